@@ -1,0 +1,48 @@
+# `make` builds ./perf2json. README.md lists the other targets.
+
+VERSION := 0.1.0
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	-Wno-missing-field-initializers -Wno-format-nonliteral
+LIBS := -ljansson -lelf -lzstd -liberty -pthread
+
+# Each variant has its own directory, so that they never share objects.
+VARIANT ?= release
+BUILD := build/$(VARIANT)
+FLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS_tsan := -O1 -fsanitize=thread
+FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
+
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
+COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
+
+SOURCES := $(sort $(wildcard *.c cmd/*.c cmd/*/*.c lib/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+ARCHIVE := $(BUILD)/libperf2json.a
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+all: perf2json
+
+perf2json: $(BUILD)/perf2json
+	cp -f $< $@
+
+$(BUILD)/perf2json: $(BUILD)/perf2json.o $(ARCHIVE)
+	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
+
+# Everything but main(), for the program, the unit tests and the fuzz targets.
+$(ARCHIVE): $(filter-out $(BUILD)/perf2json.o,$(OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf build perf2json
+
+include $(sort $(wildcard mk/*.mk))
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,30 @@
+/* The subcommands. Each returns its failure to main(), which prints it and picks the status. */
+#pragma once
+
+#include "lib/stream/output.h"
+#include "options.h"
+
+struct printer;
+
+struct invocation {
+	struct options options;
+	struct strings operands;
+	struct output *output;	 /* once invocation_output() has opened it; main() closes it */
+	struct printer *printer; /* once invocation_printer() has made it; main() closes it */
+	int status;		 /* the exit status if there is no error */
+};
+
+/* Opens stdout, or the file of -o, as ->output. */
+struct error *invocation_output(struct invocation *call);
+
+/* Does that, and sets up ->printer for a stream of records. */
+struct error *invocation_printer(struct invocation *call);
+
+struct error *cmd_run(struct invocation *call);
+struct error *cmd_explain(struct invocation *call);
+struct error *cmd_list(struct invocation *call);
+struct error *cmd_describe(struct invocation *call);
+struct error *cmd_decode(struct invocation *call);
+struct error *cmd_check(struct invocation *call);
+struct error *cmd_doctor(struct invocation *call);
+struct error *cmd_schema(struct invocation *call);

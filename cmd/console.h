@@ -1,0 +1,23 @@
+/*
+ * stderr, which is for people. Each call is one write, so any thread may make
+ * it, and control bytes in the text never reach the terminal raw.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+
+/* An error or a warning, with its hint. */
+void console_report(const struct error *err);
+
+/* One sentence after "perf2json: ". */
+void console_note(const char *format, ...) PRINTF(1, 2);
+
+/* Whether a status line would be seen, and would not mix with the output on @output_fd. */
+bool console_wants_status(int output_fd);
+
+/* Draws the status line over the last one. Whatever is printed next replaces it. */
+void console_status(const char *format, ...) PRINTF(1, 2);
+void console_status_clear(void);
+
+/* Whether to colour what goes to @fd: only on a terminal, and not under NO_COLOR. */
+bool console_wants_colour(int fd);

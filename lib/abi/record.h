@@ -1,0 +1,86 @@
+/*
+ * The record view: where each part of one record lies. Live capture and
+ * perf.data both end up here. record_locate() does every bounds check, so
+ * whoever reads a view cannot fail on input.
+ */
+#pragma once
+
+#include "lib/abi/perf.h"
+#include "lib/base/cursor.h"
+
+#define BRANCH_ENTRY_SIZE 24
+
+struct sample_regs {
+	u64 abi;
+	struct bytes values; /* one word per bit of the attr's mask; none if abi is 0 */
+};
+
+/* A sample, or the trailer of another record. Only the members named in ->fields are set. */
+struct sample {
+	u64 fields; /* PERF_SAMPLE_* */
+	u64 identifier, ip, time, addr, id, stream_id, period;
+	s32 pid, tid;
+	u32 cpu;
+	struct bytes read;	/* for counts_open() */
+	struct bytes callchain; /* words */
+	struct bytes raw;
+	u64 branch_hw_idx;
+	struct bytes branches, branch_counters;
+	struct sample_regs regs_user, regs_intr;
+	struct bytes stack_user;
+	u64 stack_dyn_size;
+	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
+	struct bytes aux;
+};
+
+struct record {
+	u32 type;
+	u16 misc;
+	struct bytes body; /* between the header and the trailer */
+	struct sample sample;
+	const char *error; /* set if the bytes do not fit the attr; what does fit is located */
+};
+
+static inline struct record_header record_header_at(const u8 *data)
+{
+	struct record_header header;
+
+	memcpy(&header, data, sizeof(header));
+	return header;
+}
+
+/* @data holds a whole record, at least a header long, that an event with @attr wrote. */
+void record_locate(struct record *rec, const struct attr *attr, const u8 *data);
+
+/* The number of records that a LOST or LOST_SAMPLES stands for; 0 for any other. */
+u64 record_lost(const struct record *rec);
+
+/* MMAP and MMAP2. */
+struct mapping {
+	s32 pid, tid;
+	u64 addr, len, pgoff;
+	u32 maj, min; /* MMAP2 without a build id */
+	u64 ino, ino_generation;
+	struct bytes build_id; /* MMAP2 with one */
+	u32 prot, flags;       /* MMAP2 */
+	struct bytes filename;
+};
+
+/* False if the body is too short. */
+bool record_mapping(const struct record *rec, struct mapping *mapping);
+
+/* What read() returns and READ carries: one count, or one for each member of a group. */
+struct counts {
+	u64 format; /* PERF_FORMAT_* */
+	u64 members, time_enabled, time_running;
+	u64 single; /* outside a group the value comes before the times */
+	struct cursor rest;
+};
+
+struct count {
+	u64 value, id, lost;
+};
+
+/* Takes the counts at @c, which overruns if they are cut short. Then fetch ->members of them. */
+struct counts counts_open(struct cursor *c, u64 format);
+struct count counts_next(struct counts *counts);

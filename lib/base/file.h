@@ -1,0 +1,27 @@
+/* Small files read whole, and directories listed. Errors carry the errno in ->code. */
+#pragma once
+
+#include <fcntl.h>
+
+#include "lib/base/error.h"
+
+/*
+ * Reads @fd to its end into a NUL-terminated buffer; @size may be null.
+ * More than @limit bytes is EFBIG. @name is for messages.
+ */
+struct error *file_read_fd(int fd, const char *name, size_t limit, char **text, size_t *size);
+
+/* The same for @path, relative to the directory @dir (or AT_FDCWD). */
+struct error *file_read(int dir, const char *path, size_t limit, char **text, size_t *size);
+
+/* The first line of a sysfs or procfs file, or null if it cannot be read. The caller frees it. */
+char *file_read_line(const char *format, ...) PRINTF(1, 2);
+
+/* The sorted entries of a directory, without those that start with a dot. */
+struct error *file_list(int dir, const char *path, struct strings *names);
+
+/* Whether @name is one path component that stays inside its directory. */
+bool file_name_is_plain(const char *name);
+
+/* Where a shell would find the program @name, or null. The caller frees it. */
+char *file_find_program(const char *name);

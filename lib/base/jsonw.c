@@ -1,0 +1,219 @@
+#include "lib/base/jsonw.h"
+
+#include "lib/base/utf8.h"
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void jsonw_grow(struct jsonw *w, size_t size)
+{
+	size_t used = jsonw_size(w);
+	size_t capacity = max_u64(2 * (used + size), 256);
+
+	w->start = mem_resize(w->start, capacity);
+	w->pos = w->start + used;
+	w->end = w->start + capacity;
+}
+
+void jsonw_free(struct jsonw *w)
+{
+	free(w->start);
+	w->start = w->pos = w->end = NULL;
+}
+
+/*
+ * The eight decimal digits of @value, one per byte, first digit in the lowest.
+ * Each step halves the width of the lanes and divides all of them at once, by
+ * multiplying with a reciprocal that is exact over the lane's range.
+ */
+static inline u64 spread_decimal(u32 value)
+{
+	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
+	u64 high = (fours * 10486 >> 20) & 0x0000007f0000007f;
+	u64 twos = high | (fours - high * 100) << 16;
+
+	high = (twos * 103 >> 10) & 0x000f000f000f000f;
+	return high | (twos - high * 10) << 8;
+}
+
+static inline char *put_spread(char *p, u64 digits, unsigned int count)
+{
+	digits |= 0x3030303030303030;
+	memcpy(p, &digits, 8);
+	return p + count;
+}
+
+/* Up to eight digits, without leading zeros. */
+static inline char *put_leading(char *p, u32 value)
+{
+	u64 digits = spread_decimal(value);
+	unsigned int zeros = __builtin_ctzll(digits | BIT(56)) / 8;
+
+	return put_spread(p, digits >> zeros * 8, 8 - zeros);
+}
+
+char *put_digits(char *p, u64 value)
+{
+	const u64 eight = 100000000;
+
+	if (value < eight)
+		return put_leading(p, value);
+	if (value < eight * eight) {
+		p = put_leading(p, value / eight);
+	} else {
+		p = put_leading(p, value / (eight * eight));
+		p = put_spread(p, spread_decimal(value / eight % eight), 8);
+	}
+	return put_spread(p, spread_decimal(value % eight), 8);
+}
+
+/* Eight hex digits: one nibble per byte, then '0' added to all and 39 more to those above 9. */
+static inline char *put_hex_word(char *p, u32 value)
+{
+	u64 x = value;
+
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
+	x += 0x3030303030303030 + ((x + 0x0606060606060606) >> 4 & 0x0101010101010101) * 39;
+	x = __builtin_bswap64(x);
+	return put_raw(p, &x, 8);
+}
+
+char *put_address(char *p, u64 value)
+{
+	p = put_literal(p, "\"0x");
+	p = put_hex_word(p, value >> 32);
+	p = put_hex_word(p, value);
+	return put_literal(p, "\",");
+}
+
+void jsonw_printf(struct jsonw *w, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = mem_vprintf(format, args);
+	va_end(args);
+	jsonw_raw(w, text, strlen(text));
+}
+
+void jsonw_name(struct jsonw *w, const char *name)
+{
+	jsonw_bytes_as_string(w, bytes_of(name));
+	w->pos[-1] = ':';
+}
+
+void jsonw_hex(struct jsonw *w, struct bytes bytes)
+{
+	char *p = jsonw_reserve(w, 2 * bytes.size + 3);
+
+	*p++ = '"';
+	for (size_t i = 0; i < bytes.size; i++) {
+		*p++ = hex_digits[bytes.data[i] >> 4];
+		*p++ = hex_digits[bytes.data[i] & 15];
+	}
+	w->pos = put_literal(p, "\",");
+}
+
+void jsonw_byte_array(struct jsonw *w, struct bytes bytes)
+{
+	char *p = jsonw_reserve(w, 4 * bytes.size + PUT_NUMBER_MAX);
+
+	*p++ = '[';
+	for (size_t i = 0; i < bytes.size; i++)
+		p = put_unsigned(p, bytes.data[i], false);
+	w->pos = p;
+	jsonw_close(w, ']');
+}
+
+static char *put_escape(char *p, u8 code)
+{
+	*p++ = '\\';
+	if (code == '"' || code == '\\') {
+		*p++ = (char)code;
+	} else if (code == '\n' || code == '\t') {
+		*p++ = code == '\n' ? 'n' : 't';
+	} else {
+		p = put_literal(p, "u00");
+		*p++ = hex_digits[code >> 4];
+		*p++ = hex_digits[code & 15];
+	}
+	return p;
+}
+
+/* DEL and the C1 controls are escaped too, since the line may be shown on a terminal. */
+bool jsonw_bytes_as_string(struct jsonw *w, struct bytes text)
+{
+	char *p = jsonw_reserve(w, 6 * text.size + 3);
+	bool valid = true;
+
+	*p++ = '"';
+	for (size_t i = 0; i < text.size;) {
+		u8 byte = text.data[i];
+		u32 code;
+
+		if (byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\') {
+			*p++ = (char)byte;
+			i++;
+			continue;
+		}
+
+		size_t length = utf8_decode(text.data + i, text.size - i, &code);
+
+		if (!length) {
+			p = put_literal(p, UTF8_REPLACEMENT);
+			valid = false;
+			length = 1;
+		} else if (code < 0xa0) {
+			p = put_escape(p, code);
+		} else {
+			p = put_raw(p, text.data + i, length);
+		}
+		i += length;
+	}
+	w->pos = put_literal(p, "\",");
+	return valid;
+}
+
+void jsonw_string(struct jsonw *w, const char *text)
+{
+	if (text)
+		jsonw_bytes_as_string(w, bytes_of(text));
+	else
+		jsonw_literal(w, "null,");
+}
+
+void jsonw_text(struct jsonw *w, const char *name, struct bytes text)
+{
+	jsonw_name(w, name);
+	if (jsonw_bytes_as_string(w, text))
+		return;
+	jsonw_name(w, name);
+	w->pos -= 2;
+	jsonw_literal(w, "_hex\":");
+	jsonw_hex(w, text);
+}
+
+static int append_dump(const char *text, size_t size, void *w)
+{
+	jsonw_raw(w, text, size);
+	return 0;
+}
+
+void jsonw_value(struct jsonw *w, const json_t *value)
+{
+	json_dump_callback(value ? value : json_null(), append_dump, w,
+			   JSON_COMPACT | JSON_ENCODE_ANY);
+	jsonw_literal(w, ",");
+}
+
+json_t *json_text(const char *text)
+{
+	AUTO_JSONW struct jsonw w = { 0 };
+	json_t *value = text ? json_string(text) : json_null();
+
+	if (value)
+		return value;
+	jsonw_string(&w, text);
+	return json_loadb(w.start, jsonw_size(&w) - 1, JSON_DECODE_ANY, NULL);
+}

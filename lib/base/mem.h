@@ -1,0 +1,48 @@
+/*
+ * Allocation that does not return null. Every size that input can choose is
+ * checked against a limit first, so failure here means that the machine is out
+ * of memory, and the program ends with a message and status 3.
+ */
+#pragma once
+
+#include <stdarg.h>
+
+#include "lib/base/scope.h"
+#include "lib/base/types.h"
+
+#define MEM_RESULT __attribute__((returns_nonnull, warn_unused_result))
+
+/* Zeroed memory. */
+MEM_RESULT void *mem_alloc(size_t size);
+MEM_RESULT void *mem_array(size_t count, size_t size);
+
+MEM_RESULT void *mem_resize(void *old, size_t size);
+MEM_RESULT void *mem_dup(const void *data, size_t size);
+MEM_RESULT char *mem_strdup(const char *text);
+MEM_RESULT char *mem_strndup(const char *text, size_t length);
+MEM_RESULT char *mem_printf(const char *format, ...) PRINTF(1, 2);
+MEM_RESULT char *mem_vprintf(const char *format, va_list args) PRINTF(1, 0);
+
+/* Extends the string *@text, which may be null. */
+void mem_append(char **text, const char *format, ...) PRINTF(2, 3);
+
+/* Room for element number @count, zeroed. Only for arrays that grew this way from null. */
+MEM_RESULT void *mem_grow(void *array, size_t count, size_t size);
+
+/* Adds a zeroed element to @array, increments @count, and yields the element's address. */
+#define MEM_PUSH(array, count) \
+	((array) = mem_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
+
+/* A list of strings that it owns. A null entry follows the last one, as in argv. */
+struct strings {
+	char **items;
+	size_t count;
+};
+
+/* Takes ownership of @text. */
+void strings_add(struct strings *list, char *text);
+void strings_sort(struct strings *list);
+MEM_RESULT char *strings_join(const struct strings *list, const char *separator);
+void strings_free(struct strings *list);
+
+#define AUTO_STRINGS AUTO(strings_free)

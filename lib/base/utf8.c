@@ -1,0 +1,59 @@
+#include "lib/base/utf8.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/base/mem.h"
+
+size_t utf8_decode(const u8 *text, size_t size, u32 *code)
+{
+	static const u32 smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	u32 value = text[0];
+
+	*code = value;
+	if (value < 0x80)
+		return 1;
+
+	size_t length = value >= 0xf0 ? 4 : value >= 0xe0 ? 3 : 2;
+
+	if (value < 0xc0 || value > 0xf4 || length > size)
+		return 0;
+	value &= 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		value = value << 6 | (text[i] & 0x3f);
+	}
+	if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+		return 0;
+	*code = value;
+	return length;
+}
+
+size_t utf8_encode(u32 code, char *out)
+{
+	size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+
+	for (size_t i = length - 1; i; i--, code >>= 6)
+		out[i] = (char)(0x80 | (code & 0x3f));
+	out[0] = (char)(length == 1 ? code : 0xff00 >> length | code);
+	return length;
+}
+
+char *utf8_printable(struct bytes text)
+{
+	char *copy = mem_array(text.size + 1, 4), *out = copy;
+
+	for (size_t i = 0; i < text.size;) {
+		u32 code;
+		size_t length = utf8_decode(text.data + i, text.size - i, &code);
+
+		if (length && code >= ' ' && (code < 0x7f || code >= 0xa0)) {
+			out = mempcpy(out, text.data + i, length);
+			i += length;
+		} else {
+			out += sprintf(out, "\\x%02x", text.data[i++]);
+		}
+	}
+	return copy;
+}

@@ -1,0 +1,115 @@
+#include "lib/host/procfs.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "lib/base/file.h"
+#include "lib/base/jsonw.h"
+
+#define FILE_LIMIT (256 << 20)
+
+/* The kernel gives the first pid namespace this fixed inode number. */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+static struct error *read_task_file(const char *root, int tid, const char *name, char **text)
+{
+	AUTO_FREE char *path = mem_printf("%s/%d/%s", root, tid, name);
+
+	return file_read(AT_FDCWD, path, FILE_LIMIT, text, NULL);
+}
+
+struct error *procfs_threads(const char *root, int pid, struct numbers *tids)
+{
+	AUTO_FREE char *path = mem_printf("%s/%d/task", root, pid);
+	AUTO_STRINGS struct strings names = { 0 };
+	struct error *err = file_list(AT_FDCWD, path, &names);
+	u64 tid;
+
+	for (size_t i = 0; i < names.count; i++)
+		if (number_parse(names.items[i], &tid))
+			numbers_add(tids, (int)tid);
+	return err;
+}
+
+char *procfs_status(const char *root, int tid, const char *key)
+{
+	AUTO_FREE char *label = mem_printf("\n%s:\t", key);
+	AUTO_FREE char *text = NULL;
+
+	error_free(read_task_file(root, tid, "status", &text));
+
+	const char *value = text ? strstr(text, label) : NULL;
+
+	if (!value)
+		return NULL;
+	value += strlen(label);
+	return mem_strndup(value, strcspn(value, "\n"));
+}
+
+int procfs_process(const char *root, int tid)
+{
+	AUTO_FREE char *text = procfs_status(root, tid, "Tgid");
+	u64 pid;
+
+	return text && number_parse(text, &pid) ? (int)pid : -1;
+}
+
+bool procfs_alive(const char *root, int tid)
+{
+	AUTO_FREE char *state = procfs_status(root, tid, "State");
+
+	return state && *state != 'Z' && *state != 'X';
+}
+
+char *procfs_comm(const char *root, int tid)
+{
+	char *comm = NULL;
+
+	/* The name may hold newlines of its own; only the last is procfs's. */
+	error_free(read_task_file(root, tid, "comm", &comm));
+	if (comm && *comm)
+		comm[strlen(comm) - 1] = '\0';
+	return comm;
+}
+
+static bool parse_mapping(const char *line, struct mapping *mapping)
+{
+	char mode[5] = "";
+	int name = 0;
+	u64 end;
+
+	if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &mapping->addr, &end, mode,
+		   &mapping->pgoff, &mapping->maj, &mapping->min, &mapping->ino, &name) < 7)
+		return false;
+	mapping->len = end - mapping->addr;
+	mapping->prot = (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0) |
+			(mode[2] == 'x' ? PROT_EXEC : 0);
+	mapping->flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	mapping->filename = bytes_of(name && line[name] ? line + name : "//anon");
+	return true;
+}
+
+struct error *procfs_mappings(const char *root, int pid,
+			      void (*visit)(const struct mapping *mapping, void *context),
+			      void *context)
+{
+	AUTO_FREE char *text = NULL;
+	struct error *err = read_task_file(root, pid, "maps", &text);
+
+	for (char *rest = text; rest;) {
+		struct mapping mapping = { .pid = pid, .tid = pid };
+
+		if (parse_mapping(strsep(&rest, "\n"), &mapping))
+			visit(&mapping, context);
+	}
+	return err;
+}
+
+bool procfs_in_pid_namespace(const char *root)
+{
+	AUTO_FREE char *path = mem_printf("%s/self/ns/pid", root);
+	struct stat status;
+
+	return !stat(path, &status) && status.st_ino != INITIAL_PID_NAMESPACE;
+}

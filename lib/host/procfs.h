@@ -1,0 +1,30 @@
+/* What procfs, mounted at @root, says about tasks. A task that has gone is ENOENT or ESRCH. */
+#pragma once
+
+#include "lib/abi/record.h"
+#include "lib/base/number.h"
+
+#define PROCFS "/proc"
+
+/* Adds the threads of @pid, in one scan. */
+struct error *procfs_threads(const char *root, int pid, struct numbers *tids);
+
+/* The value of a line of a task's status, such as "Tgid", or null. The caller frees it. */
+char *procfs_status(const char *root, int tid, const char *key);
+
+/* The process that @tid belongs to, or -1. */
+int procfs_process(const char *root, int tid);
+
+/* Whether @tid exists and is not a zombie. */
+bool procfs_alive(const char *root, int tid);
+
+/* The name of a thread, or null. The caller frees it. */
+char *procfs_comm(const char *root, int tid);
+
+/* Calls @visit for each mapping of @pid, in the form that an MMAP2 record would have. */
+struct error *procfs_mappings(const char *root, int pid,
+			      void (*visit)(const struct mapping *mapping, void *context),
+			      void *context);
+
+/* Whether the pids that this process sees differ from those in payloads and filters. */
+bool procfs_in_pid_namespace(const char *root);

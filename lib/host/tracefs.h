@@ -1,0 +1,47 @@
+/*
+ * Tracepoint ids and format files. Nothing is opened until the first question:
+ * then a mounted tracefs is used, else the one in debugfs, else a detached
+ * mount that leaves the mount table alone.
+ *
+ * Names are "system:event" and cannot reach outside the root. A tracefs that is
+ * missing or unreadable is ERROR_SYSTEM; a name that it lacks is ERROR_REQUEST
+ * with code ENOENT.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+
+struct tracefs;
+
+/* @root is a saved copy (a directory that holds events/), or null for the running kernel's. */
+struct tracefs *tracefs_new(const char *root);
+void tracefs_free(struct tracefs *fs);
+
+static inline void tracefs_release(struct tracefs **fs)
+{
+	tracefs_free(*fs);
+}
+
+#define AUTO_TRACEFS AUTO(tracefs_release)
+
+/* Where the events were found, for people. */
+struct error *tracefs_locate(struct tracefs *fs, const char **where);
+
+static inline bool tracefs_is_glob(const char *pattern)
+{
+	return __builtin_strpbrk(pattern, "*?[");
+}
+
+/* Adds the names that match "SYSTEM:EVENT", both shell globs, in order. None is no error. */
+struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct strings *names);
+
+/* The error for a name or glob that matches nothing, with the nearest name as its hint. */
+struct error *tracefs_unknown(struct tracefs *fs, const char *name);
+
+struct error *tracefs_id(struct tracefs *fs, const char *name, u64 *id);
+
+/* Sets *@name, which belongs to @fs, or to null if no event has that id. */
+struct error *tracefs_name(struct tracefs *fs, u64 id, const char **name);
+
+/* The text of the format file. The caller frees it. */
+struct error *tracefs_format(struct tracefs *fs, const char *name, char **text);

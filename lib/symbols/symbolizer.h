@@ -1,0 +1,40 @@
+/*
+ * Addresses to names. The symbolizer follows every address space through the
+ * records that it observes, which must come in time order.
+ */
+#pragma once
+
+#include "lib/abi/record.h"
+#include "lib/base/error.h"
+#include "lib/base/jsonw.h"
+
+struct symbolizer;
+
+struct symbolizer_options {
+	bool live;	  /* the processes are running here, so procfs knows them */
+	bool same_kernel; /* the records come from the running kernel, so kallsyms applies */
+};
+
+/* It loads nothing until it is asked. Trouble goes to @warnings, once for each cause. */
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
+				  struct warnings *warnings);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* A build id that a perf.data file lists for @path, for mappings that carry none. */
+void symbolizer_expect(struct symbolizer *symbolizer, const char *path, struct bytes build_id);
+
+/* Each record that is not a sample, as soon as it is read: the time to open what it maps. */
+void symbolizer_preview(struct symbolizer *symbolizer, const struct record *rec);
+
+/* The same records again, in time order among the samples. */
+void symbolizer_observe(struct symbolizer *symbolizer, const struct record *rec);
+
+/* The thread's name now, or null. */
+const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
+
+/* Writes {"name", "offset", "dso"} for an address in the PERF_RECORD_MISC_* CPU @mode. */
+void symbolizer_emit(struct symbolizer *symbolizer, s32 pid, unsigned int mode, u64 address,
+		     struct jsonw *w);
+
+/* The kernel symbol at @address, or null. The name is valid until the next call. */
+const char *symbolizer_kernel(struct symbolizer *symbolizer, u64 address, u64 *offset);

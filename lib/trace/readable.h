@@ -1,0 +1,21 @@
+/* Readable forms of a payload's fields, for --names. */
+#pragma once
+
+#include "lib/base/jsonw.h"
+#include "lib/trace/format.h"
+
+/* Names the kernel address, or returns null. The name is valid until the next call. */
+struct kernel_lookup {
+	const char *(*find)(void *context, u64 address, u64 *offset);
+	void *context;
+};
+
+struct readable_plan;
+
+/* Never fails: what it does not understand gets no name. @format must outlive the plan. */
+struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch);
+void readable_plan_free(struct readable_plan *plan);
+
+/* Writes the object under "names". */
+void readable_emit(const struct readable_plan *plan, struct bytes payload,
+		   const struct kernel_lookup *kernel, struct jsonw *w);

@@ -1,0 +1,34 @@
+# The test suite, and the linters.
+
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+
+.PHONY: test test-programs lint format
+
+test: all
+	$(MAKE) VARIANT=release test-programs
+	$(MAKE) VARIANT=asan test-programs
+	$(MAKE) VARIANT=tsan build/tsan/perf2json
+	tests/run
+
+test-programs: $(BUILD)/perf2json $(UNITS)
+
+$(UNITS): $(BUILD)/%: %.c $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP $(LDFLAGS) -o $@ $< $(ARCHIVE) $(LIBS) $(LIBS_$(@F)) $(LDLIBS)
+
+-include $(UNITS:=.d)
+
+FIND_FILES = find . \( -name build -o -name .git \) -prune -o -type f
+C_FILES = $(shell $(FIND_FILES) \( -name '*.[ch]' -o -name '*.cc' \) -print)
+SHELL_FILES = $(shell $(FIND_FILES) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) -print) \
+	$(shell grep -rlIE '^.!.*[ /](ba)?sh$$' --exclude-dir=build --exclude-dir=.git --exclude='*.md' .)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(sort $(SHELL_FILES))
+	for cc in gcc clang; do $$cc $(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(BASE_FLAGS) -fno-caret-diagnostics
+
+format:
+	clang-format -i $(C_FILES)

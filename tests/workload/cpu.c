@@ -1,0 +1,95 @@
+/* Steps that make calls, or spend time on or off a CPU. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tests/workload/workload.h"
+
+/* A function that probes and stacks name: it is really called, as it is written. */
+#if __has_attribute(noipa)
+#define LANDMARK __attribute__((noipa))
+#else
+#define LANDMARK __attribute__((noinline))
+#endif
+
+long workload_function(long first, long second);
+void workload_inner(void);
+void workload_outer(long ms);
+
+void step_calls(struct action *action)
+{
+	for (long i = 0, count = action->number; i < count; i++)
+		syscall(SYS_lseek, -1L, i, (long)SEEK_SET);
+}
+
+LANDMARK long workload_function(long first, long second)
+{
+	__asm__ volatile("" : "+r"(first), "+r"(second));
+	return first + second;
+}
+
+void step_call(struct action *action)
+{
+	for (long i = 0, count = action->number; i < count; i++)
+		workload_function(i, 2 * i);
+}
+
+LANDMARK void workload_inner(void)
+{
+	/* Using the frame's address keeps the frame, which a leaf would otherwise lack. */
+	for (int i = 0; i < 500000; i++)
+		__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
+}
+
+static long long cpu_time_us(void)
+{
+	struct timespec now;
+
+	if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now))
+		die("clock_gettime");
+	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+LANDMARK void workload_outer(long ms)
+{
+	long long start = cpu_time_us();
+
+	while ((cpu_time_us() - start) / 1000 < ms)
+		workload_inner();
+}
+
+void step_spin(struct action *action)
+{
+	workload_outer(action->number);
+}
+
+static void sleep_ms(long ms)
+{
+	struct timespec left = { ms / 1000, ms % 1000 * 1000000 };
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, 0, &left, &left) == EINTR)
+		;
+}
+
+void step_sleep(struct action *action)
+{
+	sleep_ms(action->number);
+}
+
+void step_naps(struct action *action)
+{
+	for (long i = 0; i < action->number; i++)
+		sleep_ms(1);
+}
+
+void step_pin(struct action *action)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(action->number, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		die("pin");
+}

@@ -1,0 +1,19 @@
+/*
+ * JSON as people save it. Encodings are forgiven: a byte-order mark, UTF-16,
+ * CRLF. Syntax is strict, and an error (ERROR_REQUEST) names its line, its
+ * column and, for the usual slips, its cause.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/base/error.h"
+
+#define JSONDOC_MAX_SIZE (4 << 20)
+#define JSONDOC_MAX_DEPTH 64
+
+/* Sets *@values to an array of the values that @text holds one after another; maybe none. */
+struct error *jsondoc_parse(struct bytes text, json_t **values);
+
+/* The same for the file at @path, or for stdin if that is null. */
+struct error *jsondoc_read(const char *path, json_t **values);

@@ -1,0 +1,14 @@
+/* Which CPUs are online, as sysfs says under @root, and whether that has changed. */
+#pragma once
+
+#include "lib/base/number.h"
+
+#define CPUS_ROOT "/sys/devices/system/cpu"
+
+void cpus_online(const char *root, struct numbers *cpus);
+
+/*
+ * A number that is 0 while @cpu is offline, and is new each time it comes back,
+ * so that even a short absence between two looks shows.
+ */
+u64 cpus_generation(const char *root, int cpu);

@@ -1,0 +1,26 @@
+/* What the name of a C type tells, in a field's declaration or in a cast. */
+#pragma once
+
+#include "lib/base/types.h"
+
+enum c_class {
+	C_UNKNOWN, /* a typedef that is not in the table */
+	C_INTEGER,
+	C_CHAR, /* plain char, the stuff of text */
+	C_BOOL,
+	C_POINTER,
+	C_STRUCT,
+};
+
+struct c_type {
+	enum c_class class;
+	u8 size; /* 0 if the name does not tell */
+	bool is_signed;
+	bool is_word; /* as wide as a long, whatever that is */
+};
+
+/* Reads the first @length bytes of @text, such as "const unsigned long". */
+struct c_type c_type_parse(const char *text, size_t length, unsigned int long_size);
+
+/* The length of the identifier or number that @text starts with. */
+size_t c_word_length(const char *text);

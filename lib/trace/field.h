@@ -1,0 +1,45 @@
+/* Reading one field out of a payload. Every access is checked against the payload's size. */
+#pragma once
+
+#include "lib/base/cursor.h"
+#include "lib/trace/format.h"
+
+#define FIELD_LOC_SIZE 4
+
+/* "number", "text", ...: the word for how a kind is printed. */
+const char *field_kind_name(enum field_kind kind);
+
+static inline bool field_is_scalar(const struct trace_field *field)
+{
+	return field->kind <= FIELD_BOOLEAN;
+}
+
+/* The low @width bytes of @value, widened to 64 bits. */
+static inline u64 field_extend(u64 value, unsigned int width, bool has_sign)
+{
+	unsigned int spare = 64 - 8 * width;
+
+	return has_sign ? (u64)((s64)(value << spare) >> spare) : value << spare >> spare;
+}
+
+/* The value, or the element, whose ->width bytes are at @at. */
+static inline u64 field_load(const struct trace_field *field, const u8 *at)
+{
+	switch (field->width) {
+	case 1:
+		return field_extend(*at, 1, field->has_sign);
+	case 2:
+		return field_extend(load_u16(at), 2, field->has_sign);
+	case 4:
+		return field_extend(load_u32(at), 4, field->has_sign);
+	default:
+		return load_u64(at);
+	}
+}
+
+/* Finds the bytes of the value, wherever they are. False if they do not fit the payload. */
+bool field_locate(const struct trace_field *field, struct bytes payload, struct bytes *value);
+
+/* The same for one text of a FIELD_TEXTS that field_locate() has found. */
+bool field_locate_text(const struct trace_field *field, size_t index, struct bytes payload,
+		       struct bytes *value);

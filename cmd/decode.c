@@ -1,0 +1,276 @@
+/* perf2json decode: the records of a perf.data recording, through the printer of a live run. */
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "attr_parse.h"
+#include "cmd/cmd.h"
+#include "cmd/console.h"
+#include "cmd/printer.h"
+#include "lib/base/clock.h"
+#include "lib/perfdata/horizon.h"
+#include "lib/perfdata/kernel.h"
+
+#define PROGRESS_NS (250 * NS_PER_MS)
+
+/* Ctrl-C reaches a perf at the other end of the pipe too, which then has a last round to write. */
+#define LAST_WORDS_NS (2 * NS_PER_SECOND)
+
+struct decoding {
+	const struct options *options;
+	struct printer *printer;
+	struct reader reader;
+	struct horizon horizon;
+	bool started;
+	size_t build_ids;  /* how many of the header's the symbolizer has */
+	u64 next_progress; /* 0 if none is shown */
+	u64 deadline;	   /* 0 until a signal has come */
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number)
+{
+	interrupted = number;
+}
+
+/* The first signal ends the stream in good order, and a second ends the process. */
+static void catch_signal(int number)
+{
+	struct sigaction action;
+
+	if (sigaction(number, NULL, &action) || action.sa_handler == SIG_IGN)
+		return;
+	action = (struct sigaction){ .sa_handler = on_signal,
+				     .sa_flags = SA_RESETHAND | SA_RESTART };
+	sigaction(number, &action, NULL);
+}
+
+static bool should_stop(struct decoding *d)
+{
+	if (printer_is_done(d->printer))
+		return true;
+	if (!interrupted)
+		return false;
+	if (!d->deadline)
+		d->deadline = clock_now() + (d->reader.walker.in.seekable ? 0 : LAST_WORDS_NS);
+	if (clock_now() < d->deadline)
+		return false;
+	warnings_add(&d->printer->warnings, "interrupted at byte %llu of %s",
+		     d->reader.walker.in.offset, d->reader.walker.name);
+	return true;
+}
+
+static void add_source(struct decoding *d, size_t index)
+{
+	const struct header *header = &d->reader.header;
+	const struct header_event *event = &header->events[index];
+	struct catalog *catalog = &d->printer->catalog;
+	AUTO_FREE char *name = header_event_name(header, index);
+	struct source *source = catalog_add(catalog, name, &event->attr);
+	size_t leader = header_event_leader(header, index);
+
+	for (size_t i = 0; i < event->id_count; i++)
+		catalog_add_id(catalog, source, event->ids[i]);
+	if (leader != index)
+		source_join(catalog->sources[leader], source);
+	source->format = header_event_format(header, index);
+}
+
+static void warn_about_events(struct decoding *d)
+{
+	const struct catalog *catalog = &d->printer->catalog;
+	struct warnings *warnings = &d->printer->warnings;
+	const struct source *bare = NULL;
+	size_t bare_count = 0;
+
+	for (size_t i = catalog->count; i--;) {
+		const struct source *source = catalog->sources[i];
+
+		if (source->attr.type == PERF_TYPE_TRACEPOINT && !source->format &&
+		    source->attr.sample_type & PERF_SAMPLE_RAW) {
+			bare = source;
+			bare_count++;
+		}
+	}
+	if (bare)
+		warnings_add(
+			warnings,
+			"the recording has no format for %s%s, so payloads are printed as bytes",
+			bare->name, bare_count > 1 ? " and other tracepoints" : "");
+	if (catalog->count > 1 &&
+	    !(catalog->sources[0]->attr.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)))
+		warnings_add(warnings, "the records carry no event id, so all are put down to %s",
+			     catalog->sources[0]->name);
+}
+
+static void start(struct decoding *d, const struct batch *first)
+{
+	const struct header *header = &d->reader.header;
+	const struct catalog *catalog = &d->printer->catalog;
+	AUTO_JSON json_t *events = json_array();
+	struct printer_start start = {
+		.kernel = header->kernel,
+		.hostname = header->hostname,
+		.arch = header->arch,
+		.events = events,
+		.clock_time = header->clock_time,
+		.wall_time = header->wall_time,
+	};
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct source *source = catalog->sources[i];
+
+		json_array_append_new(events,
+				      json_pack("{so so}", "name", json_text(source->name), "attr",
+						attr_to_json(&source->attr, header->arch)));
+	}
+	if (first && (d->options->symbols || d->options->names))
+		start.symbols.same_kernel =
+			kernel_is_running(header, (struct bytes){ first->data, first->size });
+	warn_about_events(d);
+	printer_start(d->printer, &start);
+	d->started = true;
+}
+
+/* A pipe's header comes before its first batch, but may grow later. @batch may be null. */
+static void follow_header(struct decoding *d, const struct batch *batch)
+{
+	const struct header *header = &d->reader.header;
+
+	for (size_t i = d->printer->catalog.count; i < header->event_count; i++)
+		add_source(d, i);
+	if (!d->started)
+		start(d, batch);
+	for (; d->printer->symbolizer && d->build_ids < header->build_id_count; d->build_ids++) {
+		const struct header_build_id *entry = &header->build_ids[d->build_ids];
+
+		symbolizer_expect(d->printer->symbolizer, entry->path,
+				  (struct bytes){ entry->id, entry->size });
+	}
+}
+
+static void add_batch(struct decoding *d, struct batch *batch)
+{
+	follow_header(d, batch);
+	batch->like = d->printer->catalog.sources[0];
+
+	/* perf may list no ids for an only event. */
+	batch->exclusive = d->printer->catalog.count == 1;
+	printer_add(d->printer, batch);
+}
+
+static void show_progress(struct decoding *d)
+{
+	u64 done = walker_progress(&d->reader.walker), total = d->reader.layout.total;
+	u64 records = d->printer->tally.records;
+
+	if (!d->next_progress || clock_now() < d->next_progress)
+		return;
+	d->next_progress = clock_now() + PROGRESS_NS;
+	if (total)
+		console_status("%llu%% of %llu MiB, %llu records", done * 100 / total, total >> 20,
+			       records);
+	else
+		console_status("%llu MiB, %llu records", done >> 20, records);
+}
+
+static void release(struct decoding *d, enum reader_stop stop)
+{
+	struct printer *printer = d->printer;
+
+	if (d->options->unordered)
+		printer_release(printer, PRINTER_EVERYTHING);
+	else if (horizon_advance(&d->horizon, &d->reader, stop, &printer->catalog, printer->newest))
+		printer_release(printer, d->horizon.time);
+}
+
+static struct error *print_records(struct decoding *d)
+{
+	for (;;) {
+		enum reader_stop stop;
+		struct batch *batch;
+		struct error *err = reader_next(&d->reader, &batch, &stop);
+
+		if (batch)
+			add_batch(d, batch);
+		if (stop == READER_END)
+			return err;
+		if (d->started)
+			release(d, stop);
+		if (should_stop(d))
+			return NULL;
+		show_progress(d);
+	}
+}
+
+static void finish(struct decoding *d)
+{
+	const u64 both = BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES);
+
+	if (!d->reader.header.event_count)
+		return;
+	follow_header(d, NULL);
+	printer_release(d->printer, PRINTER_EVERYTHING);
+	if ((d->reader.walker.kernel_types & both) != both)
+		return;
+	error_hint(warnings_add(&d->printer->warnings,
+				"loss may be counted twice: perf record ends with LOST_SAMPLES "
+				"records that repeat what its LOST records said"),
+		   "sum .record.lost over the LOST_SAMPLES lines alone");
+	printer_release(d->printer, PRINTER_EVERYTHING);
+}
+
+static bool would_overwrite(const char *input, const char *output)
+{
+	struct stat from, to;
+
+	if (strcmp(input, "-") ? stat(input, &from) : fstat(STDIN_FILENO, &from))
+		return false;
+	if (output ? stat(output, &to) : fstat(STDOUT_FILENO, &to))
+		return false;
+	return S_ISREG(from.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+}
+
+static struct error *check_usage(const struct invocation *call)
+{
+	if (call->operands.count != 1)
+		return error_hint(error_new(ERROR_REQUEST, "decode takes one file, not %zu",
+					    call->operands.count),
+				  "run perf2json decode perf.data, or give - to read stdin");
+
+	const char *path = call->operands.items[0];
+
+	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
+		return error_hint(error_new(ERROR_REQUEST, "stdin is a terminal, not a recording"),
+				  "run perf record -o - ... | perf2json decode -");
+	if (would_overwrite(path, call->options.output))
+		return error_hint(error_new(ERROR_REQUEST, "the output is the recording itself"),
+				  "write to another file");
+	return NULL;
+}
+
+struct error *cmd_decode(struct invocation *call)
+{
+	struct error *err = check_usage(call);
+
+	if (!err)
+		err = invocation_printer(call);
+	if (err)
+		return err;
+
+	struct decoding d = { .options = &call->options, .printer = call->printer };
+
+	err = reader_open(&d.reader, call->operands.items[0], &d.printer->warnings);
+	if (!err) {
+		if (!d.options->quiet && console_wants_status(call->output->fd))
+			d.next_progress = clock_now() + PROGRESS_NS;
+		catch_signal(SIGINT);
+		catch_signal(SIGTERM);
+		err = print_records(&d);
+		finish(&d);
+		console_status_clear();
+	}
+	horizon_free(&d.horizon);
+	reader_close(&d.reader);
+	return err;
+}

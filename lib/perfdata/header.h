@@ -1,0 +1,105 @@
+/*
+ * What a recording says about itself: its events, their names and formats, and
+ * the machine. A file has this in sections around its records, and a pipe in
+ * records of its own, in an order that varies with perf's version. So the parts
+ * are kept as they come, and joined only when someone asks about an event.
+ *
+ * The parsers return false for bytes that are damaged, and keep what came before.
+ */
+#pragma once
+
+#include "lib/abi/perf.h"
+#include "lib/base/idmap.h"
+#include "lib/trace/format.h"
+
+#define HEADER_MAX_EVENTS 16384
+#define HEADER_MAX_SECTION (64 << 20)
+
+/* The optional parts that are of use here, by perf's numbers. */
+enum {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OSRELEASE = 4,
+	FEATURE_ARCH = 6,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_GROUP_DESC = 17,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_CLOCK_DATA = 29,
+};
+
+struct header_event {
+	struct attr attr;
+	u64 *ids;
+	size_t id_count;
+};
+
+/* One of the names in a list that runs parallel to the events. */
+struct header_label {
+	char *name;
+	u64 key; /* what the event must have, for the name to be its own */
+};
+
+struct header_labels {
+	struct header_label *items;
+	size_t count;
+};
+
+struct header_build_id {
+	char *path;
+	u8 id[BUILD_ID_MAX];
+	size_t size;
+};
+
+struct header {
+	char *hostname, *kernel; /* null if unknown */
+	const struct arch *arch;
+	u64 clock_time, wall_time; /* one moment on both clocks; 0 if unknown */
+
+	struct header_event *events;
+	size_t event_count;
+	struct header_build_id *build_ids;
+	size_t build_id_count;
+
+	/* Private. */
+	u64 features_seen;
+	struct arch adjusted_arch;
+	struct idmap first_ids;		/* of the events so far, as a set */
+	struct idmap names;		/* an event's first id to its name */
+	struct header_labels described; /* keyed by the first id, or 0 */
+	struct header_labels typed;	/* keyed by config */
+	struct idmap formats;		/* by tracepoint id */
+	size_t *leaders;		/* by event, as far as the last group reaches */
+	size_t leader_count;
+};
+
+void header_init(struct header *header);
+void header_free(struct header *header);
+
+/* @attr may have any size. An event that is there already is not added again. */
+bool header_add_event(struct header *header, struct bytes attr, struct bytes ids);
+
+/* Names the event whose first id is @id. */
+void header_add_name(struct header *header, u64 id, struct bytes name);
+
+/* One entry of the list that named events before perf 3.12: a config, then a name. */
+bool header_add_event_type(struct header *header, struct bytes entry);
+
+/* Any number of build id records. */
+bool header_add_build_ids(struct header *header, struct bytes records);
+
+/* The name of a feature that header_add_feature() has a use for, or null. */
+const char *header_feature_name(u64 feature);
+
+/* Formats depend on the architecture, so give FEATURE_ARCH before FEATURE_TRACING_DATA. */
+bool header_add_feature(struct header *header, u64 feature, struct bytes data);
+bool header_add_tracing_data(struct header *header, struct bytes data);
+
+/* What perf called the event, or else a name made from its attr. The caller frees it. */
+char *header_event_name(const struct header *header, size_t index);
+
+/* Null unless the event is a tracepoint whose format the recording has. */
+const struct trace_format *header_event_format(const struct header *header, size_t index);
+
+/* The index of the event's group leader, which is never above its own. */
+size_t header_event_leader(const struct header *header, size_t index);

@@ -1,0 +1,307 @@
+#include "lib/perfdata/layout.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/file.h"
+
+#define MAGIC_SIZE 8
+#define PIPE_HEADER_SIZE 16
+#define EVENT_TYPE_SIZE 72
+#define FEATURE_BITS 256
+
+struct section {
+	u64 offset, size;
+};
+
+struct file_header {
+	char magic[MAGIC_SIZE];
+	u64 size;
+	u64 attr_size; /* of an attr with the section of its ids after it */
+	struct section attrs, data, event_types;
+	u8 features[FEATURE_BITS / 8]; /* little-endian longs, so their width does not matter */
+};
+
+static struct error *check_magic(struct bytes start)
+{
+	static const struct {
+		const char *magic, *what;
+	} refused[] = {
+		{ "2ELIFREP", "recorded on a big-endian machine, and that byte order is" },
+		{ "ELIFFREP", "recorded on a big-endian machine, and that byte order is" },
+		{ "PERFFILE", "written by a perf older than 3.4, whose PERFFILE format is" },
+	};
+
+	if (!start.size)
+		return error_new(ERROR_DATA, "empty, so not a perf.data file");
+	if (start.size >= MAGIC_SIZE && !memcmp(start.data, "PERFILE2", MAGIC_SIZE))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(refused) && start.size >= MAGIC_SIZE; i++)
+		if (!memcmp(start.data, refused[i].magic, MAGIC_SIZE))
+			return error_hint(
+				error_new(ERROR_DATA, "%s not supported", refused[i].what),
+				"perf script can read it");
+	return error_new(ERROR_DATA, "not a perf.data file");
+}
+
+static struct error *damaged(const char *what, u64 offset)
+{
+	return error_new(ERROR_DATA, "the %s section at byte %llu is damaged", what, offset);
+}
+
+static struct error *load(struct input *in, struct section section, const char *what, u8 **data)
+{
+	if (section.size && (section.offset > in->size || section.size > in->size - section.offset))
+		return error_new(ERROR_DATA,
+				 "truncated at byte %llu, before the end of the %s section",
+				 in->size, what);
+	if (section.size > HEADER_MAX_SECTION)
+		return error_new(ERROR_DATA, "the %s section at byte %llu is larger than %d MiB",
+				 what, section.offset, HEADER_MAX_SECTION >> 20);
+	input_seek(in, section.offset, section.offset + section.size);
+
+	struct error *err = input_take(in, section.size, data);
+
+	return err || in->offset == in->limit ? err : damaged(what, section.offset);
+}
+
+static struct error *read_attrs(struct input *in, const struct file_header *file,
+				struct header *header)
+{
+	u64 id_budget = min_u64(in->size, HEADER_MAX_SECTION);
+	AUTO_FREE u8 *attrs = NULL;
+	struct error *err = load(in, file->attrs, "attr", &attrs);
+
+	if (err)
+		return err;
+	if (file->attr_size < ATTR_SIZE_MIN + sizeof(struct section) ||
+	    file->attrs.size % file->attr_size)
+		return damaged("attr", file->attrs.offset);
+	if (file->attrs.size / file->attr_size > HEADER_MAX_EVENTS)
+		return error_new(ERROR_DATA,
+				 "the attr section at byte %llu has more than %d events",
+				 file->attrs.offset, HEADER_MAX_EVENTS);
+	for (u64 at = 0; at < file->attrs.size; at += file->attr_size) {
+		struct bytes attr = { attrs + at, file->attr_size - sizeof(struct section) };
+		AUTO_FREE u8 *ids = NULL;
+		struct section section;
+
+		memcpy(&section, attr.data + attr.size, sizeof(section));
+		err = load(in, section, "id", &ids);
+		if (err)
+			return err;
+
+		/* Sections that overlap could add up to far more than the file. */
+		if (section.size > id_budget)
+			return damaged("id", section.offset);
+		id_budget -= section.size;
+		header_add_event(header, attr, (struct bytes){ ids, section.size });
+	}
+	return NULL;
+}
+
+static struct error *read_event_types(struct input *in, struct section section,
+				      struct header *header)
+{
+	AUTO_FREE u8 *types = NULL;
+	struct error *err = load(in, section, "event type", &types);
+
+	for (u64 at = 0; !err && at + EVENT_TYPE_SIZE <= section.size; at += EVENT_TYPE_SIZE)
+		header_add_event_type(header, (struct bytes){ types + at, EVENT_TYPE_SIZE });
+	return err;
+}
+
+static bool has_feature(const struct file_header *file, unsigned int feature)
+{
+	return file->features[feature / 8] >> feature % 8 & 1;
+}
+
+static struct error *read_feature(struct input *in, struct section section, unsigned int feature,
+				  struct header *header)
+{
+	const char *name = header_feature_name(feature);
+	AUTO_FREE u8 *data = NULL;
+
+	/* The others are of no use, but a file that lacks them has been cut short. */
+	if (!name && section.size && section.offset + section.size > in->size)
+		return load(in, section, "last", &data);
+	if (!name)
+		return NULL;
+
+	struct error *err = load(in, section, name, &data);
+
+	if (!err && !header_add_feature(header, feature, (struct bytes){ data, section.size }))
+		err = damaged(name, section.offset);
+	return err;
+}
+
+static void note_damage(struct layout *layout, struct error *err)
+{
+	if (layout->damage)
+		error_free(err);
+	else
+		layout->damage = err;
+}
+
+/* After the records comes a section for each feature that is present, and then their contents. */
+static void read_features(struct layout *layout, struct input *in, const struct file_header *file,
+			  struct header *header)
+{
+	AUTO_FREE u8 *table = NULL;
+	size_t count = 0;
+
+	for (unsigned int feature = 0; feature < FEATURE_BITS; feature++)
+		count += has_feature(file, feature);
+
+	struct section where = { layout->end, count * sizeof(struct section) };
+	struct error *err = load(in, where, "feature", &table);
+
+	if (err) {
+		note_damage(layout, err);
+		return;
+	}
+
+	/* Backwards, so that the architecture is known before the tracing data. */
+	for (unsigned int feature = FEATURE_BITS; feature--;) {
+		if (!has_feature(file, feature))
+			continue;
+		memcpy(&where, table + --count * sizeof(where), sizeof(where));
+		note_damage(layout, read_feature(in, where, feature, header));
+	}
+}
+
+static struct error *find_parts(struct layout *layout)
+{
+	AUTO_FREE char *path = mem_strdup(layout->name);
+	AUTO_STRINGS struct strings names = { 0 };
+	const char *directory = dirname(path);
+	struct error *err = layout->fd < 0 ? NULL : file_list(AT_FDCWD, directory, &names);
+	struct stat st;
+
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *part = mem_printf("%s/%s", directory, names.items[i]);
+
+		if (fnmatch("data.+([0-9])", names.items[i], FNM_EXTMATCH) || stat(part, &st) ||
+		    !S_ISREG(st.st_mode))
+			continue;
+		layout->total += st.st_size;
+		strings_add(&layout->parts, TAKE(part));
+	}
+	if (layout->parts.count)
+		return err;
+	error_free(err);
+	return error_hint(error_new(ERROR_DATA, "only one file of the directory format that "
+						"perf record --threads writes"),
+			  "name the directory, which has the samples in data.0, data.1 and so on");
+}
+
+static struct error *read_file_header(struct input *in, u64 size, struct file_header *file)
+{
+	AUTO_FREE u8 *data = NULL;
+
+	/* The first versions had no features. */
+	if (size < sizeof(*file) && size != offsetof(struct file_header, features))
+		return damaged("header", 0);
+	size = min_u64(size, sizeof(*file));
+
+	struct error *err = load(in, (struct section){ 0, size }, "header", &data);
+
+	if (err)
+		return err;
+	memcpy(file, data, size);
+	if (file->data.offset < size || file->data.offset > INT64_MAX ||
+	    file->data.size > INT64_MAX)
+		return damaged("header", 0);
+	return NULL;
+}
+
+static struct error *open_file_form(struct layout *layout, struct input *in, u64 header_size,
+				    struct header *header)
+{
+	struct file_header file = { 0 };
+	struct error *err = in->seekable ? NULL : input_spool(in, &layout->spool_fd);
+
+	if (!err)
+		err = read_file_header(in, header_size, &file);
+	if (!err)
+		err = read_attrs(in, &file, header);
+	if (!err && has_feature(&file, FEATURE_DIR_FORMAT))
+		err = find_parts(layout);
+	if (err)
+		return err;
+	if (file.data.offset > in->size)
+		return error_new(ERROR_DATA, "truncated at byte %llu, before the first record",
+				 in->size);
+	layout->unfinished = !file.data.size;
+	layout->start = file.data.offset;
+	layout->end = layout->unfinished ? INPUT_NO_LIMIT : file.data.offset + file.data.size;
+	layout->total += min_u64(layout->end, in->size) - layout->start;
+	note_damage(layout, read_event_types(in, file.event_types, header));
+	if (!layout->unfinished)
+		read_features(layout, in, &file, header);
+	input_seek(in, layout->start, layout->end);
+	return NULL;
+}
+
+static struct error *open_either_form(struct layout *layout, struct input *in,
+				      struct header *header)
+{
+	struct error *err = NULL;
+
+	while (!err && !in->ended && window_view(&in->window).size < PIPE_HEADER_SIZE)
+		err = input_fill(in);
+
+	struct bytes start = window_view(&in->window);
+
+	if (!err)
+		err = check_magic(start);
+	if (err)
+		return err;
+	if (start.size < PIPE_HEADER_SIZE)
+		return error_new(ERROR_DATA, "truncated at byte %zu, inside the header",
+				 start.size);
+
+	u64 header_size = load_u64(start.data + MAGIC_SIZE);
+
+	if (header_size != PIPE_HEADER_SIZE)
+		return open_file_form(layout, in, header_size, header);
+	input_consume(in, PIPE_HEADER_SIZE);
+	layout->start = PIPE_HEADER_SIZE;
+	layout->end = INPUT_NO_LIMIT;
+	layout->total = in->seekable ? in->size - PIPE_HEADER_SIZE : 0;
+	return NULL;
+}
+
+struct error *layout_open(struct layout *layout, const char *path, struct input *in,
+			  struct header *header)
+{
+	struct stat st;
+
+	*layout = (struct layout){ .fd = -1, .spool_fd = -1 };
+	if (!strcmp(path, "-")) {
+		layout->name = mem_strdup("stdin");
+	} else {
+		bool is_directory = !stat(path, &st) && S_ISDIR(st.st_mode);
+
+		layout->name = mem_printf("%s%s", path, is_directory ? "/data" : "");
+		layout->fd = open(layout->name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		if (layout->fd < 0 && is_directory && errno == ENOENT)
+			return error_new(ERROR_DATA, "%s: a directory, not a perf.data file", path);
+		if (layout->fd < 0)
+			return error_errno(ERROR_DATA, errno, "cannot open %s", layout->name);
+	}
+	input_init(in, layout_records_fd(layout));
+	return error_context(open_either_form(layout, in, header), "%s", layout->name);
+}
+
+void layout_free(struct layout *layout)
+{
+	free(layout->name);
+	scope_close(&layout->fd);
+	scope_close(&layout->spool_fd);
+	strings_free(&layout->parts);
+	error_free(layout->damage);
+}

@@ -1,0 +1,38 @@
+/*
+ * Where a recording keeps its records. There are three forms:
+ *
+ *	pipe		16 bytes, then records to the end, the header's among them
+ *	file		a table of sections: attrs, ids, records, and the features last
+ *	directory	such a file named "data", and files of bare records, "data.N"
+ */
+#pragma once
+
+#include "lib/perfdata/header.h"
+#include "lib/perfdata/input.h"
+
+struct layout {
+	char *name;	      /* of the main file, for messages */
+	int fd;		      /* -1 for stdin */
+	int spool_fd;	      /* a copy of a pipe that was not in the pipe form, or -1 */
+	u64 start, end;	      /* of the main file's records; the end may be INPUT_NO_LIMIT */
+	bool unfinished;      /* perf never came back to write the end */
+	struct strings parts; /* the paths of the other files */
+	u64 total;	      /* bytes of records in all, or 0 if unknown */
+	struct error *damage; /* in the features: no reason to withhold the records */
+};
+
+/*
+ * Opens @path, or stdin for "-", and reads what @header can know before the
+ * records. Leaves @in at the first of them. Free both even after a failure.
+ */
+struct error *layout_open(struct layout *layout, const char *path, struct input *in,
+			  struct header *header);
+void layout_free(struct layout *layout);
+
+/* Where the main file's bytes are read from. */
+static inline int layout_records_fd(const struct layout *layout)
+{
+	if (layout->spool_fd >= 0)
+		return layout->spool_fd;
+	return layout->fd >= 0 ? layout->fd : STDIN_FILENO;
+}

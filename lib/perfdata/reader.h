@@ -1,0 +1,43 @@
+/*
+ * Reads a perf.data recording as batches of kernel records, and keeps perf's own
+ * records to itself: they fill in ->header, or say how far the order is settled.
+ *
+ * perf empties one ring after another, and ends each such round with a marker.
+ * Whatever follows a marker is newer than all that came before the previous one.
+ */
+#pragma once
+
+#include "lib/perfdata/walker.h"
+#include "lib/stream/batch.h"
+
+/* What follows a batch. */
+enum reader_stop {
+	READER_MORE,
+	READER_ROUND,	/* a marker; of those that come close together, only some are reported */
+	READER_SETTLED, /* a marker and then silence: perf has found every ring empty */
+	READER_END,
+};
+
+struct reader {
+	struct header header; /* may grow with each batch of a pipe */
+	struct layout layout;
+	struct walker walker;
+	struct warnings *warnings;
+	u64 delivered; /* bytes of kernel records so far */
+
+	/* Private. */
+	struct batch *batch;
+	u64 batch_time;		     /* when it was begun */
+	u64 round_start, round_time; /* ->delivered and the time at the last reported marker */
+	bool at_marker, warned_of_type;
+};
+
+/* @path is a file, a directory, or "-". Call reader_close() even after a failure. */
+struct error *reader_open(struct reader *reader, const char *path, struct warnings *warnings);
+void reader_close(struct reader *reader);
+
+/*
+ * Gives the caller the next @batch, or null if there is none. It returns within
+ * a moment even if a pipe is silent. With an error come the last whole records.
+ */
+struct error *reader_next(struct reader *reader, struct batch **batch, enum reader_stop *stop);

@@ -1,0 +1,248 @@
+#include "lib/perfdata/walker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "lib/abi/record.h"
+
+#define HEADER_SIZE sizeof(struct record_header)
+
+void walker_init(struct walker *walker, const struct layout *layout, struct input *in)
+{
+	*walker = (struct walker){
+		.layout = layout,
+		.in = *in,
+		.name = layout->name,
+		.part_fd = -1,
+		.done = -layout->start,
+	};
+	*in = (struct input){ 0 };
+}
+
+void walker_free(struct walker *walker)
+{
+	input_free(&walker->in);
+	scope_close(&walker->part_fd);
+	ZSTD_freeDStream(walker->zstd);
+	free(walker->unpacked.buffer);
+	free(walker->tracing_data);
+}
+
+/* The hot loop: the size of the whole kernel records that @view starts with. */
+static size_t span_kernel_records(struct walker *walker, struct bytes view)
+{
+	size_t size = 0, end = min_u64(view.size, PIECE_MAX);
+	u64 types = 0;
+
+	while (end - size >= HEADER_SIZE) {
+		struct record_header header = record_header_at(view.data + size);
+
+		if (header.type >= BOOKKEEPING_FIRST || header.size < HEADER_SIZE ||
+		    header.size > end - size)
+			break;
+		types |= BIT(header.type);
+		size += header.size;
+	}
+	walker->kernel_types |= types;
+	return size;
+}
+
+/* Makes a piece of the front of @view. It is empty if the first record is not all there. */
+static struct error *cut_piece(struct walker *walker, struct bytes view, u64 offset,
+			       struct piece *piece)
+{
+	*piece = (struct piece){ .kind = PIECE_KERNEL, .offset = offset };
+	piece->bytes = (struct bytes){ view.data, span_kernel_records(walker, view) };
+	if (piece->bytes.size || view.size < HEADER_SIZE)
+		return NULL;
+
+	struct record_header header = record_header_at(view.data);
+
+	if (header.size < HEADER_SIZE || header.type > BOOKKEEPING_LAST_PLAUSIBLE)
+		return error_new(ERROR_DATA,
+				 "damaged at byte %llu: no record has type %u and size %u", offset,
+				 header.type, header.size);
+	if (header.size <= view.size) {
+		piece->kind = PIECE_BOOKKEEPING;
+		piece->type = header.type;
+		piece->bytes.size = header.size;
+	}
+	return NULL;
+}
+
+/*
+ * All the compressed records of a file are slices of one zstd stream, cut with
+ * no regard for the records inside. The piece is empty once this slice is used up.
+ */
+static struct error *next_unpacked(struct walker *walker, struct piece *piece)
+{
+	struct window *window = &walker->unpacked;
+
+	for (;;) {
+		struct error *err =
+			cut_piece(walker, window_view(window), walker->packed_offset, piece);
+
+		window->start += piece->bytes.size;
+		if (err)
+			return err;
+
+		/* perf packs only what the kernel wrote, and a header must not grow unseen. */
+		if (piece->kind == PIECE_BOOKKEEPING && piece->type != BOOKKEEPING_FINISHED_ROUND)
+			continue;
+		if (piece->bytes.size || !walker->unpacking)
+			return NULL;
+		window_compact(window);
+
+		ZSTD_outBuffer out = { window->buffer, WINDOW_SIZE, window->end };
+		size_t result = ZSTD_decompressStream(walker->zstd, &out, &walker->packed);
+
+		if (ZSTD_isError(result))
+			return error_new(ERROR_DATA, "damaged at byte %llu: zstd says \"%s\"",
+					 walker->packed_offset, ZSTD_getErrorName(result));
+		window->end = out.pos;
+		walker->unpacking = walker->packed.pos < walker->packed.size || out.pos == out.size;
+	}
+}
+
+static struct error *too_short(const struct piece *piece)
+{
+	return error_new(ERROR_DATA, "damaged at byte %llu: a record of type %u is too short",
+			 piece->offset, piece->type);
+}
+
+static struct error *start_unpacking(struct walker *walker, const struct piece *piece)
+{
+	struct cursor c = cursor_over(piece->bytes);
+
+	cursor_bytes(&c, HEADER_SIZE);
+
+	/* The second version is padded, and so tells its true size. */
+	u64 size = piece->type == BOOKKEEPING_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
+	struct bytes packed = cursor_bytes(&c, size);
+
+	if (c.overrun)
+		return too_short(piece);
+	if (!walker->zstd) {
+		walker->zstd = ZSTD_createDStream();
+		if (!walker->zstd)
+			return error_errno(ERROR_SYSTEM, ENOMEM, "cannot start zstd");
+		walker->unpacked.buffer = mem_resize(NULL, WINDOW_SIZE);
+	}
+	walker->packed = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
+	walker->packed_offset = piece->offset;
+	walker->unpacking = packed.size > 0;
+	return NULL;
+}
+
+/* For input that ends before, or in the middle of, a record at @offset. */
+static struct error *ended_early(const struct walker *walker, u64 offset)
+{
+	const struct input *in = &walker->in;
+
+	if (walker->layout->unfinished)
+		return error_hint(
+			error_new(ERROR_DATA,
+				  "unfinished (its data size is 0); the whole records end "
+				  "at byte %llu",
+				  offset),
+			"perf record was killed or is still running; stop it with "
+			"Ctrl-C, or record with -o -, which puts the header first");
+	if (in->seekable && in->limit <= in->size)
+		return error_new(ERROR_DATA,
+				 "damaged at byte %llu: the record runs past the end of the data",
+				 offset);
+	return error_new(ERROR_DATA, "truncated; the whole records end at byte %llu", offset);
+}
+
+/* Two types of record are followed by bytes that their own size leaves out. */
+static struct error *take_attachment(struct walker *walker, struct piece *piece)
+{
+	bool keep = piece->type == BOOKKEEPING_TRACING_DATA;
+	struct cursor c = cursor_over(piece->bytes);
+	u64 start = walker->in.offset;
+
+	cursor_bytes(&c, HEADER_SIZE);
+
+	u64 size = keep ? cursor_u32(&c) : cursor_u64(&c);
+
+	if (c.overrun)
+		return too_short(piece);
+	if (keep && size > HEADER_MAX_SECTION)
+		return error_new(ERROR_DATA, "the tracing data at byte %llu is larger than %d MiB",
+				 piece->offset, HEADER_MAX_SECTION >> 20);
+
+	struct error *err = input_take(&walker->in, size, keep ? &walker->tracing_data : NULL);
+
+	if (!err && walker->in.offset - start < size)
+		err = ended_early(walker, piece->offset);
+	piece->bytes = (struct bytes){ walker->tracing_data, keep ? size : 0 };
+	return err;
+}
+
+static struct error *open_next_part(struct walker *walker)
+{
+	walker->done = walker_progress(walker);
+	walker->name = walker->layout->parts.items[walker->next_part++];
+	scope_close(&walker->part_fd);
+	walker->part_fd = open(walker->name, O_RDONLY | O_CLOEXEC);
+	if (walker->part_fd < 0)
+		return error_errno(ERROR_DATA, errno, "cannot be opened");
+	input_free(&walker->in);
+	input_init(&walker->in, walker->part_fd);
+	if (walker->zstd)
+		ZSTD_DCtx_reset(walker->zstd, ZSTD_reset_session_only);
+	return NULL;
+}
+
+static struct error *end_file(struct walker *walker, struct piece *piece)
+{
+	const struct input *in = &walker->in;
+
+	if (window_view(&in->window).size ||
+	    (in->limit != INPUT_NO_LIMIT && in->offset < in->limit))
+		return ended_early(walker, in->offset);
+	if (walker->unpacked.start < walker->unpacked.end)
+		return ended_early(walker, walker->packed_offset);
+	if (walker->next_part < walker->layout->parts.count)
+		return open_next_part(walker);
+	piece->kind = PIECE_END;
+	return walker->layout->unfinished ? ended_early(walker, in->offset) : NULL;
+}
+
+/* Takes one step. An empty piece of kernel records means that there is nothing to show for it. */
+static struct error *advance(struct walker *walker, struct piece *piece)
+{
+	struct input *in = &walker->in;
+	struct error *err = walker->zstd ? next_unpacked(walker, piece) : NULL;
+
+	if (err || (walker->zstd && piece->bytes.size))
+		return err;
+	err = cut_piece(walker, window_view(&in->window), in->offset, piece);
+	if (err)
+		return err;
+	input_consume(in, piece->bytes.size);
+	if (piece->type == BOOKKEEPING_COMPRESSED || piece->type == BOOKKEEPING_COMPRESSED2)
+		return start_unpacking(walker, piece);
+	if (piece->type == BOOKKEEPING_TRACING_DATA || piece->type == BOOKKEEPING_AUXTRACE)
+		return take_attachment(walker, piece);
+	if (piece->bytes.size)
+		return NULL;
+	if (in->ended)
+		return end_file(walker, piece);
+	if (!input_wait(in, 0)) {
+		piece->kind = PIECE_PAUSE;
+		return NULL;
+	}
+	return input_fill(in);
+}
+
+struct error *walker_next(struct walker *walker, struct piece *piece)
+{
+	struct error *err;
+
+	free(TAKE(walker->tracing_data));
+	do {
+		err = advance(walker, piece);
+	} while (!err && piece->kind == PIECE_KERNEL && !piece->bytes.size);
+	return error_context(err, "%s", walker->name);
+}

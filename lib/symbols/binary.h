@@ -1,0 +1,77 @@
+/*
+ * One ELF file, of any class and byte order. It is read with pread(), never
+ * mapped, so a file that is damaged or shrinks under us is an error and not a
+ * signal.
+ */
+#pragma once
+
+#include <gelf.h>
+
+#include "lib/base/error.h"
+
+struct build_id {
+	u8 size; /* 0 if there is none */
+	u8 data[64];
+};
+
+struct binary {
+	char *path; /* where its debuglink is relative to, and its name in messages */
+	int fd;
+	Elf *elf;
+	GElf_Ehdr header;
+	GElf_Phdr *segments; /* the loadable ones */
+	size_t segment_count;
+	struct build_id build_id;
+};
+
+struct binary_symbol {
+	const char *name; /* without a version; valid during the visit only */
+	u64 address, size;
+	u64 limit; /* how far it may reach if it has no size */
+	u8 type;   /* STT_* */
+	bool defined, local;
+	bool code;	 /* it lies among instructions */
+	bool superseded; /* a version that new programs do not link with */
+};
+
+typedef void binary_symbol_visitor(const struct binary_symbol *symbol, void *context);
+
+/* Like open() for reading, but a FIFO or device is never opened: it gives EINVAL. */
+int open_regular(const char *path, int flags);
+
+/* Reads the headers from @fd, which stays the caller's, or from @path if @fd is negative. */
+struct error *binary_open(const char *path, int fd, struct binary **out);
+void binary_close(struct binary *binary);
+
+static inline void binary_release(struct binary **binary)
+{
+	binary_close(*binary);
+}
+
+#define AUTO_BINARY AUTO(binary_release)
+
+/* False for an address that is not loaded from the file, such as one in .bss. */
+bool binary_offset(const struct binary *binary, u64 address, u64 *offset);
+
+/* The first section called @name, or null. */
+Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
+
+/* Calls @visit with the body of each note that has this @owner and @type. */
+void binary_notes(const struct binary *binary, const char *owner, u32 type,
+		  void (*visit)(struct bytes body, void *context), void *context);
+
+/*
+ * Visits .dynsym and .symtab, so a symbol may come twice. A stripped file's
+ * .symtab comes from its debug file, which is looked for here and, unless @pid
+ * is 0, under that process's root.
+ */
+struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
+			     void *context);
+
+/* The debug file that belongs to @binary, by build id or debuglink, or null. */
+struct binary *binary_debug_file(const struct binary *binary, int pid);
+
+struct build_id build_id_from(struct bytes bytes);
+
+/* Records hold the first 20 bytes of an id, and some pad a shorter one with zeros. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b);

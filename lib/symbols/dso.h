@@ -1,0 +1,92 @@
+/*
+ * The files that processes map. A dso is one name with one identity: a build id,
+ * or failing that an inode. Symbols come only from a file that has that identity,
+ * so a name may be missing but is not wrong.
+ *
+ * A file is opened, or pinned, when its mapping is first heard of, and is read
+ * only when an address falls in it. Pins and idle dsos are both bounded.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "lib/abi/record.h"
+#include "lib/base/idmap.h"
+#include "lib/symbols/binary.h"
+#include "lib/symbols/ranges.h"
+#include "lib/symbols/symbolizer.h"
+#include "lib/symbols/symtab.h"
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_MEMFD, /* an ELF file, or a JIT compiler's memory */
+	DSO_ANONYMOUS,
+	DSO_VDSO,
+	DSO_SPECIAL, /* the kernel's other pages, which have no symbols */
+};
+
+struct dso_identity {
+	struct build_id build_id;
+	u64 device, inode, generation;
+};
+
+struct dso {
+	struct range_owner owner;
+	enum dso_kind kind;
+	char *path;
+	struct snippet *json;
+	struct dso_identity identity;
+	u64 hash;
+
+	int pid;	    /* a running process that has mapped it, or 0 */
+	int fd;		    /* the pin, or -1 */
+	struct stat status; /* of the file as it was pinned */
+	bool found;	    /* it was pinned once, so ->status is set */
+	bool different;	    /* another file was found under its name */
+
+	bool loaded;	     /* ->table is final, if perhaps empty */
+	struct symtab table; /* by file offset */
+	struct dso *twin;    /* has the same build id, and stands in for a file out of reach */
+
+	size_t awaited; /* mappings that were previewed and are still to be observed */
+	bool recent;	/* mapped since the last sweep */
+};
+
+struct dsos {
+	struct symbolizer_options options;
+	struct warnings *warnings;
+	struct dso **all; /* oldest first */
+	size_t count, sweep_at, pins;
+	struct idmap by_hash;
+	struct idmap expected; /* build ids, by the hash of a path */
+	struct idmap reported; /* the hashes of the paths that have had their warning */
+};
+
+void dsos_expect(struct dsos *dsos, const char *path, struct bytes build_id);
+
+/* What dsos_expect() was told about @path, or null. */
+const struct build_id *dsos_expected(const struct dsos *dsos, const char *path);
+
+/* Pins the file of @mapping, and keeps it until dsos_get() asks for it. */
+void dsos_preview(struct dsos *dsos, const struct mapping *mapping);
+
+/* The dso of @mapping. Put it in a range before the next call, or it may be swept away. */
+struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping);
+
+/* Fills in what is known about the byte at @offset of the file. */
+void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location);
+
+void dsos_free(struct dsos *dsos);
+
+/* One dso's file, in dso_file.c. */
+
+struct dso_identity dso_identity_of(const struct mapping *mapping);
+
+/* Looks for the file and sets ->fd. @mapping is in ->pid, and may be null. */
+bool dso_open(struct dso *dso, const struct mapping *mapping);
+
+/* Whether ->path leads to the inode that was pinned, and whether that has been written since. */
+bool dso_is_in_place(const struct dso *dso, bool *rewritten);
+
+/* Fills ->table from ->fd. */
+struct error *dso_read(struct dso *dso);

@@ -1,0 +1,186 @@
+/* Finding the file behind a mapping, proving that it is the right one, and reading it. */
+#include <fcntl.h>
+#include <link.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "lib/host/procfs.h"
+#include "lib/symbols/dso.h"
+
+struct dso_identity dso_identity_of(const struct mapping *mapping)
+{
+	return (struct dso_identity){ build_id_from(mapping->build_id),
+				      makedev(mapping->maj, mapping->min), mapping->ino,
+				      mapping->ino_generation };
+}
+
+static bool has_build_id(int fd, const struct build_id *id)
+{
+	AUTO_BINARY struct binary *binary = NULL;
+
+	error_free(binary_open("", fd, &binary));
+	return binary && build_id_equal(&binary->build_id, id);
+}
+
+/* On these, stat() reports a device other than the one in mapping records. */
+static bool invents_devices(int fd)
+{
+	struct statfs fs;
+
+	return !fstatfs(fd, &fs) &&
+	       ((u32)fs.f_type == BTRFS_SUPER_MAGIC || fs.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
+static bool has_identity(int fd, const struct stat *status, const struct dso_identity *identity)
+{
+	long generation = 0;
+
+	if (identity->build_id.size)
+		return has_build_id(fd, &identity->build_id);
+	if (!identity->inode)
+		return true;
+	if (status->st_ino != identity->inode ||
+	    (status->st_dev != identity->device && !invents_devices(fd)))
+		return false;
+
+	/* A new file often gets the number of one that was just deleted. */
+	return !identity->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (u32)generation == (u32)identity->generation;
+}
+
+static bool is_rewritten(const struct stat *now, const struct stat *then)
+{
+	return now->st_size != then->st_size || now->st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	       now->st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+}
+
+/* Makes @fd the pin if it is the right file, and closes it if not. */
+static bool offer(struct dso *dso, int fd)
+{
+	struct stat status;
+
+	if (fd < 0)
+		return false;
+	if (fstat(fd, &status) || !has_identity(fd, &status, &dso->identity)) {
+		close(fd);
+		return false;
+	}
+	if (!dso->found)
+		dso->status = status;
+	dso->found = true;
+	dso->fd = fd;
+	return true;
+}
+
+static bool offer_by_name(struct dso *dso, const char *root)
+{
+	AUTO_FREE char *path = mem_printf("%s%s", root, dso->path);
+	int fd = open_regular(path, 0);
+
+	if (offer(dso, fd))
+		return true;
+	dso->different |= fd >= 0;
+	return false;
+}
+
+/* Every process of our word size has the vdso that we have. */
+static int copy_own_vdso(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd >= 0 && write(fd, image, image->e_shoff + image->e_shnum * image->e_shentsize) < 0)
+		scope_close(&fd);
+	return fd;
+}
+
+bool dso_open(struct dso *dso, const struct mapping *mapping)
+{
+	if (dso->kind == DSO_VDSO)
+		return offer(dso, copy_own_vdso());
+
+	AUTO_FREE char *root = mem_printf(PROCFS "/%d/root", dso->pid);
+
+	if ((dso->pid && offer_by_name(dso, root)) || offer_by_name(dso, ""))
+		return true;
+
+	/* These links reach deleted files, but by now may lead to something else entirely. */
+	if (!dso->pid || !mapping || (!dso->identity.build_id.size && !dso->identity.inode))
+		return false;
+
+	AUTO_FREE char *program = mem_printf(PROCFS "/%d/exe", dso->pid);
+	AUTO_FREE char *mapped = mem_printf(PROCFS "/%d/map_files/%llx-%llx", dso->pid,
+					    mapping->addr, mapping->addr + mapping->len);
+
+	return offer(dso, open_regular(mapped, 0)) || offer(dso, open_regular(program, 0));
+}
+
+bool dso_is_in_place(const struct dso *dso, bool *rewritten)
+{
+	struct stat now;
+	bool in_place = dso->found && !stat(dso->path, &now) && now.st_ino == dso->status.st_ino &&
+			now.st_dev == dso->status.st_dev;
+
+	*rewritten = in_place && is_rewritten(&now, &dso->status);
+	return in_place;
+}
+
+/* Of several names for one function, the one that a programmer would call: read, not __read. */
+static u16 rank_of(const struct binary_symbol *symbol)
+{
+	return (symbol->size ? 0 : SYMBOL_UNSIZED) | symbol->local << 13 |
+	       symbol->superseded << 12 | min_u64(strspn(symbol->name, "_"), 3) << 10 |
+	       min_u64(strlen(symbol->name), 1023);
+}
+
+struct reading {
+	const struct binary *binary;
+	struct symtab *table;
+};
+
+static void add_function(const struct binary_symbol *found, void *context)
+{
+	struct reading *reading = context;
+	struct symbol symbol = { 0 };
+
+	if (!found->code || !binary_offset(reading->binary, found->address, &symbol.start))
+		return;
+	symbol.end = symbol.start + (found->size ? found->size : found->limit - found->address);
+	symbol.rank = rank_of(found);
+	symtab_add(reading->table, symbol, bytes_of(found->name));
+}
+
+/* A pin keeps the inode, but not its contents. */
+static bool is_unchanged(const struct dso *dso, const struct binary *binary)
+{
+	struct stat now;
+
+	if (dso->identity.build_id.size)
+		return build_id_equal(&binary->build_id, &dso->identity.build_id);
+	return dso->kind == DSO_VDSO ||
+	       (!fstat(dso->fd, &now) && !is_rewritten(&now, &dso->status));
+}
+
+struct error *dso_read(struct dso *dso)
+{
+	AUTO_BINARY struct binary *binary = NULL;
+	struct error *err = binary_open(dso->path, dso->fd, &binary);
+
+	if (err)
+		return err;
+	if (!is_unchanged(dso, binary))
+		return error_new(ERROR_DATA, "%s has been overwritten since it was mapped",
+				 dso->path);
+	err = binary_symbols(binary, dso->pid, add_function,
+			     &(struct reading){ binary, &dso->table });
+	if (err)
+		symtab_free(&dso->table);
+	symtab_finish(&dso->table);
+	return err;
+}

@@ -1,0 +1,205 @@
+#include "lib/symbols/jit.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "lib/base/clock.h"
+#include "lib/host/procfs.h"
+#include "lib/symbols/binary.h"
+
+/* Shorter than the time that a sample waits to be put in order, so its code is listed by then. */
+#define CHECK_INTERVAL NS_PER_MS
+
+#define LINE_MAX_SIZE (1 << 16)
+
+struct jit_function {
+	struct range_owner owner;
+	struct snippet *json; /* null until it is first printed */
+	char name[];
+};
+
+struct jit_map {
+	struct jit_code code;
+	struct snippet *json;
+	struct strings paths; /* where the file may appear; none once it has */
+	time_t not_before;
+	int fd;
+	off_t consumed;
+	u64 check_at;
+};
+
+/* Frees the functions that have been replaced altogether. */
+static void drop_replaced(struct jit_code *code)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < code->count; i++) {
+		if (code->functions[i]->owner.users) {
+			code->functions[kept++] = code->functions[i];
+		} else {
+			free(code->functions[i]->json);
+			free(code->functions[i]);
+		}
+	}
+	code->count = kept;
+}
+
+void jit_code_add(struct jit_code *code, u64 start, u64 size, struct bytes name)
+{
+	struct range range = { start, start + size };
+
+	if (code->count > 2 * code->ranges.count)
+		drop_replaced(code);
+	if (name.size) {
+		struct jit_function *function = mem_alloc(sizeof(*function) + name.size + 1);
+
+		memcpy(function->name, name.data, name.size);
+		*MEM_PUSH(code->functions, code->count) = function;
+		range.owner = &function->owner;
+	}
+	ranges_put(&code->ranges, range);
+}
+
+bool jit_code_locate(struct jit_code *code, u64 address, struct location *location)
+{
+	const struct range *range = ranges_find(&code->ranges, address);
+
+	if (!range)
+		return false;
+
+	struct jit_function *function = (struct jit_function *)range->owner;
+
+	if (!function->json) {
+		AUTO_FREE char *readable = symbol_demangle(function->name);
+
+		function->json = snippet_new("name", readable ? readable : function->name);
+	}
+	location->name = function->json;
+	location->offset = range_offset(range, address);
+	return true;
+}
+
+void jit_code_free(struct jit_code *code)
+{
+	ranges_clear(&code->ranges);
+	drop_replaced(code);
+	free(TAKE(code->functions));
+}
+
+struct jit_map *jit_map_new(int pid, bool live, time_t not_before)
+{
+	struct jit_map *map = mem_alloc(sizeof(*map));
+	AUTO_FREE char *pids = live ? procfs_status(PROCFS, pid, "NSpid") : NULL;
+
+	/* The process names the file after the pid that it sees, in the /tmp that it sees. */
+	if (pids) {
+		const char *innermost = strrchr(pids, '\t');
+
+		strings_add(&map->paths, mem_printf(PROCFS "/%d/root/tmp/perf-%s.map", pid,
+						    innermost ? innermost + 1 : pids));
+	}
+	strings_add(&map->paths, mem_printf("/tmp/perf-%d.map", pid));
+	map->not_before = not_before;
+	map->fd = -1;
+	return map;
+}
+
+static void find_file(struct jit_map *map)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < map->paths.count; i++) {
+		map->fd = open_regular(map->paths.items[i], O_NOFOLLOW);
+		if (map->fd >= 0 && !fstat(map->fd, &status) &&
+		    status.st_mtime >= map->not_before) {
+			map->json = snippet_new("dso", strstr(map->paths.items[i], "/tmp/"));
+			strings_free(&map->paths);
+			return;
+		}
+		scope_close(&map->fd);
+	}
+}
+
+/* "START SIZE NAME", with both numbers in hex. */
+static void add_line(struct jit_code *code, char *line)
+{
+	u64 start = strtoull(line, &line, 16);
+
+	if (!isblank((u8)*line))
+		return;
+
+	u64 size = strtoull(line, &line, 16);
+
+	if (!isblank((u8)*line))
+		return;
+	line = text_trim(line);
+	if (*line)
+		jit_code_add(code, start, size, bytes_of(line));
+}
+
+/* Takes the whole lines of the next block. False when there are none yet. */
+static bool read_block(struct jit_map *map)
+{
+	char block[LINE_MAX_SIZE];
+	ssize_t got = pread(map->fd, block, sizeof(block), map->consumed);
+	char *line = block, *end;
+
+	if (got <= 0)
+		return false;
+	for (; (end = memchr(line, '\n', block + got - line)); line = end + 1) {
+		*end = '\0';
+		add_line(&map->code, line);
+	}
+	if (line == block && got == sizeof(block))
+		line += got; /* too long to be a symbol */
+	map->consumed += line - block;
+	return line != block;
+}
+
+static void refresh(struct jit_map *map)
+{
+	struct stat status;
+
+	find_file(map);
+	if (map->fd < 0 || fstat(map->fd, &status))
+		return;
+
+	/* Some runtimes write the whole list afresh. */
+	if (status.st_size < map->consumed)
+		map->consumed = 0;
+	while (map->consumed < status.st_size && read_block(map))
+		continue;
+}
+
+void jit_map_locate(struct jit_map *map, u64 address, struct location *location)
+{
+	u64 now = clock_now();
+
+	if (now >= map->check_at) {
+		map->check_at = now + CHECK_INTERVAL;
+		refresh(map);
+	}
+	if (jit_code_locate(&map->code, address, location))
+		location->dso = map->json;
+}
+
+void jit_map_finish(struct jit_map *map)
+{
+	if (!map)
+		return;
+	refresh(map);
+	strings_free(&map->paths);
+	scope_close(&map->fd);
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	if (!map)
+		return;
+	jit_code_free(&map->code);
+	strings_free(&map->paths);
+	scope_close(&map->fd);
+	free(map->json);
+	free(map);
+}

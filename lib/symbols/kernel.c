@@ -1,0 +1,280 @@
+#include "lib/symbols/kernel.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+#define CHECK_INTERVAL (5 * NS_PER_MS)
+#define NOTES_LIMIT (1 << 16)
+#define KSYMBOL_UNREGISTER 1
+
+/* The kernel or one module, as a recording describes it. */
+struct kernel_part {
+	struct range_owner owner;
+	char *file;
+	char *module; /* as kallsyms calls it; null for the kernel itself */
+	struct snippet *json;
+	struct build_id build_id;
+	u64 anchor;    /* where the module or the kernel's text started */
+	bool by_stext; /* the anchor is _stext, not _text */
+
+	bool checked, present; /* whether the same build is running now */
+	u64 shift;	       /* what to add to a recorded address */
+};
+
+void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *procfs,
+		 const char *sysfs)
+{
+	*kernel = (struct kernel){ .dsos = dsos, .procfs = procfs, .sysfs = sysfs };
+	kernel->core_json = snippet_new("dso", KERNEL_DSO);
+	kernel->generated_json = snippet_new("dso", "[bpf]");
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	ranges_clear(&kernel->layout);
+	for (size_t i = 0; i < kernel->part_count; i++) {
+		free(kernel->parts[i]->file);
+		free(kernel->parts[i]->module);
+		free(kernel->parts[i]->json);
+		free(kernel->parts[i]);
+	}
+	free(kernel->parts);
+	kallsyms_free(&kernel->kallsyms);
+	jit_code_free(&kernel->generated);
+	free(kernel->modules);
+	free(kernel->core_json);
+	free(kernel->generated_json);
+}
+
+/* "[snd_pcm]" for "/lib/modules/6.1.0/snd-pcm.ko.xz", and for itself. */
+static char *module_name(const char *file)
+{
+	const char *slash = strrchr(file, '/');
+	const char *base = slash ? slash + 1 : file + (*file == '[');
+	char *name = mem_printf("[%.*s]", (int)strcspn(base, ".]"), base);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static void observe_mapping(struct kernel *kernel, const struct mapping *mapping)
+{
+	struct kernel_part *part = mem_alloc(sizeof(*part));
+	char *file = mem_printf("%.*s", (int)mapping->filename.size, mapping->filename.data);
+
+	/* The kernel's name ends with that of a symbol, whose address is in pgoff. */
+	if (!strncmp(file, KERNEL_DSO, strlen(KERNEL_DSO))) {
+		part->by_stext = !strcmp(file + strlen(KERNEL_DSO), "_stext");
+		part->anchor = mapping->pgoff;
+		file[strlen(KERNEL_DSO)] = '\0';
+		kernel->core = part;
+	} else if (*file == '[' || *file == '/') {
+		part->module = module_name(file);
+		part->anchor = mapping->addr;
+	} else {
+		/* Another view of the kernel's text, such as an entry trampoline. */
+		free(file);
+		free(part);
+		return;
+	}
+	part->file = file;
+	part->json = snippet_new("dso", file);
+	part->build_id = build_id_from(mapping->build_id);
+	*MEM_PUSH(kernel->parts, kernel->part_count) = part;
+
+	/* Old recordings give the kernel the whole address space. */
+	u64 start = part->module ? mapping->addr : max_u64(mapping->addr, part->anchor);
+
+	ranges_put(&kernel->layout,
+		   (struct range){ start, mapping->addr + min_u64(mapping->len, ~mapping->addr), 0,
+				   &part->owner });
+}
+
+static void observe_ksymbol(struct kernel *kernel, const struct record *rec)
+{
+	struct cursor c = cursor_over(rec->body);
+	u64 address = cursor_u64(&c);
+	u32 size = cursor_u32(&c);
+	u16 type = cursor_u16(&c), flags = cursor_u16(&c);
+	struct bytes name = cursor_string(&c);
+
+	if (flags & KSYMBOL_UNREGISTER)
+		name.size = 0;
+	if (!c.overrun && type == 1) /* a BPF program */
+		jit_code_add(&kernel->generated, address, size, name);
+}
+
+void kernel_observe(struct kernel *kernel, const struct record *rec)
+{
+	struct mapping mapping;
+
+	if (rec->type == PERF_RECORD_KSYMBOL)
+		observe_ksymbol(kernel, rec);
+	else if ((rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) &&
+		 (rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+		 record_mapping(rec, &mapping))
+		observe_mapping(kernel, &mapping);
+}
+
+static void load(struct kernel *kernel)
+{
+	struct error *err;
+
+	kernel->loaded = true;
+	if (kernel->dsos->options.same_kernel) {
+		free(kernel->modules);
+		kernel->modules = kallsyms_list_modules(kernel->procfs);
+		kallsyms_free(&kernel->kallsyms);
+		err = kallsyms_read(kernel->procfs, &kernel->kallsyms);
+	} else {
+		err = error_hint(error_new(ERROR_DATA, "the records come from another kernel"),
+				 "decode them on the machine that recorded them");
+	}
+	if (err)
+		warnings_put(kernel->dsos->warnings, error_context(err, "no kernel symbols"));
+}
+
+/* Whether a module has come or gone since kallsyms was read. */
+static bool is_outdated(struct kernel *kernel)
+{
+	if (!kernel->dsos->options.live || !kernel->kallsyms.table.count ||
+	    clock_now() < kernel->check_at)
+		return false;
+
+	u64 before = clock_now();
+	AUTO_FREE char *modules = kallsyms_list_modules(kernel->procfs);
+	u64 after = clock_now();
+
+	/* However many modules there are, looking takes a small share of the time. */
+	kernel->check_at = after + max_u64(CHECK_INTERVAL, 50 * (after - before));
+	return strcmp(modules, kernel->modules);
+}
+
+/* The build id among the raw ELF notes that sysfs has for the kernel and for each module. */
+static struct build_id running_build_id(const struct kernel *kernel, const char *module)
+{
+	AUTO_FREE char *path =
+		module ? mem_printf("%s/module/%.*s/notes/.note.gnu.build-id", kernel->sysfs,
+				    (int)strlen(module) - 2, module + 1)
+		       : mem_printf("%s/kernel/notes", kernel->sysfs);
+	AUTO_FREE char *notes = NULL;
+	size_t size = 0;
+
+	error_free(file_read(AT_FDCWD, path, NOTES_LIMIT, &notes, &size));
+	for (struct cursor c = cursor_over((struct bytes){ (u8 *)notes, size }); cursor_left(&c);) {
+		u32 owner_size = cursor_u32(&c), body_size = cursor_u32(&c), type = cursor_u32(&c);
+		struct bytes owner = cursor_bytes(&c, owner_size + (-owner_size & 3ULL));
+		struct bytes body = cursor_bytes(&c, body_size);
+
+		if (type == NT_GNU_BUILD_ID && owner.size == 4 && !memcmp(owner.data, "GNU", 4))
+			return build_id_from(body);
+		cursor_bytes(&c, -body_size & 3);
+	}
+	return (struct build_id){ 0 };
+}
+
+static u64 running_anchor(const struct kernel *kernel, const struct kernel_part *part)
+{
+	if (!part->module)
+		return part->by_stext ? kernel->kallsyms.stext : kernel->kallsyms.text;
+
+	const char *line = strstr(kernel->modules, part->module);
+
+	return line ? strtoull(line + strlen(part->module), NULL, 16) : 0;
+}
+
+static void check_part(struct kernel *kernel, struct kernel_part *part)
+{
+	const struct build_id *recorded =
+		part->build_id.size ? &part->build_id : dsos_expected(kernel->dsos, part->file);
+	struct build_id running = running_build_id(kernel, part->module);
+	u64 anchor = running_anchor(kernel, part);
+	const char *trouble = NULL;
+
+	if (!part->anchor)
+		trouble = "its address was hidden from the recording";
+	else if (!anchor)
+		trouble = "it is not loaded now";
+	else if (recorded && running.size && !build_id_equal(recorded, &running))
+		trouble = "another build of it is running now";
+	if (trouble)
+		warnings_add(kernel->dsos->warnings, "no symbols for %s: %s", part->file, trouble);
+	part->checked = true;
+	part->present = !trouble;
+	part->shift = anchor - part->anchor;
+}
+
+/* An address in no @part is taken for the kernel's data, or in the same boot for anything. */
+static struct symbol *find_recorded(struct kernel *kernel, struct kernel_part *part, u64 *address)
+{
+	struct kernel_part *home = part ? part : kernel->core;
+
+	if (!home->checked)
+		check_part(kernel, home);
+	if (!home->present)
+		return NULL;
+
+	struct symbol *symbol = symtab_find(&kernel->kallsyms.table, *address += home->shift);
+
+	if (!symbol)
+		return NULL;
+	if (home->module)
+		return strcmp(kernel->kallsyms.modules[symbol->module].name, home->module) ? NULL
+											   : symbol;
+	return !symbol->module || !home->shift ? symbol : NULL;
+}
+
+static struct symbol *find(struct kernel *kernel, const struct range *range, u64 address,
+			   u64 *offset)
+{
+	struct symbol *symbol;
+
+	if (unlikely(!kernel->loaded))
+		load(kernel);
+	if (!kernel->kallsyms.table.count)
+		return NULL;
+	if (range || kernel->core) {
+		symbol = find_recorded(kernel, range ? (struct kernel_part *)range->owner : NULL,
+				       &address);
+	} else {
+		symbol = symtab_find(&kernel->kallsyms.table, address);
+		if ((!symbol || symbol->module) && is_outdated(kernel)) {
+			load(kernel);
+			symbol = symtab_find(&kernel->kallsyms.table, address);
+		}
+	}
+	if (symbol)
+		*offset = address - symbol->start;
+	return symbol;
+}
+
+void kernel_locate(struct kernel *kernel, u64 address, struct location *location)
+{
+	if (jit_code_locate(&kernel->generated, address, location)) {
+		location->dso = kernel->generated_json;
+		return;
+	}
+
+	const struct range *range = ranges_find(&kernel->layout, address);
+	const struct kernel_part *part = range ? (const struct kernel_part *)range->owner : NULL;
+	struct symbol *symbol = find(kernel, range, address, &location->offset);
+
+	location->dso = kernel->core_json;
+	if (symbol) {
+		location->name = symtab_json(&kernel->kallsyms.table, symbol);
+		location->dso = kernel->kallsyms.modules[symbol->module].json;
+	} else if (part && part->anchor) {
+		location->offset = address - part->anchor;
+	}
+	if (part && part->module)
+		location->dso = part->json;
+}
+
+const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset)
+{
+	const struct symbol *symbol =
+		find(kernel, ranges_find(&kernel->layout, address), address, offset);
+
+	return symbol ? symtab_name(&kernel->kallsyms.table, symbol) : NULL;
+}

@@ -1,0 +1,40 @@
+/*
+ * Kernel addresses. Names come from the running kernel, even for a recording
+ * made in an earlier boot: the recording says where the kernel and each module
+ * were then, and addresses move by the difference.
+ */
+#pragma once
+
+#include "lib/symbols/dso.h"
+#include "lib/symbols/jit.h"
+#include "lib/symbols/kallsyms.h"
+
+struct kernel {
+	const struct dsos *dsos; /* for the options, the warnings and the expected build ids */
+	const char *procfs, *sysfs;
+
+	bool loaded;
+	struct kallsyms kallsyms;
+	char *modules; /* as listed when kallsyms was read */
+	u64 check_at;  /* when to see whether that list has changed */
+
+	struct kernel_part **parts; /* what the recording describes */
+	size_t part_count;
+	struct kernel_part *core;
+	struct ranges layout; /* each owner is a part */
+
+	struct jit_code generated;
+	struct snippet *core_json, *generated_json;
+};
+
+void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *procfs,
+		 const char *sysfs);
+void kernel_free(struct kernel *kernel);
+
+/* Takes note of the kernel's own MMAP and KSYMBOL records, and ignores all others. */
+void kernel_observe(struct kernel *kernel, const struct record *rec);
+
+void kernel_locate(struct kernel *kernel, u64 address, struct location *location);
+
+/* The name as kallsyms has it, or null. It lasts until the next question. */
+const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset);

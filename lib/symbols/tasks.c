@@ -1,0 +1,328 @@
+#include "lib/symbols/tasks.h"
+
+#include <sys/mman.h>
+
+#include "lib/host/procfs.h"
+
+/* Two events on one task report each mapping twice, within this time. */
+#define ECHO_TIME NS_PER_MS
+
+static void release_thread(struct tasks *tasks, struct thread *thread)
+{
+	if (!thread)
+		return;
+
+	struct process *process = thread->process;
+
+	if (!--process->threads) {
+		if (idmap_get(&tasks->processes, (u32)process->pid) == process)
+			idmap_remove(&tasks->processes, (u32)process->pid);
+		ranges_clear(&process->mappings);
+		jit_map_free(process->jit);
+		free(process);
+	}
+	free(thread->comm);
+	free(thread);
+}
+
+/* Replaces any thread that had this tid before. */
+static struct thread *add_thread(struct tasks *tasks, struct process *process, s32 tid)
+{
+	struct thread *thread = mem_alloc(sizeof(*thread));
+
+	thread->tid = tid;
+	thread->process = process;
+	process->threads++;
+	release_thread(tasks, idmap_put(&tasks->threads, (u32)tid, thread));
+	return thread;
+}
+
+/* Adds a process with nothing mapped, in place of any that had this pid, and returns its leader. */
+static struct thread *add_process(struct tasks *tasks, s32 pid)
+{
+	struct process *process = mem_alloc(sizeof(*process));
+
+	process->pid = pid;
+	idmap_put(&tasks->processes, (u32)pid, process);
+	return add_thread(tasks, process, pid);
+}
+
+static void end_thread(struct tasks *tasks, struct thread *thread)
+{
+	if (thread->exit_turn)
+		return;
+	thread->exit_turn = ++tasks->exits;
+
+	s32 *slot = &tasks->ended[thread->exit_turn % TASKS_ENDED_MAX];
+	const struct thread *oldest = idmap_get(&tasks->threads, (u32)*slot);
+
+	if (oldest && oldest->exit_turn && oldest->exit_turn + TASKS_ENDED_MAX == tasks->exits)
+		release_thread(tasks, idmap_remove(&tasks->threads, (u32)*slot));
+	*slot = thread->tid;
+}
+
+static struct thread *known_thread(const struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = idmap_get(&tasks->threads, (u32)tid);
+
+	return thread && thread->process->pid == pid ? thread : NULL;
+}
+
+static void map(struct tasks *tasks, struct process *process, const struct mapping *mapping,
+		bool executable)
+{
+	struct range range = { mapping->addr, mapping->addr + mapping->len };
+
+	if (executable) {
+		struct dso *dso = dsos_get(tasks->dsos, mapping);
+
+		range.owner = &dso->owner;
+		range.offset = dso->kind == DSO_FILE || dso->kind == DSO_MEMFD ? mapping->pgoff : 0;
+	}
+	ranges_put(&process->mappings, range);
+}
+
+struct discovery {
+	struct tasks *tasks;
+	struct process *process;
+};
+
+static void discover_mapping(const struct mapping *mapping, void *context)
+{
+	struct discovery *discovery = context;
+
+	if (mapping->prot & PROT_EXEC)
+		map(discovery->tasks, discovery->process, mapping, true);
+}
+
+/* Fills in a thread that no record has introduced. One that has gone may get no EXIT either. */
+static void discover_thread(struct tasks *tasks, struct thread *thread)
+{
+	if (!thread->tid) {
+		thread->comm = mem_strdup("swapper");
+	} else if (tasks->dsos->options.live) {
+		thread->comm = procfs_comm(PROCFS, thread->tid);
+		if (!procfs_alive(PROCFS, thread->tid))
+			end_thread(tasks, thread);
+	}
+}
+
+static struct process *need_process(struct tasks *tasks, s32 pid)
+{
+	struct process *process = idmap_get(&tasks->processes, (u32)pid);
+
+	if (process)
+		return process;
+
+	struct thread *leader = add_process(tasks, pid);
+
+	if (tasks->dsos->options.live)
+		error_free(procfs_mappings(PROCFS, pid, discover_mapping,
+					   &(struct discovery){ tasks, leader->process }));
+	discover_thread(tasks, leader);
+	return leader->process;
+}
+
+static struct thread *need_thread(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = known_thread(tasks, pid, tid);
+
+	if (thread)
+		return thread;
+
+	struct process *process = need_process(tasks, pid);
+
+	thread = known_thread(tasks, pid, tid);
+	if (!thread) {
+		thread = add_thread(tasks, process, tid);
+		discover_thread(tasks, thread);
+	}
+	return thread;
+}
+
+struct process *tasks_process(struct tasks *tasks, s32 pid)
+{
+	if (pid > 0 && tasks->dsos->options.live)
+		return need_process(tasks, pid);
+	return idmap_get(&tasks->processes, (u32)pid);
+}
+
+const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid)
+{
+	bool discoverable = (pid > 0 && tid > 0 && tasks->dsos->options.live) || (!pid && !tid);
+	const struct thread *thread =
+		discoverable ? need_thread(tasks, pid, tid) : known_thread(tasks, pid, tid);
+
+	return thread ? thread->comm : NULL;
+}
+
+/* A thread that calls exec takes its leader's tid, and its own is never heard of again. */
+static void end_other_threads(struct tasks *tasks, const struct process *process)
+{
+	AUTO_NUMBERS struct numbers tids = { 0 };
+
+	for (size_t i = 0; i < tasks->threads.capacity; i++) {
+		const struct thread *thread = tasks->threads.slots[i].value;
+
+		if (thread && thread->process == process && !thread->exit_turn)
+			numbers_add(&tids, thread->tid);
+	}
+	for (size_t i = 0; i < tids.count; i++)
+		end_thread(tasks, idmap_get(&tasks->threads, (u32)tids.items[i]));
+}
+
+static struct thread *start_program(struct tasks *tasks, s32 pid)
+{
+	const struct process *old = idmap_get(&tasks->processes, (u32)pid);
+
+	if (old && old->threads > 1)
+		end_other_threads(tasks, old);
+
+	struct thread *leader = add_process(tasks, pid);
+
+	leader->process->young = true;
+	return leader;
+}
+
+static void observe_comm(struct tasks *tasks, const struct record *rec)
+{
+	struct cursor c = cursor_over(rec->body);
+	s32 pid = (s32)cursor_u32(&c), tid = (s32)cursor_u32(&c);
+	struct bytes name = cursor_string(&c);
+
+	if (c.overrun || pid < 0)
+		return;
+
+	struct thread *thread = rec->misc & PERF_RECORD_MISC_COMM_EXEC
+					? start_program(tasks, pid)
+					: need_thread(tasks, pid, tid);
+
+	free(thread->comm);
+	thread->comm = mem_strndup((const char *)name.data, name.size);
+}
+
+static void observe_fork(struct tasks *tasks, const struct record *rec)
+{
+	struct cursor c = cursor_over(rec->body);
+	s32 pid = (s32)cursor_u32(&c), ppid = (s32)cursor_u32(&c);
+	s32 tid = (s32)cursor_u32(&c), ptid = (s32)cursor_u32(&c);
+
+	/* perf marks the forks that it makes up for tasks that were there before it. */
+	if (c.overrun || pid <= 0 || rec->misc & PERF_RECORD_MISC_FORK_EXEC)
+		return;
+
+	const char *inherited = tasks_comm(tasks, ppid, ptid);
+	char *comm = inherited ? mem_strdup(inherited) : NULL;
+
+	if (pid != tid || pid == ppid) {
+		add_thread(tasks, need_process(tasks, pid), tid)->comm = comm;
+		return;
+	}
+
+	struct thread *child = start_program(tasks, pid);
+	const struct process *parent = tasks_process(tasks, ppid);
+
+	child->comm = comm;
+	if (parent)
+		ranges_copy(&child->process->mappings, &parent->mappings);
+}
+
+static void observe_exit(struct tasks *tasks, const struct record *rec)
+{
+	struct cursor c = cursor_over(rec->body);
+	s32 pid = (s32)cursor_u32(&c);
+
+	cursor_u32(&c);
+
+	struct thread *thread = known_thread(tasks, pid, (s32)cursor_u32(&c));
+
+	if (c.overrun || !thread)
+		return;
+	end_thread(tasks, thread);
+	if (thread->process->threads == 1)
+		jit_map_finish(thread->process->jit);
+}
+
+static int evidence(bool build_id, bool inode)
+{
+	return build_id ? 2 : inode;
+}
+
+/* Whether @mapping repeats the one before it, and says less about which file that is. */
+static bool is_weaker_echo(const struct process *process, const struct mapping *mapping, u64 time)
+{
+	const struct range *range = ranges_find(&process->mappings, mapping->addr);
+
+	if (!range || time - process->mapped_at > ECHO_TIME || range->start != mapping->addr ||
+	    range->end != mapping->addr + mapping->len || range->offset != mapping->pgoff)
+		return false;
+
+	const struct dso *dso = (const struct dso *)range->owner;
+
+	return strlen(dso->path) == mapping->filename.size &&
+	       !memcmp(dso->path, mapping->filename.data, mapping->filename.size) &&
+	       evidence(mapping->build_id.size, mapping->ino) <
+		       evidence(dso->identity.build_id.size, dso->identity.inode);
+}
+
+static bool read_user_mapping(const struct record *rec, struct mapping *mapping)
+{
+	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) &&
+	       (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) &&
+	       record_mapping(rec, mapping) && mapping->pid > 0;
+}
+
+static void observe_mapping(struct tasks *tasks, const struct record *rec,
+			    const struct mapping *mapping)
+{
+	struct process *process = need_process(tasks, mapping->pid);
+	bool executable = !(rec->misc & PERF_RECORD_MISC_MMAP_DATA);
+	u64 time = rec->sample.fields & PERF_SAMPLE_TIME ? rec->sample.time : 0;
+
+	if (executable && is_weaker_echo(process, mapping, time))
+		dsos_get(tasks->dsos, mapping); /* it is awaited no longer */
+	else
+		map(tasks, process, mapping, executable);
+	process->mapped_at = time;
+}
+
+void tasks_preview(struct tasks *tasks, const struct record *rec)
+{
+	struct mapping mapping;
+
+	if (read_user_mapping(rec, &mapping) && !(rec->misc & PERF_RECORD_MISC_MMAP_DATA))
+		dsos_preview(tasks->dsos, &mapping);
+
+	/* From now on procfs shows the new program, which earlier samples were not taken in. */
+	if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		struct cursor c = cursor_over(rec->body);
+		s32 pid = (s32)cursor_u32(&c);
+
+		if (pid > 0 && !idmap_get(&tasks->processes, (u32)pid))
+			add_process(tasks, pid);
+	}
+}
+
+void tasks_observe(struct tasks *tasks, const struct record *rec)
+{
+	struct mapping mapping;
+
+	if (rec->type == PERF_RECORD_COMM)
+		observe_comm(tasks, rec);
+	else if (rec->type == PERF_RECORD_FORK)
+		observe_fork(tasks, rec);
+	else if (rec->type == PERF_RECORD_EXIT)
+		observe_exit(tasks, rec);
+	else if (read_user_mapping(rec, &mapping))
+		observe_mapping(tasks, rec, &mapping);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->threads.capacity; i++)
+		release_thread(tasks, tasks->threads.slots[i].value);
+	idmap_clear(&tasks->threads, NULL);
+	idmap_clear(&tasks->processes, NULL);
+}

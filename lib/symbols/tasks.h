@@ -1,0 +1,45 @@
+/*
+ * Threads, their names, and the executable mappings of their processes, as of
+ * the last record observed. A process lasts as long as any of its threads does.
+ * A thread is still sampled for a moment after its EXIT record, so the most
+ * recently ended ones are kept too.
+ */
+#pragma once
+
+#include "lib/symbols/dso.h"
+#include "lib/symbols/jit.h"
+
+#define TASKS_ENDED_MAX 256
+
+struct process {
+	s32 pid;
+	size_t threads;
+	struct ranges mappings; /* each owner is a dso */
+	struct jit_map *jit;	/* null until generated code is sampled */
+	bool young;		/* its program started during the run */
+	u64 mapped_at;		/* the time of its last mapping */
+};
+
+struct thread {
+	s32 tid;
+	struct process *process;
+	char *comm;    /* null if unknown */
+	u64 exit_turn; /* counts from 1 in order of ending; 0 while it runs */
+};
+
+struct tasks {
+	struct dsos *dsos;
+	struct idmap processes, threads;
+	s32 ended[TASKS_ENDED_MAX]; /* tids, by exit turn */
+	u64 exits;
+};
+
+/* Both turn to procfs for a live task that no record has introduced, and may return null. */
+struct process *tasks_process(struct tasks *tasks, s32 pid);
+const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid);
+
+/* Any record may be given to these, and more than once. */
+void tasks_preview(struct tasks *tasks, const struct record *rec);
+void tasks_observe(struct tasks *tasks, const struct record *rec);
+
+void tasks_free(struct tasks *tasks);

@@ -1,41 +1,271 @@
 #include "lib/trace/readable.h"
 
+#include <fnmatch.h>
+
 #include "lib/trace/field.h"
+#include "lib/trace/notation.h"
+#include "lib/trace/phrase.h"
+#include "lib/trace/print_fmt.h"
+#include "lib/trace/syscall_names.h"
+
+/* Where a field could be named in two ways, the later one here wins. */
+enum form {
+	FORM_NONE,
+	FORM_CHOICE, /* phrases without a table */
+	FORM_TABLE,  /* phrases with one */
+	FORM_TEXT,
+	FORM_NOTATION,
+	FORM_SYMBOL,
+	FORM_SYMBOL_OFFSET,
+	FORM_ERRNO,
+	FORM_SYSCALL,
+	FORM_OPEN_FLAGS,
+};
+
+/* Conversions with nothing between them, such as the "%s%s" that makes "R+". */
+struct run {
+	const struct conversion *first;
+	size_t count;
+};
+
+struct naming {
+	enum form form;
+	struct run *runs; /* several if each table covers some of the field's bits */
+	size_t run_count;
+};
 
 struct readable_plan {
 	const struct trace_format *format;
+	const struct arch *arch;
+	struct print_fmt print;
+	struct naming *namings; /* one per field */
+	struct strings syscalls;
+	struct jsonw *text; /* the name that is being written */
 };
+
+/* What "print fmt" leaves as a number, on some kernels or on all. */
+static const struct {
+	const char *system, *event, *field;
+	enum form form;
+} known_fields[] = {
+	{ "syscalls", "sys_exit_*", "ret", FORM_ERRNO },
+	{ "raw_syscalls", "sys_exit", "ret", FORM_ERRNO },
+	{ "raw_syscalls", "sys_*", "id", FORM_SYSCALL },
+	{ "syscalls", "sys_enter_open", "flags", FORM_OPEN_FLAGS },
+	{ "syscalls", "sys_enter_openat", "flags", FORM_OPEN_FLAGS },
+	{ "syscalls", "sys_enter_open_by_handle_at", "flags", FORM_OPEN_FLAGS },
+	{ "syscalls", "sys_enter_mq_open", "oflag", FORM_OPEN_FLAGS },
+};
+
+static void offer(struct readable_plan *plan, const struct trace_field *field, enum form form,
+		  struct run run)
+{
+	struct naming *naming = &plan->namings[field - plan->format->fields];
+
+	if (form > naming->form) {
+		free(naming->runs);
+		*naming = (struct naming){ form };
+	} else if (form != FORM_TABLE || naming->form != FORM_TABLE) {
+		return;
+	}
+	*MEM_PUSH(naming->runs, naming->run_count) = run;
+}
+
+static bool is_phrase(const struct conversion *conversion, struct phrase_traits *traits)
+{
+	return !strcmp(conversion->name, "s") && phrase_examine(conversion->arg, traits);
+}
+
+/* Returns how many conversions, from @first on, are phrases about one field. */
+static size_t plan_phrases(struct readable_plan *plan, const struct conversion *first)
+{
+	const struct conversion *end = plan->print.conversions + plan->print.count, *next = first;
+	struct phrase_traits traits, more;
+
+	if (!is_phrase(first, &traits))
+		return 0;
+	while (++next < end && next->adjoins && is_phrase(next, &more) &&
+	       more.subject == traits.subject)
+		traits.has_table |= more.has_table;
+
+	struct run run = { first, next - first };
+
+	/* A lone "yes" about one of its bits would say something false of the whole field. */
+	if (traits.has_table || !traits.tests_part || run.count > 1)
+		offer(plan, traits.subject, traits.has_table ? FORM_TABLE : FORM_CHOICE, run);
+	return run.count;
+}
+
+static void plan_plain_field(struct readable_plan *plan, const struct conversion *shown)
+{
+	const struct trace_field *field = expr_bare(shown->arg)->field;
+	struct run run = { shown, 1 };
+
+	if (!field)
+		return;
+	if (field->kind == FIELD_ADDRESS) {
+		if (conversion_is_symbol(shown))
+			offer(plan, field,
+			      strchr("sf", shown->name[1]) ? FORM_SYMBOL : FORM_SYMBOL_OFFSET, run);
+	} else if (notation_knows(shown->name)) {
+		offer(plan, field, FORM_NOTATION, run);
+	} else if (field->kind == FIELD_BYTES && !strcmp(shown->name, "s")) {
+		offer(plan, field, FORM_TEXT, run);
+	}
+}
+
+static void plan_known_fields(struct readable_plan *plan)
+{
+	const struct trace_format *format = plan->format;
+
+	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++) {
+		const struct trace_field *field = trace_format_field(format, known_fields[i].field);
+		enum form form = known_fields[i].form;
+
+		if (!field || field->kind != FIELD_NUMBER ||
+		    strcmp(known_fields[i].system, format->system) ||
+		    fnmatch(known_fields[i].event, format->name, 0))
+			continue;
+		if (form == FORM_SYSCALL)
+			syscall_names_load(plan->arch, &plan->syscalls);
+		if ((form != FORM_SYSCALL || plan->syscalls.count) &&
+		    (form != FORM_OPEN_FLAGS || notation_knows_open_flags(plan->arch)))
+			offer(plan, field, form, (struct run){ 0 });
+	}
+}
 
 struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch)
 {
 	struct readable_plan *plan = mem_alloc(sizeof(*plan));
 
-	(void)arch;
 	plan->format = format;
+	plan->arch = arch;
+	plan->namings = mem_array(format->field_count, sizeof(*plan->namings));
+	plan->text = mem_alloc(sizeof(*plan->text));
+	jsonw_reserve(plan->text, 1);
+	print_fmt_scan(format, &plan->print);
+
+	for (size_t i = 0, taken; i < plan->print.count; i += taken ?: 1) {
+		taken = plan_phrases(plan, &plan->print.conversions[i]);
+		if (!taken)
+			plan_plain_field(plan, &plan->print.conversions[i]);
+	}
+	plan_known_fields(plan);
 	return plan;
 }
 
 void readable_plan_free(struct readable_plan *plan)
 {
+	if (!plan)
+		return;
+	for (size_t i = 0; i < plan->format->field_count; i++)
+		free(plan->namings[i].runs);
+	free(plan->namings);
+	print_fmt_free(&plan->print);
+	strings_free(&plan->syscalls);
+	jsonw_free(plan->text);
+	free(plan->text);
 	free(plan);
+}
+
+bool readable_covers(const struct readable_plan *plan, const struct trace_field *field)
+{
+	return plan->namings[field - plan->format->fields].form != FORM_NONE;
+}
+
+static void write_phrases(const struct naming *naming, struct bytes payload, struct jsonw *text)
+{
+	for (const struct run *run = naming->runs; run < naming->runs + naming->run_count; run++) {
+		if (jsonw_size(text) && text->pos[-1] != ' ')
+			notation_text(" ", text);
+		for (size_t i = 0; i < run->count; i++) {
+			if (!phrase_write(run->first[i].arg, payload, text)) {
+				text->pos = text->start;
+				return;
+			}
+		}
+	}
+}
+
+static void write_symbol(const struct kernel_lookup *kernel, u64 address, bool with_offset,
+			 struct jsonw *text)
+{
+	u64 offset = 0;
+	const char *name = kernel ? kernel->find(kernel->context, address, &offset) : NULL;
+
+	notation_text(name ?: "", text);
+	if (name && with_offset) {
+		notation_text("+", text);
+		notation_hex(offset, text);
+	}
+}
+
+static void write_name(const struct readable_plan *plan, size_t index, struct bytes payload,
+		       const struct kernel_lookup *kernel)
+{
+	const struct trace_field *field = &plan->format->fields[index];
+	const struct naming *naming = &plan->namings[index];
+	struct jsonw *text = plan->text;
+	struct bytes value;
+
+	if (!field_locate(field, payload, &value) || !value.size)
+		return;
+
+	u64 number = field_is_scalar(field) ? field_load(field, value.data) : 0;
+
+	switch (naming->form) {
+	case FORM_TEXT:
+		jsonw_raw(text, value.data, bytes_text(value).size);
+		break;
+	case FORM_NOTATION:
+		notation_bytes(naming->runs->first->name, value, text);
+		break;
+	case FORM_SYMBOL:
+	case FORM_SYMBOL_OFFSET:
+		write_symbol(kernel, number, naming->form == FORM_SYMBOL_OFFSET, text);
+		break;
+	case FORM_ERRNO:
+		notation_errno(number, text);
+		break;
+	case FORM_SYSCALL:
+		notation_text(number < plan->syscalls.count ? plan->syscalls.items[number] : "",
+			      text);
+		break;
+	case FORM_OPEN_FLAGS:
+		notation_open_flags(plan->arch, number, text);
+		break;
+	default:
+		write_phrases(naming, payload, text);
+	}
+}
+
+/* Takes what @text holds, less the spaces that served its place in the kernel's line. */
+static struct bytes take_trimmed(struct jsonw *text)
+{
+	const char *start = text->start, *end = text->pos;
+
+	while (start < end && *start == ' ')
+		start++;
+	while (start < end && end[-1] == ' ')
+		end--;
+	text->pos = text->start;
+	return (struct bytes){ (const u8 *)start, end - start };
 }
 
 void readable_emit(const struct readable_plan *plan, struct bytes payload,
 		   const struct kernel_lookup *kernel, struct jsonw *w)
 {
 	jsonw_open(w, '{');
-	for (size_t i = 0; kernel && i < plan->format->field_count; i++) {
-		const struct trace_field *field = &plan->format->fields[i];
-		struct bytes value;
-		const char *name;
-		u64 offset;
-
-		if (field->kind != FIELD_ADDRESS || !field_locate(field, payload, &value))
+	for (size_t i = 0; i < plan->format->field_count; i++) {
+		if (plan->namings[i].form == FORM_NONE)
 			continue;
-		name = kernel->find(kernel->context, field_load(field, value.data), &offset);
-		if (name) {
-			jsonw_name(w, field->name);
-			jsonw_string(w, name);
+		write_name(plan, i, payload, kernel);
+
+		struct bytes name = take_trimmed(plan->text);
+
+		if (name.size) {
+			jsonw_name(w, plan->format->fields[i].name);
+			jsonw_bytes_as_string(w, name);
 		}
 	}
 	jsonw_close(w, '}');

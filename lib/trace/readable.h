@@ -1,4 +1,7 @@
-/* Readable forms of a payload's fields, for --names. */
+/*
+ * Readable forms of a payload's fields, for --names. Most come from the
+ * format's "print fmt". A value that has no such form is left out.
+ */
 #pragma once
 
 #include "lib/base/jsonw.h"
@@ -16,6 +19,9 @@ struct readable_plan;
 struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch);
 void readable_plan_free(struct readable_plan *plan);
 
-/* Writes the object under "names". */
+/* Whether @field, which is one of the format's, can get a name. */
+bool readable_covers(const struct readable_plan *plan, const struct trace_field *field);
+
+/* Writes the object under "names". @kernel may be null. */
 void readable_emit(const struct readable_plan *plan, struct bytes payload,
 		   const struct kernel_lookup *kernel, struct jsonw *w);

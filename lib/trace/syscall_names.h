@@ -1,0 +1,8 @@
+/* The names of system calls, by the architecture that made them. */
+#pragma once
+
+#include "lib/abi/arch.h"
+#include "lib/base/mem.h"
+
+/* Fills the empty list @names by number, with "" in the gaps. Some architectures have none. */
+void syscall_names_load(const struct arch *arch, struct strings *names);

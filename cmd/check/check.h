@@ -1,0 +1,42 @@
+/*
+ * A check is a request, the conditions under which it means anything, and what
+ * must be true of its lines. schema.c reads one, requires.c says whether it can
+ * run here, run.c runs it in another process, judge.c gives a verdict on each
+ * expectation, and tap.c prints those.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/base/error.h"
+
+/* Null, or false, where the check does not care. */
+struct requirements {
+	bool root;
+	const char *kernel; /* a range for version_matches() */
+	const json_t *arch, *events, *paranoid;
+};
+
+struct expectation {
+	const char *that;
+	const char *jq;
+	const json_t *equals; /* null for true */
+	const json_t *error;  /* members of an ERROR line's record; null if there is a filter */
+};
+
+/* Borrows from the document that it was read from. */
+struct check {
+	const char *title;
+	struct requirements requires;
+	const char *user;
+	u64 timeout; /* in nanoseconds */
+	int status;
+	bool allow_loss;
+	struct expectation *expect;
+	size_t expect_count;
+	json_t *request; /* the other keys */
+};
+
+/* Fills @check, which needs check_free() even after an error. */
+struct error *check_parse(struct check *check, const json_t *document);
+void check_free(struct check *check);

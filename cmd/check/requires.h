@@ -1,0 +1,12 @@
+/* Whether this machine has what a check requires. */
+#pragma once
+
+#include "cmd/check/check.h"
+#include "cmd/check/programs.h"
+
+/*
+ * The first requirement that is unmet, as a reason to skip, or null. The caller
+ * frees it. @known is an object that remembers events from one check to the next.
+ */
+char *requires_unmet(const struct requirements *requires, const struct programs *programs,
+		     json_t *known);

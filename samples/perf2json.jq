@@ -1,0 +1,237 @@
+# Functions for the output of perf2json, for jq 1.6 and later:
+#
+#     jq -n -r -L DIR 'include "perf2json"; histogram(syscalls(inputs) | .duration)'
+#
+# Those that take a stream, such as inputs, hold only a summary of it in memory.
+# All accept the output of --int64 string. Names that start with _ are private.
+
+# Selecting
+
+def samples: select(.type == "PERF_RECORD_SAMPLE");
+
+# The samples of one event. A * in its name matches any text.
+def samples($event):
+  def matches($parts):
+    if ($parts | length) == 1 then endswith($parts[0])
+    elif $parts[0] == "" then matches($parts[1:])
+    else split($parts[0]) | length > 1 and (.[1:] | join($parts[0]) | matches($parts[1:]))
+    end;
+  samples | select(.event == $event or (
+    ($event | split("*")) as $parts
+    | ($parts | length) > 1 and (.event // "" | startswith($parts[0])
+      and (.[$parts[0] | length:] | matches($parts[1:])))));
+
+# Numbers
+
+# A hex string, with or without 0x. The result is exact up to 2^53.
+def hex_to_number:
+  . as $text
+  | def refuse: error("not a hex number: \($text | tojson)");
+    if type != "string" then refuse else . end
+  | (if startswith("0x") or startswith("0X") then .[2:] else . end)
+  | if . == "" then refuse else . end
+  | reduce explode[] as $c (0; . * 16 + (
+      if $c >= 48 and $c <= 57 then $c - 48
+      elif $c >= 97 and $c <= 102 then $c - 87
+      elif $c >= 65 and $c <= 70 then $c - 55
+      else refuse end));
+
+# A number, a decimal string or a 0x string.
+def as_number:
+  if type == "string" and startswith("0x") then hex_to_number else tonumber end;
+
+# The input less $base, both as for as_number. Two strings of one kind are
+# subtracted in halves, so the result is exact even where they are above 2^53.
+def minus($base):
+  def halves($digits; parse): ("0" * ($digits + 1) + .) | [(.[:-$digits], .[-$digits:]) | parse];
+  def subtract($scale): (.[0][0] - .[1][0]) * $scale + (.[0][1] - .[1][1]);
+  [., $base]
+  | map(if type != "string" or startswith("-") then null else startswith("0x") end) as $is_hex
+  | if $is_hex == [true, true] then map(.[2:] | halves(8; hex_to_number)) | subtract(4294967296)
+    elif $is_hex == [false, false] then map(halves(9; tonumber)) | subtract(1000000000)
+    else map(as_number) | .[0] - .[1]
+    end;
+
+# System calls
+
+def _fields:
+  delpaths([["common_type"], ["common_flags"], ["common_preempt_count"], ["common_pid"],
+            ["common_preempt_lazy_count"], ["common_migrate_disable"], ["__syscall_nr"]]);
+
+# {line, tid, family, nr, is_exit} for a syscall's sample, and null for any other
+# line. The payload tells, so the events may have any name.
+def _syscall_side:
+  . as $line | .sample.raw as $raw
+  | if $raw.__syscall_nr != null then "syscalls"
+    elif $raw.id == null or ($raw.args == null and $raw.ret == null) then null
+    elif ($raw | _fields | length) == 2 then "raw_syscalls"
+    else null
+    end
+  | if . then
+      {line: $line, tid: ($line.sample.tid // $raw.common_pid // 0), family: .,
+       nr: ($raw.__syscall_nr // $raw.id), is_exit: ($raw.ret != null)}
+    else null
+    end;
+
+# [entry, exit] for each call that is complete, and [line] for every other line.
+#
+# The state is [what to emit, 64 lists of open calls by tid]. An object would not
+# do: in jq 1.6, one whose keys come and go grows without end.
+def _pairs(stream):
+  def slot($tid): $tid % 64 | fabs + 1;
+  def close($slot; gone; stay):
+    (.[$slot] // []) as $open
+    | setpath([$slot]; [$open[] | select(gone | not)] + stay)
+    | setpath([0]; [$open[] | select(gone)]);
+  def alone: [.line];
+  foreach ((stream | values), null) as $line ([];
+    ($line | _syscall_side) as $side
+    | if $side then
+        close(slot($side.tid); .tid == $side.tid and .family == $side.family;
+              if $side.is_exit then [] else [$side] end)
+      # After loss, the next exit may belong to an entry that was never seen.
+      elif $line == null or $line.type == "PERF_RECORD_LOST" then [[.[1:][][]?]]
+      elif $line.type == "PERF_RECORD_EXIT" then
+        close(slot($line.record.tid); .tid == $line.record.tid; [])
+      else setpath([0]; [])
+      end
+    | setpath([0]; .[0] |
+        if $side == null then map(alone) + [$line | values | [.]]
+        elif $side.is_exit | not then map(alone)
+        elif .[0].nr == $side.nr then [[.[0].line, $line]]
+        else map(alone) + [[$line]]
+        end);
+    .[0][]);
+
+def _call:
+  .[0].sample as $in | .[1].sample as $out
+  | ($in.raw.__syscall_nr // $in.raw.id | tonumber) as $nr
+  | if $in.time == null or $out.time == null then
+      error("a syscall has no time; add TIME to sample_type")
+    else . end
+  | {
+      name: (if $in.raw.__syscall_nr == null then $in.names.id
+             else .[0].event | split("sys_enter_")[1] end // "syscall_\($nr)"),
+      nr: $nr,
+      pid: $in.pid,
+      tid: ($in.tid // $in.raw.common_pid),
+      comm: $in.comm,
+      time: $in.time,
+      duration: ($out.time | minus($in.time)),
+      args: ($in.raw | if .__syscall_nr == null then {args} else _fields end),
+      ret: $out.raw.ret,
+      error: $out.names.ret
+    };
+
+# One object for each system call whose entry and exit are both in the stream.
+def syscalls(stream): _pairs(stream) | select(length == 2) | _call;
+
+# Histograms
+
+def _repeat($text; $count): if $count >= 1 then $text * $count else "" end;
+def _pad($width): _repeat(" "; $width - length) + .;
+
+# Bucket numbers to lines. "edge" gives the lowest value of a bucket, as text.
+def _histogram(buckets; edge):
+  reduce (buckets | tostring) as $bucket ({}; setpath([$bucket]; .[$bucket] + 1))
+  | . as $counts
+  | (keys | map(tonumber) | sort) as $used
+  | ([.[]] | max) as $most
+  | [range($used | length) as $i | $used[$i] as $bucket
+     | ($bucket - ($used[$i - 1] | if $i == 0 then $bucket - 1 else . end)) as $gap
+     | if $gap > 8 then null, $bucket else range($bucket - $gap + 1; $bucket + 1) end
+     | if . then {range: "[\(edge), \(. + 1 | edge))", count: ($counts[tostring] // 0)}
+       else . end]
+  | (map(.range | length) | max) as $width
+  | .[]
+  | if . == null then "..." | _pad($width)
+    else (.range | _pad($width)) + "  " + (.count | tostring | _pad($most | tostring | length))
+      + if .count > 0 then " " + _repeat("#"; .count * 40 / $most | ceil) else "" end
+    end;
+
+# Lines of text that count a stream of numbers by powers of two. Nulls are skipped.
+def histogram(stream):
+  def edge:
+    if . < 0 then "-inf" elif . == 0 then "0"
+    else (. - 1) as $bit | "\(pow(2; $bit % 10))" + ["", "K", "M", "G", "T", "P", "E"][$bit / 10 | floor]
+    end;
+  _histogram(stream | values | as_number | if . < 0 then -1 elif . < 1 then 0 else frexp[1] end;
+             edge);
+
+# The same in buckets of one width.
+def histogram(stream; $step):
+  if $step > 0 then _histogram(stream | values | as_number / $step | floor + 0; . * $step)
+  else error("the step of a histogram must be above 0")
+  end;
+
+# Flame graphs
+
+def _frame_name:
+  .name // "[\(.dso // "unknown" | split("/")[-1] | if startswith("[") then .[1:-1] else . end)]";
+
+# The frames of a sample, outermost first: names with --symbols, else addresses.
+def _stack:
+  if (.frames | length) > 0 then .frames | map(_frame_name)
+  elif .symbol then [.symbol | _frame_name]
+  elif (.callchain | length) > 0 then
+    .callchain | [range(length) as $i
+      | select($i == 0 or .[$i - 1] != "PERF_CONTEXT_USER_DEFERRED") | .[$i] | select(startswith("0x"))]
+  else [.ip | values]
+  end
+  | if length == 0 then ["[unknown]"] else reverse end;
+
+# Lines of "thread;outer;inner total", in which each sample adds its weight.
+def folded(stream; weight):
+  def clean: explode | map(if . == 59 then 58 elif . < 32 or . == 127 then 95 else . end) | implode;
+  def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
+  def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
+  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (weight | as_number)])
+  | totals(to_entries[] | [(.key | fromjson | line), .value])
+  | keys[] as $stack | "\($stack) \(.[$stack])";
+
+def folded(stream): folded(stream; 1);
+
+# Chrome's trace format
+
+def _microseconds: as_number / 1000;
+
+def _trace_event:
+  if length == 2 then
+    _call | {ph: "X", cat: "syscall", name, pid: (.pid // .tid), tid,
+             ts: (.time | _microseconds), dur: (.duration / 1000),
+             args: (.args + {ret} + if .error then {error} else {} end)}
+  else
+    .[0] | select(.sample.time != null)
+    | (.sample.tid // .sample.raw.common_pid // 0) as $tid
+    | {pid: (.sample.pid // $tid), tid: $tid, ts: (.sample.time | _microseconds)} +
+      if .type == "PERF_RECORD_SAMPLE" then
+        {ph: "i", s: "t", cat: "sample", name: (.event // "sample"),
+         args: (.sample | ({ip, addr, cpu, period, symbol: .symbol.name} | del(.[] | nulls))
+                + (.raw // {} | _fields) + (.names // {}))}
+      elif .record.lost != null then
+        {ph: "i", s: "g", cat: "loss", name: "lost", args: {lost: (.record.lost | as_number)}}
+      elif .type == "PERF_RECORD_READ" and .record.value != null then
+        {ph: "C", name: .event, args: {value: (.record.value | as_number)}}
+      else empty
+      end
+  end;
+
+# The objects of a trace: a slice for each system call, an instant for each other
+# sample and for loss, a counter for each READ, and the names of threads.
+def trace_events(stream):
+  foreach _pairs(stream) as $lines ({names: {}};
+    ($lines[-1] | if .type == "PERF_RECORD_COMM" then .record else .sample end) as $task
+    | if $task.comm == null or $task.tid == null or .names["\($task.tid)"] == $task.comm then
+        setpath(["renamed"]; null)
+      else setpath(["renamed"]; $task) | setpath(["names", "\($task.tid)"]; $task.comm)
+      end;
+    (.renamed | values
+     | {ph: "M", name: ("thread_name", (select(.pid == .tid) | "process_name")), pid, tid,
+        args: {name: .comm}}),
+    ($lines | _trace_event));
+
+# A whole trace file, as lines of text for jq -r.
+def chrome_trace(stream):
+  "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[",
+  foreach trace_events(stream) as $event (null; if . then "," else "" end; . + ($event | tojson)),
+  "]}";

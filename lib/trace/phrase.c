@@ -14,22 +14,32 @@ struct survey {
 	bool tests_part;
 };
 
+static void mention(struct mentions *seen, const struct trace_field *field)
+{
+	seen->several |= seen->field && seen->field != field;
+	seen->field = field;
+}
+
 /* False if @expr has no value, whatever the payload. */
 static bool survey_integer(const struct expr *expr, struct mentions *seen)
 {
 	switch (expr->kind) {
 	case EXPR_FIELD:
-		seen->several |= seen->field && seen->field != expr->field;
-		seen->field = expr->field;
+		mention(seen, expr->field);
 		return field_is_scalar(expr->field);
 	case EXPR_INDEX:
-		return expr->args[0]->kind == EXPR_FIELD && expr->args[1]->kind == EXPR_NUMBER &&
-		       !survey_integer(expr->args[0], seen);
+		if (expr->args[0]->kind != EXPR_FIELD)
+			return false;
+		mention(seen, expr->args[0]->field);
+		return expr->args[1]->kind == EXPR_NUMBER;
+	case EXPR_CHOICE:
+		/* "found ? status : 0" is about the status. */
+		return survey_integer(expr->args[0], &(struct mentions){ 0 }) &&
+		       survey_integer(expr->args[1], seen) && survey_integer(expr->args[2], seen);
 	case EXPR_NUMBER:
 	case EXPR_CAST:
 	case EXPR_SWAP:
 	case EXPR_OPERATOR:
-	case EXPR_CHOICE:
 		for (size_t i = 0; i < expr->count; i++)
 			if (!survey_integer(expr->args[i], seen))
 				return false;

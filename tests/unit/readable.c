@@ -64,6 +64,7 @@ static void test_tables(void)
 	check_int("'%s/%s', __print_symbolic(REC->x >> 8, { 1, 'HI' }), "
 		  "__print_symbolic((u8)REC->x, { 2, 'LO' })",
 		  0x102, "HI LO");
+	check_int("'%s', __print_symbolic(REC->y ? REC->x : 0, { 5, 'A' })", 5, "A");
 	check_int("'%s', REC->y == 1 ? __print_symbolic(REC->x, { 5, 'A' }) : 'B'", 5, "A");
 	check_int("'%s', __print_symbolic(__builtin_constant_p(REC->x) ? 0 : __fswab16(REC->x), "
 		  "{ 0x800, 'IP' })",

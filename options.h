@@ -61,6 +61,7 @@ enum option_kind {
 	OPTION_COUNT,
 	OPTION_PAGES,
 	OPTION_TIME,
+	OPTION_DELAY, /* a time that may be 0 */
 	OPTION_SIZE,
 	OPTION_CHOICE,
 	OPTION_IDS,

@@ -11,7 +11,8 @@ struct invocation {
 	struct strings operands;
 	struct output *output;	 /* once invocation_output() has opened it; main() closes it */
 	struct printer *printer; /* once invocation_printer() has made it; main() closes it */
-	int status;		 /* the exit status if there is no error */
+	bool finished;
+	int status; /* the exit status if there is no error */
 };
 
 /* Opens stdout, or the file of -o, as ->output. */
@@ -19,6 +20,9 @@ struct error *invocation_output(struct invocation *call);
 
 /* Does that, and sets up ->printer for a stream of records. */
 struct error *invocation_printer(struct invocation *call);
+
+/* Ends the stream with @err, if it has not been ended, and returns the error to exit with. */
+struct error *invocation_finish(struct invocation *call, struct error *err);
 
 struct error *cmd_run(struct invocation *call);
 struct error *cmd_explain(struct invocation *call);

@@ -19,8 +19,9 @@ struct printer_start {
 	const char *kernel, *hostname; /* null if unknown */
 	const struct arch *arch;
 	struct symbolizer_options symbols;
-	int pid;	/* of the command, or 0 */
-	json_t *events; /* borrowed; an array of {"name", "attr", ...} */
+	int pid;	    /* of the command, or 0 */
+	json_t *events;	    /* borrowed; an array of {"name", "attr", ...} */
+	json_t *own_events; /* likewise, or null: the events that perf2json has added */
 
 	/* One moment on the records' clock and on the wall clock; 0 if unknown. */
 	u64 clock_time, wall_time;
@@ -41,7 +42,9 @@ struct printer {
 	struct warnings warnings; /* printed at the next printer_release() or printer_start() */
 	struct symbolizer *symbolizer; /* set by printer_start() */
 	struct tally tally;
-	u64 newest; /* the latest timestamp added so far */
+	u64 newest;		 /* the latest timestamp added so far */
+	u64 now;		 /* the present on the same clock, if the records are live */
+	const char *loss_advice; /* how "lost N records" goes on */
 
 	struct printer_state *state; /* private */
 };
@@ -58,6 +61,9 @@ void printer_add(struct printer *printer, struct batch *batch);
 void printer_release(struct printer *printer, u64 time);
 
 #define PRINTER_EVERYTHING (~0ULL)
+
+/* The sum of the LOST records that the kernel has written to @ring, printed or not. */
+u64 printer_lost_in(const struct printer *printer, size_t ring);
 
 /* Whether more records would be in vain: --count is reached, or the output has ended. */
 bool printer_is_done(const struct printer *printer);

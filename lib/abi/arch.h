@@ -10,6 +10,7 @@ struct arch {
 	unsigned int reg_count;
 	u64 argument_regs; /* what a probe on a function's entry samples by default */
 	u64 return_regs;   /* and one on its return */
+	u64 general_regs;  /* all that may hold a value */
 };
 
 const struct arch *arch_host(void);

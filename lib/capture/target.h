@@ -3,11 +3,53 @@
 
 #include "lib/base/number.h"
 
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_TASKS, /* processes or threads that were already running */
+	TARGET_ALL,
+	TARGET_CGROUP,
+};
+
 struct target {
+	/* As written. */
 	struct numbers pids, tids; /* a pid of -1 means everything */
 	struct strings cgroups;
 	struct numbers cpus; /* none, or -1, means any */
 	bool all;
+
+	/* From target_classify(), which also empties ->cpus if they mean any. */
+	enum target_kind kind;
+
+	/* From target_resolve(): the pid arguments of perf_event_open(), so tids, -1 or cgroup fds.
+	 */
+	struct numbers subjects;
 };
 
+/* The targets of a request, which its events point to. */
+struct targets {
+	struct target **items;
+	size_t count;
+};
+
+/* Adds an empty target, which @list owns. */
+struct target *targets_add(struct targets *list);
+void targets_free(struct targets *list);
+
+/* Whether it says whom to watch, as opposed to only where. */
+bool target_names_tasks(const struct target *target);
+
+/* Takes from @outer whichever of the tasks and the CPUs @target does not name. */
+void target_complete(struct target *target, const struct target *outer);
+
+struct error *target_classify(struct target *target, bool has_command);
+
+/* Scans each process for its threads once: a second scan would double what they inherit. */
+struct error *target_resolve(struct target *target, int command_pid);
+
+bool target_equal(const struct target *a, const struct target *b);
 void target_free(struct target *target);
+
+static inline bool target_is_task(const struct target *target)
+{
+	return target->kind == TARGET_COMMAND || target->kind == TARGET_TASKS;
+}

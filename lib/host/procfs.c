@@ -14,7 +14,8 @@
 
 static struct error *read_task_file(const char *root, int tid, const char *name, char **text)
 {
-	AUTO_FREE char *path = mem_printf("%s/%d/%s", root, tid, name);
+	AUTO_FREE char *path = tid == PROCFS_SELF ? mem_printf("%s/self/%s", root, name)
+						  : mem_printf("%s/%d/%s", root, tid, name);
 
 	return file_read(AT_FDCWD, path, FILE_LIMIT, text, NULL);
 }
@@ -30,6 +31,42 @@ struct error *procfs_threads(const char *root, int pid, struct numbers *tids)
 		if (number_parse(names.items[i], &tid))
 			numbers_add(tids, (int)tid);
 	return err;
+}
+
+/* A kernel without the "children" files leaves only a search of every process. */
+static void search_children(const char *root, int pid, struct numbers *pids)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	u64 child, parent;
+
+	error_free(file_list(AT_FDCWD, root, &names));
+	for (size_t i = 0; i < names.count; i++) {
+		bool is_task = number_parse(names.items[i], &child);
+		AUTO_FREE char *text = is_task ? procfs_status(root, (int)child, "PPid") : NULL;
+
+		if (text && number_parse(text, &parent) && parent == (u64)pid)
+			numbers_add(pids, (int)child);
+	}
+}
+
+void procfs_children(const char *root, int pid, struct numbers *pids)
+{
+	AUTO_FREE char *own = file_read_line("%s/thread-self/children", root);
+	AUTO_NUMBERS struct numbers tids = { 0 };
+	u64 child;
+
+	if (own)
+		error_free(procfs_threads(root, pid, &tids));
+	else
+		search_children(root, pid, pids);
+	for (size_t i = 0; i < tids.count; i++) {
+		AUTO_FREE char *text =
+			file_read_line("%s/%d/task/%d/children", root, pid, tids.items[i]);
+
+		for (char *rest = text; rest;)
+			if (number_parse(strsep(&rest, " "), &child))
+				numbers_add(pids, (int)child);
+	}
 }
 
 char *procfs_status(const char *root, int tid, const char *key)

@@ -5,9 +5,13 @@
 #include "lib/base/number.h"
 
 #define PROCFS "/proc"
+#define PROCFS_SELF 0 /* in place of a tid */
 
 /* Adds the threads of @pid, in one scan. */
 struct error *procfs_threads(const char *root, int pid, struct numbers *tids);
+
+/* Adds the processes whose parent is @pid. */
+void procfs_children(const char *root, int pid, struct numbers *pids);
 
 /* The value of a line of a task's status, such as "Tgid", or null. The caller frees it. */
 char *procfs_status(const char *root, int tid, const char *key);

@@ -1,6 +1,7 @@
 /* A batch is a run of whole kernel records, copied from one ring or read from a file. */
 #pragma once
 
+#include "lib/abi/synthetic.h"
 #include "lib/stream/source.h"
 
 struct batch {
@@ -14,21 +15,38 @@ struct batch {
 	u8 data[] __attribute__((aligned(8)));
 };
 
-/* Room for @size bytes, which are not cleared; null if memory has run out. Freed by free(). */
-static inline struct batch *batch_try_new(struct source *like, size_t size)
-{
-	struct batch *batch = malloc(sizeof(*batch) + size);
-
-	if (batch)
-		*batch = (struct batch){ .like = like, .size = size };
-	return batch;
-}
-
-/* The same, where there is no way to go on without it. */
+/* Room for @size bytes, which are not cleared. Freed by free(). */
 static inline struct batch *batch_new(struct source *like, size_t size)
 {
 	struct batch *batch = mem_resize(NULL, sizeof(*batch) + size);
 
 	*batch = (struct batch){ .like = like, .size = size };
+	return batch;
+}
+
+/* The source of the record at @data, or null if its id is unknown. */
+static inline struct source *batch_source(const struct batch *batch, const struct catalog *catalog,
+					  const u8 *data)
+{
+	return batch->exclusive ? batch->like : catalog_identify(catalog, batch->like, data);
+}
+
+/* The attr that gives that record its layout. */
+static inline const struct attr *batch_attr(const struct batch *batch, const struct source *source,
+					    const u8 *data)
+{
+	return batch->synthetic ? synthetic_attr(record_header_at(data).type) : &source->attr;
+}
+
+/* A batch of the records in @records, which is left empty. */
+static inline struct batch *batch_of_synthetic(struct source *source, struct synthetic *records)
+{
+	struct batch *batch = batch_new(source, records->size);
+
+	if (records->size)
+		memcpy(batch->data, records->data, records->size);
+	batch->exclusive = batch->synthetic = true;
+	free(TAKE(records->data));
+	records->size = records->capacity = 0;
 	return batch;
 }

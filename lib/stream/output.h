@@ -45,5 +45,10 @@ static inline void output_line_done(struct output *out)
 /* From any thread: give up on a reader that takes nothing for the next moment. */
 void output_hurry(struct output *out);
 
+static inline bool output_is_hurried(struct output *out)
+{
+	return atomic_load_explicit(&out->deadline, memory_order_relaxed);
+}
+
 /* Flushes and closes. A reader that left is no error. */
 struct error *output_close(struct output *out);

@@ -15,8 +15,9 @@ struct source {
 	struct attr asked;		   /* what the user wrote, which picks what is printed */
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
-	struct source *leader;		   /* of its group; itself if it has none */
-	struct source *sibling;		   /* the next in that group */
+	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
+	struct source *leader;			 /* of its group; itself if it has none */
+	struct source *sibling;			 /* the next in that group */
 
 	/* For SUMMARY. */
 	u64 samples, lost, count;
@@ -45,7 +46,12 @@ void source_join(struct source *leader, struct source *member);
  */
 struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data);
 
-/* The timestamp of a record that @source wrote; false if it has none. */
-bool source_time(const struct source *source, const u8 *data, u64 *time);
+/* The timestamp of a record that an event with @attr wrote. If it has none, *@time is kept. */
+bool record_time(const struct attr *attr, const u8 *data, u64 *time);
+
+static inline bool source_time(const struct source *source, const u8 *data, u64 *time)
+{
+	return record_time(&source->attr, data, time);
+}
 
 void catalog_free(struct catalog *catalog);

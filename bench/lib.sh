@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What the benchmarks share. Each prints rows of one Markdown table, measured
+# beside the peer in the same run, and runs in a scratch directory of its own.
+
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PATH=$ROOT/build/release:$PATH
+RUNS=${RUNS:-5}
+
+((EUID == 0)) || {
+	echo "the benchmarks need root" >&2
+	exit 2
+}
+
+# perf mounts tracefs when it finds none; in a mount namespace that leaves no trace.
+if [[ -z ${BENCH_IN_NAMESPACE:-} ]]; then
+	BENCH_IN_NAMESPACE=1 exec unshare --mount bash "$0" "$@"
+fi
+
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+cd "$SCRATCH"
+export HOME=$SCRATCH
+
+# calc EXPRESSION [DIGITS]
+calc() {
+	awk "BEGIN { printf \"%.${2:-0}f\", $1 }"
+}
+
+# row WHAT OURS PEER TARGET CONDITION: CONDITION is an awk expression that holds if the target does.
+row() {
+	local verdict=MISSED
+	[[ $(calc "($5)") == 0 ]] || verdict=met
+	printf '| %s | %s | %s | %s | %s |\n' "$1" "$2" "$3" "$4" "$verdict"
+}
+
+# median COMMAND...: runs it RUNS times, and prints the median of the numbers that it prints.
+median() {
+	local run
+	for ((run = 0; run < RUNS; run++)); do
+		printf "%s\n" "$("$@")"
+	done | sort -g | sed -n "$(((RUNS + 1) / 2))p"
+}
+
+# cpu_seconds COMMAND...: the CPU time of its own threads, without that of its children.
+cpu_seconds() {
+	bench-measure cpu "$@"
+}
+
+# wall_seconds COMMAND...
+wall_seconds() {
+	bench-measure wall "$@"
+}
+
+# peak_mib COMMAND...: its largest resident size, or that of a child if that is larger.
+peak_mib() {
+	bench-measure memory "$@"
+}

@@ -1,0 +1,193 @@
+#include "cmd/live/gather.h"
+
+#include <sys/mman.h>
+
+#include "lib/capture/lint.h"
+#include "lib/capture/open.h"
+#include "lib/host/procfs.h"
+
+static struct source *source_of(const struct session *s, const struct catalog *catalog,
+				const struct planned *p)
+{
+	return catalog->sources[p - s->plan.events];
+}
+
+void gather_sources(const struct session *s, struct catalog *catalog)
+{
+	plan_for_each(p, &s->plan) {
+		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
+
+		source->asked = p->event->attr;
+		source->format = p->event->format;
+		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
+		if (p->event->role == ROLE_FORKS) {
+			source->warn_at_fork = lint_unprobed_task;
+			source->hint_at_fork = lint_unprobed_task_hint;
+		}
+		source_join(source_of(s, catalog, p->leader), source);
+		plan_for_each_slot(slot, p)
+			if (slot->fd >= 0)
+				catalog_add_id(catalog, source, slot->id);
+	}
+}
+
+void gather_rings(struct session *s, const struct catalog *catalog, bool backward,
+		  struct pass *pass)
+{
+	for (size_t i = 0; i < s->rings.count; i++) {
+		struct ring *ring = &s->rings.items[i];
+
+		if (!ring->header || ring->backward != backward)
+			continue;
+
+		size_t size = backward ? ring->size : ring_pending(ring);
+
+		if (!size)
+			continue;
+
+		struct batch *batch =
+			batch_new(source_of(s, catalog, s->plan.rings[i].first), size);
+
+		if (backward)
+			batch->size = ring_dump(ring, batch->data);
+		else
+			ring_take(ring, batch->data, size);
+		batch->ring = i;
+		batch->exclusive = s->plan.rings[i].exclusive;
+		batch->replayed = backward;
+		pass_add(pass, batch);
+	}
+}
+
+struct existing {
+	struct synthetic records;
+	u64 flags; /* of the attr that asks */
+};
+
+static void add_mapping(const struct mapping *mapping, void *context)
+{
+	struct existing *existing = context;
+	u64 askers = mapping->prot & PROT_EXEC ? ATTR_MMAP | ATTR_MMAP2 : ATTR_MMAP_DATA;
+
+	if (existing->flags & askers)
+		synthetic_mapping(&existing->records,
+				  existing->flags & ATTR_MMAP2 ? PERF_RECORD_MMAP2
+							       : PERF_RECORD_MMAP,
+				  mapping);
+}
+
+static void add_existing(struct existing *existing, const struct numbers *threads)
+{
+	AUTO_NUMBERS struct numbers pids = { 0 };
+
+	for (size_t i = 0; i < threads->count; i++) {
+		int tid = threads->items[i], pid = procfs_process(PROCFS, tid);
+		AUTO_FREE char *comm =
+			existing->flags & ATTR_COMM ? procfs_comm(PROCFS, tid) : NULL;
+
+		if (pid >= 0)
+			numbers_add(&pids, pid);
+		if (pid >= 0 && comm)
+			synthetic_comm(&existing->records, pid, tid, comm);
+	}
+	numbers_sort(&pids);
+	for (size_t i = 0; i < pids.count; i++)
+		error_free(procfs_mappings(PROCFS, pids.items[i], add_mapping, existing));
+}
+
+void gather_existing(const struct session *s, const struct catalog *catalog, u64 time,
+		     struct pass *pass)
+{
+	plan_for_each(p, &s->plan) {
+		struct existing existing = { .records.time = time, .flags = p->attr.flags };
+
+		if (p->event->target->kind != TARGET_TASKS || p->skipped ||
+		    !(existing.flags & (ATTR_COMM | ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)))
+			continue;
+		add_existing(&existing, &p->event->target->subjects);
+		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &existing.records));
+	}
+}
+
+void gather_counts(const struct session *s, const struct catalog *catalog, u64 time,
+		   struct pass *pass)
+{
+	plan_for_each(p, &s->plan) {
+		struct synthetic read = { .time = time };
+		struct total total;
+
+		if (!attr_counts(&p->attr) || p->skipped)
+			continue;
+		if (!open_read(p, &total)) {
+			error_event(
+				warnings_add(&pass->warnings,
+					     "the kernel gives no count, as when a pinned event "
+					     "could not stay on the PMU"),
+				p->event->name);
+			continue;
+		}
+		synthetic_read(&read, &total.count, total.time_enabled, total.time_running);
+		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &read));
+	}
+}
+
+/* Whether the ring was too full for some record of @p, when it was last drained. */
+static bool may_have_overflowed(const struct ring *ring, const struct planned *p)
+{
+	const struct attr *attr = &p->attr;
+	u64 largest = 512 + attr->sample_stack_user;
+
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		largest += 8 * max_u64(attr->sample_max_stack, 128);
+	return ring->room < largest;
+}
+
+/*
+ * FORMAT_LOST counts every record that an fd dropped. For a clock it may also
+ * count timer ticks that were missed, so it is believed only if the ring is
+ * full. And a group's inherited copies report only once they have exited.
+ */
+static void add_ring_loss(const struct session *s, const struct planned *p, u64 *dropped,
+			  struct tally *tally)
+{
+	const u64 format = p->attr.read_format;
+
+	plan_for_each_slot(slot, p) {
+		if (slot->fd < 0 || slot->ring == NO_RING)
+			continue;
+
+		bool full = may_have_overflowed(&s->rings.items[slot->ring], p);
+
+		if (full || !attr_is_clock(&p->attr))
+			dropped[slot->ring] += slot->lost;
+		if (!(format & PERF_FORMAT_LOST) ||
+		    (full && format & PERF_FORMAT_GROUP && p->attr.flags & ATTR_INHERIT))
+			tally->lost_is_lower_bound = true;
+	}
+}
+
+void gather_loss(const struct session *s, struct printer *printer, u64 time, struct pass *pass)
+{
+	AUTO_FREE u64 *dropped = mem_array(s->rings.count, sizeof(*dropped));
+
+	plan_for_each(p, &s->plan) {
+		struct source *source = source_of(s, &printer->catalog, p);
+		struct total total;
+
+		source->counted = open_read(p, &total);
+		source->count = total.count.value;
+		source->lost = max_u64(source->lost, total.count.lost);
+		add_ring_loss(s, p, dropped, &printer->tally);
+	}
+	for (size_t i = 0; i < s->rings.count; i++) {
+		const struct planned *first = s->plan.rings[i].first;
+		u64 reported = printer_lost_in(printer, i);
+		struct synthetic lost = { .time = time };
+
+		if (dropped[i] <= reported)
+			continue;
+		synthetic_lost(&lost, 0, dropped[i] - reported);
+		pass_add(pass, batch_of_synthetic(source_of(s, &printer->catalog, first), &lost));
+		pass->last->ring = i;
+	}
+}

@@ -1,0 +1,391 @@
+#include "cmd/printer.h"
+
+#include "cmd/console.h"
+#include "cmd/meta.h"
+#include "cmd/text.h"
+#include "decode.h"
+#include "lib/base/clock.h"
+#include "lib/stream/deferred.h"
+#include "lib/stream/order.h"
+
+/* How long a sample holds the stream up while its task has not returned to user mode. */
+#define DEFERRED_PATIENCE NS_PER_SECOND
+
+struct printer_state {
+	const struct options *options;
+	struct output *output;
+	struct order order;
+	struct decoder *decoder;
+	struct deferred deferred;
+	struct text_view *view;
+	struct jsonw scratch; /* under --text, the JSON line that the view is made from */
+	struct jsonw *line;   /* that, or the output itself */
+
+	struct printer_start start;
+	u64 started_at;
+	u64 time; /* the latest that has been printed */
+	u64 abandoned;
+	u64 *lost_by_ring;
+	size_t ring_count;
+};
+
+struct printer *printer_new(const struct options *options, struct output *output)
+{
+	struct printer *printer = mem_alloc(sizeof(*printer));
+	struct printer_state *state = printer->state = mem_alloc(sizeof(*state));
+
+	state->options = options;
+	state->output = output;
+	state->order.unordered = options->unordered;
+	state->line = options->text ? &state->scratch : &output->w;
+	state->line->int64_string = options->text || options->int64 == INT64_STRING;
+	return printer;
+}
+
+static void print_as_text(struct printer *printer, struct bytes payload,
+			  const struct trace_format *format)
+{
+	struct printer_state *state = printer->state;
+	struct bytes line = { (u8 *)state->scratch.start, jsonw_size(&state->scratch) };
+	size_t width = 0;
+
+	for (size_t i = 0; !state->view && i < printer->catalog.count; i++)
+		if (!printer->catalog.sources[i]->hidden)
+			width = max_u64(width, strlen(printer->catalog.sources[i]->name));
+	if (!state->view)
+		state->view = text_view_new(console_wants_colour(state->output->fd), width);
+	text_view_line(state->view, line, payload, format, &state->output->w);
+	state->scratch.pos = state->scratch.start;
+}
+
+static struct jsonw *begin_meta(struct printer *printer, const char *type)
+{
+	struct jsonw *w = printer->state->line;
+
+	jsonw_printf(w, "{\"type\":\"PERF2JSON_%s\",\"record\":{", type);
+	return w;
+}
+
+static void end_meta(struct printer *printer)
+{
+	struct printer_state *state = printer->state;
+
+	jsonw_close(state->line, '}');
+	jsonw_literal(state->line, "\"sample\":{},");
+	if (state->options->tags) {
+		jsonw_key(state->line, "tags");
+		jsonw_value(state->line, state->options->tags);
+	}
+	jsonw_end_line(state->line);
+	if (state->options->text)
+		print_as_text(printer, (struct bytes){ 0 }, NULL);
+	output_line_done(state->output);
+}
+
+static void print_warnings(struct printer *printer)
+{
+	for (struct error *warning; (warning = warnings_take(&printer->warnings));) {
+		if (!printer->state->options->quiet)
+			console_report(warning);
+		if (printer->state->options->meta) {
+			meta_error(begin_meta(printer, "WARNING"), warning);
+			end_meta(printer);
+		}
+		error_free(warning);
+	}
+}
+
+void printer_start(struct printer *printer, const struct printer_start *start)
+{
+	struct printer_state *state = printer->state;
+	const struct options *options = state->options;
+
+	printer->symbolizer = symbolizer_new(&start->symbols, &printer->warnings);
+	state->decoder = decoder_new(&(struct decode_options){
+		.catalog = &printer->catalog,
+		.arch = start->arch,
+		.symbolizer = printer->symbolizer,
+		.tags = options->tags,
+		.raw_fields = options->raw != RAW_BYTES,
+		.raw_bytes = options->raw != RAW_FIELDS,
+		.names = options->names,
+		.symbols = options->symbols,
+	});
+	state->started_at = clock_now();
+	state->start = *start;
+	if (options->time != TIME_RELATIVE)
+		state->start.origin = 0;
+	if (output_begin(state->output))
+		error_hint(warnings_add(&printer->warnings, "the output file ended in a torn line, "
+							    "which is now on a line of its own"),
+			   "read past it with jq -R 'fromjson? // empty'");
+	decoder_set_origin(state->decoder, state->start.origin);
+	if (options->meta) {
+		meta_start(begin_meta(printer, "START"), &state->start);
+		end_meta(printer);
+	}
+	print_warnings(printer);
+	output_flush(state->output);
+}
+
+/*
+ * An event that asks for build ids makes the kernel leave that mark on the same
+ * mapping's record for other events too, though they get an inode.
+ */
+static void locate(const struct printer_state *state, const struct batch *batch,
+		   const struct source *source, const u8 *data, struct record *rec)
+{
+	static const struct attr plain;
+
+	record_locate(rec, source ? batch_attr(batch, source, data) : &plain, data);
+	if (rec->type != PERF_RECORD_MMAP2 && rec->type != PERF_RECORD_MMAP)
+		return;
+	if (state->start.symbols.live && source &&
+	    (rec->type == PERF_RECORD_MMAP || !(source->attr.flags & ATTR_BUILD_ID)))
+		rec->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+}
+
+/* What must be known before its turn: files that may soon be gone, and deferred frames. */
+static void preview(struct printer *printer, const struct batch *batch)
+{
+	for (size_t at = 0; at < batch->size; at += record_header_at(batch->data + at).size) {
+		const u8 *data = batch->data + at;
+		struct record rec;
+
+		if (record_header_at(data).type == PERF_RECORD_SAMPLE)
+			continue;
+		locate(printer->state, batch, batch_source(batch, &printer->catalog, data), data,
+		       &rec);
+		if (rec.type == PERF_RECORD_CALLCHAIN_DEFERRED)
+			deferred_add(&printer->state->deferred, &rec);
+		else
+			symbolizer_preview(printer->symbolizer, &rec);
+	}
+}
+
+void printer_add(struct printer *printer, struct batch *batch)
+{
+	if (printer->state->options->symbols)
+		preview(printer, batch);
+	order_add(&printer->state->order, &printer->catalog, batch);
+	printer->newest = printer->state->order.newest;
+}
+
+static bool count_is_reached(const struct printer *printer)
+{
+	u64 count = printer->state->options->count;
+
+	return count && printer->tally.samples >= count;
+}
+
+/* Shows a record that is not a sample to those who follow them. Returns whether to print it. */
+static bool observe(struct printer *printer, const struct ordered *next, const struct record *rec)
+{
+	struct printer_state *state = printer->state;
+	struct source *source = next->source;
+
+	if (state->options->symbols && rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
+		deferred_forget(&state->deferred, rec);
+	else if (state->options->symbols)
+		symbolizer_observe(printer->symbolizer, rec);
+	if (source && source->warn_at_fork && rec->type == PERF_RECORD_FORK)
+		error_hint(warnings_add(&printer->warnings, "%s", TAKE(source->warn_at_fork)), "%s",
+			   source->hint_at_fork);
+
+	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic) {
+		while (state->ring_count <= next->batch->ring)
+			(void)MEM_PUSH(state->lost_by_ring, state->ring_count);
+		state->lost_by_ring[next->batch->ring] += record_lost(rec);
+	}
+
+	/* Past --count, only totals matter, and loss that may have begun before it. */
+	if (record_lost(rec))
+		return !count_is_reached(printer) || next->previous_time < state->time;
+	if (count_is_reached(printer))
+		return next->batch->synthetic && rec->type == PERF_RECORD_READ;
+	if (source && rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
+		return source->asked.flags & ATTR_DEFER_OUTPUT || !state->start.symbols.live;
+	return !source || !source->hidden;
+}
+
+static void count(struct printer *printer, const struct ordered *next, const struct record *rec)
+{
+	struct printer_state *state = printer->state;
+	struct tally *tally = &printer->tally;
+	struct source *source = next->source;
+
+	tally->records++;
+	if (next->timed && next->time < state->time)
+		tally->late += next->time && !next->batch->replayed && !state->order.unordered;
+	else if (!count_is_reached(printer))
+		state->time = next->time;
+
+	if (rec->type == PERF_RECORD_SAMPLE) {
+		tally->samples++;
+		if (source)
+			source->samples++;
+		return;
+	}
+	tally->throttled += rec->type == PERF_RECORD_THROTTLE;
+	tally->lost += record_lost(rec);
+
+	/* In a shared ring, the id of a LOST is only that of the event that wrote next. */
+	if (source && !next->batch->synthetic &&
+	    (rec->type != PERF_RECORD_LOST || next->batch->exclusive ||
+	     printer->catalog.count == 1))
+		source->lost += record_lost(rec);
+}
+
+static void print_record(struct printer *printer, const struct ordered *next,
+			 const struct record *rec)
+{
+	struct printer_state *state = printer->state;
+	const struct source *source = next->source;
+
+	if (unlikely(!state->start.origin && state->options->time == TIME_RELATIVE))
+		decoder_set_origin(state->decoder, state->start.origin = next->time);
+	count(printer, next, rec);
+	if (!decoder_emit(state->decoder, source, rec, next->batch->synthetic, state->line))
+		printer->tally.undecodable++;
+	if (unlikely(state->options->text)) {
+		bool dump =
+			state->options->raw != RAW_FIELDS && rec->sample.fields & PERF_SAMPLE_RAW;
+
+		print_as_text(printer, dump ? rec->sample.raw : (struct bytes){ 0 },
+			      source ? source->format : NULL);
+	}
+	output_line_done(state->output);
+}
+
+/* Returns false if the record must wait, and all that follow it. */
+static bool take_turn(struct printer *printer, const struct ordered *next, u64 limit)
+{
+	struct printer_state *state = printer->state;
+	struct record rec;
+
+	locate(state, next->batch, next->source, next->data, &rec);
+	if (rec.type != PERF_RECORD_SAMPLE ? !observe(printer, next, &rec)
+					   : count_is_reached(printer))
+		return true;
+	if (unlikely(output_is_hurried(state->output))) {
+		state->abandoned += max_u64(record_lost(&rec), 1);
+		return true;
+	}
+	if (state->options->symbols && next->source &&
+	    next->source->attr.flags & ATTR_DEFER_OUTPUT &&
+	    !deferred_join(&state->deferred, &rec.sample) && limit != PRINTER_EVERYTHING &&
+	    max_u64(printer->newest, printer->now) - next->time < DEFERRED_PATIENCE)
+		return false;
+	print_record(printer, next, &rec);
+	return true;
+}
+
+void printer_release(struct printer *printer, u64 time)
+{
+	struct printer_state *state = printer->state;
+	struct ordered next;
+
+	while (order_peek(&state->order, time, &next)) {
+		bool reader_left = state->output->ended && !output_is_hurried(state->output);
+
+		if (!reader_left && !take_turn(printer, &next, time))
+			break;
+		order_pop(&state->order);
+	}
+	print_warnings(printer);
+	output_flush(state->output);
+}
+
+u64 printer_lost_in(const struct printer *printer, size_t ring)
+{
+	return ring < printer->state->ring_count ? printer->state->lost_by_ring[ring] : 0;
+}
+
+bool printer_is_done(const struct printer *printer)
+{
+	return count_is_reached(printer) || printer->state->output->ended;
+}
+
+/* What a second Ctrl-C left unprinted is loss like any other. */
+static void count_abandoned(struct printer *printer)
+{
+	struct printer_state *state = printer->state;
+	struct synthetic lost = { .time = max_u64(printer->newest, 1) };
+	struct record rec;
+
+	synthetic_lost(&lost, 0, state->abandoned);
+
+	AUTO_FREE struct batch *batch = batch_of_synthetic(printer->catalog.sources[0], &lost);
+
+	locate(state, batch, batch->like, batch->data, &rec);
+	print_record(printer, &(struct ordered){ batch->data, batch, batch->like }, &rec);
+}
+
+static void report(const struct printer *printer)
+{
+	const struct printer_state *state = printer->state;
+	const struct tally *tally = &printer->tally;
+	u64 unprinted = state->abandoned + state->output->lines_dropped;
+	u64 dropped = tally->lost - state->abandoned;
+
+	if (unprinted)
+		console_note("abandoned %llu records that had not been printed", unprinted);
+	if (state->options->quiet)
+		return;
+	if (dropped)
+		console_note("lost %s%llu records%s", tally->lost_is_lower_bound ? "at least " : "",
+			     dropped, printer->loss_advice ? printer->loss_advice : "");
+	if (tally->undecodable)
+		console_note("%llu records did not fit their layout; their lines have \"error\"",
+			     tally->undecodable);
+	if (console_wants_status(state->output->fd))
+		console_note("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
+			     tally->records, tally->samples, tally->lost,
+			     tally->lost_is_lower_bound ? " (a lower bound)" : "", tally->late,
+			     (double)(clock_now() - state->started_at) / NS_PER_SECOND);
+}
+
+static void printer_free(struct printer *printer)
+{
+	struct printer_state *state = printer->state;
+
+	order_free(&state->order);
+	decoder_free(state->decoder);
+	deferred_free(&state->deferred);
+	if (state->view)
+		text_view_free(state->view);
+	jsonw_free(&state->scratch);
+	if (printer->symbolizer)
+		symbolizer_free(printer->symbolizer);
+	catalog_free(&printer->catalog);
+	free(state->lost_by_ring);
+	free(state);
+	free(printer);
+}
+
+struct error *printer_close(struct printer *printer, struct error *err)
+{
+	struct printer_state *state = printer->state;
+	const struct tally *tally = &printer->tally;
+	bool started = state->decoder;
+
+	if (state->abandoned)
+		count_abandoned(printer);
+	if (!err && state->options->strict && (tally->lost || tally->undecodable))
+		err = error_new(ERROR_LOSS, "--strict: %llu records were lost and %llu undecodable",
+				tally->lost, tally->undecodable);
+	print_warnings(printer);
+	if (state->options->meta && err && err->kind != ERROR_LOSS) {
+		meta_error(begin_meta(printer, "ERROR"), err);
+		end_meta(printer);
+	}
+	if (state->options->meta && started) {
+		meta_summary(begin_meta(printer, "SUMMARY"), tally, &printer->catalog);
+		end_meta(printer);
+	}
+	output_flush(state->output);
+	if (started)
+		report(printer);
+	printer_free(printer);
+	return err;
+}

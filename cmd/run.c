@@ -1,0 +1,365 @@
+/*
+ * The main job. This thread starts the run, drains the rings, keeps the timers
+ * and takes the signals. It never writes to stdout; see live/spool.h.
+ */
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "cmd/console.h"
+#include "cmd/live/spool.h"
+#include "lib/base/clock.h"
+#include "lib/capture/open.h"
+#include "lib/capture/vigil.h"
+
+/* Every ring is drained this often, so that a lone record does not wait for a watermark. */
+#define TICK SPOOL_HOLD
+#define STATUS_PERIOD (500 * NS_PER_MS)
+#define CPU_CHECK_PERIOD NS_PER_SECOND
+
+/* timeout(1) and some shells deliver one request to stop as two signals. */
+#define SIGNAL_ECHO (50 * NS_PER_MS)
+
+#define NEVER (~0ULL)
+
+struct run {
+	struct invocation *call;
+	struct session session;
+	struct spool spool;
+	struct vigil vigil;
+	struct utsname host;
+	const struct catalog *catalog;
+	struct pass *pass; /* being gathered */
+	int epoll_fd, signal_fd, output_fd;
+
+	u64 end_at, enable_at, count_at, tasks_at, cpus_at, status_at;
+	u64 status_records;
+	u64 interrupted_at;
+	bool stopping;
+	bool command_ended_it;
+};
+
+static void watch_fd(struct run *run, int fd, u32 events)
+{
+	epoll_ctl(run->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ events, { .fd = fd } });
+}
+
+/* They stay blocked to the end, so that a late one cannot change the exit status. */
+static struct error *take_signals(struct run *run)
+{
+	static const int taken[] = { SIGINT, SIGTERM, SIGUSR2, SIGCHLD };
+	struct sigaction hangup;
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaddset(&set, taken[i]);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	run->signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (run->signal_fd < 0 || run->epoll_fd < 0)
+		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
+	watch_fd(run, run->signal_fd, EPOLLIN);
+	return NULL;
+}
+
+/*
+ * Draining is brief and must be prompt, even when the target has every CPU. So
+ * this thread asks for a short time slice, which anyone may, and a high priority.
+ * Batches are large and short-lived: their memory is kept, not faulted in anew.
+ */
+static void tune_for_draining(void)
+{
+	struct {
+		u32 size, policy;
+		u64 flags;
+		s32 nice;
+		u32 priority;
+		u64 runtime, deadline, period;
+	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime = 500000 };
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attr, 0);
+	if (!attr.nice)
+		setpriority(PRIO_PROCESS, gettid(), -20);
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
+static void interrupt(struct run *run)
+{
+	u64 now = clock_now();
+
+	run->stopping = true;
+	if (!run->interrupted_at) {
+		run->interrupted_at = now;
+	} else if (now - run->interrupted_at > SIGNAL_ECHO) {
+		/* Still here after giving up: stdout is a terminal or a device that is stuck. */
+		if (output_is_hurried(run->call->output) &&
+		    now - run->interrupted_at > NS_PER_SECOND)
+			_exit(128 + SIGINT);
+		if (!output_is_hurried(run->call->output)) {
+			output_hurry(run->call->output);
+			run->interrupted_at = now;
+		}
+	}
+}
+
+static void read_signals(struct run *run)
+{
+	struct signalfd_siginfo signal;
+
+	while (read(run->signal_fd, &signal, sizeof(signal)) > 0) {
+		if (signal.ssi_signo == SIGUSR2 && run->pass)
+			gather_rings(&run->session, run->catalog, true, run->pass);
+		else if (signal.ssi_signo != SIGUSR2 && signal.ssi_signo != SIGCHLD)
+			interrupt(run);
+	}
+
+	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
+	if (!run->stopping && run->session.command.pid && command_poll(&run->session.command))
+		run->stopping = run->command_ended_it = true;
+}
+
+static void await_news(struct run *run, u64 until)
+{
+	struct epoll_event events[64];
+	u64 now = clock_now(), ignored;
+	int ms = until > now ? (int)((until - now + NS_PER_MS - 1) / NS_PER_MS) : 0;
+	int count = epoll_wait(run->epoll_fd, events, ARRAY_SIZE(events), ms);
+
+	for (int i = 0; i < count; i++) {
+		int fd = events[i].data.fd;
+
+		if (fd == run->signal_fd)
+			read_signals(run);
+		else if (fd == run->spool.wake_fd)
+			eventfd_read(fd, (eventfd_t *)&ignored);
+		else if (events[i].events & (EPOLLHUP | EPOLLERR))
+			epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+		run->stopping |= fd == run->output_fd;
+	}
+	run->stopping |= run->spool.satisfied;
+}
+
+/* Whether the timer at *@at has run out; if so, it is set again for @period, or for never. */
+static bool is_due(u64 *at, u64 period)
+{
+	u64 now = *at == NEVER ? 0 : clock_now();
+
+	if (now < *at)
+		return false;
+	*at = !period ? NEVER : now - *at < period ? *at + period : now + period;
+	return true;
+}
+
+static void show_status(struct run *run, const char *advice)
+{
+	u64 records = run->spool.records;
+
+	if (!is_due(&run->status_at, STATUS_PERIOD))
+		return;
+	console_status("%llu records, %llu/s, %llu lost, buffer %.1f of %.0f MiB%s", records,
+		       (records - run->status_records) * NS_PER_SECOND / STATUS_PERIOD,
+		       run->spool.lost, (double)queue_size(&run->spool.queue) / (1 << 20),
+		       (double)run->spool.queue.limit / (1 << 20), advice);
+	run->status_records = records;
+}
+
+static void drain(struct run *run)
+{
+	struct pass *pass = run->pass;
+
+	pass->time = session_now(&run->session);
+	pass->began = clock_now();
+	gather_rings(&run->session, run->catalog, false, pass);
+	pass->ended = clock_now();
+	queue_push(&run->spool.queue, pass);
+	run->pass = pass_new();
+}
+
+static struct error *capture(struct run *run)
+{
+	struct session *s = &run->session;
+	struct error *err = NULL;
+
+	while (!run->stopping && !err) {
+		bool count_due = is_due(&run->count_at, s->options->interval);
+
+		if (queue_is_full(&run->spool.queue)) {
+			run->spool.ever_full = true;
+		} else {
+			if (count_due)
+				gather_counts(s, run->catalog, session_now(s), run->pass);
+			drain(run);
+		}
+		await_news(run, min_u64(min_u64(clock_now() + TICK, run->end_at),
+					min_u64(run->enable_at, run->count_at)));
+		if (is_due(&run->enable_at, 0))
+			err = open_enable(&s->plan, START_DELAYED);
+		if (is_due(&run->cpus_at, CPU_CHECK_PERIOD))
+			vigil_check_cpus(&run->vigil, &s->plan, &run->pass->warnings);
+		if (is_due(&run->end_at, 0) ||
+		    (is_due(&run->tasks_at, TICK) && vigil_tasks_gone(&run->vigil, &s->plan)))
+			run->stopping = true;
+		show_status(run, "");
+	}
+	return err;
+}
+
+static void describe_start(struct run *run, u64 origin)
+{
+	const struct session *s = &run->session;
+	bool meta = s->options->meta;
+
+	uname(&run->host);
+	run->spool.start = (struct printer_start){
+		.kernel = run->host.release,
+		.hostname = run->host.nodename,
+		.arch = arch_host(),
+		.symbols = { .live = true, .same_kernel = true },
+		.pid = s->command.pid,
+		.events = meta ? session_events_json(s, false) : NULL,
+		.own_events = meta ? session_events_json(s, true) : NULL,
+	};
+	run->spool.start.clock_time = session_now(s);
+	run->spool.start.wall_time = clock_read(CLOCK_REALTIME);
+	run->spool.start.origin = origin ? origin : run->spool.start.clock_time;
+}
+
+static void set_timers(struct run *run)
+{
+	const struct options *options = run->session.options;
+	bool status = !options->quiet && console_wants_status(run->output_fd);
+	u64 now = clock_now();
+
+	run->end_at = options->duration ? now + options->duration : NEVER;
+	run->enable_at = options->delay ? now + options->delay : NEVER;
+	run->count_at = options->interval ? now + options->interval : NEVER;
+	run->tasks_at = run->session.command.pid ? NEVER : now;
+	run->cpus_at = now + CPU_CHECK_PERIOD;
+	run->status_at = status ? now + STATUS_PERIOD : NEVER;
+}
+
+/* An event that is not opened disabled has been live since then, and the run with it. */
+static u64 early_origin(const struct session *s, u64 opened_at)
+{
+	plan_for_each(p, &s->plan)
+		if (p->after_exec || (p->leader == p && !(p->attr.flags & ATTR_DISABLED)))
+			return session_now(s) - (clock_now() - opened_at);
+	return 0;
+}
+
+/* Nothing has run if this fails. */
+static struct error *start(struct run *run)
+{
+	struct session *s = &run->session;
+	u64 opened_at = clock_now();
+	struct error *err = session_open(s, run->spool.tid);
+	bool hold = !err && session_opens_after_exec(s);
+
+	if (hold && !(err = open_enable(&s->plan, START_AT_ONCE)) &&
+	    !(err = command_exec(&s->command, true)))
+		err = session_open_after_exec(s, true);
+	if (err)
+		return err;
+
+	gather_sources(s, &run->call->printer->catalog);
+	run->catalog = &run->call->printer->catalog;
+	for (size_t i = 0; i < s->rings.count; i++)
+		if (s->rings.items[i].header && !s->rings.items[i].backward)
+			watch_fd(run, s->rings.items[i].fd, EPOLLIN);
+	vigil_init(&run->vigil);
+	tune_for_draining();
+	describe_start(run, early_origin(s, opened_at));
+
+	err = open_enable(&s->plan, START_AT_ONCE);
+	if (!err && hold)
+		command_resume(&s->command);
+	else if (!err && s->command.pid)
+		err = command_exec(&s->command, false);
+	if (err)
+		return err;
+	set_timers(run);
+	run->pass = pass_new();
+	gather_existing(s, run->catalog, run->spool.start.origin, run->pass);
+	return NULL;
+}
+
+/* The last drain goes into the queue even if that is full. */
+static void stop(struct run *run)
+{
+	struct session *s = &run->session;
+
+	open_disable(&s->plan);
+	vigil_check_cpus(&run->vigil, &s->plan, &run->pass->warnings);
+	gather_rings(s, run->catalog, true, run->pass);
+	drain(run);
+	pass_free(TAKE(run->pass));
+	for (size_t i = 0; i < s->rings.count; i++)
+		if (s->rings.items[i].header)
+			epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, s->rings.items[i].fd, NULL);
+}
+
+static struct error *run_spooled(struct run *run)
+{
+	struct error *err;
+
+	run->output_fd = run->call->output->fd;
+	run->status_at = NEVER;
+	watch_fd(run, run->spool.wake_fd, EPOLLIN);
+	watch_fd(run, run->output_fd, 0);
+	err = start(run);
+	if (!err) {
+		err = capture(run);
+		stop(run);
+	}
+	epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, run->output_fd, NULL);
+	command_stop(&run->session.command);
+	run->stopping = true;
+	run->spool.err = err;
+	queue_close(&run->spool.queue);
+
+	while (!run->spool.finished) {
+		await_news(run, clock_now() + STATUS_PERIOD);
+		if (queue_size(&run->spool.queue))
+			show_status(run, run->interrupted_at ? "; Ctrl-C again abandons it" : "");
+	}
+	if (run->command_ended_it)
+		run->call->status = run->session.command.status;
+	return spool_join(&run->spool);
+}
+
+struct error *cmd_run(struct invocation *call)
+{
+	struct run run = { .call = call, .epoll_fd = -1, .signal_fd = -1 };
+	struct error *err = session_prepare(&run.session, &call->options);
+
+	if (!err)
+		err = invocation_printer(call);
+	if (!err)
+		err = take_signals(&run);
+	if (!err)
+		err = spool_start(&run.spool, call, &run.session);
+	if (!err)
+		err = run_spooled(&run);
+
+	/* Closing a tracepoint is slow, so it comes after the reader has had its end of file. */
+	err = invocation_finish(call, err);
+	scope_close(&run.epoll_fd);
+	scope_close(&run.signal_fd);
+	vigil_free(&run.vigil);
+	session_free(&run.session);
+	return err;
+}

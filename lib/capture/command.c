@@ -1,0 +1,167 @@
+#include "lib/capture/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/host/procfs.h"
+
+/* How long the command has between SIGTERM and SIGKILL. */
+#define GRACE NS_PER_SECOND
+
+static struct error *cannot_run(const char *name, int code)
+{
+	struct error *err = error_errno(code == ENOENT ? ERROR_NOT_FOUND : ERROR_CANNOT_RUN, code,
+					"cannot run %s", name);
+
+	if (code == ENOENT && strchr(name, ' '))
+		return error_hint(err, "no shell splits the command; give each word separately");
+	if (code == ENOENT)
+		return error_hint(err, "check its spelling and PATH, and a script's #! line");
+	return error_hint(err, "it must be an executable file");
+}
+
+/* A byte on @channel says go. The errno of a failed exec goes back; success closes it. */
+static _Noreturn void be_child(const char *path, char **argv, int channel, bool to_stderr)
+{
+	char go;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+		execvp(path, argv);
+
+		int code = errno;
+
+		send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+	}
+	_exit(127);
+}
+
+struct error *command_fork(struct command *command, char **argv, bool to_stderr)
+{
+	int ends[2];
+
+	command->path = file_find_program(argv[0]);
+	if (!command->path)
+		return cannot_run(argv[0], ENOENT);
+	if (access(command->path, X_OK))
+		return cannot_run(argv[0], errno);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno(ERROR_SYSTEM, errno, "cannot make a socket for the command");
+
+	int pid = fork();
+
+	if (!pid) {
+		close(ends[0]);
+		be_child(command->path, argv, ends[1], to_stderr);
+	}
+
+	struct error *err = pid < 0 ? error_errno(ERROR_SYSTEM, errno, "cannot fork") : NULL;
+
+	close(ends[1]);
+	if (err) {
+		close(ends[0]);
+		return err;
+	}
+
+	/* If SIGCHLD came to us ignored, the kernel would discard the command's status. */
+	signal(SIGCHLD, SIG_DFL);
+	command->pid = pid;
+	command->channel = ends[0];
+	return NULL;
+}
+
+/* Returns the wait status, or 0 if there is no news. */
+static int await(struct command *command, int flags)
+{
+	int status = 0;
+
+	if (command->ended || TEMP_FAILURE_RETRY(waitpid(command->pid, &status, flags)) <= 0)
+		return 0;
+	command->ended = !WIFSTOPPED(status);
+	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return status;
+}
+
+static void await_exec_stop(struct command *command)
+{
+	for (int status;
+	     WIFSTOPPED(status = await(command, 0)) && status >> 16 != PTRACE_EVENT_EXEC;)
+		ptrace(PTRACE_CONT, command->pid, NULL, status >> 16 ? 0L : (long)WSTOPSIG(status));
+}
+
+struct error *command_exec(struct command *command, bool hold)
+{
+	int code;
+
+	if (hold && ptrace(PTRACE_SEIZE, command->pid, NULL, (long)PTRACE_O_TRACEEXEC))
+		return error_hint(error_stage(error_errno(ERROR_SYSTEM, errno,
+							  "cannot hold the command at its exec"),
+					      "exec"),
+				  "mem:SYMBOL and remove_on_exec need ptrace for that; start the "
+				  "program yourself and attach with --pid");
+	send(command->channel, "", 1, MSG_NOSIGNAL);
+	if (hold)
+		await_exec_stop(command);
+	if (TEMP_FAILURE_RETRY(read(command->channel, &code, sizeof(code))) == sizeof(code))
+		return cannot_run(command->path, code);
+	command->started = !hold;
+	return NULL;
+}
+
+void command_resume(struct command *command)
+{
+	ptrace(PTRACE_DETACH, command->pid, NULL, NULL);
+	command->started = true;
+}
+
+bool command_poll(struct command *command)
+{
+	await(command, WNOHANG);
+	return command->ended;
+}
+
+/* A process group would be simpler, but would take the terminal from the command. */
+static void signal_family(int pid, int signal)
+{
+	AUTO_NUMBERS struct numbers family = { 0 };
+
+	numbers_add(&family, pid);
+	for (size_t i = 0; i < family.count; i++)
+		procfs_children(PROCFS, family.items[i], &family);
+	for (size_t i = 0; i < family.count; i++) {
+		kill(family.items[i], signal);
+		kill(family.items[i], SIGCONT);
+	}
+}
+
+void command_stop(struct command *command)
+{
+	if (!command->pid || command_poll(command))
+		return;
+	if (command->started) {
+		signal_family(command->pid, SIGTERM);
+		for (u64 end = clock_now() + GRACE; !command_poll(command) && clock_now() < end;)
+			usleep(1000);
+	}
+	if (!command->ended)
+		signal_family(command->pid, SIGKILL);
+	while (WIFSTOPPED(await(command, 0)))
+		;
+}
+
+void command_free(struct command *command)
+{
+	command_stop(command);
+	if (command->pid)
+		close(command->channel);
+	free(command->path);
+	*command = (struct command){ 0 };
+}

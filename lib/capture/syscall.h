@@ -1,0 +1,45 @@
+/* perf_event_open() and its ioctls, and what trying them shows about this kernel and user. */
+#pragma once
+
+#include <sys/ioctl.h>
+
+#include "lib/abi/perf.h"
+
+#define PERF_IOC_ENABLE _IO('$', 0)
+#define PERF_IOC_DISABLE _IO('$', 1)
+#define PERF_IOC_SET_OUTPUT _IO('$', 5)
+#define PERF_IOC_SET_FILTER _IOW('$', 6, char *)
+#define PERF_IOC_ID _IOR('$', 7, u64 *)
+#define PERF_IOC_PAUSE_OUTPUT _IOW('$', 9, u32)
+
+/* The arguments of one perf_event_open(). */
+struct perf_call {
+	struct attr attr;
+	const char *probe_text; /* if not null, config1 is made to point to it */
+	int pid, cpu, group_fd;
+	bool is_cgroup; /* ->pid is a cgroup's fd */
+};
+
+/* Returns the fd, which is close-on-exec, or a negative errno. */
+int perf_open(const struct perf_call *call);
+
+/* Opens and closes. Returns 0 or the errno. */
+int perf_try(const struct perf_call *call);
+
+/* A disabled dummy event on this thread, which any user who may use perf at all can open. */
+struct perf_call perf_dummy_call(void);
+
+/* How many bytes of attr the kernel knows; 0 if it does not say. */
+u32 perf_attr_size(void);
+
+/* Whether events on this user's own tasks may leave exclude_kernel off. */
+bool perf_may_see_kernel(void);
+
+/* Whether the kernel knows these bits of attr.flags and of attr.read_format. */
+bool perf_supports(u64 flags, u64 read_format);
+
+/*
+ * What to add to CLOCK_MONOTONIC to get the clock that events have by default,
+ * which user space cannot read: it is taken from a sample of a page fault.
+ */
+s64 perf_clock_offset(void);

@@ -1,0 +1,56 @@
+/*
+ * The bounded buffer between the thread that drains rings and the one that
+ * prints. The first never waits here: it asks whether there is room, and if not
+ * leaves the rings alone, so that the kernel drops records and counts them.
+ *
+ * The unit is a pass, one look at every ring. A pass goes in whole, so the
+ * queue can exceed its limit by what the rings hold.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "lib/stream/batch.h"
+
+struct pass {
+	struct pass *next;
+	struct batch *first, *last;
+	size_t size;
+	u64 began, ended; /* on CLOCK_MONOTONIC */
+	u64 time;	  /* when it began, on the clock of the records */
+	struct warnings warnings;
+};
+
+struct queue {
+	pthread_mutex_t lock;
+	pthread_cond_t filled;
+	struct pass *first, *last;
+	size_t size, limit;
+	bool closed;
+	int room_fd; /* an eventfd, not owned, that is written when a full queue has room again */
+};
+
+struct pass *pass_new(void);
+void pass_add(struct pass *pass, struct batch *batch);
+
+/* Removes the first batch and gives it to the caller; null when there is none. */
+struct batch *pass_take(struct pass *pass);
+void pass_free(struct pass *pass);
+
+void queue_init(struct queue *queue, size_t limit, int room_fd);
+size_t queue_size(struct queue *queue);
+
+static inline bool queue_is_full(struct queue *queue)
+{
+	return queue_size(queue) >= queue->limit;
+}
+
+/* Takes ownership of @pass, full or not. */
+void queue_push(struct queue *queue, struct pass *pass);
+void queue_close(struct queue *queue);
+
+/* Waits for a pass. Null once the queue is closed and empty. */
+struct pass *queue_pop(struct queue *queue);
+
+/* The queue must be empty. */
+void queue_free(struct queue *queue);

@@ -1,0 +1,15 @@
+# The benchmarks of docs/performance.md. They need root, perf and jq.
+
+BENCHES ?= live scale symbols decode
+
+.PHONY: bench bench-programs
+
+bench-programs: all build/release/bench-measure
+
+build/release/bench-measure: bench/measure.c
+	$(COMPILE) $(LDFLAGS) -o $@ $<
+
+bench: bench-programs
+	@echo '| Measure | perf2json | Peer | Target | |'
+	@echo '|---|--:|--:|---|---|'
+	@for name in $(BENCHES); do bash bench/$$name.sh || exit; done

@@ -1,0 +1,130 @@
+/* Dispatch, and the one place that prints an error and picks the exit status. */
+#include <fcntl.h>
+
+#include "cmd/cmd.h"
+#include "cmd/console.h"
+#include "lib/base/suggest.h"
+
+struct subcommand {
+	const char *name, *usage, *doc;
+	unsigned int options; /* its FOR_* bit */
+	struct error *(*run)(struct invocation *call);
+};
+
+static const struct subcommand subcommands[] = {
+	{ "", "[OPTIONS] [-- COMMAND [ARG...]]", "Run the request on stdin.", FOR_RUN, cmd_run },
+	{ "explain", "[OPTIONS] [-- COMMAND...]", "Resolve it and try to open it; run nothing.",
+	  FOR_RUN, cmd_explain },
+	{ "list", "[GLOB...]", "List the events of this machine.", FOR_LIST, cmd_list },
+	{ "describe", "EVENT|GLOB...", "Show a tracepoint's payload layout.", FOR_DESCRIBE,
+	  cmd_describe },
+	{ "decode", "[OPTIONS] FILE|-", "Print perf.data as the same JSON lines.", FOR_DECODE,
+	  cmd_decode },
+	{ "check", "FILE|DIR...", "Run regression checks, as TAP.", FOR_CHECK, cmd_check },
+};
+
+static const char examples[] =
+	"\nExamples:\n"
+	"  perf2json -e syscalls:sys_enter_openat -- cat /etc/hostname | jq .sample.raw\n"
+	"  echo '{\"config\": \"page-faults\", \"sample_period\": 1, \"sample_type\": "
+	"\"IP|ADDR\",\n"
+	"         \"exclude_kernel\": true}' | perf2json -- true\n"
+	"\nThe manual: man perf2json\n";
+
+static void print_option(struct jsonw *w, const struct option_row *row)
+{
+	AUTO_FREE char *letter = row->letter ? mem_printf("-%c,", row->letter) : mem_strdup("");
+	AUTO_FREE char *flag = mem_printf("%s %s", row->flag, row->argument ? row->argument : "");
+
+	jsonw_printf(w, "  %-3s --%-22s %s\n", letter, flag, row->doc);
+}
+
+static struct error *print_help(struct invocation *call, const struct subcommand *chosen)
+{
+	free(TAKE(call->options.output));
+
+	struct error *err = invocation_output(call);
+
+	if (err)
+		return err;
+
+	struct jsonw *w = &call->output->w;
+
+	if (!call->options.help) {
+		jsonw_printf(w, "perf2json %s\n", VERSION);
+		return NULL;
+	}
+	jsonw_printf(w, "Usage:\n");
+	for (const struct subcommand *s = subcommands; s < subcommands + ARRAY_SIZE(subcommands);
+	     s++) {
+		AUTO_FREE char *usage =
+			mem_printf("%s%s%s", s->name, *s->name ? " " : "", s->usage);
+
+		if (s == chosen || chosen == subcommands)
+			jsonw_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
+	}
+	jsonw_printf(w, "\nOptions:\n");
+	for (size_t i = 0; i < option_row_count; i++)
+		if (option_rows[i].flag && option_rows[i].subcommands & chosen->options)
+			print_option(w, &option_rows[i]);
+	if (chosen == subcommands)
+		jsonw_literal(w, examples);
+	return NULL;
+}
+
+static struct error *stray_word(const char *word)
+{
+	struct suggestion nearest = { .typed = word };
+	struct error *err = error_new(ERROR_REQUEST, "unexpected argument \"%s\"", word);
+
+	for (size_t i = 1; i < ARRAY_SIZE(subcommands); i++)
+		suggest_offer(&nearest, subcommands[i].name);
+	if (nearest.best && !nearest.distance)
+		return error_hint(err, "a subcommand comes before its options");
+	return suggest_hint(&nearest, err, "a command goes after --, and a request file after -f");
+}
+
+static struct error *dispatch(struct invocation *call, char **argv)
+{
+	const struct subcommand *chosen = subcommands;
+
+	for (size_t i = 1; *argv && i < ARRAY_SIZE(subcommands); i++)
+		if (!strcmp(*argv, subcommands[i].name))
+			chosen = &subcommands[i];
+
+	struct error *err = options_parse_args(&call->options, chosen->options,
+					       argv + (chosen != subcommands), &call->operands);
+
+	if (err)
+		return err;
+	if (call->options.help || call->options.version)
+		return print_help(call, chosen);
+	if (call->operands.count && chosen->options & (FOR_RUN | FOR_DOCTOR))
+		return stray_word(call->operands.items[0]);
+	return chosen->run(call);
+}
+
+/* A closed standard stream would hand its number to an event. Held so, using it still fails. */
+static void hold_standard_fds(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation call = { 0 };
+
+	hold_standard_fds();
+	options_init(&call.options);
+
+	AUTO_ERROR struct error *err = invocation_finish(&call, dispatch(&call, argv + !!argc));
+
+	if (err)
+		console_report(err);
+	free(call.output);
+	strings_free(&call.operands);
+	options_free(&call.options);
+	return err ? (int)err->kind : call.status;
+}

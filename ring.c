@@ -1,0 +1,115 @@
+#include "ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "lib/abi/record.h"
+#include "lib/base/mem.h"
+#include "lib/capture/syscall.h"
+
+int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+
+	/* A mapping that cannot hold a tail is what tells the kernel to overwrite. */
+	int protection = backward ? PROT_READ : PROT_READ | PROT_WRITE;
+	u8 *area = mmap(NULL, (pages + 1) * page, protection, MAP_SHARED, fd, 0);
+
+	if (area == MAP_FAILED)
+		return errno;
+	*ring = (struct ring){
+		.header = (struct ring_header *)area,
+		.data = area + page,
+		.size = pages * page,
+		.room = pages * page,
+		.fd = fd,
+		.backward = backward,
+	};
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->header)
+		munmap(ring->header, ring->data + ring->size - (u8 *)ring->header);
+	ring->header = NULL;
+}
+
+/*
+ * The kernel writes records and then the head. Loading the head with acquire
+ * keeps our reads of those records after it, and storing the tail with release
+ * keeps them before the moment that the kernel may write there again.
+ */
+static u64 load_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->header->head, __ATOMIC_ACQUIRE);
+}
+
+static void store_tail(struct ring *ring)
+{
+	__atomic_store_n(&ring->header->tail, ring->position, __ATOMIC_RELEASE);
+}
+
+static void copy_out(const struct ring *ring, u64 position, u8 *out, size_t size)
+{
+	size_t start = position & (ring->size - 1);
+	size_t first = min_u64(size, ring->size - start);
+
+	memcpy(out, ring->data + start, first);
+	memcpy(out + first, ring->data, size - first);
+}
+
+size_t ring_pending(const struct ring *ring)
+{
+	return load_head(ring) - ring->position;
+}
+
+void ring_take(struct ring *ring, u8 *out, size_t size)
+{
+	copy_out(ring, ring->position, out, size);
+
+	/* The kernel could write until now, so the ring was at its fullest just here. */
+	ring->room = ring->size - ring_pending(ring);
+	ring->position += size;
+	store_tail(ring);
+}
+
+/* Reverses the order of the whole records in @in, leaving out one that is cut off. */
+static size_t reverse_records(const u8 *in, size_t size, u8 *out)
+{
+	size_t whole = 0;
+
+	while (size - whole >= sizeof(struct record_header)) {
+		size_t length = record_header_at(in + whole).size;
+
+		if (length < sizeof(struct record_header) || length > size - whole)
+			break;
+		whole += length;
+	}
+	for (size_t at = 0, length; at < whole; at += length) {
+		length = record_header_at(in + at).size;
+		memcpy(out + whole - at - length, in + at, length);
+	}
+	return whole;
+}
+
+/* The head runs down from 0, so the records read upward from it, newest first. */
+size_t ring_dump(struct ring *ring, u8 *out)
+{
+	AUTO_FREE u8 *newest_first = mem_resize(NULL, ring->size);
+
+	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 1UL);
+
+	u64 head = load_head(ring);
+	size_t size = min_u64(ring->position - head, ring->size);
+
+	copy_out(ring, head, newest_first, size);
+
+	/* A write that began before the pause may have gone over the oldest bytes meanwhile. */
+	__sync_synchronize();
+	size = min_u64(size, ring->size - min_u64(head - load_head(ring), ring->size));
+	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 0UL);
+
+	ring->position = head;
+	return reverse_records(newest_first, size, out);
+}

@@ -151,7 +151,7 @@ void drawing_write(struct pen *pen, const char *event, const struct trace_format
 	place_columns(&drawing, format);
 
 	pen_puts(pen, INK_TITLE, event);
-	pen_printf(pen, INK_PLAIN, "  id %llu, %llu fixed bytes", format->id, layout.size);
+	pen_printf(pen, INK_PLAIN, "  id %llu, fixed size %llu", format->id, layout.size);
 	pen_end_line(pen);
 	write_heading(&drawing);
 	for (size_t i = 0; i < layout.count; i++)

@@ -115,6 +115,7 @@ static void start(struct decoding *d, const struct batch *first)
 		.events = events,
 		.clock_time = header->clock_time,
 		.wall_time = header->wall_time,
+		.origin = header->clock_time, /* perf reads the clocks as it starts */
 	};
 
 	for (size_t i = 0; i < catalog->count; i++) {
@@ -203,21 +204,30 @@ static struct error *print_records(struct decoding *d)
 	}
 }
 
+static void explain_loss(struct decoding *d)
+{
+	u64 types = d->reader.walker.kernel_types;
+
+	/* LOST_SAMPLES alone may come from the hardware, which no larger ring would help. */
+	d->printer->loss_advice = " while recording";
+	if (!(types & BIT(PERF_RECORD_LOST)))
+		return;
+	d->printer->loss_advice = " while recording; give perf record a larger -m";
+	if (types & BIT(PERF_RECORD_LOST_SAMPLES))
+		error_hint(
+			warnings_add(&d->printer->warnings,
+				     "loss may be counted twice: perf record ends with "
+				     "LOST_SAMPLES records that repeat what its LOST records said"),
+			"sum .record.lost over the LOST_SAMPLES lines alone");
+}
+
 static void finish(struct decoding *d)
 {
-	const u64 both = BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES);
-
 	if (!d->reader.header.event_count)
 		return;
 	follow_header(d, NULL);
 	printer_release(d->printer, PRINTER_EVERYTHING);
-	if ((d->reader.walker.kernel_types & both) != both)
-		return;
-	error_hint(warnings_add(&d->printer->warnings,
-				"loss may be counted twice: perf record ends with LOST_SAMPLES "
-				"records that repeat what its LOST records said"),
-		   "sum .record.lost over the LOST_SAMPLES lines alone");
-	printer_release(d->printer, PRINTER_EVERYTHING);
+	explain_loss(d);
 }
 
 static bool would_overwrite(const char *input, const char *output)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # samples/perf2json.jq, on real runs.
+# shellcheck disable=SC2016 # the dollars are jq's
 
 load helpers
 

@@ -52,8 +52,10 @@ static struct error *damaged(const char *what, u64 offset)
 	return error_new(ERROR_DATA, "the %s section at byte %llu is damaged", what, offset);
 }
 
+/* The caller frees *@data, even after a failure. */
 static struct error *load(struct input *in, struct section section, const char *what, u8 **data)
 {
+	*data = mem_alloc(0);
 	if (section.size && (section.offset > in->size || section.size > in->size - section.offset))
 		return error_new(ERROR_DATA,
 				 "truncated at byte %llu, before the end of the %s section",

@@ -64,7 +64,7 @@ bool header_add_tracing_data(struct header *header, struct bytes data)
 	struct cursor c = cursor_over(data);
 	struct bytes magic = cursor_bytes(&c, strlen(TRACING_MAGIC));
 
-	if (c.overrun || memcmp(magic.data, TRACING_MAGIC, magic.size))
+	if (!magic.size || memcmp(magic.data, TRACING_MAGIC, magic.size))
 		return false;
 	cursor_string(&c);
 	cursor_bytes(&c, 1 + 1 + 4);

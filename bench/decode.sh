@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# decode against perf script, on a recording of tracepoint samples.
+# shellcheck source=bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+SAMPLES=2000000
+
+# record FILE CALLS
+record() {
+	perf record -q -N --no-bpf-event -m 4M -e syscalls:sys_enter_lseek -o "$1" -- \
+		perf2json-workload calls "$2"
+}
+
+record perf.data $SAMPLES
+record large.data $((SAMPLES * 10))
+
+# perf may drop some, so the rows say how many each file holds.
+count() {
+	perf2json decode -q "$1" | grep -c '^{"type":"PERF_RECORD_SAMPLE"'
+}
+
+samples=$(count perf.data)
+ours=$(median cpu_seconds perf2json decode -q perf.data)
+peer=$(RUNS=3 median cpu_seconds perf script -i perf.data)
+row "decode: CPU for $samples samples" "$ours s" "perf script: $peer s" "1/10 of the peer" \
+	"$ours <= $peer / 10"
+
+small=$(peak_mib perf2json decode -q perf.data)
+row "decode: peak memory" "$small MiB" "perf script: $(peak_mib perf script -i perf.data) MiB" \
+	"under 64 MiB" "$small < 64"
+
+large=$(peak_mib perf2json decode -q large.data)
+row "decode: peak memory for $(count large.data) samples" "$large MiB" "" \
+	"under 64 MiB, and within 16 MiB of that" "$large < 64 && $large <= $small + 16"

@@ -1,0 +1,156 @@
+/* perfdata_fixture NAME: writes that recording to stdout, for tests/perfdata.bats and as a seed. */
+#include "tests/unit/recording.h"
+
+/* A tracepoint sample with the bytes 1 0 0 0 2 0 0 0 as its longs, and registers 0 and 13. */
+static void machine(struct jsonw *out, const char *name, unsigned int long_size)
+{
+	struct file_parts file = { .attrs = { plain_attr(PERF_TYPE_TRACEPOINT, 7) }, 1 };
+
+	file.attrs[0].sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER;
+	file.attrs[0].sample_regs_user = BIT(0) | BIT(13);
+	add_header(&file.records, PERF_RECORD_SAMPLE, 16 + 24 + 24);
+	add_u64(&file.records, 1, 1000);
+	add_u32(&file.records, 20, 7, 8 << 16 | 8, 1, 2, 0);
+	add_u64(&file.records, 1, 0xa, 0xb);
+	add_tracing_data(&file.features[1], long_size);
+	add_text(&file.features[3], "board");
+	add_text(&file.features[4], "4.4.0-board");
+	add_text(&file.features[6], name);
+	add_u32(&file.features[29], 1, 1);
+	add_u64(&file.features[29], 5000, 900);
+	file_finish(out, &file);
+}
+
+static void arm(struct jsonw *out)
+{
+	machine(out, "armv7l", 4);
+}
+
+static void arm64(struct jsonw *out)
+{
+	machine(out, "aarch64", 8);
+}
+
+static void mips(struct jsonw *out)
+{
+	machine(out, "mips", 4);
+}
+
+/* A long attr, features and records with numbers yet to be given out, and COMPRESSED2. */
+static void future(struct jsonw *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(0, 0), plain_attr(0, 1) }, 2 };
+	BUFFER(inner);
+
+	file.attrs[0].size = file.attrs[1].size = 200;
+	add_sample(&inner, 2, 30);
+	add_sample(&inner, 1, 10);
+	add_header(&inner, 63, 24);
+	add_u64(&inner, 0x0807060504030201, 20, 1);
+	add_header(&file.records, 120, 8);
+	add_u64(&file.records, 0);
+	add_compressed(&file.records, &inner, 83, 13);
+	add_marker(&file.records);
+	add_header(&file.features[2], 0, 4 + 24 + 8);
+	add_u32(&file.features[2], -1, 1, 2, 3, 4, 5, 0);
+	add_padded(&file.features[2], "/bin/x", 8);
+	add_event_desc(&file.features[12], (const char *[]){ "cpu_atom/cycles/", "second" }, 2);
+	add_u32(&file.features[17], 1);
+	add_text(&file.features[17], "{anon_group}");
+	add_u32(&file.features[17], 0, 2);
+	add_u64(&file.features[40], ~0ULL);
+	add_u64(&file.features[255], ~0ULL);
+	file_finish(out, &file);
+}
+
+/* Short attrs, sent twice; one event named by EVENT_TYPE, one by its format, one not at all. */
+static void old_pipe(struct jsonw *out)
+{
+	struct attr attrs[] = { plain_attr(0, 0), plain_attr(2, 7), plain_attr(1, 2) };
+
+	pipe_begin(out);
+	for (size_t i = 0; i < 6; i++) {
+		attrs[i % 3].size = 64;
+		pipe_attr(out, attrs[i % 3], i % 3 + 1);
+	}
+	add_header(out, 65, 16);
+	add_u64(out, 0);
+	add_padded(out, "ticks", 8);
+	pipe_tracing_data(out, 12, 8);
+	for (u64 id = 1; id <= 3; id++)
+		add_sample(out, id, id);
+}
+
+/* Names before attrs and after records, and AUX data that looks like a sample. */
+static void new_pipe(struct jsonw *out)
+{
+	BUFFER(names);
+
+	pipe_begin(out);
+	add_event_desc(&names, (const char *[]){ "first" }, 1);
+	pipe_feature(out, 12, &names);
+	pipe_attr(out, plain_attr(8, 0), 1);
+	pipe_attr(out, plain_attr(8, 1), 2);
+	pipe_tracing_data(out, 16, 8);
+	add_sample(out, 1, 1);
+	add_header(out, 78, 24);
+	add_u64(out, 2, 2);
+	add_padded(out, "second", 8);
+	add_header(out, 71, 40);
+	add_u64(out, PLAIN_SAMPLE_SIZE, 0, 0, 0, 0);
+	add_sample(out, 1, 99);
+	add_sample(out, 2, 2);
+	add_marker(out);
+}
+
+/* Times 1 to 3000 from three rings, one ring after another, with no marker. */
+static void no_rounds(struct jsonw *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(1, 0) }, 1 };
+
+	for (u64 ring = 3; ring; ring--)
+		for (u64 time = ring; time <= 3000; time += 3)
+			add_sample(&file.records, 1, time);
+	file_finish(out, &file);
+}
+
+/* Five records lost, as the kernel says in passing and perf again, with time 0, at its end. */
+static void loss(struct jsonw *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(1, 0) }, 1 };
+
+	add_header(&file.records, PERF_RECORD_LOST, 32);
+	add_u64(&file.records, 1, 5, 1, 1);
+	for (u64 time = 1; time <= 200000; time++) {
+		add_sample(&file.records, 1, time);
+		add_marker(&file.records);
+	}
+	add_header(&file.records, PERF_RECORD_LOST_SAMPLES, 24);
+	add_u64(&file.records, 5, 0, 1);
+	file_finish(out, &file);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*build)(struct jsonw *out);
+	} fixtures[] = {
+		{ "arm", arm },
+		{ "arm64", arm64 },
+		{ "mips", mips },
+		{ "future", future },
+		{ "old-pipe", old_pipe },
+		{ "new-pipe", new_pipe },
+		{ "no-rounds", no_rounds },
+		{ "loss", loss },
+	};
+	BUFFER(out);
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixtures); i++)
+		if (argc == 2 && !strcmp(argv[1], fixtures[i].name))
+			fixtures[i].build(&out);
+	CHECK(jsonw_size(&out));
+	CHECK(fwrite(out.start, jsonw_size(&out), 1, stdout) == 1);
+	return 0;
+}

@@ -1,0 +1,338 @@
+#!/usr/bin/env bats
+# --symbols. Most tests run tests/symbols/stage.c, whose faults come at known places.
+
+load helpers
+
+PROFILE='{"event": "cpu-clock", "attr": {"sample_type": "IP|TID|TIME|CALLCHAIN"}}'
+FAULTS='{"event": "page-faults", "attr": {"sample_type": "IP|TID|TIME|ADDR|CALLCHAIN",
+	"exclude_kernel": true, "exclude_callchain_kernel": true}}'
+STAGED='map(.sample | select(.addr // "" | startswith("0x00002000")))'
+
+# stage OUTPUT [FLAG...]
+stage() {
+	cc -O0 -fno-omit-frame-pointer -fPIE -pie -Wl,--build-id -o "$1" "${@:2}" \
+		"$ROOT/tests/symbols/stage.c" -ldl
+}
+
+# plugin OUTPUT SYMBOL
+plugin() {
+	cc -O0 -shared -fPIC -Wl,--build-id -DNAME="\"$2\"" -o "$1" "$ROOT/tests/symbols/plugin.c"
+}
+
+setup_file() {
+	mkdir "$BATS_FILE_TMPDIR/bin"
+	cd "$BATS_FILE_TMPDIR/bin" || return
+	stage stage
+	stage fixed -fno-PIE -no-pie
+	stage other -fno-PIE -no-pie -DINNER=other_inner
+	plugin plugin.so plugin_inner
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$BATS_FILE_TMPDIR"/bin/* .
+}
+
+# faults ARG...: traces into the files out and err.
+faults() {
+	perf2json --symbols "$@" <<<"$FAULTS" >out 2>err || fail "status $?" "$(<err)"
+}
+
+# named NAME...: the functions that took the staged faults, in order.
+named() {
+	equal "$(jq -rs "$STAGED"' | map(.symbol.name // "null") | join(" ")' out)" "$*"
+}
+
+# attach PID: traces it from when it has made the file ready, and lets it go on.
+attach() {
+	wait_for test -e ready
+	[[ -z ${2:-} ]] || eval "$2"
+	background perf2json --symbols --meta -p "$1" <<<"$FAULTS" >out 2>err
+	local tracer=$!
+	wait_for grep -q PERF2JSON_START out
+	touch go
+	wait "$tracer"
+}
+
+need_kernel_addresses() {
+	need_root
+	[[ $(grep -m1 ' _text$' /proc/kallsyms) == f* ]] || skip "needs addresses in /proc/kallsyms"
+}
+
+need_namespaces() {
+	need_root
+	unshare --mount --pid --fork true || skip "needs mount and pid namespaces"
+}
+
+@test "ranges, symbol tables and demangling" {
+	unit ranges
+}
+
+@test "address spaces and file identity, from made-up records" {
+	unit symbolizer "$PWD/plugin.so"
+}
+
+@test "modules, hidden addresses and a relocated kernel, from a made-up procfs" {
+	unit kernel_symbols
+}
+
+@test "a profile folds into the known hot path, under a thread's odd name" {
+	perf2json --symbols -- perf2json-workload threads 1 name 'a b;c' spin 300 <<<"$PROFILE" >out
+	jq -r '.sample | select(.frames) | [.comm] + [.frames | reverse[] | .name // "[unknown]"] |
+		map(gsub(";"; ":")) | join(";")' out | sort | uniq -c | sort -rn >folded
+	[[ $(head -1 folded) =~ ^\ *[0-9]+\ a\ b:c\;.*\;step_spin\;workload_outer\;workload_inner$ ]] ||
+		fail "$(<folded)"
+	query out 'map(.sample | select(.symbol.name == "workload_inner") | .comm) | unique' '["a b;c"]'
+	query out 'map(.sample | select(.frames) | .frames[0] == .symbol and (.frames | length) ==
+		(.callchain | map(select(startswith("0x"))) | length)) | unique' '[true]'
+}
+
+@test "PIE, non-PIE and static programs" {
+	stage static -static -no-pie 2>/dev/null
+	for program in stage fixed static; do
+		faults -- "./$program" static exported
+		named stage_inner stage_exported
+		query out "$STAGED | map([.comm, .symbol.dso, .frames[1].name]) | unique" \
+			"[[\"$program\",\"$PWD/$program\",\"main\"]]"
+		equal "$(<err)" ""
+	done
+}
+
+@test "the offset is from the symbol's start, and follows --int64" {
+	local ip offset start
+	faults --int64 string -- ./fixed static
+	read -r ip offset < <(jq -rs "$STAGED"'[0] | "\(.ip) \(.symbol.offset | strings)"' out)
+	start=$(nm fixed | awk '$3 == "stage_inner" { print "0x" $1 }')
+	equal "$offset" $((ip - start))
+}
+
+@test "the records that symbols need are printed only if asked for" {
+	faults -- ./stage static
+	query out 'map(.type) | unique' '["PERF_RECORD_SAMPLE"]'
+
+	for attr in '"mmap": true' '"mmap": true, "mmap2": true, "mmap_data": true, "comm": true'; do
+		perf2json --symbols -- ./stage static >out \
+			<<<"$FAULTS {\"attr\": {\"config\": \"PERF_COUNT_SW_DUMMY\", \"exclude_kernel\": true, $attr}}"
+		named stage_inner
+		query out 'map(select(.record.filename == "[vdso]")) | length' 1
+	done
+}
+
+@test "libc, and libraries that replace each other at one address" {
+	plugin second.so second_inner
+	faults -- ./stage libc dlopen:./plugin.so dlopen:./second.so dlopen:./plugin.so
+	named rand_r plugin_inner second_inner plugin_inner
+	query out "$STAGED[1:] | map(.ip) | unique | length" 1
+}
+
+@test "the vdso" {
+	[[ $(uname -m) == x86_64 ]] || skip "needs a vdso with time()"
+	faults -- ./stage vdso
+	query out "$STAGED | map(.symbol.dso)" '["[vdso]"]'
+	[[ $(jq -rs "$STAGED[0].symbol.name" out) == *time ]] || fail "$(<out)"
+}
+
+@test "C++ and Rust names are demangled" {
+	plugin cxx.so _ZN4shop4CartIiE3addERKi
+	plugin legacy.so _ZN4shop4cart3pay17h0123456789abcdefE
+	plugin v0.so _RNvNtCs1234_4shop4cart5empty
+	faults -- ./stage dlopen:./cxx.so dlopen:./legacy.so dlopen:./v0.so
+	named 'shop::Cart<int>::add' shop::cart::pay shop::cart::empty
+}
+
+@test "a name that is not UTF-8 keeps its bytes" {
+	objcopy --redefine-sym stage_inner=$'in\xff"' stage
+	faults -- ./stage static
+	query out "$STAGED | map(.symbol | [.name, .name_hex])" '[["in�\"","696eff22"]]'
+}
+
+@test "generated code, from a map that grows during the run" {
+	background ./stage ready:ready await:go 'jit:first one' await:more jit:second
+	local pid=$!
+	(wait_for grep -q 'first one' out && touch more) 3>&- &
+	attach "$pid"
+	rm "/tmp/perf-$pid.map"
+	named 'first one' second
+	query out "$STAGED | map(.symbol.dso) | unique" "[\"/tmp/perf-$pid.map\"]"
+}
+
+@test "a stripped program has its exported names, and no others" {
+	stage stripped -s -rdynamic
+	faults -- ./stripped static exported
+	named null stage_exported
+	equal "$(<err)" ""
+}
+
+@test "a debug file is found by debuglink, and only if it belongs" {
+	mkdir .debug
+	for id in sha1 none; do
+		stage linked -Wl,--build-id=$id
+		objcopy --only-keep-debug linked .debug/linked.debug
+		objcopy --strip-all --add-gnu-debuglink=.debug/linked.debug linked
+		faults -- ./linked static
+		named stage_inner
+
+		stage wrong -Wl,--build-id=$id -DINNER=wrong_inner
+		objcopy --only-keep-debug wrong .debug/linked.debug
+		faults -- ./linked static
+		named null
+	done
+}
+
+@test "a debug file is found by build id" {
+	need_namespaces
+	[[ -d /usr/lib/debug ]] || skip "needs the directory /usr/lib/debug"
+	stage known -Wl,--build-id=0x0123456789abcdef
+	mkdir -p debug/.build-id/01
+	objcopy --only-keep-debug known debug/.build-id/01/23456789abcdef.debug
+	strip known
+	unshare --mount sh -c 'mount --bind debug /usr/lib/debug &&
+		exec perf2json --symbols -- ./known static' <<<"$FAULTS" >out
+	named stage_inner
+}
+
+@test "exec replaces the mappings, at the same addresses" {
+	faults -- ./fixed static exec:./other static exec:./fixed static
+	named stage_inner other_inner stage_inner
+	query out "$STAGED | map(.comm)" '["fixed","other","fixed"]'
+}
+
+@test "children and threads have their parent's mappings" {
+	faults -- perf2json-workload forks 3 threads 2 touch 5
+	query out "$STAGED | map([.comm, (.frames | any(.name == \"step_touch\"))]) | [length, unique]" \
+		'[30,[["perf2json-workl",true]]]'
+}
+
+@test "processes that live for a millisecond" {
+	# shellcheck disable=SC2016
+	faults -- sh -c 'for i in $(seq 200); do ./fixed static; ./other static; done'
+	query out "$STAGED | group_by(.comm) | map([length, (map(.symbol.name) | unique)])" \
+		'[[200,["stage_inner"]],[200,["other_inner"]]]'
+}
+
+@test "an attached process starts from procfs, and is followed from there" {
+	background ./stage ready:ready await:go static libc dlopen:./plugin.so
+	attach $!
+	named stage_inner rand_r plugin_inner
+	query out "$STAGED | map(.comm) | unique" '["stage"]'
+	query out 'map(select(.type | startswith("PERF_RECORD")) | .type) | unique' '["PERF_RECORD_SAMPLE"]'
+}
+
+@test "a program that was deleted or replaced before the run" {
+	background ./fixed ready:ready await:go static
+	attach $! 'mv other fixed'
+	named stage_inner
+}
+
+@test "a program that deletes itself, with or without a build id" {
+	for id in sha1 none; do
+		stage doomed -Wl,--build-id=$id
+		rm -f out go
+		(wait_for grep -q 0x00002000 out && touch go) 3>&- &
+		faults -- ./doomed unlink:doomed static await:go static
+		named stage_inner stage_inner
+	done
+}
+
+@test "a program overwritten in place has its own names or none" {
+	# shellcheck disable=SC2016
+	faults -- sh -c 'for i in $(seq 20); do
+		cat fixed >same; ./same static; cat other >same; ./same static; done; rm fixed other'
+	query out "$STAGED | [length, (to_entries | map(select(.value.symbol.name |
+		. != null)) | all(.value.symbol.name == [\"stage_inner\", \"other_inner\"][.key % 2]))]" \
+		'[40,true]'
+}
+
+@test "another mount and pid namespace, where the same path is another file" {
+	need_namespaces
+	mkdir inside
+	cp other inside/program
+	(wait_for grep -q generated out && touch go) 3>&- &
+	# shellcheck disable=SC2016
+	faults -- unshare --mount --pid --fork sh -c 'exec 4<fixed && mount -t tmpfs none inside &&
+		cat <&4 >inside/program && chmod +x inside/program && mkdir -p inside/tmp &&
+		mount --no-canonicalize --rbind inside/tmp /tmp &&
+		exec inside/program static jit:generated await:go'
+	named stage_inner generated
+}
+
+@test "a damaged ELF file gives null names and one warning" {
+	truncate -s -100 stage
+	faults -- sh -c './stage static static; ./stage static libc'
+	named null null null rand_r
+	equal "$(grep -c "$PWD/stage is a damaged ELF file" err)" 1
+	query out "$STAGED[0].symbol | [(.offset | type), .dso]" "[\"number\",\"$PWD/stage\"]"
+}
+
+@test "kernel frames are named as in kallsyms, and lead on to user frames" {
+	need_kernel_addresses
+	perf2json --symbols -- perf2json-workload naps 5 >out \
+		<<<'{"event": "context-switches", "attr": {"sample_type": "IP|TID|CALLCHAIN"}}'
+	query out 'map(.sample.frames | map(.name) | select(any(. == "do_nanosleep")) |
+		any(. == "clock_nanosleep")) | unique' '[true]'
+
+	jq -r '.sample | [(.callchain | map(select(startswith("0x")))), .frames] | transpose[] |
+		select(.[1].dso == "[kernel.kallsyms]") | "\(.[0]) \(.[1].offset) \(.[1].name)"' out |
+		sort -u | while read -r address offset name; do
+		printf '%016x %s\n' $((address - offset)) "$name"
+	done | sort -u >ours
+	[[ -s ours ]]
+	equal "$(awk '{ print $1, $3 }' /proc/kallsyms | grep -Fxf ours | sort -u)" "$(<ours)"
+}
+
+@test "hidden kernel addresses give null names and one warning" {
+	need_namespaces
+	echo '0000000000000000 T _text' >hidden
+	unshare --mount sh -c 'mount --bind hidden /proc/kallsyms &&
+		exec perf2json --symbols -e context-switches -- perf2json-workload naps 5' >out 2>err
+	query out 'map(.sample.symbol) | unique' '[{"name":null,"offset":0,"dso":"[kernel.kallsyms]"}]'
+	equal "$(grep -c "hides the kernel's addresses" err)" 1
+}
+
+@test "a CPU-wide event names a process that was there before it" {
+	need_root
+	background perf2json-workload name before ready ready await go calls 7
+	local pid=$!
+	wait_for test -e ready
+	background perf2json --symbols --meta --all --count 7 >out <<<"{\"event\": \"syscalls:sys_enter_lseek\",
+		\"filter\": \"common_pid == $pid\", \"attr\": {\"sample_type\": \"IP|TID\"}}"
+	local tracer=$!
+	wait_for grep -q PERF2JSON_START out
+	touch go
+	wait "$tracer"
+	query out 'map(.sample | select(.symbol) | [.comm, .symbol.name]) | [length, unique]' \
+		'[7,[["before","syscall"]]]'
+}
+
+@test "deferred user callchains are joined to their samples" {
+	need_root
+	local request='{"event": "context-switches", "attr": {"sample_type": "IP|TID|CALLCHAIN",
+		"defer_callchain": true, "defer_output": true}}'
+	perf2json explain -- true <<<"$request" >/dev/null || skip "needs deferred callchains"
+	perf2json --symbols -- perf2json-workload threads 2 naps 10 <<<"$request" >out
+	query out 'map(.sample | select(.frames // [] | any(.name == "do_nanosleep")) |
+		.frames | any(.name == "clock_nanosleep")) | [length > 0, unique]' '[true,[true]]'
+}
+
+@test "an unprivileged user gets names" {
+	need_paranoid_2
+	as_user perf2json --symbols -- ./stage static dlopen:./plugin.so libc <<<"$FAULTS" >out
+	named stage_inner plugin_inner rand_r
+}
+
+@test "names in python3 agree with addr2line and nm" {
+	local python
+	python=$(realpath /usr/bin/python3) || skip "needs /usr/bin/python3"
+	readelf -h "$python" | grep -q EXEC || skip "needs a python3 that is not PIE"
+	perf2json --symbols -- "$python" -c 'import json
+for i in range(60000): json.loads(json.dumps({str(i): [i, i / 3]}))' <<<"$PROFILE" >out
+	jq -r --arg dso "$python" '.sample | select(.symbol.dso == $dso and .symbol.name) |
+		"\(.ip) \(.symbol.name)"' out | sort -u >ours
+	(($(wc -l <ours) >= 10))
+
+	# With debug information, the last of the functions inlined at an address is the symbol.
+	cut -d' ' -f1 ours | addr2line -afi -e "$python" |
+		awk '/^0x/ { if (at) print at, name; at = $1; n = 0; next } n++ % 2 == 0 { name = $1 }
+			END { print at, name }' >theirs
+	equal "$(sed 's/\..*//' ours)" "$(sed 's/\..*//' theirs)"
+}

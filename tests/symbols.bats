@@ -256,6 +256,15 @@ need_namespaces() {
 	named stage_inner generated
 }
 
+@test "short-lived processes in another mount namespace" {
+	need_namespaces
+	mkdir inside
+	(wait_for grep -q 0x00002000 out && touch go) 3>&- &
+	faults -- unshare --mount sh -c 'mount -t tmpfs none inside && cp fixed inside/program &&
+		inside/program static && until [ -e go ]; do sleep 0.05; done'
+	named stage_inner
+}
+
 @test "a damaged ELF file gives null names and one warning" {
 	truncate -s -100 stage
 	faults -- sh -c './stage static static; ./stage static libc'

@@ -281,6 +281,15 @@ struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping)
 	return dso;
 }
 
+bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid)
+{
+	if (!dsos->options.live || dso->kind != DSO_FILE || dso->found || dso->twin)
+		return true;
+	dso->pid = pid;
+	pin(dsos, dso, NULL);
+	return dso->found;
+}
+
 void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location)
 {
 	if (unlikely(!dso->loaded))

@@ -73,6 +73,10 @@ void dsos_preview(struct dsos *dsos, const struct mapping *mapping);
 /* The dso of @mapping. Put it in a range before the next call, or it may be swept away. */
 struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping);
 
+/* Looks for a file that is still missing under the root of @pid. False if the search should go on.
+ */
+bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid);
+
 /* Fills in what is known about the byte at @offset of the file. */
 void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location);
 

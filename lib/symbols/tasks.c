@@ -7,6 +7,8 @@
 /* Two events on one task report each mapping twice, within this time. */
 #define ECHO_TIME NS_PER_MS
 
+#define ANCESTORS_MAX 4
+
 static void release_thread(struct tasks *tasks, struct thread *thread)
 {
 	if (!thread)
@@ -68,6 +70,16 @@ static struct thread *known_thread(const struct tasks *tasks, s32 pid, s32 tid)
 	return thread && thread->process->pid == pid ? thread : NULL;
 }
 
+/* A process in a container may be gone already, but its ancestors are likely to see its files. */
+static void ask_ancestors(struct tasks *tasks, const struct process *process, struct dso *dso)
+{
+	for (int i = 0; i < ANCESTORS_MAX && process && process->parent > 0; i++) {
+		if (dsos_seek(tasks->dsos, dso, process->parent))
+			return;
+		process = idmap_get(&tasks->processes, (u32)process->parent);
+	}
+}
+
 static void map(struct tasks *tasks, struct process *process, const struct mapping *mapping,
 		bool executable)
 {
@@ -76,6 +88,7 @@ static void map(struct tasks *tasks, struct process *process, const struct mappi
 	if (executable) {
 		struct dso *dso = dsos_get(tasks->dsos, mapping);
 
+		ask_ancestors(tasks, process, dso);
 		range.owner = &dso->owner;
 		range.offset = dso->kind == DSO_FILE || dso->kind == DSO_MEMFD ? mapping->pgoff : 0;
 	}
@@ -101,6 +114,12 @@ static void discover_thread(struct tasks *tasks, struct thread *thread)
 	if (!thread->tid) {
 		thread->comm = mem_strdup("swapper");
 	} else if (tasks->dsos->options.live) {
+		struct discovery discovery = { tasks, thread->process };
+
+		/* Any thread will do, and a leader that has exited shows no mappings. */
+		if (!thread->process->young && !thread->process->mappings.count)
+			error_free(
+				procfs_mappings(PROCFS, thread->tid, discover_mapping, &discovery));
 		thread->comm = procfs_comm(PROCFS, thread->tid);
 		if (!procfs_alive(PROCFS, thread->tid))
 			end_thread(tasks, thread);
@@ -116,9 +135,6 @@ static struct process *need_process(struct tasks *tasks, s32 pid)
 
 	struct thread *leader = add_process(tasks, pid);
 
-	if (tasks->dsos->options.live)
-		error_free(procfs_mappings(PROCFS, pid, discover_mapping,
-					   &(struct discovery){ tasks, leader->process }));
 	discover_thread(tasks, leader);
 	return leader->process;
 }
@@ -174,6 +190,7 @@ static void end_other_threads(struct tasks *tasks, const struct process *process
 static struct thread *start_program(struct tasks *tasks, s32 pid)
 {
 	const struct process *old = idmap_get(&tasks->processes, (u32)pid);
+	s32 parent = old ? old->parent : 0;
 
 	if (old && old->threads > 1)
 		end_other_threads(tasks, old);
@@ -181,6 +198,7 @@ static struct thread *start_program(struct tasks *tasks, s32 pid)
 	struct thread *leader = add_process(tasks, pid);
 
 	leader->process->young = true;
+	leader->process->parent = parent;
 	return leader;
 }
 
@@ -223,6 +241,7 @@ static void observe_fork(struct tasks *tasks, const struct record *rec)
 	const struct process *parent = tasks_process(tasks, ppid);
 
 	child->comm = comm;
+	child->process->parent = ppid;
 	if (parent)
 		ranges_copy(&child->process->mappings, &parent->mappings);
 }
@@ -301,7 +320,7 @@ void tasks_preview(struct tasks *tasks, const struct record *rec)
 		s32 pid = (s32)cursor_u32(&c);
 
 		if (pid > 0 && !idmap_get(&tasks->processes, (u32)pid))
-			add_process(tasks, pid);
+			start_program(tasks, pid);
 	}
 }
 

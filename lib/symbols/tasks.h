@@ -13,6 +13,7 @@
 
 struct process {
 	s32 pid;
+	s32 parent; /* 0 if unknown */
 	size_t threads;
 	struct ranges mappings; /* each owner is a dso */
 	struct jit_map *jit;	/* null until generated code is sampled */

@@ -211,8 +211,7 @@ attach() {
 @test "a breakpoint on a global of the command, PIE or not" {
 	need_breakpoints
 	for program in marks fixed; do
-		perf2json --symbols -e mem:marks_word/8:wu -- "./$program" 40 >out ||
-			perf2json --symbols -e mem:marks_word/8:w:u -- "./$program" 40 >out
+		perf2json --symbols -e mem:marks_word/8:w:u -- "./$program" 40 >out
 		query out 'map(.sample.symbol.name) | [length, unique]' '[40,["marks::Counter::add"]]'
 	done
 }
@@ -248,7 +247,7 @@ attach() {
 	refused 2 mem:marks_wrod/8:w 'did you mean "marks_word"?'
 	refused 2 mem:marks_local/4:w thread-local
 	run -2 perf2json --all -e mem:marks_word/8:w
-	contains "$output" --pid
+	contains "$output" "a command or a pid"
 }
 
 @test "the samples give what they promise" {

@@ -121,7 +121,7 @@ need_namespaces() {
 @test "libc, and libraries that replace each other at one address" {
 	plugin second.so second_inner
 	faults -- ./stage libc dlopen:./plugin.so dlopen:./second.so dlopen:./plugin.so
-	named rand_r plugin_inner second_inner plugin_inner
+	named sigemptyset plugin_inner second_inner plugin_inner
 	query out "$STAGED[1:] | map(.ip) | unique | length" 1
 }
 
@@ -213,7 +213,7 @@ need_namespaces() {
 @test "an attached process starts from procfs, and is followed from there" {
 	background ./stage ready:ready await:go static libc dlopen:./plugin.so
 	attach $!
-	named stage_inner rand_r plugin_inner
+	named stage_inner sigemptyset plugin_inner
 	query out "$STAGED | map(.comm) | unique" '["stage"]'
 	query out 'map(select(.type | startswith("PERF_RECORD")) | .type) | unique' '["PERF_RECORD_SAMPLE"]'
 }
@@ -236,7 +236,7 @@ need_namespaces() {
 
 @test "a program overwritten in place has its own names or none" {
 	# shellcheck disable=SC2016
-	faults -- sh -c 'for i in $(seq 20); do
+	faults -- sh -c 'cp fixed same; for i in $(seq 20); do
 		cat fixed >same; ./same static; cat other >same; ./same static; done; rm fixed other'
 	query out "$STAGED | [length, (to_entries | map(select(.value.symbol.name |
 		. != null)) | all(.value.symbol.name == [\"stage_inner\", \"other_inner\"][.key % 2]))]" \
@@ -268,7 +268,7 @@ need_namespaces() {
 @test "a damaged ELF file gives null names and one warning" {
 	truncate -s -100 stage
 	faults -- sh -c './stage static static; ./stage static libc'
-	named null null null rand_r
+	named null null null sigemptyset
 	equal "$(grep -c "$PWD/stage is a damaged ELF file" err)" 1
 	query out "$STAGED[0].symbol | [(.offset | type), .dso]" "[\"number\",\"$PWD/stage\"]"
 }
@@ -298,19 +298,9 @@ need_namespaces() {
 	equal "$(grep -c "hides the kernel's addresses" err)" 1
 }
 
-@test "a CPU-wide event names a process that was there before it" {
-	need_root
-	background perf2json-workload name before ready ready await go calls 7
-	local pid=$!
-	wait_for test -e ready
-	background perf2json --symbols --meta --all --count 7 >out <<<"{\"event\": \"syscalls:sys_enter_lseek\",
-		\"filter\": \"common_pid == $pid\", \"attr\": {\"sample_type\": \"IP|TID\"}}"
-	local tracer=$!
-	wait_for grep -q PERF2JSON_START out
-	touch go
-	wait "$tracer"
-	query out 'map(.sample | select(.symbol) | [.comm, .symbol.name]) | [length, unique]' \
-		'[7,[["before","syscall"]]]'
+@test "a CPU-wide run knows the processes that were there before it" {
+	need_namespaces
+	unshare --pid --fork --mount-proc "$BUILD/tests/unit/symbolizer" survey
 }
 
 @test "deferred user callchains are joined to their samples" {
@@ -326,10 +316,10 @@ need_namespaces() {
 @test "an unprivileged user gets names" {
 	need_paranoid_2
 	as_user perf2json --symbols -- ./stage static dlopen:./plugin.so libc <<<"$FAULTS" >out
-	named stage_inner plugin_inner rand_r
+	named stage_inner plugin_inner sigemptyset
 }
 
-@test "names in python3 agree with addr2line and nm" {
+@test "names in python3 agree with addr2line" {
 	local python
 	python=$(realpath /usr/bin/python3) || skip "needs /usr/bin/python3"
 	readelf -h "$python" | grep -q EXEC || skip "needs a python3 that is not PIE"

@@ -131,6 +131,8 @@ static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 	}
 	dso->recent = true;
 	dso->pid = dsos->options.live ? mapping->pid : 0;
+	dso->start = mapping->addr;
+	dso->end = mapping->addr + mapping->len;
 	return dso;
 }
 
@@ -170,7 +172,7 @@ static struct error *read_symbols(struct dsos *dsos, struct dso *dso)
 {
 	dso->loaded = true;
 	if (dso->fd < 0) {
-		if (!dso_open(dso, NULL))
+		if (!dso_open(dso))
 			return explain_absence(dso);
 		dsos->pins++;
 	}
@@ -231,14 +233,14 @@ static void make_room_for_pins(struct dsos *dsos)
 	}
 }
 
-static void pin(struct dsos *dsos, struct dso *dso, const struct mapping *mapping)
+static void pin(struct dsos *dsos, struct dso *dso)
 {
 	if (!dso->pid || (dso->kind != DSO_FILE && dso->kind != DSO_MEMFD) || dso->fd >= 0 ||
 	    dso->twin || (dso->loaded && dso->found))
 		return;
 	if (dsos->pins >= PINS_MAX)
 		make_room_for_pins(dsos);
-	if (dso_open(dso, mapping)) {
+	if (dso_open(dso)) {
 		dsos->pins++;
 		dso->loaded = false;
 	}
@@ -267,7 +269,7 @@ void dsos_preview(struct dsos *dsos, const struct mapping *mapping)
 	struct dso *dso = renew(dsos, intern(dsos, mapping), mapping);
 
 	dso->awaited++;
-	pin(dsos, dso, mapping);
+	pin(dsos, dso);
 }
 
 struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping)
@@ -276,8 +278,8 @@ struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping)
 
 	if (dso->awaited)
 		dso->awaited--;
-	else
-		pin(dsos, dso, mapping);
+	else if (strstr(dso->path, " (deleted)"))
+		pin(dsos, dso); /* from procfs, and will go with its process */
 	return dso;
 }
 
@@ -286,7 +288,7 @@ bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid)
 	if (!dsos->options.live || dso->kind != DSO_FILE || dso->found || dso->twin)
 		return true;
 	dso->pid = pid;
-	pin(dsos, dso, NULL);
+	pin(dsos, dso);
 	return dso->found;
 }
 

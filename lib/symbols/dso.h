@@ -39,6 +39,7 @@ struct dso {
 	u64 hash;
 
 	int pid;	    /* a running process that has mapped it, or 0 */
+	u64 start, end;	    /* where that process mapped it */
 	int fd;		    /* the pin, or -1 */
 	struct stat status; /* of the file as it was pinned */
 	bool found;	    /* it was pinned once, so ->status is set */
@@ -86,8 +87,8 @@ void dsos_free(struct dsos *dsos);
 
 struct dso_identity dso_identity_of(const struct mapping *mapping);
 
-/* Looks for the file and sets ->fd. @mapping is in ->pid, and may be null. */
-bool dso_open(struct dso *dso, const struct mapping *mapping);
+/* Looks for the file and sets ->fd. */
+bool dso_open(struct dso *dso);
 
 /* Whether ->path leads to the inode that was pinned, and whether that has been written since. */
 bool dso_is_in_place(const struct dso *dso, bool *rewritten);

@@ -100,7 +100,7 @@ static int copy_own_vdso(void)
 	return fd;
 }
 
-bool dso_open(struct dso *dso, const struct mapping *mapping)
+bool dso_open(struct dso *dso)
 {
 	if (dso->kind == DSO_VDSO)
 		return offer(dso, copy_own_vdso());
@@ -111,12 +111,12 @@ bool dso_open(struct dso *dso, const struct mapping *mapping)
 		return true;
 
 	/* These links reach deleted files, but by now may lead to something else entirely. */
-	if (!dso->pid || !mapping || (!dso->identity.build_id.size && !dso->identity.inode))
+	if (!dso->pid || (!dso->identity.build_id.size && !dso->identity.inode))
 		return false;
 
 	AUTO_FREE char *program = mem_printf(PROCFS "/%d/exe", dso->pid);
-	AUTO_FREE char *mapped = mem_printf(PROCFS "/%d/map_files/%llx-%llx", dso->pid,
-					    mapping->addr, mapping->addr + mapping->len);
+	AUTO_FREE char *mapped =
+		mem_printf(PROCFS "/%d/map_files/%llx-%llx", dso->pid, dso->start, dso->end);
 
 	return offer(dso, open_regular(mapped, 0)) || offer(dso, open_regular(program, 0));
 }

@@ -20,6 +20,8 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 	symbolizer->tasks.dsos = &symbolizer->dsos;
 	kernel_init(&symbolizer->kernel, &symbolizer->dsos, PROCFS, "/sys");
 	symbolizer->started = options->live ? time(NULL) : 0;
+	if (options->everyone)
+		tasks_survey(&symbolizer->tasks);
 	return symbolizer;
 }
 

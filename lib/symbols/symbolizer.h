@@ -13,9 +13,10 @@ struct symbolizer;
 struct symbolizer_options {
 	bool live;	  /* the processes are running here, so procfs knows them */
 	bool same_kernel; /* the records come from the running kernel, so kallsyms applies */
+	bool everyone;	  /* live, and any process may be sampled: learn them all before they end */
 };
 
-/* It loads nothing until it is asked. Trouble goes to @warnings, once for each cause. */
+/* It reads no symbols until it is asked. Trouble goes to @warnings, once for each cause. */
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 				  struct warnings *warnings);
 void symbolizer_free(struct symbolizer *symbolizer);

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "lib/base/file.h"
 #include "lib/host/procfs.h"
 
 /* Two events on one task report each mapping twice, within this time. */
@@ -112,7 +113,9 @@ static void discover_mapping(const struct mapping *mapping, void *context)
 static void discover_thread(struct tasks *tasks, struct thread *thread)
 {
 	if (!thread->tid) {
-		thread->comm = mem_strdup("swapper");
+		/* In a pid namespace, 0 also stands for every task outside it. */
+		if (!tasks->dsos->options.live || !procfs_in_pid_namespace(PROCFS))
+			thread->comm = mem_strdup("swapper");
 	} else if (tasks->dsos->options.live) {
 		struct discovery discovery = { tasks, thread->process };
 
@@ -172,6 +175,22 @@ const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid)
 	return thread ? thread->comm : NULL;
 }
 
+void tasks_survey(struct tasks *tasks)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	error_free(file_list(AT_FDCWD, PROCFS, &names));
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_NUMBERS struct numbers tids = { 0 };
+		u64 pid;
+
+		if (number_parse(names.items[i], &pid))
+			error_free(procfs_threads(PROCFS, (int)pid, &tids));
+		for (size_t j = 0; j < tids.count; j++)
+			need_thread(tasks, (s32)pid, tids.items[j]);
+	}
+}
+
 /* A thread that calls exec takes its leader's tid, and its own is never heard of again. */
 static void end_other_threads(struct tasks *tasks, const struct process *process)
 {
@@ -208,7 +227,7 @@ static void observe_comm(struct tasks *tasks, const struct record *rec)
 	s32 pid = (s32)cursor_u32(&c), tid = (s32)cursor_u32(&c);
 	struct bytes name = cursor_string(&c);
 
-	if (c.overrun || pid < 0)
+	if (c.overrun || pid <= 0)
 		return;
 
 	struct thread *thread = rec->misc & PERF_RECORD_MISC_COMM_EXEC

@@ -39,6 +39,9 @@ struct tasks {
 struct process *tasks_process(struct tasks *tasks, s32 pid);
 const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid);
 
+/* Learns every task that procfs has now. */
+void tasks_survey(struct tasks *tasks);
+
 /* Any record may be given to these, and more than once. */
 void tasks_preview(struct tasks *tasks, const struct record *rec);
 void tasks_observe(struct tasks *tasks, const struct record *rec);

@@ -103,10 +103,12 @@ static struct binary *open_mapped(const struct mapping *mapping)
 	struct dso dso = { .path = (char *)mapping->filename.data,
 			   .identity = dso_identity_of(mapping),
 			   .pid = mapping->pid,
+			   .start = mapping->addr,
+			   .end = mapping->addr + mapping->len,
 			   .fd = -1 };
 	struct binary *binary = NULL;
 
-	if (dso_open(&dso, mapping))
+	if (dso_open(&dso))
 		error_free(binary_open(dso.path, dso.fd, &binary));
 	scope_close(&dso.fd);
 	return binary;

@@ -3,6 +3,7 @@
  * The pages lie from 0x200000000000 up, so a test can pick these faults out.
  */
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +40,10 @@ static char *fresh_page(void)
 	return page;
 }
 
+/* A build id need not cover the names of local symbols, so the code depends on this one. */
 static void INNER(volatile char *page)
 {
-	*page = 1;
+	*page = __func__[0];
 }
 
 toucher stage_exported;
@@ -109,7 +111,7 @@ int main(int argc, char **argv)
 		else if (!strcmp(word, "vdso"))
 			time((time_t *)fresh_page());
 		else if (!strcmp(word, "libc"))
-			rand_r((unsigned int *)fresh_page());
+			sigemptyset((sigset_t *)fresh_page());
 		else if ((rest = after(word, "dlopen:")))
 			run_plugin(rest);
 		else if ((rest = after(word, "jit:")))

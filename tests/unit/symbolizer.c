@@ -1,8 +1,10 @@
 /*
  * Orders of events that a live run cannot be made to show. The records are made
  * up; the files are copies of a library, the argument, in the current directory.
+ * The argument "survey" runs the one test that wants a pid namespace of its own.
  */
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 
 #include "lib/base/file.h"
 #include "lib/symbols/probe.h"
@@ -245,6 +247,21 @@ static void test_unannounced_process(void)
 	CHECK_TEXT(name_at(getpid(), (uintptr_t)symbolizer_new), "-");
 }
 
+/* A survey knows a process that has gone by the time it is asked about. */
+static void test_survey(void)
+{
+	pid_t child = fork();
+
+	while (!child)
+		pause();
+	symbolizer = symbolizer_new(&(struct symbolizer_options){ true, true, true }, &warnings);
+	CHECK(child > 0 && !kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
+	CHECK_TEXT(name_at(child, (uintptr_t)symbolizer_new), "symbolizer_new");
+	CHECK_TEXT(symbolizer_comm(symbolizer, child, child), "symbolizer");
+	CHECK(!symbolizer_comm(symbolizer, 0, 0));
+	symbolizer_free(symbolizer);
+}
+
 static void append_line(const char *path, const char *line)
 {
 	write_file(path, "a", line, strlen(line));
@@ -289,6 +306,10 @@ static void read_library(const char *path)
 int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
+	if (!strcmp(argv[1], "survey")) {
+		test_survey();
+		return 0;
+	}
 	read_library(argv[1]);
 	test_lifetimes();
 	test_data_replaces_code();

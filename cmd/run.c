@@ -233,6 +233,9 @@ static void describe_start(struct run *run, u64 origin)
 		.events = meta ? session_events_json(s, false) : NULL,
 		.own_events = meta ? session_events_json(s, true) : NULL,
 	};
+	plan_for_each(p, &s->plan)
+		run->spool.start.symbols.everyone |=
+			p->event->role == ROLE_MAPPINGS && p->event->target->kind == TARGET_ALL;
 	run->spool.start.clock_time = session_now(s);
 	run->spool.start.wall_time = clock_read(CLOCK_REALTIME);
 	run->spool.start.origin = origin ? origin : run->spool.start.clock_time;

@@ -20,8 +20,12 @@ static bool has_clock(const struct attr *attr)
 	return attr->flags & ATTR_USE_CLOCKID;
 }
 
-static bool can_take_clock(const struct planned *p)
+/* Only software events are sure never to fire in an NMI, where most clocks cannot be read. */
+static bool can_take_clock(const struct planned *p, s32 clock)
 {
+	if (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_RAW &&
+	    p->attr.type != PERF_TYPE_SOFTWARE)
+		return false;
 	return !(p->event->written.flags & ATTR_USE_CLOCKID) &&
 	       attr_field_in_size(attr_field_find("clockid"), &p->attr);
 }
@@ -40,7 +44,8 @@ static void choose_clock(struct plan *plan, bool exact)
 			plan->clock = p->attr.clockid;
 			return;
 		}
-		if (!can_take_clock(p) && (attr_writes_records(&p->attr) || p->event->group))
+		if (!can_take_clock(p, plan->clock) &&
+		    (attr_writes_records(&p->attr) || p->event->group))
 			plan->has_clock = false;
 	}
 }
@@ -85,7 +90,7 @@ static void add_for_reading(struct planned *p, const struct plan *plan,
 
 	/* The members of a group must agree on the clock, even those that only count. */
 	if ((attr_writes_records(attr) || p->event->group) && plan->has_clock && !has_clock(attr) &&
-	    can_take_clock(p)) {
+	    can_take_clock(p, plan->clock)) {
 		attr->flags |= ATTR_USE_CLOCKID;
 		attr->clockid = plan->clock;
 	}

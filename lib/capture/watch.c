@@ -49,7 +49,8 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		numbers_sort(&pids);
 	}
 	if (all) {
-		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL), flags);
+		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL),
+			  flags | (perf_supports(ATTR_KSYMBOL, 0) ? ATTR_KSYMBOL : 0));
 		return;
 	}
 	if (command)

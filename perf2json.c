@@ -21,6 +21,9 @@ static const struct subcommand subcommands[] = {
 	{ "decode", "[OPTIONS] FILE|-", "Print perf.data as the same JSON lines.", FOR_DECODE,
 	  cmd_decode },
 	{ "check", "FILE|DIR...", "Run regression checks, as TAP.", FOR_CHECK, cmd_check },
+	{ "doctor", "", "Say what this user may trace, and how to get more.", FOR_DOCTOR,
+	  cmd_doctor },
+	{ "schema", "request|output|check", "Print a JSON Schema.", FOR_SCHEMA, cmd_schema },
 };
 
 static const char examples[] =
@@ -68,7 +71,7 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 		if (option_rows[i].flag && option_rows[i].subcommands & chosen->options)
 			print_option(w, &option_rows[i]);
 	if (chosen == subcommands)
-		jsonw_literal(w, examples);
+		jsonw_printf(w, "%s", examples);
 	return NULL;
 }
 

@@ -42,12 +42,10 @@ static void print_event(struct listing *listing, const char *name, const char *k
 
 	json_object_update(line, details);
 	json_decref(details);
-	if (listing->text) {
+	if (listing->text)
 		jsonw_printf(w, "%-11s %s\n", kind, printable);
-	} else {
-		jsonw_value(w, line);
-		w->pos[-1] = '\n';
-	}
+	else
+		jsonw_line(w, line);
 	output_line_done(listing->output);
 }
 

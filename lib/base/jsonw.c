@@ -207,6 +207,12 @@ void jsonw_value(struct jsonw *w, const json_t *value)
 	jsonw_literal(w, ",");
 }
 
+void jsonw_line(struct jsonw *w, const json_t *value)
+{
+	jsonw_value(w, value);
+	w->pos[-1] = '\n';
+}
+
 json_t *json_text(const char *text)
 {
 	AUTO_JSONW struct jsonw w = { 0 };

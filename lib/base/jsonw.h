@@ -172,6 +172,9 @@ void jsonw_text(struct jsonw *w, const char *name, struct bytes text);
 /* A jansson value, for cold paths. */
 void jsonw_value(struct jsonw *w, const json_t *value);
 
+/* The same as a whole line. */
+void jsonw_line(struct jsonw *w, const json_t *value);
+
 /* A jansson string from any C string, repaired as above; null gives null. */
 json_t *json_text(const char *text);
 

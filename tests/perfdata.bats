@@ -368,6 +368,7 @@ number_at() {
 	grep -a '"n":"sched:sched_switch"' "$file.expected.json" | sed 's/ *[],]\r*$//' |
 		jq -c -L "$ROOT/samples" 'include "perf2json";
 			del(.n) | (.prev_pid, .next_pid) |= hex_to_number
+			| (.meta.pid, .meta.tid) |= if . == 4294967295 then -1 else . end
 			| .meta.time |= (.[:19] + "Z" | fromdate | tostring) + .[20:29]' | sort >theirs
 	jq -nc -L "$ROOT/samples" 'include "perf2json";
 		input.record.clock as $start | inputs | samples("sched:sched_switch") | .sample
@@ -377,4 +378,7 @@ number_at() {
 			+ "\($ns % 1e9 + 1e9)"[1:]), cpu, pid, tid}}' out | sort >ours
 	equal "$(wc -l <ours)" 285
 	diff theirs ours
+
+	# The rest are user_events, whose format covers only the header of their payloads.
+	query out "$SAMPLES | map(select(.sample.raw.eventheader_flags)) | length" 254
 }

@@ -280,6 +280,9 @@ struct error *cmd_decode(struct invocation *call)
 		finish(&d);
 		console_status_clear();
 	}
+
+	/* The printer refers to the header's formats until it is closed. */
+	err = invocation_finish(call, err);
 	horizon_free(&d.horizon);
 	reader_close(&d.reader);
 	return err;

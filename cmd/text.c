@@ -8,6 +8,9 @@
 #include "cmd/text/dump.h"
 #include "cmd/text/value.h"
 
+/* One very long name must not push every line's fields off the screen. */
+#define WIDEST_ALIGNED_LABEL 48
+
 enum column {
 	COLUMN_TIME,
 	COLUMN_CPU,
@@ -27,7 +30,7 @@ struct text_view *text_view_new(bool colour, size_t event_width)
 	struct text_view *view = mem_alloc(sizeof(*view));
 
 	view->colour = colour;
-	view->label_width = max_u64(event_width, strlen("MMAP2"));
+	view->label_width = min_u64(max_u64(event_width, strlen("MMAP2")), WIDEST_ALIGNED_LABEL);
 	return view;
 }
 
@@ -78,11 +81,16 @@ static char *format_time(const json_t *time)
 			  ns % NS_PER_SECOND / 1000);
 }
 
-static char *format_task(const json_t *pid, const json_t *tid)
+/* Takes out of @record what only repeats the columns. */
+static void drop_repeats(json_t *record, const json_t *sample)
 {
-	if (pid && !json_equal(pid, tid))
-		return mem_printf("%lld/%lld", (s64)value_integer(pid), (s64)value_integer(tid));
-	return mem_printf("%lld", (s64)value_integer(tid));
+	if (json_object_get(sample, "time"))
+		json_object_del(record, "time");
+	if (json_equal(json_object_get(record, "pid"), json_object_get(sample, "pid")) &&
+	    json_equal(json_object_get(record, "tid"), json_object_get(sample, "tid"))) {
+		json_object_del(record, "pid");
+		json_object_del(record, "tid");
+	}
 }
 
 static void write_columns(struct text_view *view, struct pen *pen, json_t *sample)
@@ -98,7 +106,13 @@ static void write_columns(struct text_view *view, struct pen *pen, json_t *sampl
 	write_cell(view, pen, COLUMN_CPU, cpu ? mem_printf("[%03llu]", value_integer(cpu)) : NULL);
 	write_cell(view, pen, COLUMN_COMM,
 		   comm ? mem_strdup(json_string_value(comm) ?: "?") : NULL);
-	write_cell(view, pen, COLUMN_TASK, task ? format_task(pid, task) : NULL);
+	write_cell(view, pen, COLUMN_TASK,
+		   task ? mem_printf("%d", (s32)value_integer(task)) : NULL);
+
+	/* The column has the thread. Its process is not called "pid", since many payloads use that.
+	 */
+	if (pid && !json_equal(pid, tid))
+		json_object_set(sample, "tgid", pid);
 }
 
 static void write_members(struct pen *pen, json_t *object)
@@ -106,8 +120,7 @@ static void write_members(struct pen *pen, json_t *object)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(object, key, value)
-	{
+	json_object_foreach(object, key, value) {
 		value_write_key(pen, key);
 		value_write(pen, value);
 	}
@@ -126,8 +139,7 @@ static void write_fields(struct pen *pen, json_t *sample)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(raw, key, value)
-	{
+	json_object_foreach(raw, key, value) {
 		const json_t *name = json_object_get(names, key);
 
 		if (is_common_field(key))
@@ -224,7 +236,8 @@ static void write_label(struct text_view *view, struct pen *pen, const char *typ
 		pen_puts(pen, INK_TITLE, json_string_value(event));
 	else
 		pen_puts(pen, is_alarming ? INK_ALARM : INK_TYPE, type);
-	view->label_width = max_u64(view->label_width, pen->column - start);
+	if (pen->column - start <= WIDEST_ALIGNED_LABEL)
+		view->label_width = max_u64(view->label_width, pen->column - start);
 	pen_move(pen, start + view->label_width + 1);
 
 	if (event && !by_event && strcmp(without("", event), "dummy")) {
@@ -238,6 +251,7 @@ static void write_record(struct text_view *view, struct pen *pen, json_t *line, 
 	json_t *sample = json_object_get(line, "sample"), *record = json_object_get(line, "record");
 	const json_t *flags = json_object_get(line, "misc_flags");
 
+	drop_repeats(record, sample);
 	write_columns(view, pen, sample);
 	write_label(view, pen, without("PERF_RECORD_", json_object_get(line, "type")),
 		    json_object_get(line, "event"));

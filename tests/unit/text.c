@@ -35,11 +35,13 @@ static void test_columns(void)
 		   SAMPLE "'sample':{'pid':7,'tid':7,'time':'1500000999','cpu':1,'period':'1',"
 			  "'raw':{'common_pid':7,'fd':3,'ret':'-2'},'names':{'ret':'ENOENT'}}}",
 		   "     1.500000 [001]       7  a:b       fd=3 ret=ENOENT");
-	check_line(view,
-		   "{'type':'PERF_RECORD_COMM','misc_flags':['PERF_RECORD_MISC_COMM_EXEC'],"
-		   "'event':'dummy','record':{'comm':'a b'},'sample':{'pid':7,'tid':8},"
-		   "'tags':{'run':'1'}}",
-		   "                        7/8  COMM      comm='a b' COMM_EXEC tags={run=1}");
+	check_line(
+		view,
+		"{'type':'PERF_RECORD_COMM','misc_flags':['PERF_RECORD_MISC_COMM_EXEC'],"
+		"'event':'dummy','record':{'pid':7,'tid':8,'comm':'a b'},"
+		"'sample':{'pid':7,'tid':8},"
+		"'tags':{'run':'1'}}",
+		"                          8  COMM      comm='a b' tgid=7 COMM_EXEC tags={run=1}");
 	check_line(view, "{'type':'PERF_RECORD_LOST','record':{'lost':'5'},'sample':{}}",
 		   "                             LOST      lost=5");
 	check_line(view,

@@ -14,21 +14,17 @@ record() {
 record perf.data $SAMPLES
 record large.data $((SAMPLES * 10))
 
-# perf may drop some, so the rows say how many each file holds.
-count() {
-	perf2json decode -q "$1" | grep -c '^{"type":"PERF_RECORD_SAMPLE"'
-}
-
-samples=$(count perf.data)
+# perf may drop some.
+samples=$(perf2json decode -q --meta perf.data | tail -n 1 | jq .record.samples)
 ours=$(median cpu_seconds perf2json decode -q perf.data)
 peer=$(RUNS=3 median cpu_seconds perf script -i perf.data)
-row "decode: CPU for $samples samples" "$ours s" "perf script: $peer s" "1/10 of the peer" \
-	"$ours <= $peer / 10"
+row "decode: CPU for $samples samples" "$(calc "$ours" 2) s" \
+	"perf script: $(calc "$peer" 2) s" "1/10 of the peer" "$ours <= $peer / 10"
 
 small=$(peak_mib perf2json decode -q perf.data)
 row "decode: peak memory" "$small MiB" "perf script: $(peak_mib perf script -i perf.data) MiB" \
 	"under 64 MiB" "$small < 64"
 
 large=$(peak_mib perf2json decode -q large.data)
-row "decode: peak memory for $(count large.data) samples" "$large MiB" "" \
+row "decode: peak memory for a file ten times larger" "$large MiB" "" \
 	"under 64 MiB, and within 16 MiB of that" "$large < 64 && $large <= $small + 16"

@@ -21,7 +21,7 @@ load helpers
 	need_corpus
 	for archive in "$PERF2JSON_CORPUS"/tracefs/*.tar.gz; do
 		mkdir dump
-		tar -xzf "$archive" -C dump
+		tar -xzf "$archive" -C dump --wildcards '*/format'
 		unit formats dump >totals.json
 		# libtraceevent drops the fields from a char[][2] on, which only probes have.
 		[[ $archive == *probes* ]] || query totals.json '.[0] | .compared == .fields' true

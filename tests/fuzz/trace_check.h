@@ -1,6 +1,8 @@
 /* What the format and print_fmt targets share. */
 #pragma once
 
+#include "cmd/text/drawing.h"
+#include "cmd/text/dump.h"
 #include "lib/base/cursor.h"
 #include "lib/trace/payload.h"
 #include "lib/trace/readable.h"
@@ -33,6 +35,19 @@ static inline const char *find_any_symbol(void *context, u64 address, u64 *offse
 	return address & 1 ? "odd\"\xff" : NULL;
 }
 
+/* Without colour, a newline is the only control byte in the views for people. */
+static inline void check_views(const struct trace_format *format, struct bytes payload)
+{
+	AUTO_JSONW struct jsonw out = { 0 };
+	struct pen pen = { &out };
+
+	drawing_write(&pen, format->name, format);
+	dump_payload(&pen, payload, format, NULL);
+	for (const char *c = out.start; c < out.pos; c++)
+		if (((u8)*c < ' ' && *c != '\n') || *c == 0x7f)
+			abort();
+}
+
 static inline void check_format(const char *system, const char *text, struct bytes payload)
 {
 	AUTO_TRACE_FORMAT struct trace_format *format = NULL;
@@ -50,6 +65,9 @@ static inline void check_format(const char *system, const char *text, struct byt
 		abort();
 	readable_emit(names, payload, &(struct kernel_lookup){ find_any_symbol }, &w);
 	check_object(&w);
+	/* They are slow, so only some inputs get them. */
+	if (payload.size % 4 == 0)
+		check_views(format, payload);
 	readable_plan_free(names);
 	payload_plan_free(plan);
 }

@@ -75,8 +75,7 @@ static void write_object(struct pen *pen, const json_t *object)
 	json_t *value;
 
 	pen_puts(pen, INK_PLAIN, "{");
-	json_object_foreach((json_t *)object, key, value)
-	{
+	json_object_foreach((json_t *)object, key, value) {
 		pen_skip(pen, count++ > 0);
 		pen_printf(pen, INK_FAINT, "%s=", key);
 		if (!strcmp(key, "hex") && json_string_length(value) > HEX_DIGITS_SHOWN)

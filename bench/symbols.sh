@@ -1,47 +1,48 @@
 #!/bin/bash
 # Symbolised callchains against perf script, and memory across many short-lived processes.
+# All CPU figures include start-up, most of which is the kernel printing /proc/kallsyms.
+RUNS=${RUNS:-3}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-SAMPLES=200000
-WORK=(perf2json-workload touch "$SAMPLES")
+# request EVENT
+request() {
+	echo "{\"event\": \"$1\", \"attr\": {\"sample_type\": \"IP|TID|TIME|CALLCHAIN\"}}" >request.json
+}
 
-echo '{"event": "page-faults", "attr": {"sample_type": "IP|TID|TIME|CALLCHAIN"}}' >faults.json
-
-# compare WHAT OUR_CPU OUR_SAMPLES: against perf script on perf.data, in ns a sample.
+# compare WHAT OUR_CPU OUR_SAMPLES FIELDS: against perf script printing as much from perf.data.
 compare() {
-	local script=(perf script -i perf.data -F 'comm,pid,tid,time,ip,sym,symoff,dso' --no-inline)
 	local ours peer
 	ours=$(calc "$2 * 1e9 / $3")
-	peer=$(calc "$(median cpu_seconds "${script[@]}") * 1e9 / $(perf script -i perf.data -F tid | wc -l)")
-	row "$1" "$ours ns" "$peer ns (perf script)" "at most 1/5" "$ours * 5 <= $peer"
+	peer=$(calc "$(median cpu_seconds perf script --no-inline -F "$4") * 1e9 / $(perf script -F tid | wc -l)")
+	row "CPU per symbolised callchain: $1, $(($3 / 1000))k samples" "$ours ns" "$peer ns (perf script)" \
+		"at most 1/5" "$ours * 5 <= $peer"
 }
 
-# live WHAT REQUEST COMMAND...: our figure includes the capture, and perf's does not.
+# live WHAT EVENT COMMAND...: our figure includes the capture, and perf's does not.
 live() {
-	local run=(perf2json -q --symbols -f "$2" -o)
+	local run=(perf2json -q --symbols -f request.json -o)
+	request "$2"
+	perf record -q -N -g -e "$2" -m 32M -- "${@:3}"
 	compare "$1" "$(median cpu_seconds "${run[@]}" /dev/null -- "${@:3}")" \
-		"$("${run[@]}" /dev/stdout -- "${@:3}" | grep -c '"frames"')"
+		"$("${run[@]}" /dev/stdout -- "${@:3}" | grep -c '"frames"')" comm,pid,tid,time,event,ip,sym,symoff,dso
 }
 
-perf record -q -N -g -c 1 -e page-faults -m 8M -o perf.data -- "${WORK[@]}"
-live "CPU per symbolised user callchain, live" faults.json "${WORK[@]}"
+live "user frames, live" syscalls:sys_enter_lseek perf2json-workload calls 500000
+# shellcheck disable=SC2016
+live "kernel frames, live" kmem:kmem_cache_alloc sh -c 'for i in $(seq 150000); do : </dev/null; done'
+compare "kernel frames, from perf.data" "$(median cpu_seconds perf2json decode -q --symbols perf.data)" \
+	"$(perf2json decode -q --symbols perf.data | grep -c '"frames"')" \
+	comm,pid,tid,cpu,time,period,event,trace,ip,sym,symoff,dso
 
-echo '{"event": "kmem:kmem_cache_alloc", "attr": {"sample_type": "IP|TID|TIME|CALLCHAIN"}}' >allocs.json
-WORK=(sh -c "for i in \$(seq $((SAMPLES / 2))); do : </dev/null; done")
-perf record -q -N -g -e kmem:kmem_cache_alloc -m 8M -o perf.data -- "${WORK[@]}"
-live "CPU per symbolised kernel callchain, live" allocs.json "${WORK[@]}"
-compare "CPU per symbolised kernel callchain, from perf.data" \
-	"$(median cpu_seconds perf2json decode -q --symbols perf.data)" \
-	"$(perf2json decode -q --symbols perf.data | grep -c '"frames"')"
-
-# peak_with COUNT: one after another, each with a few dozen samples.
+# peak_with COUNT: one process after another, each with a few dozen samples.
 peak_with() {
-	peak_mib perf2json -q --symbols -f faults.json -o /dev/null -- \
+	peak_mib perf2json -q --symbols -f request.json -o /dev/null -- \
 		sh -c "i=0; while [ \$((i += 1)) -le $1 ]; do /bin/true; done"
 }
 
+request page-faults
 few=$(peak_with 1000)
 many=$(peak_with 10000)
-row "Memory with symbols across 10,000 short-lived processes" "$many MiB" "$few MiB (ours, across 1,000)" \
+row "Memory with symbols, after 10,000 short-lived processes" "$many MiB" "$few MiB (ours, after 1,000)" \
 	"level" "$many <= 1.2 * $few + 1"

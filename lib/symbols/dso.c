@@ -303,6 +303,7 @@ void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location
 	location->dso = dso->json;
 	location->name = symbol ? symtab_json(table, symbol) : NULL;
 	location->offset = symbol ? offset - symbol->start : offset;
+	location->lasting = symbol || (dso->kind == DSO_FILE && dso->found);
 }
 
 void dsos_free(struct dsos *dsos)

@@ -82,6 +82,7 @@ static void observe_mapping(struct kernel *kernel, const struct mapping *mapping
 	part->json = snippet_new("dso", file);
 	part->build_id = build_id_from(mapping->build_id);
 	*MEM_PUSH(kernel->parts, kernel->part_count) = part;
+	kernel->version++;
 
 	/* Old recordings give the kernel the whole address space. */
 	u64 start = part->module ? mapping->addr : max_u64(mapping->addr, part->anchor);
@@ -103,6 +104,7 @@ static void observe_ksymbol(struct kernel *kernel, const struct record *rec)
 		name.size = 0;
 	if (!c.overrun && type == 1) /* a BPF program */
 		jit_code_add(&kernel->generated, address, size, name);
+	kernel->version++;
 }
 
 void kernel_observe(struct kernel *kernel, const struct record *rec)
@@ -264,6 +266,7 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 	if (symbol) {
 		location->name = symtab_json(&kernel->kallsyms.table, symbol);
 		location->dso = kernel->kallsyms.modules[symbol->module].json;
+		location->lasting = !symbol->module || part;
 	} else if (part && part->anchor) {
 		location->offset = address - part->anchor;
 	}

@@ -13,6 +13,8 @@ struct kernel {
 	const struct dsos *dsos; /* for the options, the warnings and the expected build ids */
 	const char *procfs, *sysfs;
 
+	u64 version; /* counts the changes that records have made */
+
 	bool loaded;
 	struct kallsyms kallsyms;
 	char *modules; /* as listed when kallsyms was read */

@@ -4,11 +4,21 @@
 #include "lib/symbols/kernel.h"
 #include "lib/symbols/tasks.h"
 
+#define MEMO_BITS 12
+
+/* Profiles return to the same few addresses, so recent answers are kept as finished text. */
+struct memo {
+	u64 space, address;
+	u32 size; /* 0 while it is empty */
+	char text[236];
+};
+
 struct symbolizer {
 	struct dsos dsos;
 	struct tasks tasks;
 	struct kernel kernel;
 	time_t started;
+	struct memo memos[1 << MEMO_BITS];
 };
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
@@ -57,12 +67,12 @@ const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid)
 	return tasks_comm(&symbolizer->tasks, pid, tid);
 }
 
-static void locate_user(struct symbolizer *symbolizer, s32 pid, u64 address,
+static void locate_user(struct symbolizer *symbolizer, struct process *process, u64 address,
 			struct location *location)
 {
-	struct process *process = tasks_process(&symbolizer->tasks, pid);
-	const struct range *range = process ? ranges_find(&process->mappings, address) : NULL;
+	const struct range *range = ranges_find(&process->mappings, address);
 
+	location->lasting = !range;
 	if (!range)
 		return;
 
@@ -72,7 +82,7 @@ static void locate_user(struct symbolizer *symbolizer, s32 pid, u64 address,
 	if (location->name || (dso->kind != DSO_ANONYMOUS && dso->kind != DSO_MEMFD))
 		return;
 	if (!process->jit)
-		process->jit = jit_map_new(pid, symbolizer->dsos.options.live,
+		process->jit = jit_map_new(process->pid, symbolizer->dsos.options.live,
 					   process->young ? symbolizer->started : 0);
 	jit_map_locate(process->jit, address, location);
 }
@@ -91,18 +101,49 @@ static void write_location(struct jsonw *w, const struct location *location)
 	w->pos = put_literal(p - 1, "},");
 }
 
+/* A null @process stands for the kernel. */
+static void emit_in(struct symbolizer *symbolizer, struct process *process, u64 address,
+		    struct jsonw *w)
+{
+	u64 version = process ? process->version : symbolizer->kernel.version;
+	u64 space = version << 2 | !process << 1 | w->int64_string;
+	struct memo *memo =
+		&symbolizer->memos[(address + space) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+
+	if (memo->address == address && memo->space == space && memo->size) {
+		jsonw_raw(w, memo->text, memo->size);
+		return;
+	}
+
+	struct location location = { 0 };
+	size_t start = jsonw_size(w);
+
+	if (process)
+		locate_user(symbolizer, process, address, &location);
+	else
+		kernel_locate(&symbolizer->kernel, address, &location);
+	write_location(w, &location);
+	if (location.lasting && jsonw_size(w) - start <= sizeof(memo->text)) {
+		memo->space = space;
+		memo->address = address;
+		memo->size = jsonw_size(w) - start;
+		memcpy(memo->text, w->start + start, memo->size);
+	}
+}
+
 void symbolizer_emit(struct symbolizer *symbolizer, s32 pid, unsigned int mode, u64 address,
 		     struct jsonw *w)
 {
-	struct location location = { 0 };
-
 	if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
 		mode = address & BIT(63) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-	if (mode == PERF_RECORD_MISC_KERNEL)
-		kernel_locate(&symbolizer->kernel, address, &location);
-	else if (mode == PERF_RECORD_MISC_USER)
-		locate_user(symbolizer, pid, address, &location);
-	write_location(w, &location);
+
+	struct process *process =
+		mode == PERF_RECORD_MISC_USER ? tasks_process(&symbolizer->tasks, pid) : NULL;
+
+	if (process || mode == PERF_RECORD_MISC_KERNEL)
+		emit_in(symbolizer, process, address, w);
+	else
+		write_location(w, &(struct location){ 0 });
 }
 
 const char *symbolizer_kernel(struct symbolizer *symbolizer, u64 address, u64 *offset)

@@ -56,4 +56,5 @@ struct location {
 	const struct snippet *name; /* null if unknown */
 	const struct snippet *dso;  /* the same */
 	u64 offset;		    /* from the symbol's start, or else within the dso */
+	bool lasting;		    /* it holds until the address space gets a new version */
 };

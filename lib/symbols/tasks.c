@@ -94,6 +94,7 @@ static void map(struct tasks *tasks, struct process *process, const struct mappi
 		range.offset = dso->kind == DSO_FILE || dso->kind == DSO_MEMFD ? mapping->pgoff : 0;
 	}
 	ranges_put(&process->mappings, range);
+	process->version = ++tasks->versions;
 }
 
 struct discovery {
@@ -261,8 +262,10 @@ static void observe_fork(struct tasks *tasks, const struct record *rec)
 
 	child->comm = comm;
 	child->process->parent = ppid;
-	if (parent)
+	if (parent) {
 		ranges_copy(&child->process->mappings, &parent->mappings);
+		child->process->version = parent->version;
+	}
 }
 
 static void observe_exit(struct tasks *tasks, const struct record *rec)

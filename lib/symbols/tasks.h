@@ -16,9 +16,10 @@ struct process {
 	s32 parent; /* 0 if unknown */
 	size_t threads;
 	struct ranges mappings; /* each owner is a dso */
-	struct jit_map *jit;	/* null until generated code is sampled */
-	bool young;		/* its program started during the run */
-	u64 mapped_at;		/* the time of its last mapping */
+	u64 version; /* of the mappings: two processes share one only if theirs are the same */
+	struct jit_map *jit; /* null until generated code is sampled */
+	bool young;	     /* its program started during the run */
+	u64 mapped_at;	     /* the time of its last mapping */
 };
 
 struct thread {
@@ -33,6 +34,7 @@ struct tasks {
 	struct idmap processes, threads;
 	s32 ended[TASKS_ENDED_MAX]; /* tids, by exit turn */
 	u64 exits;
+	u64 versions; /* how many have been given out */
 };
 
 /* Both turn to procfs for a live task that no record has introduced, and may return null. */

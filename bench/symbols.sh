@@ -14,7 +14,7 @@ request() {
 compare() {
 	local ours peer
 	ours=$(calc "$2 * 1e9 / $3")
-	peer=$(calc "$(median cpu_seconds perf script --no-inline -F "$4") * 1e9 / $(perf script -F tid | wc -l)")
+	peer=$(calc "$(median cpu_seconds perf script --no-inline -F "trace:$4") * 1e9 / $(perf script -G -F tid | wc -l)")
 	row "CPU per symbolised callchain: $1, $(($3 / 1000))k samples" "$ours ns" "$peer ns (perf script)" \
 		"at most 1/5" "$ours * 5 <= $peer"
 }
@@ -28,9 +28,9 @@ live() {
 		"$("${run[@]}" /dev/stdout -- "${@:3}" | grep -c '"frames"')" comm,pid,tid,time,event,ip,sym,symoff,dso
 }
 
-live "user frames, live" syscalls:sys_enter_lseek perf2json-workload calls 500000
+live "user frames, live" syscalls:sys_enter_lseek perf2json-workload calls 400000
 # shellcheck disable=SC2016
-live "kernel frames, live" kmem:kmem_cache_alloc sh -c 'for i in $(seq 150000); do : </dev/null; done'
+live "kernel frames, live" kmem:kmem_cache_alloc sh -c 'for i in $(seq 100000); do : </dev/null; done'
 compare "kernel frames, from perf.data" "$(median cpu_seconds perf2json decode -q --symbols perf.data)" \
 	"$(perf2json decode -q --symbols perf.data | grep -c '"frames"')" \
 	comm,pid,tid,cpu,time,period,event,trace,ip,sym,symoff,dso

@@ -8,6 +8,7 @@ FUNCTION=perf2json-workload:workload_function
 SAMPLES='map(select(.type == "PERF_RECORD_SAMPLE") | .sample)'
 
 # jq: a register as a number, and the registers of the first two arguments and the result.
+# shellcheck disable=SC2016
 REGS='def number: ltrimstr("0x") | explode | reduce .[] as $c (0; . * 16 + $c % 32 + if $c > 57 then 9 else -16 end);
 	def first_argument: .regs_user.regs | .di // .x0 | number;
 	def second_argument: .regs_user.regs | .si // .x1 | number;

@@ -122,14 +122,14 @@ need_namespaces() {
 	plugin second.so second_inner
 	faults -- ./stage libc dlopen:./plugin.so dlopen:./second.so dlopen:./plugin.so
 	named sigemptyset plugin_inner second_inner plugin_inner
-	query out "$STAGED[1:] | map(.ip) | unique | length" 1
+	query out "$STAGED | .[1:] | map(.ip) | unique | length" 1
 }
 
 @test "the vdso" {
 	[[ $(uname -m) == x86_64 ]] || skip "needs a vdso with time()"
 	faults -- ./stage vdso
 	query out "$STAGED | map(.symbol.dso)" '["[vdso]"]'
-	[[ $(jq -rs "$STAGED[0].symbol.name" out) == *time ]] || fail "$(<out)"
+	[[ $(jq -rs "$STAGED | .[0].symbol.name" out) == *time ]] || fail "$(<out)"
 }
 
 @test "C++ and Rust names are demangled" {
@@ -270,7 +270,7 @@ need_namespaces() {
 	faults -- sh -c './stage static static; ./stage static libc'
 	named null null null sigemptyset
 	equal "$(grep -c "$PWD/stage is a damaged ELF file" err)" 1
-	query out "$STAGED[0].symbol | [(.offset | type), .dso]" "[\"number\",\"$PWD/stage\"]"
+	query out "$STAGED | .[0].symbol | [(.offset | type), .dso]" "[\"number\",\"$PWD/stage\"]"
 }
 
 @test "kernel frames are named as in kallsyms, and lead on to user frames" {

@@ -252,8 +252,8 @@ static void test_survey(void)
 {
 	pid_t child = fork();
 
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 	symbolizer = symbolizer_new(&(struct symbolizer_options){ true, true, true }, &warnings);
 	CHECK(child > 0 && !kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
 	CHECK_TEXT(name_at(child, (uintptr_t)symbolizer_new), "symbolizer_new");

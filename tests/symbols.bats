@@ -132,6 +132,17 @@ need_namespaces() {
 	[[ $(jq -rs "$STAGED | .[0].symbol.name" out) == *time ]] || fail "$(<out)"
 }
 
+@test "PLT stubs are named after their targets" {
+	need_root
+	[[ $(uname -m) == x86_64 && -d /sys/bus/event_source/devices/uprobe ]] || skip "needs uprobes on x86-64"
+	for flag in -Wl,-z,lazy -Wl,-z,ibtplt; do
+		stage stubs $flag
+		offset=$(objdump -dF stubs | sed -n 's/^[0-9a-f]* <sigemptyset@plt> (File Offset: \(.*\)):/\1/p')
+		perf2json --symbols -e "uprobe:./stubs:$offset" -- ./stubs libc >out
+		query out 'map(.sample.symbol | [.name, .offset])' '[["sigemptyset@plt",0]]'
+	done
+}
+
 @test "C++ and Rust names are demangled" {
 	plugin cxx.so _ZN4shop4CartIiE3addERKi
 	plugin legacy.so _ZN4shop4cart3pay17h0123456789abcdefE

@@ -68,6 +68,9 @@ void binary_notes(const struct binary *binary, const char *owner, u32 type,
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context);
 
+/* Visits the PLT stubs of an x86-64 file, each as NAME@plt. */
+void binary_stubs(const struct binary *binary, binary_symbol_visitor *visit, void *context);
+
 /* The debug file that belongs to @binary, by build id or debuglink, or null. */
 struct binary *binary_debug_file(const struct binary *binary, int pid);
 

@@ -177,8 +177,11 @@ struct error *dso_read(struct dso *dso)
 	if (!is_unchanged(dso, binary))
 		return error_new(ERROR_DATA, "%s has been overwritten since it was mapped",
 				 dso->path);
-	err = binary_symbols(binary, dso->pid, add_function,
-			     &(struct reading){ binary, &dso->table });
+
+	struct reading reading = { binary, &dso->table };
+
+	binary_stubs(binary, add_function, &reading);
+	err = binary_symbols(binary, dso->pid, add_function, &reading);
 	if (err)
 		symtab_free(&dso->table);
 	symtab_finish(&dso->table);

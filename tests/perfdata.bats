@@ -247,6 +247,14 @@ number_at() {
 	query out 'map([.event, .sample.time])' '[["first",1],["second",2]]'
 }
 
+@test "a pipe may deliver its bytes in any pieces" {
+	for name in old-pipe new-pipe; do
+		decode_fixture $name
+		dd if=$name.data bs=1 status=none | perf2json decode - | jq -c 'del(.event)' >dribbled
+		jq -c 'del(.event)' out | cmp - dribbled
+	done
+}
+
 @test "a file with no round markers is ordered, unless --unordered" {
 	decode_fixture no-rounds
 	query out 'map(.sample.time) == [range(1; 3001)]' true

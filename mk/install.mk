@@ -1,0 +1,41 @@
+# make install and uninstall. They run nothing that was built, so they suit a cross build.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/perf2json
+BASH_COMPLETION_DIR ?= $(DATADIR)/bash-completion/completions
+ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
+INSTALL ?= install
+
+# $(call installed,ACTION) is $(call ACTION,DIRECTORY,FILES,MODE) for everything that is installed.
+# `check` looks for the workload beside perf2json.
+define installed
+$(call $1,$(BINDIR),$(BUILD)/perf2json $(WORKLOAD),755)
+$(call $1,$(MANDIR)/man1,docs/perf2json.1,644)
+$(call $1,$(BASH_COMPLETION_DIR),packaging/bash/perf2json,644)
+$(call $1,$(ZSH_COMPLETION_DIR),packaging/zsh/_perf2json,644)
+$(call $1,$(DATADIR)/perf2json/schemas,$(wildcard schemas/*.json),644)
+$(call $1,$(DATADIR)/perf2json/samples,$(wildcard samples/*.json samples/*.jq),644)
+$(call $1,$(DATADIR)/perf2json/samples/checks,$(wildcard samples/checks/*.json),644)
+$(call $1,$(DOCDIR),$(wildcard README.md LICENSE),644)
+$(call $1,$(DOCDIR)/docs,$(wildcard docs/*.md docs/*.svg docs/*.png),644)
+endef
+
+copy_files = $(if $2,@echo 'install $(DESTDIR)$1' && $(INSTALL) -D -m $3 -t '$(DESTDIR)$1' $2)
+remove_files = @echo 'uninstall $(DESTDIR)$1' && \
+	for name in $(notdir $2); do rm -f '$(DESTDIR)$1'/$$name || exit; done
+
+.PHONY: install uninstall
+
+# WORKLOAD is set in a file that is read after this one.
+.SECONDEXPANSION:
+install: $(BUILD)/perf2json $$(WORKLOAD)
+	$(call installed,copy_files)
+
+uninstall:
+	$(call installed,remove_files)
+	@for own in '$(DESTDIR)$(DATADIR)/perf2json' '$(DESTDIR)$(DOCDIR)'; do \
+		[ ! -d "$$own" ] || find "$$own" -type d -empty -delete || exit; \
+	done

@@ -20,9 +20,9 @@ static bool error_matches(const json_t *wanted, const json_t *error)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(
-		(json_t *)wanted, key,
-		value) if (!json_equal(value, json_object_get(error, key))) return false;
+	json_object_foreach((json_t *)wanted, key, value)
+		if (!json_equal(value, json_object_get(error, key)))
+			return false;
 	return wanted && error;
 }
 

@@ -4,10 +4,11 @@
 
 #include "cmd/check/check.h"
 #include "cmd/check/version.h"
+#include "lib/abi/fields.h"
 #include "lib/base/jsonw.h"
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
-#include "options.h"
+#include "request.h"
 
 #define DEFAULT_TIMEOUT (30 * NS_PER_SECOND)
 #define ERRNO_LIMIT 1024
@@ -53,8 +54,7 @@ static struct error *parse_object(const struct key *keys, const json_t *object, 
 
 	if (!json_is_object(object))
 		return json_expected(object, "an object");
-	json_object_foreach((json_t *)object, name, value)
-	{
+	json_object_foreach((json_t *)object, name, value) {
 		const struct key *key = find_key(keys, name);
 		struct error *err = key ? parse_key(key, value, base)
 					: unknown_key(keys, &(struct suggestion){ .typed = name });
@@ -94,8 +94,7 @@ static struct error *parse_names(const json_t *value, void *field)
 
 	if (!json_is_array(value) && !json_is_string(value))
 		return json_expected(value, "a name or an array of names");
-	json_array_foreach(value, i, item)
-	{
+	json_array_foreach(value, i, item) {
 		struct error *err = parse_text(item, &name);
 
 		if (err)
@@ -219,8 +218,7 @@ static struct error *parse_expect(const json_t *value, void *field)
 
 	if (!json_is_array(value))
 		return json_expected(value, "an array of expectations");
-	json_array_foreach(value, i, item)
-	{
+	json_array_foreach(value, i, item) {
 		struct error *err =
 			parse_expectation(item, MEM_PUSH(check->expect, check->expect_count));
 
@@ -253,34 +251,42 @@ static const struct key check_keys[] = {
 	{ NULL }
 };
 
-/* The run vets its request, but could not suggest a check's key for a misspelt one. */
-static struct error *vet_request_key(const json_t *document, const char *name)
+/* Whether the name in @nearest is a key of the request in @document. If not, all were offered. */
+static bool is_request_key(const json_t *document, struct suggestion *nearest)
 {
-	static const char *const event_keys[] = {
-		"event", "events",   "attr",   "name",	  "filter",
-		"group", "fallback", "enable", "$schema",
-	};
-	struct suggestion nearest = { .typed = name };
 	bool is_bare_attr = !json_object_get(document, "event") &&
 			    !json_object_get(document, "events") &&
 			    !json_object_get(document, "attr");
 
-	if (!strcmp(name, "output") || !strcmp(name, "append") || !strcmp(name, "text"))
-		return error_in_key(error_new(ERROR_REQUEST,
-					      "a check reads its own lines, so it takes no \"%s\"",
-					      name),
-				    name);
-	if (is_bare_attr || options_find_key(name))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(event_keys); i++) {
-		if (!strcmp(name, event_keys[i]))
-			return NULL;
-		suggest_offer(&nearest, event_keys[i]);
+	if (!strcmp(nearest->typed, "events") || options_find_key(nearest->typed) ||
+	    attr_field_find(nearest->typed))
+		return true;
+	for (size_t i = 0; i < event_key_count; i++) {
+		if (!strcmp(nearest->typed, event_keys[i].name))
+			return true;
+		suggest_offer(nearest, event_keys[i].name);
 	}
+	suggest_offer(nearest, "events");
 	for (size_t i = 0; i < option_row_count; i++)
 		if (option_rows[i].key)
-			suggest_offer(&nearest, option_rows[i].key);
-	return unknown_key(check_keys, &nearest);
+			suggest_offer(nearest, option_rows[i].key);
+	for (size_t i = 0; is_bare_attr && i < attr_field_count; i++)
+		suggest_offer(nearest, attr_fields[i].name);
+	return false;
+}
+
+/* The run vets its request too, but could not suggest a check's key for a misspelt one. */
+static struct error *vet_request_key(const json_t *document, const char *name)
+{
+	struct suggestion nearest = { .typed = name };
+	struct error *err;
+
+	if (!is_request_key(document, &nearest))
+		return unknown_key(check_keys, &nearest);
+	if (strcmp(name, "output") && strcmp(name, "append") && strcmp(name, "text"))
+		return NULL;
+	err = error_new(ERROR_REQUEST, "a check reads its own lines, so it takes no \"%s\"", name);
+	return error_in_key(err, name);
 }
 
 struct error *check_parse(struct check *check, const json_t *document)
@@ -291,8 +297,7 @@ struct error *check_parse(struct check *check, const json_t *document)
 	*check = (struct check){ .timeout = DEFAULT_TIMEOUT, .request = json_object() };
 	if (!json_is_object(document))
 		return json_expected(document, "a check, which is an object");
-	json_object_foreach((json_t *)document, name, value)
-	{
+	json_object_foreach((json_t *)document, name, value) {
 		const struct key *key = find_key(check_keys, name);
 		struct error *err =
 			key ? parse_key(key, value, check) : vet_request_key(document, name);

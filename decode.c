@@ -171,10 +171,13 @@ static void emit_symbols(struct symbolizer *symbolizer, const struct record *rec
 	bool has_task = s->fields & PERF_SAMPLE_TID;
 	const char *comm = has_task ? symbolizer_comm(symbolizer, s->pid, s->tid) : NULL;
 
-	if (comm)
-		jsonw_text(w, "comm", bytes_of(comm));
-	else
-		jsonw_literal(w, "\"comm\":null,");
+	jsonw_key(w, "comm");
+	if (!comm) {
+		jsonw_string(w, NULL);
+	} else if (!jsonw_bytes_as_string(w, bytes_of(comm))) {
+		jsonw_key(w, "comm_hex");
+		jsonw_hex(w, bytes_of(comm));
+	}
 	if (fields & PERF_SAMPLE_IP) {
 		jsonw_key(w, "symbol");
 		symbolizer_emit(symbolizer, has_task ? s->pid : -1, mode, s->ip, w);

@@ -115,6 +115,11 @@ void printer_start(struct printer *printer, const struct printer_start *start)
 	state->start = *start;
 	if (options->time != TIME_RELATIVE)
 		state->start.origin = 0;
+	if (options->symbols && options->unordered)
+		error_hint(warnings_add(&printer->warnings,
+					"without time order, a sample may come before its mapping, "
+					"and its names may be null or stale"),
+			   "drop --unordered");
 	if (output_begin(state->output))
 		error_hint(warnings_add(&printer->warnings, "the output file ended in a torn line, "
 							    "which is now on a line of its own"),

@@ -10,7 +10,11 @@ test: all
 	$(MAKE) VARIANT=tsan build/tsan/perf2json
 	tests/run
 
-test-programs: $(BUILD)/perf2json $(UNITS)
+test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so
+
+build/release/tests/preload.so: tests/preload/preload.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
 
 $(UNITS): $(BUILD)/%: %.c $(ARCHIVE)
 	@mkdir -p $(@D)

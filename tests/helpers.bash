@@ -16,6 +16,15 @@ setup() {
 
 teardown() {
 	stop_background
+	check_valgrind_logs
+}
+
+# Any error, leak, or descriptor that perf2json opened and left open, fails the test.
+check_valgrind_logs() {
+	local log
+	for log in "$BATS_TEST_TMPDIR"/.valgrind.*; do
+		[[ ! -f $log ]] || ! grep -qE '^==[0-9]+== +at 0x' "$log" || fail "$(<"$log")" || return
+	done
 }
 
 # background COMMAND...: starts it, sets $!, and has it killed when the test ends.
@@ -102,4 +111,85 @@ as_user() {
 
 need_paranoid_2() {
 	[[ $(</proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "needs perf_event_paranoid=2"
+}
+
+# trace ARG...: runs perf2json with stdout in ./out and stderr in ./err, and expects status 0.
+trace() {
+	trace_exits 0 "$@"
+}
+
+# trace_exits STATUS ARG...: the same for any status. $AS names a wrapper such as as_user.
+trace_exits() {
+	local status=0
+	${AS:-} perf2json "${@:2}" >out 2>err || status=$?
+	keep_lines out
+	((status == $1)) || fail "exit status $status, not $1" "$(<err)" "$(tail -n 3 out)"
+}
+
+# keep_lines FILE: the first and last records of each type, for schema.bats to validate.
+keep_lines() {
+	{ head -n 40 "$1" && tail -n 5 "$1"; } | awk -F '"' '$2 == "type" && seen[$4]++ < 2' \
+		>>"$BATS_SUITE_TMPDIR/lines"
+}
+
+# start ARG...: the same in the background, under --meta, once the events are live. Sets $tracer.
+start() {
+	: >out
+	background perf2json --meta "$@" >out 2>err
+	tracer=$!
+	wait_for grep -q PERF2JSON_START out
+}
+
+# finish [STATUS]: waits for that run.
+finish() {
+	local status=0
+	wait "$tracer" || status=$?
+	keep_lines out
+	((status == ${1:-0})) || fail "exit status $status" "$(<err)"
+}
+
+# hold STEP...: starts the workload, which waits for ./go in the place of the word HOLD. Sets $target.
+hold() {
+	local step steps=()
+	for step; do
+		if [[ $step == HOLD ]]; then steps+=(ready ready await go); else steps+=("$step"); fi
+	done
+	rm -f ready go
+	background ${AS:-} perf2json-workload "${steps[@]}"
+	# shellcheck disable=SC2034
+	target=$!
+	wait_for test -e ready
+}
+
+# results FILTER EXPECTED: query on ./out, with these names for the usual selections.
+results() {
+	query out 'def of(kind): map(select(.type == "PERF_RECORD_" + kind));
+		def samples: of("SAMPLE") | map(.sample);
+		def meta(kind): map(select(.type == "PERF2JSON_" + kind).record);
+		def summary: meta("SUMMARY")[0];
+		def lost: of("LOST") | map(.record.lost) | add // 0;
+		def ascending: . == sort;
+		'"$1" "$2"
+}
+
+# preloaded COMMAND...: with tests/preload, which the PRELOAD_* variables steer.
+preloaded() {
+	LD_PRELOAD=$ROOT/build/release/tests/preload.so ASAN_OPTIONS=verify_asan_link_order=0 "$@"
+}
+
+need_cpus() {
+	(($(nproc) >= $1)) || skip "needs $1 CPUs"
+}
+
+need_x86() {
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
+need_no_counters() {
+	! perf2json explain -e cycles -- true >/dev/null 2>&1 || skip "needs a machine without hardware counters"
+}
+
+# need_kernel VERSION
+need_kernel() {
+	printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "needs Linux $1"
 }

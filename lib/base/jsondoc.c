@@ -57,7 +57,7 @@ static struct error *error_at(const char *text, const char *at, const char *caus
 	struct error *err =
 		error_new(ERROR_REQUEST, "line %zu, column %zu: %s", line, column, cause);
 
-	return fix ? error_hint(err, "%s", fix) : err;
+	return error_hint(err, "%s", fix);
 }
 
 static bool starts(const char *text, const char *prefix)
@@ -104,8 +104,10 @@ static const char *word_slip(const char *at, const char **fix)
 		return NULL;
 	if (length == 5 && starts(at, "false"))
 		return NULL;
-	if (!strncasecmp(at, "true", 4) || !strncasecmp(at, "false", 5))
-		*fix = "write true and false in lower case";
+	if (!strncasecmp(at, "true", length) || !strncasecmp(at, "false", length)) {
+		*fix = "write true or false, in lower case";
+		return "a truth value is misspelt";
+	}
 	return *skip_space(at + length) == ':' ? "a key lacks its quotes"
 					       : "a word lacks its quotes";
 }
@@ -184,20 +186,29 @@ static struct error *syntax_error(const char *text, const char *start, const jso
 		return error_at(text, at, "out of memory", "raise ulimit -v");
 	default:
 		err = find_slip(text, start, at);
-		return err ? err : error_at(text, at - (at > start), failure->text, NULL);
+		return err ? err
+			   : error_at(text, at - (at > start), failure->text,
+				      "look for a missing comma, quote or bracket before that");
 	}
 }
 
-static struct error *check_depth(const char *text)
+/* A parsed value takes a hundred times the bytes of its text, so values are counted first. */
+static struct error *check_limits(const char *text)
 {
 	const char *curly = NULL;
-	int depth = 0;
+	int depth = 0, values = 0;
 
 	for (const char *at = text; *at; at = *at == '"' ? skip_string(at, &curly) : at + 1) {
-		depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+		bool opens = *at == '[' || *at == '{';
+
+		depth += opens - (*at == ']' || *at == '}');
+		values += opens || *at == ',' || (!depth && !isspace((u8)*at));
 		if (depth > JSONDOC_MAX_DEPTH)
 			return error_at(text, at, "nesting is deeper than the limit of 64 levels",
 					"look for brackets that were never closed");
+		if (values > JSONDOC_MAX_VALUES)
+			return error_at(text, at, "the text has more than 500000 values",
+					"a glob names many events in a few bytes");
 	}
 	return NULL;
 }
@@ -208,7 +219,7 @@ struct error *jsondoc_parse(struct bytes bytes, json_t **values)
 	AUTO_FREE char *copy = to_utf8(bytes, &size);
 	AUTO_JSON json_t *list = json_array();
 	const char *text = copy + (starts(copy, UTF8_MARK) ? 3 : 0), *end = copy + size;
-	struct error *err = check_depth(text);
+	struct error *err = check_limits(text);
 
 	if (!err && strlen(copy) < size)
 		err = error_at(text, strchr(text, '\0'), "the text holds a NUL byte",

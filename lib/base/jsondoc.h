@@ -11,6 +11,7 @@
 
 #define JSONDOC_MAX_SIZE (4 << 20)
 #define JSONDOC_MAX_DEPTH 64
+#define JSONDOC_MAX_VALUES 500000
 
 /* Sets *@values to an array of the values that @text holds one after another; maybe none. */
 struct error *jsondoc_parse(struct bytes text, json_t **values);

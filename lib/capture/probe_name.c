@@ -105,6 +105,14 @@ static struct error *resolve_uprobe(const struct prefix *prefix, char *rest, con
 	if (!*file || !rest || !*rest)
 		return malformed(prefix, "a probe needs a file and a place in it");
 
+	/* It would take whatever is on top of the stack there for the return address. */
+	const char *plus = strrchr(rest, '+');
+	u64 offset;
+
+	if (prefix->on_return && plus && number_parse(plus + 1, &offset) && offset)
+		return malformed(prefix,
+				 "a return probe inside a function would corrupt its stack");
+
 	struct error *err = (usdt ? probe_find_usdt : probe_find_functions)(file, rest, &sites);
 
 	for (size_t i = 0; !err && i < sites.count; i++) {

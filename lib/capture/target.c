@@ -65,12 +65,13 @@ struct error *target_classify(struct target *target, bool has_command)
 	return NULL;
 }
 
-static struct error *no_such_task(const char *what, int id)
+static struct error *no_such_task(const char *field, const char *what, int id)
 {
 	struct error *err = error_new(ERROR_SYSTEM, "there is no %s %d", what, id);
 
 	err->code = ESRCH;
-	return error_hint(error_stage(err, "open"), "check the id with ps; it may have exited");
+	return error_hint(error_stage(error_field(err, field), "open"),
+			  "check the id with ps; it may have exited");
 }
 
 static struct error *find_threads(struct target *target)
@@ -80,13 +81,13 @@ static struct error *find_threads(struct target *target)
 		AUTO_ERROR struct error *err = procfs_threads(PROCFS, pid, &target->subjects);
 
 		if (err && (err->code == ENOENT || err->code == ESRCH))
-			return no_such_task("process", pid);
+			return no_such_task("pid", "process", pid);
 		if (err)
 			return error_stage(TAKE(err), "open");
 	}
 	for (size_t i = 0; i < target->tids.count; i++) {
 		if (procfs_process(PROCFS, target->tids.items[i]) < 0)
-			return no_such_task("thread", target->tids.items[i]);
+			return no_such_task("tid", "thread", target->tids.items[i]);
 		numbers_add(&target->subjects, target->tids.items[i]);
 	}
 	numbers_sort(&target->subjects);

@@ -60,5 +60,5 @@ struct error *cgroup_open(const char *name, int *fd)
 		error_hint(err, "give a directory of %s, in full or relative to it", root);
 	else
 		error_hint(err, "mount a hierarchy first: mount -t cgroup2 none /sys/fs/cgroup");
-	return error_stage(err, "open");
+	return error_stage(error_field(err, "cgroup"), "open");
 }

@@ -1,0 +1,51 @@
+/*
+ * Makes the running kernel answer perf_event_open() as another would, for the
+ * cases that cannot be staged on demand:
+ *
+ *   PRELOAD_NO_FORMAT_LOST  a kernel before 6.0, which refuses PERF_FORMAT_LOST;
+ *   PRELOAD_GONE=TID        that thread exits between the scan and the open;
+ *   PRELOAD_LOG=FILE        changes nothing, and adds each attr's bytes to FILE.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/abi/perf.h"
+
+static int refusal(const struct attr *attr, int pid)
+{
+	const char *gone = getenv("PRELOAD_GONE"), *log = getenv("PRELOAD_LOG");
+
+	if (log && pid) {
+		int fd = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+
+		if (write(fd, attr, sizeof(*attr)) < 0 || close(fd))
+			abort();
+	}
+	if (getenv("PRELOAD_NO_FORMAT_LOST") && attr->read_format & PERF_FORMAT_LOST)
+		return EINVAL;
+	return gone && strtol(gone, NULL, 10) == pid ? ESRCH : 0;
+}
+
+long syscall(long sysno, ...)
+{
+	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
+	long args[6];
+	va_list list;
+
+	va_start(list, sysno);
+	for (size_t i = 0; i < ARRAY_SIZE(args); i++)
+		args[i] = va_arg(list, long);
+	va_end(list);
+
+	int code = sysno == SYS_perf_event_open ? refusal((void *)args[0], (int)args[1]) : 0;
+
+	if (!code)
+		return real(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
+	errno = code;
+	return -1;
+}

@@ -174,7 +174,7 @@ sysctl_value() {
 	need_root
 	refused "{event: \"$LSEEK\", filter: \"fd == 1 && ofset > 2\"}" "filter EINVAL filter" \
 		'"ofset"' 'did you mean "offset"?' "fd, offset, whence"
-	refused "{event: \"$LSEEK\", filter: \"fd === (\"}" "filter EINVAL filter" "cannot parse" "FIELD OP VALUE"
+	refused "{event: \"$LSEEK\", filter: \"(fd == 1\"}" "filter EINVAL filter" "cannot parse" "FIELD OP VALUE"
 	refused "{event: \"$LSEEK\", filter: \"\"}" "filter EINVAL filter" "is empty"
 	refused '{event: "syscalls:sys_enter_openat", filter: "dfd==-100"}' "filter EINVAL filter" 0xffffff9c
 	refused "{attr: {$SOFTWARE}, filter: \"a == 1\"}" "filter EINVAL filter" "only tracepoints"

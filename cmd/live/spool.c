@@ -109,7 +109,7 @@ static void *spool_main(void *context)
 		print_totals(spool, printer);
 	}
 
-	AUTO_FREE char *advice = loss_advice(spool);
+	AUTO_FREE char *advice = first ? loss_advice(spool) : NULL;
 
 	printer->loss_advice = advice;
 	spool->err = invocation_finish(spool->call, spool->err);

@@ -104,7 +104,8 @@ static const char *word_slip(const char *at, const char **fix)
 		return NULL;
 	if (length == 5 && starts(at, "false"))
 		return NULL;
-	if (!strncasecmp(at, "true", length) || !strncasecmp(at, "false", length)) {
+	if (length >= 4 &&
+	    (!strncasecmp(at, "true", length) || !strncasecmp(at, "false", length))) {
 		*fix = "write true or false, in lower case";
 		return "a truth value is misspelt";
 	}

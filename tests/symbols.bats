@@ -336,7 +336,7 @@ need_namespaces() {
 	readelf -h "$python" | grep -q EXEC || skip "needs a python3 that is not PIE"
 	perf2json --symbols -- "$python" -c 'import json
 for i in range(60000): json.loads(json.dumps({str(i): [i, i / 3]}))' <<<"$PROFILE" >out
-	jq -r --arg dso "$python" '.sample | select(.symbol.dso == $dso and .symbol.name) |
+	jq -r --arg dso "$python" '.sample | select(.symbol.dso == $dso and (.symbol.name // "@plt" | endswith("@plt") | not)) |
 		"\(.ip) \(.symbol.name)"' out | sort -u >ours
 	(($(wc -l <ours) >= 10))
 

@@ -1,14 +1,16 @@
 # The test suite, and the linters.
 
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: test test-programs lint format
 
 test: all
-	$(MAKE) VARIANT=release test-programs
-	$(MAKE) VARIANT=asan test-programs
-	$(MAKE) VARIANT=tsan build/tsan/perf2json
-	tests/run
+	$(MAKE) $(JOBS) VARIANT=release test-programs
+	$(MAKE) $(JOBS) VARIANT=asan test-programs
+	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/tests/unit/order \
+		build/tsan/tests/unit/plan
+	tests/run $(PASSES)
 
 test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so
 

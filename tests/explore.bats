@@ -154,3 +154,15 @@ warns() {
 	AS=as_user trace doctor --text
 	contains "$(<out)" "yes  own_tasks" "no   cpu_wide" "EACCES: sudo sysctl"
 }
+
+@test "the demo shows tracepoint records to root, and page faults to an ordinary user" {
+	need_root
+	need_paranoid_2
+	mkdir samples
+	cp "$ROOT/samples/demo.sh" samples
+	cp "$BUILD/perf2json" .
+	samples/demo.sh >out
+	results 'map(.event) | unique' '["syscalls:sys_enter_openat"]'
+	as_user samples/demo.sh >out
+	results 'map(.event) | [length, unique]' '[5,["page-faults:u"]]'
+}

@@ -1,0 +1,34 @@
+# `make deps` installs Debian's packages for the other goals on its command line,
+# or for building and testing if there are none.
+
+BUILD_PACKAGES := gcc libc6-dev libjansson-dev libelf-dev libzstd-dev libiberty-dev jq
+PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
+	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl sqlite3 \
+	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	qemu-system-x86 busybox-static cpio
+PACKAGES_deb := dpkg-dev
+PACKAGES_bench := linux-perf
+PACKAGES_fuzz := clang libclang-rt-dev
+PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
+PACKAGES_test-kernels := qemu-system-x86 busybox-static cpio
+
+DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),test)
+PACKAGES = $(sort $(BUILD_PACKAGES) $(foreach goal,$(DEPS_FOR),$(PACKAGES_$(goal))))
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
+
+.PHONY: deps demo
+
+deps:
+	@missing=$$(for name in $(PACKAGES); do \
+		dpkg-query -Wf '$${db:Status-Status}\n' $$name 2>/dev/null | grep -qx installed || echo $$name; \
+	done); \
+	[ -z "$$missing" ] || { $(AS_ROOT) apt-get update -q && \
+		$(AS_ROOT) apt-get install -qy --no-install-recommends $$missing; }
+
+# Under -j, nothing may start before the packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+demo: all
+	@samples/demo.sh

@@ -100,7 +100,8 @@ void printer_start(struct printer *printer, const struct printer_start *start)
 	struct printer_state *state = printer->state;
 	const struct options *options = state->options;
 
-	printer->symbolizer = symbolizer_new(&start->symbols, &printer->warnings);
+	if (!printer->symbolizer)
+		printer->symbolizer = symbolizer_new(&start->symbols, &printer->warnings);
 	state->decoder = decoder_new(&(struct decode_options){
 		.catalog = &printer->catalog,
 		.arch = start->arch,

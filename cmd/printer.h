@@ -40,7 +40,7 @@ struct tally {
 struct printer {
 	struct catalog catalog;
 	struct warnings warnings; /* printed at the next printer_release() or printer_start() */
-	struct symbolizer *symbolizer; /* set by printer_start() */
+	struct symbolizer *symbolizer; /* made by printer_start(), if it is null then */
 	struct tally tally;
 	u64 newest;		 /* the latest timestamp added so far */
 	u64 now;		 /* the present on the same clock, if the records are live */

@@ -218,6 +218,27 @@ static struct error *capture(struct run *run)
 	return err;
 }
 
+static struct symbolizer_options symbol_options(const struct session *s)
+{
+	struct symbolizer_options options = { .live = true, .same_kernel = true };
+
+	plan_for_each(p, &s->plan)
+		options.everyone |=
+			p->event->role == ROLE_MAPPINGS && p->event->target->kind == TARGET_ALL;
+	return options;
+}
+
+/* The symbolizer surveys the running processes once their changes are being followed. */
+static struct error *start_symbols(struct run *run)
+{
+	struct symbolizer_options options = symbol_options(&run->session);
+	struct error *err = open_enable(&run->session.plan, START_EARLY);
+	struct printer *printer = run->call->printer;
+
+	printer->symbolizer = symbolizer_new(&options, &printer->warnings);
+	return err;
+}
+
 static void describe_start(struct run *run, u64 origin)
 {
 	const struct session *s = &run->session;
@@ -228,14 +249,11 @@ static void describe_start(struct run *run, u64 origin)
 		.kernel = run->host.release,
 		.hostname = run->host.nodename,
 		.arch = arch_host(),
-		.symbols = { .live = true, .same_kernel = true },
+		.symbols = symbol_options(s),
 		.pid = s->command.pid,
 		.events = meta ? session_events_json(s, false) : NULL,
 		.own_events = meta ? session_events_json(s, true) : NULL,
 	};
-	plan_for_each(p, &s->plan)
-		run->spool.start.symbols.everyone |=
-			p->event->role == ROLE_MAPPINGS && p->event->target->kind == TARGET_ALL;
 	run->spool.start.clock_time = session_now(s);
 	run->spool.start.wall_time = clock_read(CLOCK_REALTIME);
 	run->spool.start.origin = origin ? origin : run->spool.start.clock_time;
@@ -270,6 +288,10 @@ static struct error *start(struct run *run)
 	struct session *s = &run->session;
 	u64 opened_at = clock_now();
 	struct error *err = session_open(s, run->spool.tid);
+
+	if (!err)
+		err = start_symbols(run);
+
 	bool hold = !err && session_opens_after_exec(s);
 
 	if (hold && !(err = open_enable(&s->plan, START_AT_ONCE)) &&

@@ -119,6 +119,8 @@ static const char *mark_slip(const char *at, const char **fix)
 	*fix = "remove it";
 	if (*at == '#' || starts(at, "//") || starts(at, "/*"))
 		return "JSON has no comments";
+	if (starts(at, "```"))
+		return "a Markdown fence is not JSON";
 	if (*at == ',' && (*skip_space(at + 1) == '}' || *skip_space(at + 1) == ']'))
 		return "JSON allows no trailing comma";
 	*fix = "use plain double quotes: \"";

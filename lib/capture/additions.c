@@ -124,7 +124,7 @@ static enum start choose_start(struct planned *p, const struct plan_options *opt
 	if (event->target->kind == TARGET_COMMAND && !options->exact && !p->after_exec &&
 	    add_flag(p, ATTR_ENABLE_ON_EXEC))
 		return START_NEVER;
-	return START_AT_ONCE;
+	return event->role == ROLE_MAPPINGS ? START_EARLY : START_AT_ONCE;
 }
 
 /*

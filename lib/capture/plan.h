@@ -22,6 +22,7 @@ struct plan_options {
 
 enum start {
 	START_NEVER,   /* it needs no ioctl: it is live, waits for exec, or stays off */
+	START_EARLY,   /* before the others, so as to miss nothing that they need */
 	START_AT_ONCE, /* when the run starts */
 	START_DELAYED, /* after --delay */
 };

@@ -15,6 +15,8 @@
 
 #define READ_SIZE (64 << 10)
 #define STDERR_LIMIT (64 << 10)
+#define KILL_PATIENCE (10 * NS_PER_SECOND)
+#define KEEPER_POLL_MS 1000
 
 /* What the keeper leaves for us in shared memory. */
 struct keeper_report {
@@ -86,36 +88,45 @@ static void kill_children(void)
 	}
 }
 
-/* The children of each one killed become ours, so this works down the tree. */
+/* Waits for SIGCHLD, or for @other too. Returns the signal, or 0 once @deadline has passed. */
+static int await_signal(int other, u64 deadline)
+{
+	u64 now = clock_now(), left = deadline - now;
+	struct timespec wait = { left / NS_PER_SECOND, left % NS_PER_SECOND };
+	sigset_t wanted;
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGCHLD);
+	sigaddset(&wanted, other);
+	return now < deadline ? sigtimedwait(&wanted, NULL, &wait) : 0;
+}
+
+/*
+ * The children of each one killed become ours, so this works down the tree. A
+ * kernel under test may hold a task for ever; the next check must run regardless.
+ */
 static void kill_descendants(void)
 {
+	u64 deadline = clock_now() + KILL_PATIENCE;
+
 	for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
 		if (reaped)
 			continue;
 		kill_children();
-		waitpid(-1, NULL, __WALL);
+		if (!await_signal(SIGCHLD, deadline))
+			return;
 	}
 }
 
 /* Returns false at the deadline, or on SIGTERM. */
 static bool await_job(pid_t job, u64 timeout, int *status)
 {
-	u64 start = clock_now();
-	sigset_t wanted;
+	u64 deadline = clock_now() + min_u64(timeout, BIT(62));
 
-	sigemptyset(&wanted);
-	sigaddset(&wanted, SIGCHLD);
-	sigaddset(&wanted, SIGTERM);
-	for (u64 spent; (spent = clock_now() - start) < timeout;) {
-		u64 left = timeout - spent;
-		struct timespec wait = { left / NS_PER_SECOND, left % NS_PER_SECOND };
-
-		if (sigtimedwait(&wanted, NULL, &wait) == SIGTERM)
-			break;
+	for (int number; (number = await_signal(SIGTERM, deadline)) && number != SIGTERM;)
 		for (pid_t reaped; (reaped = waitpid(-1, status, WNOHANG | __WALL)) > 0;)
 			if (reaped == job)
 				return true;
-	}
 	return false;
 }
 
@@ -166,14 +177,27 @@ static bool take_output(struct pollfd *from, struct jsonw *to, size_t limit)
 	return true;
 }
 
-/* Reads until the keeper, the last holder of both pipes, has gone. Returns false on a flood. */
+static bool has_ended(pid_t child)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+/* Reads until the keeper has gone and the pipes are empty. Returns false on a flood. */
 static bool collect(pid_t keeper, int out, int err, struct job_result *result)
 {
 	struct pollfd pipes[] = { { out, POLLIN }, { err, POLLIN } };
 	bool flooded = false;
 
 	while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
-		if (poll(pipes, ARRAY_SIZE(pipes), -1) < 0)
+		bool last = has_ended(keeper);
+		int ready = poll(pipes, ARRAY_SIZE(pipes), last ? 0 : KEEPER_POLL_MS);
+
+		/* Only a task that could not be killed holds a pipe open this long. */
+		if (!ready && last)
+			break;
+		if (ready <= 0)
 			continue;
 		take_output(&pipes[1], &result->err, STDERR_LIMIT);
 		if (!take_output(&pipes[0], &result->out, JOB_OUTPUT_LIMIT_MB << 20) && !flooded)

@@ -3,8 +3,8 @@
  *
  * Between us and the job stands a keeper process. It is a subreaper, so all that
  * the job starts stays its descendant, daemons included. It kills them all when
- * the job ends, when time is up, or when we die, however we die. Nothing
- * outlives job_run(), and no process of anyone else's is ever signalled.
+ * the job ends, when time is up, or when we die, however we die. Nothing that
+ * can be killed outlives job_run(), and no process of anyone else's is signalled.
  */
 #pragma once
 

@@ -224,6 +224,21 @@ test_a_cgroup_event_covers_the_cgroup_and_those_below_it() {
 	query "$SAMPLES"' | map(select(.raw.fd == 4294967295)) | group_by(.pid) | map(length)' '[10,20]'
 }
 
+# A task frozen through cgroup v1 outlasts SIGKILL, like one that a broken kernel holds.
+test_a_task_that_cannot_be_killed_does_not_hold_up_the_next_check() {
+	mkdir freezer
+	mount -t cgroup -o freezer cgroup freezer 2>/dev/null || skip "needs the cgroup v1 freezer"
+	mkdir freezer/cold
+	trap 'echo THAWED >freezer/cold/freezer.state' EXIT
+	cat >c.json <<-'EOF'
+		{"event": "dummy", "expect": [{"that": "first", "jq": "true"}], "command": ["sh", "-ec",
+		 "cd freezer/cold; sleep 600 & echo $! >tasks; echo FROZEN >freezer.state; until grep -q FROZEN freezer.state; do :; done"]}
+		{"event": "dummy", "expect": [{"that": "second", "jq": "true"}], "command": ["true"]}
+	EOF
+	contains "$(perf2json check c.json)" "2 passed"
+	equal "$(wc -l <freezer/cold/tasks)" 1
+}
+
 # TRACEFS
 
 # Tracing works, and leaves the mount table as it was.

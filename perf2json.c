@@ -120,6 +120,7 @@ int main(int argc, char **argv)
 	struct invocation call = { 0 };
 
 	hold_standard_fds();
+	mem_keep_freed();
 	options_init(&call.options);
 
 	AUTO_ERROR struct error *err = invocation_finish(&call, dispatch(&call, argv + !!argc));

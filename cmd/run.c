@@ -3,7 +3,6 @@
  * and takes the signals. It never writes to stdout; see live/spool.h.
  */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -74,7 +73,6 @@ static struct error *take_signals(struct run *run)
 /*
  * Draining is brief and must be prompt, even when the target has every CPU. So
  * this thread asks for a short time slice, which anyone may, and a high priority.
- * Batches are large and short-lived: their memory is kept, not faulted in anew.
  */
 static void tune_for_draining(void)
 {
@@ -91,10 +89,6 @@ static void tune_for_draining(void)
 		syscall(SYS_sched_setattr, 0, &attr, 0);
 	if (!attr.nice)
 		setpriority(PRIO_PROCESS, gettid(), -20);
-#ifdef M_MMAP_THRESHOLD
-	mallopt(M_MMAP_THRESHOLD, 16 << 20);
-	mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
 }
 
 static void interrupt(struct run *run)

@@ -20,35 +20,53 @@ void jsonw_free(struct jsonw *w)
 	w->start = w->pos = w->end = NULL;
 }
 
+#define DECADE(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+
+static const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
+	DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
+
+/* Exactly two, four and eight digits. */
+
+static inline char *put_two(char *p, u32 value)
+{
+	return put_raw(p, digit_pairs + 2 * value, 2);
+}
+
+static inline char *put_four(char *p, u32 value)
+{
+	return put_two(put_two(p, value / 100), value % 100);
+}
+
+static inline char *put_eight(char *p, u32 value)
+{
+	return put_four(put_four(p, value / 10000), value % 10000);
+}
+
 /*
- * The eight decimal digits of @value, one per byte, first digit in the lowest.
- * Each step halves the width of the lanes and divides all of them at once, by
- * multiplying with a reciprocal that is exact over the lane's range.
+ * Up to that many, without leading zeros. Lengths are chosen by branches: a
+ * field's length rarely changes, and once it is predicted, the next field need
+ * not wait for this one's arithmetic.
  */
-static inline u64 spread_decimal(u32 value)
-{
-	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
-	u64 high = (fours * 10486 >> 20) & 0x0000007f0000007f;
-	u64 twos = high | (fours - high * 100) << 16;
 
-	high = (twos * 103 >> 10) & 0x000f000f000f000f;
-	return high | (twos - high * 10) << 8;
+static inline char *put_up_to_two(char *p, u32 value)
+{
+	if (value >= 10)
+		return put_two(p, value);
+	*p = (char)('0' + value);
+	return p + 1;
 }
 
-static inline char *put_spread(char *p, u64 digits, unsigned int count)
+static inline char *put_up_to_four(char *p, u32 value)
 {
-	digits |= 0x3030303030303030;
-	memcpy(p, &digits, 8);
-	return p + count;
+	return value < 100 ? put_up_to_two(p, value)
+			   : put_two(put_up_to_two(p, value / 100), value % 100);
 }
 
-/* Up to eight digits, without leading zeros. */
-static inline char *put_leading(char *p, u32 value)
+static inline char *put_up_to_eight(char *p, u32 value)
 {
-	u64 digits = spread_decimal(value);
-	unsigned int zeros = __builtin_ctzll(digits | BIT(56)) / 8;
-
-	return put_spread(p, digits >> zeros * 8, 8 - zeros);
+	return value < 10000 ? put_up_to_four(p, value)
+			     : put_four(put_up_to_four(p, value / 10000), value % 10000);
 }
 
 char *put_digits(char *p, u64 value)
@@ -56,14 +74,12 @@ char *put_digits(char *p, u64 value)
 	const u64 eight = 100000000;
 
 	if (value < eight)
-		return put_leading(p, value);
-	if (value < eight * eight) {
-		p = put_leading(p, value / eight);
-	} else {
-		p = put_leading(p, value / (eight * eight));
-		p = put_spread(p, spread_decimal(value / eight % eight), 8);
-	}
-	return put_spread(p, spread_decimal(value % eight), 8);
+		return put_up_to_eight(p, value);
+	if (value < eight * eight)
+		p = put_up_to_eight(p, value / eight);
+	else
+		p = put_eight(put_up_to_four(p, value / (eight * eight)), value / eight % eight);
+	return put_eight(p, value % eight);
 }
 
 /* Eight hex digits: one nibble per byte, then '0' added to all and 39 more to those above 9. */

@@ -1,5 +1,6 @@
 #include "lib/base/mem.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +10,14 @@ static void *checked(void *memory)
 		return memory;
 	fputs("perf2json: out of memory; raise ulimit -v, or lower --buffer\n", stderr);
 	_exit(3);
+}
+
+void mem_keep_freed(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
 }
 
 void *mem_alloc(size_t size)

@@ -12,6 +12,9 @@
 
 #define MEM_RESULT __attribute__((returns_nonnull, warn_unused_result))
 
+/* Has the C library keep large freed blocks, so that each batch is not faulted in anew. */
+void mem_keep_freed(void);
+
 /* Zeroed memory. */
 MEM_RESULT void *mem_alloc(size_t size);
 MEM_RESULT void *mem_array(size_t count, size_t size);

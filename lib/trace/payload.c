@@ -28,6 +28,11 @@ struct step {
 	u8 key_size;
 	u8 op;
 	const struct trace_field *field;
+
+	/* Most fields repeat their last value, and then its text is copied. */
+	u64 mask, last;
+	char text[KEY_ROOM + PUT_NUMBER_MAX];
+	u8 text_size; /* 0 until there is one */
 };
 
 struct payload_plan {
@@ -67,6 +72,7 @@ struct payload_plan *payload_plan_new(const struct trace_format *format)
 		step->offset = field->offset;
 		step->key_size = key_size < KEY_ROOM ? key_size : 0;
 		step->op = step->key_size ? choose_op(field) : STEP_GENERAL;
+		step->mask = low_bits(8 * field->width);
 		if (step->op != STEP_GENERAL)
 			plan->fixed_size = max_u64(plan->fixed_size, field->offset + field->size);
 	}
@@ -224,6 +230,26 @@ static inline char *put_fixed(char *p, const struct step *step, const u8 *payloa
 	}
 }
 
+/* The same, where eight bytes can be loaded at the field. */
+static inline char *put_remembered(char *p, struct step *step, const u8 *payload, bool quote64)
+{
+	u64 value = load_u64(payload + step->offset) & step->mask;
+
+	if (value == step->last && step->text_size) {
+		memcpy(p, step->text, sizeof(step->text));
+		return p + step->text_size;
+	}
+
+	/* Only a value that has come twice is worth keeping. */
+	if (value == step->last) {
+		step->text_size = put_fixed(step->text, step, payload, quote64) - step->text;
+		return put_raw(p, step->text, step->text_size);
+	}
+	step->last = value;
+	step->text_size = 0;
+	return put_fixed(p, step, payload, quote64);
+}
+
 static const char *describe_misfit(struct payload_plan *plan, const struct trace_field *field,
 				   size_t size)
 {
@@ -246,11 +272,13 @@ const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct
 	char *p = jsonw_reserve(w, plan->room);
 
 	*p++ = '{';
-	for (const struct step *step = plan->steps; step < end; step++) {
+	for (struct step *step = plan->steps; step < end; step++) {
 		if (unlikely(step->op == STEP_GENERAL || is_short)) {
 			w->pos = p;
 			emit_general(step, payload, w, &misfit);
 			p = jsonw_reserve(w, plan->room);
+		} else if (step->offset + 8 <= payload.size) {
+			p = put_remembered(p, step, payload.data, quote64);
 		} else {
 			p = put_fixed(p, step, payload.data, quote64);
 		}

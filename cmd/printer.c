@@ -138,8 +138,8 @@ void printer_start(struct printer *printer, const struct printer_start *start)
  * An event that asks for build ids makes the kernel leave that mark on the same
  * mapping's record for other events too, though they get an inode.
  */
-static void locate(const struct printer_state *state, const struct batch *batch,
-		   const struct source *source, const u8 *data, struct record *rec)
+static inline void locate(const struct printer_state *state, const struct batch *batch,
+			  const struct source *source, const u8 *data, struct record *rec)
 {
 	static const struct attr plain;
 
@@ -214,7 +214,8 @@ static bool observe(struct printer *printer, const struct ordered *next, const s
 	return !source || !source->hidden;
 }
 
-static void count(struct printer *printer, const struct ordered *next, const struct record *rec)
+static inline void count(struct printer *printer, const struct ordered *next,
+			 const struct record *rec)
 {
 	struct printer_state *state = printer->state;
 	struct tally *tally = &printer->tally;
@@ -242,8 +243,8 @@ static void count(struct printer *printer, const struct ordered *next, const str
 		source->lost += record_lost(rec);
 }
 
-static void print_record(struct printer *printer, const struct ordered *next,
-			 const struct record *rec)
+static ALWAYS_INLINE void print_record(struct printer *printer, const struct ordered *next,
+				       const struct record *rec)
 {
 	struct printer_state *state = printer->state;
 	const struct source *source = next->source;

@@ -10,21 +10,21 @@
 /* A walk over the fields of a sample. */
 struct walk {
 	struct cursor c;
-	u64 wanted, found;
+	u64 wanted, missing;
 };
 
-/* Notes that @field was read, unless the bytes ran out. */
-static inline void found(struct walk *walk, u64 field)
+/* Notes that @field is missing, if the bytes ran out in it or before. */
+static inline void check(struct walk *walk, u64 field)
 {
-	if (!walk->c.overrun)
-		walk->found |= walk->wanted & field;
+	if (unlikely(walk->c.overrun))
+		walk->missing |= field;
 }
 
 static inline void take_word(struct walk *walk, u64 field, u64 *value)
 {
 	if (walk->wanted & field) {
 		*value = cursor_u64(&walk->c);
-		found(walk, field);
+		check(walk, field);
 	}
 }
 
@@ -33,7 +33,7 @@ static inline void take_array(struct walk *walk, u64 field, size_t size, struct 
 {
 	if (walk->wanted & field) {
 		*array = cursor_array(&walk->c, cursor_u64(&walk->c), size);
-		found(walk, field);
+		check(walk, field);
 	}
 }
 
@@ -62,7 +62,7 @@ static void take_regs(struct walk *walk, u64 field, u64 mask, struct sample_regs
 		return;
 	regs->abi = cursor_u64(&walk->c);
 	regs->values = cursor_array(&walk->c, regs->abi ? __builtin_popcountll(mask) : 0, 8);
-	found(walk, field);
+	check(walk, field);
 }
 
 static void take_branches(struct walk *walk, u64 kind, struct sample *s)
@@ -76,7 +76,7 @@ static void take_branches(struct walk *walk, u64 kind, struct sample *s)
 	s->branches = cursor_array(&walk->c, count, BRANCH_ENTRY_SIZE);
 	s->branch_counters =
 		cursor_array(&walk->c, kind & PERF_SAMPLE_BRANCH_COUNTERS ? count : 0, 8);
-	found(walk, PERF_SAMPLE_BRANCH_STACK);
+	check(walk, PERF_SAMPLE_BRANCH_STACK);
 }
 
 static void take_stack(struct walk *walk, struct sample *s)
@@ -85,7 +85,7 @@ static void take_stack(struct walk *walk, struct sample *s)
 		return;
 	s->stack_user = cursor_bytes(&walk->c, cursor_u64(&walk->c));
 	s->stack_dyn_size = s->stack_user.size ? cursor_u64(&walk->c) : 0;
-	found(walk, PERF_SAMPLE_STACK_USER);
+	check(walk, PERF_SAMPLE_STACK_USER);
 }
 
 /* The order is the one that the kernel writes, which is neither bit order nor its header's. */
@@ -124,16 +124,16 @@ static void locate_sample(struct record *rec, const struct attr *attr)
 		counts_open(&after, attr->read_format);
 		s->read = (struct bytes){ walk.c.pos, after.pos - walk.c.pos };
 		walk.c = after;
-		found(&walk, PERF_SAMPLE_READ);
+		check(&walk, PERF_SAMPLE_READ);
 	}
 	take_array(&walk, PERF_SAMPLE_CALLCHAIN, 8, &s->callchain);
 	if (walk.wanted & PERF_SAMPLE_RAW) {
 		s->raw = cursor_bytes(&walk.c, cursor_u32(&walk.c));
-		found(&walk, PERF_SAMPLE_RAW);
+		check(&walk, PERF_SAMPLE_RAW);
 	}
 	if (walk.wanted & RARE_FIELDS)
 		walk = take_rare_fields(walk, attr, s);
-	s->fields = walk.found;
+	s->fields = walk.wanted & PERF_SAMPLE_KNOWN & ~walk.missing;
 	if (walk.c.overrun)
 		rec->error = "the sample is shorter than its sample_type needs";
 	else if (walk.wanted & ~PERF_SAMPLE_KNOWN)
@@ -160,7 +160,7 @@ static void locate_trailer(struct record *rec, const struct attr *attr)
 	take_word(&walk, PERF_SAMPLE_TIME, &s->time);
 	take_ids_and_cpu(&walk, s);
 	take_word(&walk, PERF_SAMPLE_IDENTIFIER, &s->identifier);
-	s->fields = walk.found;
+	s->fields = walk.wanted & PERF_SAMPLE_KNOWN & ~walk.missing;
 }
 
 void record_locate(struct record *rec, const struct attr *attr, const u8 *data)

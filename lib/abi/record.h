@@ -52,6 +52,48 @@ static inline struct record_header record_header_at(const u8 *data)
 /* @data holds a whole record, at least a header long, that an event with @attr wrote. */
 void record_locate(struct record *rec, const struct attr *attr, const u8 *data);
 
+/* Loads the word that has @before others before it in a sample, or @after after it in a trailer. */
+static inline bool record_peek(const struct attr *attr, const u8 *data, size_t before, size_t after,
+			       u64 *value)
+{
+	struct record_header header = record_header_at(data);
+	bool is_sample = header.type == PERF_RECORD_SAMPLE;
+	size_t reach = 8 * (1 + (is_sample ? before : after));
+
+	if (header.size < sizeof(header) + reach ||
+	    !(is_sample || attr->flags & ATTR_SAMPLE_ID_ALL))
+		return false;
+	*value = load_u64(is_sample ? data + reach : data + header.size - reach);
+	return true;
+}
+
+#define SAMPLES(attr, field) !!((attr)->sample_type & PERF_SAMPLE_##field)
+
+/* A record's timestamp, without locating the rest. If it has none, *@time is kept. */
+static inline bool record_time(const struct attr *attr, const u8 *data, u64 *time)
+{
+	size_t before = SAMPLES(attr, IP) + SAMPLES(attr, TID);
+	size_t after = SAMPLES(attr, ID) + SAMPLES(attr, STREAM_ID) + SAMPLES(attr, CPU);
+
+	return SAMPLES(attr, TIME) && record_peek(attr, data, SAMPLES(attr, IDENTIFIER) + before,
+						  after + SAMPLES(attr, IDENTIFIER), time);
+}
+
+/* Likewise the id of its event, or 0. */
+static inline u64 record_id(const struct attr *attr, const u8 *data)
+{
+	u64 id = 0;
+
+	if (SAMPLES(attr, IDENTIFIER))
+		record_peek(attr, data, 0, 0, &id);
+	else if (SAMPLES(attr, ID))
+		record_peek(attr, data,
+			    SAMPLES(attr, IP) + SAMPLES(attr, TID) + SAMPLES(attr, TIME) +
+				    SAMPLES(attr, ADDR),
+			    SAMPLES(attr, STREAM_ID) + SAMPLES(attr, CPU), &id);
+	return id;
+}
+
 /* The number of records that a LOST or LOST_SAMPLES stands for; 0 for any other. */
 u64 record_lost(const struct record *rec);
 

@@ -70,32 +70,38 @@ static inline struct bytes cursor_bytes(struct cursor *c, u64 size)
 	return cursor_array(c, size, 1);
 }
 
+/* Where the next @size bytes are, for a number of up to 8; on overrun, where zeros are. */
+static inline const u8 *cursor_number(struct cursor *c, size_t size)
+{
+	static const u8 zeros[8];
+
+	if (unlikely(cursor_left(c) < size)) {
+		c->overrun = true;
+		c->pos = c->end;
+		return zeros;
+	}
+	c->pos += size;
+	return c->pos - size;
+}
+
 static inline u8 cursor_u8(struct cursor *c)
 {
-	struct bytes taken = cursor_bytes(c, 1);
-
-	return taken.size ? *taken.data : 0;
+	return *cursor_number(c, 1);
 }
 
 static inline u16 cursor_u16(struct cursor *c)
 {
-	struct bytes taken = cursor_bytes(c, 2);
-
-	return taken.size ? load_u16(taken.data) : 0;
+	return load_u16(cursor_number(c, 2));
 }
 
 static inline u32 cursor_u32(struct cursor *c)
 {
-	struct bytes taken = cursor_bytes(c, 4);
-
-	return taken.size ? load_u32(taken.data) : 0;
+	return load_u32(cursor_number(c, 4));
 }
 
 static inline u64 cursor_u64(struct cursor *c)
 {
-	struct bytes taken = cursor_bytes(c, 8);
-
-	return taken.size ? load_u64(taken.data) : 0;
+	return load_u64(cursor_number(c, 8));
 }
 
 /* @bytes up to its first NUL, or all of it. */

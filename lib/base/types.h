@@ -21,6 +21,7 @@ struct bytes {
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define NS_PER_MS 1000000ULL

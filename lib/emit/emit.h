@@ -13,10 +13,17 @@ struct emitter {
 	const struct arch *arch;
 	const struct catalog *catalog;
 	u64 origin; /* subtracted from timestamps */
+
+	/* Records come in bursts from one thread, so the text of the last one's ids is kept. */
+	struct {
+		s32 pid, tid;
+		size_t size;
+		char text[48];
+	} task;
 };
 
 /* The members of "sample" that come before the payload, and those after it. */
-void emit_sample_head(const struct emitter *e, const struct source *source, const struct sample *s,
+void emit_sample_head(struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields);
 void emit_sample_tail(const struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields);

@@ -87,7 +87,22 @@ void emit_callchain(struct jsonw *w, struct bytes words)
 	jsonw_close(w, ']');
 }
 
-void emit_sample_head(const struct emitter *e, const struct source *source, const struct sample *s,
+static inline char *put_task(char *p, struct emitter *e, s32 pid, s32 tid)
+{
+	char *start = p;
+
+	if (e->task.size && pid == e->task.pid && tid == e->task.tid)
+		return (char *)memcpy(p, e->task.text, sizeof(e->task.text)) + e->task.size;
+	p = put_signed(put_key(p, "pid"), pid, false);
+	p = put_signed(put_key(p, "tid"), tid, false);
+	e->task.pid = pid;
+	e->task.tid = tid;
+	e->task.size = p - start;
+	memcpy(e->task.text, start, sizeof(e->task.text));
+	return p;
+}
+
+void emit_sample_head(struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields)
 {
 	struct jsonw *w = e->w;
@@ -98,10 +113,8 @@ void emit_sample_head(const struct emitter *e, const struct source *source, cons
 		p = put_unsigned(put_key(p, "identifier"), s->identifier, quoted);
 	if (fields & PERF_SAMPLE_IP)
 		p = put_address(put_key(p, "ip"), s->ip);
-	if (fields & PERF_SAMPLE_TID) {
-		p = put_signed(put_key(p, "pid"), s->pid, false);
-		p = put_signed(put_key(p, "tid"), s->tid, false);
-	}
+	if (fields & PERF_SAMPLE_TID)
+		p = put_task(p, e, s->pid, s->tid);
 	if (fields & PERF_SAMPLE_TIME)
 		p = put_time(put_key(p, "time"), e, s->time);
 	if (fields & PERF_SAMPLE_ADDR)

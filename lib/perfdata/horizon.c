@@ -20,7 +20,7 @@ static u64 oldest_in(struct bytes records, const struct catalog *catalog)
 			catalog->count > 1 ? catalog_identify(catalog, first, at) : first;
 
 		/* What perf makes up itself has time 0, wherever it is. */
-		if (source && source_time(source, at, &time) && time)
+		if (source && record_time(&source->attr, at, &time) && time)
 			oldest = min_u64(oldest, time);
 	}
 	return oldest;

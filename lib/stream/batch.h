@@ -28,7 +28,9 @@ static inline struct batch *batch_new(struct source *like, size_t size)
 static inline struct source *batch_source(const struct batch *batch, const struct catalog *catalog,
 					  const u8 *data)
 {
-	return batch->exclusive ? batch->like : catalog_identify(catalog, batch->like, data);
+	return batch->exclusive || catalog->count == 1
+		       ? batch->like
+		       : catalog_identify(catalog, batch->like, data);
 }
 
 /* The attr that gives that record its layout. */

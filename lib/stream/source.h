@@ -46,12 +46,4 @@ void source_join(struct source *leader, struct source *member);
  */
 struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data);
 
-/* The timestamp of a record that an event with @attr wrote. If it has none, *@time is kept. */
-bool record_time(const struct attr *attr, const u8 *data, u64 *time);
-
-static inline bool source_time(const struct source *source, const u8 *data, u64 *time)
-{
-	return record_time(&source->attr, data, time);
-}
-
 void catalog_free(struct catalog *catalog);

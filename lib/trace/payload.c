@@ -11,6 +11,9 @@
 
 #define KEY_ROOM 32
 
+/* The most text that a payload's first word can give and still be remembered. */
+#define HEAD_ROOM 96
+
 enum step_op {
 	STEP_U8,
 	STEP_U16,
@@ -28,17 +31,18 @@ struct step {
 	u8 key_size;
 	u8 op;
 	const struct trace_field *field;
-
-	/* Most fields repeat their last value, and then its text is copied. */
-	u64 mask, last;
-	char text[KEY_ROOM + PUT_NUMBER_MAX];
-	u8 text_size; /* 0 until there is one */
 };
 
 struct payload_plan {
 	u64 fixed_size; /* a payload this long holds every field that is not STEP_GENERAL */
 	size_t room;	/* and this much output holds them */
 	char problem[200];
+
+	/* The first word holds the common fields, which seldom change, so their text is kept. */
+	size_t head_steps, head_size;
+	u64 head_word;
+	char head[HEAD_ROOM];
+
 	size_t count;
 	struct step steps[];
 };
@@ -62,7 +66,7 @@ struct payload_plan *payload_plan_new(const struct trace_format *format)
 		mem_alloc(sizeof(*plan) + format->field_count * sizeof(struct step));
 
 	plan->count = format->field_count;
-	plan->room = plan->count * (KEY_ROOM + PUT_NUMBER_MAX) + sizeof("{},");
+	plan->room = plan->count * (KEY_ROOM + PUT_NUMBER_MAX) + HEAD_ROOM + sizeof("{},");
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct trace_field *field = &format->fields[i];
 		struct step *step = &plan->steps[i];
@@ -72,10 +76,14 @@ struct payload_plan *payload_plan_new(const struct trace_format *format)
 		step->offset = field->offset;
 		step->key_size = key_size < KEY_ROOM ? key_size : 0;
 		step->op = step->key_size ? choose_op(field) : STEP_GENERAL;
-		step->mask = low_bits(8 * field->width);
 		if (step->op != STEP_GENERAL)
 			plan->fixed_size = max_u64(plan->fixed_size, field->offset + field->size);
+		if (plan->head_steps == i && step->op != STEP_GENERAL && field->width < 8 &&
+		    field->offset + field->size <= 8)
+			plan->head_steps++;
 	}
+	if (plan->head_steps)
+		plan->fixed_size = max_u64(plan->fixed_size, 8);
 	return plan;
 }
 
@@ -206,7 +214,8 @@ static void emit_general(const struct step *step, struct bytes payload, struct j
 	emit_value(field, value, payload, w);
 }
 
-static inline char *put_fixed(char *p, const struct step *step, const u8 *payload, bool quote64)
+static ALWAYS_INLINE char *put_fixed(char *p, const struct step *step, const u8 *payload,
+				     bool quote64)
 {
 	const u8 *at = payload + step->offset;
 
@@ -230,24 +239,18 @@ static inline char *put_fixed(char *p, const struct step *step, const u8 *payloa
 	}
 }
 
-/* The same, where eight bytes can be loaded at the field. */
-static inline char *put_remembered(char *p, struct step *step, const u8 *payload, bool quote64)
+static inline char *put_head(char *p, struct payload_plan *plan, const u8 *payload)
 {
-	u64 value = load_u64(payload + step->offset) & step->mask;
+	char *start = p;
 
-	if (value == step->last && step->text_size) {
-		memcpy(p, step->text, sizeof(step->text));
-		return p + step->text_size;
-	}
-
-	/* Only a value that has come twice is worth keeping. */
-	if (value == step->last) {
-		step->text_size = put_fixed(step->text, step, payload, quote64) - step->text;
-		return put_raw(p, step->text, step->text_size);
-	}
-	step->last = value;
-	step->text_size = 0;
-	return put_fixed(p, step, payload, quote64);
+	if (plan->head_size && plan->head_word == load_u64(payload))
+		return (char *)memcpy(p, plan->head, HEAD_ROOM) + plan->head_size;
+	for (size_t i = 0; i < plan->head_steps; i++)
+		p = put_fixed(p, &plan->steps[i], payload, false);
+	plan->head_word = load_u64(payload);
+	plan->head_size = p - start <= HEAD_ROOM ? p - start : 0;
+	memcpy(plan->head, start, HEAD_ROOM);
+	return p;
 }
 
 static const char *describe_misfit(struct payload_plan *plan, const struct trace_field *field,
@@ -266,19 +269,21 @@ static const char *describe_misfit(struct payload_plan *plan, const struct trace
 
 const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct jsonw *w)
 {
-	const struct step *end = plan->steps + plan->count;
+	const struct step *step = plan->steps, *end = step + plan->count;
 	const struct trace_field *misfit = NULL;
 	bool is_short = payload.size < plan->fixed_size, quote64 = w->int64_string;
 	char *p = jsonw_reserve(w, plan->room);
 
 	*p++ = '{';
-	for (struct step *step = plan->steps; step < end; step++) {
+	if (plan->head_steps && !is_short) {
+		p = put_head(p, plan, payload.data);
+		step += plan->head_steps;
+	}
+	for (; step < end; step++) {
 		if (unlikely(step->op == STEP_GENERAL || is_short)) {
 			w->pos = p;
 			emit_general(step, payload, w, &misfit);
 			p = jsonw_reserve(w, plan->room);
-		} else if (step->offset + 8 <= payload.size) {
-			p = put_remembered(p, step, payload.data, quote64);
 		} else {
 			p = put_fixed(p, step, payload.data, quote64);
 		}

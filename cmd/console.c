@@ -67,11 +67,8 @@ void console_report(const struct error *err)
 void console_note(const char *format, ...)
 {
 	AUTO_FREE char *text = mem_strdup("perf2json: ");
-	va_list args;
+	AUTO_FREE char *note = MEM_FORMAT_ARGS(format);
 
-	va_start(args, format);
-	AUTO_FREE char *note = mem_vprintf(format, args);
-	va_end(args);
 	add_printable(&text, "%s", note);
 	say_lines(text);
 }
@@ -79,11 +76,8 @@ void console_note(const char *format, ...)
 void console_status(const char *format, ...)
 {
 	AUTO_FREE char *text = mem_strdup("");
-	va_list args;
+	AUTO_FREE char *status = MEM_FORMAT_ARGS(format);
 
-	va_start(args, format);
-	AUTO_FREE char *status = mem_vprintf(format, args);
-	va_end(args);
 	add_printable(&text, "%s", status);
 
 	/* With wrapping off, a narrow terminal cuts the line short instead of scrolling. */

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The failures that cost people days with perf_event_open(), each with its sample.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 
@@ -73,7 +74,6 @@ touched='samples | map(select(.addr | startswith("0x00002000"))) | group_by(.tid
 # attach_as_user OPTION...: the workload and perf2json as nobody, with 64 KiB of locked memory.
 attach_as_user() {
 	cp "$SAMPLES/attach-threads.json" request
-	# shellcheck disable=SC2016
 	as_user sh -c 'ulimit -l 64
 		perf2json-workload threads 64 ready ready await go touch 20 &
 		until [ -e ready ]; do sleep 0.02; done
@@ -86,7 +86,7 @@ attach_as_user() {
 
 @test "an ordinary user with ulimit -l 64 attaches to 64 threads" {
 	need_paranoid_2
-	attach_as_user
+	attach_as_user --strict
 	results "$touched | [length, unique]" '[64,[20]]'
 }
 

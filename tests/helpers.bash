@@ -155,7 +155,7 @@ hold() {
 		if [[ $step == HOLD ]]; then steps+=(ready ready await go); else steps+=("$step"); fi
 	done
 	rm -f ready go
-	background ${AS:-} perf2json-workload "${steps[@]}"
+	background perf2json-workload "${steps[@]}"
 	# shellcheck disable=SC2034
 	target=$!
 	wait_for test -e ready

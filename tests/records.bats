@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the real kernel writes: sample bits, record types, counts, groups and filters.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 
@@ -243,7 +244,6 @@ LSEEK=syscalls:sys_enter_lseek
 @test "tracefs is found when mounted, in debugfs, or in a saved copy" {
 	need_root
 	mkdir mount
-	# shellcheck disable=SC2016
 	unshare --mount sh -ec 'grep -E " (trace|debug)fs " /proc/mounts | cut -d" " -f2 | sort -r | xargs -r umount
 		mount -t tracefs none mount
 		perf2json doctor | jq -r .tracefs.where >where

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Never a bare EINVAL: each refusal names its fields, its cause on this host, and a fix.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 
@@ -9,10 +10,10 @@ BREAKPOINT='type: 5, bp_type: "W", bp_addr: 4096, bp_len: 8, exclude_kernel: tru
 
 # refused REQUEST "STAGE ERRNO FIELD" TEXT...: REQUEST is in jq's syntax, and runs on $TARGET.
 refused() {
-	local target
-	read -ra target <<<"${TARGET:--- touch ran}"
+	local words
+	read -ra words <<<"${TARGET:--- touch ran}"
 	jq -n "$1" >request
-	trace_exits 3 --meta -f request "${target[@]}"
+	trace_exits 3 --meta -f request "${words[@]}"
 	[[ ! -e ran ]]
 	results 'meta("ERROR") | map([.stage, .errno, .fields[0] // "-"] | join(" ")) | join(",")' "\"$2\""
 	results 'meta("ERROR")[0].hint | length > 5' true
@@ -200,40 +201,36 @@ sysctl_value() {
 
 @test "an ordinary user: the kernel, callchains, physical addresses and namespaces" {
 	need_paranoid_2
-	AS=as_user
-	refused '{config: "dummy"}' "open EACCES exclude_kernel" "perf_event_paranoid is 2" '"exclude_kernel": true'
-	refused '"page-faults:k"' "open EACCES exclude_kernel"
-	refused "{$SOFTWARE, sample_type: \"PHYS_ADDR\"}" "open EACCES sample_type" PHYS_ADDR
-	refused "{$SOFTWARE, namespaces: 1}" "open EACCES namespaces" CAP_PERFMON
+	AS=as_user refused '{config: "dummy"}' "open EACCES exclude_kernel" "perf_event_paranoid is 2" '"exclude_kernel": true'
+	AS=as_user refused '"page-faults:k"' "open EACCES exclude_kernel"
+	AS=as_user refused "{$SOFTWARE, sample_type: \"PHYS_ADDR\"}" "open EACCES sample_type" PHYS_ADDR
+	AS=as_user refused "{$SOFTWARE, namespaces: 1}" "open EACCES namespaces" CAP_PERFMON
 	need_kernel 6.19
-	refused "{$SOFTWARE, sample_type: \"CALLCHAIN\"}" "open EACCES exclude_callchain_kernel" "kernel frames"
+	AS=as_user refused "{$SOFTWARE, sample_type: \"CALLCHAIN\"}" "open EACCES exclude_callchain_kernel" "kernel frames"
 }
 
 @test "an ordinary user: probes, whole CPUs and another user's process" {
 	need_paranoid_2
 	need_root
 	hold HOLD calls 0
-	AS=as_user
-	refused '{type: "uprobe", uprobe_path: "/bin/true", exclude_kernel: 1}' "open EACCES type" CAP_SYS_ADMIN
-	TARGET='-d 1' refused "{$SOFTWARE}" "open EACCES pid" "whole CPUs" "perf_event_paranoid=0"
-	TARGET="-p $target" refused "{$SOFTWARE}" "open EACCES pid" "belongs to user 0"
+	AS=as_user refused '{type: "uprobe", uprobe_path: "/bin/true", exclude_kernel: 1}' "open EACCES type" CAP_SYS_ADMIN
+	AS=as_user TARGET='-d 1' refused "{$SOFTWARE}" "open EACCES pid" "whole CPUs" "perf_event_paranoid=0"
+	AS=as_user TARGET="-p $target" refused "{$SOFTWARE}" "open EACCES pid" "belongs to user 0"
 }
 
 @test "an ordinary user: payloads other than system calls', and filters" {
 	need_paranoid_2
 	need_root
 	ids=$(perf2json list sched:sched_switch $LSEEK | jq -sc 'map(.id)')
-	AS=as_user
-	refused "{$SOFTWARE, type: 2, config: ${ids}[0], sample_type: \"RAW\"}" "open EPERM sample_type" "paranoid=-1"
+	AS=as_user refused "{$SOFTWARE, type: 2, config: ${ids}[0], sample_type: \"RAW\"}" "open EPERM sample_type" "paranoid=-1"
 	need_kernel 6.19
-	refused "{attr: {$SOFTWARE, type: 2, config: ${ids}[1]}, filter: \"fd == 1\"}" "filter EACCES filter" privileged
+	AS=as_user refused "{attr: {$SOFTWARE, type: 2, config: ${ids}[1]}, filter: \"fd == 1\"}" "filter EACCES filter" privileged
 }
 
 @test "missing tracefs, unreadable tracefs and a misspelt name are three different messages" {
 	need_root
 	as_user true
 	mkdir mount
-	# shellcheck disable=SC2016
 	unshare --mount sh -c 'grep -E " (trace|debug)fs " /proc/mounts | cut -d" " -f2 | sort -r | xargs -r umount
 		try="setpriv --reuid=65534 --regid=65534 --clear-groups .bin/perf2json -e sched:sched_switch -- true"
 		$try 2>missing; echo $? >>missing

@@ -46,7 +46,7 @@ PRINTED='{"type":"PERF_TYPE_SOFTWARE","size":144,"config":2,"sample_period":1000
 @test "requests as editors save them give the same attr" {
 	printf '\xef\xbb\xbf%s' "$CLEAN" >bom
 	printf '%s\r\n' "${CLEAN//$'\n'/$'\r\n'}" >crlf
-	for encoding in UTF-16 UTF-16LE UTF-16BE; do iconv -t $encoding crlf >$encoding; done
+	for encoding in UTF-16 UTF-16LE UTF-16BE; do iconv -t $encoding crlf >$encoding.json; done
 	for file in bom crlf UTF-16*; do
 		trace explain -f "$file" -- true
 		results '.[0].events[0].attr' "$PRINTED"
@@ -219,7 +219,7 @@ limited() {
 @test "the tables agree with the system's own header, as far as that goes" {
 	headers=$(echo '#include <linux/perf_event.h>
 		#include <linux/hw_breakpoint.h>' | cc -E -dD -)
-	unit attr claims | while IFS='(,' read -r kind name rest; do
+	unit attr --print-claims | while IFS='(,' read -r kind name rest; do
 		! grep -qw "$name" <<<"$headers" || echo "$kind($name,$rest"
 	done >claims
 	(($(wc -l <claims) > 150))

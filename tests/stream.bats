@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Every record once and in order, or counted as lost, whatever the reader does.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 

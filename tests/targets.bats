@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whom a run watches, how it ends, and what becomes of its command.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 
@@ -18,8 +19,8 @@ FAULTS=page-faults:u
 
 @test "with a pid, a command only times the run, and the process is left alone" {
 	need_root
-	hold HOLD calls 10 ready done await never
-	trace -e $LSEEK -p "$target" -- sh -c 'touch go; perf2json-workload calls 7 await done'
+	hold HOLD calls 10 ready finished await never
+	trace -e $LSEEK -p "$target" -- sh -c 'touch go; perf2json-workload calls 7 await finished'
 	results 'samples | [length, (map(.pid) | unique)]' "[10,[$target]]"
 	kill -0 "$target"
 }
@@ -33,8 +34,8 @@ FAULTS=page-faults:u
 
 @test "an event's own target replaces the request's" {
 	need_root
-	hold HOLD calls 4 ready done
-	trace -- sh -c 'touch go; exec perf2json-workload calls 2 await done' <<<"[
+	hold HOLD calls 4 ready finished
+	trace -- sh -c 'touch go; exec perf2json-workload calls 2 await finished' <<<"[
 		{\"name\": \"other\", \"event\": \"$LSEEK\", \"pid\": $target},
 		{\"name\": \"command\", \"event\": \"$LSEEK\"}]"
 	results 'group_by(.event) | map([.[0].event, length])' '[["command",2],["other",4]]'
@@ -192,4 +193,11 @@ FAULTS=page-faults:u
 
 @test "the plan: fds and rings for each kind of target" {
 	unit plan
+}
+
+@test "--delay holds back a group's member whose leader is a dummy" {
+	need_root
+	trace --delay 1h -- perf2json-workload calls 5 \
+		<<<"[{\"event\": \"dummy\", \"group\": \"g\"}, {\"event\": \"$LSEEK\", \"group\": \"g\"}]"
+	results 'map(.event) | unique' '["dummy"]'
 }

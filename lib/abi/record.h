@@ -67,16 +67,18 @@ static inline bool record_peek(const struct attr *attr, const u8 *data, size_t b
 	return true;
 }
 
-#define SAMPLES(attr, field) !!((attr)->sample_type & PERF_SAMPLE_##field)
+#define HAS_SAMPLED(attr, field) !!((attr)->sample_type & PERF_SAMPLE_##field)
 
 /* A record's timestamp, without locating the rest. If it has none, *@time is kept. */
 static inline bool record_time(const struct attr *attr, const u8 *data, u64 *time)
 {
-	size_t before = SAMPLES(attr, IP) + SAMPLES(attr, TID);
-	size_t after = SAMPLES(attr, ID) + SAMPLES(attr, STREAM_ID) + SAMPLES(attr, CPU);
+	size_t before = HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID);
+	size_t after =
+		HAS_SAMPLED(attr, ID) + HAS_SAMPLED(attr, STREAM_ID) + HAS_SAMPLED(attr, CPU);
 
-	return SAMPLES(attr, TIME) && record_peek(attr, data, SAMPLES(attr, IDENTIFIER) + before,
-						  after + SAMPLES(attr, IDENTIFIER), time);
+	return HAS_SAMPLED(attr, TIME) &&
+	       record_peek(attr, data, HAS_SAMPLED(attr, IDENTIFIER) + before,
+			   after + HAS_SAMPLED(attr, IDENTIFIER), time);
 }
 
 /* Likewise the id of its event, or 0. */
@@ -84,13 +86,13 @@ static inline u64 record_id(const struct attr *attr, const u8 *data)
 {
 	u64 id = 0;
 
-	if (SAMPLES(attr, IDENTIFIER))
+	if (HAS_SAMPLED(attr, IDENTIFIER))
 		record_peek(attr, data, 0, 0, &id);
-	else if (SAMPLES(attr, ID))
+	else if (HAS_SAMPLED(attr, ID))
 		record_peek(attr, data,
-			    SAMPLES(attr, IP) + SAMPLES(attr, TID) + SAMPLES(attr, TIME) +
-				    SAMPLES(attr, ADDR),
-			    SAMPLES(attr, STREAM_ID) + SAMPLES(attr, CPU), &id);
+			    HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID) +
+				    HAS_SAMPLED(attr, TIME) + HAS_SAMPLED(attr, ADDR),
+			    HAS_SAMPLED(attr, STREAM_ID) + HAS_SAMPLED(attr, CPU), &id);
 	return id;
 }
 

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-/* The text for the printf arguments of the calling function. */
-#define FORMATTED(format) \
-	({ \
-		va_list args_; \
-		va_start(args_, format); \
-		char *text_ = mem_vprintf(format, args_); \
-		va_end(args_); \
-		text_; \
-	})
-
 static struct error *create(enum error_kind kind, char *message)
 {
 	struct error *err = mem_alloc(sizeof(*err));
@@ -29,12 +19,12 @@ static void replace(char **text, char *with)
 
 struct error *error_new(enum error_kind kind, const char *format, ...)
 {
-	return create(kind, FORMATTED(format));
+	return create(kind, MEM_FORMAT_ARGS(format));
 }
 
 struct error *error_errno(enum error_kind kind, int code, const char *format, ...)
 {
-	struct error *err = create(kind, FORMATTED(format));
+	struct error *err = create(kind, MEM_FORMAT_ARGS(format));
 
 	err->code = code;
 	mem_append(&err->message, ": %s", strerror(code));
@@ -46,7 +36,7 @@ struct error *error_context(struct error *err, const char *format, ...)
 	if (!err)
 		return NULL;
 
-	AUTO_FREE char *context = FORMATTED(format);
+	AUTO_FREE char *context = MEM_FORMAT_ARGS(format);
 
 	replace(&err->message, mem_printf("%s: %s", context, err->message));
 	return err;
@@ -55,7 +45,7 @@ struct error *error_context(struct error *err, const char *format, ...)
 struct error *error_hint(struct error *err, const char *format, ...)
 {
 	if (err)
-		replace(&err->hint, FORMATTED(format));
+		replace(&err->hint, MEM_FORMAT_ARGS(format));
 	return err;
 }
 
@@ -151,7 +141,7 @@ void error_free(struct error *err)
 
 struct error *warnings_add(struct warnings *list, const char *format, ...)
 {
-	return warnings_put(list, create(ERROR_NONE, FORMATTED(format)));
+	return warnings_put(list, create(ERROR_NONE, MEM_FORMAT_ARGS(format)));
 }
 
 struct error *warnings_put(struct warnings *list, struct error *warning)

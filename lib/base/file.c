@@ -47,11 +47,7 @@ struct error *file_read(int dir, const char *path, size_t limit, char **text, si
 char *file_read_line(const char *format, ...)
 {
 	char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *path = mem_vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *path = MEM_FORMAT_ARGS(format);
 
 	error_free(file_read(AT_FDCWD, path, LINE_LIMIT, &text, NULL));
 	if (text)

@@ -105,11 +105,8 @@ char *put_address(char *p, u64 value)
 
 void jsonw_printf(struct jsonw *w, const char *format, ...)
 {
-	va_list args;
+	AUTO_FREE char *text = MEM_FORMAT_ARGS(format);
 
-	va_start(args, format);
-	AUTO_FREE char *text = mem_vprintf(format, args);
-	va_end(args);
 	jsonw_raw(w, text, strlen(text));
 }
 

@@ -61,22 +61,13 @@ char *mem_vprintf(const char *format, va_list args)
 
 char *mem_printf(const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *text = mem_vprintf(format, args);
-	va_end(args);
-	return text;
+	return MEM_FORMAT_ARGS(format);
 }
 
 void mem_append(char **text, const char *format, ...)
 {
 	size_t length = *text ? strlen(*text) : 0;
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *more = mem_vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *more = MEM_FORMAT_ARGS(format);
 
 	*text = mem_resize(*text, length + strlen(more) + 1);
 	strcpy(*text + length, more);

@@ -26,6 +26,16 @@ MEM_RESULT char *mem_strndup(const char *text, size_t length);
 MEM_RESULT char *mem_printf(const char *format, ...) PRINTF(1, 2);
 MEM_RESULT char *mem_vprintf(const char *format, va_list args) PRINTF(1, 0);
 
+/* The same for the arguments of the calling function, whose last named one is @format. */
+#define MEM_FORMAT_ARGS(format) \
+	({ \
+		va_list args_; \
+		va_start(args_, format); \
+		char *text_ = mem_vprintf(format, args_); \
+		va_end(args_); \
+		text_; \
+	})
+
 /* Extends the string *@text, which may be null. */
 void mem_append(char **text, const char *format, ...) PRINTF(2, 3);
 

@@ -11,11 +11,7 @@
 struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
 {
 	AUTO_FREE char *copy = mem_strdup(fields);
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *cause = mem_vprintf(format, args);
-	va_end(args);
+	AUTO_FREE char *cause = MEM_FORMAT_ARGS(format);
 
 	struct error *err = error_hint(error_new(ERROR_SYSTEM, "%s", cause), "%s", fix);
 

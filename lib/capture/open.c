@@ -127,7 +127,7 @@ static struct error *open_event(struct planned *p, const struct opening *opening
 			return diagnose_open(p, &call, -fd);
 		slot->fd = fd;
 		opened++;
-		if (p->start == START_DELAYED && p->leader == p && !(p->attr.flags & ATTR_DISABLED))
+		if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
 			ioctl(fd, PERF_IOC_DISABLE, 0);
 		if (filter && ioctl(fd, PERF_IOC_SET_FILTER, filter))
 			return diagnose_filter(p->event, errno);

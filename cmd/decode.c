@@ -9,6 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/perfdata/horizon.h"
 #include "lib/perfdata/kernel.h"
+#include "lib/perfdata/loss.h"
 
 #define PROGRESS_NS (250 * NS_PER_MS)
 
@@ -20,6 +21,7 @@ struct decoding {
 	struct printer *printer;
 	struct reader reader;
 	struct horizon horizon;
+	struct loss loss;
 	bool started;
 	size_t build_ids;  /* how many of the header's the symbolizer has */
 	u64 next_progress; /* 0 if none is shown */
@@ -157,6 +159,8 @@ static void add_batch(struct decoding *d, struct batch *batch)
 
 	/* perf may list no ids for an only event. */
 	batch->exclusive = d->printer->catalog.count == 1;
+	if (d->reader.walker.kernel_types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
+		loss_sift(&d->loss, batch, &d->printer->catalog);
 	printer_add(d->printer, batch);
 }
 
@@ -204,21 +208,42 @@ static struct error *print_records(struct decoding *d)
 	}
 }
 
+/* As in a live run, one last LOST stands for what the kernel had no room to report. */
+static void add_unreported_loss(struct decoding *d)
+{
+	struct printer *printer = d->printer;
+	struct source *first = printer->catalog.sources[0];
+	struct synthetic lost = { .time = printer->newest };
+	u64 unreported = loss_unreported(&d->loss), before = printer->tally.lost;
+
+	if (!unreported)
+		return;
+	synthetic_lost(&lost, 0, unreported);
+	printer_add(printer, batch_of_synthetic(first, &lost));
+	printer_release(printer, PRINTER_EVERYTHING);
+	if (printer->catalog.count == 1)
+		first->lost += printer->tally.lost - before;
+}
+
 static void explain_loss(struct decoding *d)
 {
-	u64 types = d->reader.walker.kernel_types;
+	const struct loss *loss = &d->loss;
+	struct printer *printer = d->printer;
 
-	/* LOST_SAMPLES alone may come from the hardware, which no larger ring would help. */
-	d->printer->loss_advice = " while recording";
-	if (!(types & BIT(PERF_RECORD_LOST)))
+	/* The kernel's LOST_SAMPLES come from the hardware, which no larger ring would help. */
+	printer->loss_advice = loss->reported || loss->totals
+				       ? " while recording; give perf record a larger -m"
+				       : " while recording";
+	if (!loss->reported)
 		return;
-	d->printer->loss_advice = " while recording; give perf record a larger -m";
-	if (types & BIT(PERF_RECORD_LOST_SAMPLES))
+	if (loss->uncertain)
 		error_hint(
-			warnings_add(&d->printer->warnings,
-				     "loss may be counted twice: perf record ends with "
-				     "LOST_SAMPLES records that repeat what its LOST records said"),
-			"sum .record.lost over the LOST_SAMPLES lines alone");
+			warnings_add(&printer->warnings,
+				     "loss may be counted twice: the LOST_SAMPLES records may be "
+				     "perf's closing totals, which repeat the LOST records"),
+			"record with perf record -T, since timestamps tell them apart");
+	else
+		printer->tally.lost_is_lower_bound = loss->totals < loss->reported;
 }
 
 static void finish(struct decoding *d)
@@ -227,6 +252,7 @@ static void finish(struct decoding *d)
 		return;
 	follow_header(d, NULL);
 	printer_release(d->printer, PRINTER_EVERYTHING);
+	add_unreported_loss(d);
 	explain_loss(d);
 }
 

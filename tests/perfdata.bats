@@ -268,13 +268,34 @@ number_at() {
 }
 
 @test "loss is the sum of both kinds of line, and --strict tests it" {
-	decode_fixture loss --meta 2>err
+	local lines_of_loss='map(select(.type | startswith("PERF_RECORD_LOST")) | [.type[12:], .record.lost, .synthetic])'
+	local summary='last.record | [.lost, .events[0].lost, .lost_is_lower_bound, .late]'
+
+	decode_fixture loss --meta
 	grep -v '"PERF_RECORD_SAMPLE"' out >rest
-	query rest 'map(select(.type | startswith("PERF_")) | .record.lost)' '[5,5]'
-	query rest 'last.record | [.samples, .lost, .late]' '[200000,10,0]'
-	contains "$(<err)" "counted twice"
+	query rest "$lines_of_loss" '[["LOST",5,null],["LOST_SAMPLES",1,null],["LOST",3,true]]'
+	query rest "$summary" '[9,9,false,0]'
 	run -4 perf2json decode --strict -o out loss.data
+
+	decode_fixture old-loss --meta
+	query <(tail -n 1 out) "$summary" '[6,6,true,0]'
+
+	decode_fixture untimed-loss 2>err
+	query out "$lines_of_loss" '[["LOST",5,null],["LOST_SAMPLES",5,null]]'
+	contains "$(<err)" "counted twice"
 	decode_fixture no-rounds --strict
+}
+
+@test "the samples and the loss of a real recording add up to the calls made" {
+	need_perf
+	"${RECORD[@]}" -m 1 -e $LSEEK -e syscalls:sys_exit_lseek -- perf2json-workload calls 20000
+	perf2json decode --meta perf.data >out
+	grep -q '"read_format":[^]]*LOST' out || skip "this perf does not read each event's loss"
+	query out '(.[:-1] | map(.record.lost) | add // 0) == last.record.lost' true
+
+	# A few other records are lost too, and perf sometimes stores part of a ring twice.
+	query out 'last.record | [(.samples + .lost) / 2, (.events[] | .samples + .lost)]
+		| map(. >= 20000 and . < 22000)' '[true,true,true]'
 }
 
 @test "START describes the recording's machine, not this one" {

@@ -114,19 +114,59 @@ static void no_rounds(struct jsonw *out)
 	file_finish(out, &file);
 }
 
-/* Five records lost, as the kernel says in passing and perf again, with time 0, at its end. */
-static void loss(struct jsonw *out)
+static void add_lost_samples(struct jsonw *to, u64 lost, u64 time, u16 misc)
 {
-	struct file_parts file = { .attrs = { plain_attr(1, 0) }, 1 };
+	struct record_header header = { PERF_RECORD_LOST_SAMPLES, misc, sizeof(header) + 24 };
 
+	jsonw_raw(to, &header, sizeof(header));
+	add_u64(to, lost, time, 1);
+}
+
+/* Five records are lost as the kernel says, and one sample in the hardware. */
+static struct file_parts lossy(u64 read_format)
+{
+	struct file_parts file = { .attrs = { plain_attr(0, 0) }, 1 };
+
+	file.attrs[0].read_format = read_format;
 	add_header(&file.records, PERF_RECORD_LOST, 32);
 	add_u64(&file.records, 1, 5, 1, 1);
+	add_lost_samples(&file.records, 1, 1, 0);
 	for (u64 time = 1; time <= 200000; time++) {
 		add_sample(&file.records, 1, time);
 		add_marker(&file.records);
 	}
-	add_header(&file.records, PERF_RECORD_LOST_SAMPLES, 24);
-	add_u64(&file.records, 5, 0, 1);
+	return file;
+}
+
+/* perf's totals for two fds have three more, and its BPF filter has turned 100 away. */
+static void loss(struct jsonw *out)
+{
+	struct file_parts file = lossy(PERF_FORMAT_LOST);
+
+	add_lost_samples(&file.records, 6, 0, 0);
+	add_lost_samples(&file.records, 2, 0, 0);
+	add_lost_samples(&file.records, 100, 0, 1 << 15);
+	file_finish(out, &file);
+}
+
+static void old_loss(struct jsonw *out)
+{
+	struct file_parts file = lossy(0);
+
+	file_finish(out, &file);
+}
+
+/* A hardware event with no trailer, so nothing says who wrote the LOST_SAMPLES. */
+static void untimed_loss(struct jsonw *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(0, 0) }, 1 };
+
+	file.attrs[0].read_format = PERF_FORMAT_LOST;
+	file.attrs[0].flags = 0;
+	add_header(&file.records, PERF_RECORD_LOST, 16);
+	add_u64(&file.records, 1, 5);
+	add_header(&file.records, PERF_RECORD_LOST_SAMPLES, 8);
+	add_u64(&file.records, 5);
 	file_finish(out, &file);
 }
 
@@ -144,6 +184,8 @@ int main(int argc, char **argv)
 		{ "new-pipe", new_pipe },
 		{ "no-rounds", no_rounds },
 		{ "loss", loss },
+		{ "old-loss", old_loss },
+		{ "untimed-loss", untimed_loss },
 	};
 	BUFFER(out);
 

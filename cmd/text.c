@@ -102,6 +102,8 @@ static void write_columns(struct text_view *view, struct pen *pen, json_t *sampl
 	AUTO_JSON json_t *tid = take(sample, "tid");
 	const json_t *task = tid ?: json_object_get(json_object_get(sample, "raw"), "common_pid");
 
+	/* It would trail every line of the task, and pass for the bytes of a payload's comm. */
+	json_object_del(sample, "comm_hex");
 	write_cell(view, pen, COLUMN_TIME, time ? format_time(time) : NULL);
 	write_cell(view, pen, COLUMN_CPU, cpu ? mem_printf("[%03llu]", value_integer(cpu)) : NULL);
 	write_cell(view, pen, COLUMN_COMM,

@@ -111,6 +111,7 @@ syscalls:sys_exit_lseek   ret=EBADF"
 		perf2json-workload name $'\e[2J\a\n\xc2\x9b\x9b' touch 1
 	contains "$(<out.txt)" 'comm="\x1b[2J\x07\n\xc2\x9b'
 	run -1 env LC_ALL=C grep -aP '[\x00-\x09\x0b-\x1f\x7f\x9b]' out.txt
+	run -1 grep -a 'page-faults .*comm_hex' out.txt
 }
 
 @test "--text has colour only on a terminal, and not under NO_COLOR" {

@@ -20,6 +20,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR/bin" || return
 	cc -O0 -fPIE -pie -o marks "$sources/marks.c"
 	cc -O0 -fno-PIE -no-pie -o fixed "$sources/marks.c"
+	cc -O0 -o mangled "$sources/mangled.c"
 	cc -shared -fPIC -Wl,--version-script="$sources/versions.map" -o libversions.so "$sources/versions.c"
 }
 
@@ -98,6 +99,14 @@ attach() {
 		perf2json -e "uprobe:./fixed:$name" -- ./fixed 20 >out
 		query out "$REGS"'map(.sample | first_argument) == [range(20)]' true
 	done
+}
+
+@test "a C++ name gives one sample per call, with or without its template arguments" {
+	need_uprobes
+	perf2json --event=uprobe:./mangled:{Box::Box,Box::open,Jar::label,'Jar<int>::label','*.cold'} -- ./mangled >out
+	query out 'map(select(.type == "PERF_RECORD_SAMPLE").event[17:]) | sort' \
+		'["Box::Box","Box::open","Jar::label","Jar::label","Jar<int>::label","_ZN3Box4openEv.cold"]'
+	refused 2 uprobe:./mangled:Jar "no function"
 }
 
 @test "a uprobe in libc.so.6" {

@@ -123,17 +123,90 @@ static struct error *add_functions(const struct binary *binary, const char *plac
 	return err || sites->count ? err : no_function(binary, name, &matches);
 }
 
+static struct error *add_place(const struct binary *binary, const char *place,
+			       struct probe_sites *sites)
+{
+	u64 offset;
+
+	return number_parse(place, &offset) ? add_offset(binary, offset, sites)
+					    : add_functions(binary, place, sites);
+}
+
 struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites)
 {
 	AUTO_BINARY struct binary *binary = NULL;
 	struct error *err = search_file(file, &binary);
+
+	*sites = (struct probe_sites){ 0 };
+	return conclude(sites, binary, err ? err : add_place(binary, place, sites));
+}
+
+struct placing {
+	const struct binary *binary;
 	u64 offset;
+	bool at_start, inside;
+};
+
+static void place_in(const struct binary_symbol *symbol, void *context)
+{
+	struct placing *placing = context;
+	u64 start;
+
+	if (!symbol->code || !symbol->size ||
+	    !binary_offset(placing->binary, symbol->address, &start) ||
+	    placing->offset - start >= symbol->size)
+		return;
+	if (placing->offset == start && !symbol_is_fragment(symbol->name))
+		placing->at_start = true;
+	else
+		placing->inside = true;
+}
+
+/* An offset that no symbol covers is taken on trust. */
+static bool is_called(const struct binary *binary, const struct probe_site *site)
+{
+	struct placing placing = { binary, site->offset };
+	u64 number;
+
+	if (binary->header.e_entry && binary_offset(binary, binary->header.e_entry, &number) &&
+	    number == site->offset)
+		return false;
+	if (!number_parse(site->name, &number))
+		return !symbol_is_fragment(site->name);
+	error_free(binary_symbols(binary, 0, place_in, &placing));
+	return placing.at_start || !placing.inside;
+}
+
+static struct error *keep_called(const struct binary *binary, const char *place,
+				 struct probe_sites *sites)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sites->count; i++) {
+		if (is_called(binary, &sites->items[i]))
+			sites->items[kept++] = sites->items[i];
+		else
+			free(sites->items[i].name);
+	}
+	sites->count = kept;
+	if (kept)
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "%s in %s is not the start of a function that is called, so a "
+				    "return probe there would corrupt the stack",
+				    place, binary->path),
+			  "name a function, or use uprobe: for this place");
+}
+
+struct error *probe_find_returns(const char *file, const char *place, struct probe_sites *sites)
+{
+	AUTO_BINARY struct binary *binary = NULL;
+	struct error *err = search_file(file, &binary);
 
 	*sites = (struct probe_sites){ 0 };
 	if (!err)
-		err = number_parse(place, &offset) ? add_offset(binary, offset, sites)
-						   : add_functions(binary, place, sites);
-	return conclude(sites, binary, err);
+		err = add_place(binary, place, sites);
+	return conclude(sites, binary, err ? err : keep_called(binary, place, sites));
 }
 
 struct usdt_search {

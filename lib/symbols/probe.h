@@ -17,12 +17,15 @@ struct probe_sites {
 };
 
 /*
- * In both, @file is a path, a program on PATH, or a library such as libc.so.6.
+ * In each, @file is a path, a program on PATH, or a library such as libc.so.6.
  * A name or glob that matches nothing is ERROR_REQUEST with code ENOENT.
  */
 
 /* @place is SYMBOL, SYMBOL+OFFSET, a file offset, or a glob over function names. */
 struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites);
+
+/* The same, but only where a return probe is safe: with a return address on top of the stack. */
+struct error *probe_find_returns(const char *file, const char *place, struct probe_sites *sites);
 
 /* @pattern is PROVIDER:NAME or a glob over that. One name may have several sites. */
 struct error *probe_find_usdt(const char *file, const char *pattern, struct probe_sites *sites);

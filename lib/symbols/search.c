@@ -111,6 +111,11 @@ bool search_is_glob(const char *pattern)
 	return strpbrk(pattern, "*?[");
 }
 
+bool symbol_is_fragment(const char *name)
+{
+	return strstr(name, ".cold") && !fnmatch("*.cold?(.[0-9]*)", name, FNM_EXTMATCH);
+}
+
 struct search {
 	const char *pattern;
 	bool glob, demangle;
@@ -118,6 +123,44 @@ struct search {
 	struct matches *matches;
 	struct suggestion suggestion;
 };
+
+/* What follows the template arguments or ABI tag that @name starts with; else null. */
+static const char *skip_decoration(const char *name)
+{
+	if (!strncmp(name, "[abi:", strlen("[abi:"))) {
+		name = strchr(name, ']');
+		return name ? name + 1 : NULL;
+	}
+	if (*name != '<')
+		return NULL;
+	for (size_t depth = 0; *name; name++) {
+		depth += (*name == '<') - (*name == '>');
+		if (!depth)
+			return name + 1;
+	}
+	return NULL;
+}
+
+/* "Box::get" also stands for "Box<int>::get[abi:cxx11]". */
+static bool is_short_for(const char *pattern, const char *name)
+{
+	while (name && (*name || *pattern)) {
+		if (*name == *pattern) {
+			name++;
+			pattern++;
+		} else {
+			name = skip_decoration(name);
+		}
+	}
+	return name;
+}
+
+static bool is_match(const struct search *search, const char *name, bool demangled)
+{
+	if (demangled ? is_short_for(search->pattern, name) : !strcmp(search->pattern, name))
+		return true;
+	return search->glob && !fnmatch(search->pattern, name, 0);
+}
 
 static void consider(const struct binary_symbol *symbol, void *context)
 {
@@ -127,7 +170,10 @@ static void consider(const struct binary_symbol *symbol, void *context)
 	const char *name = readable ? readable : symbol->name;
 	bool wanted = search->scope == SEARCH_CODE ? symbol->code : symbol->defined;
 
-	if (strcmp(search->pattern, name) && (!search->glob || fnmatch(search->pattern, name, 0))) {
+	/* A function's unlikely branches are jumped to, not called, and demangle to its name. */
+	if (symbol_is_fragment(symbol->name) && !symbol_is_fragment(search->pattern))
+		return;
+	if (!is_match(search, name, readable)) {
 		if (!search->demangle || search->glob || !wanted)
 			return;
 		suggest_offer(&search->suggestion, name);
@@ -158,6 +204,30 @@ static int compare_matches(const void *left, const void *right)
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
 	return a->local - b->local;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct binary_symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return compare_matches(a, b);
+}
+
+/* A constructor has several mangled names, which are usually one piece of code. */
+static void drop_aliases(struct matches *matches)
+{
+	size_t kept = 1;
+
+	qsort(matches->items, matches->count, sizeof(*matches->items), compare_addresses);
+	for (size_t i = 1; i < matches->count; i++) {
+		if (matches->items[i].address == matches->items[kept - 1].address)
+			free((char *)matches->items[i].name);
+		else
+			matches->items[kept++] = matches->items[i];
+	}
+	matches->count = kept;
 }
 
 static void drop_repeats(struct matches *matches)
@@ -193,6 +263,8 @@ struct error *search_symbols(const struct binary *binary, int pid, const char *p
 		search.demangle = true;
 		err = binary_symbols(binary, pid, consider, &search);
 	}
+	if (matches->count && search.demangle)
+		drop_aliases(matches);
 	if (matches->count)
 		drop_repeats(matches);
 	return err;

@@ -21,10 +21,14 @@ enum search_scope {
 
 bool search_is_glob(const char *pattern);
 
+/* Whether it names a part that the compiler has moved out of a function, as main.cold does. */
+bool symbol_is_fragment(const char *name);
+
 /*
  * The definitions that match @pattern, a name or glob, as written or demangled.
  * They are sorted by name, without repeats, and an old version of a name is left
- * out if there is a default one. @pid is as for binary_symbols().
+ * out if there is a default one. So are fragments, unless @pattern names one.
+ * @pid is as for binary_symbols().
  */
 struct error *search_symbols(const struct binary *binary, int pid, const char *pattern,
 			     enum search_scope scope, struct matches *matches);

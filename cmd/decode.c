@@ -127,9 +127,11 @@ static void start(struct decoding *d, const struct batch *first)
 				      json_pack("{so so}", "name", json_text(source->name), "attr",
 						attr_to_json(&source->attr, header->arch)));
 	}
+
+	/* Only --symbols follows the mapping records, which tell how far the kernel has moved. */
 	if (first && (d->options->symbols || d->options->names))
-		start.symbols.same_kernel =
-			kernel_is_running(header, (struct bytes){ first->data, first->size });
+		start.symbols.same_kernel = kernel_is_running(
+			header, (struct bytes){ first->data, first->size }, d->options->symbols);
 	warn_about_events(d);
 	printer_start(d->printer, &start);
 	d->started = true;

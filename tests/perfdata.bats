@@ -335,7 +335,7 @@ number_at() {
 	equal "$(grep -c "$LSEEK .*offset=" text)" "$(grep -c '"offset":' out)"
 }
 
-@test "--symbols names the workload's functions, and the kernel's on the same boot only" {
+@test "--symbols names the workload's functions, and the kernel's if the same build is running" {
 	need_perf
 	"${RECORD[@]}" -g -e cpu-clock -e page-faults/period=1/ -- perf2json-workload name spinner spin 100
 	perf2json decode --symbols perf.data >out
@@ -350,6 +350,15 @@ number_at() {
 	local pgoff_at=$((name_at - 8))
 	(($(number_at perf.data $pgoff_at) < 0)) || pgoff_at=$((name_at - 40))
 	printf '\1' | dd of=perf.data bs=1 seek=$pgoff_at conv=notrunc status=none
+	perf2json decode --symbols perf.data >moved
+	local symbols="$SAMPLES | map(select(.misc == \"PERF_RECORD_MISC_KERNEL\").sample.symbol)"
+	equal "$(jq -n --slurpfile a out --slurpfile b moved "[\$a, \$b | $symbols] | transpose
+		| map(select(.[0].name and .[0].offset > 0) | [.[0].name == .[1].name, .[0].offset - .[1].offset])
+		| unique == [[true, 1]]")" true
+
+	# And now from another build. The header has each id 24 bytes before its path.
+	name_at=$(grep -aboP '\[kernel.kallsyms\]\x00' perf.data | tail -n 1 | cut -d: -f1)
+	printf 'another build' | dd of=perf.data bs=1 seek=$((name_at - 24)) conv=notrunc status=none
 	perf2json decode --symbols perf.data >out
 	query out "$kernel | unique" '[false]'
 }

@@ -34,7 +34,8 @@ static u64 running_address(const char *symbol)
 	return address;
 }
 
-static bool has_same_address(struct bytes records)
+/* Whether @records say where the kernel was and, unless it @may_have_moved, it is there now. */
+static bool has_address(struct bytes records, bool may_have_moved)
 {
 	const struct attr no_trailer = { 0 };
 	const size_t prefix = strlen(KERNEL_PATH);
@@ -44,6 +45,9 @@ static bool has_same_address(struct bytes records)
 		struct record rec;
 
 		record_locate(&rec, &no_trailer, records.data + at);
+
+		/* It might be printed before the mapping, and so under a wrong name. */
+		may_have_moved &= rec.type != PERF_RECORD_SAMPLE;
 		if ((rec.type != PERF_RECORD_MMAP && rec.type != PERF_RECORD_MMAP2) ||
 		    !record_mapping(&rec, &map) || map.filename.size <= prefix ||
 		    memcmp(map.filename.data, KERNEL_PATH, prefix))
@@ -52,12 +56,18 @@ static bool has_same_address(struct bytes records)
 		AUTO_FREE char *symbol = mem_strndup((const char *)map.filename.data + prefix,
 						     map.filename.size - prefix);
 
-		return map.pgoff && map.pgoff == running_address(symbol);
+		return map.pgoff && (may_have_moved || map.pgoff == running_address(symbol));
 	}
 	return false;
 }
 
-static bool has_other_build_id(const struct header *header)
+enum build {
+	BUILD_UNKNOWN,
+	BUILD_SAME,
+	BUILD_OTHER,
+};
+
+static enum build compare_builds(const struct header *header)
 {
 	AUTO_FREE char *notes = NULL;
 	size_t size = 0;
@@ -67,17 +77,21 @@ static bool has_other_build_id(const struct header *header)
 	for (size_t i = 0; !err && i < header->build_id_count; i++) {
 		const struct header_build_id *entry = &header->build_ids[i];
 
-		if (!strcmp(entry->path, KERNEL_PATH))
-			return !memmem(notes, size, entry->id, entry->size);
+		if (!strcmp(entry->path, KERNEL_PATH) && entry->size)
+			return memmem(notes, size, entry->id, entry->size) ? BUILD_SAME
+									   : BUILD_OTHER;
 	}
-	return false;
+	return BUILD_UNKNOWN;
 }
 
-bool kernel_is_running(const struct header *header, struct bytes records)
+bool kernel_is_running(const struct header *header, struct bytes records, bool can_relocate)
 {
 	struct utsname host;
 
 	if (header->kernel && (uname(&host) || strcmp(host.release, header->kernel)))
 		return false;
-	return !has_other_build_id(header) && has_same_address(records);
+
+	enum build build = compare_builds(header);
+
+	return build != BUILD_OTHER && has_address(records, can_relocate && build == BUILD_SAME);
 }

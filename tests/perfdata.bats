@@ -359,8 +359,9 @@ number_at() {
 	# And now from another build. The header has each id 24 bytes before its path.
 	name_at=$(grep -aboP '\[kernel.kallsyms\]\x00' perf.data | tail -n 1 | cut -d: -f1)
 	printf 'another build' | dd of=perf.data bs=1 seek=$((name_at - 24)) conv=notrunc status=none
-	perf2json decode --symbols perf.data >out
+	perf2json decode --symbols perf.data >out 2>err
 	query out "$kernel | unique" '[false]'
+	contains "$(<err)" "another kernel" hidden "as root"
 }
 
 @test "a signal ends a pipe in good order" {

@@ -130,8 +130,9 @@ static void load(struct kernel *kernel)
 		kallsyms_free(&kernel->kallsyms);
 		err = kallsyms_read(kernel->procfs, &kernel->kallsyms);
 	} else {
-		err = error_hint(error_new(ERROR_DATA, "the records come from another kernel"),
-				 "decode them on the machine that recorded them");
+		err = error_hint(error_new(ERROR_DATA, "the records come from another kernel or "
+						       "boot, or the kernel's address is hidden"),
+				 "decode them as root on the machine that recorded them");
 	}
 	if (err)
 		warnings_put(kernel->dsos->warnings, error_context(err, "no kernel symbols"));

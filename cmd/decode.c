@@ -236,7 +236,7 @@ static void explain_loss(struct decoding *d)
 	printer->loss_advice = loss->reported || loss->totals
 				       ? " while recording; give perf record a larger -m"
 				       : " while recording";
-	if (!loss->reported)
+	if (!loss->reported || !printer->tally.lost)
 		return;
 	if (loss->uncertain)
 		error_hint(

@@ -292,6 +292,7 @@ number_at() {
 	perf2json decode --meta perf.data >out
 	grep -q '"read_format":[^]]*LOST' out || skip "this perf does not read each event's loss"
 	query out '(.[:-1] | map(.record.lost) | add // 0) == last.record.lost' true
+	query <(perf2json decode --meta -n 1 perf.data) 'last.record | .lost > 0 or (.lost_is_lower_bound | not)' true
 
 	# A few other records are lost too, and perf sometimes stores part of a ring twice.
 	query out 'last.record | [(.samples + .lost) / 2, (.events[] | .samples + .lost)]

@@ -179,6 +179,18 @@ attach() {
 	refused 2 uprobe:./short:main damaged
 }
 
+@test "a return probe is put only where there is a return address" {
+	need_uprobes
+	local start
+	start=$(file_offset mangled main)
+	refused 2 uretprobe:./mangled:_start "corrupt the stack"
+	refused 2 uretprobe:./mangled:_ZN3Box4openEv.cold "corrupt the stack"
+	refused 2 "uretprobe:./mangled:$((start + 1))" "corrupt the stack"
+	equal "$(probed "uretprobe:./mangled:$start")" "$start"
+	perf2json explain -e 'uretprobe:./mangled:*[nt]' -- true >out
+	query out '.[0].events | map(.name[20:] | select(. == "main" or . == "_start"))' '["main"]'
+}
+
 @test "a USDT probe raises its semaphore" {
 	need_uprobes
 	equal "$(./marks 30)" 0

@@ -113,7 +113,9 @@ static struct error *resolve_uprobe(const struct prefix *prefix, char *rest, con
 		return malformed(prefix,
 				 "a return probe inside a function would corrupt its stack");
 
-	struct error *err = (usdt ? probe_find_usdt : probe_find_functions)(file, rest, &sites);
+	struct error *err = usdt		? probe_find_usdt(file, rest, &sites)
+			    : prefix->on_return ? probe_find_returns(file, rest, &sites)
+						: probe_find_functions(file, rest, &sites);
 
 	for (size_t i = 0; !err && i < sites.count; i++) {
 		struct event *event = events_add(events);

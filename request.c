@@ -48,6 +48,7 @@ struct entry {
 	const char *label;
 	struct target *target;
 	bool top_level;
+	u64 excluded; /* for a fallback: the modes that the first choice left out */
 };
 
 static bool is_event_key(const char *key)
@@ -232,6 +233,7 @@ static struct error *finish_event(struct parser *p, const struct entry *entry, s
 		free(event->name);
 		event->name = mem_strdup(entry->label);
 	}
+	event->attr.flags |= entry->excluded;
 	if (entry->name)
 		complete_defaults(event, &p->request->sources);
 	if (entry->attr)
@@ -269,7 +271,7 @@ static struct error *parse_entry(struct parser *p, const struct entry *entry,
  * also keeps the attr, less the keys that say which event it is.
  */
 static struct error *parse_fallback(struct parser *p, const struct entry *outer, const json_t *json,
-				    struct events *events)
+				    u64 flags, struct events *events)
 {
 	static const char *const identity[] = { "type",	       "config",      "config1",
 						"config2",     "config3",     "config4",
@@ -296,6 +298,9 @@ static struct error *parse_fallback(struct parser *p, const struct entry *outer,
 		json_object_del(attr, identity[i]);
 	if (attr)
 		entry.attr = attr;
+	if (json_is_string(json))
+		entry.excluded =
+			flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV);
 	if (!err)
 		err = parse_entry(p, &entry, events);
 	if (!err && events->count > 1)
@@ -312,7 +317,8 @@ static struct error *parse_entry(struct parser *p, const struct entry *entry, st
 	if (!json || (missing && missing->code != ENOENT && missing->kind != ERROR_SYSTEM))
 		return TAKE(missing);
 
-	struct error *err = parse_fallback(p, entry, json, &fallback);
+	struct error *err = parse_fallback(p, entry, json,
+					   missing ? 0 : events->items[0]->attr.flags, &fallback);
 
 	if (err)
 		return err;

@@ -115,11 +115,13 @@ static int kprobes(struct exam *exam, struct perf_call *call)
 
 static int cgroups(struct exam *exam, struct perf_call *call)
 {
-	AUTO_ERROR struct error *err = cgroup_open("/", &call->pid);
+	AUTO_FREE char *root = NULL;
 
+	error_free(cgroup_find("/", &root));
+	call->pid = root ? open(root, O_RDONLY | O_CLOEXEC) : -1;
 	call->cpu = exam->cpu;
-	call->is_cgroup = !err;
-	return err ? ENOENT : 0;
+	call->is_cgroup = call->pid >= 0;
+	return call->is_cgroup ? 0 : ENOENT;
 }
 
 static const struct ability abilities[] = {

@@ -313,6 +313,11 @@ bool printer_is_done(const struct printer *printer)
 	return count_is_reached(printer) || printer->state->output->ended;
 }
 
+bool printer_is_hurried(const struct printer *printer)
+{
+	return output_is_hurried(printer->state->output);
+}
+
 /* What a second Ctrl-C left unprinted is loss like any other. */
 static void count_abandoned(struct printer *printer)
 {
@@ -332,11 +337,10 @@ static void report(const struct printer *printer)
 {
 	const struct printer_state *state = printer->state;
 	const struct tally *tally = &printer->tally;
-	u64 unprinted = state->abandoned + state->output->lines_dropped;
 	u64 dropped = tally->lost - state->abandoned;
 
-	if (unprinted)
-		console_note("abandoned %llu records that had not been printed", unprinted);
+	if (state->abandoned)
+		console_note("abandoned %llu records that had not been printed", state->abandoned);
 	if (state->options->quiet)
 		return;
 	if (dropped)
@@ -376,11 +380,23 @@ struct error *printer_close(struct printer *printer, struct error *err)
 	const struct tally *tally = &printer->tally;
 	bool started = state->decoder;
 
+	output_flush(state->output);
+	state->abandoned += state->output->lines_dropped;
 	if (state->abandoned)
 		count_abandoned(printer);
-	if (!err && state->options->strict && (tally->lost || tally->undecodable))
-		err = error_new(ERROR_LOSS, "--strict: %llu records were lost and %llu undecodable",
-				tally->lost, tally->undecodable);
+	if (tally->lost_uncounted)
+		error_hint(
+			warnings_add(&printer->warnings,
+				     "a ring was full at the end, so records were probably "
+				     "lost that nothing counted"),
+			"raise --pages; counting them takes PERF_FORMAT_LOST, without an inherited "
+			"PERF_FORMAT_GROUP");
+	if (!err && state->options->strict &&
+	    (tally->lost || tally->lost_uncounted || tally->undecodable))
+		err = error_new(ERROR_LOSS,
+				"--strict: %s%llu records were lost and %llu undecodable",
+				tally->lost_is_lower_bound ? "at least " : "", tally->lost,
+				tally->undecodable);
 	print_warnings(printer);
 	if (state->options->meta && err && err->kind != ERROR_LOSS) {
 		meta_error(begin_meta(printer, "ERROR"), err);

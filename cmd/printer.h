@@ -33,6 +33,7 @@ struct printer_start {
 struct tally {
 	u64 records, samples, lost, late, throttled, undecodable;
 	bool lost_is_lower_bound;
+	bool lost_uncounted; /* a ring ended full, and nothing tells how much it dropped */
 	bool has_status;
 	int status;
 };
@@ -67,6 +68,9 @@ u64 printer_lost_in(const struct printer *printer, size_t ring);
 
 /* Whether more records would be in vain: --count is reached, or the output has ended. */
 bool printer_is_done(const struct printer *printer);
+
+/* Whether the backlog is being abandoned. */
+bool printer_is_hurried(const struct printer *printer);
 
 /*
  * Prints ERROR for @err and SUMMARY under --meta, reports loss on stderr, and

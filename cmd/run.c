@@ -6,9 +6,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "cmd/console.h"
@@ -16,6 +14,7 @@
 #include "lib/base/clock.h"
 #include "lib/capture/open.h"
 #include "lib/capture/vigil.h"
+#include "lib/host/priority.h"
 
 /* Every ring is drained this often, so that a lone record does not wait for a watermark. */
 #define TICK SPOOL_HOLD
@@ -24,6 +23,9 @@
 
 /* timeout(1) and some shells deliver one request to stop as two signals. */
 #define SIGNAL_ECHO (50 * NS_PER_MS)
+
+#define BACKLOG (8 << 20)
+#define WAITING_COUNTS_MAX (16 << 20)
 
 #define NEVER (~0ULL)
 
@@ -42,6 +44,7 @@ struct run {
 	u64 interrupted_at;
 	bool stopping;
 	bool command_ended_it;
+	bool spool_raised;
 };
 
 static void watch_fd(struct run *run, int fd, u32 events)
@@ -68,27 +71,6 @@ static struct error *take_signals(struct run *run)
 		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
 	watch_fd(run, run->signal_fd, EPOLLIN);
 	return NULL;
-}
-
-/*
- * Draining is brief and must be prompt, even when the target has every CPU. So
- * this thread asks for a short time slice, which anyone may, and a high priority.
- */
-static void tune_for_draining(void)
-{
-	struct {
-		u32 size, policy;
-		u64 flags;
-		s32 nice;
-		u32 priority;
-		u64 runtime, deadline, period;
-	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
-		   .runtime = 500000 };
-
-	if (sched_getscheduler(0) == SCHED_OTHER)
-		syscall(SYS_sched_setattr, 0, &attr, 0);
-	if (!attr.nice)
-		setpriority(PRIO_PROCESS, gettid(), -20);
 }
 
 static void interrupt(struct run *run)
@@ -181,6 +163,12 @@ static void drain(struct run *run)
 	pass->ended = clock_now();
 	queue_push(&run->spool.queue, pass);
 	run->pass = pass_new();
+
+	/* A backlog may mean that the target leaves the spool no CPU. */
+	if (!run->spool_raised && queue_size(&run->spool.queue) > BACKLOG) {
+		priority_raise(run->spool.tid);
+		run->spool_raised = true;
+	}
 }
 
 static struct error *capture(struct run *run)
@@ -189,15 +177,14 @@ static struct error *capture(struct run *run)
 	struct error *err = NULL;
 
 	while (!run->stopping && !err) {
-		bool count_due = is_due(&run->count_at, s->options->interval);
-
-		if (queue_is_full(&run->spool.queue)) {
+		/* Counts have no ring to wait in, so they wait in the next pass. */
+		if (is_due(&run->count_at, s->options->interval) &&
+		    run->pass->size < WAITING_COUNTS_MAX)
+			gather_counts(s, run->catalog, session_now(s), run->pass);
+		if (queue_is_full(&run->spool.queue))
 			run->spool.ever_full = true;
-		} else {
-			if (count_due)
-				gather_counts(s, run->catalog, session_now(s), run->pass);
+		else
 			drain(run);
-		}
 		await_news(run, min_u64(min_u64(clock_now() + TICK, run->end_at),
 					min_u64(run->enable_at, run->count_at)));
 		if (is_due(&run->enable_at, 0))
@@ -300,7 +287,7 @@ static struct error *start(struct run *run)
 		if (s->rings.items[i].header && !s->rings.items[i].backward)
 			watch_fd(run, s->rings.items[i].fd, EPOLLIN);
 	vigil_init(&run->vigil);
-	tune_for_draining();
+	priority_make_prompt();
 	describe_start(run, early_origin(s, opened_at));
 
 	err = open_enable(&s->plan, START_AT_ONCE);
@@ -324,6 +311,7 @@ static void stop(struct run *run)
 	open_disable(&s->plan);
 	vigil_check_cpus(&run->vigil, &s->plan, &run->pass->warnings);
 	gather_rings(s, run->catalog, true, run->pass);
+	run->pass->is_last = true;
 	drain(run);
 	pass_free(TAKE(run->pass));
 	for (size_t i = 0; i < s->rings.count; i++)
@@ -345,7 +333,9 @@ static struct error *run_spooled(struct run *run)
 		stop(run);
 	}
 	epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, run->output_fd, NULL);
-	command_stop(&run->session.command);
+	if (!command_stop(&run->session.command))
+		console_note("the command, pid %d, may not be signalled, and is left running",
+			     run->session.command.pid);
 	run->stopping = true;
 	run->spool.err = err;
 	queue_close(&run->spool.queue);

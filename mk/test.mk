@@ -14,7 +14,7 @@ test: all
 
 test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so
 
-build/release/tests/preload.so: tests/preload/preload.c
+build/release/tests/preload.so: tests/programs/preload.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
 

@@ -166,3 +166,20 @@ warns() {
 	as_user samples/demo.sh >out
 	results 'map(.event) | [length, unique]' '[5,["page-faults:u"]]'
 }
+
+@test "settings that leave nothing to see" {
+	clock='config: "cpu-clock", sample_freq: 9, exclude_kernel: 1'
+	warns "{$clock, sample_regs_user: 1}" sample_regs_user PERF_SAMPLE_REGS_USER
+	warns "{$clock, sample_type: \"STACK_USER\"}" sample_stack_user PERF_SAMPLE_STACK_USER
+	warns "{$clock, exclude_user: 1}" exclude_user "no mode"
+	warns "{attr: {$clock, disabled: false}, enable: false}" disabled "not disabled"
+	warns "{attr: {$clock, sample_type: \"IP\"}, symbols: true, exact: true}" sample_type "names will be null"
+	warns "{attr: {$clock, sample_type: \"IP\", write_backward: 1}, symbols: true}" write_backward "time of the dump"
+}
+
+@test "a command that gains privileges" {
+	need_root
+	install -m 4755 -o 65534 /bin/true setuid
+	trace explain -e page-faults -- ./setuid
+	contains "$(<err)" "./setuid gains privileges"
+}

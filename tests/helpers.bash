@@ -172,7 +172,7 @@ results() {
 		'"$1" "$2"
 }
 
-# preloaded COMMAND...: with tests/preload, which the PRELOAD_* variables steer.
+# preloaded COMMAND...: with tests/programs/preload.c, which the PRELOAD_* variables steer.
 preloaded() {
 	LD_PRELOAD=$ROOT/build/release/tests/preload.so ASAN_OPTIONS=verify_asan_link_order=0 "$@"
 }

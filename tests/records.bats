@@ -287,3 +287,15 @@ LSEEK=syscalls:sys_enter_lseek
 @test "the JSON writer: numbers, and any bytes as text" {
 	unit jsonw
 }
+
+@test "a task's time_enabled counts once, however many CPUs have an fd" {
+	trace -- perf2json-workload spin 50 <<<'[{"event": "dummy:u", "group": "g"},
+		{"event": "task-clock:u", "group": "g", "attr": {"sample_period": 0}}]'
+	results 'of("READ")[0].record | .time_enabled / .time_running | . >= 1 and . < 1.2' true
+}
+
+@test "a clockid beyond size does not stop an event from sharing a ring" {
+	trace -q -n 1 -- true <<<'{"config": "page-faults", "size": 64, "clockid": 1, "inherit": 1, "sample_period": 1,
+		"exclude_kernel": 1}'
+	results length 1
+}

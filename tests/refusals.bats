@@ -117,6 +117,7 @@ sysctl_value() {
 	need_root
 	[[ -d /sys/bus/event_source/devices/msr ]] || skip "needs the msr PMU"
 	refused '{event: "msr/tsc/", attr: {sample_period: 1000}}' "open EINVAL sample_period" "count but not sample"
+	refused '"msr/tsc/u"' "open EINVAL exclude_kernel" "cannot tell one CPU mode"
 }
 
 @test "tracepoints that refuse sampling" {
@@ -177,6 +178,8 @@ sysctl_value() {
 		'"ofset"' 'did you mean "offset"?' "fd, offset, whence"
 	refused "{event: \"$LSEEK\", filter: \"(fd == 1\"}" "filter EINVAL filter" "cannot parse" "FIELD OP VALUE"
 	refused "{event: \"$LSEEK\", filter: \"\"}" "filter EINVAL filter" "is empty"
+	refused "{event: \"$LSEEK\", filter: \"whence == SEEK_SET\"}" "filter EINVAL filter" "whence is a number"
+	refused '{event: "sched:sched_switch", filter: "prev_comm > 3"}' "filter EINVAL filter" "prev_comm is text"
 	refused '{event: "syscalls:sys_enter_openat", filter: "dfd==-100"}' "filter EINVAL filter" 0xffffff9c
 	refused "{attr: {$SOFTWARE}, filter: \"a == 1\"}" "filter EINVAL filter" "only tracepoints"
 }

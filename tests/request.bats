@@ -223,6 +223,6 @@ limited() {
 		! grep -qw "$name" <<<"$headers" || echo "$kind($name,$rest"
 	done >claims
 	(($(wc -l <claims) > 150))
-	cc -o compare "$BATS_TEST_DIRNAME/header/compare.c" -I. -DCLAIMS='"claims"'
+	cc -o compare "$BATS_TEST_DIRNAME/programs/compare.c" -I. -DCLAIMS='"claims"'
 	./compare
 }

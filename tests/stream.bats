@@ -195,3 +195,51 @@ self_request() {
 @test "ordering is a stable sort, and the printer counts what comes late" {
 	unit order
 }
+
+# overflow OPTION...: 10,000 calls in a child that outlives the run, while perf2json is stopped.
+overflow() {
+	hold pin 0 HOLD forks 1 calls 10000 ready finished await never
+	rm -f finished
+	start -m 1 --strict -p "$target" "$@"
+	kill -STOP "$tracer"
+	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	touch go
+	wait_for test -e finished
+	kill -INT "$tracer"
+	kill -CONT "$tracer"
+	finish 4
+	touch never
+	wait "$target"
+	rm never
+}
+
+@test "where FORMAT_LOST cannot tell of loss at the end, the count does" {
+	need_root
+	overflow <<<"{\"event\": \"$LSEEK\", \"attr\": {\"read_format\": \"GROUP\"}}"
+	results '[(samples | length) + lost, summary.lost_is_lower_bound]' '[10000,false]'
+	overflow --exact -C 0 -e $LSEEK
+	results '[(samples | length) + lost, summary.lost_is_lower_bound]' '[10000,true]'
+}
+
+@test "where nothing can tell, a ring that ends full still fails --strict" {
+	need_root
+	overflow --exact -C 0 <<<"{\"event\": \"$LSEEK\", \"attr\": {\"sample_period\": 2}}"
+	results '[lost, summary.lost_is_lower_bound]' '[0,true]'
+	contains "$(<err)" "a ring was full at the end"
+}
+
+@test "--interval lines wait while the buffer is full" {
+	need_root
+	stall -I 10ms --buffer 1 -f <(echo "[\"$LSEEK\", {\"config\": \"task-clock\"}]") -- \
+		perf2json-workload calls 10000 sleep 1500 ready ready
+	wait_for test -e ready
+	resume
+	results 'of("READ") | length > 30' true
+}
+
+@test "times are right in a time namespace" {
+	need_root
+	unshare --time true || skip "needs time namespaces"
+	AS='unshare --time --monotonic 5000 --fork' trace --time relative -e page-faults -- true
+	results 'samples | all(.time >= 0 and .time < 1000e9)' true
+}

@@ -201,3 +201,43 @@ FAULTS=page-faults:u
 		<<<"[{\"event\": \"dummy\", \"group\": \"g\"}, {\"event\": \"$LSEEK\", \"group\": \"g\"}]"
 	results 'map(.event) | unique' '["dummy"]'
 }
+
+@test "a descendant that ignores SIGTERM is killed with the command" {
+	trace -d 0.5 -e dummy:u -- sh -c '(trap "" TERM; exec sleep 600) & echo $! >child; wait'
+	wait_for sh -c "! grep -qs 'State:.[^Z]' /proc/$(<child)/status"
+}
+
+@test "a group attaches to a process that keeps making threads" {
+	cc -pthread -o churn "$BATS_TEST_DIRNAME/programs/churn.c"
+	background ./churn
+	target=$!
+	[[ $VARIANT == valgrind ]] && attempts=3 || attempts=40
+	for ((i = 0; i < attempts; i++)); do
+		trace explain -p $target <<<'[{"event": "page-faults:u", "group": "g"}, {"event": "dummy:u", "group": "g"}]'
+		results '.[0].events | .[0].fds == .[1].fds' true
+	done
+}
+
+@test "a cgroup that is named twice is watched once" {
+	need_root
+	perf2json doctor | jq -e '.can[] | select(.name == "cgroups").ok' || skip "needs a cgroup hierarchy"
+	trace -G /,/. -- perf2json-workload calls 5 <<<"{\"event\": \"$LSEEK\", \"filter\": \"common_pid == \$PID\"}"
+	results length 5
+}
+
+@test "an -o that is stdout keeps the command's output out of the stream" {
+	perf2json -e dummy:u -o /dev/stdout -- echo hello 2>err | cat >out
+	equal "$(<err)" hello
+	results 'first.type' '"PERF_RECORD_COMM"'
+}
+
+@test "a fallback keeps the excluded modes, and serves an event that is opened after exec" {
+	need_no_counters
+	trace --meta -- true <<<'{"event": "cycles:u", "attr": {"remove_on_exec": true}, "fallback": "cpu-clock"}'
+	results 'meta("START")[0].events[0] | [.name, .attr.exclude_kernel, .attr.remove_on_exec]' '["cpu-clock",true,true]'
+}
+
+@test "a sample finds the workload without PATH" {
+	PATH=/usr/bin:/bin "$BUILD/perf2json" -f "$ROOT/samples/page-faults.json" >out
+	results 'samples | map(select(.addr | startswith("0x00002000"))) | length' 100
+}

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "lib/base/error.h"
-
-#define WORKLOAD_NAME "perf2json-workload"
+#include "lib/host/workload.h"
 
 /* Each is a path. All but ->self are null if there is none. */
 struct programs {

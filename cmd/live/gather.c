@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "lib/capture/lint.h"
-#include "lib/capture/open.h"
+#include "lib/capture/total.h"
 #include "lib/host/procfs.h"
 
 static struct source *source_of(const struct session *s, const struct catalog *catalog,
@@ -118,7 +118,7 @@ void gather_counts(const struct session *s, const struct catalog *catalog, u64 t
 
 		if (!attr_counts(&p->attr) || p->skipped)
 			continue;
-		if (!open_read(p, &total)) {
+		if (!total_read(p, &total)) {
 			error_event(
 				warnings_add(&pass->warnings,
 					     "the kernel gives no count, as when a pinned event "
@@ -139,18 +139,17 @@ static bool may_have_overflowed(const struct ring *ring, const struct planned *p
 
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		largest += 8 * max_u64(attr->sample_max_stack, 128);
-	return ring->room < largest;
+	return !ring->backward && ring->room < largest;
 }
 
 /*
  * FORMAT_LOST counts every record that an fd dropped. For a clock it may also
  * count timer ticks that were missed, so it is believed only if the ring is
- * full. And a group's inherited copies report only once they have exited.
+ * full. Returns whether any ring of @p is.
  */
-static void add_ring_loss(const struct session *s, const struct planned *p, u64 *dropped,
-			  struct tally *tally)
+static bool add_ring_loss(const struct session *s, const struct planned *p, u64 *dropped)
 {
-	const u64 format = p->attr.read_format;
+	bool any_full = false;
 
 	plan_for_each_slot(slot, p) {
 		if (slot->fd < 0 || slot->ring == NO_RING)
@@ -160,34 +159,85 @@ static void add_ring_loss(const struct session *s, const struct planned *p, u64 
 
 		if (full || !attr_is_clock(&p->attr))
 			dropped[slot->ring] += slot->lost;
-		if (!(format & PERF_FORMAT_LOST) ||
-		    (full && format & PERF_FORMAT_GROUP && p->attr.flags & ATTR_INHERIT))
-			tally->lost_is_lower_bound = true;
+		any_full |= full;
 	}
+	return any_full;
+}
+
+/* An inherited group's copies add to FORMAT_LOST only once they have exited. */
+static bool counts_all_loss(const struct attr *attr)
+{
+	return attr->read_format & PERF_FORMAT_LOST &&
+	       !(attr->read_format & PERF_FORMAT_GROUP && attr->flags & ATTR_INHERIT);
+}
+
+/* The scheduler's tracepoints may count time, or count for a task that they do not sample. */
+static bool samples_each_count(const struct planned *p)
+{
+	const struct attr *attr = &p->attr;
+
+	if (attr->sample_period != 1 || attr->flags & ATTR_FREQ || attr_is_dummy(attr))
+		return false;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return p->event->tracepoint && strncmp(p->event->tracepoint, "sched:", 6);
+	return attr->type == PERF_TYPE_BREAKPOINT || p->event->probe ||
+	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
+}
+
+/* Sets the figures of @p's source. Returns its loss, or the least that is certain. */
+static u64 settle_source(const struct session *s, struct planned *p, struct printer *printer,
+			 u64 *dropped)
+{
+	struct source *source = source_of(s, &printer->catalog, p);
+	bool saw_all = !printer_is_done(printer) && !printer_is_hurried(printer);
+	struct total total;
+
+	source->counted = total_read(p, &total);
+	source->count = total.count.value;
+	source->lost = max_u64(source->lost, total.count.lost);
+
+	bool full = add_ring_loss(s, p, dropped);
+
+	if (attr_writes_records(&p->attr) && !(p->attr.read_format & PERF_FORMAT_LOST))
+		printer->tally.lost_is_lower_bound = true;
+	if (full && saw_all && !counts_all_loss(&p->attr)) {
+		bool by_count = samples_each_count(p) && source->count >= source->samples;
+
+		if (by_count)
+			source->lost = max_u64(source->lost, source->count - source->samples);
+		printer->tally.lost_is_lower_bound |= !by_count;
+		printer->tally.lost_uncounted |= !by_count;
+	}
+	return attr_is_clock(&p->attr) ? 0 : source->lost;
+}
+
+static void add_lost(const struct catalog *catalog, size_t ring, u64 count, u64 time,
+		     struct pass *pass)
+{
+	struct synthetic lost = { .time = time };
+
+	synthetic_lost(&lost, 0, count);
+	pass_add(pass, batch_of_synthetic(catalog->sources[0], &lost));
+	pass->last->ring = ring;
 }
 
 void gather_loss(const struct session *s, struct printer *printer, u64 time, struct pass *pass)
 {
 	AUTO_FREE u64 *dropped = mem_array(s->rings.count, sizeof(*dropped));
+	u64 by_event = 0, by_ring = 0;
 
-	plan_for_each(p, &s->plan) {
-		struct source *source = source_of(s, &printer->catalog, p);
-		struct total total;
-
-		source->counted = open_read(p, &total);
-		source->count = total.count.value;
-		source->lost = max_u64(source->lost, total.count.lost);
-		add_ring_loss(s, p, dropped, &printer->tally);
-	}
+	plan_for_each(p, &s->plan)
+		by_event += settle_source(s, p, printer, dropped);
 	for (size_t i = 0; i < s->rings.count; i++) {
-		const struct planned *first = s->plan.rings[i].first;
 		u64 reported = printer_lost_in(printer, i);
-		struct synthetic lost = { .time = time };
 
-		if (dropped[i] <= reported)
-			continue;
-		synthetic_lost(&lost, 0, dropped[i] - reported);
-		pass_add(pass, batch_of_synthetic(source_of(s, &printer->catalog, first), &lost));
-		pass->last->ring = i;
+		if (dropped[i] > reported)
+			add_lost(&printer->catalog, i, dropped[i] - reported, time, pass);
+		by_ring += max_u64(dropped[i], reported);
 	}
+
+	/* What only the counts show belongs to no one ring. */
+	by_ring = max_u64(by_ring, printer->tally.lost);
+	if (by_event > by_ring)
+		add_lost(&printer->catalog, s->rings.count, by_event - by_ring, time, pass);
 }

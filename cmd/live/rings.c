@@ -1,6 +1,7 @@
 #include "cmd/live/rings.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "lib/capture/diagnose.h"
 #include "lib/capture/open.h"
@@ -16,10 +17,14 @@ struct writer {
 	const struct slot *slot;
 };
 
-static u64 default_pages(size_t rings, const struct limits *limits)
+static u64 default_pages(const struct plan *plan, const struct limits *limits)
 {
+	size_t rings = plan->ring_count;
 	u64 bytes = RING_BYTES_MAX;
 
+	/* Its own events come last, so if this one leads, no event writes to any ring. */
+	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
+		return 1;
 	while (bytes > RING_BYTES_MIN && rings * bytes > TOTAL_BYTES)
 		bytes /= 2;
 
@@ -39,7 +44,7 @@ static int open_keeper(const struct writer *writer, u64 bytes)
 	call.cpu = writer->slot->cpu;
 	call.attr.flags |=
 		ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
-	call.attr.clockid = like->clockid;
+	call.attr.clockid = attr_clockid(like);
 	call.attr.wakeup_events = min_u64(bytes / 4, 1 << 30);
 	if (like->flags & ATTR_WATERMARK && like->wakeup_events)
 		call.attr.wakeup_events = like->wakeup_events;
@@ -108,9 +113,7 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, bool after
 		rings->items = mem_array(rings->count, sizeof(*rings->items));
 		rings->keepers = memset(mem_array(rings->count, sizeof(int)), -1,
 					rings->count * sizeof(int));
-		rings->pages = !rings->count ? 0
-			       : pages	     ? pages
-					     : default_pages(rings->count, limits);
+		rings->pages = !rings->count ? 0 : pages ? pages : default_pages(plan, limits);
 	}
 	plan_for_each(p, plan)
 		plan_for_each_slot(slot, p)

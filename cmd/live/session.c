@@ -1,5 +1,7 @@
 #include "cmd/live/session.h"
 
+#include <sys/stat.h>
+
 #include "attr_parse.h"
 #include "lib/base/clock.h"
 #include "lib/base/jsonw.h"
@@ -14,10 +16,20 @@
 #define THREAD_RINGS_MAX 256
 #define THREAD_RING_PAGES_MIN 16
 
+static bool is_stdout(const char *path)
+{
+	struct stat named, standard;
+
+	if (!strcmp(path, "-"))
+		return true;
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &standard) && !S_ISCHR(named.st_mode) &&
+	       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+}
+
 struct error *session_prepare(struct session *s, struct options *options)
 {
 	struct error *err = request_read(&s->request, options, &s->warnings);
-	bool to_file = options->output && strcmp(options->output, "-");
+	bool to_file = options->output && !is_stdout(options->output);
 
 	s->options = options;
 	if (!err && options->append && !options->output)
@@ -158,8 +170,8 @@ struct error *session_open(struct session *s, int other_tid)
 	err = resolve_targets(s);
 
 	while (!err && !(err = make_plan(s))) {
-		if (!s->plan.has_clock)
-			s->clock_offset = perf_clock_offset();
+		s->clock_offset = s->plan.has_clock ? -procfs_time_offset(PROCFS, s->plan.clock)
+						    : perf_clock_offset();
 		err = open_phase(s, false, &replace);
 		if (!replace)
 			break;
@@ -167,8 +179,10 @@ struct error *session_open(struct session *s, int other_tid)
 	}
 	if (!err)
 		lint_plan(&s->plan,
-			  &(struct lint_facts){ s->options->tracefs, s->options->delay,
-						s->options->symbols },
+			  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
+						.delayed = s->options->delay,
+						.symbols = s->options->symbols,
+						.program = s->command.path },
 			  &s->warnings);
 	return err;
 }
@@ -191,7 +205,8 @@ struct error *session_open_after_exec(struct session *s, bool loaded)
 
 u64 session_now(const struct session *s)
 {
-	return s->plan.has_clock ? clock_read(s->plan.clock) : clock_now() + s->clock_offset;
+	return clock_read(s->plan.has_clock ? s->plan.clock : CLOCK_MONOTONIC_RAW) +
+	       s->clock_offset;
 }
 
 static json_t *event_json(const struct session *s, const struct event *event,

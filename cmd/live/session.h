@@ -14,7 +14,7 @@ struct session {
 	struct plan plan;
 	struct rings rings;
 	char *self_filter;
-	s64 clock_offset; /* see perf_clock_offset() */
+	s64 clock_offset; /* from the clock that we can read to that of the records */
 	struct warnings warnings;
 };
 

@@ -44,13 +44,12 @@ static void print_passes(struct spool *spool, struct printer *printer, struct pa
 			mark = (struct mark){ printer->newest, pass->ended };
 			lint_rates(spool, printer);
 		}
-		printer_release(printer, safe);
+		printer_release(printer, pass->is_last ? PRINTER_EVERYTHING : safe);
 		spool->records = printer->tally.records;
 		spool->lost = printer->tally.lost;
 		if (printer_is_done(printer) && !atomic_exchange(&spool->satisfied, true))
 			eventfd_write(spool->wake_fd, 1);
 	}
-	printer_release(printer, PRINTER_EVERYTHING);
 }
 
 static void print_totals(struct spool *spool, struct printer *printer)

@@ -232,6 +232,12 @@ static inline bool attr_is_clock(const struct attr *attr)
 	       attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* The clockid that the kernel reads, which is 0 if attr.size cuts it off. */
+static inline s32 attr_clockid(const struct attr *attr)
+{
+	return attr->size >= offsetof(struct attr, sample_regs_intr) ? attr->clockid : 0;
+}
+
 static inline bool attr_samples(const struct attr *attr)
 {
 	return attr->sample_period && !attr_is_dummy(attr);

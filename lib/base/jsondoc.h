@@ -13,8 +13,8 @@
 #define JSONDOC_MAX_DEPTH 64
 #define JSONDOC_MAX_VALUES 500000
 
-/* Sets *@values to an array of the values that @text holds one after another; maybe none. */
-struct error *jsondoc_parse(struct bytes text, json_t **values);
+/* Sets *@values to an array of the values that @bytes hold one after another; maybe none. */
+struct error *jsondoc_parse(struct bytes bytes, json_t **values);
 
 /* The same for the file at @path, or for stdin if that is null. */
 struct error *jsondoc_read(const char *path, json_t **values);

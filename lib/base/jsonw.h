@@ -75,6 +75,18 @@ static inline char *put_signed(char *p, s64 value, bool quoted)
 	return quoted ? put_literal(p, "\",") : put_literal(p, ",");
 }
 
+/* The barrier keeps this a branch: as arithmetic, all that follows would wait for the load. */
+static inline char *put_close(char *p, char bracket)
+{
+	if (unlikely(p[-1] != ',')) {
+		__asm__ volatile("");
+		p++;
+	}
+	p[-1] = bracket;
+	*p = ',';
+	return p + 1;
+}
+
 /* "0x" and 16 digits, quoted. */
 char *put_address(char *p, u64 value);
 
@@ -104,19 +116,13 @@ static inline void jsonw_open(struct jsonw *w, char bracket)
 
 static inline void jsonw_close(struct jsonw *w, char bracket)
 {
-	char *p = jsonw_reserve(w, 2);
-
-	p -= p[-1] == ',';
-	*p++ = bracket;
-	*p++ = ',';
-	w->pos = p;
+	w->pos = put_close(jsonw_reserve(w, 2), bracket);
 }
 
-/* Closes the outermost object and ends the line. */
+/* Closes the outermost object, which is not empty, and ends the line. */
 static inline void jsonw_end_line(struct jsonw *w)
 {
-	jsonw_close(w, '}');
-	w->pos[-1] = '\n';
+	w->pos = put_literal(jsonw_reserve(w, 1) - 1, "}\n");
 }
 
 /* Values. */

@@ -40,6 +40,13 @@ size_t utf8_encode(u32 code, char *out)
 	return length;
 }
 
+/* Controls, and the characters that break a line or turn its direction. */
+static bool steers_terminal(u32 code)
+{
+	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
 char *utf8_printable(struct bytes text)
 {
 	char *copy = mem_array(text.size + 1, 4), *out = copy;
@@ -48,7 +55,7 @@ char *utf8_printable(struct bytes text)
 		u32 code;
 		size_t length = utf8_decode(text.data + i, text.size - i, &code);
 
-		if (length && code >= ' ' && (code < 0x7f || code >= 0xa0)) {
+		if (length && !steers_terminal(code)) {
 			out = mempcpy(out, text.data + i, length);
 			i += length;
 		} else {

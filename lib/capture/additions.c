@@ -41,7 +41,7 @@ static void choose_clock(struct plan *plan, bool exact)
 	plan_for_each(p, plan) {
 		if (has_clock(&p->attr)) {
 			plan->has_clock = true;
-			plan->clock = p->attr.clockid;
+			plan->clock = attr_clockid(&p->attr);
 			return;
 		}
 		if (!can_take_clock(p, plan->clock) &&
@@ -52,7 +52,7 @@ static void choose_clock(struct plan *plan, bool exact)
 
 static const char *clock_name(const struct attr *attr)
 {
-	const char *name = names_name(&clock_names, (u32)attr->clockid);
+	const char *name = names_name(&clock_names, (u32)attr_clockid(attr));
 
 	return !has_clock(attr) ? "the kernel's default clock" : name ? name : "an unknown clock";
 }
@@ -73,7 +73,7 @@ static struct error *check_one_clock(const struct plan *plan)
 			"it has %s and %s has %s, so their records cannot be ordered",
 			clock_name(&p->attr), first->event->name, clock_name(&first->attr));
 
-		error_hint(err, "give both the same clockid, or pass --unordered");
+		error_hint(err, "give both \"clockid\": \"MONOTONIC\", or pass --unordered");
 		return event_blame(p->event, error_field(err, "clockid"));
 	}
 	return NULL;

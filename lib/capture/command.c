@@ -10,6 +10,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/host/procfs.h"
+#include "lib/host/workload.h"
 
 /* How long the command has between SIGTERM and SIGKILL. */
 #define GRACE NS_PER_SECOND
@@ -48,7 +49,10 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 {
 	int ends[2];
 
+	/* The samples name the workload, and should run in a checkout too. */
 	command->path = file_find_program(argv[0]);
+	if (!command->path && !strcmp(argv[0], WORKLOAD_NAME))
+		command->path = workload_find_own();
 	if (!command->path)
 		return cannot_run(argv[0], ENOENT);
 	if (access(command->path, X_OK))
@@ -129,32 +133,51 @@ bool command_poll(struct command *command)
 }
 
 /* A process group would be simpler, but would take the terminal from the command. */
-static void signal_family(int pid, int signal)
+static void find_family(int pid, struct numbers *family)
+{
+	size_t first = family->count;
+
+	numbers_add(family, pid);
+	for (size_t i = first; i < family->count; i++)
+		procfs_children(PROCFS, family->items[i], family);
+}
+
+static bool any_alive(const struct numbers *family)
+{
+	for (size_t i = 0; i < family->count; i++)
+		if (procfs_alive(PROCFS, family->items[i]))
+			return true;
+	return false;
+}
+
+static void signal_all(const struct numbers *family, int signal)
+{
+	for (size_t i = 0; i < family->count; i++)
+		if (procfs_alive(PROCFS, family->items[i]))
+			kill(family->items[i], signal);
+}
+
+bool command_stop(struct command *command)
 {
 	AUTO_NUMBERS struct numbers family = { 0 };
 
-	numbers_add(&family, pid);
-	for (size_t i = 0; i < family.count; i++)
-		procfs_children(PROCFS, family.items[i], &family);
-	for (size_t i = 0; i < family.count; i++) {
-		kill(family.items[i], signal);
-		kill(family.items[i], SIGCONT);
-	}
-}
-
-void command_stop(struct command *command)
-{
 	if (!command->pid || command_poll(command))
-		return;
+		return true;
+	if (kill(command->pid, 0))
+		return false;
 	if (command->started) {
-		signal_family(command->pid, SIGTERM);
-		for (u64 end = clock_now() + GRACE; !command_poll(command) && clock_now() < end;)
+		find_family(command->pid, &family);
+		signal_all(&family, SIGTERM);
+		signal_all(&family, SIGCONT);
+		for (u64 end = clock_now() + GRACE; any_alive(&family) && clock_now() < end;)
 			usleep(1000);
+		find_family(command->pid, &family);
+		signal_all(&family, SIGKILL);
 	}
-	if (!command->ended)
-		signal_family(command->pid, SIGKILL);
+	kill(command->pid, SIGKILL);
 	while (WIFSTOPPED(await(command, 0)))
 		;
+	return true;
 }
 
 void command_free(struct command *command)

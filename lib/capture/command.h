@@ -24,7 +24,7 @@ void command_resume(struct command *command);
 /* Reaps it if it has ended, and says whether it has. */
 bool command_poll(struct command *command);
 
-/* Terminates it and its descendants if it is still running, and reaps it. */
-void command_stop(struct command *command);
+/* Terminates it and its descendants if it is still running, and reaps it. False if it may not. */
+bool command_stop(struct command *command);
 
 void command_free(struct command *command);

@@ -87,9 +87,9 @@ static char *name_from_attr(const struct event *event, const char *pmu)
 	if (event->tracepoint)
 		return mem_strdup(event->tracepoint);
 	if (event->probe && event->probe_text)
-		return mem_printf("%c%sprobe:%s%c0x%llx", *pmu, event->attr.config & 1 ? "ret" : "",
-				  event->probe_text, event->probe == PROBE_USER ? ':' : '+',
-				  event->attr.config2);
+		return mem_printf("%c%sprobe:%s%c0x%llx", event->probe == PROBE_USER ? 'u' : 'k',
+				  event->attr.config & 1 ? "ret" : "", event->probe_text,
+				  event->probe == PROBE_USER ? ':' : '+', event->attr.config2);
 	return generic_name(&event->attr, pmu);
 }
 

@@ -53,6 +53,20 @@ static struct error *negative_for_unsigned(const struct trace_field *field, cons
 			       field->name, number);
 }
 
+static struct error *wrong_type(const struct trace_field *field, const char *op, const char *value)
+{
+	if (field->kind == FIELD_TEXT && strchr("<>&", *op))
+		return refusal_because("filter", "use ==, != or ~",
+				       "%s is text, and cannot take %c", field->name, *op);
+	if (field->kind != FIELD_NUMBER ||
+	    (*op != '~' &&
+	     (!*value || isdigit((u8)*value) || *value == '-' || !strncmp(value, "CPUS", 4))))
+		return NULL;
+	return refusal_because("filter",
+			       "compare it with a number; the kernel knows no constants by name",
+			       "%s is a number", field->name);
+}
+
 /* Moves past a value, quoted or not. */
 static const char *skip_value(const char *at)
 {
@@ -71,12 +85,15 @@ static struct error *find_bad_predicate(const struct event *event)
 
 		if (!isalpha((u8)*name) && *name != '_')
 			break;
-		at += strcspn(at, "=!<>&~");
-		at += strspn(at, "=!<>&~ \t");
+		const char *op = at + strcspn(at, "=!<>&~");
+
+		at = op + strspn(op, "=!<>&~ \t");
 		if (!field)
 			err = unknown_field(event, name);
 		else if (!field->is_signed && *at == '-' && isdigit((u8)at[1]))
 			err = negative_for_unsigned(field, at);
+		else if (*op)
+			err = wrong_type(field, op, at);
 		at = skip_value(at);
 	}
 	return err;

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "lib/abi/fields.h"
 #include "lib/host/tracefs.h"
@@ -18,6 +20,7 @@ const char lint_unprobed_task_hint[] =
 	"--pid covers the threads that a process already has";
 
 struct subject {
+	const struct plan *plan;
 	const struct planned *p;
 	const struct event *event;
 	const struct attr *attr; /* as requested */
@@ -218,20 +221,109 @@ static struct error *symbols_lack_addresses(const struct subject *s)
 		       "the samples have no address for --symbols to name");
 }
 
+static struct error *symbols_lack_mappings(const struct subject *s)
+{
+	if (!s->facts->symbols || !attr_samples(s->attr))
+		return NULL;
+	if (s->attr->flags & ATTR_WRITE_BACKWARD)
+		return WARNING(
+			"write_backward", "remove write_backward, or go by the addresses",
+			"--symbols names a dump by the mappings at the time of the dump, which "
+			"are wrong for a process that has called exec or exited since");
+	plan_for_each(other, s->plan)
+		if (other->attr.flags & ATTR_MMAP && s->p->attr.sample_type & PERF_SAMPLE_TID)
+			return NULL;
+	return WARNING("sample_type", "drop --exact; or sample TID, and add a dummy event",
+		       "under --exact nothing follows the mappings, so most names will be null");
+}
+
+static struct error *setting_is_unused(const struct subject *s)
+{
+	static const struct {
+		const char *field;
+		u64 bit;
+	} pairs[] = {
+		{ "sample_regs_user", PERF_SAMPLE_REGS_USER },
+		{ "sample_regs_intr", PERF_SAMPLE_REGS_INTR },
+		{ "sample_stack_user", PERF_SAMPLE_STACK_USER },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		const struct attr_field *field = attr_field_find(pairs[i].field);
+		const char *bit = names_name(&sample_names, pairs[i].bit);
+		bool set = attr_field_get(field, s->attr),
+		     sampled = s->attr->sample_type & pairs[i].bit;
+
+		if (set != sampled && (sampled || attr_field_get(field, &s->event->written)))
+			return WARNING(field->name, "give both",
+				       "%s and %s in sample_type do nothing without each other",
+				       field->name, bit);
+	}
+	return NULL;
+}
+
+static struct error *everything_is_excluded(const struct subject *s)
+{
+	const u64 both = ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+
+	if ((s->attr->flags & both) != (both & ~ATTR_EXCLUDE_HV) || !attr_samples(s->attr))
+		return NULL;
+	return WARNING("exclude_user", "remove one of them",
+		       "exclude_user with exclude_kernel leaves no mode to sample");
+}
+
+static struct error *is_live_anyway(const struct subject *s)
+{
+	if (!s->event->stays_disabled || s->p->attr.flags & ATTR_DISABLED)
+		return NULL;
+	return WARNING(
+		"disabled", "write \"disabled\": true",
+		"\"enable\": false only leaves the event as it was opened, and it is not disabled");
+}
+
 static rule_t *const rules[] = {
-	period_is_cancelled,	floods_without_period,	  has_no_period,      mmap2_is_alone,
-	comm_exec_is_alone,	cookie_is_never_resolved, kernel_is_excluded, wakeup_is_on_task,
-	payload_is_left_out,	exec_never_comes,	  size_cuts_a_field,  saved_id_differs,
-	symbols_lack_addresses,
+	period_is_cancelled,	floods_without_period, has_no_period,
+	mmap2_is_alone,		comm_exec_is_alone,    cookie_is_never_resolved,
+	kernel_is_excluded,	wakeup_is_on_task,     payload_is_left_out,
+	exec_never_comes,	size_cuts_a_field,     saved_id_differs,
+	symbols_lack_addresses, symbols_lack_mappings, setting_is_unused,
+	everything_is_excluded, is_live_anyway,
 };
+
+static bool gains_privilege(const char *program)
+{
+	struct stat file;
+
+	if (stat(program, &file))
+		return false;
+	return (file.st_mode & S_ISUID && file.st_uid != geteuid()) ||
+	       (file.st_mode & S_ISGID && file.st_gid != getegid()) ||
+	       (geteuid() && getxattr(program, "security.capability", NULL, 0) > 0);
+}
+
+static void lint_program(const struct plan *plan, const char *program, struct warnings *warnings)
+{
+	bool watched = false;
+
+	plan_for_each(p, plan)
+		watched |= p->event->target->kind == TARGET_COMMAND;
+	if (watched && program && gains_privilege(program))
+		error_hint(
+			warnings_add(warnings,
+				     "%s gains privileges at its exec, and the kernel then takes "
+				     "every event off it",
+				     program),
+			"run perf2json itself as the user that the program becomes");
+}
 
 void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct warnings *warnings)
 {
 	AUTO_TRACEFS struct tracefs *live = tracefs_new(NULL);
 	size_t warned_glob[ARRAY_SIZE(rules)] = { 0 };
 
+	lint_program(plan, facts->program, warnings);
 	plan_for_each(p, plan) {
-		struct subject subject = { p, p->event, &p->event->attr, facts, live };
+		struct subject subject = { plan, p, p->event, &p->event->attr, facts, live };
 
 		for (size_t i = 0;
 		     p->event->role == ROLE_REQUESTED && !p->skipped && i < ARRAY_SIZE(rules);

@@ -5,6 +5,7 @@
 
 struct lint_facts {
 	bool saved_tracefs, delayed, symbols;
+	const char *program; /* the command's, or null */
 };
 
 /* Before the run. The matches of one glob get each warning only once. */

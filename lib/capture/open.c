@@ -9,6 +9,8 @@
 /* For the standard streams, pipes and files; more is taken where the hard limit allows. */
 #define SPARE_FDS 16
 
+#define GROUP_ATTEMPTS 10
+
 struct error *open_reserve_fds(const struct plan *plan)
 {
 	u64 need = plan->fd_count + SPARE_FDS;
@@ -79,8 +81,7 @@ static struct error *expand_filter(const char *text, int command_pid, char **fil
 	return NULL;
 }
 
-static struct error *build_filter(const struct planned *p, const struct opening *opening,
-				  char **filter)
+static struct error *build_filter(struct planned *p, const struct opening *opening)
 {
 	const char *text = p->event->filter;
 	AUTO_FREE char *own = NULL;
@@ -89,11 +90,11 @@ static struct error *build_filter(const struct planned *p, const struct opening 
 	if (err)
 		return error_stage(err, "filter");
 	if (!p->hides_self)
-		*filter = TAKE(own);
+		p->filter = TAKE(own);
 	else if (own)
-		*filter = mem_printf("(%s) && %s", own, opening->self_filter);
+		p->filter = mem_printf("(%s) && %s", own, opening->self_filter);
 	else
-		*filter = mem_strdup(opening->self_filter);
+		p->filter = mem_strdup(opening->self_filter);
 	return NULL;
 }
 
@@ -105,41 +106,93 @@ static bool may_have_gone(const struct planned *p, const struct slot *slot)
 	return target->kind == TARGET_TASKS && !numbers_contain(&target->tids, slot->subject);
 }
 
-static struct error *open_event(struct planned *p, const struct opening *opening)
+static struct error *set_up(const struct planned *p, struct slot *slot)
 {
-	AUTO_FREE char *filter = NULL;
-	struct error *err = build_filter(p, opening, &filter);
-	size_t opened = 0;
+	if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
+		ioctl(slot->fd, PERF_IOC_DISABLE, 0);
+	if (p->filter && ioctl(slot->fd, PERF_IOC_SET_FILTER, p->filter))
+		return diagnose_filter(p->event, errno);
+	if (ioctl(slot->fd, PERF_IOC_ID, &slot->id))
+		return error_errno(ERROR_SYSTEM, errno, "cannot get the event's id");
+	return NULL;
+}
 
-	if (err)
-		return err;
-	plan_for_each_slot(slot, p) {
-		struct perf_call call = open_call(p, slot);
+static void close_group(struct planned *leader, size_t index)
+{
+	for (struct planned *p = leader; p; p = p->sibling)
+		scope_close(&p->slots[index].fd);
+}
 
-		if (p->leader != p && call.group_fd < 0)
-			continue;
-
+/* Opens one fd of each member, back to back. Returns 0, or the errno that *@p got. */
+static int try_group(struct planned *leader, size_t index, struct planned **p)
+{
+	for (*p = leader; *p; *p = (*p)->sibling) {
+		struct perf_call call = open_call(*p, &(*p)->slots[index]);
 		int fd = perf_open(&call);
 
-		if (fd == -ESRCH && may_have_gone(p, slot))
-			continue;
 		if (fd < 0)
-			return diagnose_open(p, &call, -fd);
-		slot->fd = fd;
-		opened++;
-		if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
-			ioctl(fd, PERF_IOC_DISABLE, 0);
-		if (filter && ioctl(fd, PERF_IOC_SET_FILTER, filter))
-			return diagnose_filter(p->event, errno);
-		if (ioctl(fd, PERF_IOC_ID, &slot->id))
-			return error_errno(ERROR_SYSTEM, errno, "cannot get the event's id");
+			return -fd;
+		(*p)->slots[index].fd = fd;
 	}
-	if (opened || !p->slot_count)
-		return NULL;
+	return 0;
+}
 
+/*
+ * If a running thread makes another just after its leader is open, the two may
+ * swap their inherited contexts, and the next member is refused. Starting again
+ * gets past that, and takes back the half-made group that the new thread has.
+ */
+static struct error *open_group_once(struct planned *leader, size_t index, struct planned **failed)
+{
+	bool may_race =
+		leader->event->target->kind == TARGET_TASKS && leader->attr.flags & ATTR_INHERIT;
+	struct error *err = NULL;
+	int code, attempts = 0;
+
+	while ((code = try_group(leader, index, failed))) {
+		struct perf_call call = open_call(*failed, &(*failed)->slots[index]);
+		bool raced = may_race && *failed != leader && (code == EINVAL || code == ENODEV);
+		bool gone = code == ESRCH && may_have_gone(leader, &leader->slots[index]);
+
+		if (!gone && (!raced || ++attempts == GROUP_ATTEMPTS))
+			return diagnose_open(*failed, &call, code);
+		close_group(leader, index);
+		if (gone)
+			return NULL;
+	}
+	for (struct planned *p = leader; p && !err; p = p->sibling)
+		err = set_up(*failed = p, &p->slots[index]);
+	return err;
+}
+
+/* An event outside any group is a group of one. On error, *@failed is the member at fault. */
+static struct error *open_group(struct planned *leader, const struct opening *opening,
+				struct planned **failed)
+{
+	struct error *err = NULL;
+	bool any_open = !leader->slot_count;
+
+	for (struct planned *p = leader; p && !err; p = p->sibling)
+		err = build_filter(*failed = p, opening);
+	for (size_t i = 0; !err && i < leader->slot_count; i++) {
+		err = open_group_once(leader, i, failed);
+		any_open |= leader->slots[i].fd >= 0;
+	}
+	if (err || any_open)
+		return err;
+
+	struct perf_call call = open_call(leader, leader->slots);
+
+	return diagnose_open(*failed = leader, &call, ESRCH);
+}
+
+/* After the exec it is too late for a new plan, so an event with a fallback is tried before. */
+static struct error *try_early(const struct planned *p)
+{
 	struct perf_call call = open_call(p, p->slots);
+	int code = p->event->fallback ? perf_try(&call) : 0;
 
-	return diagnose_open(p, &call, ESRCH);
+	return code ? diagnose_open(p, &call, code) : NULL;
 }
 
 static bool is_unsupported(const struct error *err)
@@ -176,10 +229,29 @@ static struct error *end_glob(struct warnings *skipped, bool any_opened, struct 
 	return NULL;
 }
 
-static bool same_glob(const struct plan *plan, const struct planned *p, const struct planned *other)
+/* Whether the event @step places from @p is a match of the same glob. */
+static bool has_glob_peer(const struct plan *plan, const struct planned *p, int step)
 {
-	return other >= plan->events && other < plan->events + plan->event_count &&
-	       p->event->glob && other->event->glob == p->event->glob;
+	size_t other = p - plan->events + step;
+
+	return other < plan->event_count && p->event->glob &&
+	       plan->events[other].event->glob == p->event->glob;
+}
+
+/* Returns null if the run can go on without @p. */
+static struct error *handle_refusal(const struct plan *plan, struct planned *p, struct error *err,
+				    struct opening *opening, struct warnings *skipped)
+{
+	bool skippable =
+		(has_glob_peer(plan, p, 1) || has_glob_peer(plan, p, -1)) && is_own_fault(err);
+
+	/* Leaving a group changes the plan, since the next member may have to lead. */
+	if ((p->event->fallback && is_unsupported(err)) || (skippable && p->event->group))
+		opening->replace = p;
+	if (opening->replace || !skippable)
+		return err;
+	skip(p, err, skipped);
+	return NULL;
 }
 
 struct error *open_events(struct plan *plan, struct opening *opening)
@@ -188,29 +260,23 @@ struct error *open_events(struct plan *plan, struct opening *opening)
 	bool any_opened = false;
 
 	plan_for_each(p, plan) {
-		if (p->after_exec != opening->after_exec)
-			continue;
+		struct planned *failed = p;
+		struct error *err = NULL;
 
-		struct error *err = event_blame(p->event, open_event(p, opening));
-		bool has_peers = same_glob(plan, p, p + 1) ||
-				 (p > plan->events && same_glob(plan, p, p - 1));
-		bool skippable = err && has_peers && is_own_fault(err);
-
-		/* Leaving a group changes the plan, since the next member may have to lead. */
-		if (err &&
-		    ((p->event->fallback && is_unsupported(err)) || (skippable && p->event->group)))
-			opening->replace = p;
-		if (err && (opening->replace || !skippable))
-			return err;
+		if (p->after_exec && !opening->after_exec)
+			err = try_early(p);
+		else if (p->after_exec == opening->after_exec && p->leader == p)
+			err = open_group(p, opening, &failed);
 		if (err)
-			skip(p, err, &skipped);
+			err = handle_refusal(plan, failed, event_blame(failed->event, err), opening,
+					     &skipped);
 		any_opened |= !p->skipped;
-		if (same_glob(plan, p, p + 1))
-			continue;
-		err = end_glob(&skipped, any_opened, opening->warnings);
+		if (!err && !has_glob_peer(plan, p, 1)) {
+			err = end_glob(&skipped, any_opened, opening->warnings);
+			any_opened = false;
+		}
 		if (err)
 			return err;
-		any_opened = false;
 	}
 	return NULL;
 }
@@ -243,40 +309,4 @@ void open_disable(const struct plan *plan)
 		plan_for_each_slot(slot, p)
 			if (slot->fd >= 0)
 				ioctl(slot->fd, PERF_IOC_DISABLE, 0);
-}
-
-static bool read_slot(const struct planned *p, struct slot *slot, u8 *buffer, size_t size,
-		      struct total *total)
-{
-	ssize_t got = slot->fd < 0 ? 0 : read(slot->fd, buffer, size);
-	struct cursor c = cursor_over((struct bytes){ buffer, got > 0 ? got : 0 });
-	struct counts counts = counts_open(&c, p->attr.read_format);
-	size_t position = p->attr.read_format & PERF_FORMAT_GROUP ? p->position : 0;
-
-	if (position >= counts.members)
-		return false;
-	while (position--)
-		counts_next(&counts);
-
-	struct count count = counts_next(&counts);
-
-	slot->lost = count.lost;
-	total->count.id = total->count.id ? total->count.id : slot->id;
-	total->count.value += count.value;
-	total->count.lost += count.lost;
-	total->time_enabled += counts.time_enabled;
-	total->time_running += counts.time_running;
-	return true;
-}
-
-bool open_read(struct planned *p, struct total *total)
-{
-	size_t size = 3 * sizeof(u64) * (1 + p->leader->group_size);
-	AUTO_FREE u8 *buffer = mem_alloc(size);
-	bool any = false;
-
-	*total = (struct total){ 0 };
-	plan_for_each_slot(slot, p)
-		any |= read_slot(p, slot, buffer, size, total);
-	return any;
 }

@@ -1,7 +1,6 @@
-/* Carrying a plan out: opening, filtering, switching and reading its events. */
+/* Carrying a plan out: opening, filtering and switching its events. */
 #pragma once
 
-#include "lib/abi/record.h"
 #include "lib/capture/plan.h"
 #include "lib/capture/syscall.h"
 
@@ -29,12 +28,3 @@ char *open_self_filter(const struct numbers *tids);
 /* Enables the open events that start @when. Each starts only once. */
 struct error *open_enable(struct plan *plan, enum start when);
 void open_disable(const struct plan *plan);
-
-/* An event's count over all its fds. */
-struct total {
-	struct count count;
-	u64 time_enabled, time_running;
-};
-
-/* Also sets ->lost in each slot. False if no fd could be read. */
-bool open_read(struct planned *p, struct total *total);

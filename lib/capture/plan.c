@@ -5,15 +5,19 @@
 
 static void link_groups(struct plan *plan)
 {
-	AUTO_JSON json_t *leaders = json_object();
+	AUTO_JSON json_t *latest = json_object(); /* each group's last member so far */
 
 	plan_for_each(p, plan) {
 		const char *label = p->event->group;
-		const json_t *index = label ? json_object_get(leaders, label) : NULL;
+		const json_t *index = label ? json_object_get(latest, label) : NULL;
 
-		if (label && !index)
-			json_object_set_new(leaders, label, json_integer(p - plan->events));
-		p->leader = index ? &plan->events[json_integer_value(index)] : p;
+		p->leader = p;
+		if (index) {
+			plan->events[json_integer_value(index)].sibling = p;
+			p->leader = plan->events[json_integer_value(index)].leader;
+		}
+		if (label)
+			json_object_set_new(latest, label, json_integer(p - plan->events));
 		p->position = p->leader->group_size++;
 	}
 }
@@ -41,7 +45,7 @@ static u64 ring_key(const struct plan *plan, const struct planned *p, size_t slo
 {
 	const struct slot *s = &p->slots[slot];
 	u64 place = s->cpu >= 0 ? BIT(31) | s->cpu : (u32)s->subject;
-	u64 clock = p->attr.flags & ATTR_USE_CLOCKID ? 16 | (p->attr.clockid & 15) : 0;
+	u64 clock = p->attr.flags & ATTR_USE_CLOCKID ? 16 | (attr_clockid(&p->attr) & 15) : 0;
 	u64 kind = clock << 1 | !!(p->attr.flags & ATTR_WRITE_BACKWARD);
 
 	if (exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL))
@@ -138,6 +142,7 @@ void plan_free(struct plan *plan)
 		plan_for_each_slot(slot, &plan->events[i])
 			scope_close(&slot->fd);
 		free(plan->events[i].slots);
+		free(plan->events[i].filter);
 	}
 	free(plan->events);
 	free(plan->rings);

@@ -37,16 +37,18 @@ struct slot {
 
 struct planned {
 	struct event *event;
-	struct attr attr;	/* with the additions */
-	struct planned *leader; /* itself outside a group */
-	size_t position;	/* in the group */
-	size_t group_size;	/* on the leader */
+	struct attr attr;	 /* with the additions */
+	struct planned *leader;	 /* itself outside a group */
+	struct planned *sibling; /* the next in the group */
+	size_t position;	 /* in the group */
+	size_t group_size;	 /* on the leader */
 	enum start start;
 	bool per_cpu;	 /* it has per-CPU fds that its target did not ask for */
 	bool hides_self; /* its filter leaves perf2json's own calls out */
 	bool after_exec; /* it is opened while the command is held just after its exec */
 	bool skipped;	 /* a glob's match that the kernel refused */
 	bool warned_of_rate;
+	char *filter; /* as the kernel gets it, once the event is opened */
 	struct slot *slots;
 	size_t slot_count;
 };

@@ -160,9 +160,11 @@ static struct error *cgroup_is_unfit(const struct refusal *r)
 
 	AUTO_FREE char *names = strings_join(&r->p->event->target->cgroups, " or ");
 
-	return refusal_because("cgroup",
-			       "give a cgroup2 directory, or one in the perf_event hierarchy",
-			       "%s is in a hierarchy without the perf_event controller", names);
+	return refusal_because(
+		"cgroup",
+		"give a directory of the perf_event hierarchy or of cgroup2, where some kernels "
+		"first need a controller in the parent's cgroup.subtree_control",
+		"%s is in a hierarchy without the perf_event controller", names);
 }
 
 static struct error *out_of_fds(const struct refusal *r)

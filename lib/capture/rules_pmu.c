@@ -229,11 +229,21 @@ static struct error *pmu_only_counts(const struct refusal *r)
 			refusal_has(r, ATTR_FREQ) ? "sample_freq" : "sample_period",
 			"remove the period to count it, or read it in a group whose leader samples",
 			"the %s PMU has no interrupt, so it can count but not sample", pmu);
-	if (refusal_has(r, ATTR_EXCLUDE_KERNEL) && refusal_cured(r, "exclude_kernel", 0))
-		return refusal_because("exclude_kernel",
-				       "remove exclude_kernel, which may take root",
-				       "the %s PMU cannot tell user mode from kernel mode", pmu);
 	return NULL;
+}
+
+static struct error *pmu_cannot_exclude(const struct refusal *r)
+{
+	const u64 modes = ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+	AUTO_FREE char *pmu = pmu_name(PMU_ROOT, r->attr->type);
+
+	if (!pmu || !refusal_has(r, modes) || !refusal_cured(r, "flags", r->attr->flags & ~modes))
+		return NULL;
+	return refusal_because(refusal_has(r, ATTR_EXCLUDE_KERNEL) ? "exclude_kernel"
+			       : refusal_has(r, ATTR_EXCLUDE_USER) ? "exclude_user"
+								   : "exclude_hv",
+			       "remove the exclusions, and any :u or :k; that may take root",
+			       "the %s PMU cannot tell one CPU mode from another", pmu);
 }
 
 const struct rule pmu_rules[] = {
@@ -250,5 +260,6 @@ const struct rule pmu_rules[] = {
 	{ 0, bad_kprobe },
 	{ EINVAL, pmu_only_counts },
 	{ EOPNOTSUPP, pmu_only_counts },
+	{ EINVAL, pmu_cannot_exclude },
 	{ 0 },
 };

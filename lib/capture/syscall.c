@@ -79,13 +79,15 @@ bool perf_supports(u64 flags, u64 read_format)
 static s64 time_a_fault(int fd, const struct attr *attr, const u8 *data, volatile u8 *fresh)
 {
 	struct record rec;
-	u64 before = clock_now(); /* its own first use may fault, so it comes before the event */
+
+	/* The first reading of the clock may fault too, so it comes before the event. */
+	u64 before = clock_read(CLOCK_MONOTONIC_RAW);
 
 	ioctl(fd, PERF_IOC_ENABLE, 0);
 	*fresh = 1;
 	ioctl(fd, PERF_IOC_DISABLE, 0);
 
-	u64 middle = before + (clock_now() - before) / 2;
+	u64 middle = before + (clock_read(CLOCK_MONOTONIC_RAW) - before) / 2;
 
 	if (record_header_at(data).type != PERF_RECORD_SAMPLE)
 		return 0;

@@ -39,7 +39,7 @@ bool perf_may_see_kernel(void);
 bool perf_supports(u64 flags, u64 read_format);
 
 /*
- * What to add to CLOCK_MONOTONIC to get the clock that events have by default,
+ * What to add to CLOCK_MONOTONIC_RAW to get the clock that events have by default,
  * which user space cannot read: it is taken from a sample of a page fault.
  */
 s64 perf_clock_offset(void);

@@ -1,6 +1,7 @@
 #include "lib/capture/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "lib/host/cgroup.h"
@@ -94,22 +95,46 @@ static struct error *find_threads(struct target *target)
 	return NULL;
 }
 
+/* An event on a cgroup covers those below it, which would otherwise report everything twice. */
+static struct error *open_cgroups(struct target *target)
+{
+	AUTO_STRINGS struct strings paths = { 0 };
+	const char *outer = NULL;
+
+	for (size_t i = 0; i < target->cgroups.count; i++) {
+		char *path = NULL;
+		struct error *err = cgroup_find(target->cgroups.items[i], &path);
+
+		if (err)
+			return err;
+		strings_add(&paths, path);
+	}
+	strings_sort(&paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (outer && !strncmp(paths.items[i], outer, strlen(outer)))
+			continue;
+		outer = paths.items[i];
+
+		int fd = open(outer, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_stage(
+				error_errno(ERROR_SYSTEM, errno, "cannot open cgroup %s", outer),
+				"open");
+		numbers_add(&target->subjects, fd);
+	}
+	return NULL;
+}
+
 struct error *target_resolve(struct target *target, int command_pid)
 {
 	if (target->subjects.count)
 		return NULL;
 	if (target->kind == TARGET_TASKS)
 		return find_threads(target);
-	if (target->kind != TARGET_CGROUP)
-		numbers_add(&target->subjects, target->kind == TARGET_ALL ? -1 : command_pid);
-	for (size_t i = 0; i < target->cgroups.count; i++) {
-		int fd = -1;
-		struct error *err = cgroup_open(target->cgroups.items[i], &fd);
-
-		if (err)
-			return err;
-		numbers_add(&target->subjects, fd);
-	}
+	if (target->kind == TARGET_CGROUP)
+		return open_cgroups(target);
+	numbers_add(&target->subjects, target->kind == TARGET_ALL ? -1 : command_pid);
 	return NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "lib/host/cgroup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,29 +29,25 @@ static char *find_hierarchy(void)
 	return root;
 }
 
-static int open_cgroup(const char *path)
+static bool is_cgroup(const char *candidate, char **path)
 {
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FREE char *real = realpath(candidate, NULL);
 	struct statfs fs;
 
-	if (fd >= 0 &&
-	    (fstatfs(fd, &fs) || (fs.f_type != CGROUP1_MAGIC && fs.f_type != CGROUP2_MAGIC)))
-		scope_close(&fd);
-	return fd;
+	if (!real || statfs(real, &fs) ||
+	    (fs.f_type != CGROUP1_MAGIC && fs.f_type != CGROUP2_MAGIC))
+		return false;
+	*path = mem_printf("%s/", real);
+	return true;
 }
 
-struct error *cgroup_open(const char *name, int *fd)
+struct error *cgroup_find(const char *name, char **path)
 {
-	*fd = open_cgroup(name);
-	if (*fd >= 0)
-		return NULL;
-
 	AUTO_FREE char *root = find_hierarchy();
-	AUTO_FREE char *path = mem_printf("%s/%s", root ? root : "", name);
+	AUTO_FREE char *below = mem_printf("%s/%s", root ? root : "", name);
 	struct error *err;
 
-	*fd = root ? open_cgroup(path) : -1;
-	if (*fd >= 0)
+	if (is_cgroup(name, path) || (root && is_cgroup(below, path)))
 		return NULL;
 	err = error_new(ERROR_SYSTEM, "there is no cgroup \"%s\"", name);
 	err->code = ENOENT;

@@ -3,5 +3,8 @@
 
 #include "lib/base/error.h"
 
-/* @name is a directory, or a path below the hierarchy that has the perf_event controller. */
-struct error *cgroup_open(const char *name, int *fd);
+/*
+ * @name is a directory, or a path below the hierarchy that has the perf_event
+ * controller. Sets *@path to its real path, ending in a slash; the caller frees it.
+ */
+struct error *cgroup_find(const char *name, char **path);

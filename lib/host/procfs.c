@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "lib/base/file.h"
 #include "lib/base/jsonw.h"
@@ -149,4 +150,22 @@ bool procfs_in_pid_namespace(const char *root)
 	struct stat status;
 
 	return !stat(path, &status) && status.st_ino != INITIAL_PID_NAMESPACE;
+}
+
+s64 procfs_time_offset(const char *root, int clock)
+{
+	AUTO_FREE char *text = NULL;
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+
+	if (clock == CLOCK_BOOTTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW)
+		error_free(read_task_file(root, PROCFS_SELF, "timens_offsets", &text));
+
+	char *at = text ? strstr(text, name) : NULL;
+
+	if (!at)
+		return 0;
+
+	s64 seconds = strtoll(at + strlen(name), &at, 10);
+
+	return seconds * (s64)NS_PER_SECOND + strtoll(at, NULL, 10);
 }

@@ -32,3 +32,6 @@ struct error *procfs_mappings(const char *root, int pid,
 
 /* Whether the pids that this process sees differ from those in payloads and filters. */
 bool procfs_in_pid_namespace(const char *root);
+
+/* How far this process's time namespace puts @clock ahead of the one that stamps records. */
+s64 procfs_time_offset(const char *root, int clock);

@@ -15,7 +15,8 @@ void deferred_add(struct deferred *deferred, const struct record *rec)
 	struct chain *chain = mem_alloc(sizeof(*chain) + frames.size);
 
 	chain->size = frames.size;
-	memcpy(chain->frames, frames.data, frames.size);
+	if (frames.size)
+		memcpy(chain->frames, frames.data, frames.size);
 	free(idmap_put(&deferred->chains, cookie, chain));
 }
 

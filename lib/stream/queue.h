@@ -18,6 +18,7 @@ struct pass {
 	size_t size;
 	u64 began, ended; /* on CLOCK_MONOTONIC */
 	u64 time;	  /* when it began, on the clock of the records */
+	bool is_last;	  /* the events were stopped before it */
 	struct warnings warnings;
 };
 

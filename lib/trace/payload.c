@@ -288,7 +288,6 @@ const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct
 			p = put_fixed(p, step, payload.data, quote64);
 		}
 	}
-	p -= p[-1] == ',';
-	w->pos = put_literal(p, "},");
+	w->pos = put_close(p, '}');
 	return unlikely(misfit) ? describe_misfit(plan, misfit, payload.size) : NULL;
 }

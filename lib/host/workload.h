@@ -1,0 +1,7 @@
+/* The workload program that ships with perf2json, for checks and samples to trace. */
+#pragma once
+
+#define WORKLOAD_NAME "perf2json-workload"
+
+/* The path of the one that came with this program, or null. The caller frees it. */
+char *workload_find_own(void);

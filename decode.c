@@ -73,6 +73,7 @@ void decoder_free(struct decoder *decoder)
 void decoder_set_origin(struct decoder *decoder, u64 origin)
 {
 	decoder->emitter.origin = origin;
+	decoder->emitter.epoch.size = 0;
 }
 
 static struct source_plan *plan_of(struct decoder *decoder, const struct source *source)
@@ -116,7 +117,7 @@ static void emit_misc_flags(struct jsonw *w, const struct record *rec)
 	jsonw_close(w, ']');
 }
 
-static void emit_opening(struct jsonw *w, const struct record *rec, const char *event)
+static NOINLINE void emit_opening(struct jsonw *w, const struct record *rec, const char *event)
 {
 	jsonw_literal(w, "{\"type\":");
 	emit_constant(w, &record_names, rec->type);
@@ -163,8 +164,8 @@ static void emit_frames(struct symbolizer *symbolizer, s32 pid, unsigned int mod
 	jsonw_close(w, ']');
 }
 
-static void emit_symbols(struct symbolizer *symbolizer, const struct record *rec, u64 fields,
-			 struct jsonw *w)
+static NOINLINE void emit_symbols(struct symbolizer *symbolizer, const struct record *rec,
+				  u64 fields, struct jsonw *w)
 {
 	const struct sample *s = &rec->sample;
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -207,7 +208,7 @@ static const char *emit_payload(struct decoder *decoder, struct source_plan *pla
 	return error;
 }
 
-static void emit_bytes_as_record(struct jsonw *w, const struct record *rec)
+static NOINLINE void emit_bytes_as_record(struct jsonw *w, const struct record *rec)
 {
 	jsonw_literal(w, "\"record\":{\"data\":");
 	jsonw_byte_array(w, rec->body);
@@ -254,8 +255,8 @@ static u64 fields_of_any(const struct catalog *catalog)
 	return fields;
 }
 
-static const char *emit_other(struct decoder *decoder, const struct source *source,
-			      const struct record *rec, bool synthetic, struct jsonw *w)
+static NOINLINE const char *emit_other(struct decoder *decoder, const struct source *source,
+				       const struct record *rec, bool synthetic, struct jsonw *w)
 {
 	bool is_lost = rec->type == PERF_RECORD_LOST;
 	bool known = rec->type && rec->type < PERF_RECORD_MAX;
@@ -279,7 +280,7 @@ static const char *emit_other(struct decoder *decoder, const struct source *sour
 	return error;
 }
 
-static const char *emit_stranger(const struct record *rec, struct jsonw *w)
+static NOINLINE const char *emit_stranger(const struct record *rec, struct jsonw *w)
 {
 	emit_opening(w, rec, NULL);
 	emit_bytes_as_record(w, rec);

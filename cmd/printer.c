@@ -42,8 +42,8 @@ struct printer *printer_new(const struct options *options, struct output *output
 	return printer;
 }
 
-static void print_as_text(struct printer *printer, struct bytes payload,
-			  const struct trace_format *format)
+static NOINLINE void print_as_text(struct printer *printer, struct bytes payload,
+				   const struct trace_format *format)
 {
 	struct printer_state *state = printer->state;
 	struct bytes line = { (u8 *)state->scratch.start, jsonw_size(&state->scratch) };
@@ -185,7 +185,8 @@ static bool count_is_reached(const struct printer *printer)
 }
 
 /* Shows a record that is not a sample to those who follow them. Returns whether to print it. */
-static bool observe(struct printer *printer, const struct ordered *next, const struct record *rec)
+static NOINLINE bool observe(struct printer *printer, const struct ordered *next,
+			     const struct record *rec)
 {
 	struct printer_state *state = printer->state;
 	struct source *source = next->source;

@@ -11,6 +11,7 @@
 struct walk {
 	struct cursor c;
 	u64 wanted, missing;
+	bool roomy; /* the words to come are known to be there */
 };
 
 /* Notes that @field is missing, if the bytes ran out in it or before. */
@@ -20,9 +21,12 @@ static inline void check(struct walk *walk, u64 field)
 		walk->missing |= field;
 }
 
-static inline void take_word(struct walk *walk, u64 field, u64 *value)
+static ALWAYS_INLINE void take_word(struct walk *walk, u64 field, u64 *value)
 {
-	if (walk->wanted & field) {
+	if (walk->wanted & field && walk->roomy) {
+		*value = load_u64(walk->c.pos);
+		walk->c.pos += 8;
+	} else if (walk->wanted & field) {
 		*value = cursor_u64(&walk->c);
 		check(walk, field);
 	}
@@ -37,7 +41,7 @@ static inline void take_array(struct walk *walk, u64 field, size_t size, struct 
 	}
 }
 
-static inline void take_task(struct walk *walk, struct sample *s)
+static ALWAYS_INLINE void take_task(struct walk *walk, struct sample *s)
 {
 	u64 word = 0;
 
@@ -46,7 +50,7 @@ static inline void take_task(struct walk *walk, struct sample *s)
 	s->tid = (s32)(word >> 32);
 }
 
-static inline void take_ids_and_cpu(struct walk *walk, struct sample *s)
+static ALWAYS_INLINE void take_ids_and_cpu(struct walk *walk, struct sample *s)
 {
 	u64 word = 0;
 
@@ -89,7 +93,8 @@ static void take_stack(struct walk *walk, struct sample *s)
 }
 
 /* The order is the one that the kernel writes, which is neither bit order nor its header's. */
-static struct walk take_rare_fields(struct walk walk, const struct attr *attr, struct sample *s)
+static NOINLINE struct walk take_rare_fields(struct walk walk, const struct attr *attr,
+					     struct sample *s)
 {
 	take_branches(&walk, attr->branch_sample_type, s);
 	take_regs(&walk, PERF_SAMPLE_REGS_USER, attr->sample_regs_user, &s->regs_user);
@@ -106,18 +111,31 @@ static struct walk take_rare_fields(struct walk walk, const struct attr *attr, s
 	return walk;
 }
 
+/* The nine words that can start a sample. Most samples are long enough to need no checks here. */
+#define HEAD_SIZE 72
+
+static ALWAYS_INLINE void take_head(struct walk *walk, struct sample *s, bool roomy)
+{
+	walk->roomy = roomy;
+	take_word(walk, PERF_SAMPLE_IDENTIFIER, &s->identifier);
+	take_word(walk, PERF_SAMPLE_IP, &s->ip);
+	take_task(walk, s);
+	take_word(walk, PERF_SAMPLE_TIME, &s->time);
+	take_word(walk, PERF_SAMPLE_ADDR, &s->addr);
+	take_ids_and_cpu(walk, s);
+	take_word(walk, PERF_SAMPLE_PERIOD, &s->period);
+	walk->roomy = false;
+}
+
 static void locate_sample(struct record *rec, const struct attr *attr)
 {
 	struct walk walk = { cursor_over(rec->body), attr->sample_type, 0 };
 	struct sample *s = &rec->sample;
 
-	take_word(&walk, PERF_SAMPLE_IDENTIFIER, &s->identifier);
-	take_word(&walk, PERF_SAMPLE_IP, &s->ip);
-	take_task(&walk, s);
-	take_word(&walk, PERF_SAMPLE_TIME, &s->time);
-	take_word(&walk, PERF_SAMPLE_ADDR, &s->addr);
-	take_ids_and_cpu(&walk, s);
-	take_word(&walk, PERF_SAMPLE_PERIOD, &s->period);
+	if (rec->body.size >= HEAD_SIZE)
+		take_head(&walk, s, true);
+	else
+		take_head(&walk, s, false);
 	if (walk.wanted & PERF_SAMPLE_READ) {
 		struct cursor after = walk.c;
 
@@ -131,7 +149,7 @@ static void locate_sample(struct record *rec, const struct attr *attr)
 		s->raw = cursor_bytes(&walk.c, cursor_u32(&walk.c));
 		check(&walk, PERF_SAMPLE_RAW);
 	}
-	if (walk.wanted & RARE_FIELDS)
+	if (unlikely(walk.wanted & RARE_FIELDS))
 		walk = take_rare_fields(walk, attr, s);
 	s->fields = walk.wanted & PERF_SAMPLE_KNOWN & ~walk.missing;
 	if (walk.c.overrun)
@@ -140,7 +158,7 @@ static void locate_sample(struct record *rec, const struct attr *attr)
 		rec->error = "sample_type has bits whose layout is unknown";
 }
 
-static void locate_trailer(struct record *rec, const struct attr *attr)
+static NOINLINE void locate_trailer(struct record *rec, const struct attr *attr)
 {
 	u64 wanted = attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type & PERF_SAMPLE_TRAILER : 0;
 	size_t size = 8 * (size_t)__builtin_popcountll(wanted);

@@ -69,16 +69,21 @@ static inline bool record_peek(const struct attr *attr, const u8 *data, size_t b
 
 #define HAS_SAMPLED(attr, field) !!((attr)->sample_type & PERF_SAMPLE_##field)
 
+/* The offset of the timestamp in a sample that has one. */
+static inline size_t record_sample_time_at(const struct attr *attr)
+{
+	return 8 *
+	       (1 + HAS_SAMPLED(attr, IDENTIFIER) + HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID));
+}
+
 /* A record's timestamp, without locating the rest. If it has none, *@time is kept. */
 static inline bool record_time(const struct attr *attr, const u8 *data, u64 *time)
 {
-	size_t before = HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID);
-	size_t after =
-		HAS_SAMPLED(attr, ID) + HAS_SAMPLED(attr, STREAM_ID) + HAS_SAMPLED(attr, CPU);
+	size_t after = HAS_SAMPLED(attr, ID) + HAS_SAMPLED(attr, STREAM_ID) +
+		       HAS_SAMPLED(attr, CPU) + HAS_SAMPLED(attr, IDENTIFIER);
 
 	return HAS_SAMPLED(attr, TIME) &&
-	       record_peek(attr, data, HAS_SAMPLED(attr, IDENTIFIER) + before,
-			   after + HAS_SAMPLED(attr, IDENTIFIER), time);
+	       record_peek(attr, data, record_sample_time_at(attr) / 8 - 1, after, time);
 }
 
 /* Likewise the id of its event, or 0. */

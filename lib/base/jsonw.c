@@ -69,6 +69,11 @@ static inline char *put_up_to_eight(char *p, u32 value)
 			     : put_four(put_up_to_four(p, value / 10000), value % 10000);
 }
 
+char *put_eight_digits(char *p, u32 value)
+{
+	return put_eight(p, value);
+}
+
 char *put_digits(char *p, u64 value)
 {
 	const u64 eight = 100000000;

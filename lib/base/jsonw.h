@@ -52,6 +52,9 @@ static inline char *put_raw(char *p, const void *text, size_t size)
 /* Bare digits, with no comma. */
 char *put_digits(char *p, u64 value);
 
+/* Exactly eight, with leading zeros. */
+char *put_eight_digits(char *p, u32 value);
+
 static inline char *put_unsigned(char *p, u64 value, bool quoted)
 {
 	if (unlikely(quoted)) {

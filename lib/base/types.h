@@ -22,6 +22,7 @@ struct bytes {
 #define BIT(n) (1ULL << (n))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define NS_PER_MS 1000000ULL

@@ -20,6 +20,13 @@ struct emitter {
 		size_t size;
 		char text[48];
 	} task;
+
+	/* Likewise all but the last eight digits of the timestamp. */
+	struct {
+		u64 floor;
+		size_t size;
+		char text[24];
+	} epoch;
 };
 
 /* The members of "sample" that come before the payload, and those after it. */

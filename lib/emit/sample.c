@@ -102,6 +102,44 @@ static inline char *put_task(char *p, struct emitter *e, s32 pid, s32 tid)
 	return p;
 }
 
+static inline char *put_sample_time(char *p, struct emitter *e, u64 time)
+{
+	const u64 eight = 100000000;
+	u64 shown = time - e->origin;
+	char *start = p;
+
+	if (e->epoch.size && shown - e->epoch.floor < eight) {
+		p = (char *)memcpy(p, e->epoch.text, sizeof(e->epoch.text)) + e->epoch.size;
+		return put_literal(put_eight_digits(p, shown - e->epoch.floor), ",");
+	}
+	p = put_time(put_key(p, "time"), e, time);
+	if (time && shown >= eight && shown < eight * eight * 100 && !e->w->int64_string) {
+		e->epoch.floor = shown - shown % eight;
+		e->epoch.size = p - start - sizeof("12345678");
+		memcpy(e->epoch.text, start, sizeof(e->epoch.text));
+	}
+	return p;
+}
+
+static NOINLINE void emit_read_and_callchain(const struct emitter *e, const struct source *source,
+					     const struct sample *s, u64 fields)
+{
+	struct jsonw *w = e->w;
+
+	if (fields & PERF_SAMPLE_READ) {
+		struct cursor c = cursor_over(s->read);
+		struct counts counts = counts_open(&c, source->attr.read_format);
+
+		jsonw_literal(w, "\"read\":{");
+		emit_counts(e, source, &counts, source->asked.read_format);
+		jsonw_close(w, '}');
+	}
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		jsonw_key(w, "callchain");
+		emit_callchain(w, s->callchain);
+	}
+}
+
 void emit_sample_head(struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields)
 {
@@ -116,7 +154,7 @@ void emit_sample_head(struct emitter *e, const struct source *source, const stru
 	if (fields & PERF_SAMPLE_TID)
 		p = put_task(p, e, s->pid, s->tid);
 	if (fields & PERF_SAMPLE_TIME)
-		p = put_time(put_key(p, "time"), e, s->time);
+		p = put_sample_time(p, e, s->time);
 	if (fields & PERF_SAMPLE_ADDR)
 		p = put_address(put_key(p, "addr"), s->addr);
 	if (fields & PERF_SAMPLE_ID)
@@ -129,18 +167,8 @@ void emit_sample_head(struct emitter *e, const struct source *source, const stru
 		p = put_unsigned(put_key(p, "period"), s->period, quoted);
 	w->pos = p;
 
-	if (fields & PERF_SAMPLE_READ) {
-		struct cursor c = cursor_over(s->read);
-		struct counts counts = counts_open(&c, source->attr.read_format);
-
-		jsonw_literal(w, "\"read\":{");
-		emit_counts(e, source, &counts, source->asked.read_format);
-		jsonw_close(w, '}');
-	}
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		jsonw_key(w, "callchain");
-		emit_callchain(w, s->callchain);
-	}
+	if (fields & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
+		emit_read_and_callchain(e, source, s, fields);
 }
 
 /* A constant's name, or its number as a string where it has none. */

@@ -1,41 +1,34 @@
 #include "lib/stream/order.h"
 
-struct item {
-	u64 time;
-	struct source *source;
-	u32 offset;
-	bool timed;
-};
-
 /* A batch and its index, kept until the last of its runs has been merged. */
 struct held {
 	struct batch *batch;
-	struct item *items; /* the first stands for what came before in the ring */
+	struct order_item *items; /* the first stands for what came before in the ring */
 	size_t runs;
 };
 
-struct run {
-	u64 key, serial; /* the next item's time, and the order of arrival to break ties */
-	const struct item *next, *end;
-	struct held *held;
-};
-
-static inline bool precedes(const struct run *a, const struct run *b)
+static inline bool precedes(const struct order_run *a, const struct order_run *b)
 {
 	return a->key != b->key ? a->key < b->key : a->serial < b->serial;
 }
 
+static void refresh_key(const struct order *order, struct order_run *run)
+{
+	run->key = order->unordered ? 0 : run->next->time;
+}
+
 static void push_run(struct order *order, struct held *held, size_t first, size_t end)
 {
-	struct run run = {
-		.key = order->unordered ? 0 : held->items[first].time,
+	struct order_run run = {
 		.serial = order->serial++,
 		.next = held->items + first,
 		.end = held->items + end,
+		.batch = held->batch,
 		.held = held,
 	};
 	size_t at = order->run_count;
 
+	refresh_key(order, &run);
 	(void)MEM_PUSH(order->heap, order->run_count);
 	for (; at && precedes(&run, &order->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		order->heap[at] = order->heap[(at - 1) / 2];
@@ -45,14 +38,14 @@ static void push_run(struct order *order, struct held *held, size_t first, size_
 
 static inline void sink_root(struct order *order)
 {
-	struct run *heap = order->heap;
+	struct order_run *heap = order->heap;
 
 	for (size_t at = 0, child; (child = 2 * at + 1) < order->run_count; at = child) {
 		child += child + 1 < order->run_count && precedes(&heap[child + 1], &heap[child]);
 		if (!precedes(&heap[child], &heap[at]))
 			break;
 
-		struct run parent = heap[at];
+		struct order_run parent = heap[at];
 
 		heap[at] = heap[child];
 		heap[child] = parent;
@@ -72,20 +65,30 @@ static void release(struct held *held)
 static size_t index_batch(struct held *held, const struct catalog *catalog, u64 time)
 {
 	const struct batch *batch = held->batch;
-	size_t count = 1, capacity = 2 + batch->size / 64;
+	const struct source *last = NULL; /* the source of the last sample, and where its time is */
+	size_t time_at = 0, count = 1, capacity = 2 + batch->size / 64;
+	struct order_item *items = mem_resize(NULL, capacity * sizeof(*items));
 
-	held->items = mem_resize(NULL, capacity * sizeof(*held->items));
-	held->items[0].time = time;
-	for (size_t at = 0; at < batch->size; at += record_header_at(batch->data + at).size) {
+	items[0].time = time;
+	for (size_t at = 0, end = batch->size; at < end;) {
 		const u8 *data = batch->data + at;
+		struct record_header header = record_header_at(data);
 		struct source *source = batch_source(batch, catalog, data);
-		bool timed = source && record_time(batch_attr(batch, source, data), data, &time);
+		bool is_sample = header.type == PERF_RECORD_SAMPLE, timed = true;
 
+		if (is_sample && source == last && time_at && time_at + 8 <= header.size) {
+			time = load_u64(data + time_at);
+		} else {
+			timed = source && record_time(batch_attr(batch, source, data), data, &time);
+			last = source;
+			time_at = timed && is_sample ? record_sample_time_at(&source->attr) : 0;
+		}
 		if (count == capacity)
-			held->items =
-				mem_resize(held->items, (capacity *= 2) * sizeof(*held->items));
-		held->items[count++] = (struct item){ time, source, at, timed };
+			items = mem_resize(items, (capacity *= 2) * sizeof(*items));
+		items[count++] = (struct order_item){ time, source, at, timed };
+		at += header.size;
 	}
+	held->items = items;
 	return count;
 }
 
@@ -97,8 +100,13 @@ void order_add(struct order *order, const struct catalog *catalog, struct batch 
 		(void)MEM_PUSH(order->ring_times, order->ring_count);
 	held->batch = batch;
 
+	/* order_pop() leaves the first run's key behind, and new runs may be its rivals. */
+	if (order->run_count)
+		refresh_key(order, order->heap);
+	order->rival = 0;
+
 	size_t count = index_batch(held, catalog, order->ring_times[batch->ring]);
-	const struct item *items = held->items;
+	const struct order_item *items = held->items;
 
 	for (size_t first = 1, i = 2; i <= count; i++) {
 		if (i < count && (items[i].time >= items[i - 1].time || order->unordered))
@@ -113,35 +121,21 @@ void order_add(struct order *order, const struct catalog *catalog, struct batch 
 		release(held);
 }
 
-bool order_peek(const struct order *order, u64 limit, struct ordered *next)
+void order_settle(struct order *order)
 {
-	const struct run *run = order->heap;
+	struct order_run *run = order->heap;
 
-	if (!order->run_count || run->key > limit)
-		return false;
-	*next = (struct ordered){
-		.data = run->held->batch->data + run->next->offset,
-		.batch = run->held->batch,
-		.source = run->next->source,
-		.timed = run->next->timed,
-		.time = run->next->time,
-		.previous_time = run->next[-1].time,
-	};
-	return true;
-}
-
-void order_pop(struct order *order)
-{
-	struct run *run = order->heap;
-
-	if (++run->next < run->end) {
-		run->key = order->unordered ? 0 : run->next->time;
-	} else {
+	if (run->next == run->end) {
 		if (!--run->held->runs)
 			release(run->held);
 		*run = order->heap[--order->run_count];
+	} else {
+		refresh_key(order, run);
 	}
 	sink_root(order);
+	order->rival = ~0ULL;
+	for (size_t child = 1; child <= 2 && child < order->run_count && !order->unordered; child++)
+		order->rival = min_u64(order->rival, order->heap[child].key);
 }
 
 void order_free(struct order *order)

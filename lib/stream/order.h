@@ -7,13 +7,28 @@
 
 #include "lib/stream/batch.h"
 
+struct order_item {
+	u64 time;
+	struct source *source;
+	u32 offset;
+	bool timed;
+};
+
+struct order_run {
+	u64 key, serial; /* the next item's time, and the order of arrival to break ties */
+	const struct order_item *next, *end;
+	const struct batch *batch;
+	struct held *held;
+};
+
 struct order {
 	bool unordered; /* keep the order of arrival */
 	u64 newest;	/* the latest timestamp so far */
 
 	/* Private. */
-	struct run *heap;
+	struct order_run *heap;
 	size_t run_count;
+	u64 rival; /* the first run stays first while its times are below this */
 	u64 serial;
 	u64 *ring_times;
 	size_t ring_count;
@@ -33,9 +48,33 @@ struct ordered {
 void order_add(struct order *order, const struct catalog *catalog, struct batch *batch);
 
 /* Shows the oldest record, if it is stamped up to @limit. */
-bool order_peek(const struct order *order, u64 limit, struct ordered *next);
+static inline bool order_peek(const struct order *order, u64 limit, struct ordered *next)
+{
+	const struct order_run *run = order->heap;
+
+	if (!order->run_count || (run->next->time > limit && !order->unordered))
+		return false;
+	*next = (struct ordered){
+		.data = run->batch->data + run->next->offset,
+		.batch = run->batch,
+		.source = run->next->source,
+		.timed = run->next->timed,
+		.time = run->next->time,
+		.previous_time = run->next[-1].time,
+	};
+	return true;
+}
+
+/* For order_pop(): puts the first run where it now belongs, or drops it if it is spent. */
+void order_settle(struct order *order);
 
 /* Moves past that record. */
-void order_pop(struct order *order);
+static inline void order_pop(struct order *order)
+{
+	struct order_run *run = order->heap;
+
+	if (++run->next == run->end || run->next->time >= order->rival)
+		order_settle(order);
+}
 
 void order_free(struct order *order);

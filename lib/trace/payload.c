@@ -194,8 +194,8 @@ static bool texts_fit(const struct trace_field *field, struct bytes payload)
 }
 
 /* Writes the key and the value, or else nothing and keeps the first such field in *@misfit. */
-static void emit_general(const struct step *step, struct bytes payload, struct jsonw *w,
-			 const struct trace_field **misfit)
+static NOINLINE void emit_general(const struct step *step, struct bytes payload, struct jsonw *w,
+				  const struct trace_field **misfit)
 {
 	const struct trace_field *field = step->field;
 	struct bytes value;
@@ -253,8 +253,8 @@ static inline char *put_head(char *p, struct payload_plan *plan, const u8 *paylo
 	return p;
 }
 
-static const char *describe_misfit(struct payload_plan *plan, const struct trace_field *field,
-				   size_t size)
+static NOINLINE const char *describe_misfit(struct payload_plan *plan,
+					    const struct trace_field *field, size_t size)
 {
 	if (field->offset + field->size > size)
 		snprintf(plan->problem, sizeof(plan->problem),
@@ -267,25 +267,37 @@ static const char *describe_misfit(struct payload_plan *plan, const struct trace
 	return plan->problem;
 }
 
+static NOINLINE const char *emit_checking(struct payload_plan *plan, struct bytes payload,
+					  struct jsonw *w)
+{
+	const struct trace_field *misfit = NULL;
+
+	jsonw_open(w, '{');
+	for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+		emit_general(step, payload, w, &misfit);
+	jsonw_close(w, '}');
+	return misfit ? describe_misfit(plan, misfit, payload.size) : NULL;
+}
+
 const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct jsonw *w)
 {
-	const struct step *step = plan->steps, *end = step + plan->count;
+	const struct step *step = plan->steps + plan->head_steps, *end = plan->steps + plan->count;
 	const struct trace_field *misfit = NULL;
-	bool is_short = payload.size < plan->fixed_size, quote64 = w->int64_string;
-	char *p = jsonw_reserve(w, plan->room);
 
-	*p++ = '{';
-	if (plan->head_steps && !is_short) {
+	if (unlikely(payload.size < plan->fixed_size))
+		return emit_checking(plan, payload, w);
+
+	char *p = put_literal(jsonw_reserve(w, plan->room), "{");
+
+	if (plan->head_steps)
 		p = put_head(p, plan, payload.data);
-		step += plan->head_steps;
-	}
 	for (; step < end; step++) {
-		if (unlikely(step->op == STEP_GENERAL || is_short)) {
+		if (unlikely(step->op == STEP_GENERAL)) {
 			w->pos = p;
 			emit_general(step, payload, w, &misfit);
 			p = jsonw_reserve(w, plan->room);
 		} else {
-			p = put_fixed(p, step, payload.data, quote64);
+			p = put_fixed(p, step, payload.data, w->int64_string);
 		}
 	}
 	w->pos = put_close(p, '}');

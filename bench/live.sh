@@ -69,10 +69,12 @@ theirs=$(median wall_seconds "${RECORD[@]}" -- true)
 row "Start to exit on \`true\`" "$(calc "$ours * 1000") ms" "$(calc "$theirs * 1000") ms, \`perf record\`" \
 	"at most 0.5 times: $(calc "$ours / $theirs" 2)" "$ours <= $theirs / 2"
 
-small=$(median peak_mib "${TRACE[@]}" -- perf2json-workload calls 500000)
-large=$(median peak_mib "${TRACE[@]}" -- perf2json-workload calls 5000000)
-row "Peak memory, 500,000 and 5,000,000 records" "$small and $large MiB" "" "under 48 MiB, and level" \
-	"$large < 48 && $large < 1.15 * $small"
+# Some kernels leave the rings out of the resident size, so they are added to it.
+rings=$(perf2json explain -e $LSEEK -- true | jq ".rings * .pages * $(getconf PAGESIZE) / 1048576")
+small=$(calc "$(median peak_mib "${TRACE[@]}" -- perf2json-workload calls 500000) + $rings" 1)
+large=$(calc "$(median peak_mib "${TRACE[@]}" -- perf2json-workload calls 5000000) + $rings" 1)
+row "Peak memory with the rings, 500,000 and 5,000,000 records" "$small and $large MiB" "" \
+	"under 48 MiB, and within 15%" "$large < 48 && $large < 1.15 * $small"
 
 # The start and the end of a run are taken out by subtracting a short one.
 idle=$(calc "($(cpu_seconds "${TRACE[@]}" -- sleep 6) - $(cpu_seconds "${TRACE[@]}" -- sleep 1)) / 5 * 100" 2)

@@ -29,12 +29,15 @@ C_FILES = $(shell $(FIND_FILES) \( -name '*.[ch]' -o -name '*.cc' \) -print)
 SHELL_FILES = $(shell $(FIND_FILES) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) -print) \
 	$(shell grep -rlIE '^.!.*[ /](ba)?sh$$' --exclude-dir=build --exclude-dir=.git --exclude='*.md' .)
 
+# The analyzer's default of 225,000 nodes for each function takes several minutes in all.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
+
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(sort $(SHELL_FILES))
 	for cc in gcc clang; do $$cc $(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(BASE_FLAGS) -fno-caret-diagnostics
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(BASE_FLAGS) $(TIDY_FLAGS)
 
 format:
 	clang-format -i $(C_FILES)

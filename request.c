@@ -317,8 +317,8 @@ static struct error *parse_entry(struct parser *p, const struct entry *entry, st
 	if (!json || (missing && missing->code != ENOENT && missing->kind != ERROR_SYSTEM))
 		return TAKE(missing);
 
-	struct error *err = parse_fallback(p, entry, json,
-					   missing ? 0 : events->items[0]->attr.flags, &fallback);
+	struct error *err = parse_fallback(
+		p, entry, json, events->count ? events->items[0]->attr.flags : 0, &fallback);
 
 	if (err)
 		return err;

@@ -24,6 +24,8 @@
 /* timeout(1) and some shells deliver one request to stop as two signals. */
 #define SIGNAL_ECHO (50 * NS_PER_MS)
 
+#define PACE (NS_PER_MS / 2)
+#define PACED_RING_MIN (512 << 10)
 #define BACKLOG (8 << 20)
 #define WAITING_COUNTS_MAX (16 << 20)
 
@@ -41,7 +43,7 @@ struct run {
 
 	u64 end_at, enable_at, count_at, tasks_at, cpus_at, status_at;
 	u64 status_records;
-	u64 interrupted_at;
+	u64 drained_at, interrupted_at;
 	bool stopping;
 	bool command_ended_it;
 	bool spool_raised;
@@ -112,7 +114,7 @@ static void await_news(struct run *run, u64 until)
 {
 	struct epoll_event events[64];
 	u64 now = clock_now(), ignored;
-	int ms = until > now ? (int)((until - now + NS_PER_MS - 1) / NS_PER_MS) : 0;
+	int ms = until > now ? (int)((until - now + NS_PER_MS - 1) / NS_PER_MS) : 1;
 	int count = epoll_wait(run->epoll_fd, events, ARRAY_SIZE(events), ms);
 
 	for (int i = 0; i < count; i++) {
@@ -153,6 +155,20 @@ static void show_status(struct run *run, const char *advice)
 	run->status_records = records;
 }
 
+/*
+ * With wakeup_events, a ring wakes us for next to nothing, and if the scheduler
+ * is traced, our own waking makes the next record. A large ring can wait a little.
+ */
+static void pace(struct run *run, const struct pass *pass)
+{
+	u64 ring_size = run->session.rings.pages * run->session.limits.page_size;
+
+	if (ring_size >= PACED_RING_MIN && pass->size < ring_size / 16 &&
+	    pass->began - run->drained_at < PACE)
+		usleep(PACE / 1000);
+	run->drained_at = clock_now();
+}
+
 static void drain(struct run *run)
 {
 	struct pass *pass = run->pass;
@@ -161,6 +177,7 @@ static void drain(struct run *run)
 	pass->began = clock_now();
 	gather_rings(&run->session, run->catalog, false, pass);
 	pass->ended = clock_now();
+	pace(run, pass);
 	queue_push(&run->spool.queue, pass);
 	run->pass = pass_new();
 

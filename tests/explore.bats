@@ -67,6 +67,8 @@ warns() {
 		<<<"{\"config\": \"$LSEEK\", \"sample_period\": 1, \"sample_type\": \"RAW\"}"
 	results 'map(.type[10:])' '["START","WARNING","SUMMARY"]'
 	contains "$(<err)" '"inherit": true'
+	trace -- perf2json-workload forks 1 spin 300 <<<'{"config": "task-clock", "sample_period": 2e8}'
+	contains "$(<err)" '"inherit": true'
 }
 
 @test "an ordinary user's named event gets exclude_kernel, with a warning" {

@@ -176,7 +176,10 @@ sysctl_value() {
 	need_root
 	refused "{event: \"$LSEEK\", filter: \"fd == 1 && ofset > 2\"}" "filter EINVAL filter" \
 		'"ofset"' 'did you mean "offset"?' "fd, offset, whence"
-	refused "{event: \"$LSEEK\", filter: \"(fd == 1\"}" "filter EINVAL filter" "cannot parse" "FIELD OP VALUE"
+	refused "{event: \"$LSEEK\", filter: \"fd = 1\"}" "filter EINVAL filter" "cannot parse" "FIELD OP VALUE"
+	refused "{event: \"$LSEEK\", filter: \"(fd == 1\", fallback: \"dummy\"}" "filter ENOENT filter" "a ( too many"
+	refused "{event: \"$LSEEK\", filter: \"fd == 1)\"}" "filter EPERM filter" "a ) too many"
+	refused "{event: \"$LSEEK\", filter: \"comm == 'a\"}" "filter ESRCH filter" "never closes"
 	refused "{event: \"$LSEEK\", filter: \"\"}" "filter EINVAL filter" "is empty"
 	refused "{event: \"$LSEEK\", filter: \"whence == SEEK_SET\"}" "filter EINVAL filter" "whence is a number"
 	refused '{event: "sched:sched_switch", filter: "prev_comm > 3"}' "filter EINVAL filter" "prev_comm is text"

@@ -96,7 +96,9 @@ FAULTS=page-faults:u
 	trace_exits 126 -e $FAULTS -- /
 	printf '#!/no/interpreter\n' >script
 	chmod +x script
-	trace_exits 127 -e $FAULTS -- ./script
+
+	# valgrind does not survive an exec that fails.
+	run -127 "$BUILD/perf2json" -e $FAULTS -- ./script
 }
 
 @test "a command never starts if one event fails" {

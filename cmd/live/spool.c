@@ -61,12 +61,8 @@ static void print_totals(struct spool *spool, struct printer *printer)
 	gather_loss(s, printer, pass->time, pass);
 	gather_counts(s, &printer->catalog, pass->time, pass);
 	lint_rates(spool, printer);
-	plan_for_each(p, &s->plan) {
-		const struct source *source = printer->catalog.sources[p - s->plan.events];
-
-		if (!printer_is_done(printer) && !source->samples && !source->count)
-			lint_silence(p, &printer->warnings);
-	}
+	if (!printer->tally.samples && !printer_is_done(printer) && !printer_is_hurried(printer))
+		lint_silence(&s->plan, &printer->warnings);
 	add_pass(printer, pass);
 	pass_free(pass);
 	printer_release(printer, PRINTER_EVERYTHING);

@@ -105,7 +105,7 @@ struct error *filter_explain(const struct event *event, int code)
 	struct limits limits;
 
 	limits_read(PROCFS, &limits);
-	if (code == EACCES || code == EPERM)
+	if (code == EACCES)
 		return refusal_because(
 			"filter", "select with jq instead; or run as root or with CAP_PERFMON",
 			"perf_event_paranoid is %lld, and at that level this kernel lets "
@@ -122,6 +122,14 @@ struct error *filter_explain(const struct event *event, int code)
 				       event->attr.type);
 	if (!text[strspn(text, " \t\n")])
 		return refusal_because("filter", "remove the key", "the filter is empty");
+
+	/* The kernel's own codes for these, -1 to -3, come out as if they were errnos. */
+	if (code == EPERM || code == ENOENT || code == ESRCH)
+		return refusal_because("filter", "pair them up", "the filter has %s: %s",
+				       code == EPERM	? "a ) too many"
+				       : code == ENOENT ? "a ( too many"
+							: "a quote that never closes",
+				       text);
 
 	struct error *err = event->format ? find_bad_predicate(event) : NULL;
 

@@ -363,16 +363,20 @@ void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *war
 				    field, attr->wakeup_events)));
 }
 
-void lint_silence(const struct planned *p, struct warnings *warnings)
+void lint_silence(const struct plan *plan, struct warnings *warnings)
 {
-	const struct event *event = p->event;
+	plan_for_each(p, plan) {
+		const struct event *event = p->event;
 
-	if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) || event->glob ||
-	    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT)
+		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
+		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT)
+			continue;
+		warnings_put(
+			warnings,
+			event_blame(event,
+				    WARNING("inherit", "add \"inherit\": true to the attr",
+					    "the command ended with no samples, and without "
+					    "inherit its threads and children were not followed")));
 		return;
-	warnings_put(
-		warnings,
-		event_blame(event, WARNING("inherit", "add \"inherit\": true to the attr",
-					   "the command ended with no samples, and without inherit "
-					   "its threads and children were not followed")));
+	}
 }

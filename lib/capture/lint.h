@@ -14,8 +14,8 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 /* During it, with the @samples of @p so far and the time that they took. */
 void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *warnings);
 
-/* After it, for an event that was never hit. */
-void lint_silence(const struct planned *p, struct warnings *warnings);
+/* After a run that gave no samples at all. */
+void lint_silence(const struct plan *plan, struct warnings *warnings);
 
 /* For when a probed task makes a thread or a child. */
 extern const char lint_unprobed_task[], lint_unprobed_task_hint[];

@@ -1,6 +1,7 @@
 #include "lib/capture/open.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "lib/capture/diagnose.h"
@@ -197,7 +198,8 @@ static struct error *try_early(const struct planned *p)
 
 static bool is_unsupported(const struct error *err)
 {
-	return err->code == ENOENT || err->code == EOPNOTSUPP || err->code == ENODEV;
+	return !strcmp(error_stage_name(err), "open") &&
+	       (err->code == ENOENT || err->code == EOPNOTSUPP || err->code == ENODEV);
 }
 
 /* As opposed to a lack of fds, memory or a target, which would hit any event. */

@@ -29,7 +29,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct record rec;
 	u64 time = 0;
 
-	memcpy(mempcpy(bytes, &header, sizeof(header)), c.pos, header.size - sizeof(header));
+	memcpy(bytes, &header, sizeof(header));
+	if (c.pos)
+		memcpy(bytes + sizeof(header), c.pos, header.size - sizeof(header));
 	source_join(source, catalog_add(&catalog, "second", &attr));
 	catalog_add_id(&catalog, catalog.sources[1], 1);
 	record_locate(&rec, &attr, bytes);

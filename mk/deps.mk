@@ -31,4 +31,4 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 endif
 
 demo: all
-	@samples/demo.sh
+	@mk/demo.sh

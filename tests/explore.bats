@@ -160,12 +160,12 @@ warns() {
 @test "the demo shows tracepoint records to root, and page faults to an ordinary user" {
 	need_root
 	need_paranoid_2
-	mkdir samples
-	cp "$ROOT/samples/demo.sh" samples
+	mkdir mk
+	cp "$ROOT/mk/demo.sh" mk
 	cp "$BUILD/perf2json" .
-	samples/demo.sh >out
+	mk/demo.sh >out
 	results 'map(.event) | unique' '["syscalls:sys_enter_openat"]'
-	as_user samples/demo.sh >out
+	as_user mk/demo.sh >out
 	results 'map(.event) | [length, unique]' '[5,["page-faults:u"]]'
 }
 

@@ -16,15 +16,22 @@ record large.data $((SAMPLES * 10))
 
 # perf may drop some.
 samples=$(perf2json decode -q --meta perf.data | tail -n 1 | jq .record.samples)
-ours=$(median cpu_seconds perf2json decode -q perf.data)
-peer=$(RUNS=3 median cpu_seconds perf script -i perf.data)
-row "decode: CPU for $samples samples" "$(calc "$ours" 2) s" \
-	"perf script: $(calc "$peer" 2) s" "1/10 of the peer" "$ours <= $peer / 10"
+
+# The two are measured in turn, so that a change in the machine's speed hits both.
+cpu_pair() {
+	local ours peer
+	ours=$(cpu_seconds perf2json decode -q perf.data)
+	peer=$(cpu_seconds perf script -i perf.data)
+	echo "$(calc "$ours / $peer" 3) $(calc "$ours" 2) $(calc "$peer" 2)"
+}
+read -r ratio ours peer < <(median cpu_pair)
+row "\`decode\`: CPU for $samples samples" "$ours s" "$peer s, \`perf script\`" \
+	"at most 0.1 times: $ratio" "$ratio <= 0.1"
 
 small=$(peak_mib perf2json decode -q perf.data)
-row "decode: peak memory" "$small MiB" "perf script: $(peak_mib perf script -i perf.data) MiB" \
+row "\`decode\`: peak memory" "$small MiB" "$(peak_mib perf script -i perf.data) MiB, \`perf script\`" \
 	"under 64 MiB" "$small < 64"
 
 large=$(peak_mib perf2json decode -q large.data)
-row "decode: peak memory for a file ten times larger" "$large MiB" "" \
+row "\`decode\`: peak memory for a file ten times larger" "$large MiB" "" \
 	"under 64 MiB, and within 16 MiB of that" "$large < 64 && $large <= $small + 16"

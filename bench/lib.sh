@@ -31,7 +31,7 @@ calc() {
 # row WHAT OURS PEER TARGET CONDITION: CONDITION is an awk expression that holds if the target does.
 row() {
 	local verdict=MISSED
-	[[ $(calc "($5)") == 0 ]] || verdict=met
+	[[ $5 == *inf* || $5 == *nan* || $(calc "($5)") != 1 ]] || verdict=met
 	printf '| %s | %s | %s | %s | %s |\n' "$1" "$2" "$3" "$4" "$verdict"
 }
 

@@ -14,22 +14,21 @@ request() {
 compare() {
 	local ours peer
 	ours=$(calc "$2 * 1e9 / $3")
-	peer=$(calc "$(median cpu_seconds perf script --no-inline -F "trace:$4") * 1e9 / $(perf script -G -F tid | wc -l)")
-	row "CPU per symbolised callchain: $1, $(($3 / 1000))k samples" "$ours ns" "$peer ns (perf script)" \
-		"at most 1/5" "$ours * 5 <= $peer"
+	peer=$(calc "$(median cpu_seconds perf script -i perf.data --no-inline -F "trace:$4") * 1e9 / $(perf script -i perf.data -G -F tid | wc -l)")
+	row "CPU per symbolised callchain: $1, $(($3 / 1000))k samples" "$ours ns" "$peer ns, \`perf script\`" \
+		"at most 0.2 times: $(calc "$ours / $peer" 2)" "$ours * 5 <= $peer"
 }
 
 # live WHAT EVENT COMMAND...: our figure includes the capture, and perf's does not.
 live() {
 	local run=(perf2json -q --symbols -f request.json -o)
 	request "$2"
-	perf record -q -N -g -e "$2" -m 32M -- "${@:3}"
+	perf record -q -N -o perf.data -g -e "$2" -m 32M -- "${@:3}"
 	compare "$1" "$(median cpu_seconds "${run[@]}" /dev/null -- "${@:3}")" \
 		"$("${run[@]}" /dev/stdout -- "${@:3}" | grep -c '"frames"')" comm,pid,tid,time,event,ip,sym,symoff,dso
 }
 
 live "user frames, live" syscalls:sys_enter_lseek perf2json-workload calls 400000
-# shellcheck disable=SC2016
 live "kernel frames, live" kmem:kmem_cache_alloc sh -c 'for i in $(seq 100000); do : </dev/null; done'
 compare "kernel frames, from perf.data" "$(median cpu_seconds perf2json decode -q --symbols perf.data)" \
 	"$(perf2json decode -q --symbols perf.data | grep -c '"frames"')" \
@@ -44,5 +43,5 @@ peak_with() {
 request page-faults
 few=$(peak_with 1000)
 many=$(peak_with 10000)
-row "Memory with symbols, after 10,000 short-lived processes" "$many MiB" "$few MiB (ours, after 1,000)" \
+row "Memory with symbols, after 10,000 short-lived processes" "$many MiB" "$few MiB, after 1,000" \
 	"level" "$many <= 1.2 * $few + 1"

@@ -324,8 +324,12 @@ static void count_abandoned(struct printer *printer)
 {
 	struct printer_state *state = printer->state;
 	struct synthetic lost = { .time = max_u64(printer->newest, 1) };
+	u64 unwritten = state->output->lines_dropped;
 	struct record rec;
 
+	state->abandoned += unwritten;
+	printer->tally.records -= min_u64(unwritten, printer->tally.records);
+	printer->tally.samples -= min_u64(unwritten, printer->tally.samples);
 	synthetic_lost(&lost, 0, state->abandoned);
 
 	AUTO_FREE struct batch *batch = batch_of_synthetic(printer->catalog.sources[0], &lost);
@@ -382,8 +386,7 @@ struct error *printer_close(struct printer *printer, struct error *err)
 	bool started = state->decoder;
 
 	output_flush(state->output);
-	state->abandoned += state->output->lines_dropped;
-	if (state->abandoned)
+	if (state->abandoned || state->output->lines_dropped)
 		count_abandoned(printer);
 	if (tally->lost_uncounted)
 		error_hint(

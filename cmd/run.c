@@ -6,10 +6,10 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <sys/utsname.h>
 
 #include "cmd/console.h"
+#include "cmd/live/signals.h"
 #include "cmd/live/spool.h"
 #include "lib/base/clock.h"
 #include "lib/capture/open.h"
@@ -21,11 +21,11 @@
 #define STATUS_PERIOD (500 * NS_PER_MS)
 #define CPU_CHECK_PERIOD NS_PER_SECOND
 
-/* timeout(1) and some shells deliver one request to stop as two signals. */
-#define SIGNAL_ECHO (50 * NS_PER_MS)
-
+/* See pace(). */
 #define PACE (NS_PER_MS / 2)
 #define PACED_RING_MIN (512 << 10)
+
+/* In bytes: a queue that the spool has fallen behind on, and the most counts that wait for room. */
 #define BACKLOG (8 << 20)
 #define WAITING_COUNTS_MAX (16 << 20)
 
@@ -39,11 +39,12 @@ struct run {
 	struct utsname host;
 	const struct catalog *catalog;
 	struct pass *pass; /* being gathered */
-	int epoll_fd, signal_fd, output_fd;
+	struct signals signals;
+	int epoll_fd, output_fd;
 
 	u64 end_at, enable_at, count_at, tasks_at, cpus_at, status_at;
 	u64 status_records;
-	u64 drained_at, interrupted_at;
+	u64 drained_at;
 	bool stopping;
 	bool command_ended_it;
 	bool spool_raised;
@@ -54,56 +55,17 @@ static void watch_fd(struct run *run, int fd, u32 events)
 	epoll_ctl(run->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ events, { .fd = fd } });
 }
 
-/* They stay blocked to the end, so that a late one cannot change the exit status. */
-static struct error *take_signals(struct run *run)
+static void obey_signals(struct run *run)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGUSR2, SIGCHLD };
-	struct sigaction hangup;
-	sigset_t set;
+	enum urgency before = run->signals.urgency;
 
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&set, taken[i]);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	run->signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (run->signal_fd < 0 || run->epoll_fd < 0)
-		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
-	watch_fd(run, run->signal_fd, EPOLLIN);
-	return NULL;
-}
-
-static void interrupt(struct run *run)
-{
-	u64 now = clock_now();
-
-	run->stopping = true;
-	if (!run->interrupted_at) {
-		run->interrupted_at = now;
-	} else if (now - run->interrupted_at > SIGNAL_ECHO) {
-		/* Still here after giving up: stdout is a terminal or a device that is stuck. */
-		if (output_is_hurried(run->call->output) &&
-		    now - run->interrupted_at > NS_PER_SECOND)
-			_exit(128 + SIGINT);
-		if (!output_is_hurried(run->call->output)) {
-			output_hurry(run->call->output);
-			run->interrupted_at = now;
-		}
-	}
-}
-
-static void read_signals(struct run *run)
-{
-	struct signalfd_siginfo signal;
-
-	while (read(run->signal_fd, &signal, sizeof(signal)) > 0) {
-		if (signal.ssi_signo == SIGUSR2 && run->pass)
-			gather_rings(&run->session, run->catalog, true, run->pass);
-		else if (signal.ssi_signo != SIGUSR2 && signal.ssi_signo != SIGCHLD)
-			interrupt(run);
-	}
+	if (signals_read(&run->signals) && run->pass)
+		gather_rings(&run->session, run->catalog, true, run->pass);
+	run->stopping |= run->signals.urgency >= URGENCY_STOP;
+	if (run->signals.urgency == URGENCY_ABANDON && before != URGENCY_ABANDON)
+		output_hurry(run->call->output);
+	if (run->signals.urgency == URGENCY_QUIT)
+		_exit(128 + SIGINT);
 
 	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
 	if (!run->stopping && run->session.command.pid && command_poll(&run->session.command))
@@ -120,8 +82,8 @@ static void await_news(struct run *run, u64 until)
 	for (int i = 0; i < count; i++) {
 		int fd = events[i].data.fd;
 
-		if (fd == run->signal_fd)
-			read_signals(run);
+		if (fd == run->signals.fd)
+			obey_signals(run);
 		else if (fd == run->spool.wake_fd)
 			eventfd_read(fd, (eventfd_t *)&ignored);
 		else if (events[i].events & (EPOLLHUP | EPOLLERR))
@@ -280,21 +242,28 @@ static u64 early_origin(const struct session *s, u64 opened_at)
 	return 0;
 }
 
+/* Takes the command through its exec, under the events that are open, and opens the rest. */
+static struct error *load_command(struct session *s)
+{
+	struct error *err = open_enable(&s->plan, START_AT_ONCE);
+
+	if (!err)
+		err = command_exec(&s->command, true);
+	return err ? err : session_open_after_exec(s, true);
+}
+
 /* Nothing has run if this fails. */
 static struct error *start(struct run *run)
 {
 	struct session *s = &run->session;
 	u64 opened_at = clock_now();
 	struct error *err = session_open(s, run->spool.tid);
+	bool hold = session_opens_after_exec(s);
 
 	if (!err)
 		err = start_symbols(run);
-
-	bool hold = !err && session_opens_after_exec(s);
-
-	if (hold && !(err = open_enable(&s->plan, START_AT_ONCE)) &&
-	    !(err = command_exec(&s->command, true)))
-		err = session_open_after_exec(s, true);
+	if (!err && hold)
+		err = load_command(s);
 	if (err)
 		return err;
 
@@ -342,6 +311,7 @@ static struct error *run_spooled(struct run *run)
 
 	run->output_fd = run->call->output->fd;
 	run->status_at = NEVER;
+	watch_fd(run, run->signals.fd, EPOLLIN);
 	watch_fd(run, run->spool.wake_fd, EPOLLIN);
 	watch_fd(run, run->output_fd, 0);
 	err = start(run);
@@ -360,7 +330,7 @@ static struct error *run_spooled(struct run *run)
 	while (!run->spool.finished) {
 		await_news(run, clock_now() + STATUS_PERIOD);
 		if (queue_size(&run->spool.queue))
-			show_status(run, run->interrupted_at ? "; Ctrl-C again abandons it" : "");
+			show_status(run, run->signals.urgency ? "; Ctrl-C again abandons it" : "");
 	}
 	if (run->command_ended_it)
 		run->call->status = run->session.command.status;
@@ -369,13 +339,15 @@ static struct error *run_spooled(struct run *run)
 
 struct error *cmd_run(struct invocation *call)
 {
-	struct run run = { .call = call, .epoll_fd = -1, .signal_fd = -1 };
+	struct run run = { .call = call, .epoll_fd = -1, .signals.fd = -1 };
 	struct error *err = session_prepare(&run.session, &call->options);
 
 	if (!err)
 		err = invocation_printer(call);
 	if (!err)
-		err = take_signals(&run);
+		err = signals_take(&run.signals);
+	if (!err && (run.epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		err = error_errno(ERROR_SYSTEM, errno, "cannot make an epoll descriptor");
 	if (!err)
 		err = spool_start(&run.spool, call, &run.session);
 	if (!err)
@@ -384,7 +356,7 @@ struct error *cmd_run(struct invocation *call)
 	/* Closing a tracepoint is slow, so it comes after the reader has had its end of file. */
 	err = invocation_finish(call, err);
 	scope_close(&run.epoll_fd);
-	scope_close(&run.signal_fd);
+	scope_close(&run.signals.fd);
 	vigil_free(&run.vigil);
 	session_free(&run.session);
 	return err;

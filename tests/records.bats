@@ -19,6 +19,15 @@ LSEEK=syscalls:sys_enter_lseek
 		'[["pid","tid","time","raw"],-100,0,true]'
 }
 
+@test "every sample that has a command runs and prints records" {
+	need_root
+	for sample in "$SAMPLES"/*.json; do
+		jq -e 'has("command") and (has("output") | not)' "$sample" >/dev/null || continue
+		trace -n 3 -f "$sample"
+		results 'length > 0' true
+	done
+}
+
 @test "every sample bit that a software event takes, together, in the kernel's order" {
 	need_root
 	need_x86

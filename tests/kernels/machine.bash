@@ -173,6 +173,21 @@ test_include_self_shows_the_tracer_its_own_writes() {
 	query "$SAMPLES | any(.pid == $!)" true
 }
 
+test_symbols_cover_processes_from_before_and_after_the_start() {
+	local earlier
+	perf2json-workload name earlier ready waiting await go call 3 &
+	earlier=$!
+	until [[ -e waiting ]]; do sleep 0.1; done
+	start --all --symbols -e uprobe:perf2json-workload:workload_function
+	touch go
+	wait $earlier
+	perf2json-workload name later threads 2 call 2
+	stop
+	query "$SAMPLES"' | group_by(.comm) | map([.[0].comm, length, (map(.symbol.name) | unique[])])' \
+		'[["earlier",3,"workload_function"],["later",4,"workload_function"]]'
+	query 'map(.type | select(startswith("PERF_RECORD_"))) | unique' '["PERF_RECORD_SAMPLE"]'
+}
+
 test_a_CPU_that_goes_offline_draws_a_warning() {
 	start -e $LSEEK
 	perf2json-workload pin 1 calls 10

@@ -23,6 +23,9 @@ $(call $1,$(DOCDIR),$(wildcard README.md LICENSE),644)
 $(call $1,$(DOCDIR)/docs,$(wildcard docs/*.md docs/*.svg docs/*.png),644)
 endef
 
+# The manual expects these beside it, as in a checkout.
+LINKED_FROM_DOCS := samples schemas
+
 copy_files = $(if $2,@echo 'install $(DESTDIR)$1' && $(INSTALL) -D -m $3 -t '$(DESTDIR)$1' $2)
 remove_files = @echo 'uninstall $(DESTDIR)$1' && \
 	for name in $(notdir $2); do rm -f '$(DESTDIR)$1'/$$name || exit; done
@@ -33,9 +36,16 @@ remove_files = @echo 'uninstall $(DESTDIR)$1' && \
 .SECONDEXPANSION:
 install: $(BUILD)/perf2json $$(WORKLOAD)
 	$(call installed,copy_files)
+	@for name in $(LINKED_FROM_DOCS); do \
+		[ -e '$(DESTDIR)$(DOCDIR)'/$$name ] || \
+			ln -sfr '$(DESTDIR)$(DATADIR)/perf2json'/$$name '$(DESTDIR)$(DOCDIR)' || exit; \
+	done
 
 uninstall:
 	$(call installed,remove_files)
+	@for name in $(LINKED_FROM_DOCS); do \
+		[ ! -L '$(DESTDIR)$(DOCDIR)'/$$name ] || rm '$(DESTDIR)$(DOCDIR)'/$$name || exit; \
+	done
 	@for own in '$(DESTDIR)$(DATADIR)/perf2json' '$(DESTDIR)$(DOCDIR)'; do \
 		[ ! -d "$$own" ] || find "$$own" -type d -empty -delete || exit; \
 	done

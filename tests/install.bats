@@ -78,6 +78,7 @@ completion_cases() {
 	cmp man/man1/perf2json.1 "$CLONE/docs/perf2json.1"
 	diff -r perf2json/samples "$CLONE/samples"
 	diff -r -x '*.[1c]' doc/perf2json/docs "$CLONE/docs"
+	equal "$(readlink doc/perf2json/{samples,schemas} | xargs)" "../../perf2json/samples ../../perf2json/schemas"
 	for name in request output check; do
 		equal "$(jq -c . "perf2json/schemas/$name.json")" "$(../bin/perf2json schema $name | jq -c .)"
 	done

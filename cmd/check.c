@@ -114,8 +114,7 @@ static struct error *run_and_judge(struct suite *suite, const struct check *chec
 static struct error *run_or_skip(struct suite *suite, const struct check *check)
 {
 	struct user user = { .uid = geteuid() };
-	AUTO_FREE char *reason =
-		requires_unmet(&check->requires, &suite->programs, suite->known_events);
+	AUTO_FREE char *reason = requires_unmet(check, &suite->programs, suite->known_events);
 	struct error *err = check->user && !reason ? user_find(check->user, &user) : NULL;
 	bool is_other_user = user.uid != geteuid();
 

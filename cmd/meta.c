@@ -61,6 +61,8 @@ void meta_summary(struct jsonw *w, const struct tally *tally, const struct catal
 	member_number(w, "lost", tally->lost);
 	jsonw_key(w, "lost_is_lower_bound");
 	jsonw_bool(w, tally->lost_is_lower_bound);
+	jsonw_key(w, "lost_uncounted");
+	jsonw_bool(w, tally->lost_uncounted);
 	member_number(w, "late", tally->late);
 	member_number(w, "throttled", tally->throttled);
 	member_number(w, "undecodable", tally->undecodable);

@@ -99,6 +99,11 @@ ok 5 - T: meta
 		'["it'\''s \\ $x",7]'
 }
 
+@test "so does the command for a filter of several lines" {
+	verdict 1 'expect: [{jq: "\"\\\\n\u0027\" # a comment\n\t| length"}]' "got: 3"
+	equal "$(sh -c "$(sed -n 's/^# *rerun: //p' <<<"$output")" 2>/dev/null)" 3
+}
+
 @test "an unexpected error, status or loss fails every expectation" {
 	verdict 1 'attr: {type: "software", config: 999, exclude_kernel: true}' "got: ENOENT at stage open"
 	verdict 1 'command: ["no-such-program"]' "no-such-program"
@@ -111,6 +116,23 @@ ok 5 - T: meta
 	verdict 1 "$lossy" "records lost"
 	verdict 1 "$lossy"', int64: "string"' "records lost"
 	verdict 0 "$lossy, allow_loss: true"
+}
+
+@test "loss that nothing counted fails a check too" {
+	local lossy='exact: true, pages: 1, command: ["perf2json-workload", "touch", "30"],
+		attr: {config: "page-faults", sample_period: 2, exclude_kernel: true,
+		       sample_type: "STACK_USER", sample_stack_user: 8192}'
+	verdict 1 "$lossy" "got: a ring that ended full"
+	verdict 0 "$lossy, allow_loss: true"
+}
+
+@test "an errno without a stage is not met by a misspelt command or event" {
+	local enoent='expect: [{error: {errno: "ENOENT"}}]'
+	verdict 0 "$enoent"', attr: {type: "software", config: 999, exclude_kernel: true}'
+	verdict 1 "$enoent"', command: ["no-such-program"]' "got: ENOENT at stage exec"
+	mkdir -p saved/events/sched
+	verdict 2 "$enoent"', tracefs: "saved", attr: {config: "sched:no_such_event"}' "malformed"
+	verdict 0 'expect: [{error: {stage: "exec", errno: "ENOENT"}}], command: ["no-such-program"]'
 }
 
 @test "a refusal can be expected, and then examined with jq" {
@@ -228,6 +250,22 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 		paranoid: $(</proc/sys/kernel/perf_event_paranoid)}" "1 passed"
 }
 
+@test "a required event is tried on the check's own command" {
+	need_root
+	verdict 0 'requires: {events: ["mem:workload_global/8:w"]}, command: ["perf2json-workload", "write", "1"]' \
+		"1 passed"
+	verdict 1 'requires: {events: ["dummy:u"]}, command: ["no-such-program"]' "1 failed"
+}
+
+@test "user may be a uid, as a number or a string" {
+	need_root
+	need_paranoid_2
+	local command='command: ["sh", "-c", "test $(id -u) = 4321"]'
+	verdict 0 "user: 4321, $command" "1 passed"
+	verdict 0 "user: \"4321\", $command" "1 passed"
+	verdict 2 "user: -1" "where: /user"
+}
+
 @test "an ordinary user skips what needs root" {
 	check_file 1.json 'requires: {root: true}'
 	check_file 2.json 'user: "root"'
@@ -288,15 +326,4 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	run -2 perf2json-workload ready file calls
 	[[ ! -e file ]]
 	run -7 perf2json-workload forks 2 threads 2 exit 7
-}
-
-@test "a kernel that does not boot is status 125, for git bisect" {
-	need_program qemu-system-x86_64
-	need_program busybox
-	need_program cpio
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-	echo "not a kernel" >bzImage
-	run -125 "$ROOT/tests/kernels/run" -k bzImage "$ROOT/samples/checks/exit.json"
-	contains "$output" "not ok 1 - bzImage: the kernel does not boot" "0 passed, 1 failed"
-	run -128 "$ROOT/tests/kernels/run" -k bzImage missing.json
 }

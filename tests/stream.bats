@@ -224,7 +224,7 @@ overflow() {
 @test "where nothing can tell, a ring that ends full still fails --strict" {
 	need_root
 	overflow --exact -C 0 <<<"{\"event\": \"$LSEEK\", \"attr\": {\"sample_period\": 2}}"
-	results '[lost, summary.lost_is_lower_bound]' '[0,true]'
+	results '[lost, summary.lost_is_lower_bound, summary.lost_uncounted]' '[0,true,true]'
 	contains "$(<err)" "a ring was full at the end"
 }
 

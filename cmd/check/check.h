@@ -28,7 +28,7 @@ struct expectation {
 struct check {
 	const char *title;
 	struct requirements requires;
-	const char *user;
+	char *user;  /* a name or a uid; owned */
 	u64 timeout; /* in nanoseconds */
 	int status;
 	bool allow_loss;

@@ -15,11 +15,20 @@ static char *dump(const json_t *value)
 	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
 }
 
+/* These stages have errnos too, but say nothing of what the kernel makes of the events. */
+static bool is_side_stage(const char *stage)
+{
+	return stage &&
+	       (!strcmp(stage, "request") || !strcmp(stage, "tracefs") || !strcmp(stage, "exec"));
+}
+
 static bool error_matches(const json_t *wanted, const json_t *error)
 {
 	const char *key;
 	json_t *value;
 
+	if (!member(wanted, "stage") && is_side_stage(member(error, "stage")))
+		return false;
 	json_object_foreach((json_t *)wanted, key, value)
 		if (!json_equal(value, json_object_get(error, key)))
 			return false;
@@ -41,6 +50,8 @@ static char *describe_error(const json_t *error)
 
 	if (stage)
 		mem_append(&text, " at stage %s", stage);
+	else
+		mem_append(&text, " for an event, from the kernel");
 	return text;
 }
 
@@ -67,11 +78,32 @@ static bool mismatch(struct verdict *verdict, char *expected, char *got)
 	return false;
 }
 
+static u64 figure(const json_t *summary, const char *key)
+{
+	const json_t *value = json_object_get(summary, key);
+	u64 number = 0;
+
+	if (value)
+		error_free(number_from_json(value, &number));
+	return number;
+}
+
+/* What --strict would object to, or null. */
+static char *describe_loss(const json_t *summary)
+{
+	u64 lost = figure(summary, "lost"), undecodable = figure(summary, "undecodable");
+
+	if (lost)
+		return mem_printf("%llu records lost", lost);
+	if (json_is_true(json_object_get(summary, "lost_uncounted")))
+		return mem_strdup("a ring that ended full, with no count of the records lost");
+	return undecodable ? mem_printf("%llu records undecodable", undecodable) : NULL;
+}
+
 static bool run_is_sound(const struct check *check, const struct expectation *expect,
 			 const struct check_run *run, struct verdict *verdict)
 {
-	const json_t *figure = json_object_get(run->summary, "lost");
-	u64 lost = 0;
+	AUTO_FREE char *loss = check->allow_loss ? NULL : describe_loss(run->summary);
 
 	if (run->job.end != JOB_EXITED || (!run->summary && !run->error))
 		return mismatch(verdict, mem_strdup("a complete run"),
@@ -81,14 +113,11 @@ static bool run_is_sound(const struct check *check, const struct expectation *ex
 				run->error ? describe_error(run->error) : mem_strdup("no error"));
 	if (run->error && !error_is_expected(check, run->error))
 		return mismatch(verdict, mem_strdup("no such error"), describe_error(run->error));
+	if (loss)
+		return mismatch(verdict, mem_strdup("no loss, without \"allow_loss\""), TAKE(loss));
 	if (!run->error && run->job.status != check->status)
 		return mismatch(verdict, mem_printf("command status %d", check->status),
 				mem_printf("command status %d", run->job.status));
-	if (figure)
-		error_free(number_from_json(figure, &lost));
-	if (lost && !check->allow_loss)
-		return mismatch(verdict, mem_strdup("no loss, without \"allow_loss\""),
-				mem_printf("%llu records lost", lost));
 	return true;
 }
 

@@ -44,10 +44,10 @@ static char *unmet_paranoid(const json_t *wanted)
  * Why @event does not open, as a JSON string, or JSON null if it does. Anything but
  * a plain refusal counts as opening: a check that then fails says more than a skip.
  */
-static json_t *try_event(const struct programs *programs, const char *event)
+static json_t *try_event(const struct programs *programs, const char *event, const char *program)
 {
 	struct job job = {
-		.argv = (const char *[]){ programs->self, "explain", "-e", event, "--", "true",
+		.argv = (const char *[]){ programs->self, "explain", "-e", event, "--", program,
 					  NULL },
 		.timeout = EXPLAIN_TIMEOUT,
 		.first_on_path = programs->first_on_path,
@@ -59,28 +59,36 @@ static json_t *try_event(const struct programs *programs, const char *event)
 		return json_null();
 
 	AUTO_JSON json_t *answer = json_loads(result.out.start, 0, NULL);
-	json_t *message = json_object_get(json_object_get(answer, "error"), "message");
+	json_t *error = json_object_get(answer, "error");
+	json_t *message = json_object_get(error, "message");
+	bool is_refusal = result.status == ERROR_REQUEST || result.status == ERROR_SYSTEM;
 
-	return json_is_string(message) ? json_incref(message) : json_null();
+	return is_refusal && json_is_string(message) ? json_incref(message) : json_null();
 }
 
-static char *unmet_events(const json_t *names, const struct programs *programs, json_t *known)
+/* The events are tried on the check's own program, where mem:SYMBOL finds its symbol. */
+static char *unmet_events(const struct check *check, const struct programs *programs, json_t *known)
 {
+	const char *program = name_at(json_object_get(check->request, "command"), 0);
 	const char *name, *why;
 
-	for (size_t i = 0; (name = name_at(names, i)); i++) {
-		if (!json_object_get(known, name))
-			json_object_set_new(known, name, try_event(programs, name));
-		why = json_string_value(json_object_get(known, name));
+	if (!program)
+		program = "true";
+	for (size_t i = 0; (name = name_at(check->requires.events, i)); i++) {
+		AUTO_FREE char *key = mem_printf("%s -- %s", name, program);
+
+		if (!json_object_get(known, key))
+			json_object_set_new(known, key, try_event(programs, name, program));
+		why = json_string_value(json_object_get(known, key));
 		if (why)
 			return mem_printf("needs the event %s: %s", name, why);
 	}
 	return NULL;
 }
 
-char *requires_unmet(const struct requirements *requires, const struct programs *programs,
-		     json_t *known)
+char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known)
 {
+	const struct requirements *requires = &check->requires;
 	struct utsname host = { 0 };
 	char *reason;
 
@@ -92,5 +100,5 @@ char *requires_unmet(const struct requirements *requires, const struct programs 
 	reason = unmet_arch(requires->arch, host.machine);
 	if (!reason && requires->paranoid)
 		reason = unmet_paranoid(requires->paranoid);
-	return reason ? reason : unmet_events(requires->events, programs, known);
+	return reason ? reason : unmet_events(check, programs, known);
 }

@@ -8,5 +8,4 @@
  * The first requirement that is unmet, as a reason to skip, or null. The caller
  * frees it. @known is an object that remembers events from one check to the next.
  */
-char *requires_unmet(const struct requirements *requires, const struct programs *programs,
-		     json_t *known);
+char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known);

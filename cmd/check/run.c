@@ -1,21 +1,49 @@
 #include "cmd/check/run.h"
 
 #include <ctype.h>
+#include <stdio.h>
+
+static void append_quoted(char **command, const char *text)
+{
+	mem_append(command, "'");
+	for (const char *p; (p = strchr(text, '\'')); text = p + 1)
+		mem_append(command, "%.*s'\\''", (int)(p - text), text);
+	mem_append(command, "%s'", text);
+}
+
+/* A TAP comment cannot hold a newline or another control character, so printf makes them. */
+static void append_printed(char **command, const char *text)
+{
+	AUTO_FREE char *escaped = mem_alloc(strlen(text) * strlen("\\0000") + 1);
+	char *out = escaped;
+
+	for (; *text; text++) {
+		if (*text == '\n')
+			out = stpcpy(out, "\\n");
+		else if (*text == '\\' || iscntrl((u8)*text))
+			out += sprintf(out, "\\0%03o", (u8)*text);
+		else
+			*out++ = *text;
+	}
+	mem_append(command, "\"$(printf %%b ");
+	append_quoted(command, escaped);
+	mem_append(command, ")\"");
+}
 
 void shell_append_word(char **command, const char *text)
 {
-	const char *p = text;
+	bool is_plain = *text, has_control = false;
 
-	while (isalnum((u8)*p) || (*p && strchr("/._-+", *p)))
-		p++;
-	if (*text && !*p) {
-		mem_append(command, "%s", text);
-		return;
+	for (const char *p = text; *p; p++) {
+		is_plain &= isalnum((u8)*p) || strchr("/._-+", *p);
+		has_control |= iscntrl((u8)*p) != 0;
 	}
-	mem_append(command, "'");
-	for (; (p = strchr(text, '\'')); text = p + 1)
-		mem_append(command, "%.*s'\\''", (int)(p - text), text);
-	mem_append(command, "%s'", text);
+	if (is_plain)
+		mem_append(command, "%s", text);
+	else if (has_control)
+		append_printed(command, text);
+	else
+		append_quoted(command, text);
 }
 
 static char *shell_command(const char *request, const struct programs *programs,

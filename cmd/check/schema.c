@@ -132,6 +132,18 @@ static struct error *parse_errno(const json_t *value, void *field)
 			    "write it as in C, such as \"EINVAL\"");
 }
 
+static struct error *parse_user(const json_t *value, void *field)
+{
+	const char *name = NULL;
+	u64 uid = 0;
+	bool is_uid = json_is_number(value);
+	struct error *err = is_uid ? number_from_json(value, &uid) : parse_text(value, &name);
+
+	if (!err)
+		*(char **)field = is_uid ? mem_printf("%llu", uid) : mem_strdup(name);
+	return err;
+}
+
 static struct error *parse_timeout(const json_t *value, void *field)
 {
 	struct error *err = number_from_json_time(value, field);
@@ -239,7 +251,8 @@ static const struct key check_keys[] = {
 	  "What the machine must have, or else the check is skipped.", requires_keys },
 	{ "expect", parse_expect, 0, "'type': 'array', 'minItems': 1",
 	  "What must be true of the run. Each is one test point.", expectation_keys },
-	{ "user", parse_text, CHECK(user), TEXT, "Run as this user, by name or uid." },
+	{ "user", parse_user, CHECK(user), "'type': ['string', 'integer']",
+	  "Run as this user, by name or uid." },
 	{ "timeout", parse_timeout, CHECK(timeout),
 	  "'type': ['string', 'number'], 'default': '30s'",
 	  "Fail if the run takes longer than this." },
@@ -247,7 +260,7 @@ static const struct key check_keys[] = {
 	  "'type': 'integer', 'minimum': 0, 'maximum': 255, 'default': 0",
 	  "The status that the command must end with." },
 	{ "allow_loss", parse_bit, CHECK(allow_loss), BOOLEAN ", 'default': false",
-	  "Do not fail because records were lost." },
+	  "Do not fail because records were lost or undecodable." },
 	{ NULL }
 };
 
@@ -312,6 +325,7 @@ struct error *check_parse(struct check *check, const json_t *document)
 
 void check_free(struct check *check)
 {
+	free(check->user);
 	free(check->expect);
 	json_decref(check->request);
 }

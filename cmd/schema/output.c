@@ -78,7 +78,8 @@ static const char *const meta_lines[][2] = {
 		"'stage': " STRING ", 'errno': " STRING ", " PROBLEM) },
 	{ "PERF2JSON_SUMMARY", OBJECT("'records', 'samples', 'lost', 'late', 'events'",
 		"'records': " INT64 ", 'samples': " INT64 ", 'lost': " INT64 ", "
-		"'lost_is_lower_bound': " BOOLEAN ", 'late': " INT64 ", 'throttled': " INT64 ", "
+		"'lost_is_lower_bound': " BOOLEAN ", 'lost_uncounted': " BOOLEAN ", "
+		"'late': " INT64 ", 'throttled': " INT64 ", "
 		"'undecodable': " INT64 ", 'status': " INTEGER ", "
 		"'events': " ARRAY(OBJECT("'name', 'samples', 'lost'",
 			"'name': " STRING ", 'count': " INT64 ", 'samples': " INT64 ", "

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# tests/kernels/run, and the statuses that it gives to git bisect.
+
+load helpers
+
+setup_file() {
+	need_program qemu-system-x86_64
+	need_program busybox
+	need_program cpio
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	IMAGE=$("$ROOT/tests/kernels/fetch" 6.12 "$ROOT/build/kernels") || skip "needs Debian's kernel 6.12"
+	export IMAGE
+}
+
+# check_file NAME FILTER [COMMAND...]
+check_file() {
+	jq -n --arg jq "$2" '{event: "dummy", command: ($ARGS.positional | .[0] //= "true"), expect: [{$jq}]}' \
+		--args "${@:3}" >"$1"
+}
+
+boot() {
+	"$ROOT/tests/kernels/run" -k "$IMAGE" "$@"
+}
+
+@test "a kernel that does not boot is skipped" {
+	echo "not a kernel" >bzImage
+	run -125 "$ROOT/tests/kernels/run" -k bzImage "$ROOT/samples/checks/exit.json"
+	contains "$output" "not ok 1 - bzImage: the kernel does not boot" "0 passed, 1 failed"
+}
+
+@test "a missing kernel or check stops the bisection" {
+	run -128 "$ROOT/tests/kernels/run" -k missing "$ROOT/samples/checks/exit.json"
+	contains "$output" "cannot read the kernel missing"
+	run -128 boot missing.json
+}
+
+@test "every operand runs, whatever its name" {
+	mkdir -p {a,b}/checks
+	check_file a/checks/c.json false
+	check_file b/checks/c.json true
+	check_file .no-suffix false
+	run -1 boot {a,b}/checks {a,b}/checks/c.json .no-suffix
+	contains "$output" "2 passed, 3 failed"
+}
+
+@test "a report in the kernel's log is bad, though it sets no taint" {
+	echo 'echo "<3>WARNING: possible circular locking dependency detected" >/dev/kmsg' >script
+	jq -n --rawfile script script '{event: "dummy", command: ["sh", "-c", $script], expect: [{jq: "true"}]}' >c.json
+	run -1 boot c.json
+	contains "$output" "circular locking" "1 passed, 1 failed"
+}
+
+@test "a command that the guest lacks stops the bisection" {
+	check_file c.json true perl
+	run -128 boot c.json
+	contains "$output" "cannot run perl"
+}
+
+@test "so does a filter that does not compile" {
+	check_file c.json 'map('
+	run -128 boot c.json
+	contains "$output" "syntax error"
+}

@@ -182,6 +182,16 @@ FAULTS=page-faults:u
 	wait_for sh -c "! grep -qs 'State:.[^Z]' /proc/$pid/status"
 }
 
+@test "nor does one that has changed its uid" {
+	need_root
+	start -e dummy:u -- setpriv --reuid=65534 --regid=65534 --clear-groups sleep 600
+	pid=$(head -n 1 out | jq .record.pid)
+	wait_for grep -qx sleep "/proc/$pid/comm"
+	kill -KILL "$tracer"
+	finish 137
+	wait_for sh -c "! grep -qs 'State:.[^Z]' /proc/$pid/status"
+}
+
 @test "a glob's refused matches are skipped with a warning; a named one is an error" {
 	need_root
 	need_x86

@@ -167,7 +167,7 @@ struct error *session_open(struct session *s, int other_tid)
 	if (!s->options->exact)
 		watch_add(&s->request.events, &s->request.targets, s->options->symbols,
 			  s->command.pid);
-	err = resolve_targets(s);
+	err = resolve_targets(s); /* now those of the added events */
 
 	while (!err && !(err = make_plan(s))) {
 		s->clock_offset = s->plan.has_clock ? -procfs_time_offset(PROCFS, s->plan.clock)

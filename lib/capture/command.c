@@ -45,14 +45,28 @@ static _Noreturn void be_child(const char *path, char **argv, int channel, bool 
 	_exit(127);
 }
 
+/*
+ * The kernel forgets PR_SET_PDEATHSIG when the command changes its uid. So each end of a pipe
+ * is also set to send it SIGKILL when the other closes, which happens when perf2json dies.
+ * That is the slower way of the two, as it may have to wait for the events to close.
+ */
+static struct error *tether(struct command *command)
+{
+	bool failed = pipe2(command->tether, O_CLOEXEC);
+
+	for (size_t i = 0; !failed && i < ARRAY_SIZE(command->tether); i++)
+		failed = fcntl(command->tether[i], F_SETOWN, command->pid) ||
+			 fcntl(command->tether[i], F_SETSIG, SIGKILL) ||
+			 fcntl(command->tether[i], F_SETFL, O_ASYNC);
+	return failed ? error_errno(ERROR_SYSTEM, errno, "cannot tie the command to perf2json")
+		      : NULL;
+}
+
 struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 {
 	int ends[2];
 
-	/* The samples name the workload, and should run in a checkout too. */
-	command->path = file_find_program(argv[0]);
-	if (!command->path && !strcmp(argv[0], WORKLOAD_NAME))
-		command->path = workload_find_own();
+	command->path = workload_find_program(argv[0]);
 	if (!command->path)
 		return cannot_run(argv[0], ENOENT);
 	if (access(command->path, X_OK))
@@ -79,7 +93,8 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 	signal(SIGCHLD, SIG_DFL);
 	command->pid = pid;
 	command->channel = ends[0];
-	return NULL;
+	command->tether[0] = command->tether[1] = -1;
+	return tether(command);
 }
 
 /* Returns the wait status, or 0 if there is no news. */
@@ -183,8 +198,11 @@ bool command_stop(struct command *command)
 void command_free(struct command *command)
 {
 	command_stop(command);
-	if (command->pid)
+	if (command->pid) {
 		close(command->channel);
+		scope_close(&command->tether[0]);
+		scope_close(&command->tether[1]);
+	}
 	free(command->path);
 	*command = (struct command){ 0 };
 }

@@ -9,7 +9,7 @@
 struct command {
 	int pid;    /* 0 if there is none */
 	char *path; /* of its program */
-	int channel;
+	int channel, tether[2];
 	bool started, ended;
 	int status; /* once it has ended; 128 + n for signal n */
 };

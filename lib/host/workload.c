@@ -1,8 +1,9 @@
 #include "lib/host/workload.h"
 
 #include <libgen.h>
+#include <string.h>
 
-#include "lib/base/mem.h"
+#include "lib/base/file.h"
 
 char *workload_find_own(void)
 {
@@ -21,4 +22,11 @@ char *workload_find_own(void)
 			return TAKE(file);
 	}
 	return NULL;
+}
+
+char *workload_find_program(const char *name)
+{
+	char *path = file_find_program(name);
+
+	return path || strcmp(name, WORKLOAD_NAME) ? path : workload_find_own();
 }

@@ -6,6 +6,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
 #include "lib/base/suggest.h"
+#include "lib/host/workload.h"
 #include "lib/symbols/symtab.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
@@ -87,7 +88,7 @@ static char *find_library(const char *name)
 
 struct error *search_file(const char *name, struct binary **binary)
 {
-	AUTO_FREE char *found = strchr(name, '/') ? mem_strdup(name) : file_find_program(name);
+	AUTO_FREE char *found = strchr(name, '/') ? mem_strdup(name) : workload_find_program(name);
 
 	if (!found)
 		found = find_library(name);

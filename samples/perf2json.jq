@@ -160,7 +160,9 @@ def histogram(stream):
 
 # The same in buckets of one width.
 def histogram(stream; $step):
-  if $step > 0 then _histogram(stream | values | as_number / $step | floor + 0; . * $step)
+  # 0.3 / 0.1 falls just short of 3, and 3 * 0.1 just past 0.3.
+  def tidy: if $step == ($step | floor) or $step < 1e-6 then . else . * 1e9 | round / 1e9 end;
+  if $step > 0 then _histogram(stream | values | as_number / $step | tidy | floor + 0; . * $step | tidy)
   else error("the step of a histogram must be above 0")
   end;
 
@@ -185,7 +187,8 @@ def folded(stream; weight):
   def clean: explode | map(if . == 59 then 58 elif . < 32 or . == 127 then 95 else . end) | implode;
   def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
-  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (weight | as_number)])
+  def amount: weight // error("a sample has no weight; add its field, such as PERIOD, to sample_type");
+  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (amount | as_number)])
   | totals(to_entries[] | [(.key | fromjson | line), .value])
   | keys[] as $stack | "\($stack) \(.[$stack])";
 

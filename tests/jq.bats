@@ -122,6 +122,7 @@ call() {
 	equal "$(lib 'histogram(-1, 1e15; 10)' | wc -l)" 3
 	equal "$(lib 'histogram(empty)')" ""
 	run -5 lib 'histogram(1; 0)'
+	equal "$(lib 'histogram(0.25, 0.3; 0.1)' | tr -d '#' | xargs)" "[0.2, 0.3) 1 [0.3, 0.4) 1"
 }
 
 @test "folded stacks survive any thread name" {
@@ -139,6 +140,11 @@ call() {
 	lib 'folded(inputs)' out >stacks
 	[[ -s stacks ]]
 	run -1 grep -Ev '^0x[0-9a-f]{16}(;0x[0-9a-f]{16})* [0-9]+$' stacks
+}
+
+@test "folding by a field that the samples lack says to add it" {
+	run -5 lib 'folded({type: "PERF_RECORD_SAMPLE", sample: {}}; .sample.period)'
+	contains "$output" PERIOD
 }
 
 @test "folded stacks name what has no symbol by its file, and merge what looks alike" {

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "lib/base/jsonw.h"
 #include "lib/base/suggest.h"
@@ -87,6 +88,26 @@ _Static_assert(ARRAY_SIZE(option_rows) <= 64, "options.given has a bit for each 
 void options_init(struct options *options)
 {
 	*options = (struct options){ .buffer = 256 << 20 };
+}
+
+static bool would_overwrite(const char *input, const char *output)
+{
+	struct stat from, to;
+
+	if (strcmp(input, "-") ? stat(input, &from) : fstat(STDIN_FILENO, &from))
+		return false;
+	if (output && strcmp(output, "-") ? stat(output, &to) : fstat(STDOUT_FILENO, &to))
+		return false;
+	return S_ISREG(from.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+}
+
+struct error *options_spare_input(struct options *options, const char *input, const char *what)
+{
+	if (!would_overwrite(input, options->output))
+		return NULL;
+	options->meta = false; /* or the ERROR line would go there */
+	return error_hint(error_new(ERROR_REQUEST, "the output is the %s itself", what),
+			  "write to another file");
 }
 
 void options_free(struct options *options)

@@ -7,7 +7,11 @@
 #include "lib/base/jsondoc.h"
 #include "lib/base/jsonw.h"
 #include "lib/capture/complete.h"
+#include "lib/capture/plan.h"
 #include "lib/host/pmu.h"
+
+/* An event's texts are copied for each match of a glob. */
+#define TEXT_MAX 8192
 
 const struct event_key event_keys[] = {
 	{ "event", "A perf-style name, which brings defaults." },
@@ -38,6 +42,7 @@ struct parser {
 	struct target *target; /* the request's */
 	json_t *groups;	       /* the index of each group's leader, by label */
 	size_t globs;
+	size_t least_fds; /* for the events with targets of their own */
 };
 
 /* One element of the events list, in whichever form it was written. */
@@ -113,6 +118,13 @@ static struct error *check_bare_attr(const json_t *json)
 	return NULL;
 }
 
+static struct error *text_too_long(const json_t *text)
+{
+	return error_hint(error_new(ERROR_REQUEST, "the text has %zu bytes, and the limit is %d",
+				    json_string_length(text), TEXT_MAX),
+			  "shorten it");
+}
+
 static struct error *check_event_keys(const json_t *json, bool top_level)
 {
 	static const char *const texts[] = { "event", "name", "filter", "group" };
@@ -127,6 +139,8 @@ static struct error *check_event_keys(const json_t *json, bool top_level)
 		value = json_object_get(json, texts[i]);
 		if (value && !json_is_string(value))
 			return error_in_key(json_expected(value, "a string"), texts[i]);
+		if (json_string_length(value) > TEXT_MAX)
+			return error_in_key(text_too_long(value), texts[i]);
 	}
 	value = json_object_get(json, "enable");
 	return value ? error_in_key(number_from_json_bit(value, &bit), "enable") : NULL;
@@ -159,6 +173,12 @@ static struct error *read_own_target(struct parser *p, struct entry *entry)
 	*entry->target = own.target;
 	own.target = (struct target){ 0 };
 	target_complete(entry->target, p->target);
+	p->least_fds += target_least_fds(entry->target);
+	if (p->least_fds > PLAN_FDS_MAX)
+		return error_hint(error_new(ERROR_REQUEST,
+					    "the targets so far take %zu fds, and the limit is %d",
+					    p->least_fds, PLAN_FDS_MAX),
+				  "watch fewer events, tasks or CPUs");
 	return target_classify(entry->target, p->options->command.count);
 }
 
@@ -445,7 +465,17 @@ struct error *request_read(struct request *request, struct options *options,
 	if (!err && from_stdin && !json_array_size(values))
 		err = error_hint(error_new(ERROR_REQUEST, "no request on stdin"), "%s",
 				 short_usage);
-	return err ? err : request_parse(request, values, options, warnings);
+	if (!err)
+		err = request_parse(request, values, options, warnings);
+
+	/* The request may name the output, so this comes last, and wins over its other faults. */
+	struct error *clash = file || from_stdin
+				      ? options_spare_input(options, file ? file : "-", "request")
+				      : NULL;
+
+	if (clash)
+		error_free(err);
+	return clash ? clash : err;
 }
 
 void request_free(struct request *request)

@@ -1,6 +1,5 @@
 /* perf2json decode: the records of a perf.data recording, through the printer of a live run. */
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "attr_parse.h"
 #include "cmd/cmd.h"
@@ -258,18 +257,7 @@ static void finish(struct decoding *d)
 	explain_loss(d);
 }
 
-static bool would_overwrite(const char *input, const char *output)
-{
-	struct stat from, to;
-
-	if (strcmp(input, "-") ? stat(input, &from) : fstat(STDIN_FILENO, &from))
-		return false;
-	if (output ? stat(output, &to) : fstat(STDOUT_FILENO, &to))
-		return false;
-	return S_ISREG(from.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
-}
-
-static struct error *check_usage(const struct invocation *call)
+static struct error *check_usage(struct invocation *call)
 {
 	if (call->operands.count != 1)
 		return error_hint(error_new(ERROR_REQUEST, "decode takes one file, not %zu",
@@ -281,10 +269,7 @@ static struct error *check_usage(const struct invocation *call)
 	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
 		return error_hint(error_new(ERROR_REQUEST, "stdin is a terminal, not a recording"),
 				  "run perf record -o - ... | perf2json decode -");
-	if (would_overwrite(path, call->options.output))
-		return error_hint(error_new(ERROR_REQUEST, "the output is the recording itself"),
-				  "write to another file");
-	return NULL;
+	return options_spare_input(&call->options, path, "recording");
 }
 
 struct error *cmd_decode(struct invocation *call)

@@ -422,3 +422,11 @@ number_at() {
 	# The rest are user_events, whose format covers only the header of their payloads.
 	query out "$SAMPLES | map(select(.sample.raw.eventheader_flags)) | length" 254
 }
+
+@test "the recording is never its own output, even for an ERROR line" {
+	cp "$ROOT/tests/fuzz/perfdata/new-pipe" perf.data
+	run -2 perf2json decode --meta -o perf.data ./perf.data
+	contains "$output" "the output is the recording itself"
+	run -2 sh -c 'perf2json decode --meta - <perf.data >>perf.data'
+	cmp perf.data "$ROOT/tests/fuzz/perfdata/new-pipe"
+}

@@ -141,6 +141,22 @@ PMU cpu has no event or term "evnt"'
 	done
 }
 
+@test "an editor's \$schema key is ignored" {
+	trace explain -- true <<<'{"$schema": "schemas/request.json", "event": "dummy:u"}'
+	results '.[0].events | map(.name)' '["dummy:u"]'
+}
+
+@test "the output may not be the request's own file" {
+	echo '{"event": "dummy:u", "output": "saved", "meta": true}' | tee saved >before
+	run -2 perf2json -f saved -- true
+	contains "$output" "the output is the request itself"
+	run -2 perf2json -- true <saved
+	cmp saved before
+	echo '{"evnt": "dummy:u"}' | tee saved >before
+	run -2 perf2json --meta -f saved -o ./saved -- true
+	cmp saved before
+}
+
 @test "under --meta a bad request is an ERROR line with its JSON Pointer" {
 	trace_exits 2 <<<'{"events": ["dummy", {"attr": {"sample_type": ["IP", "TDI"]}}], "meta": true}'
 	results 'meta("ERROR") | map([.stage, .where, .fields, .hint])' \
@@ -199,6 +215,14 @@ limited() {
 	jq -nc '{cpu: "0-60000", events: [range(20) | "dummy:u"]}' >request
 	AS=limited trace_exits 2 -f request -- true
 	contains "$(<err)" "1200020 fds" 1048576
+	jq -nc '[range(2000) | {event: "dummy:u", cpu: "0-65535"}]' >request
+	AS=limited trace_exits 2 -f request -- true
+	contains "$(<err)" "at /16:" 1048576
+	for key in name filter group; do
+		jq -nc --arg key $key '{event: "*:*", ($key): ("x" * 200000)}' >request
+		AS=limited trace_exits 2 -f request -- true
+		contains "$(<err)" "at /$key:" "limit is 8192"
+	done
 	AS=limited trace_exits 2 -e dummy:u -C 0-2000000000 -- true
 	contains "$(<err)" "at most 65536"
 }

@@ -195,6 +195,9 @@ json_t *schema_request(json_t *extra)
 	json_object_set_new(defs, "event",
 			    json_pack("{s[{ss}oo]}", "anyOf", "type", "string", event_object(NULL),
 				      schema_ref("attr")));
+	json_object_set_new(top, "$schema",
+			    schema_describe(schema_literal("{'type': 'string'}"),
+					    "This schema's place, for an editor; ignored."));
 	json_object_update(top, extra);
 	json_array_append_new(forms, event_object(top));
 	json_object_set_new(top, "events", schema_array(schema_ref("event")));

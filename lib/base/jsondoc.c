@@ -39,7 +39,7 @@ static char *to_utf8(struct bytes text, size_t *size)
 			unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
 		}
 		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
-		out += utf8_encode(unit, out);
+		out += utf8_write(unit, out);
 	}
 	*size = out - copy;
 	return copy;
@@ -121,7 +121,7 @@ static const char *mark_slip(const char *at, const char **fix)
 		return "JSON has no comments";
 	if (starts(at, "```"))
 		return "a Markdown fence is not JSON";
-	if (*at == ',' && (*skip_space(at + 1) == '}' || *skip_space(at + 1) == ']'))
+	if (*at == ',' && strchr("}]", *skip_space(at + 1))) /* or the end of the text */
 		return "JSON allows no trailing comma";
 	*fix = "use plain double quotes: \"";
 	if (*at == '\'')
@@ -189,6 +189,10 @@ static struct error *syntax_error(const char *text, const char *start, const jso
 		return error_at(text, at, "out of memory", "raise ulimit -v");
 	default:
 		err = find_slip(text, start, at);
+		if (!err && *start == ',')
+			err = error_at(text, start,
+				       "a comma stands between values outside any array",
+				       "remove it, or put [ and ] around them");
 		return err ? err
 			   : error_at(text, at - (at > start), failure->text,
 				      "look for a missing comma, quote or bracket before that");
@@ -204,8 +208,8 @@ static struct error *check_limits(const char *text)
 	for (const char *at = text; *at; at = *at == '"' ? skip_string(at, &curly) : at + 1) {
 		bool opens = *at == '[' || *at == '{';
 
-		depth += opens - (*at == ']' || *at == '}');
 		values += opens || *at == ',' || (!depth && !isspace((u8)*at));
+		depth += opens - (*at == ']' || *at == '}');
 		if (depth > JSONDOC_MAX_DEPTH)
 			return error_at(text, at, "nesting is deeper than the limit of 64 levels",
 					"look for brackets that were never closed");
@@ -235,6 +239,7 @@ struct error *jsondoc_parse(struct bytes bytes, json_t **values)
 
 		if (!value)
 			return syntax_error(text, at, &state);
+		json_object_del(value, "$schema"); /* which is for an editor */
 		json_array_append_new(list, value);
 		at += state.position;
 		at += starts(skip_space(at), UTF8_MARK) ? skip_space(at) + 3 - at : 0;

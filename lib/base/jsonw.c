@@ -176,7 +176,7 @@ bool jsonw_bytes_as_string(struct jsonw *w, struct bytes text)
 			continue;
 		}
 
-		size_t length = utf8_decode(text.data + i, text.size - i, &code);
+		size_t length = utf8_read(text.data + i, text.size - i, &code);
 
 		if (!length) {
 			p = put_literal(p, UTF8_REPLACEMENT);

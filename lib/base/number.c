@@ -68,7 +68,7 @@ static struct error *read_integer(const json_t *json, bool *negative, u64 *magni
 	*negative = real < 0;
 	real = *negative ? -real : real;
 	*magnitude = *negative ? -(u64)exact : (u64)exact;
-	if (real > (double)NUMBER_EXACT_MAX || *magnitude > NUMBER_EXACT_MAX)
+	if (json_is_real(json) ? real >= (double)NUMBER_EXACT_MAX : *magnitude > NUMBER_EXACT_MAX)
 		return error_hint(error_new(ERROR_REQUEST, "a bare number above 2^53 may have been "
 							   "rounded by jq or JavaScript"),
 				  "quote it, as a decimal or 0x string");

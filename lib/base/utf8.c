@@ -5,7 +5,7 @@
 
 #include "lib/base/mem.h"
 
-size_t utf8_decode(const u8 *text, size_t size, u32 *code)
+size_t utf8_read(const u8 *text, size_t size, u32 *code)
 {
 	static const u32 smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	u32 value = text[0];
@@ -30,7 +30,7 @@ size_t utf8_decode(const u8 *text, size_t size, u32 *code)
 	return length;
 }
 
-size_t utf8_encode(u32 code, char *out)
+size_t utf8_write(u32 code, char *out)
 {
 	size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
 
@@ -53,7 +53,7 @@ char *utf8_printable(struct bytes text)
 
 	for (size_t i = 0; i < text.size;) {
 		u32 code;
-		size_t length = utf8_decode(text.data + i, text.size - i, &code);
+		size_t length = utf8_read(text.data + i, text.size - i, &code);
 
 		if (length && !steers_terminal(code)) {
 			out = mempcpy(out, text.data + i, length);

@@ -6,10 +6,10 @@
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 /* The length of the character at @text, or 0 if there is none. @size is at least 1. */
-size_t utf8_decode(const u8 *text, size_t size, u32 *code);
+size_t utf8_read(const u8 *text, size_t size, u32 *code);
 
 /* Writes up to four bytes and returns how many. */
-size_t utf8_encode(u32 code, char *out);
+size_t utf8_write(u32 code, char *out);
 
 /* A copy that is safe on a terminal: controls and stray bytes become \xNN. The caller frees it. */
 char *utf8_printable(struct bytes text);

@@ -40,6 +40,13 @@ void target_complete(struct target *target, const struct target *outer)
 	target->all = outer->all;
 }
 
+size_t target_least_fds(const struct target *target)
+{
+	size_t tasks = target->pids.count + target->tids.count + target->cgroups.count;
+
+	return max_u64(tasks, 1) * max_u64(target->cpus.count, 1);
+}
+
 struct error *target_classify(struct target *target, bool has_command)
 {
 	size_t wildcards = numbers_contain(&target->pids, -1) + numbers_contain(&target->tids, -1);

@@ -41,6 +41,9 @@ bool target_names_tasks(const struct target *target);
 /* Takes from @outer whichever of the tasks and the CPUs @target does not name. */
 void target_complete(struct target *target, const struct target *outer);
 
+/* The fewest fds that an event on @target takes, by what was written. */
+size_t target_least_fds(const struct target *target);
+
 struct error *target_classify(struct target *target, bool has_command);
 
 /* Scans each process for its threads once: a second scan would double what they inherit. */

@@ -1,4 +1,4 @@
-# `make` builds ./perf2json. README.md lists the other targets.
+# `make` builds ./perf2json. README.md and docs/architecture.md list the other targets.
 
 VERSION := 0.1.0
 

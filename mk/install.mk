@@ -9,6 +9,11 @@ BASH_COMPLETION_DIR ?= $(DATADIR)/bash-completion/completions
 ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/site-functions
 INSTALL ?= install
 
+# zsh and dash leave the tilde in PREFIX=~/.local, and the recipes quote their paths.
+expand_tilde = $(if $(filter ~ ~/%,$($1)),$(eval override $1 := $$(patsubst ~%,$$(HOME)%,$$($1))))
+$(foreach name,DESTDIR PREFIX BINDIR DATADIR MANDIR DOCDIR BASH_COMPLETION_DIR ZSH_COMPLETION_DIR,\
+	$(call expand_tilde,$(name)))
+
 # $(call installed,ACTION) is $(call ACTION,DIRECTORY,FILES,MODE) for everything that is installed.
 # `check` looks for the workload beside perf2json.
 define installed

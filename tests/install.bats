@@ -48,7 +48,7 @@ completes() {
 
 completion_cases() {
 	mkdir -p saved/events/{demo/first_event,demo/second_event,other/thing} requests
-	touch saved/events/{demo/first_event,demo/second_event,other/thing}/{id,format} requests/one.json
+	touch saved/events/{demo/first_event,demo/second_event,other/thing}/{id,format} requests/{one,"two words"}.json
 	cat <<-'END'
 		perf2json desc => perf2json describe
 		perf2json --incl => perf2json --include-self
@@ -59,6 +59,9 @@ completion_cases() {
 		perf2json decode --int64 s => perf2json decode --int64 string
 		perf2json schema ou => perf2json schema output
 		perf2json -f requests/o => perf2json -f requests/one.json
+		perf2json -f requests/two\ w => perf2json -f requests/two\ words.json
+		perf2json -qe page-f => perf2json -qe page-faults
+		perf2json -epage-f => perf2json -epage-faults
 		perf2json check requests/o => perf2json check requests/one.json
 		perf2json -e page-f => perf2json -e page-faults
 		perf2json --tracefs saved -e demo:f => perf2json --tracefs saved -e demo:first_event
@@ -98,6 +101,21 @@ completion_cases() {
 	build "$CLONE" uninstall DESTDIR="$PWD/a b"
 	equal "$(cd "a b/usr/local" && find . -type f -o -name '*perf2json*' | sort | xargs)" \
 		"./bin/other ./share/perf2json ./share/perf2json/samples/mine.json"
+}
+
+@test "a tilde that the shell left in PREFIX is the home directory" {
+	# shellcheck disable=SC2088
+	HOME="$PWD/my home" build "$CLONE" install 'PREFIX=~/.local'
+	[[ -x "my home/.local/bin/perf2json" && -f "my home/.local/share/man/man1/perf2json.1" ]]
+	equal "$(git -C "$CLONE" status --porcelain)" ""
+}
+
+@test "it links statically" {
+	cp -a "$CLONE" copy
+	rm copy/build/release/perf2json
+	build copy LDFLAGS=-static LDLIBS=-lz
+	equal "$(readelf -d copy/perf2json | grep -c NEEDED)" 0
+	works copy/perf2json copy/samples copy/build/release/perf2json-workload
 }
 
 @test "a clone works, in place and installed" {

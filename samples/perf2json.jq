@@ -187,8 +187,8 @@ def folded(stream; weight):
   def clean: explode | map(if . == 59 then 58 elif . < 32 or . == 127 then 95 else . end) | implode;
   def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
-  def amount: weight // error("a sample has no weight; add its field, such as PERIOD, to sample_type");
-  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (amount | as_number)])
+  def amount: . // error("a sample has no weight; add its field, such as PERIOD, to sample_type") | as_number;
+  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (weight | amount)])
   | totals(to_entries[] | [(.key | fromjson | line), .value])
   | keys[] as $stack | "\($stack) \(.[$stack])";
 

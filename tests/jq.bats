@@ -147,6 +147,11 @@ call() {
 	contains "$output" PERIOD
 }
 
+@test "a weight that gives no value leaves its sample out" {
+	equal "$(lib 'folded({type: "PERF_RECORD_SAMPLE", sample: {period: (null, 5)}}; .sample.period | values)')" \
+		'[unknown] 5'
+}
+
 @test "folded stacks name what has no symbol by its file, and merge what looks alike" {
 	equal "$(lib 'folded({type: "PERF_RECORD_SAMPLE", sample: {comm: ("a b", "a_b"),
 		frames: [{name: "f(int; char)"}, {dso: "/lib/libc.so"}, {dso: "[vdso]"}, {}]}})')" \

@@ -8,8 +8,10 @@ setup_file() {
 	need_program busybox
 	need_program cpio
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
+need_image() {
 	IMAGE=$("$ROOT/tests/kernels/fetch" 6.12 "$ROOT/build/kernels") || skip "needs Debian's kernel 6.12"
-	export IMAGE
 }
 
 # check_file NAME FILTER [COMMAND...]
@@ -31,10 +33,12 @@ boot() {
 @test "a missing kernel or check stops the bisection" {
 	run -128 "$ROOT/tests/kernels/run" -k missing "$ROOT/samples/checks/exit.json"
 	contains "$output" "cannot read the kernel missing"
-	run -128 boot missing.json
+	touch bzImage
+	run -128 "$ROOT/tests/kernels/run" -k bzImage missing.json
 }
 
 @test "every operand runs, whatever its name" {
+	need_image
 	mkdir -p {a,b}/checks
 	check_file a/checks/c.json false
 	check_file b/checks/c.json true
@@ -44,6 +48,7 @@ boot() {
 }
 
 @test "a report in the kernel's log is bad, though it sets no taint" {
+	need_image
 	echo 'echo "<3>WARNING: possible circular locking dependency detected" >/dev/kmsg' >script
 	jq -n --rawfile script script '{event: "dummy", command: ["sh", "-c", $script], expect: [{jq: "true"}]}' >c.json
 	run -1 boot c.json
@@ -51,12 +56,14 @@ boot() {
 }
 
 @test "a command that the guest lacks stops the bisection" {
+	need_image
 	check_file c.json true perl
 	run -128 boot c.json
 	contains "$output" "cannot run perl"
 }
 
 @test "so does a filter that does not compile" {
+	need_image
 	check_file c.json 'map('
 	run -128 boot c.json
 	contains "$output" "syntax error"

@@ -86,10 +86,10 @@ extern const struct option_row option_rows[];
 extern const size_t option_row_count;
 
 void options_init(struct options *options);
+void options_free(struct options *options);
+
 /* Refuses an output that is the file @input ("-" for stdin), which the message calls @what. */
 struct error *options_spare_input(struct options *options, const char *input, const char *what);
-
-void options_free(struct options *options);
 
 /* Reads the words after the name of @subcommand, a FOR_* bit. The rest goes to @operands. */
 struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,

@@ -59,8 +59,7 @@ static json_t *try_event(const struct programs *programs, const char *event, con
 		return json_null();
 
 	AUTO_JSON json_t *answer = json_loads(result.out.start, 0, NULL);
-	json_t *error = json_object_get(answer, "error");
-	json_t *message = json_object_get(error, "message");
+	json_t *message = json_object_get(json_object_get(answer, "error"), "message");
 	bool is_refusal = result.status == ERROR_REQUEST || result.status == ERROR_SYSTEM;
 
 	return is_refusal && json_is_string(message) ? json_incref(message) : json_null();

@@ -1,6 +1,7 @@
 #include "lib/capture/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -8,7 +9,6 @@
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/host/procfs.h"
 #include "lib/host/workload.h"
 

@@ -5,7 +5,7 @@ VERSION := 0.1.0
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-format-nonliteral
-LIBS := -ljansson -lelf -lzstd -liberty -pthread
+LIBS := -ljansson -lelf -lzstd -lz -liberty -pthread
 
 # Each variant has its own directory, so that they never share objects.
 VARIANT ?= release
@@ -17,7 +17,7 @@ FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
-SOURCES := $(sort $(wildcard *.c cmd/*.c cmd/*/*.c lib/*/*.c))
+SOURCES := $(sort $(wildcard *.c cmd/*.c  lib/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libperf2json.a
 

@@ -4,8 +4,8 @@
 
 #include "lib/abi/fields.h"
 #include "lib/abi/generic.h"
-#include "lib/base/jsonw.h"
 #include "lib/host/pmu.h"
+#include "lib/json/jsonw.h"
 
 struct parser {
 	const json_t *json;

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "lib/abi/arch.h"
-#include "lib/capture/event_name.h"
+#include "lib/event/event_name.h"
 
 /* Lays the keys of the object @json over the attr of @event, and notes them as written. */
 struct error *attr_parse(const json_t *json, const struct name_sources *sources,

@@ -14,7 +14,7 @@ struct source_plan {
 
 	/* How its samples' lines start, by CPU mode. */
 	struct opening {
-		struct jsonw text;
+		struct buffer text;
 		u16 misc;
 	} openings[4];
 };
@@ -23,7 +23,7 @@ struct decoder {
 	struct decode_options options;
 	struct emitter emitter;
 	struct kernel_lookup kernel;
-	struct jsonw tags;
+	struct buffer tags;
 	struct source_plan **plans; /* by source */
 	size_t plan_count;
 };
@@ -54,7 +54,7 @@ static void source_plan_free(struct source_plan *plan)
 	if (plan->readable)
 		readable_plan_free(plan->readable);
 	for (size_t i = 0; i < ARRAY_SIZE(plan->openings); i++)
-		jsonw_free(&plan->openings[i].text);
+		buffer_free(&plan->openings[i].text);
 	free(plan);
 }
 
@@ -66,7 +66,7 @@ void decoder_free(struct decoder *decoder)
 		if (decoder->plans[i])
 			source_plan_free(decoder->plans[i]);
 	free(decoder->plans);
-	jsonw_free(&decoder->tags);
+	buffer_free(&decoder->tags);
 	free(decoder);
 }
 
@@ -93,33 +93,33 @@ static struct source_plan *plan_of(struct decoder *decoder, const struct source 
 	return *plan;
 }
 
-static void emit_constant(struct jsonw *w, const struct names *names, u32 value)
+static void emit_constant(struct buffer *w, const struct names *names, u32 value)
 {
 	const char *name = names_name(names, value);
 
 	if (name)
 		jsonw_string(w, name);
 	else
-		jsonw_printf(w, "\"%s%u\",", names->prefix, value);
+		buffer_printf(w, "\"%s%u\",", names->prefix, value);
 }
 
-static void emit_misc_flags(struct jsonw *w, const struct record *rec)
+static void emit_misc_flags(struct buffer *w, const struct record *rec)
 {
-	jsonw_literal(w, "\"misc_flags\":[");
+	buffer_literal(w, "\"misc_flags\":[");
 	for (u32 bits = rec->misc & ~PERF_RECORD_MISC_CPUMODE_MASK; bits; bits &= bits - 1) {
 		const char *name = names_misc_flag(rec->type, __builtin_ctz(bits));
 
 		if (name)
 			jsonw_string(w, name);
 		else
-			jsonw_printf(w, "\"0x%x\",", bits & -bits);
+			buffer_printf(w, "\"0x%x\",", bits & -bits);
 	}
 	jsonw_close(w, ']');
 }
 
-static NOINLINE void emit_opening(struct jsonw *w, const struct record *rec, const char *event)
+static NOINLINE void emit_opening(struct buffer *w, const struct record *rec, const char *event)
 {
-	jsonw_literal(w, "{\"type\":");
+	buffer_literal(w, "{\"type\":");
 	emit_constant(w, &record_names, rec->type);
 	jsonw_key(w, "misc");
 	emit_constant(w, &cpu_mode_names, rec->misc & PERF_RECORD_MISC_CPUMODE_MASK);
@@ -148,9 +148,9 @@ static unsigned int mode_of_context(u64 marker)
 }
 
 static void emit_frames(struct symbolizer *symbolizer, s32 pid, unsigned int mode,
-			struct bytes callchain, struct jsonw *w)
+			struct bytes callchain, struct buffer *w)
 {
-	jsonw_literal(w, "\"frames\":[");
+	buffer_literal(w, "\"frames\":[");
 	for (size_t at = 0; at < callchain.size; at += 8) {
 		u64 entry = load_u64(callchain.data + at);
 
@@ -165,7 +165,7 @@ static void emit_frames(struct symbolizer *symbolizer, s32 pid, unsigned int mod
 }
 
 static NOINLINE void emit_symbols(struct symbolizer *symbolizer, const struct record *rec,
-				  u64 fields, struct jsonw *w)
+				  u64 fields, struct buffer *w)
 {
 	const struct sample *s = &rec->sample;
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -189,7 +189,7 @@ static NOINLINE void emit_symbols(struct symbolizer *symbolizer, const struct re
 
 /* Returns what did not fit the format, if anything. */
 static const char *emit_payload(struct decoder *decoder, struct source_plan *plan, struct bytes raw,
-				struct jsonw *w)
+				struct buffer *w)
 {
 	const char *error = NULL;
 
@@ -208,15 +208,15 @@ static const char *emit_payload(struct decoder *decoder, struct source_plan *pla
 	return error;
 }
 
-static NOINLINE void emit_bytes_as_record(struct jsonw *w, const struct record *rec)
+static NOINLINE void emit_bytes_as_record(struct buffer *w, const struct record *rec)
 {
-	jsonw_literal(w, "\"record\":{\"data\":");
+	buffer_literal(w, "\"record\":{\"data\":");
 	jsonw_byte_array(w, rec->body);
 	jsonw_close(w, '}');
 }
 
 static const char *emit_sample(struct decoder *decoder, const struct source *source,
-			       const struct record *rec, struct jsonw *w)
+			       const struct record *rec, struct buffer *w)
 {
 	struct source_plan *plan = plan_of(decoder, source);
 	struct opening *opening = &plan->openings[rec->misc % ARRAY_SIZE(plan->openings)];
@@ -227,9 +227,9 @@ static const char *emit_sample(struct decoder *decoder, const struct source *sou
 		opening->misc = rec->misc;
 		opening->text.pos = opening->text.start;
 		emit_opening(&opening->text, rec, source->name);
-		jsonw_literal(&opening->text, "\"sample\":{");
+		buffer_literal(&opening->text, "\"sample\":{");
 	}
-	jsonw_raw(w, opening->text.start, jsonw_size(&opening->text));
+	buffer_add(w, opening->text.start, buffer_size(&opening->text));
 	emit_sample_head(&decoder->emitter, source, &rec->sample, fields);
 	if (fields & PERF_SAMPLE_RAW)
 		error = emit_payload(decoder, plan, rec->sample.raw, w);
@@ -256,7 +256,7 @@ static u64 fields_of_any(const struct catalog *catalog)
 }
 
 static NOINLINE const char *emit_other(struct decoder *decoder, const struct source *source,
-				       const struct record *rec, bool synthetic, struct jsonw *w)
+				       const struct record *rec, bool synthetic, struct buffer *w)
 {
 	bool is_lost = rec->type == PERF_RECORD_LOST;
 	bool known = rec->type && rec->type < PERF_RECORD_MAX;
@@ -265,8 +265,8 @@ static NOINLINE const char *emit_other(struct decoder *decoder, const struct sou
 
 	emit_opening(w, rec, is_lost ? NULL : source->name);
 	if (synthetic)
-		jsonw_literal(w, "\"synthetic\":true,");
-	jsonw_literal(w, "\"record\":{");
+		buffer_literal(w, "\"synthetic\":true,");
+	buffer_literal(w, "\"record\":{");
 	if (known && !emit_body(&decoder->emitter, source, rec, synthetic))
 		error = "the record is shorter than its type needs";
 	if (!known || error) {
@@ -274,22 +274,22 @@ static NOINLINE const char *emit_other(struct decoder *decoder, const struct sou
 		jsonw_byte_array(w, rec->body);
 	}
 	jsonw_close(w, '}');
-	jsonw_literal(w, "\"sample\":{");
+	buffer_literal(w, "\"sample\":{");
 	emit_sample_head(&decoder->emitter, source, &rec->sample, rec->sample.fields & asked);
 	jsonw_close(w, '}');
 	return error;
 }
 
-static NOINLINE const char *emit_stranger(const struct record *rec, struct jsonw *w)
+static NOINLINE const char *emit_stranger(const struct record *rec, struct buffer *w)
 {
 	emit_opening(w, rec, NULL);
 	emit_bytes_as_record(w, rec);
-	jsonw_literal(w, "\"sample\":{},");
+	buffer_literal(w, "\"sample\":{},");
 	return "the record's id belongs to no known event";
 }
 
 bool decoder_emit(struct decoder *decoder, const struct source *source, const struct record *rec,
-		  bool synthetic, struct jsonw *w)
+		  bool synthetic, struct buffer *w)
 {
 	const char *error;
 
@@ -305,7 +305,7 @@ bool decoder_emit(struct decoder *decoder, const struct source *source, const st
 		jsonw_string(w, error);
 	}
 	if (decoder->tags.start)
-		jsonw_raw(w, decoder->tags.start, jsonw_size(&decoder->tags));
+		buffer_add(w, decoder->tags.start, buffer_size(&decoder->tags));
 	jsonw_end_line(w);
 	return !error;
 }

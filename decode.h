@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/abi/arch.h"
-#include "lib/stream/source.h"
+#include "lib/record/source.h"
 #include "lib/symbols/symbolizer.h"
 
 struct decode_options {
@@ -30,4 +30,4 @@ void decoder_set_origin(struct decoder *decoder, u64 origin);
  * Returns false if the line has an "error".
  */
 bool decoder_emit(struct decoder *decoder, const struct source *source, const struct record *rec,
-		  bool synthetic, struct jsonw *w);
+		  bool synthetic, struct buffer *w);

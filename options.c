@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "lib/base/jsonw.h"
 #include "lib/base/suggest.h"
+#include "lib/json/jsonw.h"
 
 #define AT(member) offsetof(struct options, member)
 #define FOR_STREAMS (FOR_RUN | FOR_DECODE)

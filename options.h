@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "lib/capture/target.h"
+#include "lib/event/target.h"
 
 enum raw_mode {
 	RAW_FIELDS,

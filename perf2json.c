@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "cmd/cmd.h"
-#include "cmd/console.h"
 #include "lib/base/suggest.h"
+#include "lib/output/console.h"
 
 struct subcommand {
 	const char *name, *usage, *doc;
@@ -34,12 +34,12 @@ static const char examples[] =
 	"         \"exclude_kernel\": true}' | perf2json -- true\n"
 	"\nThe manual: man perf2json\n";
 
-static void print_option(struct jsonw *w, const struct option_row *row)
+static void print_option(struct buffer *w, const struct option_row *row)
 {
 	AUTO_FREE char *letter = row->letter ? mem_printf("-%c,", row->letter) : mem_strdup("");
 	AUTO_FREE char *flag = mem_printf("%s %s", row->flag, row->argument ? row->argument : "");
 
-	jsonw_printf(w, "  %-3s --%-22s %s\n", letter, flag, row->doc);
+	buffer_printf(w, "  %-3s --%-22s %s\n", letter, flag, row->doc);
 }
 
 static struct error *print_help(struct invocation *call, const struct subcommand *chosen)
@@ -51,27 +51,27 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 	if (err)
 		return err;
 
-	struct jsonw *w = &call->output->w;
+	struct buffer *w = &call->output->w;
 
 	if (!call->options.help) {
-		jsonw_printf(w, "perf2json %s\n", VERSION);
+		buffer_printf(w, "perf2json %s\n", VERSION);
 		return NULL;
 	}
-	jsonw_printf(w, "Usage:\n");
+	buffer_printf(w, "Usage:\n");
 	for (const struct subcommand *s = subcommands; s < subcommands + ARRAY_SIZE(subcommands);
 	     s++) {
 		AUTO_FREE char *usage =
 			mem_printf("%s%s%s", s->name, *s->name ? " " : "", s->usage);
 
 		if (s == chosen || chosen == subcommands)
-			jsonw_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
+			buffer_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
 	}
-	jsonw_printf(w, "\nOptions:\n");
+	buffer_printf(w, "\nOptions:\n");
 	for (size_t i = 0; i < option_row_count; i++)
 		if (option_rows[i].flag && option_rows[i].subcommands & chosen->options)
 			print_option(w, &option_rows[i]);
 	if (chosen == subcommands)
-		jsonw_printf(w, "%s", examples);
+		buffer_printf(w, "%s", examples);
 	return NULL;
 }
 

@@ -4,11 +4,11 @@
 
 #include "attr_parse.h"
 #include "lib/abi/fields.h"
-#include "lib/base/jsondoc.h"
-#include "lib/base/jsonw.h"
-#include "lib/capture/complete.h"
-#include "lib/capture/plan.h"
+#include "lib/event/complete.h"
 #include "lib/host/pmu.h"
+#include "lib/json/jsondoc.h"
+#include "lib/json/jsonw.h"
+#include "lib/plan/plan.h"
 
 /* An event's texts are copied for each match of a glob. */
 #define TEXT_MAX 8192

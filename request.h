@@ -1,7 +1,7 @@
 /* The request document: its forms, its events and their targets. */
 #pragma once
 
-#include "lib/capture/event_name.h"
+#include "lib/event/event_name.h"
 #include "options.h"
 
 struct request {

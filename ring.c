@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "lib/abi/record.h"
 #include "lib/base/mem.h"
-#include "lib/capture/syscall.h"
+#include "lib/host/perf_call.h"
+#include "lib/record/record.h"
 
 int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
 {

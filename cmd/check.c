@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "cmd/check/judge.h"
-#include "cmd/check/requires.h"
-#include "cmd/check/tap.h"
 #include "cmd/cmd.h"
-#include "cmd/console.h"
 #include "lib/base/file.h"
-#include "lib/base/jsondoc.h"
+#include "lib/check/judge.h"
+#include "lib/check/requires.h"
+#include "lib/check/tap.h"
+#include "lib/json/jsondoc.h"
+#include "lib/output/console.h"
 
 struct suite {
 	struct programs programs;

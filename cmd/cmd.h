@@ -1,16 +1,16 @@
 /* The subcommands. Each returns its failure to main(), which prints it and picks the status. */
 #pragma once
 
-#include "lib/stream/output.h"
+#include "lib/output/output.h"
 #include "options.h"
 
-struct printer;
+struct pipeline;
 
 struct invocation {
 	struct options options;
 	struct strings operands;
-	struct output *output;	 /* once invocation_output() has opened it; main() closes it */
-	struct printer *printer; /* once invocation_printer() has made it; main() closes it */
+	struct output *output;	   /* once invocation_output() has opened it; main() closes it */
+	struct pipeline *pipeline; /* once invocation_pipeline() has made it; main() closes it */
 	bool finished;
 	int status; /* the exit status if there is no error */
 };
@@ -18,8 +18,8 @@ struct invocation {
 /* Opens stdout, or the file of -o, as ->output. */
 struct error *invocation_output(struct invocation *call);
 
-/* Does that, and sets up ->printer for a stream of records. */
-struct error *invocation_printer(struct invocation *call);
+/* Does that, and sets up ->pipeline for a stream of records. */
+struct error *invocation_pipeline(struct invocation *call);
 
 /* Ends the stream with @err, if it has not been ended, and returns the error to exit with. */
 struct error *invocation_finish(struct invocation *call, struct error *err);

@@ -1,14 +1,14 @@
-/* perf2json decode: the records of a perf.data recording, through the printer of a live run. */
+/* perf2json decode: the records of a perf.data recording, through the pipeline of a live run. */
 #include <signal.h>
 
 #include "attr_parse.h"
 #include "cmd/cmd.h"
-#include "cmd/console.h"
-#include "cmd/printer.h"
 #include "lib/base/clock.h"
-#include "lib/perfdata/horizon.h"
+#include "lib/output/console.h"
 #include "lib/perfdata/kernel.h"
 #include "lib/perfdata/loss.h"
+#include "lib/perfdata/rounds.h"
+#include "lib/pipeline/pipeline.h"
 
 #define PROGRESS_NS (250 * NS_PER_MS)
 
@@ -17,9 +17,9 @@
 
 struct decoding {
 	const struct options *options;
-	struct printer *printer;
+	struct pipeline *pipeline;
 	struct reader reader;
-	struct horizon horizon;
+	struct rounds rounds;
 	struct loss loss;
 	bool started;
 	size_t build_ids;  /* how many of the header's the symbolizer has */
@@ -48,7 +48,7 @@ static void catch_signal(int number)
 
 static bool should_stop(struct decoding *d)
 {
-	if (printer_is_done(d->printer))
+	if (pipeline_is_done(d->pipeline))
 		return true;
 	if (!interrupted)
 		return false;
@@ -56,7 +56,7 @@ static bool should_stop(struct decoding *d)
 		d->deadline = clock_now() + (d->reader.walker.in.seekable ? 0 : LAST_WORDS_NS);
 	if (clock_now() < d->deadline)
 		return false;
-	warnings_add(&d->printer->warnings, "interrupted at byte %llu of %s",
+	warnings_add(&d->pipeline->warnings, "interrupted at byte %llu of %s",
 		     d->reader.walker.in.offset, d->reader.walker.name);
 	return true;
 }
@@ -65,7 +65,7 @@ static void add_source(struct decoding *d, size_t index)
 {
 	const struct header *header = &d->reader.header;
 	const struct header_event *event = &header->events[index];
-	struct catalog *catalog = &d->printer->catalog;
+	struct catalog *catalog = &d->pipeline->catalog;
 	AUTO_FREE char *name = header_event_name(header, index);
 	struct source *source = catalog_add(catalog, name, &event->attr);
 	size_t leader = header_event_leader(header, index);
@@ -79,8 +79,8 @@ static void add_source(struct decoding *d, size_t index)
 
 static void warn_about_events(struct decoding *d)
 {
-	const struct catalog *catalog = &d->printer->catalog;
-	struct warnings *warnings = &d->printer->warnings;
+	const struct catalog *catalog = &d->pipeline->catalog;
+	struct warnings *warnings = &d->pipeline->warnings;
 	const struct source *bare = NULL;
 	size_t bare_count = 0;
 
@@ -107,9 +107,9 @@ static void warn_about_events(struct decoding *d)
 static void start(struct decoding *d, const struct batch *first)
 {
 	const struct header *header = &d->reader.header;
-	const struct catalog *catalog = &d->printer->catalog;
+	const struct catalog *catalog = &d->pipeline->catalog;
 	AUTO_JSON json_t *events = json_array();
-	struct printer_start start = {
+	struct pipeline_start start = {
 		.kernel = header->kernel,
 		.hostname = header->hostname,
 		.arch = header->arch,
@@ -132,7 +132,7 @@ static void start(struct decoding *d, const struct batch *first)
 		start.symbols.same_kernel = kernel_is_running(
 			header, (struct bytes){ first->data, first->size }, d->options->symbols);
 	warn_about_events(d);
-	printer_start(d->printer, &start);
+	pipeline_start(d->pipeline, &start);
 	d->started = true;
 }
 
@@ -141,14 +141,14 @@ static void follow_header(struct decoding *d, const struct batch *batch)
 {
 	const struct header *header = &d->reader.header;
 
-	for (size_t i = d->printer->catalog.count; i < header->event_count; i++)
+	for (size_t i = d->pipeline->catalog.count; i < header->event_count; i++)
 		add_source(d, i);
 	if (!d->started)
 		start(d, batch);
-	for (; d->printer->symbolizer && d->build_ids < header->build_id_count; d->build_ids++) {
+	for (; d->pipeline->symbolizer && d->build_ids < header->build_id_count; d->build_ids++) {
 		const struct header_build_id *entry = &header->build_ids[d->build_ids];
 
-		symbolizer_expect(d->printer->symbolizer, entry->path,
+		symbolizer_expect(d->pipeline->symbolizer, entry->path,
 				  (struct bytes){ entry->id, entry->size });
 	}
 }
@@ -156,19 +156,19 @@ static void follow_header(struct decoding *d, const struct batch *batch)
 static void add_batch(struct decoding *d, struct batch *batch)
 {
 	follow_header(d, batch);
-	batch->like = d->printer->catalog.sources[0];
+	batch->like = d->pipeline->catalog.sources[0];
 
 	/* perf may list no ids for an only event. */
-	batch->exclusive = d->printer->catalog.count == 1;
+	batch->exclusive = d->pipeline->catalog.count == 1;
 	if (d->reader.walker.kernel_types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
-		loss_sift(&d->loss, batch, &d->printer->catalog);
-	printer_add(d->printer, batch);
+		loss_sift(&d->loss, batch, &d->pipeline->catalog);
+	pipeline_add(d->pipeline, batch);
 }
 
 static void show_progress(struct decoding *d)
 {
 	u64 done = walker_progress(&d->reader.walker), total = d->reader.layout.total;
-	u64 records = d->printer->tally.records;
+	u64 records = d->pipeline->tally.records;
 
 	if (!d->next_progress || clock_now() < d->next_progress)
 		return;
@@ -182,12 +182,12 @@ static void show_progress(struct decoding *d)
 
 static void release(struct decoding *d, enum reader_stop stop)
 {
-	struct printer *printer = d->printer;
+	struct pipeline *pipeline = d->pipeline;
 
 	if (d->options->unordered)
-		printer_release(printer, PRINTER_EVERYTHING);
-	else if (horizon_advance(&d->horizon, &d->reader, stop, &printer->catalog, printer->newest))
-		printer_release(printer, d->horizon.time);
+		pipeline_release(pipeline, PIPELINE_EVERYTHING);
+	else if (rounds_advance(&d->rounds, &d->reader, stop, &pipeline->catalog, pipeline->newest))
+		pipeline_release(pipeline, d->rounds.time);
 }
 
 static struct error *print_records(struct decoding *d)
@@ -212,39 +212,39 @@ static struct error *print_records(struct decoding *d)
 /* As in a live run, one last LOST stands for what the kernel had no room to report. */
 static void add_unreported_loss(struct decoding *d)
 {
-	struct printer *printer = d->printer;
-	struct source *first = printer->catalog.sources[0];
-	struct synthetic lost = { .time = printer->newest };
-	u64 unreported = loss_unreported(&d->loss), before = printer->tally.lost;
+	struct pipeline *pipeline = d->pipeline;
+	struct source *first = pipeline->catalog.sources[0];
+	struct synthetic lost = { .time = pipeline->newest };
+	u64 unreported = loss_unreported(&d->loss), before = pipeline->tally.lost;
 
 	if (!unreported)
 		return;
 	synthetic_lost(&lost, 0, unreported);
-	printer_add(printer, batch_of_synthetic(first, &lost));
-	printer_release(printer, PRINTER_EVERYTHING);
-	if (printer->catalog.count == 1)
-		first->lost += printer->tally.lost - before;
+	pipeline_add(pipeline, batch_of_synthetic(first, &lost));
+	pipeline_release(pipeline, PIPELINE_EVERYTHING);
+	if (pipeline->catalog.count == 1)
+		first->lost += pipeline->tally.lost - before;
 }
 
 static void explain_loss(struct decoding *d)
 {
 	const struct loss *loss = &d->loss;
-	struct printer *printer = d->printer;
+	struct pipeline *pipeline = d->pipeline;
 
 	/* The kernel's LOST_SAMPLES come from the hardware, which no larger ring would help. */
-	printer->loss_advice = loss->reported || loss->totals
-				       ? " while recording; give perf record a larger -m"
-				       : " while recording";
-	if (!loss->reported || !printer->tally.lost)
+	pipeline->loss_advice = loss->reported || loss->totals
+					? " while recording; give perf record a larger -m"
+					: " while recording";
+	if (!loss->reported || !pipeline->tally.lost)
 		return;
 	if (loss->uncertain)
 		error_hint(
-			warnings_add(&printer->warnings,
+			warnings_add(&pipeline->warnings,
 				     "loss may be counted twice: the LOST_SAMPLES records may be "
 				     "perf's closing totals, which repeat the LOST records"),
 			"record with perf record -T, since timestamps tell them apart");
 	else
-		printer->tally.lost_is_lower_bound = loss->totals < loss->reported;
+		pipeline->tally.lost_is_lower_bound = loss->totals < loss->reported;
 }
 
 static void finish(struct decoding *d)
@@ -252,7 +252,7 @@ static void finish(struct decoding *d)
 	if (!d->reader.header.event_count)
 		return;
 	follow_header(d, NULL);
-	printer_release(d->printer, PRINTER_EVERYTHING);
+	pipeline_release(d->pipeline, PIPELINE_EVERYTHING);
 	add_unreported_loss(d);
 	explain_loss(d);
 }
@@ -277,13 +277,13 @@ struct error *cmd_decode(struct invocation *call)
 	struct error *err = check_usage(call);
 
 	if (!err)
-		err = invocation_printer(call);
+		err = invocation_pipeline(call);
 	if (err)
 		return err;
 
-	struct decoding d = { .options = &call->options, .printer = call->printer };
+	struct decoding d = { .options = &call->options, .pipeline = call->pipeline };
 
-	err = reader_open(&d.reader, call->operands.items[0], &d.printer->warnings);
+	err = reader_open(&d.reader, call->operands.items[0], &d.pipeline->warnings);
 	if (!err) {
 		if (!d.options->quiet && console_wants_status(call->output->fd))
 			d.next_progress = clock_now() + PROGRESS_NS;
@@ -294,9 +294,9 @@ struct error *cmd_decode(struct invocation *call)
 		console_status_clear();
 	}
 
-	/* The printer refers to the header's formats until it is closed. */
+	/* The pipeline refers to the header's formats until it is closed. */
 	err = invocation_finish(call, err);
-	horizon_free(&d.horizon);
+	rounds_free(&d.rounds);
 	reader_close(&d.reader);
 	return err;
 }

@@ -1,9 +1,9 @@
 /* perf2json describe: the layout of each tracepoint's payload. */
 #include "cmd/cmd.h"
-#include "cmd/console.h"
-#include "cmd/text/drawing.h"
 #include "lib/base/number.h"
 #include "lib/host/tracefs.h"
+#include "lib/inspect/drawing.h"
+#include "lib/output/console.h"
 #include "lib/trace/field.h"
 
 static struct error *resolve_id(struct tracefs *fs, u64 id, struct strings *events)
@@ -37,7 +37,7 @@ static struct error *resolve_name(struct tracefs *fs, const char *operand, struc
 	return err || events->count > before ? err : tracefs_unknown(fs, pattern);
 }
 
-static void write_field(const struct trace_field *field, struct jsonw *w)
+static void write_field(const struct trace_field *field, struct buffer *w)
 {
 	jsonw_open(w, '{');
 	jsonw_key(w, "name");
@@ -55,7 +55,7 @@ static void write_field(const struct trace_field *field, struct jsonw *w)
 	jsonw_close(w, '}');
 }
 
-static void write_format(const char *event, const struct trace_format *format, struct jsonw *w)
+static void write_format(const char *event, const struct trace_format *format, struct buffer *w)
 {
 	jsonw_open(w, '{');
 	jsonw_key(w, "event");
@@ -87,11 +87,11 @@ static struct error *describe(struct invocation *call, struct tracefs *fs, const
 		return error_context(err, "%s", event);
 
 	if (call->options.text) {
-		struct pen pen = { &out->w, console_wants_colour(out->fd) };
+		struct textw tw = { &out->w, console_wants_colour(out->fd) };
 
 		if (!is_first)
-			pen_end_line(&pen);
-		drawing_write(&pen, event, format);
+			textw_end_line(&tw);
+		drawing_write(&tw, event, format);
 	} else {
 		write_format(event, format, &out->w);
 	}

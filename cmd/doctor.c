@@ -3,16 +3,16 @@
 #include <sys/utsname.h>
 
 #include "cmd/cmd.h"
-#include "cmd/console.h"
 #include "lib/base/file.h"
 #include "lib/base/utf8.h"
-#include "lib/capture/syscall.h"
 #include "lib/host/cgroup.h"
 #include "lib/host/cpus.h"
 #include "lib/host/limits.h"
+#include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/procfs.h"
 #include "lib/host/tracefs.h"
+#include "lib/output/console.h"
 
 #define PARANOID(level) "sudo sysctl kernel.perf_event_paranoid=" #level
 #define AS_ROOT "sudo perf2json ..."
@@ -247,7 +247,7 @@ static s64 number_at(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
-static void show_host(struct jsonw *w, const json_t *report)
+static void show_host(struct buffer *w, const json_t *report)
 {
 	const json_t *tracefs = json_object_get(report, "tracefs");
 	const json_t *memory = json_object_get(report, "locked_memory"), *value;
@@ -255,23 +255,23 @@ static void show_host(struct jsonw *w, const json_t *report)
 	AUTO_FREE char *where = utf8_printable(bytes_of(place));
 	size_t i, held = 0;
 
-	jsonw_printf(w, "kernel         %s, with an attr of %lld bytes\n",
-		     text_at(report, "kernel"), number_at(report, "attr_size"));
-	jsonw_printf(w, "paranoid       %lld\ncapabilities  ", number_at(report, "paranoid"));
+	buffer_printf(w, "kernel         %s, with an attr of %lld bytes\n",
+		      text_at(report, "kernel"), number_at(report, "attr_size"));
+	buffer_printf(w, "paranoid       %lld\ncapabilities  ", number_at(report, "paranoid"));
 	json_object_foreach(json_object_get(report, "capabilities"), key, value)
 		if (json_is_true(value) && ++held)
-			jsonw_printf(w, " %s", key);
-	jsonw_printf(w, "%s\ntracefs        %s\nPMUs          ", held ? "" : " none", where);
+			buffer_printf(w, " %s", key);
+	buffer_printf(w, "%s\ntracefs        %s\nPMUs          ", held ? "" : " none", where);
 	json_array_foreach(json_object_get(report, "pmus"), i, value)
-		jsonw_printf(w, " %s", text_at(value, "name"));
+		buffer_printf(w, " %s", text_at(value, "name"));
 	if (json_object_get(memory, "budget_kb"))
-		jsonw_printf(w, "\nlocked memory  %lld KiB for all rings\n\n",
-			     number_at(memory, "budget_kb"));
+		buffer_printf(w, "\nlocked memory  %lld KiB for all rings\n\n",
+			      number_at(memory, "budget_kb"));
 	else
-		jsonw_printf(w, "\nlocked memory  unlimited\n\n");
+		buffer_printf(w, "\nlocked memory  unlimited\n\n");
 }
 
-static void show_abilities(struct jsonw *w, const json_t *report, bool colour)
+static void show_abilities(struct buffer *w, const json_t *report, bool colour)
 {
 	const json_t *ability;
 	size_t i;
@@ -279,14 +279,14 @@ static void show_abilities(struct jsonw *w, const json_t *report, bool colour)
 	json_array_foreach(json_object_get(report, "can"), i, ability) {
 		const char *fix = text_at(ability, "fix");
 
-		jsonw_printf(w, "%s%-4s%s %-20s %s\n",
-			     !colour ? ""
-			     : fix   ? "\033[31m"
-				     : "\033[32m",
-			     fix ? "no" : "yes", colour ? "\033[m" : "", text_at(ability, "name"),
-			     text_at(ability, "what"));
+		buffer_printf(w, "%s%-4s%s %-20s %s\n",
+			      !colour ? ""
+			      : fix   ? "\033[31m"
+				      : "\033[32m",
+			      fix ? "no" : "yes", colour ? "\033[m" : "", text_at(ability, "name"),
+			      text_at(ability, "what"));
 		if (fix)
-			jsonw_printf(w, "%25s %s: %s\n", "", text_at(ability, "errno"), fix);
+			buffer_printf(w, "%25s %s: %s\n", "", text_at(ability, "errno"), fix);
 	}
 }
 
@@ -304,7 +304,7 @@ struct error *cmd_doctor(struct invocation *call)
 	limits_read(PROCFS, &exam.limits);
 
 	AUTO_JSON json_t *report = examine(&exam);
-	struct jsonw *w = &call->output->w;
+	struct buffer *w = &call->output->w;
 
 	if (call->options.text) {
 		show_host(w, report);

@@ -1,22 +1,22 @@
 /* perf2json explain: everything that a run does, short of starting. */
 #include "cmd/cmd.h"
-#include "cmd/console.h"
-#include "cmd/live/session.h"
-#include "cmd/meta.h"
+#include "lib/live/session.h"
+#include "lib/output/console.h"
+#include "lib/output/meta.h"
 
-static void emit_error(struct jsonw *w, const struct error *err)
+static void emit_error(struct buffer *w, const struct error *err)
 {
 	jsonw_open(w, '{');
 	meta_error(w, err);
 	jsonw_close(w, '}');
 }
 
-static void emit_session(struct jsonw *w, const struct session *s, const struct error *err)
+static void emit_session(struct buffer *w, const struct session *s, const struct error *err)
 {
 	AUTO_JSON json_t *events = session_events_json(s, false);
 	AUTO_JSON json_t *own = session_events_json(s, true);
 
-	jsonw_literal(w, "{\"events\":");
+	buffer_literal(w, "{\"events\":");
 	jsonw_value(w, events);
 	if (json_array_size(own)) {
 		jsonw_key(w, "added");
@@ -26,7 +26,7 @@ static void emit_session(struct jsonw *w, const struct session *s, const struct 
 	jsonw_u32(w, s->plan.ring_count);
 	jsonw_key(w, "pages");
 	jsonw_u32(w, s->rings.pages);
-	jsonw_literal(w, "\"warnings\":[");
+	buffer_literal(w, "\"warnings\":[");
 	for (const struct error *warning = s->warnings.first; warning; warning = warning->next) {
 		emit_error(w, warning);
 		if (!s->options->quiet)

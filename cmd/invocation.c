@@ -1,5 +1,5 @@
 #include "cmd/cmd.h"
-#include "cmd/printer.h"
+#include "lib/pipeline/pipeline.h"
 
 struct error *invocation_output(struct invocation *call)
 {
@@ -14,12 +14,12 @@ struct error *invocation_output(struct invocation *call)
 	return err;
 }
 
-struct error *invocation_printer(struct invocation *call)
+struct error *invocation_pipeline(struct invocation *call)
 {
 	struct error *err = invocation_output(call);
 
-	if (!err && !call->printer)
-		call->printer = printer_new(&call->options, call->output);
+	if (!err && !call->pipeline)
+		call->pipeline = pipeline_new(&call->options, call->output);
 	return err;
 }
 
@@ -29,9 +29,9 @@ struct error *invocation_finish(struct invocation *call, struct error *err)
 		return err;
 	call->finished = true;
 	if (err && call->options.meta)
-		error_free(invocation_printer(call));
-	if (call->printer)
-		err = printer_close(TAKE(call->printer), err);
+		error_free(invocation_pipeline(call));
+	if (call->pipeline)
+		err = pipeline_close(TAKE(call->pipeline), err);
 
 	struct error *unwritten = call->output ? output_close(call->output) : NULL;
 

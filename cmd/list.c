@@ -2,13 +2,13 @@
 #include <fnmatch.h>
 
 #include "cmd/cmd.h"
-#include "cmd/console.h"
 #include "lib/abi/generic.h"
 #include "lib/base/utf8.h"
-#include "lib/capture/syscall.h"
+#include "lib/elf/probe.h"
+#include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/tracefs.h"
-#include "lib/symbols/probe.h"
+#include "lib/output/console.h"
 
 struct listing {
 	struct output *output;
@@ -38,12 +38,12 @@ static void print_event(struct listing *listing, const char *name, const char *k
 {
 	AUTO_JSON json_t *line = json_pack("{so ss}", "event", json_text(name), "kind", kind);
 	AUTO_FREE char *printable = utf8_printable(bytes_of(name));
-	struct jsonw *w = &listing->output->w;
+	struct buffer *w = &listing->output->w;
 
 	json_object_update(line, details);
 	json_decref(details);
 	if (listing->text)
-		jsonw_printf(w, "%-11s %s\n", kind, printable);
+		buffer_printf(w, "%-11s %s\n", kind, printable);
 	else
 		jsonw_line(w, line);
 	output_line_done(listing->output);

@@ -1,6 +1,6 @@
 /*
  * The main job. This thread starts the run, drains the rings, keeps the timers
- * and takes the signals. It never writes to stdout; see live/spool.h.
+ * and takes the signals. It never writes to stdout; see print_thread.h.
  */
 #include <errno.h>
 #include <signal.h>
@@ -8,16 +8,16 @@
 #include <sys/eventfd.h>
 #include <sys/utsname.h>
 
-#include "cmd/console.h"
-#include "cmd/live/signals.h"
-#include "cmd/live/spool.h"
 #include "lib/base/clock.h"
-#include "lib/capture/open.h"
-#include "lib/capture/vigil.h"
 #include "lib/host/priority.h"
+#include "lib/live/monitor.h"
+#include "lib/live/open.h"
+#include "lib/live/print_thread.h"
+#include "lib/live/signals.h"
+#include "lib/output/console.h"
 
 /* Every ring is drained this often, so that a lone record does not wait for a watermark. */
-#define TICK SPOOL_HOLD
+#define TICK ORDER_HOLD
 #define STATUS_PERIOD (500 * NS_PER_MS)
 #define CPU_CHECK_PERIOD NS_PER_SECOND
 
@@ -25,7 +25,8 @@
 #define PACE (NS_PER_MS / 2)
 #define PACED_RING_MIN (512 << 10)
 
-/* In bytes: a queue that the spool has fallen behind on, and the most counts that wait for room. */
+/* In bytes: a queue that the print thread has fallen behind on, and the most counts that wait for
+ * room. */
 #define BACKLOG (8 << 20)
 #define WAITING_COUNTS_MAX (16 << 20)
 
@@ -34,8 +35,8 @@
 struct run {
 	struct invocation *call;
 	struct session session;
-	struct spool spool;
-	struct vigil vigil;
+	struct print_thread printing;
+	struct monitor monitor;
 	struct utsname host;
 	const struct catalog *catalog;
 	struct pass *pass; /* being gathered */
@@ -47,7 +48,7 @@ struct run {
 	u64 drained_at;
 	bool stopping;
 	bool command_ended_it;
-	bool spool_raised;
+	bool printing_raised;
 };
 
 static void watch_fd(struct run *run, int fd, u32 events)
@@ -84,13 +85,13 @@ static void await_news(struct run *run, u64 until)
 
 		if (fd == run->signals.fd)
 			obey_signals(run);
-		else if (fd == run->spool.wake_fd)
+		else if (fd == run->printing.wake_fd)
 			eventfd_read(fd, (eventfd_t *)&ignored);
 		else if (events[i].events & (EPOLLHUP | EPOLLERR))
 			epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 		run->stopping |= fd == run->output_fd;
 	}
-	run->stopping |= run->spool.satisfied;
+	run->stopping |= run->printing.satisfied;
 }
 
 /* Whether the timer at *@at has run out; if so, it is set again for @period, or for never. */
@@ -106,14 +107,14 @@ static bool is_due(u64 *at, u64 period)
 
 static void show_status(struct run *run, const char *advice)
 {
-	u64 records = run->spool.records;
+	u64 records = run->printing.records;
 
 	if (!is_due(&run->status_at, STATUS_PERIOD))
 		return;
 	console_status("%llu records, %llu/s, %llu lost, buffer %.1f of %.0f MiB%s", records,
 		       (records - run->status_records) * NS_PER_SECOND / STATUS_PERIOD,
-		       run->spool.lost, (double)queue_size(&run->spool.queue) / (1 << 20),
-		       (double)run->spool.queue.limit / (1 << 20), advice);
+		       run->printing.lost, (double)queue_size(&run->printing.queue) / (1 << 20),
+		       (double)run->printing.queue.limit / (1 << 20), advice);
 	run->status_records = records;
 }
 
@@ -140,13 +141,13 @@ static void drain(struct run *run)
 	gather_rings(&run->session, run->catalog, false, pass);
 	pass->ended = clock_now();
 	pace(run, pass);
-	queue_push(&run->spool.queue, pass);
+	queue_push(&run->printing.queue, pass);
 	run->pass = pass_new();
 
-	/* A backlog may mean that the target leaves the spool no CPU. */
-	if (!run->spool_raised && queue_size(&run->spool.queue) > BACKLOG) {
-		priority_raise(run->spool.tid);
-		run->spool_raised = true;
+	/* A backlog may mean that the target leaves the print thread no CPU. */
+	if (!run->printing_raised && queue_size(&run->printing.queue) > BACKLOG) {
+		priority_raise(run->printing.tid);
+		run->printing_raised = true;
 	}
 }
 
@@ -160,8 +161,8 @@ static struct error *capture(struct run *run)
 		if (is_due(&run->count_at, s->options->interval) &&
 		    run->pass->size < WAITING_COUNTS_MAX)
 			gather_counts(s, run->catalog, session_now(s), run->pass);
-		if (queue_is_full(&run->spool.queue))
-			run->spool.ever_full = true;
+		if (queue_is_full(&run->printing.queue))
+			run->printing.ever_full = true;
 		else
 			drain(run);
 		await_news(run, min_u64(min_u64(clock_now() + TICK, run->end_at),
@@ -169,9 +170,9 @@ static struct error *capture(struct run *run)
 		if (is_due(&run->enable_at, 0))
 			err = open_enable(&s->plan, START_DELAYED);
 		if (is_due(&run->cpus_at, CPU_CHECK_PERIOD))
-			vigil_check_cpus(&run->vigil, &s->plan, &run->pass->warnings);
+			monitor_check_cpus(&run->monitor, &s->plan, &run->pass->warnings);
 		if (is_due(&run->end_at, 0) ||
-		    (is_due(&run->tasks_at, TICK) && vigil_tasks_gone(&run->vigil, &s->plan)))
+		    (is_due(&run->tasks_at, TICK) && monitor_tasks_gone(&run->monitor, &s->plan)))
 			run->stopping = true;
 		show_status(run, "");
 	}
@@ -193,9 +194,9 @@ static struct error *start_symbols(struct run *run)
 {
 	struct symbolizer_options options = symbol_options(&run->session);
 	struct error *err = open_enable(&run->session.plan, START_EARLY);
-	struct printer *printer = run->call->printer;
+	struct pipeline *pipeline = run->call->pipeline;
 
-	printer->symbolizer = symbolizer_new(&options, &printer->warnings);
+	pipeline->symbolizer = symbolizer_new(&options, &pipeline->warnings);
 	return err;
 }
 
@@ -205,7 +206,7 @@ static void describe_start(struct run *run, u64 origin)
 	bool meta = s->options->meta;
 
 	uname(&run->host);
-	run->spool.start = (struct printer_start){
+	run->printing.start = (struct pipeline_start){
 		.kernel = run->host.release,
 		.hostname = run->host.nodename,
 		.arch = arch_host(),
@@ -214,9 +215,9 @@ static void describe_start(struct run *run, u64 origin)
 		.events = meta ? session_events_json(s, false) : NULL,
 		.own_events = meta ? session_events_json(s, true) : NULL,
 	};
-	run->spool.start.clock_time = session_now(s);
-	run->spool.start.wall_time = clock_read(CLOCK_REALTIME);
-	run->spool.start.origin = origin ? origin : run->spool.start.clock_time;
+	run->printing.start.clock_time = session_now(s);
+	run->printing.start.wall_time = clock_read(CLOCK_REALTIME);
+	run->printing.start.origin = origin ? origin : run->printing.start.clock_time;
 }
 
 static void set_timers(struct run *run)
@@ -257,7 +258,7 @@ static struct error *start(struct run *run)
 {
 	struct session *s = &run->session;
 	u64 opened_at = clock_now();
-	struct error *err = session_open(s, run->spool.tid);
+	struct error *err = session_open(s, run->printing.tid);
 	bool hold = session_opens_after_exec(s);
 
 	if (!err)
@@ -267,12 +268,12 @@ static struct error *start(struct run *run)
 	if (err)
 		return err;
 
-	gather_sources(s, &run->call->printer->catalog);
-	run->catalog = &run->call->printer->catalog;
+	gather_sources(s, &run->call->pipeline->catalog);
+	run->catalog = &run->call->pipeline->catalog;
 	for (size_t i = 0; i < s->rings.count; i++)
 		if (s->rings.items[i].header && !s->rings.items[i].backward)
 			watch_fd(run, s->rings.items[i].fd, EPOLLIN);
-	vigil_init(&run->vigil);
+	monitor_init(&run->monitor);
 	priority_make_prompt();
 	describe_start(run, early_origin(s, opened_at));
 
@@ -285,7 +286,7 @@ static struct error *start(struct run *run)
 		return err;
 	set_timers(run);
 	run->pass = pass_new();
-	gather_existing(s, run->catalog, run->spool.start.origin, run->pass);
+	gather_existing(s, run->catalog, run->printing.start.origin, run->pass);
 	return NULL;
 }
 
@@ -295,7 +296,7 @@ static void stop(struct run *run)
 	struct session *s = &run->session;
 
 	open_disable(&s->plan);
-	vigil_check_cpus(&run->vigil, &s->plan, &run->pass->warnings);
+	monitor_check_cpus(&run->monitor, &s->plan, &run->pass->warnings);
 	gather_rings(s, run->catalog, true, run->pass);
 	run->pass->is_last = true;
 	drain(run);
@@ -305,14 +306,14 @@ static void stop(struct run *run)
 			epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, s->rings.items[i].fd, NULL);
 }
 
-static struct error *run_spooled(struct run *run)
+static struct error *run_with_print_thread(struct run *run)
 {
 	struct error *err;
 
 	run->output_fd = run->call->output->fd;
 	run->status_at = NEVER;
 	watch_fd(run, run->signals.fd, EPOLLIN);
-	watch_fd(run, run->spool.wake_fd, EPOLLIN);
+	watch_fd(run, run->printing.wake_fd, EPOLLIN);
 	watch_fd(run, run->output_fd, 0);
 	err = start(run);
 	if (!err) {
@@ -324,17 +325,17 @@ static struct error *run_spooled(struct run *run)
 		console_note("the command, pid %d, may not be signalled, and is left running",
 			     run->session.command.pid);
 	run->stopping = true;
-	run->spool.err = err;
-	queue_close(&run->spool.queue);
+	run->printing.err = err;
+	queue_close(&run->printing.queue);
 
-	while (!run->spool.finished) {
+	while (!run->printing.finished) {
 		await_news(run, clock_now() + STATUS_PERIOD);
-		if (queue_size(&run->spool.queue))
+		if (queue_size(&run->printing.queue))
 			show_status(run, run->signals.urgency ? "; Ctrl-C again abandons it" : "");
 	}
 	if (run->command_ended_it)
 		run->call->status = run->session.command.status;
-	return spool_join(&run->spool);
+	return print_thread_join(&run->printing);
 }
 
 struct error *cmd_run(struct invocation *call)
@@ -343,21 +344,21 @@ struct error *cmd_run(struct invocation *call)
 	struct error *err = session_prepare(&run.session, &call->options);
 
 	if (!err)
-		err = invocation_printer(call);
+		err = invocation_pipeline(call);
 	if (!err)
 		err = signals_take(&run.signals);
 	if (!err && (run.epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
 		err = error_errno(ERROR_SYSTEM, errno, "cannot make an epoll descriptor");
 	if (!err)
-		err = spool_start(&run.spool, call, &run.session);
+		err = print_thread_start(&run.printing, call, &run.session);
 	if (!err)
-		err = run_spooled(&run);
+		err = run_with_print_thread(&run);
 
 	/* Closing a tracepoint is slow, so it comes after the reader has had its end of file. */
 	err = invocation_finish(call, err);
 	scope_close(&run.epoll_fd);
 	scope_close(&run.signals.fd);
-	vigil_free(&run.vigil);
+	monitor_free(&run.monitor);
 	session_free(&run.session);
 	return err;
 }

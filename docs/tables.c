@@ -9,7 +9,7 @@
 #include "lib/abi/arch.h"
 #include "lib/abi/fields.h"
 #include "lib/abi/generic.h"
-#include "lib/abi/layouts.h"
+#include "lib/record/layouts.h"
 #include "request.h"
 
 /* Adds @word as code to a list with commas. */

@@ -1,7 +1,7 @@
 # `make deps` installs Debian's packages for the other goals on its command line,
 # or for building and testing if there are none.
 
-BUILD_PACKAGES := gcc libc6-dev libjansson-dev libelf-dev libzstd-dev libiberty-dev jq
+BUILD_PACKAGES := gcc libc6-dev libjansson-dev libelf-dev libzstd-dev zlib1g-dev libiberty-dev jq
 PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
 	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl sqlite3 \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \

@@ -31,6 +31,13 @@ struct error *error_errno(enum error_kind kind, int code, const char *format, ..
 	return err;
 }
 
+struct error *error_set_errno(struct error *err, int code)
+{
+	if (err)
+		err->code = code;
+	return err;
+}
+
 struct error *error_context(struct error *err, const char *format, ...)
 {
 	if (!err)
@@ -91,40 +98,74 @@ struct error *error_event(struct error *err, const char *event)
 	return err;
 }
 
-struct error *error_stage(struct error *err, const char *stage)
+struct error *error_stage(struct error *err, enum error_stage stage)
 {
 	if (err && !err->stage)
 		err->stage = stage;
 	return err;
 }
 
-const char *error_stage_name(const struct error *err)
+enum error_stage error_stage_of(const struct error *err)
 {
 	if (err->stage)
 		return err->stage;
 	switch (err->kind) {
 	case ERROR_REQUEST:
-		return "request";
+		return STAGE_REQUEST;
 	case ERROR_DATA:
-		return "input";
+		return STAGE_INPUT;
 	case ERROR_LOSS:
-		return "loss";
+		return STAGE_LOSS;
 	case ERROR_CANNOT_RUN:
 	case ERROR_NOT_FOUND:
-		return "exec";
+		return STAGE_EXEC;
 	default:
-		return "system";
+		return STAGE_SYSTEM;
 	}
+}
+
+const char *error_stage_name(enum error_stage stage)
+{
+	/* clang-format off */
+	static const char *const names[STAGE_COUNT] = {
+		[STAGE_REQUEST] = "request",
+		[STAGE_TRACEFS] = "tracefs",
+		[STAGE_OPEN] = "open",
+		[STAGE_FILTER] = "filter",
+		[STAGE_MMAP] = "mmap",
+		[STAGE_SET_OUTPUT] = "set_output",
+		[STAGE_ENABLE] = "enable",
+		[STAGE_EXEC] = "exec",
+		[STAGE_INPUT] = "input",
+		[STAGE_OUTPUT] = "output",
+		[STAGE_LOSS] = "loss",
+		[STAGE_SYSTEM] = "system",
+	};
+	/* clang-format on */
+
+	return names[stage];
+}
+
+/*
+ * The C library does not know the kernel's internal codes. ENOTSUPP leaks out of some PMU
+ * drivers, and a system call's exit tracepoint sees the others before the call is restarted.
+ */
+const char *error_code_find(int code)
+{
+	static const char *const internal[] = {
+		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
+		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK", [12] = "ENOTSUPP",
+	};
+	const unsigned int first_internal = 512;
+
+	if (code - first_internal < ARRAY_SIZE(internal))
+		return internal[code - first_internal];
+	return code > 0 ? strerrorname_np(code) : NULL;
 }
 
 const char *error_code_name(int code)
 {
-	const char *name = strerrorname_np(code);
-
-	/* The kernel's internal ENOTSUPP leaks out of some PMU drivers. */
-	if (code == 524)
-		return "ENOTSUPP";
-	return name ? name : "EUNKNOWN";
+	return error_code_find(code) ?: "EUNKNOWN";
 }
 
 void error_free(struct error *err)

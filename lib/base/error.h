@@ -22,10 +22,28 @@ enum error_kind {
 	ERROR_NOT_FOUND = 127,
 };
 
+/* The step that failed. error.c has the name that each has in the output. */
+enum error_stage {
+	STAGE_UNSET, /* the error's kind then implies one */
+	STAGE_REQUEST,
+	STAGE_TRACEFS,
+	STAGE_OPEN,
+	STAGE_FILTER,
+	STAGE_MMAP,
+	STAGE_SET_OUTPUT,
+	STAGE_ENABLE,
+	STAGE_EXEC,
+	STAGE_INPUT,
+	STAGE_OUTPUT,
+	STAGE_LOSS,
+	STAGE_SYSTEM,
+	STAGE_COUNT,
+};
+
 struct error {
 	enum error_kind kind;
-	int code;	       /* an errno, or 0 */
-	const char *stage;     /* "open", "mmap", ...; null leaves it to the kind */
+	enum error_stage stage;
+	int code;	       /* an errno, or 0; only error.c sets it */
 	char *event;	       /* the name of the event concerned */
 	char *where;	       /* a JSON Pointer into the request */
 	struct strings fields; /* the attr fields to blame */
@@ -39,6 +57,9 @@ MEM_RESULT struct error *error_new(enum error_kind kind, const char *format, ...
 /* Records @code, and ends the message with its description. */
 MEM_RESULT struct error *error_errno(enum error_kind kind, int code, const char *format, ...)
 	PRINTF(3, 4);
+
+/* Records @code, and leaves the message as it is. */
+struct error *error_set_errno(struct error *err, int code);
 
 /* Puts "CONTEXT: " before the message. */
 struct error *error_context(struct error *err, const char *format, ...) PRINTF(2, 3);
@@ -54,11 +75,16 @@ struct error *error_field(struct error *err, const char *field);
 
 /* These two keep a value that is already there. */
 struct error *error_event(struct error *err, const char *event);
-struct error *error_stage(struct error *err, const char *stage);
+struct error *error_stage(struct error *err, enum error_stage stage);
 
-const char *error_stage_name(const struct error *err);
+/* The stage that was set, or else the one that the error's kind implies. */
+enum error_stage error_stage_of(const struct error *err);
+const char *error_stage_name(enum error_stage stage);
 
-/* "EINVAL" for EINVAL. */
+/* "EINVAL" for EINVAL, the kernel's internal codes included; null if @code has no name. */
+const char *error_code_find(int code);
+
+/* The same, with "EUNKNOWN" in place of null. */
 const char *error_code_name(int code);
 
 void error_free(struct error *err);

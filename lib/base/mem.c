@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/buffer.h"
+
 static void *checked(void *memory)
 {
 	if (memory)
@@ -103,11 +105,13 @@ void strings_sort(struct strings *list)
 
 char *strings_join(const struct strings *list, const char *separator)
 {
-	char *text = mem_strdup("");
+	struct buffer text = { 0 };
 
-	for (size_t i = 0; i < list->count; i++)
-		mem_append(&text, "%s%s", i ? separator : "", list->items[i]);
-	return text;
+	for (size_t i = 0; i < list->count; i++) {
+		buffer_puts(&text, i ? separator : "");
+		buffer_puts(&text, list->items[i]);
+	}
+	return buffer_take_string(&text);
 }
 
 void strings_free(struct strings *list)

@@ -28,6 +28,12 @@ struct bytes {
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
 
+/* The bytes of a C string, without its NUL. */
+static inline struct bytes bytes_of(const char *text)
+{
+	return (struct bytes){ (const u8 *)text, __builtin_strlen(text) };
+}
+
 static inline u64 min_u64(u64 a, u64 b)
 {
 	return a < b ? a : b;

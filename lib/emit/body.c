@@ -1,6 +1,6 @@
-#include "lib/abi/layouts.h"
-#include "lib/abi/synthetic.h"
 #include "lib/emit/emit.h"
+#include "lib/record/layouts.h"
+#include "lib/record/synthetic.h"
 
 struct body {
 	const struct emitter *e;
@@ -16,7 +16,7 @@ static u64 remember(struct body *body, u64 number)
 	return body->last = number;
 }
 
-static void emit_namespaces(struct jsonw *w, struct bytes entries)
+static void emit_namespaces(struct buffer *w, struct bytes entries)
 {
 	jsonw_open(w, '[');
 	for (size_t at = 0; at < entries.size; at += 16) {
@@ -50,7 +50,7 @@ static void emit_read(struct body *body)
 
 static void emit_value(struct body *body, enum member_kind kind)
 {
-	struct jsonw *w = body->e->w;
+	struct buffer *w = body->e->w;
 	struct cursor *c = &body->c;
 	struct bytes id;
 
@@ -64,7 +64,7 @@ static void emit_value(struct body *body, enum member_kind kind)
 	case MEMBER_U64:
 		return jsonw_u64(w, remember(body, cursor_u64(c)));
 	case MEMBER_TIME:
-		w->pos = put_time(jsonw_reserve(w, PUT_NUMBER_MAX), body->e, cursor_u64(c));
+		w->pos = put_time(buffer_reserve(w, PUT_NUMBER_MAX), body->e, cursor_u64(c));
 		return;
 	case MEMBER_ADDRESS:
 		return jsonw_address(w, cursor_u64(c));
@@ -96,10 +96,10 @@ bool emit_body(const struct emitter *e, const struct source *source, const struc
 	       bool synthetic)
 {
 	struct body body = { e, source, synthetic, cursor_over(rec->body) };
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 
 	for (const struct member *m = record_layouts[rec->type].members; m->name; m++) {
-		size_t before = jsonw_size(w);
+		size_t before = buffer_size(w);
 
 		if (!is_present(m, rec, synthetic))
 			continue;

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "lib/abi/arch.h"
-#include "lib/base/jsonw.h"
-#include "lib/stream/source.h"
+#include "lib/json/jsonw.h"
+#include "lib/record/source.h"
 
 struct emitter {
-	struct jsonw *w;
+	struct buffer *w;
 	const struct arch *arch;
 	const struct catalog *catalog;
 	u64 origin; /* subtracted from timestamps */
@@ -44,7 +44,7 @@ void emit_counts(const struct emitter *e, const struct source *source, struct co
 		 u64 shown);
 
 /* An array of addresses and context markers. */
-void emit_callchain(struct jsonw *w, struct bytes words);
+void emit_callchain(struct buffer *w, struct bytes words);
 
 /* A timestamp of 0 means unknown, and stays so. */
 static inline char *put_time(char *p, const struct emitter *e, u64 time)

@@ -1,13 +1,13 @@
-#include "lib/abi/layouts.h"
 #include "lib/abi/names.h"
 #include "lib/emit/emit.h"
+#include "lib/record/layouts.h"
 
 /* Room for every fixed-size member of the head, with its key. */
 #define HEAD_MAX (10 * (16 + PUT_NUMBER_MAX))
 
 #define put_key(p, name) put_literal(p, "\"" name "\":")
 
-static void emit_count(struct jsonw *w, const struct count *count, u64 shown)
+static void emit_count(struct buffer *w, const struct count *count, u64 shown)
 {
 	if (shown & PERF_FORMAT_ID) {
 		jsonw_key(w, "id");
@@ -23,7 +23,7 @@ static void emit_count(struct jsonw *w, const struct count *count, u64 shown)
 static void emit_group(const struct emitter *e, const struct source *member, struct counts *counts,
 		       u64 shown)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 
 	jsonw_key(w, "values");
 	jsonw_open(w, '[');
@@ -48,7 +48,7 @@ static void emit_group(const struct emitter *e, const struct source *member, str
 void emit_counts(const struct emitter *e, const struct source *source, struct counts *counts,
 		 u64 shown)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 	struct count count = { 0 };
 
 	shown &= counts->format;
@@ -71,7 +71,7 @@ void emit_counts(const struct emitter *e, const struct source *source, struct co
 		emit_count(w, &count, shown);
 }
 
-void emit_callchain(struct jsonw *w, struct bytes words)
+void emit_callchain(struct buffer *w, struct bytes words)
 {
 	jsonw_open(w, '[');
 	for (size_t at = 0; at < words.size; at += 8) {
@@ -124,13 +124,13 @@ static inline char *put_sample_time(char *p, struct emitter *e, u64 time)
 static NOINLINE void emit_read_and_callchain(const struct emitter *e, const struct source *source,
 					     const struct sample *s, u64 fields)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 
 	if (fields & PERF_SAMPLE_READ) {
 		struct cursor c = cursor_over(s->read);
 		struct counts counts = counts_open(&c, source->attr.read_format);
 
-		jsonw_literal(w, "\"read\":{");
+		buffer_literal(w, "\"read\":{");
 		emit_counts(e, source, &counts, source->asked.read_format);
 		jsonw_close(w, '}');
 	}
@@ -143,9 +143,9 @@ static NOINLINE void emit_read_and_callchain(const struct emitter *e, const stru
 void emit_sample_head(struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 	const bool quoted = w->int64_string;
-	char *p = jsonw_reserve(w, HEAD_MAX);
+	char *p = buffer_reserve(w, HEAD_MAX);
 
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		p = put_unsigned(put_key(p, "identifier"), s->identifier, quoted);
@@ -172,15 +172,15 @@ void emit_sample_head(struct emitter *e, const struct source *source, const stru
 }
 
 /* A constant's name, or its number as a string where it has none. */
-static void emit_name(struct jsonw *w, const char *name, u64 value)
+static void emit_name(struct buffer *w, const char *name, u64 value)
 {
 	if (name)
 		jsonw_string(w, name);
 	else
-		w->pos = put_unsigned(jsonw_reserve(w, PUT_NUMBER_MAX), value, true);
+		w->pos = put_unsigned(buffer_reserve(w, PUT_NUMBER_MAX), value, true);
 }
 
-static void emit_parts(struct jsonw *w, const struct part *parts, u64 word)
+static void emit_parts(struct buffer *w, const struct part *parts, u64 word)
 {
 	for (const struct part *part = parts; part->name; part++) {
 		u32 value = word >> part->shift & low_bits(part->width);
@@ -201,13 +201,13 @@ static void emit_parts(struct jsonw *w, const struct part *parts, u64 word)
 	}
 }
 
-static void emit_branches(struct jsonw *w, const struct sample *s, u64 kind)
+static void emit_branches(struct buffer *w, const struct sample *s, u64 kind)
 {
-	jsonw_literal(w, "\"branch_stack\":[");
+	buffer_literal(w, "\"branch_stack\":[");
 	for (size_t i = 0; i < s->branches.size / BRANCH_ENTRY_SIZE; i++) {
 		const u8 *entry = s->branches.data + i * BRANCH_ENTRY_SIZE;
 
-		jsonw_literal(w, "{\"from\":");
+		buffer_literal(w, "{\"from\":");
 		jsonw_address(w, load_u64(entry));
 		jsonw_key(w, "to");
 		jsonw_address(w, load_u64(entry + 8));
@@ -227,18 +227,18 @@ static void emit_branches(struct jsonw *w, const struct sample *s, u64 kind)
 
 static void emit_regs(const struct emitter *e, const struct sample_regs *regs, u64 mask)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 
-	jsonw_literal(w, "{\"abi\":");
+	buffer_literal(w, "{\"abi\":");
 	emit_name(w, names_name(&regs_abi_names, regs->abi), regs->abi);
-	jsonw_literal(w, "\"regs\":{");
+	buffer_literal(w, "\"regs\":{");
 	for (size_t at = 0; at < regs->values.size; at += 8, mask &= mask - 1) {
 		const char *name = arch_reg_name(e->arch, __builtin_ctzll(mask));
 
 		if (name) {
 			jsonw_name(w, name);
 		} else {
-			char *p = put_literal(jsonw_reserve(w, PUT_NUMBER_MAX), "\"reg");
+			char *p = put_literal(buffer_reserve(w, PUT_NUMBER_MAX), "\"reg");
 
 			w->pos = put_literal(put_digits(p, __builtin_ctzll(mask)), "\":");
 		}
@@ -249,9 +249,9 @@ static void emit_regs(const struct emitter *e, const struct sample_regs *regs, u
 }
 
 /* Past dyn_size the kernel copied nothing, and the bytes are whatever the ring held. */
-static void emit_stack(struct jsonw *w, const struct sample *s)
+static void emit_stack(struct buffer *w, const struct sample *s)
 {
-	jsonw_literal(w, "\"stack_user\":{\"size\":");
+	buffer_literal(w, "\"stack_user\":{\"size\":");
 	jsonw_u64(w, s->stack_user.size);
 	jsonw_key(w, "dyn_size");
 	jsonw_u64(w, s->stack_dyn_size);
@@ -261,7 +261,7 @@ static void emit_stack(struct jsonw *w, const struct sample *s)
 	jsonw_close(w, '}');
 }
 
-static void emit_number(struct jsonw *w, bool wanted, const char *name, u64 value)
+static void emit_number(struct buffer *w, bool wanted, const char *name, u64 value)
 {
 	if (!wanted)
 		return;
@@ -272,7 +272,7 @@ static void emit_number(struct jsonw *w, bool wanted, const char *name, u64 valu
 void emit_sample_tail(const struct emitter *e, const struct source *source, const struct sample *s,
 		      u64 fields)
 {
-	struct jsonw *w = e->w;
+	struct buffer *w = e->w;
 
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		emit_branches(w, s, source->attr.branch_sample_type);
@@ -284,12 +284,12 @@ void emit_sample_tail(const struct emitter *e, const struct source *source, cons
 		emit_stack(w, s);
 	emit_number(w, fields & PERF_SAMPLE_WEIGHT, "weight", s->weight);
 	if (fields & PERF_SAMPLE_WEIGHT_STRUCT) {
-		jsonw_literal(w, "\"weight_struct\":{");
+		buffer_literal(w, "\"weight_struct\":{");
 		emit_parts(w, weight_parts, s->weight);
 		jsonw_close(w, '}');
 	}
 	if (fields & PERF_SAMPLE_DATA_SRC) {
-		jsonw_literal(w, "\"data_src\":{\"val\":");
+		buffer_literal(w, "\"data_src\":{\"val\":");
 		jsonw_u64(w, s->data_src);
 		emit_parts(w, data_src_parts, s->data_src);
 		jsonw_close(w, '}');
@@ -307,7 +307,7 @@ void emit_sample_tail(const struct emitter *e, const struct source *source, cons
 	emit_number(w, fields & PERF_SAMPLE_DATA_PAGE_SIZE, "data_page_size", s->data_page_size);
 	emit_number(w, fields & PERF_SAMPLE_CODE_PAGE_SIZE, "code_page_size", s->code_page_size);
 	if (fields & PERF_SAMPLE_AUX) {
-		jsonw_literal(w, "\"aux\":{\"size\":");
+		buffer_literal(w, "\"aux\":{\"size\":");
 		jsonw_u64(w, s->aux.size);
 		jsonw_key(w, "hex");
 		jsonw_hex(w, s->aux);

@@ -50,10 +50,10 @@ struct error *cgroup_find(const char *name, char **path)
 	if (is_cgroup(name, path) || (root && is_cgroup(below, path)))
 		return NULL;
 	err = error_new(ERROR_SYSTEM, "there is no cgroup \"%s\"", name);
-	err->code = ENOENT;
+	error_set_errno(err, ENOENT);
 	if (root)
 		error_hint(err, "give a directory of %s, in full or relative to it", root);
 	else
 		error_hint(err, "mount a hierarchy first: mount -t cgroup2 none /sys/fs/cgroup");
-	return error_stage(error_field(err, "cgroup"), "open");
+	return error_stage(error_field(err, "cgroup"), STAGE_OPEN);
 }

@@ -74,7 +74,7 @@ struct error *pmu_unknown(const char *root, const char *pmu)
 				pmu);
 		error_hint(err, "use a tracepoint, or a kernel built with CONFIG_%cPROBE_EVENTS=y",
 			   *pmu == 'k' ? 'K' : 'U');
-		error_field(error_stage(err, "open"), "type");
+		error_field(error_stage(err, STAGE_OPEN), "type");
 	} else {
 		pmu_list(root, &names);
 		for (size_t i = 0; i < names.count; i++)
@@ -86,7 +86,7 @@ struct error *pmu_unknown(const char *root, const char *pmu)
 		err = error_new(ERROR_REQUEST, "this machine has no PMU named \"%s\"", pmu);
 		suggest_hint(&nearest, err, hint);
 	}
-	err->code = ENOENT;
+	error_set_errno(err, ENOENT);
 	return err;
 }
 
@@ -122,7 +122,7 @@ static struct error *unknown_term(const struct pmu *pmu, const char *term)
 	list_below(pmu->root, pmu->name, "format", &names);
 	for (size_t i = 0; i < names.count; i++)
 		suggest_offer(&nearest, names.items[i]);
-	err->code = ENOENT;
+	error_set_errno(err, ENOENT);
 	return suggest_hint(&nearest, err, "`perf2json list` shows the events of each PMU");
 }
 

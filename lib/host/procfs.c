@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "lib/base/file.h"
-#include "lib/base/jsonw.h"
+#include "lib/json/jsonw.h"
 
 #define FILE_LIMIT (256 << 20)
 

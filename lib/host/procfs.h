@@ -1,8 +1,8 @@
 /* What procfs, mounted at @root, says about tasks. A task that has gone is ENOENT or ESRCH. */
 #pragma once
 
-#include "lib/abi/record.h"
 #include "lib/base/number.h"
+#include "lib/record/record.h"
 
 #define PROCFS "/proc"
 #define PROCFS_SELF 0 /* in place of a tid */

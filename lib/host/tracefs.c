@@ -97,8 +97,8 @@ static void add_mounts(struct strings *roots, const char *type, const char *belo
 
 static struct error *refusal(int code, struct error *err)
 {
-	err->code = code;
-	return error_stage(err, "tracefs");
+	error_set_errno(err, code);
+	return error_stage(err, STAGE_TRACEFS);
 }
 
 static struct error *find_live(struct tracefs *fs)
@@ -170,7 +170,8 @@ static struct error *unreadable(const struct tracefs *fs, struct error *err)
 {
 	if (err && err->code == EACCES)
 		error_hint(err, "run as root, or pass --tracefs DIR with a readable copy");
-	return error_stage(error_context(err, "reading the events of %s", fs->where), "tracefs");
+	return error_stage(error_context(err, "reading the events of %s", fs->where),
+			   STAGE_TRACEFS);
 }
 
 static struct error *match_system(struct tracefs *fs, const char *system, const char *pattern,
@@ -229,7 +230,7 @@ struct error *tracefs_unknown(struct tracefs *fs, const char *name)
 	}
 	err = error_new(ERROR_REQUEST, "no tracepoint %s \"%s\"",
 			tracefs_is_glob(name) ? "matches" : "is named", name);
-	err->code = ENOENT;
+	error_set_errno(err, ENOENT);
 	return suggest_hint(&whole, err, "`perf2json list` shows the events of this machine");
 }
 

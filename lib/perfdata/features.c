@@ -1,6 +1,6 @@
 /* The optional parts of a header, which perf calls features. A new one is a parser and a row. */
-#include "lib/abi/record.h"
 #include "lib/perfdata/header.h"
+#include "lib/record/record.h"
 
 #define BUILD_ID_FIELD_SIZE 24
 #define BUILD_ID_HAS_SIZE BIT(15) /* in misc; the size then follows the 20 bytes */

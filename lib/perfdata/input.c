@@ -103,14 +103,14 @@ struct error *input_take(struct input *in, u64 size, u8 **copy)
 	}
 }
 
-static struct error *spool_failed(const char *directory)
+static struct error *copy_failed(const char *directory)
 {
 	return error_hint(error_errno(ERROR_DATA, errno, "cannot keep a copy in %s", directory),
 			  "this recording has its event names at the end; name the file itself, "
 			  "or set TMPDIR to a directory with room for it");
 }
 
-struct error *input_spool(struct input *in, int *fd)
+struct error *input_copy_to_file(struct input *in, int *fd)
 {
 	const char *directory = getenv("TMPDIR");
 
@@ -121,13 +121,13 @@ struct error *input_spool(struct input *in, int *fd)
 
 	*fd = mkostemp(path, O_CLOEXEC);
 	if (*fd < 0 || unlink(path))
-		return spool_failed(directory);
+		return copy_failed(directory);
 	while (!in->ended) {
 		struct bytes part = window_view(&in->window);
 		ssize_t written = pwrite(*fd, part.data, part.size, in->offset);
 
 		if (written < 0)
-			return spool_failed(directory);
+			return copy_failed(directory);
 		input_consume(in, written);
 
 		struct error *err = (size_t)written == part.size ? input_fill(in) : NULL;

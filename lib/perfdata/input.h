@@ -61,4 +61,4 @@ static inline void input_consume(struct input *in, size_t size)
 struct error *input_take(struct input *in, u64 size, u8 **copy);
 
 /* Copies a pipe to a nameless temporary file, which the caller closes, and reads that instead. */
-struct error *input_spool(struct input *in, int *fd);
+struct error *input_copy_to_file(struct input *in, int *fd);

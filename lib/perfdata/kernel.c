@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
-#include "lib/abi/record.h"
 #include "lib/base/file.h"
 #include "lib/host/procfs.h"
+#include "lib/record/record.h"
 
 /* The mapping's name is this and a symbol, whose address is given as the file offset. */
 #define KERNEL_PATH "[kernel.kallsyms]"

@@ -224,7 +224,7 @@ static struct error *open_file_form(struct layout *layout, struct input *in, u64
 				    struct header *header)
 {
 	struct file_header file = { 0 };
-	struct error *err = in->seekable ? NULL : input_spool(in, &layout->spool_fd);
+	struct error *err = in->seekable ? NULL : input_copy_to_file(in, &layout->copy_fd);
 
 	if (!err)
 		err = read_file_header(in, header_size, &file);
@@ -282,7 +282,7 @@ struct error *layout_open(struct layout *layout, const char *path, struct input 
 {
 	struct stat st;
 
-	*layout = (struct layout){ .fd = -1, .spool_fd = -1 };
+	*layout = (struct layout){ .fd = -1, .copy_fd = -1 };
 	if (!strcmp(path, "-")) {
 		layout->name = mem_strdup("stdin");
 	} else {
@@ -303,7 +303,7 @@ void layout_free(struct layout *layout)
 {
 	free(layout->name);
 	scope_close(&layout->fd);
-	scope_close(&layout->spool_fd);
+	scope_close(&layout->copy_fd);
 	strings_free(&layout->parts);
 	error_free(layout->damage);
 }

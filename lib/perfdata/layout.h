@@ -13,7 +13,7 @@
 struct layout {
 	char *name;	      /* of the main file, for messages */
 	int fd;		      /* -1 for stdin */
-	int spool_fd;	      /* a copy of a pipe that was not in the pipe form, or -1 */
+	int copy_fd;	      /* a copy of a pipe that was not in the pipe form, or -1 */
 	u64 start, end;	      /* of the main file's records; the end may be INPUT_NO_LIMIT */
 	bool unfinished;      /* perf never came back to write the end */
 	struct strings parts; /* the paths of the other files */
@@ -32,7 +32,7 @@ void layout_free(struct layout *layout);
 /* Where the main file's bytes are read from. */
 static inline int layout_records_fd(const struct layout *layout)
 {
-	if (layout->spool_fd >= 0)
-		return layout->spool_fd;
+	if (layout->copy_fd >= 0)
+		return layout->copy_fd;
 	return layout->fd >= 0 ? layout->fd : STDIN_FILENO;
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "lib/abi/record.h"
+#include "lib/record/record.h"
 
 #define HEADER_SIZE sizeof(struct record_header)
 

@@ -1,15 +1,15 @@
 /* A batch is a run of whole kernel records, copied from one ring or read from a file. */
 #pragma once
 
-#include "lib/abi/synthetic.h"
-#include "lib/stream/source.h"
+#include "lib/record/source.h"
+#include "lib/record/synthetic.h"
 
 struct batch {
 	struct batch *next;
 	struct source *like; /* as for catalog_identify() */
 	size_t ring;	     /* which ring the records are from; 0 for a file */
 	bool exclusive;	     /* ->like wrote them all, whatever ids they carry */
-	bool synthetic;	     /* made by perf2json; see lib/abi/synthetic.h */
+	bool synthetic;	     /* made by perf2json; see lib/record/synthetic.h */
 	bool replayed;	     /* older than the stream by design, so never counted as late */
 	size_t size;
 	u8 data[] __attribute__((aligned(8)));

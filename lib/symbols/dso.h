@@ -10,9 +10,9 @@
 
 #include <sys/stat.h>
 
-#include "lib/abi/record.h"
 #include "lib/base/idmap.h"
-#include "lib/symbols/binary.h"
+#include "lib/elf/binary.h"
+#include "lib/record/record.h"
 #include "lib/symbols/ranges.h"
 #include "lib/symbols/symbolizer.h"
 #include "lib/symbols/symtab.h"

@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 
 #include "lib/base/clock.h"
+#include "lib/elf/binary.h"
+#include "lib/elf/demangle.h"
 #include "lib/host/procfs.h"
-#include "lib/symbols/binary.h"
 
 /* Shorter than the time that a sample waits to be put in order, so its code is listed by then. */
 #define CHECK_INTERVAL NS_PER_MS

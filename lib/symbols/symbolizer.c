@@ -87,12 +87,12 @@ static void locate_user(struct symbolizer *symbolizer, struct process *process, 
 	jit_map_locate(process->jit, address, location);
 }
 
-static void write_location(struct jsonw *w, const struct location *location)
+static void write_location(struct buffer *w, const struct location *location)
 {
 	const struct snippet *name = location->name, *dso = location->dso;
-	char *p = jsonw_reserve(w, (name ? name->size : 0) + (dso ? dso->size : 0) +
-					   sizeof("{'name':null,'offset':'dso':'[unknown]'},") +
-					   PUT_NUMBER_MAX);
+	char *p = buffer_reserve(w, (name ? name->size : 0) + (dso ? dso->size : 0) +
+					    sizeof("{'name':null,'offset':'dso':'[unknown]'},") +
+					    PUT_NUMBER_MAX);
 
 	*p++ = '{';
 	p = name ? put_raw(p, name->text, name->size) : put_literal(p, "\"name\":null,");
@@ -103,7 +103,7 @@ static void write_location(struct jsonw *w, const struct location *location)
 
 /* A null @process stands for the kernel. */
 static void emit_in(struct symbolizer *symbolizer, struct process *process, u64 address,
-		    struct jsonw *w)
+		    struct buffer *w)
 {
 	u64 version = process ? process->version : symbolizer->kernel.version;
 	u64 space = version << 2 | !process << 1 | w->int64_string;
@@ -111,28 +111,28 @@ static void emit_in(struct symbolizer *symbolizer, struct process *process, u64 
 		&symbolizer->memos[(address + space) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
 
 	if (memo->address == address && memo->space == space && memo->size) {
-		jsonw_raw(w, memo->text, memo->size);
+		buffer_add(w, memo->text, memo->size);
 		return;
 	}
 
 	struct location location = { 0 };
-	size_t start = jsonw_size(w);
+	size_t start = buffer_size(w);
 
 	if (process)
 		locate_user(symbolizer, process, address, &location);
 	else
 		kernel_locate(&symbolizer->kernel, address, &location);
 	write_location(w, &location);
-	if (location.lasting && jsonw_size(w) - start <= sizeof(memo->text)) {
+	if (location.lasting && buffer_size(w) - start <= sizeof(memo->text)) {
 		memo->space = space;
 		memo->address = address;
-		memo->size = jsonw_size(w) - start;
+		memo->size = buffer_size(w) - start;
 		memcpy(memo->text, w->start + start, memo->size);
 	}
 }
 
 void symbolizer_emit(struct symbolizer *symbolizer, s32 pid, unsigned int mode, u64 address,
-		     struct jsonw *w)
+		     struct buffer *w)
 {
 	if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
 		mode = address & BIT(63) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;

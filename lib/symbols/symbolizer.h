@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "lib/abi/record.h"
 #include "lib/base/error.h"
-#include "lib/base/jsonw.h"
+#include "lib/json/jsonw.h"
+#include "lib/record/record.h"
 
 struct symbolizer;
 
@@ -35,7 +35,7 @@ const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
 
 /* Writes {"name", "offset", "dso"} for an address in the PERF_RECORD_MISC_* CPU @mode. */
 void symbolizer_emit(struct symbolizer *symbolizer, s32 pid, unsigned int mode, u64 address,
-		     struct jsonw *w);
+		     struct buffer *w);
 
 /* The kernel symbol at @address, or null. The name is valid until the next call. */
 const char *symbolizer_kernel(struct symbolizer *symbolizer, u64 address, u64 *offset);

@@ -1,31 +1,27 @@
 #include "lib/symbols/symtab.h"
 
-#include <libiberty/demangle.h>
-#include <setjmp.h>
-
-/* Back references let a short name stand for a text of exponential size. */
-#define DEMANGLED_MAX 16384
+#include "lib/elf/demangle.h"
 
 struct snippet *snippet_new(const char *key, const char *text)
 {
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 
 	jsonw_text(&w, key, bytes_of(text));
 
-	struct snippet *snippet = mem_alloc(sizeof(*snippet) + jsonw_size(&w));
+	struct snippet *snippet = mem_alloc(sizeof(*snippet) + buffer_size(&w));
 
-	snippet->size = jsonw_size(&w);
+	snippet->size = buffer_size(&w);
 	memcpy(snippet->text, w.start, snippet->size);
 	return snippet;
 }
 
 void symtab_add(struct symtab *table, struct symbol symbol, struct bytes name)
 {
-	if (symbol.end <= symbol.start || jsonw_size(&table->names) > UINT32_MAX)
+	if (symbol.end <= symbol.start || buffer_size(&table->names) > UINT32_MAX)
 		return;
-	symbol.name = jsonw_size(&table->names);
-	jsonw_raw(&table->names, name.data, name.size);
-	jsonw_raw(&table->names, "", 1);
+	symbol.name = buffer_size(&table->names);
+	buffer_add(&table->names, name.data, name.size);
+	buffer_add(&table->names, "", 1);
 	*MEM_PUSH(table->symbols, table->count) = symbol;
 }
 
@@ -75,7 +71,7 @@ void symtab_free(struct symtab *table)
 	for (size_t i = 0; i < table->count; i++)
 		free(table->symbols[i].json);
 	free(table->symbols);
-	jsonw_free(&table->names);
+	buffer_free(&table->names);
 	*table = (struct symtab){ 0 };
 }
 
@@ -100,45 +96,4 @@ const struct snippet *symtab_json(const struct symtab *table, struct symbol *sym
 		symbol->json = snippet_new("name", readable ? readable : name);
 	}
 	return symbol->json;
-}
-
-struct demangling {
-	jmp_buf too_long;
-	size_t size;
-	char text[DEMANGLED_MAX];
-};
-
-static void collect(const char *text, size_t size, void *context)
-{
-	struct demangling *out = context;
-
-	if (size > sizeof(out->text) - out->size)
-		longjmp(out->too_long, 1);
-	if (size)
-		memcpy(out->text + out->size, text, size);
-	out->size += size;
-}
-
-static char *demangle_with(int (*demangler)(const char *, int, demangle_callbackref, void *),
-			   const char *name)
-{
-	struct demangling out;
-
-	out.size = 0;
-	if (setjmp(out.too_long))
-		return NULL;
-	if (!demangler(name, DMGL_NO_OPTS, collect, &out) || !out.size)
-		return NULL;
-	return mem_strndup(out.text, out.size);
-}
-
-char *symbol_demangle(const char *name)
-{
-	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
-		return NULL;
-
-	/* Rust first, since its older names are valid C++ names too. */
-	char *readable = demangle_with(rust_demangle_callback, name);
-
-	return readable ? readable : demangle_with(cplus_demangle_v3_callback, name);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/base/jsonw.h"
+#include "lib/json/jsonw.h"
 
 /* JSON that is made once and then copied. */
 struct snippet {
@@ -29,7 +29,7 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t count;
-	struct jsonw names;
+	struct buffer names;
 };
 
 /* Adds @symbol under a copy of @name. */
@@ -47,9 +47,6 @@ static inline const char *symtab_name(const struct symtab *table, const struct s
 
 /* The member "name", demangled. */
 const struct snippet *symtab_json(const struct symtab *table, struct symbol *symbol);
-
-/* A C++ or Rust name without its parameters or hash, or null for any other. The caller frees it. */
-char *symbol_demangle(const char *name);
 
 /* The answer for one address. Its snippets last until the next question. */
 struct location {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "lib/base/jsonw.h"
 #include "lib/base/number.h"
+#include "lib/json/jsonw.h"
 #include "lib/trace/shape.h"
 
 /* The widest real event has under a hundred. */

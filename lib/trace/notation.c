@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "lib/base/cursor.h"
+#include "lib/base/error.h"
 
 /* Linux's own, which a saved capture keeps whatever the reader's headers say. */
 enum {
@@ -11,23 +12,19 @@ enum {
 	FAMILY_INET6 = 10
 };
 
-void notation_hex(u64 value, struct jsonw *out)
+void notation_hex(u64 value, struct buffer *out)
 {
-	char *p = jsonw_reserve(out, PUT_NUMBER_MAX);
+	const size_t room = sizeof("0x0123456789abcdef");
+	char *p = buffer_reserve(out, room);
 
-	out->pos = p + snprintf(p, PUT_NUMBER_MAX, "0x%llx", value);
-}
-
-static void add_decimal(u64 value, struct jsonw *out)
-{
-	out->pos = put_digits(jsonw_reserve(out, PUT_NUMBER_MAX), value);
+	out->pos = p + snprintf(p, room, "0x%llx", value);
 }
 
 /* Each hex digit of @pattern stands for the byte at that index; the rest is punctuation. */
-static void add_pattern(const char *pattern, const u8 *bytes, struct jsonw *out)
+static void add_pattern(const char *pattern, const u8 *bytes, struct buffer *out)
 {
 	static const char digits[] = "0123456789abcdef";
-	char *p = jsonw_reserve(out, 2 * strlen(pattern));
+	char *p = buffer_reserve(out, 2 * strlen(pattern));
 
 	for (; *pattern; pattern++) {
 		const char *index = strchr(digits, *pattern);
@@ -39,39 +36,29 @@ static void add_pattern(const char *pattern, const u8 *bytes, struct jsonw *out)
 	out->pos = p;
 }
 
-static void add_ip4(const u8 *bytes, bool reversed, struct jsonw *out)
-{
-	for (int i = 0; i < 4; i++) {
-		if (i)
-			notation_text(".", out);
-		add_decimal(bytes[reversed ? 3 - i : i], out);
-	}
-}
-
-static void add_ip6(const u8 *bytes, struct jsonw *out)
+static void add_ip(int family, const void *bytes, struct buffer *out)
 {
 	char text[INET6_ADDRSTRLEN];
 
-	notation_text(inet_ntop(AF_INET6, bytes, text, sizeof(text)), out);
+	buffer_puts(out, inet_ntop(family, bytes, text, sizeof(text)));
 }
 
 /* A struct sockaddr_in or sockaddr_in6. */
-static void add_socket(struct bytes value, bool with_port, struct jsonw *out)
+static void add_socket(struct bytes value, bool with_port, struct buffer *out)
 {
 	unsigned int family = value.size >= 8 ? load_u16(value.data) : 0;
 
 	if (family == FAMILY_INET) {
-		add_ip4(value.data + 4, false, out);
+		add_ip(AF_INET, value.data + 4, out);
 	} else if (family == FAMILY_INET6 && value.size >= 24) {
-		notation_text(with_port ? "[" : "", out);
-		add_ip6(value.data + 8, out);
-		notation_text(with_port ? "]" : "", out);
+		buffer_puts(out, with_port ? "[" : "");
+		add_ip(AF_INET6, value.data + 8, out);
+		buffer_puts(out, with_port ? "]" : "");
 	} else {
 		return;
 	}
 	if (with_port) {
-		notation_text(":", out);
-		add_decimal(value.data[2] << 8 | value.data[3], out);
+		buffer_printf(out, ":%u", ntohs(load_u16(value.data + 2)));
 	}
 }
 
@@ -84,7 +71,7 @@ bool notation_knows(const char *conversion)
 	return strchr("MmU", conversion[1]);
 }
 
-void notation_bytes(const char *conversion, struct bytes value, struct jsonw *out)
+void notation_bytes(const char *conversion, struct bytes value, struct buffer *out)
 {
 	char family = conversion[1], variant = conversion[2];
 
@@ -100,28 +87,23 @@ void notation_bytes(const char *conversion, struct bytes value, struct jsonw *ou
 	} else if (variant == 'S') {
 		add_socket(value, strchr(conversion + 3, 'p'), out);
 	} else if (variant == '6' && value.size >= 16) {
-		add_ip6(value.data, out);
+		add_ip(AF_INET6, value.data, out);
 	} else if (variant == '4' && value.size >= 4) {
-		add_ip4(value.data, strpbrk(conversion + 3, "hl"), out);
+		u32 address = load_u32(value.data);
+
+		/* With h or l, the kernel holds the address in the CPU's byte order. */
+		if (strpbrk(conversion + 3, "hl"))
+			address = htonl(address);
+		add_ip(AF_INET, &address, out);
 	}
 }
 
-void notation_errno(s64 result, struct jsonw *out)
+void notation_errno(s64 result, struct buffer *out)
 {
-	/* A program never sees these, but the tracepoint comes before the restart. */
-	static const char *const internal[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
-		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK", [12] = "ENOTSUPP",
-	};
-	const u64 first_internal = 512, last = 4095;
-	u64 code = -(u64)result;
-	const char *name = NULL;
+	const s64 largest = 4095;
 
-	if (code - first_internal < ARRAY_SIZE(internal))
-		name = internal[code - first_internal];
-	else if (code && code <= last)
-		name = strerrorname_np(code);
-	notation_text(name ?: "", out);
+	if (result < 0 && result >= -largest)
+		buffer_puts(out, error_code_find((int)-result) ?: "");
 }
 
 /* A flag of several bits comes before those that it contains. */
@@ -155,18 +137,18 @@ bool notation_knows_open_flags(const struct arch *arch)
 	return strcmp(arch->name, "unknown");
 }
 
-void notation_open_flags(const struct arch *arch, u32 flags, struct jsonw *out)
+void notation_open_flags(const struct arch *arch, u32 flags, struct buffer *out)
 {
 	bool is_arm = !strcmp(arch->name, "arm") || !strcmp(arch->name, "aarch64");
 
-	notation_text(flags & 3 ? "" : "O_RDONLY|", out);
+	buffer_puts(out, flags & 3 ? "" : "O_RDONLY|");
 	for (size_t i = 0; i < ARRAY_SIZE(open_flags); i++) {
 		u32 mask =
 			is_arm && open_flags[i].on_arm ? open_flags[i].on_arm : open_flags[i].usual;
 
 		if ((flags & mask) == mask) {
-			notation_text(open_flags[i].name, out);
-			notation_text("|", out);
+			buffer_puts(out, open_flags[i].name);
+			buffer_puts(out, "|");
 			flags &= ~mask;
 		}
 	}

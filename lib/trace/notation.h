@@ -5,23 +5,18 @@
 #pragma once
 
 #include "lib/abi/arch.h"
-#include "lib/base/jsonw.h"
+#include "lib/base/buffer.h"
 
 /* Whether @conversion, such as "pI4", is an IP or socket address, a MAC address or a UUID. */
 bool notation_knows(const char *conversion);
-void notation_bytes(const char *conversion, struct bytes value, struct jsonw *out);
+void notation_bytes(const char *conversion, struct bytes value, struct buffer *out);
 
 /* "ENOENT" for the result -2. */
-void notation_errno(s64 result, struct jsonw *out);
+void notation_errno(s64 result, struct buffer *out);
 
 /* "O_WRONLY|O_CREAT". The bits differ between architectures, so @arch must be a known one. */
 bool notation_knows_open_flags(const struct arch *arch);
-void notation_open_flags(const struct arch *arch, u32 flags, struct jsonw *out);
+void notation_open_flags(const struct arch *arch, u32 flags, struct buffer *out);
 
 /* "0x1f". */
-void notation_hex(u64 value, struct jsonw *out);
-
-static inline void notation_text(const char *text, struct jsonw *out)
-{
-	jsonw_raw(out, text, strlen(text));
-}
+void notation_hex(u64 value, struct buffer *out);

@@ -92,9 +92,9 @@ void payload_plan_free(struct payload_plan *plan)
 	free(plan);
 }
 
-static void emit_integer(const struct trace_field *field, const u8 *at, struct jsonw *w)
+static void emit_integer(const struct trace_field *field, const u8 *at, struct buffer *w)
 {
-	char *p = jsonw_reserve(w, PUT_NUMBER_MAX);
+	char *p = buffer_reserve(w, PUT_NUMBER_MAX);
 	bool quoted = w->int64_string && field->width == 8;
 	u64 value = field_load(field, at);
 
@@ -106,7 +106,7 @@ static void emit_integer(const struct trace_field *field, const u8 *at, struct j
 		w->pos = put_unsigned(p, value, quoted);
 }
 
-static void emit_integers(const struct trace_field *field, struct bytes value, struct jsonw *w)
+static void emit_integers(const struct trace_field *field, struct bytes value, struct buffer *w)
 {
 	jsonw_open(w, '[');
 	for (size_t at = 0; at + field->width <= value.size; at += field->width)
@@ -114,7 +114,7 @@ static void emit_integers(const struct trace_field *field, struct bytes value, s
 	jsonw_close(w, ']');
 }
 
-static void emit_cpus(struct bytes mask, struct jsonw *w)
+static void emit_cpus(struct bytes mask, struct buffer *w)
 {
 	jsonw_open(w, '[');
 	for (size_t i = 0; i < mask.size; i++)
@@ -123,7 +123,7 @@ static void emit_cpus(struct bytes mask, struct jsonw *w)
 	jsonw_close(w, ']');
 }
 
-static void emit_text(const struct trace_field *field, struct bytes text, struct jsonw *w)
+static void emit_text(const struct trace_field *field, struct bytes text, struct buffer *w)
 {
 	if (jsonw_bytes_as_string(w, text))
 		return;
@@ -133,7 +133,7 @@ static void emit_text(const struct trace_field *field, struct bytes text, struct
 
 /* An array of texts, or of their hex. Returns whether all were UTF-8. */
 static bool emit_texts(const struct trace_field *field, struct bytes payload, bool as_hex,
-		       struct jsonw *w)
+		       struct buffer *w)
 {
 	struct bytes text = { 0 };
 	bool valid = true;
@@ -151,7 +151,7 @@ static bool emit_texts(const struct trace_field *field, struct bytes payload, bo
 }
 
 static void emit_value(const struct trace_field *field, struct bytes value, struct bytes payload,
-		       struct jsonw *w)
+		       struct buffer *w)
 {
 	switch (field->kind) {
 	case FIELD_NUMBER:
@@ -194,7 +194,7 @@ static bool texts_fit(const struct trace_field *field, struct bytes payload)
 }
 
 /* Writes the key and the value, or else nothing and keeps the first such field in *@misfit. */
-static NOINLINE void emit_general(const struct step *step, struct bytes payload, struct jsonw *w,
+static NOINLINE void emit_general(const struct step *step, struct bytes payload, struct buffer *w,
 				  const struct trace_field **misfit)
 {
 	const struct trace_field *field = step->field;
@@ -206,7 +206,7 @@ static NOINLINE void emit_general(const struct step *step, struct bytes payload,
 		return;
 	}
 	if (step->key_size) {
-		memcpy(jsonw_reserve(w, KEY_ROOM), step->key, KEY_ROOM);
+		memcpy(buffer_reserve(w, KEY_ROOM), step->key, KEY_ROOM);
 		w->pos += step->key_size;
 	} else {
 		jsonw_name(w, field->name);
@@ -268,7 +268,7 @@ static NOINLINE const char *describe_misfit(struct payload_plan *plan,
 }
 
 static NOINLINE const char *emit_checking(struct payload_plan *plan, struct bytes payload,
-					  struct jsonw *w)
+					  struct buffer *w)
 {
 	const struct trace_field *misfit = NULL;
 
@@ -279,7 +279,7 @@ static NOINLINE const char *emit_checking(struct payload_plan *plan, struct byte
 	return misfit ? describe_misfit(plan, misfit, payload.size) : NULL;
 }
 
-const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct jsonw *w)
+const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct buffer *w)
 {
 	const struct step *step = plan->steps + plan->head_steps, *end = plan->steps + plan->count;
 	const struct trace_field *misfit = NULL;
@@ -287,7 +287,7 @@ const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct
 	if (unlikely(payload.size < plan->fixed_size))
 		return emit_checking(plan, payload, w);
 
-	char *p = put_literal(jsonw_reserve(w, plan->room), "{");
+	char *p = put_literal(buffer_reserve(w, plan->room), "{");
 
 	if (plan->head_steps)
 		p = put_head(p, plan, payload.data);
@@ -295,7 +295,7 @@ const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct
 		if (unlikely(step->op == STEP_GENERAL)) {
 			w->pos = p;
 			emit_general(step, payload, w, &misfit);
-			p = jsonw_reserve(w, plan->room);
+			p = buffer_reserve(w, plan->room);
 		} else {
 			p = put_fixed(p, step, payload.data, w->int64_string);
 		}

@@ -4,15 +4,15 @@
 
 #include "lib/trace/field.h"
 #include "lib/trace/notation.h"
-#include "lib/trace/phrase.h"
 #include "lib/trace/print_fmt.h"
+#include "lib/trace/string_arg.h"
 #include "lib/trace/syscall_names.h"
 
 /* Where a field could be named in two ways, the later one here wins. */
 enum form {
 	FORM_NONE,
-	FORM_CHOICE, /* phrases without a table */
-	FORM_TABLE,  /* phrases with one */
+	FORM_CHOICE, /* string arguments without a table */
+	FORM_TABLE,  /* string arguments with one */
 	FORM_TEXT,
 	FORM_NOTATION,
 	FORM_SYMBOL,
@@ -40,7 +40,7 @@ struct readable_plan {
 	struct print_fmt print;
 	struct naming *namings; /* one per field */
 	struct strings syscalls;
-	struct jsonw *text; /* the name that is being written */
+	struct buffer *text; /* the name that is being written */
 };
 
 /* What "print fmt" leaves as a number, on some kernels or on all. */
@@ -71,20 +71,20 @@ static void offer(struct readable_plan *plan, const struct trace_field *field, e
 	*MEM_PUSH(naming->runs, naming->run_count) = run;
 }
 
-static bool is_phrase(const struct conversion *conversion, struct phrase_traits *traits)
+static bool is_string_arg(const struct conversion *conversion, struct string_arg_traits *traits)
 {
-	return !strcmp(conversion->name, "s") && phrase_examine(conversion->arg, traits);
+	return !strcmp(conversion->name, "s") && string_arg_examine(conversion->arg, traits);
 }
 
-/* Returns how many conversions, from @first on, are phrases about one field. */
-static size_t plan_phrases(struct readable_plan *plan, const struct conversion *first)
+/* Returns how many conversions, from @first on, are string arguments about one field. */
+static size_t plan_string_args(struct readable_plan *plan, const struct conversion *first)
 {
 	const struct conversion *end = plan->print.conversions + plan->print.count, *next = first;
-	struct phrase_traits traits, more;
+	struct string_arg_traits traits, more;
 
-	if (!is_phrase(first, &traits))
+	if (!is_string_arg(first, &traits))
 		return 0;
-	while (++next < end && next->adjoins && is_phrase(next, &more) &&
+	while (++next < end && next->adjoins && is_string_arg(next, &more) &&
 	       more.subject == traits.subject)
 		traits.has_table |= more.has_table;
 
@@ -142,11 +142,11 @@ struct readable_plan *readable_plan_new(const struct trace_format *format, const
 	plan->arch = arch;
 	plan->namings = mem_array(format->field_count, sizeof(*plan->namings));
 	plan->text = mem_alloc(sizeof(*plan->text));
-	jsonw_reserve(plan->text, 1);
+	buffer_reserve(plan->text, 1);
 	print_fmt_scan(format, &plan->print);
 
 	for (size_t i = 0, taken; i < plan->print.count; i += taken ?: 1) {
-		taken = plan_phrases(plan, &plan->print.conversions[i]);
+		taken = plan_string_args(plan, &plan->print.conversions[i]);
 		if (!taken)
 			plan_plain_field(plan, &plan->print.conversions[i]);
 	}
@@ -163,7 +163,7 @@ void readable_plan_free(struct readable_plan *plan)
 	free(plan->namings);
 	print_fmt_free(&plan->print);
 	strings_free(&plan->syscalls);
-	jsonw_free(plan->text);
+	buffer_free(plan->text);
 	free(plan->text);
 	free(plan);
 }
@@ -173,13 +173,14 @@ bool readable_covers(const struct readable_plan *plan, const struct trace_field 
 	return plan->namings[field - plan->format->fields].form != FORM_NONE;
 }
 
-static void write_phrases(const struct naming *naming, struct bytes payload, struct jsonw *text)
+static void write_string_args(const struct naming *naming, struct bytes payload,
+			      struct buffer *text)
 {
 	for (const struct run *run = naming->runs; run < naming->runs + naming->run_count; run++) {
-		if (jsonw_size(text) && text->pos[-1] != ' ')
-			notation_text(" ", text);
+		if (buffer_size(text) && text->pos[-1] != ' ')
+			buffer_puts(text, " ");
 		for (size_t i = 0; i < run->count; i++) {
-			if (!phrase_write(run->first[i].arg, payload, text)) {
+			if (!string_arg_write(run->first[i].arg, payload, text)) {
 				text->pos = text->start;
 				return;
 			}
@@ -188,14 +189,14 @@ static void write_phrases(const struct naming *naming, struct bytes payload, str
 }
 
 static void write_symbol(const struct kernel_lookup *kernel, u64 address, bool with_offset,
-			 struct jsonw *text)
+			 struct buffer *text)
 {
 	u64 offset = 0;
 	const char *name = kernel ? kernel->find(kernel->context, address, &offset) : NULL;
 
-	notation_text(name ?: "", text);
+	buffer_puts(text, name ?: "");
 	if (name && with_offset) {
-		notation_text("+", text);
+		buffer_puts(text, "+");
 		notation_hex(offset, text);
 	}
 }
@@ -205,7 +206,7 @@ static void write_name(const struct readable_plan *plan, size_t index, struct by
 {
 	const struct trace_field *field = &plan->format->fields[index];
 	const struct naming *naming = &plan->namings[index];
-	struct jsonw *text = plan->text;
+	struct buffer *text = plan->text;
 	struct bytes value;
 
 	if (!field_locate(field, payload, &value) || !value.size)
@@ -215,7 +216,7 @@ static void write_name(const struct readable_plan *plan, size_t index, struct by
 
 	switch (naming->form) {
 	case FORM_TEXT:
-		jsonw_raw(text, value.data, bytes_text(value).size);
+		buffer_add(text, value.data, bytes_text(value).size);
 		break;
 	case FORM_NOTATION:
 		notation_bytes(naming->runs->first->name, value, text);
@@ -228,19 +229,19 @@ static void write_name(const struct readable_plan *plan, size_t index, struct by
 		notation_errno(number, text);
 		break;
 	case FORM_SYSCALL:
-		notation_text(number < plan->syscalls.count ? plan->syscalls.items[number] : "",
-			      text);
+		buffer_puts(text,
+			    number < plan->syscalls.count ? plan->syscalls.items[number] : "");
 		break;
 	case FORM_OPEN_FLAGS:
 		notation_open_flags(plan->arch, number, text);
 		break;
 	default:
-		write_phrases(naming, payload, text);
+		write_string_args(naming, payload, text);
 	}
 }
 
 /* Takes what @text holds, less the spaces that served its place in the kernel's line. */
-static struct bytes take_trimmed(struct jsonw *text)
+static struct bytes take_trimmed(struct buffer *text)
 {
 	const char *start = text->start, *end = text->pos;
 
@@ -253,7 +254,7 @@ static struct bytes take_trimmed(struct jsonw *text)
 }
 
 void readable_emit(const struct readable_plan *plan, struct bytes payload,
-		   const struct kernel_lookup *kernel, struct jsonw *w)
+		   const struct kernel_lookup *kernel, struct buffer *w)
 {
 	jsonw_open(w, '{');
 	for (size_t i = 0; i < plan->format->field_count; i++) {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/base/jsonw.h"
+#include "lib/json/jsonw.h"
 #include "lib/trace/format.h"
 
 /* Names the kernel address, or returns null. The name is valid until the next call. */
@@ -24,4 +24,4 @@ bool readable_covers(const struct readable_plan *plan, const struct trace_field 
 
 /* Writes the object under "names". @kernel may be null. */
 void readable_emit(const struct readable_plan *plan, struct bytes payload,
-		   const struct kernel_lookup *kernel, struct jsonw *w);
+		   const struct kernel_lookup *kernel, struct buffer *w);

@@ -1,7 +1,7 @@
 /* Any JSON as a check, and its kernel range against its title as a release. */
-#include "cmd/check/check.h"
-#include "cmd/check/version.h"
-#include "lib/base/jsonw.h"
+#include "lib/check/check.h"
+#include "lib/check/version.h"
+#include "lib/json/jsonw.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* Any bytes as a mapped file, as a file to probe, and as a mangled name. */
 #include <sys/mman.h>
 
+#include "lib/elf/probe.h"
 #include "lib/symbols/dso.h"
-#include "lib/symbols/probe.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

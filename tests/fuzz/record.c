@@ -1,6 +1,6 @@
 /* Any bytes as a record of any attr: the result is one line of strict JSON. */
 #include "decode.h"
-#include "lib/stream/deferred.h"
+#include "lib/pipeline/deferred.h"
 #include "tests/unit/unit.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	AUTO_FREE u8 *bytes = mem_alloc(header.size);
 	AUTO(catalog_free) struct catalog catalog = { 0 };
 	AUTO(deferred_free) struct deferred deferred = { 0 };
-	AUTO_JSONW struct jsonw w = { .int64_string = size & 1 };
+	AUTO_BUFFER struct buffer w = { .int64_string = size & 1 };
 	struct source *source = catalog_add(&catalog, "first", &attr);
 	struct decoder *decoder = decoder_new(&(struct decode_options){ &catalog, arch_host() });
 	struct record rec;
@@ -42,9 +42,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	decoder_emit(decoder, catalog_identify(&catalog, source, bytes), &rec, false, &w);
 	decoder_free(decoder);
 
-	AUTO_JSON json_t *line = json_loadb(w.start, jsonw_size(&w),
+	AUTO_JSON json_t *line = json_loadb(w.start, buffer_size(&w),
 					    JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 
-	CHECK(line && memchr(w.start, '\n', jsonw_size(&w)) == w.pos - 1);
+	CHECK(line && memchr(w.start, '\n', buffer_size(&w)) == w.pos - 1);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* Any text as a request: it is refused with a message, or its attrs survive printing. */
 #include "request.h"
 #include "attr_parse.h"
-#include "lib/base/jsondoc.h"
+#include "lib/json/jsondoc.h"
 #include "tests/unit/unit.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -1,9 +1,9 @@
 /* What the format and print_fmt targets share. */
 #pragma once
 
-#include "cmd/text/drawing.h"
-#include "cmd/text/dump.h"
 #include "lib/base/cursor.h"
+#include "lib/inspect/drawing.h"
+#include "lib/output/dump.h"
 #include "lib/trace/payload.h"
 #include "lib/trace/readable.h"
 
@@ -17,9 +17,9 @@ static inline char *take_text(struct cursor *input)
 }
 
 /* Empties @w, and returns the number of keys in the object that it held. */
-static inline size_t check_object(struct jsonw *w)
+static inline size_t check_object(struct buffer *w)
 {
-	AUTO_JSON json_t *json = json_loadb(w->start, jsonw_size(w) - 1,
+	AUTO_JSON json_t *json = json_loadb(w->start, buffer_size(w) - 1,
 					    JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 
 	if (!json_is_object(json))
@@ -38,11 +38,11 @@ static inline const char *find_any_symbol(void *context, u64 address, u64 *offse
 /* Without colour, a newline is the only control byte in the views for people. */
 static inline void check_views(const struct trace_format *format, struct bytes payload)
 {
-	AUTO_JSONW struct jsonw out = { 0 };
-	struct pen pen = { &out };
+	AUTO_BUFFER struct buffer out = { 0 };
+	struct textw tw = { &out };
 
-	drawing_write(&pen, format->name, format);
-	dump_payload(&pen, payload, format, NULL);
+	drawing_write(&tw, format->name, format);
+	dump_payload(&tw, payload, format, NULL);
 	for (const char *c = out.start; c < out.pos; c++)
 		if (((u8)*c < ' ' && *c != '\n') || *c == 0x7f)
 			abort();
@@ -52,7 +52,7 @@ static inline void check_format(const char *system, const char *text, struct byt
 {
 	AUTO_TRACE_FORMAT struct trace_format *format = NULL;
 	AUTO_ERROR struct error *err = trace_format_parse(system, text, arch_host(), &format);
-	AUTO_JSONW struct jsonw w = { .int64_string = payload.size & 1 };
+	AUTO_BUFFER struct buffer w = { .int64_string = payload.size & 1 };
 
 	if (err)
 		return;

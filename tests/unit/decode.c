@@ -107,7 +107,7 @@ static char *decode(u32 type, u16 misc, u64 sample_type, u64 *words, size_t size
 	struct source *source = catalog_add(&catalog, "e", &base_attr);
 	struct decoder *decoder = decoder_new(
 		&(struct decode_options){ &catalog, arch_find("x86_64"), .raw_fields = true });
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 	struct record rec;
 
 	source->attr.sample_type = source->asked.sample_type = sample_type;

@@ -54,7 +54,7 @@ static size_t compare_fields(const struct trace_format *format, const char *text
 	return count;
 }
 
-static size_t count_keys(struct jsonw *w)
+static size_t count_keys(struct buffer *w)
 {
 	AUTO_JSON json_t *json =
 		json_loads(unit_text(w), JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
@@ -67,7 +67,7 @@ static size_t count_keys(struct jsonw *w)
 static void check_payload(const struct trace_format *format, const struct readable_plan *names)
 {
 	struct payload_plan *plan = payload_plan_new(format);
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 	u64 seed = format->id, fixed = 0;
 
 	for (size_t i = 0; i < format->field_count; i++)

@@ -2,7 +2,7 @@
 #include "lib/base/idmap.h"
 #include "tests/unit/unit.h"
 
-static void check_number(struct jsonw *w, u64 value)
+static void check_number(struct buffer *w, u64 value)
 {
 	char expected[80];
 
@@ -15,7 +15,7 @@ static void check_number(struct jsonw *w, u64 value)
 
 static void test_numbers(void)
 {
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 	u64 seed = 1, power = 1;
 
 	for (int i = 0; i < 20; i++, power *= 10)
@@ -34,7 +34,7 @@ static void test_numbers(void)
 	CHECK_TEXT(unit_text(&w), "\"1\",\"-2\",3,-4");
 }
 
-static void check_recoverable(struct jsonw *w, struct bytes text)
+static void check_recoverable(struct buffer *w, struct bytes text)
 {
 	jsonw_open(w, '{');
 	jsonw_text(w, "comm", text);
@@ -62,7 +62,7 @@ static void test_text(void)
 	static const u8 edges[] = { 0,	  '\n', '"',  '\\', 'a',  0x7f, 0x80,
 				    0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc2,
 				    0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5 };
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 	u64 seed = 2;
 	u8 text[16];
 

@@ -1,7 +1,7 @@
-/* Time order against qsort, and the printer's counts on a stream made by hand. */
+/* Time order against qsort, and the pipeline's counts on a stream made by hand. */
 #include "lib/stream/order.h"
-#include "cmd/printer.h"
 #include "lib/base/file.h"
+#include "lib/pipeline/pipeline.h"
 #include "tests/unit/unit.h"
 
 struct stamp {
@@ -67,17 +67,17 @@ static void test_late_record(void)
 
 	CHECK_OK(output_open(&output, "late.jsonl", false));
 
-	struct printer *printer = printer_new(&options, &output);
-	struct source *source = catalog_add(&printer->catalog, "e", &attr);
+	struct pipeline *pipeline = pipeline_new(&options, &output);
+	struct source *source = catalog_add(&pipeline->catalog, "e", &attr);
 
-	printer_start(printer, &(struct printer_start){ .arch = arch_host() });
-	printer_add(printer, batch_of(source, 0, (u64[]){ 20, 10, 40 }, 3, 1));
-	printer_release(printer, 30);
-	CHECK_EQUAL(printer->tally.records, 2);
-	printer_add(printer, batch_of(source, 1, (u64[]){ 15, 35 }, 2, 4));
-	printer_release(printer, PRINTER_EVERYTHING);
-	CHECK_EQUAL(printer->tally.late, 1);
-	CHECK_OK(printer_close(printer, NULL));
+	pipeline_start(pipeline, &(struct pipeline_start){ .arch = arch_host() });
+	pipeline_add(pipeline, batch_of(source, 0, (u64[]){ 20, 10, 40 }, 3, 1));
+	pipeline_release(pipeline, 30);
+	CHECK_EQUAL(pipeline->tally.records, 2);
+	pipeline_add(pipeline, batch_of(source, 1, (u64[]){ 15, 35 }, 2, 4));
+	pipeline_release(pipeline, PIPELINE_EVERYTHING);
+	CHECK_EQUAL(pipeline->tally.late, 1);
+	CHECK_OK(pipeline_close(pipeline, NULL));
 	CHECK_OK(output_close(&output));
 
 	AUTO_FREE char *order = NULL;

@@ -11,7 +11,7 @@ struct setting {
 static void check_truncations(struct payload_plan *plan, struct bytes payload)
 {
 	AUTO_FREE u8 *copy = mem_dup(payload.data, payload.size);
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 
 	for (size_t size = 0; size < payload.size; size++) {
 		payload_emit(plan, (struct bytes){ unit_guarded(copy, size), size }, &w);
@@ -28,7 +28,7 @@ static void check(const char *body, struct bytes payload, const char *expected,
 {
 	AUTO_TRACE_FORMAT struct trace_format *format =
 		case_format(setting.event ?: "test:event", body, setting.machine ?: "x86_64");
-	AUTO_JSONW struct jsonw w = { .int64_string = setting.int64_string };
+	AUTO_BUFFER struct buffer w = { .int64_string = setting.int64_string };
 	AUTO_FREE char *json = case_json(expected);
 	struct payload_plan *plan = payload_plan_new(format);
 

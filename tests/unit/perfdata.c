@@ -1,5 +1,5 @@
 /* The perf.data reader on recordings whose every byte is known. */
-#include "lib/perfdata/horizon.h"
+#include "lib/perfdata/rounds.h"
 #include "tests/unit/recording.h"
 
 #define SAMPLES 20
@@ -28,7 +28,7 @@ static void close_bytes(struct opened *o)
 }
 
 /* Adds the kernel records of a recording to @records. */
-static struct error *read_all(const void *data, size_t size, struct jsonw *records)
+static struct error *read_all(const void *data, size_t size, struct buffer *records)
 {
 	AUTO(close_bytes) struct opened o;
 	struct error *err = open_bytes(&o, data, size);
@@ -43,19 +43,19 @@ static struct error *read_all(const void *data, size_t size, struct jsonw *recor
 	return err;
 }
 
-static void add_samples(struct jsonw *to, u64 count)
+static void add_samples(struct buffer *to, u64 count)
 {
 	for (u64 time = 1; time <= count; time++)
 		add_sample(to, 1, time);
 }
 
-static void check_samples(const struct jsonw *records, u64 count)
+static void check_samples(const struct buffer *records, u64 count)
 {
 	BUFFER(expected);
 
 	add_samples(&expected, count);
-	CHECK_EQUAL(jsonw_size(records), jsonw_size(&expected));
-	CHECK(!count || !memcmp(records->start, expected.start, jsonw_size(records)));
+	CHECK_EQUAL(buffer_size(records), buffer_size(&expected));
+	CHECK(!count || !memcmp(records->start, expected.start, buffer_size(records)));
 }
 
 static void check_damage_at(const struct error *err, size_t offset)
@@ -66,7 +66,7 @@ static void check_damage_at(const struct error *err, size_t offset)
 	CHECK_EQUAL(strtoull(byte + strlen("byte "), NULL, 10), offset);
 }
 
-static size_t build_file(struct jsonw *to)
+static size_t build_file(struct buffer *to)
 {
 	struct file_parts file = { .attrs = { plain_attr(2, 7) }, 1 };
 
@@ -77,12 +77,12 @@ static size_t build_file(struct jsonw *to)
 	return file_finish(to, &file);
 }
 
-static size_t begin_pipe(struct jsonw *to)
+static size_t begin_pipe(struct buffer *to)
 {
 	pipe_begin(to);
 	pipe_attr(to, plain_attr(2, 7), 1);
 	pipe_tracing_data(to, 12, 8);
-	return jsonw_size(to);
+	return buffer_size(to);
 }
 
 static void test_every_truncation(bool is_pipe)
@@ -92,7 +92,7 @@ static void test_every_truncation(bool is_pipe)
 
 	if (is_pipe)
 		add_samples(&whole, SAMPLES);
-	for (size_t size = 0; size < jsonw_size(&whole); size++) {
+	for (size_t size = 0; size < buffer_size(&whole); size++) {
 		BUFFER(records);
 		AUTO_ERROR struct error *err = read_all(whole.start, size, &records);
 		u64 count = size < start ? 0 : min_u64((size - start) / PLAIN_SAMPLE_SIZE, SAMPLES);
@@ -142,7 +142,7 @@ static void test_impossible_records(void)
 		add_bytes(&data, &bad[i], sizeof(bad[i]));
 		add_u64(&data, ~0ULL, ~0ULL, ~0ULL);
 
-		AUTO_ERROR struct error *err = read_all(data.start, jsonw_size(&data), &records);
+		AUTO_ERROR struct error *err = read_all(data.start, buffer_size(&data), &records);
 
 		check_samples(&records, 3);
 		check_damage_at(err, offset);
@@ -156,14 +156,14 @@ static void test_wild_words(void)
 	BUFFER(file);
 	size_t end = build_file(&file) + SAMPLES * PLAIN_SAMPLE_SIZE;
 
-	for (size_t at = 8; at + 8 <= jsonw_size(&file); at += 4) {
+	for (size_t at = 8; at + 8 <= buffer_size(&file); at += 4) {
 		for (size_t i = 0; i < ARRAY_SIZE(wild); i++) {
-			AUTO_FREE u8 *copy = mem_dup(file.start, jsonw_size(&file));
+			AUTO_FREE u8 *copy = mem_dup(file.start, buffer_size(&file));
 			BUFFER(records);
 
 			memcpy(copy + at, &wild[i], 8);
 
-			AUTO_ERROR struct error *err = read_all(copy, jsonw_size(&file), &records);
+			AUTO_ERROR struct error *err = read_all(copy, buffer_size(&file), &records);
 
 			CHECK(!err || err->kind == ERROR_DATA);
 			if (at >= end)
@@ -184,7 +184,7 @@ static void test_compressed(u32 type, size_t slice)
 	add_samples(&plain, COUNT);
 	begin_pipe(&data);
 	add_compressed(&data, &plain, type, slice);
-	CHECK_OK(read_all(data.start, jsonw_size(&data), &records));
+	CHECK_OK(read_all(data.start, buffer_size(&data), &records));
 	check_samples(&records, COUNT);
 }
 
@@ -199,7 +199,7 @@ static void test_compressed_ends_in_a_record(void)
 	plain.pos--;
 	add_compressed(&data, &plain, 81, 60000);
 
-	AUTO_ERROR struct error *err = read_all(data.start, jsonw_size(&data), &records);
+	AUTO_ERROR struct error *err = read_all(data.start, buffer_size(&data), &records);
 
 	check_samples(&records, 3);
 	check_damage_at(err, offset);
@@ -209,16 +209,16 @@ static void test_compressed_ends_in_a_record(void)
  * Reads a pipe form whose samples have each time from 1 to @count once, and checks
  * that the horizon never passes one that is unread. Returns the most that waited.
  */
-static u64 most_waiting(const struct jsonw *data, u64 count)
+static u64 most_waiting(const struct buffer *data, u64 count)
 {
 	AUTO(close_bytes) struct opened o;
-	AUTO(horizon_free) struct horizon horizon = { 0 };
+	AUTO(rounds_free) struct rounds rounds = { 0 };
 	AUTO(catalog_free) struct catalog catalog = { 0 };
 	struct attr attr = plain_attr(2, 7);
 	u64 newest = 0, seen = 0, most = 0;
 
 	catalog_add_id(&catalog, catalog_add(&catalog, "tick", &attr), 1);
-	CHECK_OK(open_bytes(&o, data->start, jsonw_size(data)));
+	CHECK_OK(open_bytes(&o, data->start, buffer_size(data)));
 	for (enum reader_stop stop = READER_MORE; stop != READER_END;) {
 		AUTO_FREE struct batch *batch = NULL;
 
@@ -226,11 +226,11 @@ static u64 most_waiting(const struct jsonw *data, u64 count)
 		for (size_t at = 0; batch && at < batch->size; at += PLAIN_SAMPLE_SIZE, seen++) {
 			u64 time = load_u64(batch->data + at + 16);
 
-			CHECK(time >= horizon.time);
+			CHECK(time >= rounds.time);
 			newest = max_u64(newest, time);
 		}
-		most = max_u64(most, seen - horizon.time);
-		horizon_advance(&horizon, &o.reader, stop, &catalog, newest);
+		most = max_u64(most, seen - rounds.time);
+		rounds_advance(&rounds, &o.reader, stop, &catalog, newest);
 	}
 	CHECK_EQUAL(seen, count);
 	return most * PLAIN_SAMPLE_SIZE;
@@ -266,29 +266,29 @@ static void test_horizon(void)
 static void test_bomb(void)
 {
 	AUTO(close_bytes) struct opened o;
-	AUTO(horizon_free) struct horizon horizon = { 0 };
+	AUTO(rounds_free) struct rounds rounds = { 0 };
 	AUTO(catalog_free) struct catalog catalog = { 0 };
 	struct attr attr = plain_attr(2, 7);
 	BUFFER(plain);
 	BUFFER(data);
 	u64 released = 0;
 
-	while (jsonw_size(&plain) < 1 << 20)
+	while (buffer_size(&plain) < 1 << 20)
 		add_sample(&plain, 1, 5);
 	begin_pipe(&data);
 	for (int i = 0; i < 100; i++)
 		add_compressed(&data, &plain, 81, 60000);
 	catalog_add(&catalog, "tick", &attr);
-	CHECK_OK(open_bytes(&o, data.start, jsonw_size(&data)));
+	CHECK_OK(open_bytes(&o, data.start, buffer_size(&data)));
 	for (enum reader_stop stop = READER_MORE; stop != READER_END;) {
 		AUTO_FREE struct batch *batch = NULL;
 
 		CHECK_OK(reader_next(&o.reader, &batch, &stop));
 		CHECK(o.reader.delivered - released < 40 << 20);
-		if (horizon_advance(&horizon, &o.reader, stop, &catalog, 5) && horizon.time == 5)
+		if (rounds_advance(&rounds, &o.reader, stop, &catalog, 5) && rounds.time == 5)
 			released = o.reader.delivered;
 	}
-	CHECK_EQUAL(o.reader.delivered, 100 * jsonw_size(&plain));
+	CHECK_EQUAL(o.reader.delivered, 100 * buffer_size(&plain));
 }
 
 int main(void)

@@ -2,7 +2,7 @@
 #include "tests/unit/recording.h"
 
 /* A tracepoint sample with the bytes 1 0 0 0 2 0 0 0 as its longs, and registers 0 and 13. */
-static void machine(struct jsonw *out, const char *name, unsigned int long_size)
+static void machine(struct buffer *out, const char *name, unsigned int long_size)
 {
 	struct file_parts file = { .attrs = { plain_attr(PERF_TYPE_TRACEPOINT, 7) }, 1 };
 
@@ -21,23 +21,23 @@ static void machine(struct jsonw *out, const char *name, unsigned int long_size)
 	file_finish(out, &file);
 }
 
-static void arm(struct jsonw *out)
+static void arm(struct buffer *out)
 {
 	machine(out, "armv7l", 4);
 }
 
-static void arm64(struct jsonw *out)
+static void arm64(struct buffer *out)
 {
 	machine(out, "aarch64", 8);
 }
 
-static void mips(struct jsonw *out)
+static void mips(struct buffer *out)
 {
 	machine(out, "mips", 4);
 }
 
 /* A long attr, features and records with numbers yet to be given out, and COMPRESSED2. */
-static void future(struct jsonw *out)
+static void future(struct buffer *out)
 {
 	struct file_parts file = { .attrs = { plain_attr(0, 0), plain_attr(0, 1) }, 2 };
 	BUFFER(inner);
@@ -64,7 +64,7 @@ static void future(struct jsonw *out)
 }
 
 /* Short attrs, sent twice; one event named by EVENT_TYPE, one by its format, one not at all. */
-static void old_pipe(struct jsonw *out)
+static void old_pipe(struct buffer *out)
 {
 	struct attr attrs[] = { plain_attr(0, 0), plain_attr(2, 7), plain_attr(1, 2) };
 
@@ -82,7 +82,7 @@ static void old_pipe(struct jsonw *out)
 }
 
 /* Names before attrs and after records, and AUX data that looks like a sample. */
-static void new_pipe(struct jsonw *out)
+static void new_pipe(struct buffer *out)
 {
 	BUFFER(names);
 
@@ -104,7 +104,7 @@ static void new_pipe(struct jsonw *out)
 }
 
 /* Times 1 to 3000 from three rings, one ring after another, with no marker. */
-static void no_rounds(struct jsonw *out)
+static void no_rounds(struct buffer *out)
 {
 	struct file_parts file = { .attrs = { plain_attr(1, 0) }, 1 };
 
@@ -114,11 +114,11 @@ static void no_rounds(struct jsonw *out)
 	file_finish(out, &file);
 }
 
-static void add_lost_samples(struct jsonw *to, u64 lost, u64 time, u16 misc)
+static void add_lost_samples(struct buffer *to, u64 lost, u64 time, u16 misc)
 {
 	struct record_header header = { PERF_RECORD_LOST_SAMPLES, misc, sizeof(header) + 24 };
 
-	jsonw_raw(to, &header, sizeof(header));
+	buffer_add(to, &header, sizeof(header));
 	add_u64(to, lost, time, 1);
 }
 
@@ -139,7 +139,7 @@ static struct file_parts lossy(u64 read_format)
 }
 
 /* perf's totals for two fds have three more, and its BPF filter has turned 100 away. */
-static void loss(struct jsonw *out)
+static void loss(struct buffer *out)
 {
 	struct file_parts file = lossy(PERF_FORMAT_LOST);
 
@@ -149,7 +149,7 @@ static void loss(struct jsonw *out)
 	file_finish(out, &file);
 }
 
-static void old_loss(struct jsonw *out)
+static void old_loss(struct buffer *out)
 {
 	struct file_parts file = lossy(0);
 
@@ -157,7 +157,7 @@ static void old_loss(struct jsonw *out)
 }
 
 /* A hardware event with no trailer, so nothing says who wrote the LOST_SAMPLES. */
-static void untimed_loss(struct jsonw *out)
+static void untimed_loss(struct buffer *out)
 {
 	struct file_parts file = { .attrs = { plain_attr(0, 0) }, 1 };
 
@@ -174,7 +174,7 @@ int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
-		void (*build)(struct jsonw *out);
+		void (*build)(struct buffer *out);
 	} fixtures[] = {
 		{ "arm", arm },
 		{ "arm64", arm64 },
@@ -192,7 +192,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(fixtures); i++)
 		if (argc == 2 && !strcmp(argv[1], fixtures[i].name))
 			fixtures[i].build(&out);
-	CHECK(jsonw_size(&out));
-	CHECK(fwrite(out.start, jsonw_size(&out), 1, stdout) == 1);
+	CHECK(buffer_size(&out));
+	CHECK(fwrite(out.start, buffer_size(&out), 1, stdout) == 1);
 	return 0;
 }

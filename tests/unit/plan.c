@@ -1,5 +1,5 @@
 /* Fds and rings for each kind of target, on a machine whose online CPUs have gaps. */
-#include "lib/capture/plan.h"
+#include "lib/plan/plan.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLING .type = PERF_TYPE_SOFTWARE, .size = ATTR_SIZE, .sample_period = 1

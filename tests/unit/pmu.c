@@ -1,5 +1,5 @@
 /* Event names against a made-up sysfs, in the directory given, for PMUs that this machine lacks. */
-#include "lib/capture/event_name.h"
+#include "lib/event/event_name.h"
 #include "tests/unit/unit.h"
 
 int main(int argc, char **argv)

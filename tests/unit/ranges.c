@@ -1,5 +1,6 @@
 /* Ranges against a model that keeps every address, and the rules of a symbol table. */
 #include "lib/symbols/ranges.h"
+#include "lib/elf/demangle.h"
 #include "lib/symbols/symtab.h"
 #include "tests/unit/unit.h"
 

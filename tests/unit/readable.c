@@ -21,7 +21,7 @@ static void check(const char *event, const char *machine, const char *body, stru
 	struct kernel_lookup kernel = { find_symbol };
 	AUTO_FREE char *json = case_json(expected);
 	AUTO_FREE u8 *copy = mem_dup(payload.data, payload.size);
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 
 	readable_emit(plan, payload, &kernel, &w);
 	CHECK_TEXT(unit_text(&w), json);

@@ -7,64 +7,64 @@
 
 #include <zstd.h>
 
-#include "lib/abi/record.h"
+#include "lib/record/record.h"
 #include "tests/unit/unit.h"
 
 /* Any bytes, in the JSON writer's buffer. */
-#define BUFFER(name) AUTO_JSONW struct jsonw name = { 0 }
+#define BUFFER(name) AUTO_BUFFER struct buffer name = { 0 }
 
-static inline void add_bytes(struct jsonw *to, const void *data, size_t size)
+static inline void add_bytes(struct buffer *to, const void *data, size_t size)
 {
 	if (size)
-		jsonw_raw(to, data, size);
+		buffer_add(to, data, size);
 }
 
-static inline void add_buffer(struct jsonw *to, const struct jsonw *from)
+static inline void add_buffer(struct buffer *to, const struct buffer *from)
 {
-	add_bytes(to, from->start, jsonw_size(from));
+	add_bytes(to, from->start, buffer_size(from));
 }
 
-static inline void add_zeros(struct jsonw *to, size_t size)
+static inline void add_zeros(struct buffer *to, size_t size)
 {
-	memset(jsonw_reserve(to, size), 0, size);
+	memset(buffer_reserve(to, size), 0, size);
 	to->pos += size;
 }
 
 #define add_u32(to, ...) add_bytes(to, (u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }))
 #define add_u64(to, ...) add_bytes(to, (u64[]){ __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }))
 
-static inline void add_string(struct jsonw *to, const char *text)
+static inline void add_string(struct buffer *to, const char *text)
 {
 	add_bytes(to, text, strlen(text) + 1);
 }
 
-static inline void add_padded(struct jsonw *to, const char *text, size_t size)
+static inline void add_padded(struct buffer *to, const char *text, size_t size)
 {
 	add_bytes(to, text, strlen(text));
 	add_zeros(to, size - strlen(text));
 }
 
 /* Text as features hold it. */
-static inline void add_text(struct jsonw *to, const char *text)
+static inline void add_text(struct buffer *to, const char *text)
 {
 	add_u32(to, 64);
 	add_padded(to, text, 64);
 }
 
-static inline void add_header(struct jsonw *to, u32 type, size_t body_size)
+static inline void add_header(struct buffer *to, u32 type, size_t body_size)
 {
 	struct record_header header = { type, PERF_RECORD_MISC_USER, 8 + body_size };
 
 	add_bytes(to, &header, sizeof(header));
 }
 
-static inline void add_record(struct jsonw *to, u32 type, const struct jsonw *body)
+static inline void add_record(struct buffer *to, u32 type, const struct buffer *body)
 {
-	add_header(to, type, jsonw_size(body));
+	add_header(to, type, buffer_size(body));
 	add_buffer(to, body);
 }
 
-static inline void add_marker(struct jsonw *to)
+static inline void add_marker(struct buffer *to)
 {
 	add_header(to, 68, 0);
 }
@@ -82,20 +82,20 @@ static inline struct attr plain_attr(u32 type, u64 config)
 			      .flags = ATTR_SAMPLE_ID_ALL };
 }
 
-static inline void add_sample(struct jsonw *to, u64 id, u64 time)
+static inline void add_sample(struct buffer *to, u64 id, u64 time)
 {
 	add_header(to, PERF_RECORD_SAMPLE, 16);
 	add_u64(to, id, time);
 }
 
-static inline void add_attr(struct jsonw *to, const struct attr *attr)
+static inline void add_attr(struct buffer *to, const struct attr *attr)
 {
 	add_bytes(to, attr, min_u64(attr->size, ATTR_SIZE));
 	add_zeros(to, attr->size - min_u64(attr->size, ATTR_SIZE));
 }
 
 /* Event number i has the id i + 1, here and in a file. */
-static inline void add_event_desc(struct jsonw *to, const char *const *names, u32 count)
+static inline void add_event_desc(struct buffer *to, const char *const *names, u32 count)
 {
 	add_u32(to, count, 64);
 	for (u32 i = 0; i < count; i++) {
@@ -106,14 +106,14 @@ static inline void add_event_desc(struct jsonw *to, const char *const *names, u3
 	}
 }
 
-static inline void add_tracefs_file(struct jsonw *to, const char *text)
+static inline void add_tracefs_file(struct buffer *to, const char *text)
 {
 	add_u64(to, strlen(text));
 	add_bytes(to, text, strlen(text));
 }
 
 /* Of version 0.5, with one tracepoint: test:tick, id 7, whose field is a list of longs. */
-static inline void add_tracing_data(struct jsonw *to, unsigned int long_size)
+static inline void add_tracing_data(struct buffer *to, unsigned int long_size)
 {
 	AUTO_FREE char *page =
 		mem_printf("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
@@ -139,12 +139,12 @@ static inline void add_tracing_data(struct jsonw *to, unsigned int long_size)
 }
 
 /* @records as one zstd stream, cut into records of @type that hold @slice bytes of it each. */
-static inline void add_compressed(struct jsonw *to, const struct jsonw *records, u32 type,
+static inline void add_compressed(struct buffer *to, const struct buffer *records, u32 type,
 				  size_t slice)
 {
-	size_t room = ZSTD_compressBound(jsonw_size(records));
+	size_t room = ZSTD_compressBound(buffer_size(records));
 	AUTO_FREE u8 *packed = mem_alloc(room);
-	size_t size = ZSTD_compress(packed, room, records->start, jsonw_size(records), 1);
+	size_t size = ZSTD_compress(packed, room, records->start, buffer_size(records), 1);
 
 	CHECK(!ZSTD_isError(size));
 	for (size_t at = 0; at < size; at += slice) {
@@ -160,35 +160,35 @@ static inline void add_compressed(struct jsonw *to, const struct jsonw *records,
 
 /* The pipe form. */
 
-static inline void pipe_begin(struct jsonw *to)
+static inline void pipe_begin(struct buffer *to)
 {
 	add_bytes(to, "PERFILE2", 8);
 	add_u64(to, 16);
 }
 
-static inline void pipe_attr(struct jsonw *to, struct attr attr, u64 id)
+static inline void pipe_attr(struct buffer *to, struct attr attr, u64 id)
 {
 	add_header(to, 64, attr.size + 8);
 	add_attr(to, &attr);
 	add_u64(to, id);
 }
 
-static inline void pipe_feature(struct jsonw *to, u64 feature, const struct jsonw *data)
+static inline void pipe_feature(struct buffer *to, u64 feature, const struct buffer *data)
 {
-	add_header(to, 80, 8 + jsonw_size(data));
+	add_header(to, 80, 8 + buffer_size(data));
 	add_u64(to, feature);
 	add_buffer(to, data);
 }
 
 /* The record is 12 bytes long in most versions of perf, and 16 in recent ones. */
-static inline void pipe_tracing_data(struct jsonw *to, size_t record_size, unsigned int long_size)
+static inline void pipe_tracing_data(struct buffer *to, size_t record_size, unsigned int long_size)
 {
 	BUFFER(data);
 
 	add_tracing_data(&data, long_size);
-	add_zeros(&data, -jsonw_size(&data) % 8);
+	add_zeros(&data, -buffer_size(&data) % 8);
 	add_header(to, 66, record_size - 8);
-	add_u32(to, jsonw_size(&data));
+	add_u32(to, buffer_size(&data));
 	add_zeros(to, record_size - 12);
 	add_buffer(to, &data);
 }
@@ -198,24 +198,24 @@ static inline void pipe_tracing_data(struct jsonw *to, size_t record_size, unsig
 struct file_parts {
 	struct attr attrs[4];
 	size_t attr_count;
-	struct jsonw records;
-	struct jsonw features[256];
+	struct buffer records;
+	struct buffer features[256];
 };
 
 /* Empties @parts, and returns the offset of the records. */
-static inline size_t file_finish(struct jsonw *to, struct file_parts *parts)
+static inline size_t file_finish(struct buffer *to, struct file_parts *parts)
 {
 	u64 entry = parts->attrs[0].size + 16, count = parts->attr_count;
 	u64 attrs = 104 + 8 * count, data = attrs + entry * count;
-	u64 next = data + jsonw_size(&parts->records);
+	u64 next = data + buffer_size(&parts->records);
 	u8 bits[32] = { 0 };
 
 	for (size_t i = 0; i < 256; i++) {
-		bits[i / 8] |= !!jsonw_size(&parts->features[i]) << i % 8;
-		next += jsonw_size(&parts->features[i]) ? 16 : 0;
+		bits[i / 8] |= !!buffer_size(&parts->features[i]) << i % 8;
+		next += buffer_size(&parts->features[i]) ? 16 : 0;
 	}
 	add_bytes(to, "PERFILE2", 8);
-	add_u64(to, 104, entry, attrs, entry * count, data, jsonw_size(&parts->records), 0, 0);
+	add_u64(to, 104, entry, attrs, entry * count, data, buffer_size(&parts->records), 0, 0);
 	add_bytes(to, bits, sizeof(bits));
 	for (size_t i = 0; i < count; i++)
 		add_u64(to, i + 1);
@@ -224,15 +224,15 @@ static inline size_t file_finish(struct jsonw *to, struct file_parts *parts)
 		add_u64(to, 104 + 8 * i, 8);
 	}
 	add_buffer(to, &parts->records);
-	jsonw_free(&parts->records);
+	buffer_free(&parts->records);
 	for (size_t i = 0; i < 256; i++) {
-		if (jsonw_size(&parts->features[i]))
-			add_u64(to, next, jsonw_size(&parts->features[i]));
-		next += jsonw_size(&parts->features[i]);
+		if (buffer_size(&parts->features[i]))
+			add_u64(to, next, buffer_size(&parts->features[i]));
+		next += buffer_size(&parts->features[i]);
 	}
 	for (size_t i = 0; i < 256; i++) {
 		add_buffer(to, &parts->features[i]);
-		jsonw_free(&parts->features[i]);
+		buffer_free(&parts->features[i]);
 	}
 	return data;
 }

@@ -1,6 +1,6 @@
 /* The ring reader against a writer that follows the kernel's rules, at every offset. */
 #include "ring.h"
-#include "lib/abi/record.h"
+#include "lib/record/record.h"
 #include "tests/unit/unit.h"
 
 #define SIZE 4096

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/file.h"
-#include "lib/symbols/probe.h"
+#include "lib/elf/probe.h"
 #include "lib/symbols/tasks.h"
 #include "tests/unit/symbols_case.h"
 
@@ -79,7 +79,7 @@ static const struct record *mapping_of(s32 pid, const char *name, enum evidence 
 static const char *name_at(s32 pid, u64 address)
 {
 	static char name[256];
-	AUTO_JSONW struct jsonw w = { 0 };
+	AUTO_BUFFER struct buffer w = { 0 };
 
 	symbolizer_emit(symbolizer, pid, PERF_RECORD_MISC_USER, address, &w);
 

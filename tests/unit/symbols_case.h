@@ -1,7 +1,7 @@
 /* Records made to order, for the tests of lib/symbols. Each lasts until the next is made. */
 #pragma once
 
-#include "lib/abi/record.h"
+#include "lib/record/record.h"
 #include "tests/unit/unit.h"
 
 static inline const struct record *make_record(u32 type, u16 misc, const void *fixed, size_t size,

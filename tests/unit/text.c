@@ -1,12 +1,12 @@
 /* The --text view of lines that a live run cannot be made to give on demand. */
-#include "cmd/text.h"
+#include "lib/output/text.h"
 #include "tests/unit/trace_case.h"
 
 static void check(struct text_view *view, const char *line, struct bytes payload,
 		  const struct trace_format *format, const char *expected)
 {
 	AUTO_FREE char *json = case_json(line), *text = case_json(expected);
-	AUTO_JSONW struct jsonw out = { 0 };
+	AUTO_BUFFER struct buffer out = { 0 };
 
 	text_view_line(view, bytes_of(json), payload, format, &out);
 	CHECK_TEXT(unit_text(&out), text);

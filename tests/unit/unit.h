@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "lib/base/error.h"
-#include "lib/base/jsonw.h"
+#include "lib/json/jsonw.h"
 
 #define FAIL(...) \
 	(fprintf(stderr, "%s:%d: ", __FILE__, __LINE__), fprintf(stderr, __VA_ARGS__), \
@@ -36,10 +36,10 @@
 	} while (0)
 
 /* What @w holds, less the comma or newline at its end. @w starts again from empty. */
-static inline const char *unit_text(struct jsonw *w)
+static inline const char *unit_text(struct buffer *w)
 {
-	jsonw_reserve(w, 1);
-	w->pos[jsonw_size(w) && strchr(",\n", w->pos[-1]) ? -1 : 0] = '\0';
+	buffer_reserve(w, 1);
+	w->pos[buffer_size(w) && strchr(",\n", w->pos[-1]) ? -1 : 0] = '\0';
 	w->pos = w->start;
 	return w->start;
 }

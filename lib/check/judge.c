@@ -1,0 +1,201 @@
+#include "lib/check/judge.h"
+
+#include "lib/base/number.h"
+#include "lib/json/jsonw.h"
+
+/* A filter has the check's time again, but never so little that jq could not start. */
+#define FILTER_TIMEOUT_MIN (5 * NS_PER_SECOND)
+
+static const char *member(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static char *dump(const json_t *value)
+{
+	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+/* These stages have errnos too, but say nothing of what the kernel makes of the events. */
+static bool is_side_stage(const char *stage)
+{
+	return stage &&
+	       (!strcmp(stage, "request") || !strcmp(stage, "tracefs") || !strcmp(stage, "exec"));
+}
+
+static bool error_matches(const json_t *wanted, const json_t *error)
+{
+	const char *key;
+	json_t *value;
+
+	if (!member(wanted, "stage") && is_side_stage(member(error, "stage")))
+		return false;
+	json_object_foreach((json_t *)wanted, key, value)
+		if (!json_equal(value, json_object_get(error, key)))
+			return false;
+	return wanted && error;
+}
+
+static bool error_is_expected(const struct check *check, const json_t *error)
+{
+	for (size_t i = 0; i < check->expect_count; i++)
+		if (error_matches(check->expect[i].error, error))
+			return true;
+	return false;
+}
+
+static char *describe_error(const json_t *error)
+{
+	const char *stage = member(error, "stage"), *code = member(error, "errno");
+	char *text = mem_strdup(code ? code : "an error");
+
+	if (stage)
+		mem_append(&text, " at stage %s", stage);
+	else
+		mem_append(&text, " for an event, from the kernel");
+	return text;
+}
+
+struct error *judge_request(const struct check *check, const struct check_run *run)
+{
+	const char *message = member(run->error, "message"), *hint = member(run->error, "hint");
+	const char *where = member(run->error, "where");
+	struct error *err;
+
+	/* Without an ERROR line, a status of 2 is the command's. */
+	if (run->job.end != JOB_EXITED || run->job.status != ERROR_REQUEST || !message ||
+	    error_is_expected(check, run->error))
+		return NULL;
+	err = error_new(ERROR_REQUEST, "%s", message);
+	err->where = where && *where ? mem_strdup(where) : NULL;
+	return hint ? error_hint(err, "%s", hint) : err;
+}
+
+/* Takes ownership of both texts, and returns false. */
+static bool mismatch(struct verdict *verdict, char *expected, char *got)
+{
+	verdict->expected = expected;
+	verdict->got = got;
+	return false;
+}
+
+static u64 figure(const json_t *summary, const char *key)
+{
+	const json_t *value = json_object_get(summary, key);
+	u64 number = 0;
+
+	if (value)
+		error_free(number_from_json(value, &number));
+	return number;
+}
+
+/* What --strict would object to, or null. */
+static char *describe_loss(const json_t *summary)
+{
+	u64 lost = figure(summary, "lost"), undecodable = figure(summary, "undecodable");
+
+	if (lost)
+		return mem_printf("%llu records lost", lost);
+	if (json_is_true(json_object_get(summary, "lost_uncounted")))
+		return mem_strdup("a ring that ended full, with no count of the records lost");
+	return undecodable ? mem_printf("%llu records undecodable", undecodable) : NULL;
+}
+
+static bool run_is_sound(const struct check *check, const struct expectation *expect,
+			 const struct check_run *run, struct verdict *verdict)
+{
+	AUTO_FREE char *loss = check->allow_loss ? NULL : describe_loss(run->summary);
+
+	if (run->job.end != JOB_EXITED || (!run->summary && !run->error))
+		return mismatch(verdict, mem_strdup("a complete run"),
+				mem_printf("the run %s", run->end));
+	if (expect->error && !error_matches(expect->error, run->error))
+		return mismatch(verdict, describe_error(expect->error),
+				run->error ? describe_error(run->error) : mem_strdup("no error"));
+	if (run->error && !error_is_expected(check, run->error))
+		return mismatch(verdict, mem_strdup("no such error"), describe_error(run->error));
+	if (loss)
+		return mismatch(verdict, mem_strdup("no loss, without \"allow_loss\""), TAKE(loss));
+	if (!run->error && run->job.status != check->status)
+		return mismatch(verdict, mem_printf("command status %d", check->status),
+				mem_printf("command status %d", run->job.status));
+	return true;
+}
+
+/* As in jq, there is one kind of number: 1 is 1.0. */
+static bool texts_are_equal(const char *a, const char *b)
+{
+	size_t flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
+	AUTO_JSON json_t *left = json_loads(a, flags, NULL);
+	AUTO_JSON json_t *right = json_loads(b, flags, NULL);
+
+	return json_equal(left, right);
+}
+
+/* What @job gave in place of one value, or that value. */
+static char *describe_values(const struct job *job, struct job_result *result)
+{
+	char *values = text_trim(result->out.start);
+	size_t count = 1;
+
+	if (result->end != JOB_EXITED || result->status) {
+		AUTO_FREE char *end = job_describe_end(job, result);
+
+		return mem_printf("jq %s", end);
+	}
+	if (!*values)
+		return mem_strdup("nothing: the filter gave no value");
+	for (char *p = values; (p = strchr(p, '\n')); count++)
+		*p = ' ';
+	return count > 1 ? mem_printf("%zu values: %s", count, values) : mem_strdup(values);
+}
+
+static bool filter_holds(const struct check *check, const struct expectation *expect,
+			 const struct check_run *run, const char *jq, const char *filter,
+			 struct verdict *verdict)
+{
+	struct job job = {
+		.argv = (const char *[]){ jq, "-cs", filter, NULL },
+		.input = { (const u8 *)run->job.out.start, buffer_size(&run->job.out) },
+		.timeout = max_u64(check->timeout, FILTER_TIMEOUT_MIN),
+	};
+	AUTO_JOB_RESULT struct job_result result = { 0 };
+	AUTO_ERROR struct error *err = job_run(&job, &result);
+	AUTO_FREE char *expected = dump(expect->equals ? expect->equals : json_true());
+	AUTO_FREE char *got = err ? mem_strdup(err->message) : describe_values(&job, &result);
+
+	/* No description of a failure is valid JSON. */
+	if (texts_are_equal(expected, got))
+		return true;
+	if (buffer_size(&result.err))
+		verdict->said = mem_strdup(result.err.start);
+	return mismatch(verdict, TAKE(expected), TAKE(got));
+}
+
+void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
+	   const char *jq, struct verdict *verdict)
+{
+	if (!run_is_sound(check, expect, run, verdict)) {
+		verdict->said = mem_strdup(run->job.err.start);
+		verdict->rerun = mem_strdup(run->shell_command);
+		return;
+	}
+	if (!expect->jq)
+		return;
+
+	/* jq would take a leading minus for an option. */
+	AUTO_FREE char *filter = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
+
+	if (!filter_holds(check, expect, run, jq, filter, verdict)) {
+		verdict->rerun = mem_printf("%s | jq -cs ", run->shell_command);
+		shell_append_word(&verdict->rerun, filter);
+	}
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	free(verdict->expected);
+	free(verdict->got);
+	free(verdict->said);
+	free(verdict->rerun);
+}

@@ -1,0 +1,21 @@
+/*
+ * Verdicts. An expectation holds only if the run as a whole went as the check
+ * says: a filter that is true of a refused, cut or lossy run proves nothing.
+ */
+#pragma once
+
+#include "lib/check/run.h"
+
+/* All null if the expectation holds. */
+struct verdict {
+	char *expected, *got;
+	char *said;  /* what the run or jq wrote to stderr, if that may explain it */
+	char *rerun; /* a shell command */
+};
+
+/* The error of a request that was refused as malformed when no expectation says so. */
+struct error *judge_request(const struct check *check, const struct check_run *run);
+
+void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
+	   const char *jq, struct verdict *verdict);
+void verdict_free(struct verdict *verdict);

@@ -1,0 +1,104 @@
+#include "lib/check/requires.h"
+
+#include <sys/utsname.h>
+
+#include "lib/base/file.h"
+#include "lib/check/job.h"
+#include "lib/check/version.h"
+#include "lib/json/jsonw.h"
+
+/* Generous, since a glob may open every tracepoint. */
+#define EXPLAIN_TIMEOUT (120 * NS_PER_SECOND)
+
+/* Item @i of an array of names, or of one name alone. Null after the last. */
+static const char *name_at(const json_t *names, size_t i)
+{
+	return json_string_value(json_is_string(names) && !i ? names : json_array_get(names, i));
+}
+
+static char *unmet_arch(const json_t *names, const char *machine)
+{
+	AUTO_FREE char *wanted = NULL;
+	const char *name;
+
+	for (size_t i = 0; (name = name_at(names, i)); i++) {
+		if (!strcmp(name, machine))
+			return NULL;
+		mem_append(&wanted, "%s%s", i ? " or " : "", name);
+	}
+	return wanted ? mem_printf("needs arch %s, not %s", wanted, machine) : NULL;
+}
+
+static char *unmet_paranoid(const json_t *wanted)
+{
+	AUTO_FREE char *level = file_read_line("/proc/sys/kernel/perf_event_paranoid");
+	AUTO_FREE char *range = json_is_string(wanted)
+					? mem_strdup(json_string_value(wanted))
+					: mem_printf("=%lld", json_integer_value(wanted));
+
+	if (level && version_matches(level, range))
+		return NULL;
+	return mem_printf("needs perf_event_paranoid%s, not %s", range, level ? level : "none");
+}
+
+/*
+ * Why @event does not open, as a JSON string, or JSON null if it does. Anything but
+ * a plain refusal counts as opening: a check that then fails says more than a skip.
+ */
+static json_t *try_event(const struct programs *programs, const char *event, const char *program)
+{
+	struct job job = {
+		.argv = (const char *[]){ programs->self, "explain", "-e", event, "--", program,
+					  NULL },
+		.timeout = EXPLAIN_TIMEOUT,
+		.first_on_path = programs->first_on_path,
+	};
+	AUTO_JOB_RESULT struct job_result result = { 0 };
+	AUTO_ERROR struct error *err = job_run(&job, &result);
+
+	if (err || result.end != JOB_EXITED || !result.status)
+		return json_null();
+
+	AUTO_JSON json_t *answer = json_loads(result.out.start, 0, NULL);
+	json_t *message = json_object_get(json_object_get(answer, "error"), "message");
+	bool is_refusal = result.status == ERROR_REQUEST || result.status == ERROR_SYSTEM;
+
+	return is_refusal && json_is_string(message) ? json_incref(message) : json_null();
+}
+
+/* The events are tried on the check's own program, where mem:SYMBOL finds its symbol. */
+static char *unmet_events(const struct check *check, const struct programs *programs, json_t *known)
+{
+	const char *program = name_at(json_object_get(check->request, "command"), 0);
+	const char *name, *why;
+
+	if (!program)
+		program = "true";
+	for (size_t i = 0; (name = name_at(check->requires.events, i)); i++) {
+		AUTO_FREE char *key = mem_printf("%s -- %s", name, program);
+
+		if (!json_object_get(known, key))
+			json_object_set_new(known, key, try_event(programs, name, program));
+		why = json_string_value(json_object_get(known, key));
+		if (why)
+			return mem_printf("needs the event %s: %s", name, why);
+	}
+	return NULL;
+}
+
+char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known)
+{
+	const struct requirements *requires = &check->requires;
+	struct utsname host = { 0 };
+	char *reason;
+
+	uname(&host);
+	if (requires->root && geteuid())
+		return mem_strdup("needs root");
+	if (requires->kernel && !version_matches(host.release, requires->kernel))
+		return mem_printf("needs kernel %s, not %s", requires->kernel, host.release);
+	reason = unmet_arch(requires->arch, host.machine);
+	if (!reason && requires->paranoid)
+		reason = unmet_paranoid(requires->paranoid);
+	return reason ? reason : unmet_events(check, programs, known);
+}

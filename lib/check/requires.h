@@ -1,0 +1,11 @@
+/* Whether this machine has what a check requires. */
+#pragma once
+
+#include "lib/check/check.h"
+#include "lib/check/programs.h"
+
+/*
+ * The first requirement that is unmet, as a reason to skip, or null. The caller
+ * frees it. @known is an object that remembers events from one check to the next.
+ */
+char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known);

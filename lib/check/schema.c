@@ -1,0 +1,267 @@
+#include "lib/check/schema.h"
+
+#include <string.h>
+
+#include "lib/abi/fields.h"
+#include "lib/base/number.h"
+#include "lib/base/suggest.h"
+#include "lib/check/check.h"
+#include "lib/check/version.h"
+#include "lib/json/jsonw.h"
+#include "lib/json/keys.h"
+#include "request.h"
+
+#define DEFAULT_TIMEOUT (30 * NS_PER_SECOND)
+#define ERRNO_LIMIT 1024
+#define KEYS_HINT "`perf2json schema check` lists the keys"
+
+static struct error *parse_names(const json_t *value, void *field)
+{
+	const char *name;
+	json_t *item;
+	size_t i;
+
+	if (!json_is_array(value) && !json_is_string(value))
+		return json_expected(value, "a name or an array of names");
+	json_array_foreach(value, i, item) {
+		struct error *err = key_text(item, &name);
+
+		if (err)
+			return error_in_index(err, i);
+	}
+	return key_any(value, field);
+}
+
+static struct error *parse_kernel(const json_t *value, void *field)
+{
+	if (!json_is_string(value) || !version_range_is_valid(json_string_value(value)))
+		return json_expected(value, "a range such as \">=5.12\" or \">=6.1 <6.12\"");
+	return key_text(value, field);
+}
+
+static struct error *parse_paranoid(const json_t *value, void *field)
+{
+	if (!json_is_integer(value) &&
+	    !(json_is_string(value) && version_range_is_valid(json_string_value(value))))
+		return json_expected(value, "a level such as 2, or a range such as \"<=2\"");
+	return key_any(value, field);
+}
+
+static struct error *parse_errno(const json_t *value, void *field)
+{
+	struct suggestion nearest = { .typed = json_string_value(value) };
+
+	(void)field;
+	for (int code = 1; nearest.typed && code < ERRNO_LIMIT; code++) {
+		if (!strcmp(error_code_name(code), nearest.typed))
+			return NULL;
+		suggest_offer(&nearest, error_code_name(code));
+	}
+	return suggest_hint(&nearest, json_expected(value, "the name of an errno"),
+			    "write it as in C, such as \"EINVAL\"");
+}
+
+static struct error *parse_user(const json_t *value, void *field)
+{
+	const char *name = NULL;
+	u64 uid = 0;
+	bool is_uid = json_is_number(value);
+	struct error *err = is_uid ? number_from_json(value, &uid) : key_text(value, &name);
+
+	if (!err)
+		*(char **)field = is_uid ? mem_printf("%llu", uid) : mem_strdup(name);
+	return err;
+}
+
+static struct error *parse_timeout(const json_t *value, void *field)
+{
+	struct error *err = number_from_json_time(value, field);
+
+	return err || *(u64 *)field ? err : json_expected(value, "a time above zero");
+}
+
+static struct error *parse_status(const json_t *value, void *field)
+{
+	s64 status = 0;
+	struct error *err = number_from_json_signed(value, 0, 255, &status);
+
+	*(int *)field = (int)status;
+	return err;
+}
+
+#define TEXT "'type': 'string', 'minLength': 1"
+#define NAMES "'type': ['string', 'array'], 'items': {" TEXT "}"
+#define BOOLEAN "'type': 'boolean'"
+#define REQUIRES(member) offsetof(struct requirements, member)
+#define EXPECT(member) offsetof(struct expectation, member)
+#define CHECK(member) offsetof(struct check, member)
+
+static const struct key requires_keys[] = {
+	{ "root", key_bit, REQUIRES(root), BOOLEAN, "Run only as root." },
+	{ "kernel", parse_kernel, REQUIRES(kernel), TEXT,
+	  "Kernel versions to run on, such as \">=5.12\" or \">=6.1 <6.12\"." },
+	{ "arch", parse_names, REQUIRES(arch), NAMES,
+	  "Architectures to run on, as uname -m names them." },
+	{ "events", parse_names, REQUIRES(events), NAMES, "Events that must all open here." },
+	{ "paranoid", parse_paranoid, REQUIRES(paranoid), "'type': ['integer', 'string']",
+	  "The level of perf_event_paranoid, or a range such as \"<=2\"." },
+	{ NULL }
+};
+
+static const struct key error_keys[] = {
+	{ "stage", key_text, 0, TEXT, "The step that fails: request, open, mmap, filter, ..." },
+	{ "errno", parse_errno, 0, TEXT, "Its errno, by name." },
+	{ NULL }
+};
+
+static struct error *parse_error(const json_t *value, void *field)
+{
+	const char *unused;
+	struct error *err = keys_parse(error_keys, value, &unused, KEYS_HINT);
+
+	if (!err && !json_object_size(value))
+		err = error_hint(error_new(ERROR_REQUEST, "this would accept any error at all"),
+				 "give \"stage\", \"errno\" or both");
+	return err ? err : key_any(value, field);
+}
+
+static const struct key expectation_keys[] = {
+	{ "that", key_text, EXPECT(that), TEXT, "What is expected, in words." },
+	{ "jq", key_text, EXPECT(jq), TEXT,
+	  "A jq filter. It gets the array of all lines, and must give one value." },
+	{ "equals", key_any, EXPECT(equals), "'default': true",
+	  "The value that the filter must give." },
+	{ "error", parse_error, EXPECT(error), "'type': 'object', 'minProperties': 1",
+	  "A refusal that the run must meet, in place of a filter.", error_keys },
+	{ NULL }
+};
+
+static struct error *parse_expectation(const json_t *value, struct expectation *expect)
+{
+	struct error *err = keys_parse(expectation_keys, value, expect, KEYS_HINT);
+
+	if (err)
+		return err;
+	if (!expect->jq && !expect->error)
+		return error_new(ERROR_REQUEST, "an expectation needs \"jq\" or \"error\"");
+	if (expect->error && (expect->jq || expect->equals))
+		return error_hint(error_new(ERROR_REQUEST, "\"error\" does not go with \"%s\"",
+					    expect->jq ? "jq" : "equals"),
+				  "make them two expectations");
+	return NULL;
+}
+
+static struct error *parse_expect(const json_t *value, void *field)
+{
+	struct check *check = field;
+	json_t *item;
+	size_t i;
+
+	if (!json_is_array(value))
+		return json_expected(value, "an array of expectations");
+	json_array_foreach(value, i, item) {
+		struct error *err =
+			parse_expectation(item, MEM_PUSH(check->expect, check->expect_count));
+
+		if (err)
+			return error_in_index(err, i);
+	}
+	return NULL;
+}
+
+static struct error *parse_requires(const json_t *value, void *field)
+{
+	return keys_parse(requires_keys, value, field, KEYS_HINT);
+}
+
+static const struct key check_keys[] = {
+	{ "title", key_text, CHECK(title), TEXT, "The behaviour that the check pins down." },
+	{ "requires", parse_requires, CHECK(requires), "'type': 'object'",
+	  "What the machine must have, or else the check is skipped.", requires_keys },
+	{ "expect", parse_expect, 0,
+	  "'type': 'array', 'minItems': 1, "
+	  "'items': {'type': 'object', 'oneOf': [{'required': ['jq']}, {'required': ['error']}]}",
+	  "What must be true of the run. Each is one test point.", expectation_keys },
+	{ "user", parse_user, CHECK(user), "'type': ['string', 'integer']",
+	  "Run as this user, by name or uid." },
+	{ "timeout", parse_timeout, CHECK(timeout),
+	  "'type': ['string', 'number'], 'default': '30s'",
+	  "Fail if the run takes longer than this." },
+	{ "status", parse_status, CHECK(status),
+	  "'type': 'integer', 'minimum': 0, 'maximum': 255, 'default': 0",
+	  "The status that the command must end with." },
+	{ "allow_loss", key_bit, CHECK(allow_loss), BOOLEAN ", 'default': false",
+	  "Do not fail because records were lost or undecodable." },
+	{ NULL }
+};
+
+/* Whether the name in @nearest is a key of the request in @document. If not, all were offered. */
+static bool is_request_key(const json_t *document, struct suggestion *nearest)
+{
+	bool is_bare_attr = !json_object_get(document, "event") &&
+			    !json_object_get(document, "events") &&
+			    !json_object_get(document, "attr");
+
+	if (!strcmp(nearest->typed, "events") || options_find_key(nearest->typed) ||
+	    attr_field_find(nearest->typed))
+		return true;
+	for (size_t i = 0; i < event_key_count; i++) {
+		if (!strcmp(nearest->typed, event_keys[i].name))
+			return true;
+		suggest_offer(nearest, event_keys[i].name);
+	}
+	suggest_offer(nearest, "events");
+	for (size_t i = 0; i < option_row_count; i++)
+		if (option_rows[i].key)
+			suggest_offer(nearest, option_rows[i].key);
+	for (size_t i = 0; is_bare_attr && i < attr_field_count; i++)
+		suggest_offer(nearest, attr_fields[i].name);
+	return false;
+}
+
+/* The run vets its request too, but could not suggest a check's key for a misspelt one. */
+static struct error *vet_request_key(const json_t *document, const char *name)
+{
+	struct suggestion nearest = { .typed = name };
+	struct error *err;
+
+	if (!is_request_key(document, &nearest))
+		return keys_unknown(check_keys, &nearest, KEYS_HINT);
+	if (strcmp(name, "output") && strcmp(name, "append") && strcmp(name, "text"))
+		return NULL;
+	err = error_new(ERROR_REQUEST, "a check reads its own lines, so it takes no \"%s\"", name);
+	return error_in_key(err, name);
+}
+
+struct error *check_parse(struct check *check, const json_t *document)
+{
+	const char *name;
+	json_t *value;
+
+	*check = (struct check){ .timeout = DEFAULT_TIMEOUT, .request = json_object() };
+	if (!json_is_object(document))
+		return json_expected(document, "a check, which is an object");
+	json_object_foreach((json_t *)document, name, value) {
+		const struct key *key = keys_find(check_keys, name);
+		struct error *err =
+			key ? key_parse(key, value, check) : vet_request_key(document, name);
+
+		if (err)
+			return err;
+		if (!key)
+			json_object_set(check->request, name, value);
+	}
+	return NULL;
+}
+
+void check_free(struct check *check)
+{
+	free(check->user);
+	free(check->expect);
+	json_decref(check->request);
+}
+
+json_t *check_schema_properties(void)
+{
+	return keys_schema(check_keys);
+}

@@ -1,0 +1,94 @@
+#include "lib/check/tap.h"
+
+#define NOTE_LIMIT 2000
+
+/* Writes @length bytes as valid UTF-8 without control characters. */
+static void put_text(struct buffer *w, const char *text, size_t length, bool in_name)
+{
+	AUTO_FREE char *part = mem_strndup(text, length);
+	AUTO_JSON json_t *repaired = json_text(part);
+
+	for (const char *p = json_string_value(repaired); *p; p++) {
+		if (in_name && (*p == '#' || *p == '\\'))
+			buffer_literal(w, "\\");
+		buffer_add(w, (u8)*p < ' ' || *p == 0x7f ? " " : p, 1);
+	}
+}
+
+static void end_line(struct tap *tap)
+{
+	buffer_literal(&tap->output->w, "\n");
+	output_flush(tap->output);
+}
+
+void tap_begin(struct tap *tap, struct output *output)
+{
+	*tap = (struct tap){ .output = output };
+	output_begin(output);
+	buffer_literal(&output->w, "TAP version 13");
+	end_line(tap);
+}
+
+static unsigned int points(const struct tap *tap)
+{
+	return tap->passed + tap->failed + tap->skipped;
+}
+
+static void put_point(struct tap *tap, const char *status, const char *title, const char *that)
+{
+	AUTO_FREE char *name = that ? mem_printf("%s: %s", title, that) : mem_strdup(title);
+
+	buffer_printf(&tap->output->w, "%s %u - ", status, points(tap));
+	put_text(&tap->output->w, name, strlen(name), true);
+}
+
+void tap_pass(struct tap *tap, const char *title, const char *that)
+{
+	tap->passed++;
+	put_point(tap, "ok", title, that);
+	end_line(tap);
+}
+
+void tap_fail(struct tap *tap, const char *title, const char *that)
+{
+	tap->failed++;
+	put_point(tap, "not ok", title, that);
+	end_line(tap);
+}
+
+void tap_skip(struct tap *tap, const char *title, const char *that, const char *reason)
+{
+	tap->skipped++;
+	put_point(tap, "ok", title, that);
+	buffer_literal(&tap->output->w, " # SKIP ");
+	put_text(&tap->output->w, reason, strlen(reason), false);
+	end_line(tap);
+}
+
+void tap_note(struct tap *tap, const char *label, const char *text)
+{
+	for (; text && *text; label = "") {
+		size_t length = strcspn(text, "\n");
+
+		buffer_printf(&tap->output->w, "# %9s%c ", label, *label ? ':' : ' ');
+		put_text(&tap->output->w, text, length, false);
+		end_line(tap);
+		text += length + !!text[length];
+	}
+}
+
+void tap_note_start(struct tap *tap, const char *label, const char *text)
+{
+	AUTO_FREE char *start = text ? mem_strndup(text, strnlen(text, NOTE_LIMIT)) : NULL;
+
+	if (start && text[strlen(start)])
+		mem_append(&start, "...");
+	tap_note(tap, label, start);
+}
+
+void tap_end(struct tap *tap)
+{
+	buffer_printf(&tap->output->w, "1..%u\n# %u passed, %u failed, %u skipped", points(tap),
+		      tap->passed, tap->failed, tap->skipped);
+	end_line(tap);
+}

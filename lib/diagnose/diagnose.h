@@ -1,0 +1,16 @@
+/*
+ * Why the kernel said no. Each answer is an ERROR_SYSTEM with the kernel's own
+ * errno, the fields to blame, a cause that quotes this host's value, and a fix.
+ */
+#pragma once
+
+#include "lib/host/perf_call.h"
+#include "lib/plan/plan.h"
+
+struct error *diagnose_open(const struct planned *p, const struct perf_call *call, int code);
+
+/* The run needs @rings of @pages data pages each. */
+struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, int code,
+			    size_t rings, u64 pages);
+
+struct error *diagnose_filter(const struct event *event, int code);

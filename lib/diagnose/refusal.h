@@ -1,0 +1,46 @@
+/*
+ * The rules behind diagnose_open(). A rule looks at one refusal, and returns its
+ * explanation or null. The first to answer for the errno wins, so the tables
+ * follow the order in which the kernel checks. A rule that depends on the
+ * kernel's version or the hardware tests its guess with refusal_cured().
+ */
+#pragma once
+
+#include "lib/host/limits.h"
+#include "lib/host/perf_call.h"
+#include "lib/plan/plan.h"
+
+struct refusal {
+	const struct planned *p;
+	const struct perf_call *call;
+	const struct attr *attr; /* the call's */
+	int code;
+	const struct limits *limits;
+};
+
+struct rule {
+	int code;					   /* 0 for any errno */
+	struct error *(*explain)(const struct refusal *r); /* null ends a table */
+};
+
+extern const struct rule access_rules[], attr_rules[], pmu_rules[];
+
+/* An explanation. @fields are the attr fields to blame, with spaces between. */
+struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
+	PRINTF(3, 4);
+
+/* Whether the kernel stops giving this errno once @field is @value. */
+bool refusal_cured(const struct refusal *r, const char *field, u64 value);
+
+/* The explanation for a filter that the kernel refused. */
+struct error *filter_explain(const struct event *event, int code);
+
+static inline bool refusal_samples(const struct refusal *r, u64 field)
+{
+	return r->attr->sample_type & field;
+}
+
+static inline bool refusal_has(const struct refusal *r, u64 flag)
+{
+	return r->attr->flags & flag;
+}

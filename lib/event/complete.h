@@ -1,0 +1,18 @@
+/* What follows from an event's name, target and attr once all three are known. */
+#pragma once
+
+#include "lib/event/event_name.h"
+
+struct completion {
+	const struct name_sources *sources;
+	struct targets *targets; /* owns any target that the event turns out to need */
+	bool named;		 /* by "event", so it has defaults */
+	bool exact;
+};
+
+/* The defaults of a named event that depend on its target. They go in before its attr. */
+void complete_defaults(struct event *event, const struct name_sources *sources);
+
+/* The defaults that depend on the attr, the format, and a name if it has none. */
+struct error *complete_event(struct event *event, const struct completion *completion,
+			     struct warnings *warnings);

@@ -1,0 +1,28 @@
+/* perf-style event names, and the defaults that each kind of event brings. */
+#pragma once
+
+#include "lib/event/event.h"
+#include "lib/host/tracefs.h"
+
+/* Where names are looked up. */
+struct name_sources {
+	struct tracefs *tracefs;
+	const char *pmu_root;
+};
+
+/*
+ * Adds the events that @name stands for: one, or a glob's matches, or each site
+ * of a USDT probe. An error's code is ENOENT if this machine lacks the event.
+ */
+struct error *event_name_resolve(const char *name, const struct name_sources *sources,
+				 struct events *events);
+
+/* Whether @name is a pattern, so that the kernel may refuse some of its matches. */
+bool event_name_is_glob(const char *name);
+
+/* For event_name.c: the defaults, and the names that have a prefix such as "uprobe:". */
+void event_name_sample_each(struct event *event, u64 sample_type);
+struct error *event_name_modify(struct event *event, const char *modifiers);
+bool event_name_is_probe(const char *name);
+struct error *event_name_resolve_probe(const char *name, const struct name_sources *sources,
+				       struct events *events);

@@ -1,0 +1,174 @@
+#include "lib/event/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "lib/host/cgroup.h"
+#include "lib/host/procfs.h"
+
+struct target *targets_add(struct targets *list)
+{
+	return *MEM_PUSH(list->items, list->count) = mem_alloc(sizeof(struct target));
+}
+
+void targets_free(struct targets *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		target_free(list->items[i]);
+		free(list->items[i]);
+	}
+	free(list->items);
+	*list = (struct targets){ 0 };
+}
+
+bool target_names_tasks(const struct target *target)
+{
+	return target->pids.count || target->tids.count || target->cgroups.count || target->all;
+}
+
+void target_complete(struct target *target, const struct target *outer)
+{
+	if (!target->cpus.count)
+		numbers_copy(&target->cpus, &outer->cpus);
+	if (target_names_tasks(target))
+		return;
+	numbers_copy(&target->pids, &outer->pids);
+	numbers_copy(&target->tids, &outer->tids);
+	for (size_t i = 0; i < outer->cgroups.count; i++)
+		strings_add(&target->cgroups, mem_strdup(outer->cgroups.items[i]));
+	target->all = outer->all;
+}
+
+size_t target_least_fds(const struct target *target)
+{
+	size_t tasks = target->pids.count + target->tids.count + target->cgroups.count;
+
+	return max_u64(tasks, 1) * max_u64(target->cpus.count, 1);
+}
+
+struct error *target_classify(struct target *target, bool has_command)
+{
+	size_t wildcards = numbers_contain(&target->pids, -1) + numbers_contain(&target->tids, -1);
+	bool tasks = target->pids.count + target->tids.count > wildcards;
+	bool all = target->all || wildcards;
+
+	if (numbers_contain(&target->pids, 0) || numbers_contain(&target->tids, 0))
+		return error_hint(error_new(ERROR_REQUEST, "pid 0 would be perf2json itself"),
+				  "leave it out to trace the command, or give -1 for everything");
+	if (tasks && (all || target->cgroups.count))
+		return error_hint(error_new(ERROR_REQUEST,
+					    "a pid or tid cannot be combined with %s",
+					    all ? "everything (--all, or pid -1)" : "a cgroup"),
+				  "keep one of them, or give each event a target of its own");
+	if (numbers_contain(&target->cpus, -1))
+		numbers_free(&target->cpus);
+
+	if (target->cgroups.count)
+		target->kind = TARGET_CGROUP;
+	else if (tasks)
+		target->kind = TARGET_TASKS;
+	else
+		target->kind = all || !has_command ? TARGET_ALL : TARGET_COMMAND;
+	return NULL;
+}
+
+static struct error *no_such_task(const char *field, const char *what, int id)
+{
+	struct error *err = error_new(ERROR_SYSTEM, "there is no %s %d", what, id);
+
+	error_set_errno(err, ESRCH);
+	return error_hint(error_stage(error_field(err, field), STAGE_OPEN),
+			  "check the id with ps; it may have exited");
+}
+
+static struct error *find_threads(struct target *target)
+{
+	for (size_t i = 0; i < target->pids.count; i++) {
+		int pid = target->pids.items[i];
+		AUTO_ERROR struct error *err = procfs_threads(PROCFS, pid, &target->subjects);
+
+		if (err && (err->code == ENOENT || err->code == ESRCH))
+			return no_such_task("pid", "process", pid);
+		if (err)
+			return error_stage(TAKE(err), STAGE_OPEN);
+	}
+	for (size_t i = 0; i < target->tids.count; i++) {
+		if (procfs_process(PROCFS, target->tids.items[i]) < 0)
+			return no_such_task("tid", "thread", target->tids.items[i]);
+		numbers_add(&target->subjects, target->tids.items[i]);
+	}
+	numbers_sort(&target->subjects);
+	return NULL;
+}
+
+/* An event on a cgroup covers those below it, which would otherwise report everything twice. */
+static struct error *open_cgroups(struct target *target)
+{
+	AUTO_STRINGS struct strings paths = { 0 };
+	const char *outer = NULL;
+
+	for (size_t i = 0; i < target->cgroups.count; i++) {
+		char *path = NULL;
+		struct error *err = cgroup_find(target->cgroups.items[i], &path);
+
+		if (err)
+			return err;
+		strings_add(&paths, path);
+	}
+	strings_sort(&paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		if (outer && !strncmp(paths.items[i], outer, strlen(outer)))
+			continue;
+		outer = paths.items[i];
+
+		int fd = open(outer, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_stage(
+				error_errno(ERROR_SYSTEM, errno, "cannot open cgroup %s", outer),
+				STAGE_OPEN);
+		numbers_add(&target->subjects, fd);
+	}
+	return NULL;
+}
+
+struct error *target_resolve(struct target *target, int command_pid)
+{
+	if (target->subjects.count)
+		return NULL;
+	if (target->kind == TARGET_TASKS)
+		return find_threads(target);
+	if (target->kind == TARGET_CGROUP)
+		return open_cgroups(target);
+	numbers_add(&target->subjects, target->kind == TARGET_ALL ? -1 : command_pid);
+	return NULL;
+}
+
+static bool same_numbers(const struct numbers *a, const struct numbers *b)
+{
+	return a->count == b->count &&
+	       (!a->count || !memcmp(a->items, b->items, a->count * sizeof(int)));
+}
+
+bool target_equal(const struct target *a, const struct target *b)
+{
+	AUTO_FREE char *a_cgroups = strings_join(&a->cgroups, "\n");
+	AUTO_FREE char *b_cgroups = strings_join(&b->cgroups, "\n");
+
+	if (a->kind != b->kind || !same_numbers(&a->cpus, &b->cpus) || strcmp(a_cgroups, b_cgroups))
+		return false;
+	return a->kind != TARGET_TASKS ||
+	       (same_numbers(&a->pids, &b->pids) && same_numbers(&a->tids, &b->tids));
+}
+
+void target_free(struct target *target)
+{
+	for (size_t i = 0; target->kind == TARGET_CGROUP && i < target->subjects.count; i++)
+		close(target->subjects.items[i]);
+	numbers_free(&target->subjects);
+	numbers_free(&target->pids);
+	numbers_free(&target->tids);
+	numbers_free(&target->cpus);
+	strings_free(&target->cgroups);
+}

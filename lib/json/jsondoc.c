@@ -1,0 +1,267 @@
+#include "lib/json/jsondoc.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/file.h"
+#include "lib/base/utf8.h"
+#include "lib/json/jsonw.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* JSON starts with ASCII, so without a mark a zero byte tells UTF-16 and its order. */
+static bool is_utf16(struct bytes text, bool *big_endian)
+{
+	if (text.size < 2)
+		return false;
+	*big_endian = !text.data[0] || load_u16(text.data) == 0xfffe;
+	return *big_endian || !text.data[1] || load_u16(text.data) == 0xfeff;
+}
+
+/* A NUL-terminated copy in UTF-8. An unpaired surrogate stays invalid, for the parser to find. */
+static char *to_utf8(struct bytes text, size_t *size)
+{
+	char *copy = mem_array(text.size + 1, 2), *out = copy;
+	struct cursor c = cursor_over(text);
+	bool big_endian;
+	u32 high = 0;
+
+	if (!is_utf16(text, &big_endian)) {
+		*size = text.size;
+		return text.size ? memcpy(copy, text.data, text.size) : copy;
+	}
+	while (cursor_left(&c) >= 2) {
+		u32 unit = big_endian ? __builtin_bswap16(cursor_u16(&c)) : cursor_u16(&c);
+
+		if (high && (unit & 0xfc00) == 0xdc00) {
+			out -= 3;
+			unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
+		}
+		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
+		out += utf8_write(unit, out);
+	}
+	*size = out - copy;
+	return copy;
+}
+
+static struct error *error_at(const char *text, const char *at, const char *cause, const char *fix)
+{
+	size_t line = 1, column = 1;
+
+	for (; text < at; text++) {
+		line += *text == '\n';
+		column = *text == '\n' ? 1 : column + ((*text & 0xc0) != 0x80);
+	}
+
+	struct error *err =
+		error_new(ERROR_REQUEST, "line %zu, column %zu: %s", line, column, cause);
+
+	return error_hint(err, "%s", fix);
+}
+
+static bool starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool is_curly_quote(const char *at)
+{
+	return starts(at, "\xe2\x80") && (u8)at[2] >= 0x98 && (u8)at[2] <= 0x9e;
+}
+
+static const char *skip_space(const char *at)
+{
+	return at + strspn(at, " \t\r\n");
+}
+
+static size_t word_length(const char *at)
+{
+	size_t length = 0;
+
+	while (isalnum((u8)at[length]) || (at[length] && strchr("_.+-", at[length])))
+		length++;
+	return length;
+}
+
+/* What is wrong with the word at @at, outside any string; null if nothing plainly is. */
+static const char *word_slip(const char *at, const char **fix)
+{
+	size_t length = word_length(at);
+
+	*fix = "put it in double quotes";
+	if (!strncasecmp(at, "0x", 2)) {
+		*fix = "quote it, as in \"0x1f\"";
+		return "JSON has no unquoted hex numbers";
+	}
+	if (*at == '0' && isdigit((u8)at[1])) {
+		*fix = "remove the zeros";
+		return "a JSON number cannot have leading zeros";
+	}
+	if (!isalpha((u8)*at) && *at != '_')
+		return NULL;
+	if (length == 4 && (starts(at, "true") || starts(at, "null")))
+		return NULL;
+	if (length == 5 && starts(at, "false"))
+		return NULL;
+	if (length >= 4 &&
+	    (!strncasecmp(at, "true", length) || !strncasecmp(at, "false", length))) {
+		*fix = "write true or false, in lower case";
+		return "a truth value is misspelt";
+	}
+	return *skip_space(at + length) == ':' ? "a key lacks its quotes"
+					       : "a word lacks its quotes";
+}
+
+/* The same for punctuation. */
+static const char *mark_slip(const char *at, const char **fix)
+{
+	*fix = "remove it";
+	if (*at == '#' || starts(at, "//") || starts(at, "/*"))
+		return "JSON has no comments";
+	if (starts(at, "```"))
+		return "a Markdown fence is not JSON";
+	if (*at == ',' && strchr("}]", *skip_space(at + 1))) /* or the end of the text */
+		return "JSON allows no trailing comma";
+	*fix = "use plain double quotes: \"";
+	if (*at == '\'')
+		return "JSON has no single quotes";
+	if (is_curly_quote(at))
+		return "JSON has no curly quotes";
+	*fix = "replace it with a plain space";
+	return starts(at, "\xc2\xa0") ? "a no-break space is not white space in JSON" : NULL;
+}
+
+/* From an opening quote to just past the closing one, or to where the string breaks off. */
+static const char *skip_string(const char *at, const char **curly)
+{
+	for (at++; *at && *at != '"' && *at != '\n'; at++) {
+		if (is_curly_quote(at) && *skip_space(at + 3) &&
+		    strchr(":,}]", *skip_space(at + 3)))
+			*curly = *curly ? *curly : at;
+		at += *at == '\\' && at[1];
+	}
+	return at + (*at == '"');
+}
+
+/* The first of the usual slips from @at up to @end, where the parser gave up. */
+static struct error *find_slip(const char *text, const char *at, const char *end)
+{
+	const char *cause, *fix, *curly = NULL;
+
+	while (*at && at <= end) {
+		if (*at == '"') {
+			at = skip_string(at, &curly);
+			continue;
+		}
+		cause = word_length(at) ? word_slip(at, &fix) : mark_slip(at, &fix);
+		if (cause && curly)
+			break;
+		if (cause)
+			return error_at(text, at, cause, fix);
+		at += max_u64(word_length(at), 1);
+	}
+	if (!curly)
+		return NULL;
+	cause = mark_slip(curly, &fix);
+	return error_at(text, curly, cause, fix);
+}
+
+static struct error *syntax_error(const char *text, const char *start, const json_error_t *failure)
+{
+	const char *at = start + failure->position;
+	struct error *err;
+
+	switch (json_error_code(failure)) {
+	case json_error_numeric_overflow:
+		return error_at(
+			text, at - 1,
+			"a bare number above 2^53 may have been rounded by jq or JavaScript",
+			"quote it, as a decimal or 0x string");
+	case json_error_duplicate_key:
+		return error_at(text, at - 1, failure->text, "give each key once");
+	case json_error_invalid_utf8:
+		return error_at(text, at, "the text is not UTF-8", "save it as UTF-8");
+	case json_error_null_character:
+	case json_error_null_byte_in_key:
+		return error_at(text, at - 1, "a string holds \\u0000", "remove it");
+	case json_error_out_of_memory:
+		return error_at(text, at, "out of memory", "raise ulimit -v");
+	default:
+		err = find_slip(text, start, at);
+		if (!err && *start == ',')
+			err = error_at(text, start,
+				       "a comma stands between values outside any array",
+				       "remove it, or put [ and ] around them");
+		return err ? err
+			   : error_at(text, at - (at > start), failure->text,
+				      "look for a missing comma, quote or bracket before that");
+	}
+}
+
+/* A parsed value takes a hundred times the bytes of its text, so values are counted first. */
+static struct error *check_limits(const char *text)
+{
+	const char *curly = NULL;
+	int depth = 0, values = 0;
+
+	for (const char *at = text; *at; at = *at == '"' ? skip_string(at, &curly) : at + 1) {
+		bool opens = *at == '[' || *at == '{';
+
+		values += opens || *at == ',' || (!depth && !isspace((u8)*at));
+		depth += opens - (*at == ']' || *at == '}');
+		if (depth > JSONDOC_MAX_DEPTH)
+			return error_at(text, at, "nesting is deeper than the limit of 64 levels",
+					"look for brackets that were never closed");
+		if (values > JSONDOC_MAX_VALUES)
+			return error_at(text, at, "the text has more than 500000 values",
+					"a glob names many events in a few bytes");
+	}
+	return NULL;
+}
+
+struct error *jsondoc_parse(struct bytes bytes, json_t **values)
+{
+	size_t size;
+	AUTO_FREE char *copy = to_utf8(bytes, &size);
+	AUTO_JSON json_t *list = json_array();
+	const char *text = copy + (starts(copy, UTF8_MARK) ? 3 : 0), *end = copy + size;
+	struct error *err = check_limits(text);
+
+	if (!err && strlen(copy) < size)
+		err = error_at(text, strchr(text, '\0'), "the text holds a NUL byte",
+			       "save it as UTF-8");
+	for (const char *at = skip_space(text); !err && at < end; at = skip_space(at)) {
+		const size_t flags =
+			JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY;
+		json_error_t state;
+		json_t *value = json_loadb(at, end - at, flags, &state);
+
+		if (!value)
+			return syntax_error(text, at, &state);
+		json_object_del(value, "$schema"); /* which is for an editor */
+		json_array_append_new(list, value);
+		at += state.position;
+		at += starts(skip_space(at), UTF8_MARK) ? skip_space(at) + 3 - at : 0;
+	}
+	if (!err)
+		*values = TAKE(list);
+	return err;
+}
+
+struct error *jsondoc_read(const char *path, json_t **values)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	struct error *err =
+		path ? file_read(AT_FDCWD, path, JSONDOC_MAX_SIZE, &text, &size)
+		     : file_read_fd(STDIN_FILENO, "stdin", JSONDOC_MAX_SIZE, &text, &size);
+
+	if (!err)
+		return error_context(jsondoc_parse((struct bytes){ (u8 *)text, size }, values),
+				     "%s", path ? path : "stdin");
+	err->kind = ERROR_REQUEST;
+	if (err->code == EFBIG)
+		error_hint(err, "the limit is 4 MiB; a glob names many events in a few bytes");
+	return err;
+}

@@ -1,0 +1,147 @@
+/*
+ * The JSON writer. Every value is written with a comma after it, and closing an
+ * object, an array or a line takes the last comma back, so callers keep no
+ * state. Whatever bytes go in, valid UTF-8 comes out.
+ *
+ * There are two levels. jsonw_*() make room for themselves. put_*() are for hot
+ * loops: buffer_reserve() once, write unchecked, then store the pointer in ->pos.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/base/buffer.h"
+
+/* No put_*() of a number needs more room than this, with its quotes and comma. */
+#define PUT_NUMBER_MAX 32
+
+#define AUTO_JSON AUTO(json_decrefp)
+
+/* Unchecked writers. Each returns the new position. */
+
+/* Bare digits, with no comma. */
+char *put_digits(char *p, u64 value);
+
+/* Exactly eight, with leading zeros. */
+char *put_eight_digits(char *p, u32 value);
+
+static inline char *put_unsigned(char *p, u64 value, bool quoted)
+{
+	if (unlikely(quoted)) {
+		*p++ = '"';
+		return put_literal(put_digits(p, value), "\",");
+	}
+	if (value < 10)
+		*p++ = (char)('0' + value);
+	else
+		p = put_digits(p, value);
+	*p++ = ',';
+	return p;
+}
+
+static inline char *put_signed(char *p, s64 value, bool quoted)
+{
+	if (value >= 0)
+		return put_unsigned(p, value, quoted);
+	p = quoted ? put_literal(p, "\"-") : put_literal(p, "-");
+	p = put_digits(p, -(u64)value);
+	return quoted ? put_literal(p, "\",") : put_literal(p, ",");
+}
+
+/* The barrier keeps this a branch: as arithmetic, all that follows would wait for the load. */
+static inline char *put_close(char *p, char bracket)
+{
+	if (unlikely(p[-1] != ',')) {
+		__asm__ volatile("");
+		p++;
+	}
+	p[-1] = bracket;
+	*p = ',';
+	return p + 1;
+}
+
+/* "0x" and 16 digits, quoted. */
+char *put_address(char *p, u64 value);
+
+/* Structure. */
+
+/* A key that is a string literal and needs no escaping. */
+#define jsonw_key(w, name) buffer_literal(w, "\"" name "\":")
+
+/* Any key. */
+void jsonw_name(struct buffer *w, const char *name);
+
+static inline void jsonw_open(struct buffer *w, char bracket)
+{
+	buffer_add(w, &bracket, 1);
+}
+
+static inline void jsonw_close(struct buffer *w, char bracket)
+{
+	w->pos = put_close(buffer_reserve(w, 2), bracket);
+}
+
+/* Closes the outermost object, which is not empty, and ends the line. */
+static inline void jsonw_end_line(struct buffer *w)
+{
+	w->pos = put_literal(buffer_reserve(w, 1) - 1, "}\n");
+}
+
+/* Values. */
+
+static inline void jsonw_u32(struct buffer *w, u32 value)
+{
+	w->pos = put_unsigned(buffer_reserve(w, PUT_NUMBER_MAX), value, false);
+}
+
+static inline void jsonw_s32(struct buffer *w, s32 value)
+{
+	w->pos = put_signed(buffer_reserve(w, PUT_NUMBER_MAX), value, false);
+}
+
+static inline void jsonw_u64(struct buffer *w, u64 value)
+{
+	w->pos = put_unsigned(buffer_reserve(w, PUT_NUMBER_MAX), value, w->int64_string);
+}
+
+static inline void jsonw_s64(struct buffer *w, s64 value)
+{
+	w->pos = put_signed(buffer_reserve(w, PUT_NUMBER_MAX), value, w->int64_string);
+}
+
+static inline void jsonw_address(struct buffer *w, u64 value)
+{
+	w->pos = put_address(buffer_reserve(w, PUT_NUMBER_MAX), value);
+}
+
+static inline void jsonw_bool(struct buffer *w, bool value)
+{
+	if (value)
+		buffer_literal(w, "true,");
+	else
+		buffer_literal(w, "false,");
+}
+
+/* A string of lower-case hex digits. */
+void jsonw_hex(struct buffer *w, struct bytes bytes);
+
+/* An array of numbers from 0 to 255. */
+void jsonw_byte_array(struct buffer *w, struct bytes bytes);
+
+/* A string. Returns false if it was not UTF-8, and so holds a U+FFFD for each stray byte. */
+bool jsonw_bytes_as_string(struct buffer *w, struct bytes text);
+
+/* The same for a C string; null gives null. */
+void jsonw_string(struct buffer *w, const char *text);
+
+/* The member "@name": @text, followed by "@name_hex" if @text is not UTF-8. */
+void jsonw_text(struct buffer *w, const char *name, struct bytes text);
+
+/* A jansson value, for cold paths. */
+void jsonw_value(struct buffer *w, const json_t *value);
+
+/* The same as a whole line. */
+void jsonw_line(struct buffer *w, const json_t *value);
+
+/* A jansson string from any C string, repaired as above; null gives null. */
+json_t *json_text(const char *text);

@@ -1,0 +1,145 @@
+#include "lib/live/rings.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "lib/diagnose/diagnose.h"
+#include "lib/live/open.h"
+
+/* By default a ring has 8 MiB, or less if there are many, but not under 512 KiB for that reason. */
+#define RING_BYTES_MAX (8 << 20)
+#define RING_BYTES_MIN (512 << 10)
+#define TOTAL_BYTES (32 << 20)
+
+/* The first open event that writes to a ring. */
+struct writer {
+	const struct planned *event;
+	const struct slot *slot;
+};
+
+static u64 default_pages(const struct plan *plan, const struct limits *limits)
+{
+	size_t rings = plan->ring_count;
+	u64 bytes = RING_BYTES_MAX;
+
+	/* Its own events come last, so if this one leads, no event writes to any ring. */
+	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
+		return 1;
+	while (bytes > RING_BYTES_MIN && rings * bytes > TOTAL_BYTES)
+		bytes /= 2;
+
+	u64 pages = max_u64(bytes / limits->page_size, 1);
+
+	while (pages > 1 && rings * (pages + 1) > limits_ring_budget(limits))
+		pages /= 2;
+	return pages;
+}
+
+/* Only the owner's watermark counts, so the keeper sets it without touching the user's attr. */
+static int open_keeper(const struct writer *writer, u64 bytes)
+{
+	const struct attr *like = &writer->event->attr;
+	struct perf_call call = perf_dummy_call();
+
+	call.cpu = writer->slot->cpu;
+	call.attr.flags |=
+		ATTR_WATERMARK | (like->flags & (ATTR_USE_CLOCKID | ATTR_WRITE_BACKWARD));
+	call.attr.clockid = attr_clockid(like);
+	call.attr.wakeup_events = min_u64(bytes / 4, 1 << 30);
+	if (like->flags & ATTR_WATERMARK && like->wakeup_events)
+		call.attr.wakeup_events = like->wakeup_events;
+	return perf_open(&call);
+}
+
+static void unmap_one(struct rings *rings, size_t index)
+{
+	ring_unmap(&rings->items[index]);
+	scope_close(&rings->keepers[index]);
+}
+
+/* Maps the rings that have a writer, or none of them. Returns 0, or the errno and *@failed. */
+static int map_all(struct rings *rings, const struct plan *plan, const struct writer *writers,
+		   u64 page_size, size_t *failed)
+{
+	for (size_t i = 0; i < rings->count; i++) {
+		if (!writers[i].slot)
+			continue;
+
+		int fd = writers[i].slot->fd;
+
+		if (plan->rings[i].has_keeper)
+			fd = rings->keepers[i] = open_keeper(&writers[i], rings->pages * page_size);
+
+		int code = fd < 0 ? -fd
+				  : ring_map(&rings->items[i], fd, rings->pages,
+					     writers[i].event->attr.flags & ATTR_WRITE_BACKWARD);
+
+		if (!code)
+			continue;
+		*failed = i;
+		for (size_t j = 0; j <= i; j++)
+			if (writers[j].slot)
+				unmap_one(rings, j);
+		return code;
+	}
+	return 0;
+}
+
+static struct error *redirect(const struct rings *rings, const struct planned *p)
+{
+	plan_for_each_slot(slot, p) {
+		if (slot->fd < 0 || slot->ring == NO_RING ||
+		    slot->fd == rings->items[slot->ring].fd)
+			continue;
+		if (ioctl(slot->fd, PERF_IOC_SET_OUTPUT, (long)rings->items[slot->ring].fd))
+			return error_hint(error_stage(error_errno(ERROR_SYSTEM, errno,
+								  "the event cannot share a ring"),
+						      STAGE_SET_OUTPUT),
+					  "--exact gives each event rings of its own");
+	}
+	return NULL;
+}
+
+struct error *rings_map(struct rings *rings, const struct plan *plan, bool after_exec, u64 pages,
+			const struct limits *limits)
+{
+	AUTO_FREE struct writer *writers = mem_array(plan->ring_count, sizeof(*writers));
+	struct error *err = NULL;
+	size_t failed = 0;
+	int code;
+
+	if (!rings->items) {
+		rings->count = plan->ring_count;
+		rings->items = mem_array(rings->count, sizeof(*rings->items));
+		rings->keepers = memset(mem_array(rings->count, sizeof(int)), -1,
+					rings->count * sizeof(int));
+		rings->pages = !rings->count ? 0 : pages ? pages : default_pages(plan, limits);
+	}
+	plan_for_each(p, plan)
+		plan_for_each_slot(slot, p)
+			if (slot->fd >= 0 && slot->ring != NO_RING &&
+			    !rings->items[slot->ring].header && !writers[slot->ring].slot)
+				writers[slot->ring] = (struct writer){ p, slot };
+
+	/* This user's other processes draw on the same budget, by an amount that only trying shows.
+	 */
+	while ((code = map_all(rings, plan, writers, limits->page_size, &failed))) {
+		if (pages || rings->pages == 1 || (code != EPERM && code != ENOMEM))
+			return diagnose_mmap(writers[failed].event, writers[failed].slot, code,
+					     rings->count, rings->pages);
+		rings->pages /= 2;
+	}
+	plan_for_each(p, plan)
+		if (!err && p->after_exec == after_exec)
+			err = event_blame(p->event, redirect(rings, p));
+	return err;
+}
+
+void rings_free(struct rings *rings)
+{
+	for (size_t i = 0; i < rings->count; i++)
+		unmap_one(rings, i);
+	free(rings->items);
+	free(rings->keepers);
+	*rings = (struct rings){ 0 };
+}

@@ -1,0 +1,19 @@
+/* Mapping the rings of a plan within the locked-memory budget, and joining the events to them. */
+#pragma once
+
+#include "lib/host/limits.h"
+#include "lib/plan/plan.h"
+#include "ring.h"
+
+struct rings {
+	struct ring *items; /* as in the plan; one whose writers have all gone stays unmapped */
+	int *keepers;
+	size_t count;
+	u64 pages; /* of each */
+};
+
+/* Serves the open events that have @after_exec. With @pages 0, it takes the most that fit. */
+struct error *rings_map(struct rings *rings, const struct plan *plan, bool after_exec, u64 pages,
+			const struct limits *limits);
+
+void rings_free(struct rings *rings);

@@ -1,0 +1,254 @@
+#include "lib/live/session.h"
+
+#include <sys/stat.h>
+
+#include "attr_parse.h"
+#include "lib/base/clock.h"
+#include "lib/diagnose/lint.h"
+#include "lib/host/cpus.h"
+#include "lib/host/procfs.h"
+#include "lib/json/jsonw.h"
+#include "lib/live/open.h"
+#include "lib/live/variable.h"
+#include "lib/plan/own_events.h"
+
+/* Many small rings overflow where a few large ones would not, so threads then share by CPU. */
+#define THREAD_RINGS_MAX 256
+#define THREAD_RING_PAGES_MIN 16
+
+static bool is_stdout(const char *path)
+{
+	struct stat named, standard;
+
+	if (!strcmp(path, "-"))
+		return true;
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &standard) && !S_ISCHR(named.st_mode) &&
+	       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+}
+
+struct error *session_prepare(struct session *s, struct options *options)
+{
+	struct error *err = request_read(&s->request, options, &s->warnings);
+	bool to_file = options->output && !is_stdout(options->output);
+
+	s->options = options;
+	if (!err && options->append && !options->output)
+		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
+				  "add -o FILE, or use the shell's >>");
+	if (!err && options->command.count)
+		err = command_fork(&s->command, options->command.items, !to_file);
+	return err;
+}
+
+static struct error *resolve_targets(struct session *s)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < s->request.events.count; i++) {
+		for (struct event *event = s->request.events.items[i]; event && !err;
+		     event = event->fallback)
+			err = target_resolve(event->target, s->command.pid);
+	}
+	return err;
+}
+
+static struct error *place_attached_variable(struct planned *p)
+{
+	const struct target *target = p->event->target;
+	int pid = procfs_process(PROCFS, target->subjects.items[0]);
+
+	for (size_t i = 0; i < target->subjects.count; i++) {
+		int other = procfs_process(PROCFS, target->subjects.items[i]);
+
+		if (pid >= 0 && other >= 0 && other != pid)
+			return error_hint(error_new(ERROR_REQUEST,
+						    "%s has a different address in each process",
+						    p->event->variable),
+					  "give each process an event of its own");
+		pid = other < 0 ? pid : other;
+	}
+	return variable_place(p, pid, NULL);
+}
+
+static struct error *place_variables(struct session *s, bool after_exec, bool loaded)
+{
+	struct error *err = NULL;
+
+	plan_for_each(p, &s->plan) {
+		if (err || !p->event->variable || p->after_exec != after_exec)
+			continue;
+		if (!after_exec)
+			err = place_attached_variable(p);
+		else if (s->command.pid)
+			err = variable_place(p, loaded ? s->command.pid : 0, s->command.path);
+		else
+			err = error_hint(error_new(ERROR_REQUEST,
+						   "there is no program to look for %s in",
+						   p->event->variable),
+					 "give a command or a pid, or else an address");
+		event_blame(p->event, err);
+	}
+	return err;
+}
+
+static struct error *make_plan(struct session *s)
+{
+	const struct options *options = s->options;
+	u64 affordable = limits_ring_budget(&s->limits) / (THREAD_RING_PAGES_MIN + 1);
+	struct plan_options wishes = {
+		.exact = options->exact,
+		.unordered = options->unordered,
+		.include_self = options->include_self,
+		.symbols = options->symbols,
+		.delayed = options->delay,
+		.format_lost = !options->exact && perf_supports(0, PERF_FORMAT_LOST),
+		.online = &s->online,
+		.max_thread_rings =
+			options->pages ? THREAD_RINGS_MAX : min_u64(THREAD_RINGS_MAX, affordable),
+	};
+
+	plan_free(&s->plan);
+
+	struct error *err = plan_build(&s->plan, &s->request.events, &wishes);
+
+	if (!err)
+		err = open_reserve_fds(&s->plan);
+	if (!err)
+		err = place_variables(s, false, false);
+
+	/* Even a trial of these comes too late to say that their symbols are unknown. */
+	return err ? err : place_variables(s, true, false);
+}
+
+/* Takes the refused event out of the request, or puts its fallback there. */
+static void replace_event(struct session *s, size_t index, struct error *reason)
+{
+	struct events *events = &s->request.events;
+
+	plan_free(&s->plan);
+	if (events->items[index]->fallback) {
+		event_fall_back(&events->items[index], reason, &s->warnings);
+		error_free(reason);
+		return;
+	}
+	warnings_put(&s->warnings, error_context(reason, "skipped"));
+	event_free(events->items[index]);
+	memmove(&events->items[index], &events->items[index + 1],
+		(--events->count - index) * sizeof(*events->items));
+}
+
+static struct error *open_phase(struct session *s, bool after_exec, struct planned **replace)
+{
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	struct opening opening = { after_exec, s->command.pid, s->self_filter, &warnings };
+	struct error *err = open_events(&s->plan, &opening);
+
+	*replace = opening.replace;
+	while (!err && warnings.first)
+		warnings_put(&s->warnings, warnings_take(&warnings));
+	return err ? err
+		   : rings_map(&s->rings, &s->plan, after_exec, s->options->pages, &s->limits);
+}
+
+struct error *session_open(struct session *s, int other_tid)
+{
+	AUTO_NUMBERS struct numbers self = { 0 };
+	struct error *err = resolve_targets(s);
+	struct planned *replace = NULL;
+
+	if (err)
+		return err;
+	cpus_online(CPUS_ROOT, &s->online);
+	limits_read(PROCFS, &s->limits);
+	numbers_add(&self, getpid());
+	if (other_tid)
+		numbers_add(&self, other_tid);
+	s->self_filter = open_self_filter(&self);
+	if (!s->options->exact)
+		own_events_add(&s->request.events, &s->request.targets, s->options->symbols,
+			       s->command.pid);
+	err = resolve_targets(s); /* now those of the added events */
+
+	while (!err && !(err = make_plan(s))) {
+		s->clock_offset = s->plan.has_clock ? -procfs_time_offset(PROCFS, s->plan.clock)
+						    : perf_clock_offset();
+		err = open_phase(s, false, &replace);
+		if (!replace)
+			break;
+		replace_event(s, replace - s->plan.events, TAKE(err));
+	}
+	if (!err)
+		lint_plan(&s->plan,
+			  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
+						.delayed = s->options->delay,
+						.symbols = s->options->symbols,
+						.program = s->command.path },
+			  &s->warnings);
+	return err;
+}
+
+bool session_opens_after_exec(const struct session *s)
+{
+	plan_for_each(p, &s->plan)
+		if (p->after_exec)
+			return true;
+	return false;
+}
+
+struct error *session_open_after_exec(struct session *s, bool loaded)
+{
+	struct error *err = loaded ? place_variables(s, true, true) : NULL;
+	struct planned *replace;
+
+	return err ? err : open_phase(s, true, &replace);
+}
+
+u64 session_now(const struct session *s)
+{
+	return clock_read(s->plan.has_clock ? s->plan.clock : CLOCK_MONOTONIC_RAW) +
+	       s->clock_offset;
+}
+
+static json_t *event_json(const struct session *s, const struct event *event,
+			  const struct planned *p)
+{
+	json_t *added = p ? attr_additions_to_json(&p->attr, &event->attr) : json_object();
+	s64 fds = 0;
+
+	if (p && p->per_cpu)
+		json_object_set_new(added, "per_cpu_fds", json_true());
+	if (p && p->hides_self)
+		json_object_set_new(added, "filter", json_text(s->self_filter));
+	if (p && p->after_exec)
+		json_object_set_new(added, "opened_after_exec", json_true());
+	for (size_t i = 0; p && i < p->slot_count; i++)
+		fds += p->slots[i].fd >= 0;
+	return json_pack("{so so so sI}", "name", json_text(event->name), "attr",
+			 attr_event_to_json(event, s->request.sources.pmu_root), "added", added,
+			 "fds", fds);
+}
+
+json_t *session_events_json(const struct session *s, bool own)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < s->request.events.count; i++) {
+		const struct event *event = s->request.events.items[i];
+		const struct planned *p = i < s->plan.event_count ? &s->plan.events[i] : NULL;
+
+		if ((event->role != ROLE_REQUESTED) == own && !(p && p->skipped))
+			json_array_append_new(list, event_json(s, event, p));
+	}
+	return list;
+}
+
+void session_free(struct session *s)
+{
+	command_free(&s->command);
+	rings_free(&s->rings);
+	plan_free(&s->plan);
+	request_free(&s->request);
+	numbers_free(&s->online);
+	warnings_free(&s->warnings);
+	free(s->self_filter);
+}

@@ -1,0 +1,90 @@
+#include "lib/output/console.h"
+
+#include "lib/base/utf8.h"
+#include "lib/json/jsonw.h"
+
+#define ERASE_LINE "\r\033[K"
+
+static bool is_capable_terminal(int fd)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(fd) && !(term && !strcmp(term, "dumb"));
+}
+
+bool console_wants_colour(int fd)
+{
+	const char *off = getenv("NO_COLOR");
+
+	return is_capable_terminal(fd) && !(off && *off);
+}
+
+bool console_wants_status(int output_fd)
+{
+	return is_capable_terminal(STDERR_FILENO) && !isatty(output_fd);
+}
+
+static void say(const char *before, const char *text, const char *after)
+{
+	AUTO_FREE char *all = mem_printf("%s%s%s", before, text, after);
+
+	/* If stderr is broken, there is nowhere left to say so. */
+	if (write(STDERR_FILENO, all, strlen(all)) < 0)
+		return;
+}
+
+static void add_printable(char **text, const char *format, const char *part)
+{
+	AUTO_FREE char *printable = part && *part ? utf8_printable(bytes_of(part)) : NULL;
+
+	if (printable)
+		mem_append(text, format, printable);
+}
+
+static void say_lines(const char *text)
+{
+	say(is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", text, "\n");
+}
+
+void console_report(const struct error *err)
+{
+	AUTO_FREE char *text =
+		mem_strdup(err->kind == ERROR_NONE ? "perf2json: warning: " : "perf2json: ");
+	AUTO_FREE char *hint = err->hint ? mem_strdup(err->hint) : NULL;
+
+	if (err->kind == ERROR_REQUEST)
+		add_printable(&text, "at %s: ", err->where);
+	add_printable(&text, "%s: ", err->event);
+	if (err->kind == ERROR_SYSTEM && err->event && err->code)
+		mem_append(&text, "%s gave %s: ", error_stage_name(error_stage_of(err)),
+			   error_code_name(err->code));
+	add_printable(&text, "%s", err->message);
+	for (char *rest = hint; rest;)
+		add_printable(&text, "\n  %s", strsep(&rest, "\n"));
+	say_lines(text);
+}
+
+void console_note(const char *format, ...)
+{
+	AUTO_FREE char *text = mem_strdup("perf2json: ");
+	AUTO_FREE char *note = MEM_FORMAT_ARGS(format);
+
+	add_printable(&text, "%s", note);
+	say_lines(text);
+}
+
+void console_status(const char *format, ...)
+{
+	AUTO_FREE char *text = mem_strdup("");
+	AUTO_FREE char *status = MEM_FORMAT_ARGS(format);
+
+	add_printable(&text, "%s", status);
+
+	/* With wrapping off, a narrow terminal cuts the line short instead of scrolling. */
+	say(ERASE_LINE "\033[?7l", text, "\033[?7h\r");
+}
+
+void console_status_clear(void)
+{
+	say(is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", "", "");
+}

@@ -1,0 +1,54 @@
+/*
+ * Where the lines go. Callers add whole lines to ->w, and the output hands them
+ * to the kernel so that a reader never sees part of one. After a failure, or
+ * once the reader has left, further lines are dropped; output_close() tells.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/base/error.h"
+#include "lib/json/jsonw.h"
+
+#define OUTPUT_FLUSH_SIZE (64 << 10)
+
+struct output {
+	struct buffer w;
+	int fd;
+	char *path; /* null for stdout */
+	bool is_terminal;
+	bool ended;	   /* the reader has left, or a write has failed */
+	u64 lines_dropped; /* by output_hurry() */
+
+	/* Private. */
+	int code;
+	bool append, created, begun, is_file;
+	size_t pipe_size;
+	_Atomic u64 deadline;
+};
+
+/* Opens @path, or stdout if that is null. A file keeps its contents until output_begin(). */
+struct error *output_open(struct output *out, const char *path, bool append);
+
+/* Empties the file, unless it is appended to. Returns true if it ended a torn line there. */
+bool output_begin(struct output *out);
+
+void output_flush(struct output *out);
+
+/* Call after each line. */
+static inline void output_line_done(struct output *out)
+{
+	if (buffer_size(&out->w) >= OUTPUT_FLUSH_SIZE)
+		output_flush(out);
+}
+
+/* From any thread: give up on a reader that takes nothing for the next moment. */
+void output_hurry(struct output *out);
+
+static inline bool output_is_hurried(struct output *out)
+{
+	return atomic_load_explicit(&out->deadline, memory_order_relaxed);
+}
+
+/* Flushes and closes. A reader that left is no error. */
+struct error *output_close(struct output *out);

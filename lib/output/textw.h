@@ -1,0 +1,45 @@
+/*
+ * The writer of text for people. Everything passes through textw_write(), which
+ * escapes control bytes, so the only ones that reach a terminal are its
+ * own colours and newlines. Blanks are held back until text follows them, so no
+ * line ends in any.
+ */
+#pragma once
+
+#include "lib/json/jsonw.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_FAINT,   /* what helps to find the way: keys, offsets, holes */
+	STYLE_TITLE,   /* an event's name */
+	STYLE_TYPE,    /* the type of a record that is not a sample */
+	STYLE_TEXT,    /* text from a payload */
+	STYLE_NAME,    /* a readable form or a symbol */
+	STYLE_POINTER, /* dynamic data */
+	STYLE_ALARM,   /* loss and errors */
+};
+
+struct textw {
+	struct buffer *out;
+	bool colour;
+	size_t column; /* in characters, with the blanks that are held back */
+	size_t blanks;
+};
+
+void textw_write(struct textw *tw, enum style style, struct bytes text);
+void textw_printf(struct textw *tw, enum style style, const char *format, ...) PRINTF(3, 4);
+
+static inline void textw_puts(struct textw *tw, enum style style, const char *text)
+{
+	textw_write(tw, style, bytes_of(text));
+}
+
+void textw_skip(struct textw *tw, size_t blanks);
+
+/* Moves on to @column, unless the line is already past it. */
+void textw_move(struct textw *tw, size_t column);
+
+void textw_end_line(struct textw *tw);
+
+/* The columns that textw_puts() would take. */
+size_t textw_measure(const char *text);

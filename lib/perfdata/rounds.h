@@ -1,0 +1,30 @@
+/*
+ * Finds the time up to which the records of a recording have all been read, and
+ * so can be printed in order. Everything newer waits in memory.
+ *
+ * The markers that perf writes after each round over its rings move that time. Where they are far
+ * apart or missing, and the recording is a file, one quick pass over it finds the oldest timestamp
+ * that lies beyond each point, which moves it as early as can be.
+ */
+#pragma once
+
+#include "lib/perfdata/reader.h"
+
+/* Zeroed, it is at the start. */
+struct rounds {
+	u64 time;
+	u64 round_newest; /* the newest timestamp before the last marker */
+	u64 round_start;  /* the reader's ->delivered there */
+	bool surveyed;
+	u64 *oldest; /* from each stretch of records to the end */
+	size_t stretches;
+};
+
+/*
+ * Call after each reader_next(), with the @newest timestamp so far and a @catalog
+ * of the recording's events. Returns true if more can be printed now.
+ */
+bool rounds_advance(struct rounds *rounds, const struct reader *reader, enum reader_stop stop,
+		    const struct catalog *catalog, u64 newest);
+
+void rounds_free(struct rounds *rounds);

@@ -1,0 +1,79 @@
+/*
+ * The pipeline is the second half of a live run and of decode. It takes batches
+ * of records, puts them in time order, and prints and counts them as the
+ * options say. One thread at a time may use it.
+ *
+ * Add the sources to ->catalog, call pipeline_start(), then pipeline_add() and
+ * pipeline_release() in turn. main() ends with pipeline_close().
+ */
+#pragma once
+
+#include "lib/abi/arch.h"
+#include "lib/output/output.h"
+#include "lib/stream/batch.h"
+#include "lib/symbols/symbolizer.h"
+#include "options.h"
+
+/* What START says, and what the records' machine was like. */
+struct pipeline_start {
+	const char *kernel, *hostname; /* null if unknown */
+	const struct arch *arch;
+	struct symbolizer_options symbols;
+	int pid;	    /* of the command, or 0 */
+	json_t *events;	    /* borrowed; an array of {"name", "attr", ...} */
+	json_t *own_events; /* likewise, or null: the events that perf2json has added */
+
+	/* One moment on the records' clock and on the wall clock; 0 if unknown. */
+	u64 clock_time, wall_time;
+
+	u64 origin; /* of --time relative; 0 takes the first timestamp */
+};
+
+/* The figures of SUMMARY. */
+struct tally {
+	u64 records, samples, lost, late, throttled, undecodable;
+	bool lost_is_lower_bound;
+	bool lost_uncounted; /* a ring ended full, and nothing tells how much it dropped */
+	bool has_status;
+	int status;
+};
+
+struct pipeline {
+	struct catalog catalog;
+	struct warnings warnings; /* printed at the next pipeline_release() or pipeline_start() */
+	struct symbolizer *symbolizer; /* made by pipeline_start(), if it is null then */
+	struct tally tally;
+	u64 newest;		 /* the latest timestamp added so far */
+	u64 now;		 /* the present on the same clock, if the records are live */
+	const char *loss_advice; /* how "lost N records" goes on */
+
+	struct pipeline_state *state; /* private */
+};
+
+struct pipeline *pipeline_new(const struct options *options, struct output *output);
+
+/* Prints START under --meta, then the warnings so far. */
+void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start);
+
+/* Takes ownership of @batch, and holds its records back. */
+void pipeline_add(struct pipeline *pipeline, struct batch *batch);
+
+/* Prints the records stamped up to @time, or all under --unordered, and flushes. */
+void pipeline_release(struct pipeline *pipeline, u64 time);
+
+#define PIPELINE_EVERYTHING (~0ULL)
+
+/* The sum of the LOST records that the kernel has written to @ring, printed or not. */
+u64 pipeline_lost_in(const struct pipeline *pipeline, size_t ring);
+
+/* Whether more records would be in vain: --count is reached, or the output has ended. */
+bool pipeline_is_done(const struct pipeline *pipeline);
+
+/* Whether the backlog is being abandoned. */
+bool pipeline_is_hurried(const struct pipeline *pipeline);
+
+/*
+ * Prints ERROR for @err and SUMMARY under --meta, reports loss on stderr, and
+ * frees the pipeline. Returns @err, or else the error that --strict calls for.
+ */
+struct error *pipeline_close(struct pipeline *pipeline, struct error *err);

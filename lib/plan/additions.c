@@ -1,0 +1,158 @@
+/*
+ * What perf2json adds to an attr. An addition never overrides a key that was
+ * written, and never makes a valid attr invalid; where one is skipped, the
+ * plan meets the need another way.
+ */
+#include <time.h>
+
+#include "lib/abi/fields.h"
+#include "lib/plan/plan.h"
+
+/* Returns whether the attr now has @flag. */
+static bool add_flag(struct planned *p, u64 flag)
+{
+	p->attr.flags |= flag & ~p->event->written.flags;
+	return p->attr.flags & flag;
+}
+
+static bool has_clock(const struct attr *attr)
+{
+	return attr->flags & ATTR_USE_CLOCKID;
+}
+
+/* Only software events are sure never to fire in an NMI, where most clocks cannot be read. */
+static bool can_take_clock(const struct planned *p, s32 clock)
+{
+	if (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_RAW &&
+	    p->attr.type != PERF_TYPE_SOFTWARE)
+		return false;
+	return !(p->event->written.flags & ATTR_USE_CLOCKID) &&
+	       attr_field_in_size(attr_field_find("clockid"), &p->attr);
+}
+
+/*
+ * A clock that one event names serves the others. If none does, and one cannot
+ * be given a clock, they all keep the kernel's default, so as to stay comparable.
+ */
+static void choose_clock(struct plan *plan, bool exact)
+{
+	plan->has_clock = !exact;
+	plan->clock = CLOCK_MONOTONIC;
+	plan_for_each(p, plan) {
+		if (has_clock(&p->attr)) {
+			plan->has_clock = true;
+			plan->clock = attr_clockid(&p->attr);
+			return;
+		}
+		if (!can_take_clock(p, plan->clock) &&
+		    (attr_writes_records(&p->attr) || p->event->group))
+			plan->has_clock = false;
+	}
+}
+
+static const char *clock_name(const struct attr *attr)
+{
+	const char *name = names_name(&clock_names, (u32)attr_clockid(attr));
+
+	return !has_clock(attr) ? "the kernel's default clock" : name ? name : "an unknown clock";
+}
+
+static struct error *check_one_clock(const struct plan *plan)
+{
+	const struct planned *first = NULL;
+
+	plan_for_each(p, plan) {
+		if (!attr_writes_records(&p->attr) || !(p->attr.sample_type & PERF_SAMPLE_TIME))
+			continue;
+		first = first ? first : p;
+		if (clock_name(&p->attr) == clock_name(&first->attr))
+			continue;
+
+		struct error *err = error_new(
+			ERROR_REQUEST,
+			"it has %s and %s has %s, so their records cannot be ordered",
+			clock_name(&p->attr), first->event->name, clock_name(&first->attr));
+
+		error_hint(err, "give both \"clockid\": \"MONOTONIC\", or pass --unordered");
+		return event_blame(p->event, error_field(err, "clockid"));
+	}
+	return NULL;
+}
+
+static void add_for_reading(struct planned *p, const struct plan *plan,
+			    const struct plan_options *options)
+{
+	struct attr *attr = &p->attr;
+
+	if (attr_counts(attr))
+		attr->read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+	/* The members of a group must agree on the clock, even those that only count. */
+	if ((attr_writes_records(attr) || p->event->group) && plan->has_clock && !has_clock(attr) &&
+	    can_take_clock(p, plan->clock)) {
+		attr->flags |= ATTR_USE_CLOCKID;
+		attr->clockid = plan->clock;
+	}
+	if (!attr_writes_records(attr))
+		return;
+	attr->sample_type |= PERF_SAMPLE_TIME;
+	if (add_flag(p, ATTR_SAMPLE_ID_ALL))
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	if (options->format_lost)
+		attr->read_format |= PERF_FORMAT_LOST;
+	if (options->symbols && attr_samples(attr))
+		attr->sample_type |= PERF_SAMPLE_TID;
+	if (options->symbols && attr->flags & ATTR_DEFER_CALLCHAIN)
+		add_flag(p, ATTR_DEFER_OUTPUT);
+}
+
+static enum start choose_start(struct planned *p, const struct plan_options *options)
+{
+	const struct event *event = p->event;
+	bool delayed = options->delayed && !attr_is_dummy(&p->attr);
+
+	/* A member that is not disabled counts exactly while its leader does. */
+	if (!options->exact && (p->leader == p || event->stays_disabled))
+		add_flag(p, ATTR_DISABLED);
+	if (event->stays_disabled || p->attr.flags & ATTR_ENABLE_ON_EXEC)
+		return START_NEVER;
+	if (delayed)
+		return START_DELAYED;
+	if (!(p->attr.flags & ATTR_DISABLED))
+		return START_NEVER;
+	if (event->target->kind == TARGET_COMMAND && !options->exact && !p->after_exec &&
+	    add_flag(p, ATTR_ENABLE_ON_EXEC))
+		return START_NEVER;
+	return event->role == ROLE_MAPPINGS ? START_EARLY : START_AT_ONCE;
+}
+
+/*
+ * A variable has no address until the program is loaded, and the command's own
+ * exec would remove an event with remove_on_exec before it had seen anything.
+ */
+static bool needs_loaded_command(const struct planned *p, bool exact)
+{
+	u64 on_exec = p->attr.flags & (ATTR_REMOVE_ON_EXEC | ATTR_ENABLE_ON_EXEC);
+
+	if (p->event->variable)
+		return p->event->target->kind != TARGET_TASKS;
+	return p->event->target->kind == TARGET_COMMAND && !exact && on_exec == ATTR_REMOVE_ON_EXEC;
+}
+
+struct error *plan_additions(struct plan *plan, const struct plan_options *options)
+{
+	choose_clock(plan, options->exact);
+	plan_for_each(p, plan)
+		p->leader->after_exec |= needs_loaded_command(p, options->exact);
+	plan_for_each(p, plan) {
+		p->after_exec = p->leader->after_exec;
+		p->start = choose_start(p, options);
+		if (options->exact)
+			continue;
+		add_for_reading(p, plan, options);
+		p->hides_self = !options->include_self && event_is_syscall(p->event) &&
+				!target_is_task(p->event->target);
+	}
+	return options->unordered ? NULL : check_one_clock(plan);
+}

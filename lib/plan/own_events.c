@@ -1,0 +1,96 @@
+#include "lib/plan/own_events.h"
+
+#include "lib/host/perf_call.h"
+#include "lib/host/procfs.h"
+
+static void add_dummy(struct events *events, enum event_role role, struct target *target, u64 flags)
+{
+	static const char *const names[] = {
+		[ROLE_MAPPINGS] = "perf2json:mappings",
+		[ROLE_FORKS] = "perf2json:forks",
+		[ROLE_LIFETIME] = "perf2json:lifetime",
+	};
+	struct event *event = events_add(events);
+
+	event->name = mem_strdup(names[role]);
+	event->role = role;
+	event->target = target;
+	event->attr = perf_dummy_call().attr;
+	event->attr.flags |= flags;
+	event->attr.sample_type = PERF_SAMPLE_TID;
+}
+
+static struct target *add_target(struct targets *targets, enum target_kind kind)
+{
+	struct target *target = targets_add(targets);
+
+	target->kind = kind;
+	return target;
+}
+
+/* A sample needs every mapping of its process, whichever thread made it on whichever CPU. */
+static void watch_mappings(struct events *events, struct targets *targets)
+{
+	u64 flags = ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
+		    (perf_supports(ATTR_BUILD_ID, 0) ? ATTR_BUILD_ID : 0);
+	AUTO_NUMBERS struct numbers pids = { 0 };
+	bool all = false, command = false;
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct target *target = events->items[i]->target;
+
+		if (!attr_samples(&events->items[i]->attr))
+			continue;
+		all |= !target_is_task(target);
+		command |= target->kind == TARGET_COMMAND;
+		numbers_copy(&pids, &target->pids);
+		for (size_t j = 0; j < target->tids.count; j++)
+			numbers_add(&pids, procfs_process(PROCFS, target->tids.items[j]));
+		numbers_sort(&pids);
+	}
+	if (all) {
+		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL),
+			  flags | (perf_supports(ATTR_KSYMBOL, 0) ? ATTR_KSYMBOL : 0));
+		return;
+	}
+	if (command)
+		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_COMMAND),
+			  flags | ATTR_INHERIT);
+	if (pids.count) {
+		struct target *target = add_target(targets, TARGET_TASKS);
+
+		numbers_copy(&target->pids, &pids);
+		add_dummy(events, ROLE_MAPPINGS, target, flags | ATTR_INHERIT);
+	}
+}
+
+static bool is_watched(const struct events *events, size_t first, enum event_role role,
+		       const struct target *target)
+{
+	for (size_t i = first; i < events->count; i++)
+		if (events->items[i]->role == role &&
+		    target_equal(events->items[i]->target, target))
+			return true;
+	return false;
+}
+
+void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command)
+{
+	const size_t requested = events->count;
+
+	if (symbols)
+		watch_mappings(events, targets);
+	for (size_t i = 0; i < requested; i++) {
+		const struct event *event = events->items[i];
+		struct target *target = event->target;
+
+		if (event->probe && target_is_task(target) &&
+		    !is_watched(events, requested, ROLE_FORKS, target))
+			add_dummy(events, ROLE_FORKS, target, ATTR_TASK);
+		if (!has_command && target_is_task(target) && event->attr.flags & ATTR_INHERIT &&
+		    !attr_writes_records(&event->attr) &&
+		    !is_watched(events, requested, ROLE_LIFETIME, target))
+			add_dummy(events, ROLE_LIFETIME, target,
+				  event->attr.flags & (ATTR_INHERIT | ATTR_INHERIT_THREAD));
+	}
+}

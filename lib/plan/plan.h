@@ -1,0 +1,88 @@
+/*
+ * The plan of a run: what perf2json adds to each attr, which fds to open, and
+ * which ring each writes to. Making it takes no system call; open.h carries it out.
+ *
+ * The kernel decides who may share a ring. Events bound to one CPU may share,
+ * whatever task they watch. Events that follow a thread across CPUs may share
+ * only within that thread, and cannot be mapped at all if they are inherited.
+ */
+#pragma once
+
+#include "lib/event/event.h"
+
+#define PLAN_FDS_MAX (1 << 20)
+#define NO_RING ((size_t)-1)
+
+struct plan_options {
+	bool exact, unordered, include_self, symbols, delayed;
+	bool format_lost;	      /* the kernel has PERF_FORMAT_LOST */
+	const struct numbers *online; /* CPUs */
+	size_t max_thread_rings;      /* with more threads than this, rings are per CPU */
+};
+
+enum start {
+	START_NEVER,   /* it needs no ioctl: it is live, waits for exec, or stays off */
+	START_EARLY,   /* before the others, so as to miss nothing that they need */
+	START_AT_ONCE, /* when the run starts */
+	START_DELAYED, /* after --delay */
+};
+
+/* One fd. */
+struct slot {
+	int subject, cpu; /* the pid and cpu arguments of perf_event_open() */
+	size_t ring;
+	int fd; /* -1 until it is open, and if its thread has gone */
+	u64 id, lost;
+};
+
+struct planned {
+	struct event *event;
+	struct attr attr;	 /* with the additions */
+	struct planned *leader;	 /* itself outside a group */
+	struct planned *sibling; /* the next in the group */
+	size_t position;	 /* in the group */
+	size_t group_size;	 /* on the leader */
+	enum start start;
+	bool per_cpu;	 /* it has per-CPU fds that its target did not ask for */
+	bool hides_self; /* its filter leaves perf2json's own calls out */
+	bool after_exec; /* it is opened while the command is held just after its exec */
+	bool skipped;	 /* a glob's match that the kernel refused */
+	bool warned_of_rate;
+	char *filter; /* as the kernel gets it, once the event is opened */
+	struct slot *slots;
+	size_t slot_count;
+};
+
+struct ring_plan {
+	struct planned *first; /* every writer agrees with it on clock and direction */
+	int cpu;
+	bool exclusive;	 /* its records carry no id, so only ->first writes to it */
+	bool has_keeper; /* a dummy event of perf2json's owns it, and outlives the targets */
+};
+
+struct plan {
+	struct planned *events;
+	size_t event_count;
+	struct ring_plan *rings;
+	size_t ring_count, fd_count;
+	bool has_clock; /* otherwise timestamps are on the kernel's default clock */
+	s32 clock;
+};
+
+/* The targets of @events must be resolved, and @events must outlive the plan. */
+struct error *plan_build(struct plan *plan, const struct events *events,
+			 const struct plan_options *options);
+
+/* Closes the fds too. */
+void plan_free(struct plan *plan);
+
+/* For plan.c: the additions to every attr, and when each event starts. */
+struct error *plan_additions(struct plan *plan, const struct plan_options *options);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
+#define plan_for_each(p, plan) \
+	for (struct planned *p = (plan)->events; p && p < (plan)->events + (plan)->event_count; p++)
+
+#define plan_for_each_slot(s, p) \
+	for (struct slot *s = (p)->slots; s && s < (p)->slots + (p)->slot_count; s++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -1,0 +1,48 @@
+#include "lib/record/source.h"
+
+struct source *catalog_add(struct catalog *catalog, const char *name, const struct attr *attr)
+{
+	struct source *source = mem_alloc(sizeof(*source));
+
+	source->index = catalog->count;
+	source->name = mem_strdup(name);
+	source->attr = source->asked = *attr;
+	source->leader = source;
+	return *MEM_PUSH(catalog->sources, catalog->count) = source;
+}
+
+void catalog_add_id(struct catalog *catalog, struct source *source, u64 id)
+{
+	idmap_put(&catalog->ids, id, source);
+}
+
+void source_join(struct source *leader, struct source *member)
+{
+	struct source *last = leader;
+
+	if (member == leader || member->leader != member || member->sibling)
+		return;
+	while (last->sibling)
+		last = last->sibling;
+	last->sibling = member;
+	member->leader = leader;
+}
+
+struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data)
+{
+	u64 id = record_id(&like->attr, data);
+
+	/* The kernel's ids start at 1; perf leaves 0 in the records that it makes up. */
+	return id ? idmap_get(&catalog->ids, id) : like;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		free(catalog->sources[i]->name);
+		free(catalog->sources[i]);
+	}
+	free(catalog->sources);
+	idmap_clear(&catalog->ids, NULL);
+	*catalog = (struct catalog){ 0 };
+}

@@ -1,0 +1,49 @@
+/*
+ * A source is an event as the reader of its records sees it. The catalog holds
+ * the sources of one run or file, and tells which of them wrote a record.
+ */
+#pragma once
+
+#include "lib/base/idmap.h"
+#include "lib/record/record.h"
+#include "lib/trace/format.h"
+
+struct source {
+	size_t index; /* in the catalog */
+	char *name;
+	struct attr attr;		   /* what the kernel had, which gives the layout */
+	struct attr asked;		   /* what the user wrote, which picks what is printed */
+	const struct trace_format *format; /* not owned; null if there is none */
+	bool hidden;			   /* perf2json's own: only its loss is printed */
+	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
+	struct source *leader;			 /* of its group; itself if it has none */
+	struct source *sibling;			 /* the next in that group */
+
+	/* For SUMMARY. */
+	u64 samples, lost, count;
+	bool counted; /* ->count is known */
+};
+
+struct catalog {
+	struct source **sources;
+	size_t count;
+	struct idmap ids;
+};
+
+/* Adds a source with ->asked equal to @attr. Set it up before its first record is printed. */
+struct source *catalog_add(struct catalog *catalog, const char *name, const struct attr *attr);
+
+/* Records that carry @id belong to @source. */
+void catalog_add_id(struct catalog *catalog, struct source *source, u64 id);
+
+/* Makes @member the last of @leader's group. */
+void source_join(struct source *leader, struct source *member);
+
+/*
+ * The source of the record at @data, or null if its id is unknown. @like is any
+ * source that shares the record's ring or file: its attr says where the id is,
+ * and it is the answer itself for a record that has none.
+ */
+struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data);
+
+void catalog_free(struct catalog *catalog);

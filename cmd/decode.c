@@ -6,9 +6,9 @@
 #include "lib/base/clock.h"
 #include "lib/output/console.h"
 #include "lib/perfdata/kernel.h"
-#include "lib/perfdata/loss.h"
 #include "lib/perfdata/rounds.h"
 #include "lib/pipeline/pipeline.h"
+#include "lib/replay/loss.h"
 
 #define PROGRESS_NS (250 * NS_PER_MS)
 
@@ -20,7 +20,7 @@ struct decoding {
 	struct pipeline *pipeline;
 	struct reader reader;
 	struct rounds rounds;
-	struct loss loss;
+	bool loss_is_uncertain; /* see loss_sift() */
 	bool started;
 	size_t build_ids;  /* how many of the header's the symbolizer has */
 	u64 next_progress; /* 0 if none is shown */
@@ -160,8 +160,9 @@ static void add_batch(struct decoding *d, struct batch *batch)
 
 	/* perf may list no ids for an only event. */
 	batch->exclusive = d->pipeline->catalog.count == 1;
-	if (d->reader.walker.kernel_types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
-		loss_sift(&d->loss, batch, &d->pipeline->catalog);
+	if (d->reader.walker.kernel_types & BIT(PERF_RECORD_LOST_SAMPLES))
+		d->loss_is_uncertain |=
+			loss_sift(&d->pipeline->ledger, batch, &d->pipeline->catalog);
 	pipeline_add(d->pipeline, batch);
 }
 
@@ -209,42 +210,26 @@ static struct error *print_records(struct decoding *d)
 	}
 }
 
-/* As in a live run, one last LOST stands for what the kernel had no room to report. */
-static void add_unreported_loss(struct decoding *d)
-{
-	struct pipeline *pipeline = d->pipeline;
-	struct source *first = pipeline->catalog.sources[0];
-	struct synthetic lost = { .time = pipeline->newest };
-	u64 unreported = loss_unreported(&d->loss), before = pipeline->tally.lost;
-
-	if (!unreported)
-		return;
-	synthetic_lost(&lost, 0, unreported);
-	pipeline_add(pipeline, batch_of_synthetic(first, &lost));
-	pipeline_release(pipeline, PIPELINE_EVERYTHING);
-	if (pipeline->catalog.count == 1)
-		first->lost += pipeline->tally.lost - before;
-}
-
 static void explain_loss(struct decoding *d)
 {
-	const struct loss *loss = &d->loss;
 	struct pipeline *pipeline = d->pipeline;
+	u64 reported = ledger_reported(&pipeline->ledger),
+	    totals = ledger_totals(&pipeline->ledger);
 
 	/* The kernel's LOST_SAMPLES come from the hardware, which no larger ring would help. */
-	pipeline->loss_advice = loss->reported || loss->totals
+	pipeline->loss_advice = reported || totals
 					? " while recording; give perf record a larger -m"
 					: " while recording";
-	if (!loss->reported || !pipeline->tally.lost)
+	if (!reported || !pipeline->ledger.lost)
 		return;
-	if (loss->uncertain)
+	if (d->loss_is_uncertain)
 		error_hint(
 			warnings_add(&pipeline->warnings,
 				     "loss may be counted twice: the LOST_SAMPLES records may be "
 				     "perf's closing totals, which repeat the LOST records"),
 			"record with perf record -T, since timestamps tell them apart");
-	else
-		pipeline->tally.lost_is_lower_bound = loss->totals < loss->reported;
+	else if (totals < reported)
+		ledger_mark_lower_bound(&pipeline->ledger);
 }
 
 static void finish(struct decoding *d)
@@ -253,7 +238,8 @@ static void finish(struct decoding *d)
 		return;
 	follow_header(d, NULL);
 	pipeline_release(d->pipeline, PIPELINE_EVERYTHING);
-	add_unreported_loss(d);
+	pipeline_add_unreported_loss(d->pipeline, d->pipeline->newest);
+	pipeline_release(d->pipeline, PIPELINE_EVERYTHING);
 	explain_loss(d);
 }
 

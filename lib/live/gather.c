@@ -147,7 +147,7 @@ static bool may_have_overflowed(const struct ring *ring, const struct planned *p
  * count timer ticks that were missed, so it is believed only if the ring is
  * full. Returns whether any ring of @p is.
  */
-static bool add_ring_loss(const struct session *s, const struct planned *p, u64 *dropped)
+static bool add_ring_loss(const struct session *s, const struct planned *p, struct ledger *ledger)
 {
 	bool any_full = false;
 
@@ -158,7 +158,7 @@ static bool add_ring_loss(const struct session *s, const struct planned *p, u64 
 		bool full = may_have_overflowed(&s->rings.items[slot->ring], p);
 
 		if (full || !attr_is_clock(&p->attr))
-			dropped[slot->ring] += slot->lost;
+			ledger_add_ring_total(ledger, slot->ring, slot->lost);
 		any_full |= full;
 	}
 	return any_full;
@@ -184,60 +184,39 @@ static bool samples_each_count(const struct planned *p)
 	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
-/* Sets the figures of @p's source. Returns its loss, or the least that is certain. */
-static u64 settle_source(const struct session *s, struct planned *p, struct pipeline *pipeline,
-			 u64 *dropped)
+/* Gives the ledger what @p's fds say. Returns true if it probably lost records uncounted. */
+static bool settle_source(const struct session *s, struct planned *p, struct pipeline *pipeline)
 {
 	struct source *source = source_of(s, &pipeline->catalog, p);
 	bool saw_all = !pipeline_is_done(pipeline) && !pipeline_is_hurried(pipeline);
+	struct ledger *ledger = &pipeline->ledger;
 	struct total total;
 
 	source->counted = total_read(p, &total);
 	source->count = total.count.value;
-	source->lost = max_u64(source->lost, total.count.lost);
 
-	bool full = add_ring_loss(s, p, dropped);
+	bool in_doubt = add_ring_loss(s, p, ledger) && saw_all && !counts_all_loss(&p->attr);
+	bool by_count = in_doubt && samples_each_count(p) && source->count >= source->samples;
+	u64 dropped = max_u64(total.count.lost, by_count ? source->count - source->samples : 0);
 
+	ledger_add_source_total(ledger, source, dropped, !attr_is_clock(&p->attr));
 	if (attr_writes_records(&p->attr) && !(p->attr.read_format & PERF_FORMAT_LOST))
-		pipeline->tally.lost_is_lower_bound = true;
-	if (full && saw_all && !counts_all_loss(&p->attr)) {
-		bool by_count = samples_each_count(p) && source->count >= source->samples;
-
-		if (by_count)
-			source->lost = max_u64(source->lost, source->count - source->samples);
-		pipeline->tally.lost_is_lower_bound |= !by_count;
-		pipeline->tally.lost_uncounted |= !by_count;
-	}
-	return attr_is_clock(&p->attr) ? 0 : source->lost;
-}
-
-static void add_lost(const struct catalog *catalog, size_t ring, u64 count, u64 time,
-		     struct pass *pass)
-{
-	struct synthetic lost = { .time = time };
-
-	synthetic_lost(&lost, 0, count);
-	pass_add(pass, batch_of_synthetic(catalog->sources[0], &lost));
-	pass->last->ring = ring;
+		ledger_mark_lower_bound(ledger);
+	return in_doubt && !by_count;
 }
 
 void gather_loss(const struct session *s, struct pipeline *pipeline, u64 time, struct pass *pass)
 {
-	AUTO_FREE u64 *dropped = mem_array(s->rings.count, sizeof(*dropped));
-	u64 by_event = 0, by_ring = 0;
+	bool uncounted = false;
 
 	plan_for_each(p, &s->plan)
-		by_event += settle_source(s, p, pipeline, dropped);
-	for (size_t i = 0; i < s->rings.count; i++) {
-		u64 reported = pipeline_lost_in(pipeline, i);
-
-		if (dropped[i] > reported)
-			add_lost(&pipeline->catalog, i, dropped[i] - reported, time, pass);
-		by_ring += max_u64(dropped[i], reported);
-	}
-
-	/* What only the counts show belongs to no one ring. */
-	by_ring = max_u64(by_ring, pipeline->tally.lost);
-	if (by_event > by_ring)
-		add_lost(&pipeline->catalog, s->rings.count, by_event - by_ring, time, pass);
+		uncounted |= settle_source(s, p, pipeline);
+	pipeline_add_unreported_loss(pipeline, time);
+	if (!uncounted)
+		return;
+	ledger_mark_uncounted(&pipeline->ledger);
+	error_hint(warnings_add(&pass->warnings, "a ring was full at the end, so records were "
+						 "probably lost that nothing counted"),
+		   "raise --pages; counting them takes PERF_FORMAT_LOST, without an inherited "
+		   "PERF_FORMAT_GROUP");
 }

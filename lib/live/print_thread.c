@@ -47,7 +47,7 @@ static void print_passes(struct print_thread *printing, struct pipeline *pipelin
 		}
 		pipeline_release(pipeline, pass->is_last ? PIPELINE_EVERYTHING : safe);
 		printing->records = pipeline->tally.records;
-		printing->lost = pipeline->tally.lost;
+		printing->lost = pipeline->ledger.lost;
 		if (pipeline_is_done(pipeline) && !atomic_exchange(&printing->satisfied, true))
 			eventfd_write(printing->wake_fd, 1);
 	}

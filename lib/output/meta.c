@@ -54,15 +54,18 @@ void meta_error(struct buffer *w, const struct error *err)
 	member_text(w, "hint", err->hint ? err->hint : "");
 }
 
-void meta_summary(struct buffer *w, const struct tally *tally, const struct catalog *catalog)
+void meta_summary(struct buffer *w, const struct pipeline *pipeline)
 {
+	const struct tally *tally = &pipeline->tally;
+	const struct catalog *catalog = &pipeline->catalog;
+
 	member_number(w, "records", tally->records);
 	member_number(w, "samples", tally->samples);
-	member_number(w, "lost", tally->lost);
+	member_number(w, "lost", pipeline->ledger.lost);
 	jsonw_key(w, "lost_is_lower_bound");
-	jsonw_bool(w, tally->lost_is_lower_bound);
+	jsonw_bool(w, pipeline->ledger.is_lower_bound);
 	jsonw_key(w, "lost_uncounted");
-	jsonw_bool(w, tally->lost_uncounted);
+	jsonw_bool(w, pipeline->ledger.is_uncounted);
 	member_number(w, "late", tally->late);
 	member_number(w, "throttled", tally->throttled);
 	member_number(w, "undecodable", tally->undecodable);
@@ -81,7 +84,7 @@ void meta_summary(struct buffer *w, const struct tally *tally, const struct cata
 		if (source->counted)
 			member_number(w, "count", source->count);
 		member_number(w, "samples", source->samples);
-		member_number(w, "lost", source->lost);
+		member_number(w, "lost", ledger_lost_by(&pipeline->ledger, source));
 		jsonw_close(w, '}');
 	}
 	jsonw_close(w, ']');

@@ -8,4 +8,4 @@ void meta_start(struct buffer *w, const struct pipeline_start *start);
 /* A warning has the same members as an error, less the stage and errno. */
 void meta_error(struct buffer *w, const struct error *err);
 
-void meta_summary(struct buffer *w, const struct tally *tally, const struct catalog *catalog);
+void meta_summary(struct buffer *w, const struct pipeline *pipeline);

@@ -24,9 +24,6 @@ struct pipeline_state {
 	struct pipeline_start start;
 	u64 started_at;
 	u64 time; /* the latest that has been printed */
-	u64 abandoned;
-	u64 *lost_by_ring;
-	size_t ring_count;
 };
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output)
@@ -200,11 +197,8 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 		error_hint(warnings_add(&pipeline->warnings, "%s", TAKE(source->warn_at_fork)),
 			   "%s", source->hint_at_fork);
 
-	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic) {
-		while (state->ring_count <= next->batch->ring)
-			(void)MEM_PUSH(state->lost_by_ring, state->ring_count);
-		state->lost_by_ring[next->batch->ring] += record_lost(rec);
-	}
+	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic)
+		ledger_note_reported(&pipeline->ledger, next->batch->ring, record_lost(rec));
 
 	/* Past --count, only totals matter, and loss that may have begun before it. */
 	if (record_lost(rec))
@@ -236,13 +230,15 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 		return;
 	}
 	tally->throttled += rec->type == PERF_RECORD_THROTTLE;
-	tally->lost += record_lost(rec);
+	if (!record_lost(rec))
+		return;
 
 	/* In a shared ring, the id of a LOST is only that of the event that wrote next. */
-	if (source && !next->batch->synthetic &&
-	    (rec->type != PERF_RECORD_LOST || next->batch->exclusive ||
-	     pipeline->catalog.count == 1))
-		source->lost += record_lost(rec);
+	bool is_own = rec->type != PERF_RECORD_LOST || next->batch->exclusive ||
+		      pipeline->catalog.count == 1;
+
+	ledger_note_printed(&pipeline->ledger, rec,
+			    is_own && !next->batch->synthetic ? source : NULL);
 }
 
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
@@ -277,7 +273,7 @@ static bool take_turn(struct pipeline *pipeline, const struct ordered *next, u64
 					   : count_is_reached(pipeline))
 		return true;
 	if (unlikely(output_is_hurried(state->output))) {
-		state->abandoned += max_u64(record_lost(&rec), 1);
+		ledger_add_abandoned(&pipeline->ledger, max_u64(record_lost(&rec), 1));
 		return true;
 	}
 	if (state->options->symbols && next->source &&
@@ -305,9 +301,21 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 	output_flush(state->output);
 }
 
-u64 pipeline_lost_in(const struct pipeline *pipeline, size_t ring)
+void pipeline_add_unreported_loss(struct pipeline *pipeline, u64 time)
 {
-	return ring < pipeline->state->ring_count ? pipeline->state->lost_by_ring[ring] : 0;
+	for (size_t ring = 0; ring <= pipeline->ledger.ring_count; ring++) {
+		u64 count = ledger_unreported(&pipeline->ledger, ring);
+		struct synthetic lost = { .time = time };
+
+		if (!count)
+			continue;
+		synthetic_lost(&lost, 0, count);
+
+		struct batch *batch = batch_of_synthetic(pipeline->catalog.sources[0], &lost);
+
+		batch->ring = ring;
+		pipeline_add(pipeline, batch);
+	}
 }
 
 bool pipeline_is_done(const struct pipeline *pipeline)
@@ -328,10 +336,10 @@ static void count_abandoned(struct pipeline *pipeline)
 	u64 unwritten = state->output->lines_dropped;
 	struct record rec;
 
-	state->abandoned += unwritten;
+	ledger_add_abandoned(&pipeline->ledger, unwritten);
 	pipeline->tally.records -= min_u64(unwritten, pipeline->tally.records);
 	pipeline->tally.samples -= min_u64(unwritten, pipeline->tally.samples);
-	synthetic_lost(&lost, 0, state->abandoned);
+	synthetic_lost(&lost, 0, pipeline->ledger.abandoned);
 
 	AUTO_FREE struct batch *batch = batch_of_synthetic(pipeline->catalog.sources[0], &lost);
 
@@ -343,22 +351,24 @@ static void report(const struct pipeline *pipeline)
 {
 	const struct pipeline_state *state = pipeline->state;
 	const struct tally *tally = &pipeline->tally;
-	u64 dropped = tally->lost - state->abandoned;
+	u64 dropped = pipeline->ledger.lost - pipeline->ledger.abandoned;
 
-	if (state->abandoned)
-		console_note("abandoned %llu records that had not been printed", state->abandoned);
+	if (pipeline->ledger.abandoned)
+		console_note("abandoned %llu records that had not been printed",
+			     pipeline->ledger.abandoned);
 	if (state->options->quiet)
 		return;
 	if (dropped)
-		console_note("lost %s%llu records%s", tally->lost_is_lower_bound ? "at least " : "",
-			     dropped, pipeline->loss_advice ? pipeline->loss_advice : "");
+		console_note("lost %s%llu records%s",
+			     pipeline->ledger.is_lower_bound ? "at least " : "", dropped,
+			     pipeline->loss_advice ? pipeline->loss_advice : "");
 	if (tally->undecodable)
 		console_note("%llu records did not fit their layout; their lines have \"error\"",
 			     tally->undecodable);
 	if (console_wants_status(state->output->fd))
 		console_note("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
-			     tally->records, tally->samples, tally->lost,
-			     tally->lost_is_lower_bound ? " (a lower bound)" : "", tally->late,
+			     tally->records, tally->samples, pipeline->ledger.lost,
+			     pipeline->ledger.is_lower_bound ? " (a lower bound)" : "", tally->late,
 			     (double)(clock_now() - state->started_at) / NS_PER_SECOND);
 }
 
@@ -375,7 +385,7 @@ static void pipeline_free(struct pipeline *pipeline)
 	if (pipeline->symbolizer)
 		symbolizer_free(pipeline->symbolizer);
 	catalog_free(&pipeline->catalog);
-	free(state->lost_by_ring);
+	ledger_free(&pipeline->ledger);
 	free(state);
 	free(pipeline);
 }
@@ -387,28 +397,21 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 	bool started = state->decoder;
 
 	output_flush(state->output);
-	if (state->abandoned || state->output->lines_dropped)
+	if (pipeline->ledger.abandoned || state->output->lines_dropped)
 		count_abandoned(pipeline);
-	if (tally->lost_uncounted)
-		error_hint(
-			warnings_add(&pipeline->warnings,
-				     "a ring was full at the end, so records were probably "
-				     "lost that nothing counted"),
-			"raise --pages; counting them takes PERF_FORMAT_LOST, without an inherited "
-			"PERF_FORMAT_GROUP");
 	if (!err && state->options->strict &&
-	    (tally->lost || tally->lost_uncounted || tally->undecodable))
+	    (pipeline->ledger.lost || pipeline->ledger.is_uncounted || tally->undecodable))
 		err = error_new(ERROR_LOSS,
 				"--strict: %s%llu records were lost and %llu undecodable",
-				tally->lost_is_lower_bound ? "at least " : "", tally->lost,
-				tally->undecodable);
+				pipeline->ledger.is_lower_bound ? "at least " : "",
+				pipeline->ledger.lost, tally->undecodable);
 	print_warnings(pipeline);
 	if (state->options->meta && err && err->kind != ERROR_LOSS) {
 		meta_error(begin_meta(pipeline, "ERROR"), err);
 		end_meta(pipeline);
 	}
 	if (state->options->meta && started) {
-		meta_summary(begin_meta(pipeline, "SUMMARY"), tally, &pipeline->catalog);
+		meta_summary(begin_meta(pipeline, "SUMMARY"), pipeline);
 		end_meta(pipeline);
 	}
 	output_flush(state->output);

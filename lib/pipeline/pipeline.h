@@ -10,6 +10,7 @@
 
 #include "lib/abi/arch.h"
 #include "lib/output/output.h"
+#include "lib/pipeline/ledger.h"
 #include "lib/stream/batch.h"
 #include "lib/symbols/symbolizer.h"
 #include "options.h"
@@ -29,11 +30,9 @@ struct pipeline_start {
 	u64 origin; /* of --time relative; 0 takes the first timestamp */
 };
 
-/* The figures of SUMMARY. */
+/* The figures of SUMMARY, but for loss. */
 struct tally {
-	u64 records, samples, lost, late, throttled, undecodable;
-	bool lost_is_lower_bound;
-	bool lost_uncounted; /* a ring ended full, and nothing tells how much it dropped */
+	u64 records, samples, late, throttled, undecodable;
 	bool has_status;
 	int status;
 };
@@ -43,6 +42,7 @@ struct pipeline {
 	struct warnings warnings; /* printed at the next pipeline_release() or pipeline_start() */
 	struct symbolizer *symbolizer; /* made by pipeline_start(), if it is null then */
 	struct tally tally;
+	struct ledger ledger;
 	u64 newest;		 /* the latest timestamp added so far */
 	u64 now;		 /* the present on the same clock, if the records are live */
 	const char *loss_advice; /* how "lost N records" goes on */
@@ -63,8 +63,11 @@ void pipeline_release(struct pipeline *pipeline, u64 time);
 
 #define PIPELINE_EVERYTHING (~0ULL)
 
-/* The sum of the LOST records that the kernel has written to @ring, printed or not. */
-u64 pipeline_lost_in(const struct pipeline *pipeline, size_t ring);
+/*
+ * Once every record has been released and the ledger has its totals: adds a LOST record, stamped
+ * @time, for whatever the kernel had no room left to report.
+ */
+void pipeline_add_unreported_loss(struct pipeline *pipeline, u64 time);
 
 /* Whether more records would be in vain: --count is reached, or the output has ended. */
 bool pipeline_is_done(const struct pipeline *pipeline);

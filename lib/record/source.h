@@ -20,7 +20,7 @@ struct source {
 	struct source *sibling;			 /* the next in that group */
 
 	/* For SUMMARY. */
-	u64 samples, lost, count;
+	u64 samples, count;
 	bool counted; /* ->count is known */
 };
 

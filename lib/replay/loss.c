@@ -1,4 +1,4 @@
-#include "lib/perfdata/loss.h"
+#include "lib/replay/loss.h"
 
 /* In misc: samples that perf record --filter turned away on purpose. */
 #define MISC_FILTERED BIT(15)
@@ -26,48 +26,42 @@ static enum author author_of(const struct record *rec, const struct attr *attr)
 	return AUTHOR_UNKNOWN;
 }
 
-/* Counts the record at @data, and returns whether it is to be printed. */
-static bool sift(struct loss *loss, const struct batch *batch, const struct catalog *catalog,
-		 const u8 *data)
+/* Returns whether the record at @data is to be printed. */
+static bool sift(struct ledger *ledger, const struct source *source, const u8 *data,
+		 bool *uncertain)
 {
-	u32 type = record_header_at(data).type;
-
-	if (type != PERF_RECORD_LOST && type != PERF_RECORD_LOST_SAMPLES)
-		return true;
-
-	struct source *source = batch_source(batch, catalog, data);
 	struct record rec;
 
 	record_locate(&rec, source ? &source->attr : &(struct attr){ 0 }, data);
-	if (type == PERF_RECORD_LOST) {
-		loss->reported += record_lost(&rec);
-		return true;
-	}
 	if (rec.misc & MISC_FILTERED)
 		return false;
 
 	enum author author = source ? author_of(&rec, &source->attr) : AUTHOR_UNKNOWN;
 
-	loss->uncertain |= author == AUTHOR_UNKNOWN;
+	*uncertain |= author == AUTHOR_UNKNOWN;
 	if (author != AUTHOR_PERF)
 		return true;
-	loss->totals += record_lost(&rec);
-	if (!batch->exclusive)
-		source->lost += record_lost(&rec);
+	ledger_add_ring_total(ledger, 0, record_lost(&rec));
+	ledger_add_source_total(ledger, source, record_lost(&rec), true);
 	return false;
 }
 
-void loss_sift(struct loss *loss, struct batch *batch, const struct catalog *catalog)
+bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog)
 {
+	bool uncertain = false;
 	size_t kept = 0;
 
 	for (size_t at = 0, size; at < batch->size; at += size) {
-		size = record_header_at(batch->data + at).size;
-		if (!sift(loss, batch, catalog, batch->data + at))
+		const u8 *data = batch->data + at;
+
+		size = record_header_at(data).size;
+		if (record_header_at(data).type == PERF_RECORD_LOST_SAMPLES &&
+		    !sift(ledger, batch_source(batch, catalog, data), data, &uncertain))
 			continue;
 		if (kept < at)
-			memmove(batch->data + kept, batch->data + at, size);
+			memmove(batch->data + kept, data, size);
 		kept += size;
 	}
 	batch->size = kept;
+	return uncertain;
 }

@@ -1,0 +1,61 @@
+/*
+ * The one place where loss is counted.
+ *
+ * A dropped record can be heard of twice: in a LOST record, which the kernel writes once its ring
+ * has room again, and in a total that is read at the end. The ledger takes both, and says how
+ * much of the totals no record has reported. Every figure of loss in the output comes from here.
+ */
+#pragma once
+
+#include "lib/record/source.h"
+
+/* Zeroed, it is empty. Only ledger.c writes to it. */
+struct ledger {
+	u64 lost;	     /* the sum of the LOST and LOST_SAMPLES records that were printed */
+	u64 abandoned;	     /* records that a second Ctrl-C left unprinted */
+	bool is_lower_bound; /* more may have been lost than was counted */
+	bool is_uncounted;   /* records were probably lost, and nothing tells how many */
+
+	struct ring_loss *rings;
+	struct source_loss *sources;
+	size_t ring_count, source_count;
+};
+
+/* The kernel has written a LOST record for @count records to @ring. It need not be printed. */
+void ledger_note_reported(struct ledger *ledger, size_t ring, u64 count);
+
+/* @rec, a LOST or LOST_SAMPLES, is printed. @owner is the event that lost them, if that is known.
+ */
+void ledger_note_printed(struct ledger *ledger, const struct record *rec,
+			 const struct source *owner);
+
+/* Adds to the total that @ring has dropped, by what its fds say at the end. */
+void ledger_add_ring_total(struct ledger *ledger, size_t ring, u64 count);
+
+/*
+ * Adds to the total that @source has dropped. Unless the figure @is_exact, it may include other
+ * things, such as a clock's missed ticks, and no LOST record is made from it.
+ */
+void ledger_add_source_total(struct ledger *ledger, const struct source *source, u64 count,
+			     bool is_exact);
+
+void ledger_add_abandoned(struct ledger *ledger, u64 count);
+void ledger_mark_lower_bound(struct ledger *ledger);
+
+/* This also marks a lower bound, and fails --strict. The caller warns, with the cause. */
+void ledger_mark_uncounted(struct ledger *ledger);
+
+/*
+ * What the totals of @ring have beyond its LOST records. For the ring number ->ring_count, it is
+ * what only the events' totals show, which belongs to no one ring.
+ */
+u64 ledger_unreported(const struct ledger *ledger, size_t ring);
+
+/* The sums, over all rings, of the LOST records and of the totals. */
+u64 ledger_reported(const struct ledger *ledger);
+u64 ledger_totals(const struct ledger *ledger);
+
+/* What @source has lost: in its rings, and in the hardware. */
+u64 ledger_lost_by(const struct ledger *ledger, const struct source *source);
+
+void ledger_free(struct ledger *ledger);

@@ -1,0 +1,18 @@
+/*
+ * What a recording says about loss, with nothing counted twice.
+ *
+ * The kernel tells of a full ring with a LOST record, but only once there is room
+ * again. So perf, since 6.1, ends by reading each fd's total, which it stores in
+ * the shape of a LOST_SAMPLES. Those totals are bookkeeping: they repeat the LOST
+ * records, and only what they have beyond them is news.
+ */
+#pragma once
+
+#include "lib/pipeline/ledger.h"
+#include "lib/stream/batch.h"
+
+/*
+ * Takes perf's own LOST_SAMPLES out of @batch, and gives their totals to @ledger. Returns true if
+ * one may be either perf's or the kernel's; it is then kept as the kernel's.
+ */
+bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog);

@@ -1,142 +1,15 @@
-/* perf2json describe: the layout of each tracepoint's payload. */
+/* perf2json describe */
+#include "lib/inspect/describe.h"
+
 #include "cmd/cmd.h"
-#include "lib/base/number.h"
-#include "lib/host/tracefs.h"
-#include "lib/inspect/drawing.h"
-#include "lib/output/console.h"
-#include "lib/trace/field.h"
-
-static struct error *resolve_id(struct tracefs *fs, u64 id, struct strings *events)
-{
-	const char *name;
-	struct error *err = tracefs_name(fs, id, &name);
-
-	if (err)
-		return err;
-	if (!name)
-		return error_hint(
-			error_new(ERROR_REQUEST, "no tracepoint has the id %llu", id),
-			"ids differ between kernels; `perf2json list` shows this one's events");
-	strings_add(events, mem_strdup(name));
-	return NULL;
-}
-
-static struct error *resolve_name(struct tracefs *fs, const char *operand, struct strings *events)
-{
-	/* A glob that names no system looks in all of them. */
-	bool any_system = tracefs_is_glob(operand) && !strpbrk(operand, ":/");
-	AUTO_FREE char *pattern = mem_printf("%s%s", any_system ? "*:" : "", operand);
-	char *separator = strpbrk(pattern, ":/");
-	size_t before = events->count;
-
-	if (separator)
-		*separator = ':';
-
-	struct error *err = tracefs_match(fs, pattern, events);
-
-	return err || events->count > before ? err : tracefs_unknown(fs, pattern);
-}
-
-static void write_field(const struct trace_field *field, struct buffer *w)
-{
-	jsonw_open(w, '{');
-	jsonw_key(w, "name");
-	jsonw_string(w, field->name);
-	jsonw_key(w, "type");
-	jsonw_string(w, field->type);
-	jsonw_key(w, "offset");
-	jsonw_u32(w, field->offset);
-	jsonw_key(w, "size");
-	jsonw_u32(w, field->size);
-	jsonw_key(w, "signed");
-	jsonw_bool(w, field->is_signed);
-	jsonw_key(w, "json");
-	jsonw_string(w, field_kind_name(field->kind));
-	jsonw_close(w, '}');
-}
-
-static void write_format(const char *event, const struct trace_format *format, struct buffer *w)
-{
-	jsonw_open(w, '{');
-	jsonw_key(w, "event");
-	jsonw_string(w, event);
-	jsonw_key(w, "id");
-	jsonw_u64(w, format->id);
-	jsonw_key(w, "fields");
-	jsonw_open(w, '[');
-	for (size_t i = 0; i < format->field_count; i++)
-		write_field(&format->fields[i], w);
-	jsonw_close(w, ']');
-	jsonw_key(w, "print_fmt");
-	jsonw_string(w, format->print_fmt);
-	jsonw_end_line(w);
-}
-
-static struct error *describe(struct invocation *call, struct tracefs *fs, const char *event,
-			      bool is_first)
-{
-	AUTO_FREE char *system = mem_strndup(event, strcspn(event, ":"));
-	AUTO_FREE char *text = NULL;
-	AUTO_TRACE_FORMAT struct trace_format *format = NULL;
-	struct output *out = call->output;
-	struct error *err = tracefs_format(fs, event, &text);
-
-	if (!err)
-		err = trace_format_parse(system, text, arch_host(), &format);
-	if (err)
-		return error_context(err, "%s", event);
-
-	if (call->options.text) {
-		struct textw tw = { &out->w, console_wants_colour(out->fd) };
-
-		if (!is_first)
-			textw_end_line(&tw);
-		drawing_write(&tw, event, format);
-	} else {
-		write_format(event, format, &out->w);
-	}
-	output_line_done(out);
-	return NULL;
-}
-
-/* A damaged format does not hide the others. The last error is the command's. */
-static struct error *describe_all(struct invocation *call, struct tracefs *fs,
-				  const struct strings *events)
-{
-	struct error *last = NULL;
-
-	output_begin(call->output);
-	for (size_t i = 0; i < events->count && !call->output->ended; i++) {
-		struct error *err = describe(call, fs, events->items[i], !i);
-
-		if (err && last) {
-			console_report(last);
-			error_free(last);
-		}
-		last = err ?: last;
-	}
-	return last;
-}
 
 struct error *cmd_describe(struct invocation *call)
 {
 	AUTO_TRACEFS struct tracefs *fs = tracefs_new(call->options.tracefs);
 	AUTO_STRINGS struct strings events = { 0 };
-	struct error *err = NULL;
+	struct error *err = describe_resolve(fs, &call->operands, &events);
 
-	if (!call->operands.count)
-		return error_hint(
-			error_new(ERROR_REQUEST, "describe needs a tracepoint"),
-			"give a name, a glob or an id: perf2json describe sched:sched_switch");
-
-	for (size_t i = 0; !err && i < call->operands.count; i++) {
-		const char *operand = call->operands.items[i];
-		u64 id;
-
-		err = number_parse(operand, &id) ? resolve_id(fs, id, &events)
-						 : resolve_name(fs, operand, &events);
-	}
 	if (!err)
 		err = invocation_output(call);
-	return err ?: describe_all(call, fs, &events);
+	return err ?: describe_write(fs, &events, call->options.text, call->output);
 }

@@ -1,0 +1,73 @@
+/* Warnings for an event that will not fire, or not as it seems to, where it is opened. */
+#include "lib/diagnose/lint_rule.h"
+
+/* System call and uprobe events carry the user's registers, so they pass exclude_kernel. */
+static struct error *kernel_is_excluded(const struct lint_subject *s)
+{
+	const struct attr *attr = s->attr;
+	bool in_kernel = attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+			 attr_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+			 attr_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
+			 s->event->probe == PROBE_KERNEL ||
+			 (s->event->tracepoint && !lint_is_tracepoint(s, "syscalls:*") &&
+			  !lint_is_tracepoint(s, "uprobes:*") &&
+			  !lint_is_tracepoint(s, "probe_*:*") && !lint_is_tracepoint(s, "sdt_*:*"));
+
+	if (!in_kernel || !(attr->flags & ATTR_EXCLUDE_KERNEL))
+		return NULL;
+	return LINT_WARNING(
+		"exclude_kernel",
+		"remove exclude_kernel, which takes CAP_PERFMON or perf_event_paranoid 1; "
+		"syscalls:* and \"context_switch\": true work with it",
+		"the event happens in the kernel, so exclude_kernel leaves nothing of it");
+}
+
+static struct error *wakeup_is_on_task(const struct lint_subject *s)
+{
+	if (!lint_is_tracepoint(s, "sched:sched_wak*") || !target_is_task(s->event->target) ||
+	    lint_is_tracepoint(s, "sched:sched_wake_*") || s->event->glob)
+		return NULL;
+	return LINT_WARNING(
+		"config",
+		"watch every CPU and filter instead: \"pid\": -1, \"filter\": \"pid == $PID\"",
+		"a wakeup fires in the task that does the waking, so on one task this event "
+		"misses that task's own wakeups");
+}
+
+static struct error *exec_never_comes(const struct lint_subject *s)
+{
+	if (!(s->attr->flags & ATTR_ENABLE_ON_EXEC) || !(s->p->attr.flags & ATTR_DISABLED))
+		return NULL;
+	if (!target_is_task(s->event->target))
+		return LINT_WARNING(
+			"enable_on_exec", "remove enable_on_exec",
+			"enable_on_exec works only on a task, so this event is never enabled");
+	if (s->p->after_exec)
+		return LINT_WARNING(
+			"enable_on_exec", "remove enable_on_exec",
+			"the event is opened after the command's exec, so it waits for another");
+	if (s->facts->delayed && !attr_is_dummy(s->attr))
+		return LINT_WARNING(
+			"enable_on_exec", "remove enable_on_exec",
+			"enable_on_exec starts the event at the exec, whatever --delay says");
+	return NULL;
+}
+
+static struct error *saved_id_differs(const struct lint_subject *s)
+{
+	u64 id = s->attr->config;
+
+	if (s->facts->saved_tracefs && s->event->tracepoint)
+		error_free(tracefs_id(s->live, s->event->tracepoint, &id));
+	if (id == s->attr->config)
+		return NULL;
+	return LINT_WARNING(
+		"config", "save the copy again, or leave --tracefs out",
+		"the saved tracefs has id %llu, but on this kernel the event has %llu, so "
+		"the samples are of some other event",
+		s->attr->config, id);
+}
+
+lint_rule *const lint_event_rules[] = {
+	kernel_is_excluded, wakeup_is_on_task, exec_never_comes, saved_id_differs, NULL,
+};

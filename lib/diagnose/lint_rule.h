@@ -1,0 +1,29 @@
+/* The rules behind lint_plan(). A rule looks at one event, and returns a warning or null. */
+#pragma once
+
+#include <fnmatch.h>
+
+#include "lib/diagnose/lint.h"
+#include "lib/host/tracefs.h"
+
+struct lint_subject {
+	const struct plan *plan;
+	const struct planned *p;
+	const struct event *event;
+	const struct attr *attr; /* as requested; p->attr has the additions */
+	const struct lint_facts *facts;
+	struct tracefs *live; /* the running kernel's, whatever --tracefs says */
+};
+
+typedef struct error *lint_rule(const struct lint_subject *s);
+
+/* Null ends each table. */
+extern lint_rule *const lint_attr_rules[], *const lint_event_rules[], *const lint_symbols_rules[];
+
+#define LINT_WARNING(field, hint, ...) \
+	error_hint(error_field(error_new(ERROR_NONE, __VA_ARGS__), field), "%s", hint)
+
+static inline bool lint_is_tracepoint(const struct lint_subject *s, const char *glob)
+{
+	return s->event->tracepoint && !fnmatch(glob, s->event->tracepoint, 0);
+}

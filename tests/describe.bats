@@ -83,6 +83,7 @@ make_tracefs() {
 @test "describe covers this kernel" {
 	need_root
 	perf2json describe '*:*' >out.json
+	query out.json 'any(.event == "sched:sched_switch")' true
 	query out.json '[length, (map(.fields[]) | length)]' "$(unit formats | jq -c '[.events, .fields]')"
 }
 
@@ -120,7 +121,9 @@ syscalls:sys_exit_lseek   ret=EBADF"
 	for command in "perf2json describe --text --tracefs saved demo:tail" \
 		"perf2json -q --text -e page-faults -n 1 -- true"; do
 		contains "$(env -u NO_COLOR TERM=xterm script -qec "$command" /dev/null)" $'\e[1m'
-		[[ $(NO_COLOR=1 TERM=xterm script -qec "$command" /dev/null) != *$'\e['[0-9]m* ]]
-		[[ $($command) != *$'\e'* ]]
+		plain=$(NO_COLOR=1 TERM=xterm script -qec "$command" /dev/null)
+		[[ $plain && $plain != *$'\e['[0-9]m* ]]
+		plain=$($command)
+		[[ $plain && $plain != *$'\e'* ]]
 	done
 }

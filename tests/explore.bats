@@ -113,6 +113,7 @@ warns() {
 	trace explain -e $LSEEK -e cpu-clock:u -e dummy -e mem:0x1000/4:w \
 		-e uretprobe:perf2json-workload:workload_function -- true
 	jq '{events: [.events[] | {name, attr}]}' out >request
+	equal "$(jq '.events | length' request)" 5
 	trace explain -f request -- true
 	results '.[0] | {events: [.events[] | {name, attr}]}' "$(jq -c . request)"
 }
@@ -131,7 +132,9 @@ warns() {
 }
 
 @test "list without tracefs still has the other events" {
-	as_user perf2json doctor | jq -e '.tracefs.ok | not' || skip "needs a tracefs that is closed to users"
+	while read -r events; do
+		! as_user test -r "$events" || skip "needs a tracefs that is closed to users"
+	done < <(awk '$3 == "tracefs" { print $2 "/events" } $3 == "debugfs" { print $2 "/tracing/events" }' /proc/mounts)
 	AS=as_user trace list
 	results 'any(.event == "cpu-clock") and all(.kind != "tracepoint")' true
 	contains "$(<err)" "tracepoints are left out"

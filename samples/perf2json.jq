@@ -184,7 +184,9 @@ def _stack:
 
 # Lines of "thread;outer;inner total", in which each sample adds its weight.
 def folded(stream; weight):
-  def clean: explode | map(if . == 59 then 58 elif . < 32 or . == 127 then 95 else . end) | implode;
+  # Controls, and the characters that break a line or turn its direction.
+  def steers: . < 32 or (. >= 127 and . < 160) or (. >= 8232 and . <= 8238) or (. >= 8294 and . <= 8297);
+  def clean: explode | map(if . == 59 then 58 elif steers then 95 else . end) | implode;
   def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
   def amount: . // error("a sample has no weight; add its field, such as PERIOD, to sample_type") | as_number;

@@ -63,17 +63,24 @@ equal() {
 	[[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"
 }
 
-# contains TEXT PART...
+# contains TEXT PART...: an empty PART, which any text has, is a mistake in the test.
 contains() {
 	local part
+	(($# > 1)) || fail "nothing to look for in: $1" || return
 	for part in "${@:2}"; do
-		[[ $1 == *"$part"* ]] || fail "expected to find: $part" "in: $1" || return
+		[[ $part && $1 == *"$part"* ]] || fail "expected to find: $part" "in: $1" || return
 	done
 }
 
 # query FILE FILTER EXPECTED: jq's compact result on the array of the file's lines.
+# Here all and all(f) fail on an empty array, so that a run that gave nothing cannot pass.
 query() {
-	equal "$(jq -cs "$2" "$1")" "$3"
+	local result
+	result=$(jq -cs 'def some: if length > 0 then . else error("there is nothing to test") end;
+		def all(f): some | all(.[]; f);
+		def all: all(.);
+		'"$2" "$1") || return
+	equal "$result" "$3"
 }
 
 # unit NAME [ARG...]: runs the program built from tests/unit/NAME.c.
@@ -168,7 +175,7 @@ results() {
 		def meta(kind): map(select(.type == "PERF2JSON_" + kind).record);
 		def summary: meta("SUMMARY")[0];
 		def lost: of("LOST") | map(.record.lost) | add // 0;
-		def ascending: . == sort;
+		def ascending: some | . == sort;
 		'"$1" "$2"
 }
 
@@ -185,8 +192,26 @@ need_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 }
 
+# need_pmu NAME: one of the kernel's event sources, such as breakpoint, uprobe or msr.
+need_pmu() {
+	[[ -d /sys/bus/event_source/devices/$1 ]] || skip "needs the $1 PMU"
+}
+
+# A CPU's own PMU has the type PERF_TYPE_RAW or, on Arm and hybrid CPUs, a list of its CPUs.
+has_counters() {
+	grep -qx 4 /sys/bus/event_source/devices/*/type ||
+		compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null
+}
+
 need_no_counters() {
-	! perf2json explain -e cycles -- true >/dev/null 2>&1 || skip "needs a machine without hardware counters"
+	! has_counters || skip "needs a machine without hardware counters"
+}
+
+# tracefs_file PATH: prints a file of tracefs, as root, without perf2json's help or a lasting mount.
+tracefs_file() {
+	# shellcheck disable=SC2016
+	unshare --mount sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null
+		cat "/sys/kernel/tracing/$1"' sh "$1"
 }
 
 # need_kernel VERSION

@@ -120,7 +120,7 @@ call() {
 		 [1M, 2M)  1 ####################
 	END
 	equal "$(lib 'histogram(-1, 1e15; 10)' | wc -l)" 3
-	equal "$(lib 'histogram(empty)')" ""
+	equal "$(lib '[histogram(empty)]')" '[]'
 	run -5 lib 'histogram(1; 0)'
 	equal "$(lib 'histogram(0.25, 0.3; 0.1)' | tr -d '#' | xargs)" "[0.2, 0.3) 1 [0.3, 0.4) 1"
 }
@@ -140,6 +140,11 @@ call() {
 	lib 'folded(inputs)' out >stacks
 	[[ -s stacks ]]
 	run -1 grep -Ev '^0x[0-9a-f]{16}(;0x[0-9a-f]{16})* [0-9]+$' stacks
+}
+
+@test "folded stacks hold nothing that steers a terminal" {
+	equal "$(lib 'folded({type: "PERF_RECORD_SAMPLE", sample: {comm: "a\u009b2J\u0085é",
+		frames: [{name: "\u202eb\u2028\u2066\u007f\u001b"}]}})')" 'a_2J_é;_b____ 1'
 }
 
 @test "folding by a field that the samples lack says to add it" {
@@ -183,6 +188,7 @@ call() {
 		lib "$1" in
 	)
 	run ! limited '[inputs] | length'
+	contains "$output" "cannot allocate memory"
 	equal "$(limited 'histogram(syscalls(inputs).duration)' | tr -d '#')" '[1, 2)  10000 '
 	equal "$(limited 'folded(inputs)')" '[unknown] 20000'
 	equal "$(limited 'chrome_trace(inputs)' | wc -l)" 10002

@@ -9,7 +9,7 @@ SAMPLES='map(select(.type == "PERF_RECORD_SAMPLE"))'
 
 # perf sometimes stores a sample twice, so the workload's offsets are compared as a set.
 OFFSETS="$SAMPLES | map(.sample.raw.offset) | unique | [length, min, max]"
-IN_ORDER='map(.sample.time | select(. > 0)) | . == sort'
+IN_ORDER='map(.sample.time | select(. > 0)) | some | . == sort'
 
 # perf mounts tracefs if it finds none, and keeps a cache in $HOME.
 PERF=(env "HOME=$BATS_FILE_TMPDIR" unshare -m perf)
@@ -91,10 +91,11 @@ number_at() {
 @test "a file gives the same lines by name, on stdin and through a pipe" {
 	need_recording
 	perf2json decode perf.data >out
+	query out "$SAMPLES | length >= 4000" true
 	perf2json decode - <perf.data | cmp - out
-	mkdir spool
-	dd if=perf.data bs=1000 status=none | TMPDIR=spool perf2json decode - | cmp - out
-	equal "$(ls spool)" ""
+	mkdir temporary
+	dd if=perf.data bs=1000 status=none | TMPDIR=temporary perf2json decode - | cmp - out
+	equal "$(ls -A temporary)" ""
 
 	run -1 bash -c 'cat perf.data | TMPDIR=missing perf2json decode -'
 	contains "$output" missing TMPDIR
@@ -162,6 +163,7 @@ number_at() {
 
 	head -c -1 perf.data >cut.data
 	run -1 --separate-stderr perf2json decode cut.data
+	((${#lines[@]} >= 4000))
 	equal "$output" "$(perf2json decode perf.data)"
 	contains "$stderr" "truncated at byte $(stat -c %s cut.data)"
 }
@@ -250,6 +252,7 @@ number_at() {
 @test "a pipe may deliver its bytes in any pieces" {
 	for name in old-pipe new-pipe; do
 		decode_fixture $name
+		query out 'length >= 2' true
 		dd if=$name.data bs=1 status=none | perf2json decode - | jq -c 'del(.event)' >dribbled
 		jq -c 'del(.event)' out | cmp - dribbled
 	done
@@ -289,8 +292,9 @@ number_at() {
 @test "the samples and the loss of a real recording add up to the calls made" {
 	need_perf
 	"${RECORD[@]}" -m 1 -e $LSEEK -e syscalls:sys_exit_lseek -- perf2json-workload calls 20000
+	"${PERF[@]}" evlist -v >attrs
+	grep -q 'read_format: [A-Z_|]*LOST' attrs || skip "this perf does not read each event's loss"
 	perf2json decode --meta perf.data >out
-	grep -q '"read_format":[^]]*LOST' out || skip "this perf does not read each event's loss"
 	query out '(.[:-1] | map(.record.lost) | add // 0) == last.record.lost' true
 	query <(perf2json decode --meta -n 1 perf.data) 'last.record | .lost > 0 or (.lost_is_lower_bound | not)' true
 
@@ -391,6 +395,7 @@ number_at() {
 	cd "$PERF2JSON_CORPUS/perfdata"
 	local out=$BATS_TEST_TMPDIR/out file
 	local own='ATTR|EVENT_.*|TRACING_DATA|BUILD_ID|FINISHED_.*|ID_INDEX|AUXTRACE.*|.*_MAP|TIME_CONV|FEATURE'
+	(($(wc -l <counts.tsv) > 100))
 	for file in $(tail -n +2 counts.tsv | cut -f1 | uniq); do
 		echo "$file"
 		perf2json decode -q --meta "$file" | jq -c '{type, error, sample: {time: .sample.time},

@@ -25,7 +25,9 @@ LSEEK=syscalls:sys_enter_lseek
 		jq -e 'has("command") and (has("output") | not)' "$sample" >/dev/null || continue
 		trace -n 3 -f "$sample"
 		results 'length > 0' true
+		echo "$sample" >>ran
 	done
+	(($(wc -l <ran) >= 8))
 }
 
 @test "every sample bit that a software event takes, together, in the kernel's order" {
@@ -96,7 +98,7 @@ LSEEK=syscalls:sys_enter_lseek
 
 @test "a sysfs PMU that cannot sample counts" {
 	need_root
-	[[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "needs the msr PMU"
+	need_pmu msr
 	trace -e msr/tsc/ -e msr/event=0/ -- perf2json-workload spin 10
 	results 'map([.event, .record.value > 1e6])' '[["msr/tsc/",true],["msr/event=0/",true]]'
 }
@@ -250,19 +252,31 @@ LSEEK=syscalls:sys_enter_lseek
 	results 'map(.record.value)' '[0]'
 }
 
+# without_tracefs SCRIPT: in a mount namespace that has neither tracefs nor debugfs.
+without_tracefs() {
+	unshare --mount sh -ec 'grep -E " (trace|debug)fs " /proc/mounts | cut -d" " -f2 | sort -r | xargs -r umount
+		'"$1"
+}
+
 @test "tracefs is found when mounted, in debugfs, or in a saved copy" {
 	need_root
 	mkdir mount
-	unshare --mount sh -ec 'grep -E " (trace|debug)fs " /proc/mounts | cut -d" " -f2 | sort -r | xargs -r umount
-		mount -t tracefs none mount
+	without_tracefs 'mount -t tracefs none mount
 		perf2json doctor | jq -r .tracefs.where >where
 		mkdir -p copy/events/syscalls/sys_enter_lseek
 		cp mount/events/syscalls/sys_enter_lseek/format copy/events/syscalls/sys_enter_lseek
 		umount mount
 		mount -t debugfs none mount
-		perf2json doctor | jq -r .tracefs.where >>where'
-	equal "$(head -n 1 where)" "$PWD/mount"
-	[[ $(tail -n 1 where) == "$PWD/mount/tracing" ]] || ! grep -q CONFIG_TRACEFS_AUTOMOUNT_DEPRECATED=y < <(zcat /proc/config.gz)
+		perf2json doctor | jq -r .tracefs.where >where-debugfs
+		[ ! -d mount/tracing/events ] || touch automounted'
+	equal "$(<where)" "$PWD/mount"
+
+	# A recent kernel can be built not to mount tracefs inside debugfs.
+	if [[ -e automounted ]]; then
+		equal "$(<where-debugfs)" "$PWD/mount/tracing"
+	else
+		contains "$(<where-debugfs)" detached
+	fi
 	sed -i 's/ offset;/ position;/' copy/events/syscalls/sys_enter_lseek/format
 	trace --tracefs copy -e $LSEEK -- perf2json-workload calls 2
 	results 'samples | map(.raw.position)' '[0,1]'
@@ -270,8 +284,13 @@ LSEEK=syscalls:sys_enter_lseek
 
 @test "the detached mount leaves the mount table alone" {
 	need_root
-	trace -e $LSEEK -- cat /proc/self/mountinfo
-	equal "$(<err)" "$(</proc/self/mountinfo)"
+	without_tracefs 'cat /proc/self/mountinfo >before
+		perf2json -e syscalls:sys_enter_read -- cat /proc/self/mountinfo >out 2>during
+		cat /proc/self/mountinfo >after'
+	results 'samples | any(.raw.count > 0)' true
+	run -1 grep ' tracefs ' before
+	diff before during
+	diff before after
 }
 
 @test "a payload that does not fit its format keeps what fits, and the stream goes on" {

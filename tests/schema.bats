@@ -5,6 +5,7 @@
 load helpers
 
 setup_file() {
+	need_program jsonschema
 	for name in request output check; do
 		perf2json schema $name >"$BATS_FILE_TMPDIR/$name.json"
 	done
@@ -13,9 +14,15 @@ setup_file() {
 # validate SCHEMA FILE...
 validate() {
 	local file instances=()
-	need_program jsonschema
 	for file in "${@:2}"; do instances+=(-i "$file"); done
-	PYTHONWARNINGS=ignore jsonschema --validator Draft202012Validator "${instances[@]}" "$BATS_FILE_TMPDIR/$1.json"
+	PYTHONWARNINGS=ignore jsonschema --validator Draft202012Validator "${instances[@]}" \
+		--error-format $'breaks the schema: {error.message}: {error.instance}\n' "$BATS_FILE_TMPDIR/$1.json"
+}
+
+# invalid SCHEMA FILE: the validator has the same status for a file that is missing or is not JSON.
+invalid() {
+	run -1 validate "$@"
+	contains "$output" "breaks the schema"
 }
 
 # validate_lines SCHEMA <LINES
@@ -41,7 +48,7 @@ validate_lines() {
 @test "requests that the parser refuses are invalid too" {
 	for name in unknown-field unknown-constant unknown-key union flags-and-bit out-of-range not-a-bit \
 		negative fraction above-2-53 run-key-in-bare-attr run-key-in-list event-key-beside-list command-as-string; do
-		run -1 validate request "$BATS_TEST_DIRNAME/invalid/$name.json"
+		invalid request "$BATS_TEST_DIRNAME/invalid/$name.json"
 	done
 }
 
@@ -50,12 +57,15 @@ validate_lines() {
 		{"config": "cpu-clock", "exclude_kernel": true, "sample_type": "IP"}]'
 	validate_lines output <"$BATS_SUITE_TMPDIR/lines"
 	grep -m 1 '"PERF_RECORD_SAMPLE"' out | jq -c '.sample.ip = 5' >wrong
-	run -1 validate output wrong
+	invalid output wrong
 }
 
 @test "the lines of every file in the corpus are valid" {
 	need_corpus
 	for file in "$PERF2JSON_CORPUS"/perfdata/{perf.data.*,*.data}; do
-		perf2json decode -q --meta --names --symbols "$file" | awk -F '"' 'seen[$4]++ < 1'
-	done | validate_lines output
+		perf2json decode -q --meta --names --symbols -o out "$file"
+		awk -F '"' 'seen[$4]++ < 1' out
+	done >lines
+	(($(grep -c '"PERF_RECORD_SAMPLE"' lines) > 10))
+	validate_lines output <lines
 }

@@ -23,6 +23,7 @@ load helpers
 		mkdir dump
 		tar -xzf "$archive" -C dump --wildcards '*/format'
 		unit formats dump >totals.json
+		query totals.json '.[0] | .events > 0 and .compared > 0' true
 		# libtraceevent drops the fields from a char[][2] on, which only probes have.
 		[[ $archive == *probes* ]] || query totals.json '.[0] | .compared == .fields' true
 		equal "$(perf2json describe --tracefs dump '*' | jq -cs '[length, (map(.fields[]) | length)]')" \
@@ -74,6 +75,7 @@ load helpers
 		"kmem:kmalloc": "bytes_alloc=\(.bytes_alloc) gfp_flags=\(.gfp_flags) "
 	}[$event // ""] // empty' out.json | sort -u >ours.txt
 	query out.json 'map(.event) | unique | length' 4
+	equal "$(cut -d = -f 1 ours.txt | sort -u | xargs)" "bytes_alloc family prev_pid src"
 	while IFS= read -r line; do
 		grep -aqF -- "$line" perf.txt || fail "perf script has no: $line"
 	done <ours.txt

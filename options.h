@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "lib/event/target.h"
+#include "lib/json/keys.h"
 
 enum raw_mode {
 	RAW_FIELDS,
@@ -23,9 +24,11 @@ enum time_mode {
 };
 
 struct options {
-	u64 given; /* one bit per table row that the command line has set */
+	struct numbers given; /* the rows of option_keys that the command line has set */
 
 	char *file;
+	json_t *document; /* the request's top-level values, once request_load() has read them */
+	json_t *variant;  /* the values that a matrix has set for this run, or null */
 	struct strings events;
 	struct strings command;
 	struct target target;
@@ -40,6 +43,7 @@ struct options {
 	char *tracefs;
 	int raw, int64, time; /* the enums above */
 	bool append, meta, names, symbols, unordered, exact, strict, include_self, text, quiet;
+	bool unwind, lines;
 	bool help, version;
 };
 
@@ -55,37 +59,19 @@ enum {
 	FOR_ALL = (1 << 7) - 1,
 };
 
-enum option_kind {
-	OPTION_FLAG,
-	OPTION_PATH,
-	OPTION_COUNT,
-	OPTION_PAGES,
-	OPTION_TIME,
-	OPTION_DELAY, /* a time that may be 0 */
-	OPTION_SIZE,
-	OPTION_CHOICE,
-	OPTION_IDS,
-	OPTION_PATHS,
-	OPTION_TAGS,
-	OPTION_EVENTS,
-	OPTION_COMMAND,
-};
+extern const struct key option_keys[];
 
+/* The same table by its former name, until lib/check calls request_knows_key(). */
 struct option_row {
-	const char *flag; /* without the dashes; null if it is only a request key */
-	char letter;
-	const char *key;      /* null if it is only a flag */
-	const char *argument; /* for help; of a choice, its words between bars */
-	enum option_kind kind;
-	size_t offset; /* in struct options */
-	unsigned int subcommands;
-	const char *doc;
+	const char *key;
+	char rest[sizeof(struct key) - sizeof(char *)];
 };
-
-extern const struct option_row option_rows[];
-extern const size_t option_row_count;
+#define option_rows ((const struct option_row *)option_keys)
+#define option_row_count (size_t)(keys_find(option_keys, "quiet") + 1 - option_keys)
+#define event_key_count (size_t)(keys_find(event_keys, "cpu") + 1 - event_keys)
 
 void options_init(struct options *options);
+void options_copy(struct options *to, const struct options *from);
 void options_free(struct options *options);
 
 /* Refuses an output that is the file @input ("-" for stdin), which the message calls @what. */
@@ -95,8 +81,18 @@ struct error *options_spare_input(struct options *options, const char *input, co
 struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,
 				 struct strings *operands);
 
-const struct option_row *options_find_key(const char *key);
+/* Turns on what the options that are set imply, and refuses those that do not go together. */
+struct error *options_settle(struct options *options);
+
+/* Null if no option is a request key of that name. */
+const struct key *options_find_key(const char *name);
+
+/* Takes a flag's @argument, which is null if it has none. */
+struct error *options_set_flag(struct options *options, const struct key *key,
+			       const char *argument);
 
 /* Takes a top-level request key. It is checked, but the command line wins. */
-struct error *options_set_key(struct options *options, const struct option_row *row,
-			      const json_t *value);
+struct error *options_set_key(struct options *options, const struct key *key, const json_t *value);
+
+/* Keeps a request's key from replacing what the command line has said. */
+void options_note_given(struct options *options, const struct key *key);

@@ -34,12 +34,14 @@ static const char examples[] =
 	"         \"exclude_kernel\": true}' | perf2json -- true\n"
 	"\nThe manual: man perf2json\n";
 
-static void print_option(struct buffer *w, const struct option_row *row)
+static void print_option(struct buffer *w, const struct key *key)
 {
-	AUTO_FREE char *letter = row->letter ? mem_printf("-%c,", row->letter) : mem_strdup("");
-	AUTO_FREE char *flag = mem_printf("%s %s", row->flag, row->argument ? row->argument : "");
+	const char *argument = key_flag_argument(key) ?: "";
+	AUTO_FREE char *letter = mem_printf(key->flag.letter ? "-%c," : "", key->flag.letter);
+	AUTO_FREE char *flag = key_flag_name(key);
 
-	buffer_printf(w, "  %-3s --%-22s %s\n", letter, flag, row->doc);
+	mem_append(&flag, *argument == '[' ? "%s" : " %s", argument);
+	buffer_printf(w, "  %-3s --%-22s %s\n", letter, flag, key->doc);
 }
 
 static struct error *print_help(struct invocation *call, const struct subcommand *chosen)
@@ -67,9 +69,9 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 			buffer_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
 	}
 	buffer_printf(w, "\nOptions:\n");
-	for (size_t i = 0; i < option_row_count; i++)
-		if (option_rows[i].flag && option_rows[i].subcommands & chosen->options)
-			print_option(w, &option_rows[i]);
+	for (const struct key *key = option_keys; key->name; key++)
+		if (key->flag.subcommands & chosen->options)
+			print_option(w, key);
 	if (chosen == subcommands)
 		buffer_printf(w, "%s", examples);
 	return NULL;
@@ -98,6 +100,9 @@ static struct error *dispatch(struct invocation *call, char **argv)
 	struct error *err = options_parse_args(&call->options, chosen->options,
 					       argv + (chosen != subcommands), &call->operands);
 
+	/* The options of a run are not complete until its request has been read. */
+	if (!err && chosen->options != FOR_RUN)
+		err = options_settle(&call->options);
 	if (err)
 		return err;
 	if (call->options.help || call->options.version)

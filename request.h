@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/event/event_name.h"
+#include "lib/request/entry.h"
 #include "options.h"
 
 struct request {
@@ -10,14 +11,6 @@ struct request {
 	struct name_sources sources;
 };
 
-/* The keys of an event object. */
-struct event_key {
-	const char *name, *doc;
-};
-
-extern const struct event_key event_keys[];
-extern const size_t event_key_count;
-
 /*
  * Builds @request from @values, the array of a document's top-level values, and
  * from the -e options. The document's run keys go into @options.
@@ -25,8 +18,14 @@ extern const size_t event_key_count;
 struct error *request_parse(struct request *request, const json_t *values, struct options *options,
 			    struct warnings *warnings);
 
-/* The same for the file of -f, or for stdin unless -e is given. */
+/* Sets @options->document, unless it is set, from the file of -f, or from stdin without -e. */
+struct error *request_load(struct options *options);
+
+/* Does both. */
 struct error *request_read(struct request *request, struct options *options,
 			   struct warnings *warnings);
+
+/* Whether the name in @nearest may be a key of @document. If not, all that may were offered. */
+bool request_knows_key(const json_t *document, struct suggestion *nearest);
 
 void request_free(struct request *request);

@@ -46,7 +46,7 @@ static void print_head(const char *const *cells, size_t count)
 #define HEAD(...) print_head(CELLS(__VA_ARGS__))
 #define ROW(...) print_cells(CELLS(__VA_ARGS__))
 
-static char *subcommands_of(const struct option_row *row)
+static char *subcommands_of(const struct key *key)
 {
 	static const struct name subcommands[] = {
 		{ "run", FOR_RUN },	  { "list", FOR_LIST },	  { "describe", FOR_DESCRIBE },
@@ -55,10 +55,12 @@ static char *subcommands_of(const struct option_row *row)
 	};
 	char *list = NULL;
 
-	if (row->subcommands == FOR_ALL)
+	if (!key->flag.subcommands)
+		return mem_strdup("run");
+	if (key->flag.subcommands == FOR_ALL)
 		return mem_strdup("all");
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		if (row->subcommands & subcommands[i].value)
+		if (key->flag.subcommands & subcommands[i].value)
 			mem_append(&list, "%s%s", list ? ", " : "", subcommands[i].name);
 	return list;
 }
@@ -66,44 +68,46 @@ static char *subcommands_of(const struct option_row *row)
 static void table_options(void)
 {
 	HEAD("Option", "Request key", "For", "Meaning");
-	for (size_t i = 0; i < option_row_count; i++) {
-		const struct option_row *row = &option_rows[i];
+	for (const struct key *key = option_keys; key->name; key++) {
+		const char *argument = key_flag_argument(key) ?: "";
+		AUTO_FREE char *flag_name = key_flag_name(key);
 		AUTO_FREE char *flag = NULL;
-		AUTO_FREE char *key = NULL;
-		AUTO_FREE char *subcommands = subcommands_of(row);
+		AUTO_FREE char *name = NULL;
+		AUTO_FREE char *subcommands = subcommands_of(key);
 
-		if (row->letter)
-			mem_append(&flag, "`-%c`, ", row->letter);
-		if (row->flag)
-			mem_append(&flag, "`--%s%s%s`", row->flag, row->argument ? " " : "",
-				   row->argument ? row->argument : "");
-		if (row->key)
-			list_add(&key, row->key);
-		ROW(flag, key, subcommands, row->doc);
+		if (key->flag.letter)
+			mem_append(&flag, "`-%c`, ", key->flag.letter);
+		if (key->flag.subcommands)
+			mem_append(&flag, "`--%s%s%s`", flag_name,
+				   *argument && *argument != '[' ? " " : "", argument);
+		if (key->schema)
+			list_add(&name, key->name);
+		ROW(flag, name, subcommands, key->doc);
 	}
 }
 
 static void table_man_options(void)
 {
-	for (size_t i = 0; i < option_row_count; i++) {
-		const struct option_row *row = &option_rows[i];
-		AUTO_FREE char *subcommands = subcommands_of(row);
+	for (const struct key *key = option_keys; key->name; key++) {
+		const char *argument = key_flag_argument(key);
+		AUTO_FREE char *flag_name = key_flag_name(key);
+		AUTO_FREE char *subcommands = subcommands_of(key);
 
-		if (!row->flag)
+		if (!key->flag.subcommands)
 			continue;
 		printf(".TP\n");
-		if (row->letter)
-			printf("\\fB\\-%c\\fR, ", row->letter);
+		if (key->flag.letter)
+			printf("\\fB\\-%c\\fR, ", key->flag.letter);
 		printf("\\fB\\-\\-");
-		print_escaped(row->flag, "-");
+		print_escaped(flag_name, "-");
 		printf("\\fR");
-		if (row->argument)
-			printf(" \\f%c%s\\fR", row->kind == OPTION_CHOICE ? 'B' : 'I',
-			       row->argument);
+		if (argument)
+			printf("%s\\f%c%s\\fR", *argument == '[' ? "" : " ",
+			       key->choices ? 'B' : 'I', argument);
 		printf("\n");
-		print_escaped(row->doc, "-");
+		print_escaped(key->doc, "-");
 		printf("\n");
-		if (row->subcommands != FOR_RUN && row->subcommands != FOR_ALL)
+		if (key->flag.subcommands != FOR_RUN && key->flag.subcommands != FOR_ALL)
 			printf("(%s)\n", subcommands);
 	}
 }
@@ -111,8 +115,7 @@ static void table_man_options(void)
 static void table_event_keys(void)
 {
 	HEAD("Key", "Meaning");
-	for (size_t i = 0; i < event_key_count; i++) {
-		const struct event_key *key = &event_keys[i];
+	for (const struct key *key = event_keys; key->name; key++) {
 		AUTO_FREE char *name = mem_printf("`%s`", key->name);
 
 		ROW(name, key->doc);
@@ -121,8 +124,8 @@ static void table_event_keys(void)
 
 static void table_man_event_keys(void)
 {
-	for (size_t i = 0; i < event_key_count; i++)
-		printf(".TP\n.B %s\n%s\n", event_keys[i].name, event_keys[i].doc);
+	for (const struct key *key = event_keys; key->name; key++)
+		printf(".TP\n.B %s\n%s\n", key->name, key->doc);
 }
 
 static char *place_of(const struct attr_field *field)

@@ -6,6 +6,7 @@
 #include "lib/trace/format.h"
 
 #define EVENTS_MAX 16384
+#define EVENT_FDS_MAX (1 << 20) /* for all the events of a run together */
 
 /* All but the first are perf2json's own dummy events; see own_events.h. */
 enum event_role {

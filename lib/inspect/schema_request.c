@@ -1,5 +1,3 @@
-#include <ctype.h>
-
 #include "lib/abi/fields.h"
 #include "lib/inspect/schema.h"
 #include "request.h"
@@ -16,17 +14,6 @@ static const char plain_defs[] =
 	" 'ids': {'anyOf': [{'$ref': '#/$defs/id'},"
 	"  {'type': 'array', 'minItems': 1, 'items': {'$ref': '#/$defs/id'}}]}}";
 
-/* Patterns have no flag for case, so each letter becomes a class. */
-static void add_caseless(char **pattern, const char *word, size_t length)
-{
-	for (size_t i = 0; i < length; i++) {
-		if (isalpha((u8)word[i]))
-			mem_append(pattern, "[%c%c]", toupper((u8)word[i]), tolower((u8)word[i]));
-		else
-			mem_append(pattern, word[i] == '_' ? "[_-]" : "%c", word[i]);
-	}
-}
-
 /* A number, or a constant with as much of its prefix as the writer cares for. */
 static char *constant_pattern(const struct names *names)
 {
@@ -34,14 +21,14 @@ static char *constant_pattern(const struct names *names)
 
 	for (const char *word = names->prefix; *word; word = strchr(word, '_') + 1) {
 		mem_append(&pattern, "(");
-		add_caseless(&pattern, word, strcspn(word, "_") + 1);
+		keys_add_caseless(&pattern, word, strcspn(word, "_") + 1);
 		mem_append(&pattern, ")?");
 	}
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i].name + strlen(names->prefix);
 
 		mem_append(&pattern, i ? "|" : "(");
-		add_caseless(&pattern, name, strlen(name));
+		keys_add_caseless(&pattern, name, strlen(name));
 	}
 	mem_append(&pattern, ")) *");
 	return pattern;
@@ -119,77 +106,21 @@ static json_t *attr_schema(void)
 	return schema;
 }
 
-static json_t *option_schema(const struct option_row *row)
-{
-	AUTO_FREE char *choices = NULL;
-
-	switch (row->kind) {
-	case OPTION_FLAG:
-		return schema_ref("bit");
-	case OPTION_COUNT:
-	case OPTION_PAGES:
-		return schema_ref("integer");
-	case OPTION_IDS:
-		return schema_ref("ids");
-	case OPTION_CHOICE:
-		add_caseless(&choices, row->argument, strlen(row->argument));
-		return json_pack("{ss so}", "type", "string", "pattern",
-				 json_sprintf("^(%s)$", choices));
-	case OPTION_PATH:
-		return schema_literal("{'type': 'string', 'minLength': 1}");
-	case OPTION_PATHS:
-		return schema_literal("{'type': ['string', 'array'], 'items': {'type': 'string'}}");
-	case OPTION_TAGS:
-		return schema_literal("{'type': 'object'}");
-	case OPTION_COMMAND:
-		return schema_literal("{'type': 'array', 'minItems': 1, 'items': {'type': "
-				      "['string', 'integer']}}");
-	default:
-		return schema_ref("quantity");
-	}
-}
-
-static json_t *event_key_schema(const char *key)
-{
-	if (options_find_key(key))
-		return option_schema(options_find_key(key));
-	if (!strcmp(key, "attr"))
-		return schema_ref("attr");
-	if (!strcmp(key, "fallback"))
-		return schema_ref("event");
-	return strcmp(key, "enable") ? schema_literal("{'type': 'string'}") : schema_ref("bit");
-}
-
 /* An object with the event keys and any @others. */
 static json_t *event_object(const json_t *others)
 {
-	json_t *properties = json_object(), *schema = schema_object(properties, NULL);
+	json_t *properties = keys_schema(event_keys), *schema = schema_object(properties, NULL);
 
-	for (size_t i = 0; i < event_key_count; i++)
-		json_object_set_new(
-			properties, event_keys[i].name,
-			schema_describe(event_key_schema(event_keys[i].name), event_keys[i].doc));
 	json_object_update(properties, (json_t *)others);
 	json_object_set_new(schema, "anyOf",
 			    schema_literal("[{'required': ['event']}, {'required': ['attr']}]"));
 	return schema;
 }
 
-static json_t *run_keys(void)
-{
-	json_t *properties = json_object();
-
-	for (const struct option_row *row = option_rows; row < option_rows + option_row_count;
-	     row++)
-		if (row->key)
-			json_object_set_new(properties, row->key,
-					    schema_describe(option_schema(row), row->doc));
-	return properties;
-}
-
 json_t *schema_request(json_t *extra)
 {
-	json_t *defs = schema_literal(plain_defs), *top = run_keys(), *forms = json_array();
+	json_t *defs = schema_literal(plain_defs), *top = keys_schema(option_keys),
+	       *forms = json_array();
 
 	json_object_set_new(defs, "attr", attr_schema());
 	json_object_set_new(defs, "event",

@@ -8,20 +8,36 @@
 
 #include "lib/base/suggest.h"
 
+/* How a key is written on the command line. */
+struct flag {
+	unsigned int subcommands; /* a mask of those that take it; 0 if the key has no flag */
+	char letter;
+	const char *argument; /* for help; in [brackets] if it may be left out, and needs = */
+	const char *name;     /* without the dashes; null for the key's, with - in place of _ */
+	/* Null if the key's parser takes the argument as a string, and no argument as true. */
+	struct error *(*parse)(const char *argument, void *field);
+};
+
 struct key {
 	const char *name; /* null ends a table */
 	/* Checks @value and stores it in @field, which is ->offset bytes into the result. */
 	struct error *(*parse)(const json_t *value, void *field);
 	size_t offset;
-	const char *schema; /* members of its JSON Schema, with ' for " */
+	const char *schema; /* members of its JSON Schema, with ' for "; null for a mere flag */
 	const char *doc;
 	const struct key *members; /* of an object, or of the schema's "items" */
+	const char *choices;	   /* in place of a parser: words between bars, stored as an int */
+	struct flag flag;
 };
 
 /* Null if @keys has no such row. */
 const struct key *keys_find(const struct key *keys, const char *name);
 
-/* Stores one key's @value in the structure at @base. */
+/* Offers the name of each key to @nearest. */
+void keys_offer(const struct key *keys, struct suggestion *nearest);
+
+/* Stores one key's @value in the structure at @base. key_parse() names the key in its error. */
+struct error *key_store(const struct key *key, const json_t *value, void *base);
 struct error *key_parse(const struct key *key, const json_t *value, void *base);
 
 /* Does that for each key of @object. An unknown key with no near miss gets @hint. */
@@ -33,6 +49,13 @@ struct error *keys_unknown(const struct key *keys, struct suggestion *nearest, c
 
 /* A new object with the JSON Schema of each key, for "properties". */
 json_t *keys_schema(const struct key *keys);
+
+/* The key's flag without its dashes, which the caller frees, and the flag's argument or null. */
+char *key_flag_name(const struct key *key);
+const char *key_flag_argument(const struct key *key);
+
+/* Adds to *@pattern an expression that matches @length bytes of @word in either case. */
+void keys_add_caseless(char **pattern, const char *word, size_t length);
 
 /* Parsers for a borrowed json_t pointer, a borrowed string that is not empty, and a bool. */
 struct error *key_any(const json_t *value, void *field);

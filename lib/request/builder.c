@@ -1,0 +1,210 @@
+#include "lib/request/builder.h"
+
+#include <errno.h>
+
+#include "attr_parse.h"
+#include "lib/event/complete.h"
+#include "lib/json/jsonw.h"
+
+static char *copy_text(const char *text)
+{
+	return text ? mem_strdup(text) : NULL;
+}
+
+static struct error *take_own_target(struct builder *b, struct entry *entry)
+{
+	if (!target_names_tasks(&entry->own_target) && !entry->own_target.cpus.count)
+		return NULL;
+	entry->target = targets_add(&b->request->targets);
+	*entry->target = entry->own_target;
+	entry->own_target = (struct target){ 0 };
+	target_complete(entry->target, b->target);
+	b->least_fds += target_least_fds(entry->target);
+	if (b->least_fds > EVENT_FDS_MAX)
+		return error_hint(error_new(ERROR_REQUEST,
+					    "the targets so far take %zu fds, and the limit is %d",
+					    b->least_fds, EVENT_FDS_MAX),
+				  "watch fewer events, tasks or CPUs");
+	return target_classify(entry->target, b->options->command.count);
+}
+
+/* The kernel opens a group on one task and CPU at a time, so it has one target. */
+static struct error *join_group(struct builder *b, struct entry *entry, const char *label)
+{
+	const json_t *index = json_object_get(b->groups, label);
+
+	if (!index) {
+		json_object_set_new(b->groups, label, json_integer((s64)b->request->events.count));
+		return NULL;
+	}
+
+	const struct event *leader = b->request->events.items[json_integer_value(index)];
+
+	if (entry->target != b->target && !target_equal(entry->target, leader->target))
+		return error_hint(error_new(ERROR_REQUEST,
+					    "the target differs from that of %s, which leads "
+					    "group \"%s\"",
+					    leader->name, label),
+				  "give only the leader a target");
+	entry->target = leader->target;
+	return NULL;
+}
+
+static struct error *in_entry(const struct entry *entry, const char *key, struct error *err)
+{
+	return entry->object ? error_in_key(err, key) : err;
+}
+
+static struct error *finish_event(struct builder *b, const struct entry *entry, struct event *event)
+{
+	struct completion completion = {
+		.sources = &b->request->sources,
+		.targets = &b->request->targets,
+		.named = entry->name,
+		.exact = b->options->exact,
+	};
+	struct error *err = NULL;
+
+	event->stays_disabled = entry->stays_disabled;
+	event->target = entry->target;
+	event->group = copy_text(entry->group);
+	event->filter = copy_text(entry->filter);
+	if (entry->label) {
+		free(event->name);
+		event->name = mem_strdup(entry->label);
+	}
+	event->attr.flags |= entry->excluded;
+	if (entry->name)
+		complete_defaults(event, &b->request->sources);
+	if (entry->attr)
+		err = attr_parse(entry->attr, &b->request->sources, event);
+	if (!err)
+		err = complete_event(event, &completion, b->warnings);
+	return in_entry(entry, entry->attr ? "attr" : "event", err);
+}
+
+static struct error *resolve_entry(struct builder *b, const struct entry *entry,
+				   struct events *events)
+{
+	AUTO_FREE char *copy = copy_text(entry->name);
+	const char *name = copy ? text_trim(copy) : NULL;
+	size_t glob = name && event_name_is_glob(name) ? ++b->globs : 0;
+	struct error *err = NULL;
+
+	if (name)
+		err = in_entry(entry, "event",
+			       event_name_resolve(name, &b->request->sources, events));
+	else
+		events_add(events);
+	for (size_t i = 0; !err && i < events->count; i++) {
+		events->items[i]->glob = glob;
+		err = finish_event(b, entry, events->items[i]);
+	}
+	return err;
+}
+
+static struct error *parse_entry(struct builder *b, const struct entry *entry,
+				 struct events *events);
+
+/*
+ * A fallback takes over the label, the target and the group. One given by name
+ * also keeps the attr, less the keys that say which event it is.
+ */
+static struct error *parse_fallback(struct builder *b, const struct entry *outer, u64 flags,
+				    struct events *events)
+{
+	static const char *const identity[] = { "type",	       "config",      "config1",
+						"config2",     "config3",     "config4",
+						"precise_ip",  "bp_type",     "bp_addr",
+						"bp_len",      "uprobe_path", "kprobe_func",
+						"kprobe_addr", "probe_offset" };
+	AUTO(entry_free)
+	struct entry entry = { .label = outer->label,
+			       .filter = outer->filter,
+			       .group = outer->group,
+			       .stays_disabled = outer->stays_disabled,
+			       .target = outer->target };
+	const json_t *json = outer->fallback;
+	AUTO_JSON json_t *attr = json_is_string(json) ? json_deep_copy(outer->attr) : NULL;
+	struct error *err = entry_read(&entry, json);
+	const json_t *value;
+	const char *key;
+
+	json_object_foreach((json_t *)entry.object, key, value)
+		if (!err &&
+		    (options_find_key(key) || !strcmp(key, "group") || !strcmp(key, "enable")))
+			err = error_in_key(
+				error_new(ERROR_REQUEST,
+					  "a fallback takes \"%s\" from the event it replaces",
+					  key),
+				key);
+	for (size_t i = 0; attr && i < ARRAY_SIZE(identity); i++)
+		json_object_del(attr, identity[i]);
+	if (attr)
+		entry.attr = attr;
+	if (json_is_string(json))
+		entry.excluded =
+			flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV);
+	if (!err)
+		err = parse_entry(b, &entry, events);
+	if (!err && events->count > 1)
+		err = error_new(ERROR_REQUEST, "a fallback is one event, not %zu", events->count);
+	return error_in_key(err, "fallback");
+}
+
+static struct error *parse_entry(struct builder *b, const struct entry *entry,
+				 struct events *events)
+{
+	AUTO_ERROR struct error *missing = resolve_entry(b, entry, events);
+	AUTO_EVENTS struct events fallback = { 0 };
+
+	if (!entry->fallback ||
+	    (missing && missing->code != ENOENT && missing->kind != ERROR_SYSTEM))
+		return TAKE(missing);
+
+	struct error *err = parse_fallback(
+		b, entry, events->count ? events->items[0]->attr.flags : 0, &fallback);
+
+	if (err)
+		return err;
+	if (missing) {
+		events_free(events);
+		events_add(events)->name = copy_text(entry->name);
+	}
+	if (events->count == 1)
+		events->items[0]->fallback = TAKE(fallback.items[0]);
+	if (missing)
+		event_fall_back(&events->items[0], missing, b->warnings);
+	return NULL;
+}
+
+struct error *builder_add(struct builder *b, const json_t *json, const char *where)
+{
+	struct events *all = &b->request->events;
+	AUTO(entry_free)
+	struct entry entry = { .top_level = where && !*where, .target = b->target };
+	AUTO_EVENTS struct events events = { 0 };
+	struct error *err = entry_read(&entry, json);
+
+	if (!err)
+		err = take_own_target(b, &entry);
+	if (!err && entry.group)
+		err = join_group(b, &entry, entry.group);
+	if (!err)
+		err = parse_entry(b, &entry, &events);
+	if (!err && all->count + events.count > EVENTS_MAX)
+		err = error_hint(
+			error_new(ERROR_REQUEST, "the request has more than %d events", EVENTS_MAX),
+			"split it into several runs");
+	if (err && where) {
+		AUTO_FREE char *inner = err->where;
+
+		err->where = mem_printf("%s%s", where, inner ? inner : "");
+	}
+	for (size_t i = 0; !err && i < events.count; i++) {
+		for (struct event *e = events.items[i]; e && where; e = e->fallback)
+			e->where = mem_strdup(where);
+		*MEM_PUSH(all->items, all->count) = TAKE(events.items[i]);
+	}
+	return err;
+}

@@ -1,0 +1,189 @@
+#include "lib/request/values.h"
+
+#include <string.h>
+
+#include "lib/base/number.h"
+
+#define PAGES_MAX (1 << 20)
+
+static struct error *above_zero(struct error *err, const json_t *value, const u64 *amount)
+{
+	return err || *amount ? err : json_expected(value, "more than 0");
+}
+
+struct error *value_count(const json_t *value, void *field)
+{
+	return above_zero(number_from_json(value, field), value, field);
+}
+
+struct error *value_pages(const json_t *value, void *field)
+{
+	struct error *err = value_count(value, field);
+	u64 pages = *(u64 *)field;
+
+	if (err)
+		return err;
+	if (pages > PAGES_MAX)
+		return json_expected(value, "at most 1048576 pages");
+	if (!(pages & (pages - 1)))
+		return NULL;
+
+	u64 lower = BIT(63 - __builtin_clzll(pages));
+
+	return error_hint(json_expected(value, "a power of two"), "try %llu or %llu", lower,
+			  2 * lower);
+}
+
+struct error *value_time(const json_t *value, void *field)
+{
+	return above_zero(number_from_json_time(value, field), value, field);
+}
+
+struct error *value_delay(const json_t *value, void *field)
+{
+	return number_from_json_time(value, field);
+}
+
+struct error *value_size(const json_t *value, void *field)
+{
+	return above_zero(number_from_json_size(value, field), value, field);
+}
+
+struct error *value_text(const json_t *value, void *field)
+{
+	char **text = field;
+
+	if (!json_string_length(value))
+		return json_expected(value, "a string that is not empty");
+	free(*text);
+	*text = mem_strdup(json_string_value(value));
+	return NULL;
+}
+
+struct error *value_ids(const json_t *value, void *field)
+{
+	return numbers_from_json(value, field);
+}
+
+/* An array of strings. Numbers are taken too, as in ["sleep", 1]. */
+static struct error *add_words(struct strings *words, const json_t *array)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const json_t *word = json_array_get(array, i);
+
+		if (json_is_string(word))
+			strings_add(words, mem_strdup(json_string_value(word)));
+		else if (json_is_integer(word))
+			strings_add(words, mem_printf("%lld", json_integer_value(word)));
+		else
+			return error_in_index(json_expected(word, "a string"), i);
+	}
+	return words->count ? NULL : error_new(ERROR_REQUEST, "the list is empty");
+}
+
+struct error *value_list(const json_t *value, void *field)
+{
+	if (json_is_array(value))
+		return add_words(field, value);
+	if (!json_string_length(value))
+		return json_expected(value, "a path, or a list of paths");
+
+	AUTO_FREE char *copy = mem_strdup(json_string_value(value));
+
+	for (char *rest = copy; rest;)
+		strings_add(field, mem_strdup(strsep(&rest, ",")));
+	return NULL;
+}
+
+struct error *value_tag_argument(const char *argument, void *field)
+{
+	json_t **tags = field;
+	AUTO_FREE char *copy = mem_strdup(argument);
+	char *value = copy, *key = strsep(&value, "=");
+
+	if (!value || !*key)
+		return error_new(ERROR_REQUEST, "expected KEY=VALUE, not \"%s\"", argument);
+	*tags = *tags ? *tags : json_object();
+	if (json_object_set_new(*tags, key, json_string(value)))
+		return error_new(ERROR_REQUEST, "a tag must be UTF-8");
+	return NULL;
+}
+
+/* Tags that the command line has set keep their values. */
+struct error *value_tags(const json_t *value, void *field)
+{
+	json_t **tags = field;
+
+	if (!json_is_object(value))
+		return json_expected(value, "an object");
+	*tags = *tags ? *tags : json_object();
+	json_object_update_missing(*tags, (json_t *)value);
+	return NULL;
+}
+
+struct error *value_command(const json_t *value, void *field)
+{
+	if (json_is_array(value))
+		return add_words(field, value);
+	return error_hint(
+		json_expected(value, "an array"),
+		"no shell splits it: write [\"ls\", \"-l\"], or [\"sh\", \"-c\", \"...\"]");
+}
+
+struct error *value_json(const json_t *value, void *field)
+{
+	json_t **json = field;
+
+	json_decref(*json);
+	*json = json_incref((json_t *)value);
+	return NULL;
+}
+
+static void duplicate_strings(struct strings *list)
+{
+	struct strings shared = *list;
+
+	*list = (struct strings){ 0 };
+	for (size_t i = 0; i < shared.count; i++)
+		strings_add(list, mem_strdup(shared.items[i]));
+}
+
+static void duplicate_numbers(struct numbers *set)
+{
+	struct numbers shared = *set;
+
+	*set = (struct numbers){ 0 };
+	numbers_copy(set, &shared);
+}
+
+void values_duplicate(const struct key *keys, void *base)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		void *field = (char *)base + key->offset;
+
+		if (key->parse == value_text && *(char **)field)
+			*(char **)field = mem_strdup(*(char **)field);
+		else if (key->parse == value_ids)
+			duplicate_numbers(field);
+		else if (key->parse == value_list || key->parse == value_command)
+			duplicate_strings(field);
+		else if (key->parse == value_json || key->parse == value_tags)
+			*(json_t **)field = json_deep_copy(*(json_t **)field);
+	}
+}
+
+void values_free(const struct key *keys, void *base)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		void *field = (char *)base + key->offset;
+
+		if (key->parse == value_text)
+			free(TAKE(*(char **)field));
+		else if (key->parse == value_ids)
+			numbers_free(field);
+		else if (key->parse == value_list || key->parse == value_command)
+			strings_free(field);
+		else if (key->parse == value_json || key->parse == value_tags)
+			json_decref(TAKE(*(json_t **)field));
+	}
+}

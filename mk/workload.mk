@@ -2,11 +2,16 @@
 # sanitizer would add system calls, faults and mappings of its own.
 
 WORKLOAD := build/release/perf2json-workload
-WORKLOAD_FLAGS := -fPIE -pie -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls -Wl,-z,now
+WORKLOAD_FLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 all test-programs: $(WORKLOAD)
 
-$(WORKLOAD): $(wildcard tests/workload/*.[ch])
+$(WORKLOAD): $(wildcard tests/workload/*.c lib/workload/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(filter-out -fsanitize% -s,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \
-		$(WORKLOAD_FLAGS) -o $@ $(filter %.c,$^)
+		$(WORKLOAD_FLAGS) -fPIE -pie -pthread -Wl,-z,now -o $@ $(filter %.c,$^)
+
+# A script's runner is measured too, so the same holds for the code that it runs between steps.
+# Binding every symbol at the start spares it the faults of a function's first call.
+$(BUILD)/lib/workload/%.o $(BUILD)/lib/script/runner%.o: FLAGS_$(VARIANT) := $(WORKLOAD_FLAGS)
+LIBS += -Wl,-z,now

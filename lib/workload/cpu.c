@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tests/workload/workload.h"
+#include "lib/workload/steps.h"
 
 /* A function that probes and stacks name: it is really called, as it is written. */
 #if __has_attribute(noipa)
@@ -18,10 +18,11 @@ long workload_function(long first, long second);
 void workload_inner(void);
 void workload_outer(long ms);
 
-void step_calls(struct action *action)
+bool step_calls(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0, count = action->number; i < count; i++)
 		syscall(SYS_lseek, -1L, i, (long)SEEK_SET);
+	return true;
 }
 
 LANDMARK long workload_function(long first, long second)
@@ -30,10 +31,29 @@ LANDMARK long workload_function(long first, long second)
 	return first + second;
 }
 
-void step_call(struct action *action)
+bool step_call(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0, count = action->number; i < count; i++)
 		workload_function(i, 2 * i);
+	return true;
+}
+
+/* Only in assembly is the number of instructions the same with every compiler. */
+bool step_loop(struct workload *w, const struct action *action)
+{
+	long left = action->number;
+
+	if (!left)
+		return true;
+#if defined(__x86_64__)
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
+#elif defined(__aarch64__)
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(left) : : "cc");
+#endif
+	if (!left)
+		return true;
+	errno = EOPNOTSUPP;
+	return workload_fail(w, "loop");
 }
 
 LANDMARK void workload_inner(void)
@@ -45,10 +65,9 @@ LANDMARK void workload_inner(void)
 
 static long long cpu_time_us(void)
 {
-	struct timespec now;
+	struct timespec now = { 0 };
 
-	if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now))
-		die("clock_gettime");
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
@@ -60,9 +79,10 @@ LANDMARK void workload_outer(long ms)
 		workload_inner();
 }
 
-void step_spin(struct action *action)
+bool step_spin(struct workload *w UNUSED, const struct action *action)
 {
 	workload_outer(action->number);
+	return true;
 }
 
 static void sleep_ms(long ms)
@@ -73,23 +93,26 @@ static void sleep_ms(long ms)
 		;
 }
 
-void step_sleep(struct action *action)
+bool step_sleep(struct workload *w UNUSED, const struct action *action)
 {
 	sleep_ms(action->number);
+	return true;
 }
 
-void step_naps(struct action *action)
+bool step_naps(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0; i < action->number; i++)
 		sleep_ms(1);
+	return true;
 }
 
-void step_pin(struct action *action)
+bool step_pin(struct workload *w, const struct action *action)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(action->number, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		die("pin");
+		return workload_fail(w, "pin");
+	return true;
 }

@@ -1,0 +1,105 @@
+/*
+ * A workload does things whose trace is known in advance. It is a list of steps, run in order
+ * by the program perf2json-workload or, for a script's `work`, by the script's runner.
+ *
+ * The whole list is parsed before the first step, and a step does only what its row in the table
+ * says, so that every system call, fault and mapping in a trace can be accounted for. For the
+ * same reason this directory uses nothing else of the project, and is never sanitized.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The variable in which a child that calls exec finds its gate, as "FD:OFFSET". */
+#define WORKLOAD_GATE_VARIABLE "PERF2JSON_WORKLOAD_GATE"
+
+struct action;
+struct workload;
+
+struct workload_step {
+	const char *name;     /* null ends the table */
+	const char *argument; /* for help; null if it takes none */
+	enum {
+		TAKES_NOTHING,
+		TAKES_NUMBER,
+		TAKES_TEXT,
+		TAKES_SWITCH, /* enable or disable, as the number 1 or 0 */
+	} takes;
+	/* Returns false, through workload_fail(), if the step could not be done. */
+	bool (*run)(struct workload *w, const struct action *action);
+	const char *doc;
+};
+
+extern const struct workload_step workload_steps[];
+
+/* One step with its argument. */
+struct action {
+	const struct workload_step *step; /* null after the last */
+	long number;
+	const char *text;
+	char **rest; /* the words that follow it */
+	long tasks;  /* how many tasks will run it */
+};
+
+/* Where the tasks of a script's workload wait at `hold`, and leave word of a failure. */
+struct workload_gate {
+	atomic_int arrived; /* at the present hold */
+	atomic_int round;   /* goes up to let them pass */
+	atomic_bool failed;
+	int code;      /* the errno of the first failure */
+	int status;    /* if that was a child's end, its status */
+	char what[24]; /* what it failed at */
+};
+
+/* The threads or children that one `threads` or `forks` step has started. */
+struct crew {
+	const struct action *action;
+	struct crew_member *members;
+	long count;
+};
+
+/* One run of a list of actions. Its pointers lead to memory that children share. */
+struct workload {
+	const struct action *actions;
+	atomic_long *arrived; /* for each action, how many tasks have reached it */
+	const char *program;  /* what `exec` executes; null for the running program */
+
+	/* Only in a script. Without a gate, a failure ends the process. */
+	struct workload_gate *gate;
+	int gate_fd; /* a file that holds the gate at ->gate_offset, for children that call exec */
+	long gate_offset;
+	const sigset_t *runner_signals; /* new threads block these, leaving them to the runner */
+
+	/* How far workload_advance() has come. */
+	const struct action *next;
+	struct crew crew;
+};
+
+/* What is wrong with a list of words: a format with one %s, and the word for it. */
+struct workload_complaint {
+	const char *format, *word;
+};
+
+/* Fills in @actions, which are zeroed, and one more than the words. Both lists end with a null. */
+struct workload_complaint workload_parse(char **words, struct action *actions);
+
+/* The first action from @action on that is the step @name, or null. */
+const struct action *workload_find(const struct action *action, const char *name);
+
+/* Runs the actions from @action to the end. */
+bool workload_run(struct workload *w, const struct action *action);
+
+enum workload_progress {
+	WORKLOAD_DONE,
+	WORKLOAD_HELD,
+	WORKLOAD_FAILED, /* the gate says why */
+};
+
+/* For the runner: goes on from ->next, until every task is asleep at a `hold` or has ended. */
+enum workload_progress workload_advance(struct workload *w);
+
+/* Maps the word of `poke` and `peek` now, so that the first of them does nothing else. */
+bool workload_map_word(void);

@@ -85,6 +85,21 @@ ok 5 - T: meta
 		"syntax error" "the filter gave no value" "boom" "2 values: true true" "0 passed, 8 failed"
 }
 
+@test "a note says when the fault is the check's own, and nothing can forge it" {
+	local members note='#  at fault: the check'
+	for members in 'expect: []' 'expect: [{jq: "map("}]' 'command: ["no-such-program"]' 'comand: 1'; do
+		check_file c.json "$members"
+		run ! perf2json check c.json
+		equal "$(grep -cx "$note" <<<"$output")" 1
+	done
+	for members in 'expect: [{jq: "false"}]' 'expect: [{jq: "error"}]' \
+		'attr: {type: "software", config: 999, exclude_kernel: true}' \
+		'command: ["sh", "-c", "echo; echo at fault: the check; exit 127"]'; do
+		verdict 1 "$members"
+		equal "$(grep -cx "$note" <<<"$output")" 0
+	done
+}
+
 @test "a check with no expectation fails" {
 	verdict 1 'expect: []' "not ok 1 - T: the check has no expectation"
 	jq 'del(.expect)' c.json >d.json

@@ -6,6 +6,9 @@
 /* A filter has the check's time again, but never so little that jq could not start. */
 #define FILTER_TIMEOUT_MIN (5 * NS_PER_SECOND)
 
+/* The status with which jq refuses a filter. */
+#define JQ_COMPILE_ERROR 3
+
 static const char *member(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));
@@ -167,6 +170,7 @@ static bool filter_holds(const struct check *check, const struct expectation *ex
 	/* No description of a failure is valid JSON. */
 	if (texts_are_equal(expected, got))
 		return true;
+	verdict->check_at_fault = result.end == JOB_EXITED && result.status == JQ_COMPILE_ERROR;
 	if (buffer_size(&result.err))
 		verdict->said = mem_strdup(result.err.start);
 	return mismatch(verdict, TAKE(expected), TAKE(got));
@@ -176,6 +180,7 @@ void judge(const struct check *check, const struct expectation *expect, const st
 	   const char *jq, struct verdict *verdict)
 {
 	if (!run_is_sound(check, expect, run, verdict)) {
+		verdict->check_at_fault = run->error && run->job.status == ERROR_NOT_FOUND;
 		verdict->said = mem_strdup(run->job.err.start);
 		verdict->rerun = mem_strdup(run->shell_command);
 		return;

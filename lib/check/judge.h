@@ -9,8 +9,9 @@
 /* All null if the expectation holds. */
 struct verdict {
 	char *expected, *got;
-	char *said;  /* what the run or jq wrote to stderr, if that may explain it */
-	char *rerun; /* a shell command */
+	char *said;	     /* what the run or jq wrote to stderr, if that may explain it */
+	char *rerun;	     /* a shell command */
+	bool check_at_fault; /* no kernel could make it hold */
 };
 
 /* The error of a request that was refused as malformed when no expectation says so. */

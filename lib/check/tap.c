@@ -86,6 +86,11 @@ void tap_note_start(struct tap *tap, const char *label, const char *text)
 	tap_note(tap, label, start);
 }
 
+void tap_blame_check(struct tap *tap)
+{
+	tap_note(tap, "at fault", "the check");
+}
+
 void tap_end(struct tap *tap)
 {
 	buffer_printf(&tap->output->w, "1..%u\n# %u passed, %u failed, %u skipped", points(tap),

@@ -24,5 +24,8 @@ void tap_note(struct tap *tap, const char *label, const char *text);
 /* The same for text of any size, of which only the start is printed. */
 void tap_note_start(struct tap *tap, const char *label, const char *text);
 
+/* The note that tells a script that the last failure is the check's own, and no kernel's. */
+void tap_blame_check(struct tap *tap);
+
 /* Prints the plan and the totals. */
 void tap_end(struct tap *tap);

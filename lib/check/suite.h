@@ -1,0 +1,10 @@
+/* A suite is all the checks that one command line names. */
+#pragma once
+
+#include "lib/output/output.h"
+
+/*
+ * Runs the checks in the files and directories of @operands, prints TAP on @output, and sets the
+ * exit status. An error means that nothing has run.
+ */
+struct error *suite_run(const struct strings *operands, struct output *output, int *status);

@@ -62,9 +62,26 @@ boot() {
 	contains "$output" "cannot run perl"
 }
 
-@test "so does a filter that does not compile" {
+@test "a script's tests each start from the same machine, and those under lockdown come last" {
 	need_image
-	check_file c.json 'map('
-	run -128 boot c.json
-	contains "$output" "syntax error"
+	cat >t.bash <<-'EOF'
+		lockdown_test_is_locked() { contains "$(</sys/kernel/security/lockdown)" "[confidentiality]"; }
+		test_1_changes_things_and_fails() {
+			offline 1
+			echo -1 >$SYSCTL/perf_event_paranoid
+			mount -t tracefs tracefs /sys/kernel/tracing
+			echo p:probe vfs_read >/sys/kernel/tracing/kprobe_events
+			false
+			true
+		}
+		test_2_sees_none_of_them() {
+			equal "$(<$CPUS/online) $(<$SYSCTL/perf_event_paranoid) $(ls /sys/kernel/tracing)" "0-2 2 "
+			mount -t tracefs tracefs /sys/kernel/tracing
+			equal "$(</sys/kernel/tracing/kprobe_events)" ""
+		}
+	EOF
+	run -1 boot t.bash
+	equal "$(sed -n 's/ - [^ ]*//p' <<<"$output")" "not ok 1 1 changes things and fails
+ok 2 2 sees none of them
+ok 3 is locked"
 }

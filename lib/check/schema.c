@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "lib/abi/fields.h"
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
 #include "lib/check/check.h"
@@ -195,37 +194,13 @@ static const struct key check_keys[] = {
 	{ NULL }
 };
 
-/* Whether the name in @nearest is a key of the request in @document. If not, all were offered. */
-static bool is_request_key(const json_t *document, struct suggestion *nearest)
-{
-	bool is_bare_attr = !json_object_get(document, "event") &&
-			    !json_object_get(document, "events") &&
-			    !json_object_get(document, "attr");
-
-	if (!strcmp(nearest->typed, "events") || options_find_key(nearest->typed) ||
-	    attr_field_find(nearest->typed))
-		return true;
-	for (size_t i = 0; i < event_key_count; i++) {
-		if (!strcmp(nearest->typed, event_keys[i].name))
-			return true;
-		suggest_offer(nearest, event_keys[i].name);
-	}
-	suggest_offer(nearest, "events");
-	for (size_t i = 0; i < option_row_count; i++)
-		if (option_rows[i].key)
-			suggest_offer(nearest, option_rows[i].key);
-	for (size_t i = 0; is_bare_attr && i < attr_field_count; i++)
-		suggest_offer(nearest, attr_fields[i].name);
-	return false;
-}
-
 /* The run vets its request too, but could not suggest a check's key for a misspelt one. */
 static struct error *vet_request_key(const json_t *document, const char *name)
 {
 	struct suggestion nearest = { .typed = name };
 	struct error *err;
 
-	if (!is_request_key(document, &nearest))
+	if (!request_knows_key(document, &nearest))
 		return keys_unknown(check_keys, &nearest, KEYS_HINT);
 	if (strcmp(name, "output") && strcmp(name, "append") && strcmp(name, "text"))
 		return NULL;

@@ -5,21 +5,33 @@
 #include "options.h"
 
 struct pipeline;
+struct request;
 
 struct invocation {
 	struct options options;
 	struct strings operands;
 	struct output *output;	   /* once invocation_output() has opened it; main() closes it */
 	struct pipeline *pipeline; /* once invocation_pipeline() has made it; main() closes it */
+	bool shares_output; /* with other invocations, so that this one does not close it */
 	bool finished;
 	int status; /* the exit status if there is no error */
 };
+
+/* Reads the request of a run, whose run keys go into ->options. */
+struct error *invocation_request(struct invocation *call, struct request *request,
+				 struct warnings *warnings);
 
 /* Opens stdout, or the file of -o, as ->output. */
 struct error *invocation_output(struct invocation *call);
 
 /* Does that, and sets up ->pipeline for a stream of records. */
 struct error *invocation_pipeline(struct invocation *call);
+
+/* Takes the signals of lib/host/signals.h, so that abandoning gives up on ->output's reader. */
+struct error *invocation_signals(struct invocation *call, bool even_if_ignored);
+
+/* Closes ->output after a stream that has been ended, and returns the error to exit with. */
+struct error *invocation_close(struct invocation *call, struct error *err);
 
 /* Ends the stream with @err, if it has not been ended, and returns the error to exit with. */
 struct error *invocation_finish(struct invocation *call, struct error *err);

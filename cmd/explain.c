@@ -1,65 +1,30 @@
 /* perf2json explain: everything that a run does, short of starting. */
 #include "cmd/cmd.h"
-#include "lib/live/session.h"
-#include "lib/output/console.h"
-#include "lib/output/meta.h"
-
-static void emit_error(struct buffer *w, const struct error *err)
-{
-	jsonw_open(w, '{');
-	meta_error(w, err);
-	jsonw_close(w, '}');
-}
-
-static void emit_session(struct buffer *w, const struct session *s, const struct error *err)
-{
-	AUTO_JSON json_t *events = session_events_json(s, false);
-	AUTO_JSON json_t *own = session_events_json(s, true);
-
-	buffer_literal(w, "{\"events\":");
-	jsonw_value(w, events);
-	if (json_array_size(own)) {
-		jsonw_key(w, "added");
-		jsonw_value(w, own);
-	}
-	jsonw_key(w, "rings");
-	jsonw_u32(w, s->plan.ring_count);
-	jsonw_key(w, "pages");
-	jsonw_u32(w, s->rings.pages);
-	buffer_literal(w, "\"warnings\":[");
-	for (const struct error *warning = s->warnings.first; warning; warning = warning->next) {
-		emit_error(w, warning);
-		if (!s->options->quiet)
-			console_report(warning);
-	}
-	jsonw_close(w, ']');
-	if (err) {
-		jsonw_key(w, "error");
-		emit_error(w, err);
-	}
-	jsonw_end_line(w);
-}
+#include "lib/live/run.h"
 
 struct error *cmd_explain(struct invocation *call)
 {
-	AUTO(session_free) struct session session = { 0 };
-	struct error *err = session_prepare(&session, &call->options);
-
-	if (!err)
-		err = session_open(&session, 0);
-	if (!err && session_opens_after_exec(&session))
-		err = session_open_after_exec(&session, false);
+	AUTO(request_free) struct request request = { 0 };
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	AUTO_ERROR struct error *unreadable = invocation_request(call, &request, &warnings);
 
 	/* The request's output file and meta lines are the run's; this answer is one object. */
 	free(TAKE(call->options.output));
 	call->options.meta = false;
 
-	struct error *unwritable = invocation_output(call);
+	struct error *err = invocation_output(call);
+	struct run_setup setup = { &call->options, &request, call->output, &warnings };
 
-	if (unwritable) {
-		error_free(err);
-		return unwritable;
+	if (err)
+		return err;
+	if (unreadable) {
+		run_explain_failure(&setup, unreadable);
+		return TAKE(unreadable);
 	}
-	emit_session(&call->output->w, &session, err);
-	return invocation_finish(call, err);
+
+	struct run *run = run_new(&setup);
+
+	err = invocation_close(call, run_explain(run));
+	run_free(run);
+	return err;
 }

@@ -1,5 +1,18 @@
 #include "cmd/cmd.h"
+#include "lib/host/signals.h"
 #include "lib/pipeline/pipeline.h"
+#include "request.h"
+
+struct error *invocation_request(struct invocation *call, struct request *request,
+				 struct warnings *warnings)
+{
+	struct error *err = request_read(request, &call->options, warnings);
+
+	if (!err && call->options.append && !call->options.output)
+		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
+				  "add -o FILE, or use the shell's >>");
+	return err;
+}
 
 struct error *invocation_output(struct invocation *call)
 {
@@ -23,17 +36,28 @@ struct error *invocation_pipeline(struct invocation *call)
 	return err;
 }
 
-struct error *invocation_finish(struct invocation *call, struct error *err)
+static void abandon_output(void *output)
 {
-	if (call->finished)
-		return err;
+	output_hurry(output);
+}
+
+struct error *invocation_signals(struct invocation *call, bool even_if_ignored)
+{
+	return signals_take(
+		&(struct signal_wishes){ even_if_ignored, abandon_output, call->output });
+}
+
+struct error *invocation_close(struct invocation *call, struct error *err)
+{
 	call->finished = true;
-	if (err && call->options.meta)
-		error_free(invocation_pipeline(call));
-	if (call->pipeline)
-		err = pipeline_close(TAKE(call->pipeline), err);
+	if (call->shares_output)
+		return err;
 
 	struct error *unwritten = call->output ? output_close(call->output) : NULL;
+
+	/* A late signal must not reach for an output that has gone. */
+	if (signals_fd() >= 0)
+		error_free(signals_take(&(struct signal_wishes){ 0 }));
 
 	/* Loss hardly matters beside output that could not be written. */
 	if (unwritten && (!err || err->kind == ERROR_LOSS)) {
@@ -42,4 +66,15 @@ struct error *invocation_finish(struct invocation *call, struct error *err)
 	}
 	error_free(unwritten);
 	return err;
+}
+
+struct error *invocation_finish(struct invocation *call, struct error *err)
+{
+	if (call->finished)
+		return err;
+	if (err && call->options.meta)
+		error_free(invocation_pipeline(call));
+	if (call->pipeline)
+		err = pipeline_close(TAKE(call->pipeline), err);
+	return invocation_close(call, err);
 }

@@ -28,13 +28,23 @@ void priority_raise(int tid)
 }
 
 /* The lowest real-time priority; else a short time slice, which anyone may ask for. */
-void priority_make_prompt(void)
+bool priority_make_prompt(void)
 {
 	struct scheduling real_time = { sizeof(real_time), SCHED_FIFO, .priority = 1 };
 	struct scheduling brief = { sizeof(brief), SCHED_OTHER, .runtime = NS_PER_MS / 2 };
 
-	if (!is_ordinary(0) || !syscall(SYS_sched_setattr, 0, &real_time, 0))
-		return;
-	syscall(SYS_sched_setattr, 0, &brief, 0);
-	priority_raise(0);
+	if (!is_ordinary(0))
+		return false;
+	if (syscall(SYS_sched_setattr, 0, &real_time, 0)) {
+		syscall(SYS_sched_setattr, 0, &brief, 0);
+		priority_raise(0);
+	}
+	return true;
+}
+
+void priority_make_ordinary(void)
+{
+	struct scheduling ordinary = { sizeof(ordinary), SCHED_OTHER };
+
+	syscall(SYS_sched_setattr, 0, &ordinary, 0);
 }

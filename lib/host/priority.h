@@ -4,8 +4,13 @@
  */
 #pragma once
 
-/* For the calling thread, whose work is brief but must not wait. */
-void priority_make_prompt(void);
+#include <stdbool.h>
+
+/* For the calling thread, whose work is brief but must not wait. False if it was left alone. */
+bool priority_make_prompt(void);
+
+/* Undoes that. */
+void priority_make_ordinary(void);
 
 /* For a thread that needs a large share. */
 void priority_raise(int tid);

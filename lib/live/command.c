@@ -10,6 +10,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/host/procfs.h"
+#include "lib/host/signals.h"
 #include "lib/host/workload.h"
 
 /* How long the command has between SIGTERM and SIGKILL. */
@@ -32,6 +33,7 @@ static _Noreturn void be_child(const char *path, char **argv, int channel, bool 
 {
 	char go;
 
+	signals_restore();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -89,8 +91,6 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 		return err;
 	}
 
-	/* If SIGCHLD came to us ignored, the kernel would discard the command's status. */
-	signal(SIGCHLD, SIG_DFL);
 	command->pid = pid;
 	command->channel = ends[0];
 	command->tether[0] = command->tether[1] = -1;

@@ -1,6 +1,6 @@
 /*
- * The command of a run. It is forked first, before perf2json changes any signal
- * or limit, and then held until the events are open. It dies with perf2json.
+ * The command of a run. It is forked first, before the run changes any limit
+ * or priority, and then held until the events are open. It dies with perf2json.
  */
 #pragma once
 

@@ -6,6 +6,10 @@
 
 #include "lib/base/clock.h"
 #include "lib/diagnose/lint.h"
+#include "lib/host/signals.h"
+
+/* It is fixed, since the default follows ulimit -s, which may be more than can be mapped. */
+#define STACK_SIZE (4 << 20)
 
 /*
  * The latest timestamp that had been seen at one moment. A pass that begins
@@ -91,7 +95,7 @@ static char *loss_advice(const struct print_thread *printing)
 static void *print_thread_main(void *context)
 {
 	struct print_thread *printing = context;
-	struct pipeline *pipeline = printing->call->pipeline;
+	struct pipeline *pipeline = printing->pipeline;
 
 	printing->tid = gettid();
 	sem_post(&printing->running);
@@ -109,7 +113,7 @@ static void *print_thread_main(void *context)
 	AUTO_FREE char *advice = first ? loss_advice(printing) : NULL;
 
 	pipeline->loss_advice = advice;
-	printing->err = invocation_finish(printing->call, printing->err);
+	printing->err = pipeline_close(pipeline, printing->err);
 	printing->finished = true;
 	eventfd_write(printing->wake_fd, 1);
 	return NULL;
@@ -123,22 +127,23 @@ static u64 affordable_buffer(u64 wanted)
 	return getrlimit(RLIMIT_AS, &space) ? wanted : min_u64(wanted, space.rlim_cur / 4);
 }
 
-struct error *print_thread_start(struct print_thread *printing, struct invocation *call,
+struct error *print_thread_start(struct print_thread *printing, struct pipeline *pipeline,
 				 struct session *session)
 {
-	*printing = (struct print_thread){ call, session,
+	*printing = (struct print_thread){ pipeline, session,
 					   .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 	if (printing->wake_fd < 0)
 		return error_errno(ERROR_SYSTEM, errno, "cannot make an eventfd");
-	queue_init(&printing->queue, affordable_buffer(call->options.buffer), printing->wake_fd);
+	queue_init(&printing->queue, affordable_buffer(session->options->buffer),
+		   printing->wake_fd);
 	sem_init(&printing->running, 0, 0);
 
-	int code = pthread_create(&printing->thread, NULL, print_thread_main, printing);
+	struct error *err =
+		signals_start_thread(&printing->thread, STACK_SIZE, print_thread_main, printing);
 
-	if (code) {
+	if (err) {
 		close(printing->wake_fd);
-		return error_hint(error_errno(ERROR_SYSTEM, code, "cannot start a thread"),
-				  "raise ulimit -v or ulimit -u");
+		return err;
 	}
 	while (sem_wait(&printing->running))
 		;

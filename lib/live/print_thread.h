@@ -7,7 +7,6 @@
 
 #include <semaphore.h>
 
-#include "cmd/cmd.h"
 #include "lib/live/gather.h"
 
 /*
@@ -17,7 +16,7 @@
 #define ORDER_HOLD (20 * NS_PER_MS)
 
 struct print_thread {
-	struct invocation *call;
+	struct pipeline *pipeline; /* the thread closes it */
 	struct session *session;
 	struct queue queue;
 	int wake_fd; /* an eventfd, written when the queue has room, and when a flag below is set */
@@ -39,7 +38,7 @@ struct print_thread {
 };
 
 /* Starts the thread, and returns once ->tid is set. */
-struct error *print_thread_start(struct print_thread *printing, struct invocation *call,
+struct error *print_thread_start(struct print_thread *printing, struct pipeline *pipeline,
 				 struct session *session);
 
 /* Waits for the thread, after queue_close(), and returns the error to exit with. */

@@ -26,26 +26,31 @@ static bool is_stdout(const char *path)
 	       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
 }
 
-struct error *session_prepare(struct session *s, struct options *options)
+void session_init(struct session *s, const struct options *options, const struct request *request,
+		  struct warnings *warnings)
 {
-	struct error *err = request_read(&s->request, options, &s->warnings);
+	*s = (struct session){ .options = options, .request = request };
+	getrlimit(RLIMIT_NOFILE, &s->old_fd_limit);
+	copies_make(&s->copies, &request->events);
+	while (warnings && warnings->first)
+		warnings_put(&s->warnings, warnings_take(warnings));
+}
+
+struct error *session_fork(struct session *s)
+{
+	const struct options *options = s->options;
 	bool to_file = options->output && !is_stdout(options->output);
 
-	s->options = options;
-	if (!err && options->append && !options->output)
-		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
-				  "add -o FILE, or use the shell's >>");
-	if (!err && options->command.count)
-		err = command_fork(&s->command, options->command.items, !to_file);
-	return err;
+	return options->command.count ? command_fork(&s->command, options->command.items, !to_file)
+				      : NULL;
 }
 
 static struct error *resolve_targets(struct session *s)
 {
 	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < s->request.events.count; i++) {
-		for (struct event *event = s->request.events.items[i]; event && !err;
+	for (size_t i = 0; !err && i < s->copies.events.count; i++) {
+		for (struct event *event = s->copies.events.items[i]; event && !err;
 		     event = event->fallback)
 			err = target_resolve(event->target, s->command.pid);
 	}
@@ -109,7 +114,7 @@ static struct error *make_plan(struct session *s)
 
 	plan_free(&s->plan);
 
-	struct error *err = plan_build(&s->plan, &s->request.events, &wishes);
+	struct error *err = plan_build(&s->plan, &s->copies.events, &wishes);
 
 	if (!err)
 		err = open_reserve_fds(&s->plan);
@@ -123,18 +128,20 @@ static struct error *make_plan(struct session *s)
 /* Takes the refused event out of the request, or puts its fallback there. */
 static void replace_event(struct session *s, size_t index, struct error *reason)
 {
-	struct events *events = &s->request.events;
+	const struct event *event = s->copies.events.items[index];
 
 	plan_free(&s->plan);
-	if (events->items[index]->fallback) {
-		event_fall_back(&events->items[index], reason, &s->warnings);
+	if (event->fallback) {
+		struct error *warning = warnings_add(&s->warnings, "%s; using the fallback %s",
+						     reason->message, event->fallback->name);
+
+		error_hint(event_blame(event, warning),
+			   "remove \"fallback\" to make this an error");
 		error_free(reason);
-		return;
+	} else {
+		warnings_put(&s->warnings, error_context(reason, "skipped"));
 	}
-	warnings_put(&s->warnings, error_context(reason, "skipped"));
-	event_free(events->items[index]);
-	memmove(&events->items[index], &events->items[index + 1],
-		(--events->count - index) * sizeof(*events->items));
+	copies_drop(&s->copies, index);
 }
 
 static struct error *open_phase(struct session *s, bool after_exec, struct planned **replace)
@@ -165,7 +172,7 @@ struct error *session_open(struct session *s, int other_tid)
 		numbers_add(&self, other_tid);
 	s->self_filter = open_self_filter(&self);
 	if (!s->options->exact)
-		own_events_add(&s->request.events, &s->request.targets, s->options->symbols,
+		own_events_add(&s->copies.events, &s->copies.targets, s->options->symbols,
 			       s->command.pid);
 	err = resolve_targets(s); /* now those of the added events */
 
@@ -224,7 +231,7 @@ static json_t *event_json(const struct session *s, const struct event *event,
 	for (size_t i = 0; p && i < p->slot_count; i++)
 		fds += p->slots[i].fd >= 0;
 	return json_pack("{so so so sI}", "name", json_text(event->name), "attr",
-			 attr_event_to_json(event, s->request.sources.pmu_root), "added", added,
+			 attr_event_to_json(event, s->request->sources.pmu_root), "added", added,
 			 "fds", fds);
 }
 
@@ -232,8 +239,8 @@ json_t *session_events_json(const struct session *s, bool own)
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < s->request.events.count; i++) {
-		const struct event *event = s->request.events.items[i];
+	for (size_t i = 0; i < s->copies.events.count; i++) {
+		const struct event *event = s->copies.events.items[i];
 		const struct planned *p = i < s->plan.event_count ? &s->plan.events[i] : NULL;
 
 		if ((event->role != ROLE_REQUESTED) == own && !(p && p->skipped))
@@ -247,7 +254,8 @@ void session_free(struct session *s)
 	command_free(&s->command);
 	rings_free(&s->rings);
 	plan_free(&s->plan);
-	request_free(&s->request);
+	copies_free(&s->copies);
+	setrlimit(RLIMIT_NOFILE, &s->old_fd_limit);
 	numbers_free(&s->online);
 	warnings_free(&s->warnings);
 	free(s->self_filter);

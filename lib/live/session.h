@@ -1,13 +1,17 @@
 /* From a request to open events and mapped rings: what a run and explain have in common. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "lib/live/command.h"
 #include "lib/live/rings.h"
+#include "lib/plan/copies.h"
 #include "request.h"
 
 struct session {
-	struct options *options;
-	struct request request;
+	const struct options *options;
+	const struct request *request;
+	struct copies copies;
 	struct command command;
 	struct numbers online;
 	struct limits limits;
@@ -16,10 +20,15 @@ struct session {
 	char *self_filter;
 	s64 clock_offset; /* from the clock that we can read to that of the records */
 	struct warnings warnings;
+	struct rlimit old_fd_limit;
 };
 
-/* Reads the request, and forks its command, which is held. */
-struct error *session_prepare(struct session *s, struct options *options);
+/* Both must outlive the session. @warnings, which may be null, are moved into it. */
+void session_init(struct session *s, const struct options *options, const struct request *request,
+		  struct warnings *warnings);
+
+/* Forks the command, if there is one, and holds it. Call this before any thread is made. */
+struct error *session_fork(struct session *s);
 
 /* Opens all that can be opened before the command's exec. @other_tid is a second thread, or 0. */
 struct error *session_open(struct session *s, int other_tid);

@@ -12,7 +12,7 @@ static void add_dummy(struct events *events, enum event_role role, struct target
 	};
 	struct event *event = events_add(events);
 
-	event->name = mem_strdup(names[role]);
+	event->name = (char *)names[role];
 	event->role = role;
 	event->target = target;
 	event->attr = perf_dummy_call().attr;

@@ -9,4 +9,5 @@
 
 #include "lib/event/event.h"
 
+/* Adds to a run's copies (see copies.h), whose events do not own their names. */
 void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command);

@@ -1,0 +1,135 @@
+#include "lib/host/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "lib/base/clock.h"
+
+/* timeout(1) and some shells deliver one request to stop as two signals, this close together. */
+#define ECHO_TIME (50 * NS_PER_MS)
+
+/* All but the last two would otherwise end the process in the middle of a line. */
+static const int taken[] = { SIGINT,  SIGTERM, SIGHUP,	SIGQUIT, SIGXCPU,
+			     SIGALRM, SIGUSR1, SIGUSR2, SIGCHLD };
+
+static struct {
+	int fd;
+	struct signal_wishes wishes;
+	sigset_t old_mask;
+	struct sigaction old_actions[ARRAY_SIZE(taken)];
+	atomic_int urgency;
+	atomic_bool dump_wanted;
+	u64 raised_at;
+} state = { .fd = -1 };
+
+/* Abandoning is given a second to work, since quitting may leave half a line. */
+static void raise_urgency(void)
+{
+	u64 now = clock_now(), pause = state.urgency == URGENCY_STOP ? ECHO_TIME : NS_PER_SECOND;
+
+	if (state.urgency && now - state.raised_at < pause)
+		return;
+	if (state.urgency == URGENCY_ABANDON)
+		_exit(128 + SIGINT);
+	state.raised_at = now;
+	if (++state.urgency == URGENCY_ABANDON && state.wishes.abandon)
+		state.wishes.abandon(state.wishes.context);
+}
+
+static void on_signal(int number)
+{
+	int saved = errno;
+
+	if (number == SIGUSR2)
+		state.dump_wanted = true;
+	else if (number != SIGCHLD)
+		raise_urgency();
+	eventfd_write(state.fd, 1);
+	errno = saved;
+}
+
+/* With SIGCHLD ignored, the kernel would discard the command's status. */
+static bool overrides_ignoring(int number)
+{
+	if (number == SIGINT || number == SIGTERM)
+		return state.wishes.even_if_ignored;
+	return number == SIGCHLD || number == SIGUSR2;
+}
+
+struct error *signals_take(const struct signal_wishes *wishes)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+
+	state.wishes = *wishes;
+	if (state.fd >= 0)
+		return NULL;
+	state.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (state.fd < 0)
+		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
+	sigemptyset(&action.sa_mask);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaddset(&action.sa_mask, taken[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
+		sigaction(taken[i], NULL, &state.old_actions[i]);
+		if (state.old_actions[i].sa_handler != SIG_IGN || overrides_ignoring(taken[i]))
+			sigaction(taken[i], &action, NULL);
+	}
+	pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, &state.old_mask);
+	return NULL;
+}
+
+void signals_restore(void)
+{
+	if (state.fd < 0)
+		return;
+	pthread_sigmask(SIG_SETMASK, &state.old_mask, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaction(taken[i], &state.old_actions[i], NULL);
+	scope_close(&state.fd);
+}
+
+enum urgency signals_urgency(void)
+{
+	return state.urgency;
+}
+
+bool signals_dump_wanted(void)
+{
+	return atomic_exchange(&state.dump_wanted, false);
+}
+
+int signals_fd(void)
+{
+	return state.fd;
+}
+
+void signals_clear_fd(void)
+{
+	eventfd_t count;
+
+	eventfd_read(state.fd, &count);
+}
+
+struct error *signals_start_thread(pthread_t *thread, size_t stack_size, void *(*start)(void *),
+				   void *context)
+{
+	pthread_attr_t attributes;
+	sigset_t blocked, old;
+
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaddset(&blocked, taken[i]);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, stack_size);
+	pthread_sigmask(SIG_BLOCK, &blocked, &old);
+
+	int code = pthread_create(thread, &attributes, start, context);
+
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	pthread_attr_destroy(&attributes);
+	return code ? error_hint(error_errno(ERROR_SYSTEM, code, "cannot start a thread"),
+				 "raise ulimit -v or ulimit -u")
+		    : NULL;
+}

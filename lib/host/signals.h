@@ -1,0 +1,48 @@
+/*
+ * The signals that steer a run or a decode. A subcommand takes them once, and
+ * they stay taken, so that a late one cannot change the exit status. The code
+ * that does the work only asks what has come, from any thread.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "lib/base/error.h"
+
+/*
+ * Each request to stop (SIGINT, SIGTERM, SIGHUP, SIGQUIT and the like) goes one step further.
+ * One more after the last step ends the process at once, with status 130.
+ */
+enum urgency {
+	URGENCY_NONE,
+	URGENCY_STOP,	 /* take no more records, and print those that are buffered */
+	URGENCY_ABANDON, /* drop those too */
+};
+
+struct signal_wishes {
+	/* Take SIGINT and SIGTERM even if they came ignored, as in a shell's background job. */
+	bool even_if_ignored;
+
+	/* Called from the signal handler on reaching URGENCY_ABANDON. */
+	void (*abandon)(void *context);
+	void *context;
+};
+
+/* A later call changes only ->abandon and ->context. */
+struct error *signals_take(const struct signal_wishes *wishes);
+
+/* Gives the mask and the dispositions back as they came. A forked child calls this first. */
+void signals_restore(void);
+
+enum urgency signals_urgency(void);
+
+/* Whether SIGUSR2 has come since the last call. */
+bool signals_dump_wanted(void);
+
+/* A descriptor that is readable from any signal, SIGCHLD included, until signals_clear_fd(). */
+int signals_fd(void);
+void signals_clear_fd(void);
+
+/* Starts a thread that no signal sent to the process will interrupt. */
+struct error *signals_start_thread(pthread_t *thread, size_t stack_size, void *(*start)(void *),
+				   void *context);

@@ -1,0 +1,8 @@
+/* The answer of "perf2json explain": what a session opened, or why it could not. */
+#pragma once
+
+#include "lib/base/buffer.h"
+#include "lib/live/session.h"
+
+/* Adds one line to @w, and puts the session's warnings on stderr too. @err may be null. */
+void explain_print(struct buffer *w, const struct session *s, const struct error *err);

@@ -12,7 +12,7 @@ struct invocation {
 	struct strings operands;
 	struct output *output;	   /* once invocation_output() has opened it; main() closes it */
 	struct pipeline *pipeline; /* once invocation_pipeline() has made it; main() closes it */
-	bool shares_output; /* with other invocations, so that this one does not close it */
+	bool shares_output;	   /* with other invocations, so that this one does not close it */
 	bool finished;
 	int status; /* the exit status if there is no error */
 };

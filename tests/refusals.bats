@@ -79,7 +79,7 @@ sysctl_value() {
 	refused "{$SOFTWARE, sample_type: \"STACK_USER\", sample_stack_user: 100}" \
 		"open EINVAL sample_stack_user" "is 100" "use 104"
 	refused "{$SOFTWARE, sample_type: \"STACK_USER\", sample_stack_user: 65536}" \
-		"open EINVAL sample_stack_user" "use 65528"
+		"open EINVAL sample_stack_user" "use 65"
 }
 
 @test "register masks that are empty, or have DS or XMM" {

@@ -4,6 +4,7 @@
 #include <sys/xattr.h>
 
 #include "lib/diagnose/lint_rule.h"
+#include "lib/host/procfs.h"
 
 static bool gains_privilege(const char *program)
 {
@@ -40,6 +41,7 @@ struct active_rule {
 static size_t collect_rules(struct active_rule **rules)
 {
 	lint_rule *const *const tables[] = { lint_attr_rules, lint_event_rules,
+					     lint_tracepoint_rules, lint_breakpoint_rules,
 					     lint_symbols_rules };
 	size_t count = 0;
 
@@ -65,10 +67,13 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 	AUTO_TRACEFS struct tracefs *live = tracefs_new(NULL);
 	AUTO_FREE struct active_rule *rules = NULL;
 	size_t count = collect_rules(&rules);
+	struct limits limits;
 
+	limits_read(PROCFS, &limits);
 	lint_program(plan, facts->program, warnings);
 	plan_for_each(p, plan) {
-		struct lint_subject subject = { plan, p, p->event, &p->event->attr, facts, live };
+		struct lint_subject subject = { plan,  p,	p->event, &p->event->attr,
+						facts, &limits, live };
 
 		if (p->event->role != ROLE_REQUESTED || p->skipped)
 			continue;

@@ -3,6 +3,7 @@
 
 #include "lib/abi/fields.h"
 #include "lib/diagnose/lint_rule.h"
+#include "lib/diagnose/sample_size.h"
 
 /* These add nanoseconds to their count, not 1. */
 static bool counts_time(const struct lint_subject *s)
@@ -160,8 +161,44 @@ static struct error *is_live_anyway(const struct lint_subject *s)
 		"\"enable\": false only leaves the event as it was opened, and it is not disabled");
 }
 
+static struct error *sample_can_overflow(const struct lint_subject *s)
+{
+	struct sample_size size = sample_size_of(s->p, s->limits);
+	u64 room = sample_size_stack_room(size);
+	u64 stack =
+		s->p->attr.sample_type & PERF_SAMPLE_STACK_USER ? s->p->attr.sample_stack_user : 0;
+
+	if (!attr_samples(s->attr))
+		return NULL;
+	if (size.before_stack + size.after_stack > SAMPLE_SIZE_MAX)
+		return LINT_WARNING("sample_max_stack", "write \"sample_max_stack\": 1024",
+				    "with a deep callchain a sample can have %llu bytes, which "
+				    "overflows the 16-bit size of a record and corrupts the ring",
+				    size.before_stack + size.after_stack);
+	if (!size.after_stack || stack <= room)
+		return NULL;
+
+	AUTO_FREE char *fix = mem_printf("lower sample_stack_user to %llu", room);
+
+	return LINT_WARNING(
+		"sample_stack_user", fix,
+		"the kernel leaves no room for the %llu bytes that follow a user stack of %llu, so "
+		"a sample can overflow the 16-bit size of a record and corrupt the ring",
+		size.after_stack, stack);
+}
+
 lint_rule *const lint_attr_rules[] = {
-	period_is_cancelled, floods_without_period,    has_no_period,	    mmap2_is_alone,
-	comm_exec_is_alone,  cookie_is_never_resolved, payload_is_left_out, size_cuts_a_field,
-	setting_is_unused,   everything_is_excluded,   is_live_anyway,	    NULL,
+	period_is_cancelled,
+	floods_without_period,
+	has_no_period,
+	mmap2_is_alone,
+	comm_exec_is_alone,
+	cookie_is_never_resolved,
+	payload_is_left_out,
+	size_cuts_a_field,
+	setting_is_unused,
+	everything_is_excluded,
+	is_live_anyway,
+	sample_can_overflow,
+	NULL,
 };

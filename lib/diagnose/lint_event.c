@@ -22,16 +22,24 @@ static struct error *kernel_is_excluded(const struct lint_subject *s)
 		"the event happens in the kernel, so exclude_kernel leaves nothing of it");
 }
 
-static struct error *wakeup_is_on_task(const struct lint_subject *s)
+static struct error *exec_removes_it(const struct lint_subject *s)
 {
-	if (!lint_is_tracepoint(s, "sched:sched_wak*") || !target_is_task(s->event->target) ||
-	    lint_is_tracepoint(s, "sched:sched_wake_*") || s->event->glob)
+	if (!lint_is_removed_at_start(s->p))
 		return NULL;
-	return LINT_WARNING(
-		"config",
-		"watch every CPU and filter instead: \"pid\": -1, \"filter\": \"pid == $PID\"",
-		"a wakeup fires in the task that does the waking, so on one task this event "
-		"misses that task's own wakeups");
+	return LINT_WARNING("remove_on_exec",
+			    "drop --exact, so that perf2json opens the event just after that exec",
+			    "remove_on_exec takes the event off at the exec that starts the "
+			    "command, so it sees nothing of the program");
+}
+
+static struct error *trap_kills_target(const struct lint_subject *s)
+{
+	if (!(s->attr->flags & ATTR_SIGTRAP) || !attr_samples(s->attr) ||
+	    lint_is_removed_at_start(s->p))
+		return NULL;
+	return LINT_WARNING("sigtrap", "remove sigtrap, unless the program handles SIGTRAP",
+			    "sigtrap sends SIGTRAP at each sample, so the first one kills a "
+			    "program that has no handler for it");
 }
 
 static struct error *exec_never_comes(const struct lint_subject *s)
@@ -69,5 +77,6 @@ static struct error *saved_id_differs(const struct lint_subject *s)
 }
 
 lint_rule *const lint_event_rules[] = {
-	kernel_is_excluded, wakeup_is_on_task, exec_never_comes, saved_id_differs, NULL,
+	kernel_is_excluded, exec_removes_it,  trap_kills_target,
+	exec_never_comes,   saved_id_differs, NULL,
 };

@@ -43,7 +43,8 @@ void lint_silence(const struct plan *plan, struct warnings *warnings)
 		const struct event *event = p->event;
 
 		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
-		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT)
+		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT ||
+		    lint_is_removed_at_start(p))
 			continue;
 		warnings_put(
 			warnings,

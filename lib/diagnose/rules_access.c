@@ -3,8 +3,10 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "lib/diagnose/cgroup_tree.h"
 #include "lib/diagnose/refusal.h"
 #include "lib/host/cpus.h"
+#include "lib/host/lockdown.h"
 #include "lib/host/procfs.h"
 
 #define PRIVILEGE "run as root or with CAP_PERFMON"
@@ -49,6 +51,21 @@ static struct error *perf_is_closed(const struct refusal *r)
 			"force, as in a container");
 	return refusal_because("", "look in the audit log for a denial of perf_event",
 			       "even the simplest event is refused, probably by a security module");
+}
+
+static struct error *kernel_is_locked_down(const struct refusal *r)
+{
+	bool is_kprobe = r->p->event->probe == PROBE_KERNEL;
+
+	if ((!is_kprobe && !refusal_samples(r, PERF_SAMPLE_REGS_INTR)) || !lockdown_hides_kernel())
+		return NULL;
+	if (is_kprobe)
+		return refusal_because("type", "use a tracepoint or a uprobe; or " LOCKDOWN_FIX,
+				       LOCKDOWN_CAUSE ", which bars every kprobe");
+	return refusal_because(
+		"sample_type",
+		"remove PERF_SAMPLE_REGS_INTR, or use PERF_SAMPLE_REGS_USER; or " LOCKDOWN_FIX,
+		LOCKDOWN_CAUSE ", which bars PERF_SAMPLE_REGS_INTR");
 }
 
 static struct error *target_is_cpu_wide(const struct refusal *r)
@@ -158,13 +175,21 @@ static struct error *cgroup_is_unfit(const struct refusal *r)
 		return refusal_because("cgroup", "use a kernel built with CONFIG_CGROUP_PERF=y",
 				       "this kernel cannot watch cgroups");
 
-	AUTO_FREE char *names = strings_join(&r->p->event->target->cgroups, " or ");
+	AUTO_FREE char *link = mem_printf(PROCFS "/self/fd/%d", r->call->pid);
+	AUTO_FREE char *path = realpath(link, NULL);
+	AUTO_FREE char *command = cgroup_tree_fix(link);
+	AUTO_FREE char *fix = command ? mem_printf("enable any one: %s", command) : NULL;
 
-	return refusal_because(
-		"cgroup",
-		"give a directory of the perf_event hierarchy or of cgroup2, where some kernels "
-		"first need a controller in the parent's cgroup.subtree_control",
-		"%s is in a hierarchy without the perf_event controller", names);
+	if (fix)
+		return refusal_because("cgroup", fix,
+				       "%s gets the perf_event controller only once its cgroup2 "
+				       "tree has some other controller enabled",
+				       path ?: "the cgroup");
+	return refusal_because("cgroup",
+			       "give a directory of the version 1 hierarchy that has perf_event "
+			       "or, if there is none, of cgroup2",
+			       "%s is in a hierarchy without the perf_event controller",
+			       path ?: "the cgroup");
 }
 
 static struct error *out_of_fds(const struct refusal *r)
@@ -183,6 +208,7 @@ const struct rule access_rules[] = {
 	{ ENOSYS, perf_is_closed },
 	{ EACCES, perf_is_closed },
 	{ EPERM, perf_is_closed },
+	{ EPERM, kernel_is_locked_down },
 	{ EACCES, probes_need_privilege },
 	{ EACCES, target_is_cpu_wide },
 	{ EACCES, task_is_not_ours },

@@ -4,6 +4,7 @@
 #include "lib/abi/arch.h"
 #include "lib/abi/fields.h"
 #include "lib/diagnose/refusal.h"
+#include "lib/diagnose/sample_size.h"
 
 static struct error *size_is_wrong(const struct refusal *r)
 {
@@ -134,10 +135,12 @@ static struct error *bad_stack_size(const struct refusal *r)
 	if (!refusal_samples(r, PERF_SAMPLE_STACK_USER) || (size % 8 == 0 && size < 65535))
 		return NULL;
 
-	AUTO_FREE char *fix = mem_printf("use %llu", min_u64((size + 7ULL) & ~7ULL, 65528));
+	u64 room = sample_size_stack_room(sample_size_of(r->p, r->limits));
+	AUTO_FREE char *fix = mem_printf("use %llu", min_u64((size + 7ULL) & ~7ULL, room));
 
 	return refusal_because("sample_stack_user", fix,
-			       "sample_stack_user is %u, and must be a multiple of 8 up to 65528",
+			       "sample_stack_user is %u, and must be a multiple of 8 that leaves "
+			       "room for the rest of the sample in 64 KiB",
 			       size);
 }
 

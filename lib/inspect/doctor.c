@@ -1,12 +1,15 @@
 #include "lib/inspect/doctor.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/utsname.h>
 
 #include "lib/base/file.h"
+#include "lib/diagnose/cgroup_tree.h"
 #include "lib/host/cgroup.h"
 #include "lib/host/cpus.h"
 #include "lib/host/limits.h"
+#include "lib/host/lockdown.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/procfs.h"
@@ -15,11 +18,14 @@
 
 #define PARANOID(level) "sudo sysctl kernel.perf_event_paranoid=" #level
 #define AS_ROOT "sudo perf2json ..."
+#define ROOT_LACKS_CAPABILITY "root lacks CAP_SYS_ADMIN here: docker run --cap-add SYS_ADMIN"
 
 struct exam {
 	struct limits limits;
 	struct tracefs *tracefs;
 	int cpu; /* one that is online */
+	bool locked_down;
+	char *fix; /* from a trial that knows better than the table of abilities */
 };
 
 /* Each trial changes the simplest event, and returns 0 or why it cannot even be tried. */
@@ -60,6 +66,8 @@ static int tracepoint(struct exam *exam, struct perf_call *call, const char *nam
 {
 	AUTO_ERROR struct error *err = tracefs_id(exam->tracefs, name, &call->attr.config);
 
+	if (err && exam->locked_down && !geteuid())
+		exam->fix = mem_strdup(LOCKDOWN_CAUSE ": " LOCKDOWN_FIX);
 	call->attr.type = PERF_TYPE_TRACEPOINT;
 	call->attr.sample_period = 1;
 	call->attr.sample_type = PERF_SAMPLE_RAW;
@@ -106,21 +114,50 @@ static int uprobes(struct exam *exam, struct perf_call *call)
 
 static int kprobes(struct exam *exam, struct perf_call *call)
 {
-	(void)exam;
+	if (exam->locked_down)
+		exam->fix = mem_strdup(LOCKDOWN_CAUSE ": " LOCKDOWN_FIX);
 	call->attr.config = 0;
 	call->probe_text = "vfs_read";
 	return pmu_type(PMU_ROOT, "kprobe", &call->attr.type) ? 0 : ENOENT;
 }
 
+/* Opens some cgroup below @root, or returns -1. */
+static int open_child_cgroup(const char *root)
+{
+	AUTO_STRINGS struct strings entries = { 0 };
+	int fd = -1;
+
+	error_free(file_list(AT_FDCWD, root, &entries));
+	for (size_t i = 0; fd < 0 && i < entries.count; i++) {
+		AUTO_FREE char *path = mem_printf("%s/%s", root, entries.items[i]);
+
+		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	return fd;
+}
+
+/* The root opens even where no other cgroup would, so it is tried only if it is alone and sound. */
 static int cgroups(struct exam *exam, struct perf_call *call)
 {
 	AUTO_FREE char *root = NULL;
 
 	error_free(cgroup_find("/", &root));
-	call->pid = root ? open(root, O_RDONLY | O_CLOEXEC) : -1;
+	if (!root)
+		return ENOENT;
+
+	AUTO_FREE char *command = cgroup_tree_fix(root);
+
+	call->pid = open_child_cgroup(root);
+	if (call->pid < 0 && !command)
+		call->pid = open(root, O_RDONLY | O_CLOEXEC);
 	call->cpu = exam->cpu;
 	call->is_cgroup = call->pid >= 0;
-	return call->is_cgroup ? 0 : ENOENT;
+
+	int code = call->is_cgroup ? perf_try(call) : ENOENT;
+
+	if (code == ENOENT && command)
+		exam->fix = mem_printf("as root, enable a controller: %s", command);
+	return code;
 }
 
 static const struct ability abilities[] = {
@@ -147,25 +184,37 @@ static const struct ability abilities[] = {
 	  "sudo mount -t cgroup2 none /sys/fs/cgroup, on a kernel with CONFIG_CGROUP_PERF=y" },
 };
 
+static const char *choose_fix(const struct exam *exam, const struct ability *ability, int code)
+{
+	const struct limits *limits = &exam->limits;
+
+	if (code == EPERM && limits->seccomp && !perf_attr_size())
+		return "let perf_event_open through seccomp: docker run --cap-add PERFMON";
+	if (exam->fix)
+		return exam->fix;
+	if (code != EACCES && code != EPERM)
+		return ability->if_absent ?: abilities[0].if_absent;
+	if (limits->cap_sys_admin)
+		return "look in the audit log for a denial by a security module";
+	if (!geteuid() && strstr(ability->if_denied, AS_ROOT))
+		return ROOT_LACKS_CAPABILITY;
+	return ability->if_denied;
+}
+
 static json_t *try_ability(struct exam *exam, const struct ability *ability)
 {
 	struct perf_call call = perf_dummy_call();
-	int code = ability->prepare(exam, &call);
-
-	code = code ? code : perf_try(&call);
-	if (call.is_cgroup)
-		close(call.pid);
-
+	int code = ability->prepare(exam, &call) ?: perf_try(&call);
 	json_t *result =
 		json_pack("{ss ss sb}", "name", ability->name, "what", ability->doc, "ok", !code);
-	const char *fix = code == EACCES || code == EPERM ? ability->if_denied : ability->if_absent;
 
-	if (code == EPERM && exam->limits.seccomp && !perf_attr_size())
-		fix = "let perf_event_open through seccomp: docker run --cap-add PERFMON";
+	if (call.is_cgroup)
+		close(call.pid);
 	if (code) {
 		json_object_set_new(result, "errno", json_string(error_code_name(code)));
-		json_object_set_new(result, "fix", json_string(fix ? fix : abilities[0].if_absent));
+		json_object_set_new(result, "fix", json_text(choose_fix(exam, ability, code)));
 	}
+	free(TAKE(exam->fix));
 	return result;
 }
 
@@ -240,7 +289,7 @@ json_t *doctor_examine(const char *tracefs_root)
 {
 	AUTO_TRACEFS struct tracefs *tracefs = tracefs_new(tracefs_root);
 	AUTO_NUMBERS struct numbers online = { 0 };
-	struct exam exam = { .tracefs = tracefs };
+	struct exam exam = { .tracefs = tracefs, .locked_down = lockdown_hides_kernel() };
 
 	cpus_online(CPUS_ROOT, &online);
 	exam.cpu = online.count ? online.items[0] : 0;

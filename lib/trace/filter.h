@@ -3,6 +3,9 @@
 
 #include "lib/base/types.h"
 
+/* The kernel keeps this many characters of a task's name. */
+#define FILTER_COMM_MAX 15
+
 /*
  * Whether every quote and parenthesis in @text has its partner. Only such a
  * filter may be put in parentheses and joined to another; the kernel refuses

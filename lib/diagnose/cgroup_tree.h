@@ -1,0 +1,14 @@
+/*
+ * In cgroup2 the perf_event controller is meant to be on everywhere. But the
+ * kernel hands it down from the root only when the tree's controllers first
+ * change, and until then it refuses every cgroup but the root.
+ */
+#pragma once
+
+#include "lib/base/types.h"
+
+/*
+ * If the tree that holds the cgroup at @path has no controller enabled at its
+ * root, the shell command that enables one; else null. The caller frees it.
+ */
+char *cgroup_tree_fix(const char *path);

@@ -265,6 +265,68 @@ number_at() {
 	query out 'map(.sample.time) | [length, .[0], .[1], .[1000], last]' '[3000,3,6,2,2998]'
 }
 
+# ordered_in_little_memory ARG...: decode gives the times of both rings, from 62 MiB of records.
+ordered_in_little_memory() {
+	/usr/bin/time -f %M -o peak perf2json decode "$@" | cut -d : -f 7 | cut -d , -f 1 >stamps
+	seq 120000 | cmp - stamps
+	# A sanitizer keeps freed memory aside.
+	[[ $VARIANT != release ]] || (($(<peak) < 24 * 1024)) || fail "it took $(<peak) KiB"
+}
+
+@test "a pipe with no round markers waits in TMPDIR, or failing that in memory" {
+	need_program /usr/bin/time
+	for part in rings-pipe even-ring odd-ring; do unit perfdata_fixture $part; done >pipe.data
+	mkdir temporary
+	TMPDIR=temporary ordered_in_little_memory - < <(cat pipe.data)
+	equal "$(ls -A temporary)" ""
+
+	TMPDIR=missing perf2json decode -n 3 - < <(cat pipe.data) >out 2>err
+	query out 'map(.sample.time)' '[1,2,3]'
+	contains "$(<err)" "in memory" missing TMPDIR
+}
+
+@test "a directory's files are merged, and one's damage does not hide the others" {
+	need_program /usr/bin/time
+	mkdir rings
+	unit perfdata_fixture rings-directory >rings/data
+	unit perfdata_fixture even-ring >rings/data.0
+	: >rings/data.1
+	unit perfdata_fixture odd-ring >rings/data.2
+	TMPDIR=missing ordered_in_little_memory rings
+
+	truncate -s $((2 * 552 + 100)) rings/data.0
+	truncate -s $((4 * 552)) rings/data.2
+	trace_exits 1 decode rings
+	query out 'map(.sample.time)' '[1,2,3,4,5,7]'
+	contains "$(<err)" "rings/data.0: truncated" "byte 1104"
+	trace_exits 1 decode --unordered rings
+	query out 'map(.sample.time)' '[2,4,1,3,5,7]'
+}
+
+@test "too many events are over a limit, and not called damage" {
+	decode_fixture most-events
+	query out 'map(.sample.time)' '[1]'
+	run -1 decode_fixture too-many-events
+	contains "$output" "more events than the limit of 16384"
+	[[ $output != *damaged* ]]
+}
+
+@test "data in the AUX area is said to be left out, and to be truncated" {
+	decode_fixture truncated-aux --meta 2>err
+	contains "$(<err)" "4096 bytes of trace data from the AUX area are left out" --itrace truncated
+	query out 'last.record | [.records, .lost_uncounted]' '[1,true]'
+	run -4 decode_fixture truncated-aux --strict
+
+	decode_fixture new-pipe --strict 2>err
+	contains "$(<err)" "24 bytes of trace data"
+	run -1 grep truncated err
+}
+
+@test "an event's loss in the hardware is added to its loss in the ring" {
+	decode_fixture both-losses --meta
+	query out 'last.record | [.lost, (.events | map(.lost)), .lost_is_lower_bound]' '[9,[9,0],false]'
+}
+
 @test "--count gives the oldest samples, exactly" {
 	decode_fixture no-rounds -n 4
 	query out 'map(.sample.time)' '[1,2,3,4]'
@@ -377,7 +439,24 @@ number_at() {
 	wait_for grep -q PERF2JSON_START out
 	kill -TERM $!
 	wait $!
-	query out 'last | [.type, .record.samples]' '["PERF2JSON_SUMMARY",3]'
+	query out 'last | [.type, .record.samples, .record.lost_uncounted]' '["PERF2JSON_SUMMARY",3,true]'
+}
+
+@test "a signal leaves whole lines, and fails --strict, since the rest was not read" {
+	unit perfdata_fixture rings-pipe >ring.data
+	unit perfdata_fixture odd-ring >>ring.data
+	mkfifo lines
+	for signal in INT TERM HUP QUIT; do
+		# A shell's background job starts with SIGINT and SIGQUIT ignored.
+		background env --default-signal perf2json decode --strict --meta -o lines ring.data 2>err
+		local decoder=$! status=0
+		{ read -r && kill -$signal $decoder && cat; } <lines >out
+		wait $decoder || status=$?
+		equal "$signal $status" "$signal 4"
+		contains "$(<err)" "interrupted at byte"
+		equal "$(tail -n 1 out | jq -c '.record | [.samples, .samples < 60000, .lost_uncounted]')" \
+			"[$(grep -c '"PERF_RECORD_SAMPLE".*}$' out),true,true]"
+	done
 }
 
 @test "progress is shown on a terminal only" {

@@ -2,8 +2,6 @@
 #include "lib/perfdata/header.h"
 #include "lib/record/record.h"
 
-#define BUILD_ID_FIELD_SIZE 24
-#define BUILD_ID_HAS_SIZE BIT(15) /* in misc; the size then follows the 20 bytes */
 #define BUILD_ID_MD5_SIZE 16
 
 /* A 32-bit size, then text that is padded to it with NULs. */

@@ -38,9 +38,22 @@ void header_free(struct header *header)
 	idmap_clear(&header->formats, free_format);
 }
 
+struct error *header_too_many_events(void)
+{
+	return error_hint(
+		error_new(ERROR_DATA, "it has more events than the limit of %d", HEADER_MAX_EVENTS),
+		"divide the events among several recordings, or read it with perf script");
+}
+
+struct error *header_too_large(const char *section, u64 offset)
+{
+	return error_new(ERROR_DATA, "the %s section at byte %llu is over the limit of %d MiB",
+			 section, offset, HEADER_MAX_SECTION >> 20);
+}
+
 bool header_add_event(struct header *header, struct bytes attr, struct bytes ids)
 {
-	if (attr.size < ATTR_SIZE_MIN || header->event_count == HEADER_MAX_EVENTS)
+	if (attr.size < ATTR_SIZE_MIN)
 		return false;
 
 	/* Old versions of perf repeat the attrs in a pipe. */

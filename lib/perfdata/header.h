@@ -10,23 +10,11 @@
 
 #include "lib/abi/perf.h"
 #include "lib/base/idmap.h"
+#include "lib/perfdata/container.h"
 #include "lib/trace/format.h"
 
 #define HEADER_MAX_EVENTS 16384
 #define HEADER_MAX_SECTION (64 << 20)
-
-/* The optional parts that are of use here, by perf's numbers. */
-enum {
-	FEATURE_TRACING_DATA = 1,
-	FEATURE_BUILD_ID = 2,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_OSRELEASE = 4,
-	FEATURE_ARCH = 6,
-	FEATURE_EVENT_DESC = 12,
-	FEATURE_GROUP_DESC = 17,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_CLOCK_DATA = 29,
-};
 
 struct header_event {
 	struct attr attr;
@@ -75,6 +63,10 @@ struct header {
 
 void header_init(struct header *header);
 void header_free(struct header *header);
+
+/* The refusals of a recording that is over one of the two limits. */
+struct error *header_too_many_events(void);
+struct error *header_too_large(const char *section, u64 offset);
 
 /* @attr may have any size. An event that is there already is not added again. */
 bool header_add_event(struct header *header, struct bytes attr, struct bytes ids);

@@ -103,31 +103,42 @@ struct error *input_take(struct input *in, u64 size, u8 **copy)
 	}
 }
 
-static struct error *copy_failed(const char *directory)
+const char *input_temporary_directory(void)
 {
-	return error_hint(error_errno(ERROR_DATA, errno, "cannot keep a copy in %s", directory),
+	const char *directory = getenv("TMPDIR");
+
+	return directory && *directory ? directory : "/tmp";
+}
+
+int input_temporary_file(void)
+{
+	AUTO_FREE char *path = mem_printf("%s/perf2json-XXXXXX", input_temporary_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+static struct error *copy_failed(void)
+{
+	return error_hint(error_errno(ERROR_DATA, errno, "cannot keep a copy in %s",
+				      input_temporary_directory()),
 			  "this recording has its event names at the end; name the file itself, "
 			  "or set TMPDIR to a directory with room for it");
 }
 
 struct error *input_copy_to_file(struct input *in, int *fd)
 {
-	const char *directory = getenv("TMPDIR");
-
-	if (!directory || !*directory)
-		directory = "/tmp";
-
-	AUTO_FREE char *path = mem_printf("%s/perf2json-XXXXXX", directory);
-
-	*fd = mkostemp(path, O_CLOEXEC);
-	if (*fd < 0 || unlink(path))
-		return copy_failed(directory);
+	*fd = input_temporary_file();
+	if (*fd < 0)
+		return copy_failed();
 	while (!in->ended) {
 		struct bytes part = window_view(&in->window);
 		ssize_t written = pwrite(*fd, part.data, part.size, in->offset);
 
 		if (written < 0)
-			return copy_failed(directory);
+			return copy_failed();
 		input_consume(in, written);
 
 		struct error *err = (size_t)written == part.size ? input_fill(in) : NULL;

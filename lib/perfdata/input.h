@@ -60,5 +60,9 @@ static inline void input_consume(struct input *in, size_t size)
  */
 struct error *input_take(struct input *in, u64 size, u8 **copy);
 
+/* Makes a file in that directory, $TMPDIR, that has no name. Returns -1 with errno on failure. */
+const char *input_temporary_directory(void);
+int input_temporary_file(void);
+
 /* Copies a pipe to a nameless temporary file, which the caller closes, and reads that instead. */
 struct error *input_copy_to_file(struct input *in, int *fd);

@@ -7,9 +7,6 @@
 #include "lib/host/procfs.h"
 #include "lib/record/record.h"
 
-/* The mapping's name is this and a symbol, whose address is given as the file offset. */
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 #define NOTES_MAX (1 << 20)
 
 /* 0 if it is unknown or hidden. */

@@ -8,22 +8,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
 
-#define MAGIC_SIZE 8
-#define PIPE_HEADER_SIZE 16
 #define EVENT_TYPE_SIZE 72
-#define FEATURE_BITS 256
-
-struct section {
-	u64 offset, size;
-};
-
-struct file_header {
-	char magic[MAGIC_SIZE];
-	u64 size;
-	u64 attr_size; /* of an attr with the section of its ids after it */
-	struct section attrs, data, event_types;
-	u8 features[FEATURE_BITS / 8]; /* little-endian longs, so their width does not matter */
-};
 
 static struct error *check_magic(struct bytes start)
 {
@@ -37,7 +22,7 @@ static struct error *check_magic(struct bytes start)
 
 	if (!start.size)
 		return error_new(ERROR_DATA, "empty, so not a perf.data file");
-	if (start.size >= MAGIC_SIZE && !memcmp(start.data, "PERFILE2", MAGIC_SIZE))
+	if (start.size >= MAGIC_SIZE && !memcmp(start.data, MAGIC, MAGIC_SIZE))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(refused) && start.size >= MAGIC_SIZE; i++)
 		if (!memcmp(start.data, refused[i].magic, MAGIC_SIZE))
@@ -61,8 +46,7 @@ static struct error *load(struct input *in, struct section section, const char *
 				 "truncated at byte %llu, before the end of the %s section",
 				 in->size, what);
 	if (section.size > HEADER_MAX_SECTION)
-		return error_new(ERROR_DATA, "the %s section at byte %llu is larger than %d MiB",
-				 what, section.offset, HEADER_MAX_SECTION >> 20);
+		return header_too_large(what, section.offset);
 	input_seek(in, section.offset, section.offset + section.size);
 
 	struct error *err = input_take(in, section.size, data);
@@ -73,7 +57,7 @@ static struct error *load(struct input *in, struct section section, const char *
 static struct error *read_attrs(struct input *in, const struct file_header *file,
 				struct header *header)
 {
-	u64 id_budget = min_u64(in->size, HEADER_MAX_SECTION);
+	u64 id_bytes = 0;
 	AUTO_FREE u8 *attrs = NULL;
 	struct error *err = load(in, file->attrs, "attr", &attrs);
 
@@ -83,9 +67,7 @@ static struct error *read_attrs(struct input *in, const struct file_header *file
 	    file->attrs.size % file->attr_size)
 		return damaged("attr", file->attrs.offset);
 	if (file->attrs.size / file->attr_size > HEADER_MAX_EVENTS)
-		return error_new(ERROR_DATA,
-				 "the attr section at byte %llu has more than %d events",
-				 file->attrs.offset, HEADER_MAX_EVENTS);
+		return header_too_many_events();
 	for (u64 at = 0; at < file->attrs.size; at += file->attr_size) {
 		struct bytes attr = { attrs + at, file->attr_size - sizeof(struct section) };
 		AUTO_FREE u8 *ids = NULL;
@@ -97,9 +79,11 @@ static struct error *read_attrs(struct input *in, const struct file_header *file
 			return err;
 
 		/* Sections that overlap could add up to far more than the file. */
-		if (section.size > id_budget)
+		id_bytes += section.size;
+		if (id_bytes > in->size)
 			return damaged("id", section.offset);
-		id_budget -= section.size;
+		if (id_bytes > HEADER_MAX_SECTION)
+			return header_too_large("id", section.offset);
 		header_add_event(header, attr, (struct bytes){ ids, section.size });
 	}
 	return NULL;

@@ -15,8 +15,6 @@
 
 #define SILENCE_MS 500
 
-#define EVENT_UPDATE_NAME 2
-
 struct error *reader_open(struct reader *reader, const char *path, struct warnings *warnings)
 {
 	struct input in = { 0 };
@@ -26,7 +24,7 @@ struct error *reader_open(struct reader *reader, const char *path, struct warnin
 
 	struct error *err = layout_open(&reader->layout, path, &in, &reader->header);
 
-	walker_init(&reader->walker, &reader->layout, &in);
+	walker_init(&reader->walker, reader->layout.name, &in, reader->layout.unfinished);
 	reader->round_time = clock_now();
 	return err;
 }
@@ -87,7 +85,7 @@ static bool add_to_header(struct header *header, const struct piece *piece)
 	}
 }
 
-static void take_bookkeeping(struct reader *reader, const struct piece *piece)
+static struct error *take_bookkeeping(struct reader *reader, const struct piece *piece)
 {
 	/* The records after it are still whole, so the damage is reported at their end. */
 	if (!add_to_header(&reader->header, piece) && !reader->layout.damage)
@@ -101,6 +99,9 @@ static void take_bookkeeping(struct reader *reader, const struct piece *piece)
 			     piece->type, piece->offset);
 		reader->warned_of_type = true;
 	}
+	if (reader->header.event_count > HEADER_MAX_EVENTS)
+		return error_context(header_too_many_events(), "%s", reader->layout.name);
+	return NULL;
 }
 
 static struct error *take_records(struct reader *reader, const struct piece *piece)
@@ -133,7 +134,7 @@ static bool end_round(struct reader *reader)
 	return true;
 }
 
-/* Waits for a dry pipe. False if the caller should have its turn first. */
+/* Waits for an empty pipe to fill. Returns false if reader_next() should return meanwhile. */
 static bool await_input(struct reader *reader, enum reader_stop *stop)
 {
 	u64 start = clock_now();
@@ -150,7 +151,7 @@ static bool await_input(struct reader *reader, enum reader_stop *stop)
 	return false;
 }
 
-static struct error *final_verdict(struct reader *reader)
+static struct error *error_at_end(struct reader *reader)
 {
 	if (reader->layout.damage || reader->header.event_count)
 		return TAKE(reader->layout.damage);
@@ -169,7 +170,7 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 			break;
 		if (piece.kind == PIECE_END) {
 			*stop = READER_END;
-			return error_context(final_verdict(reader), "%s", reader->layout.name);
+			return error_context(error_at_end(reader), "%s", reader->layout.name);
 		}
 		if (piece.kind == PIECE_PAUSE) {
 			if (!await_input(reader, stop))
@@ -184,7 +185,7 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 		if (piece.kind == PIECE_KERNEL)
 			err = take_records(reader, &piece);
 		else
-			take_bookkeeping(reader, &piece);
+			err = take_bookkeeping(reader, &piece);
 	}
 	return err;
 }

@@ -4,9 +4,12 @@
  *
  * perf empties one ring after another, and ends each such round with a marker.
  * Whatever follows a marker is newer than all that came before the previous one.
+ *
+ * Of a directory, this reads the main file, and directory.h the others.
  */
 #pragma once
 
+#include "lib/perfdata/layout.h"
 #include "lib/perfdata/walker.h"
 #include "lib/stream/batch.h"
 
@@ -41,3 +44,9 @@ void reader_close(struct reader *reader);
  * a moment even if a pipe is silent. With an error come the last whole records.
  */
 struct error *reader_next(struct reader *reader, struct batch **batch, enum reader_stop *stop);
+
+/* How much of the layout's ->total is behind. */
+static inline u64 reader_progress(const struct reader *reader)
+{
+	return reader->walker.in.offset - reader->layout.start;
+}

@@ -1,14 +1,14 @@
 /*
  * Finds the time up to which the records of a recording have all been read, and
- * so can be printed in order. Everything newer waits in memory.
+ * so can be printed in order. Everything newer has to wait.
  *
  * The markers that perf writes after each round over its rings move that time. Where they are far
- * apart or missing, and the recording is a file, one quick pass over it finds the oldest timestamp
- * that lies beyond each point, which moves it as early as can be.
+ * apart or missing, and the recording is a file, a survey of it moves the time as early as can be.
  */
 #pragma once
 
 #include "lib/perfdata/reader.h"
+#include "lib/perfdata/survey.h"
 
 /* Zeroed, it is at the start. */
 struct rounds {
@@ -16,9 +16,11 @@ struct rounds {
 	u64 round_newest; /* the newest timestamp before the last marker */
 	u64 round_start;  /* the reader's ->delivered there */
 	bool surveyed;
-	u64 *oldest; /* from each stretch of records to the end */
-	size_t stretches;
+	struct survey survey;
 };
+
+/* Whether the present round has too many records to keep them all in memory until its end. */
+bool rounds_is_long(const struct rounds *rounds, const struct reader *reader);
 
 /*
  * Call after each reader_next(), with the @newest timestamp so far and a @catalog

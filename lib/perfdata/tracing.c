@@ -12,8 +12,6 @@
 #include "lib/base/cursor.h"
 #include "lib/perfdata/header.h"
 
-#define TRACING_MAGIC "\x17\x08\x44tracing"
-
 static char *copy_text(struct bytes text)
 {
 	return mem_strndup(text.size ? (const char *)text.data : "", text.size);

@@ -1,28 +1,22 @@
 #include "lib/perfdata/walker.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <zstd_errors.h>
 
+#include "lib/perfdata/header.h"
 #include "lib/record/record.h"
 
 #define HEADER_SIZE sizeof(struct record_header)
 
-void walker_init(struct walker *walker, const struct layout *layout, struct input *in)
+void walker_init(struct walker *walker, const char *name, struct input *in, bool unfinished)
 {
-	*walker = (struct walker){
-		.layout = layout,
-		.in = *in,
-		.name = layout->name,
-		.part_fd = -1,
-		.done = -layout->start,
-	};
+	*walker = (struct walker){ .in = *in, .name = name, .unfinished = unfinished };
 	*in = (struct input){ 0 };
 }
 
 void walker_free(struct walker *walker)
 {
 	input_free(&walker->in);
-	scope_close(&walker->part_fd);
 	ZSTD_freeDStream(walker->zstd);
 	free(walker->unpacked.buffer);
 	free(walker->tracing_data);
@@ -70,6 +64,19 @@ static struct error *cut_piece(struct walker *walker, struct bytes view, u64 off
 	return NULL;
 }
 
+static struct error *cannot_unpack(const struct walker *walker, size_t result)
+{
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_new(ERROR_DATA,
+				 "the zstd window at byte %llu is over the limit of 128 MiB",
+				 walker->packed_offset);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return error_errno(ERROR_SYSTEM, ENOMEM, "cannot unpack the records at byte %llu",
+				   walker->packed_offset);
+	return error_new(ERROR_DATA, "damaged at byte %llu: zstd says \"%s\"",
+			 walker->packed_offset, ZSTD_getErrorName(result));
+}
+
 /*
  * All the compressed records of a file are slices of one zstd stream, cut with
  * no regard for the records inside. The piece is empty once this slice is used up.
@@ -97,8 +104,7 @@ static struct error *next_unpacked(struct walker *walker, struct piece *piece)
 		size_t result = ZSTD_decompressStream(walker->zstd, &out, &walker->packed);
 
 		if (ZSTD_isError(result))
-			return error_new(ERROR_DATA, "damaged at byte %llu: zstd says \"%s\"",
-					 walker->packed_offset, ZSTD_getErrorName(result));
+			return cannot_unpack(walker, result);
 		window->end = out.pos;
 		walker->unpacking = walker->packed.pos < walker->packed.size || out.pos == out.size;
 	}
@@ -139,7 +145,7 @@ static struct error *ended_early(const struct walker *walker, u64 offset)
 {
 	const struct input *in = &walker->in;
 
-	if (walker->layout->unfinished)
+	if (walker->unfinished)
 		return error_hint(
 			error_new(ERROR_DATA,
 				  "unfinished (its data size is 0); the whole records end "
@@ -168,30 +174,16 @@ static struct error *take_attachment(struct walker *walker, struct piece *piece)
 	if (c.overrun)
 		return too_short(piece);
 	if (keep && size > HEADER_MAX_SECTION)
-		return error_new(ERROR_DATA, "the tracing data at byte %llu is larger than %d MiB",
-				 piece->offset, HEADER_MAX_SECTION >> 20);
+		return header_too_large("tracing data", piece->offset);
 
 	struct error *err = input_take(&walker->in, size, keep ? &walker->tracing_data : NULL);
 
+	if (!keep)
+		walker->aux_bytes += walker->in.offset - start;
 	if (!err && walker->in.offset - start < size)
 		err = ended_early(walker, piece->offset);
 	piece->bytes = (struct bytes){ walker->tracing_data, keep ? size : 0 };
 	return err;
-}
-
-static struct error *open_next_part(struct walker *walker)
-{
-	walker->done = walker_progress(walker);
-	walker->name = walker->layout->parts.items[walker->next_part++];
-	scope_close(&walker->part_fd);
-	walker->part_fd = open(walker->name, O_RDONLY | O_CLOEXEC);
-	if (walker->part_fd < 0)
-		return error_errno(ERROR_DATA, errno, "cannot be opened");
-	input_free(&walker->in);
-	input_init(&walker->in, walker->part_fd);
-	if (walker->zstd)
-		ZSTD_DCtx_reset(walker->zstd, ZSTD_reset_session_only);
-	return NULL;
 }
 
 static struct error *end_file(struct walker *walker, struct piece *piece)
@@ -203,10 +195,8 @@ static struct error *end_file(struct walker *walker, struct piece *piece)
 		return ended_early(walker, in->offset);
 	if (walker->unpacked.start < walker->unpacked.end)
 		return ended_early(walker, walker->packed_offset);
-	if (walker->next_part < walker->layout->parts.count)
-		return open_next_part(walker);
 	piece->kind = PIECE_END;
-	return walker->layout->unfinished ? ended_early(walker, in->offset) : NULL;
+	return walker->unfinished ? ended_early(walker, in->offset) : NULL;
 }
 
 /* Takes one step. An empty piece of kernel records means that there is nothing to show for it. */

@@ -1,38 +1,21 @@
 /*
- * A walk over the records of a recording, in the order they were written. It
- * unpacks what is compressed, steps over AUX data and goes from file to file of
- * a directory. Whatever it hands out is whole; it fails at the first thing that
- * is not, and says at which byte.
+ * A walk over the records of one file or pipe, in the order they were written. It
+ * unpacks what is compressed and steps over AUX data. Whatever it hands out is
+ * whole; it fails at the first thing that is not, and says at which byte.
  */
 #pragma once
 
 #include <zstd.h>
 
-#include "lib/perfdata/layout.h"
-
-/* The types of perf's own records. No kernel writes one this high. */
-enum {
-	BOOKKEEPING_FIRST = 64,
-	BOOKKEEPING_ATTR = 64,
-	BOOKKEEPING_EVENT_TYPE = 65,
-	BOOKKEEPING_TRACING_DATA = 66,
-	BOOKKEEPING_BUILD_ID = 67,
-	BOOKKEEPING_FINISHED_ROUND = 68,
-	BOOKKEEPING_AUXTRACE = 71,
-	BOOKKEEPING_EVENT_UPDATE = 78,
-	BOOKKEEPING_FEATURE = 80,
-	BOOKKEEPING_COMPRESSED = 81,
-	BOOKKEEPING_COMPRESSED2 = 83,
-	BOOKKEEPING_LAST_KNOWN = 86,
-	BOOKKEEPING_LAST_PLAUSIBLE = 0xffff, /* Android's simpleperf starts at 0x8000 */
-};
+#include "lib/perfdata/container.h"
+#include "lib/perfdata/input.h"
 
 #define PIECE_MAX (64 << 10)
 
 enum piece_kind {
 	PIECE_KERNEL,	   /* kernel records, up to PIECE_MAX bytes of them */
 	PIECE_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
-	PIECE_PAUSE,	   /* a pipe is dry; see input_wait() */
+	PIECE_PAUSE,	   /* a pipe is empty for now; see input_wait() */
 	PIECE_END,
 };
 
@@ -44,15 +27,13 @@ struct piece {
 };
 
 struct walker {
-	const struct layout *layout;
 	struct input in;
-	const char *name; /* of the file that is being read */
+	const char *name; /* of the file, for messages */
 	u64 kernel_types; /* a bit for each type so far */
+	u64 aux_bytes;	  /* of AUX data that it has stepped over */
 
 	/* Private. */
-	size_t next_part;
-	int part_fd;
-	u64 done; /* bytes in earlier files, less where this one's records start */
+	bool unfinished;
 	u8 *tracing_data;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed; /* lies in the input's window */
@@ -61,14 +42,8 @@ struct walker {
 	struct window unpacked;
 };
 
-/* Takes over @in, which is at the first record of @layout. */
-void walker_init(struct walker *walker, const struct layout *layout, struct input *in);
+/* Takes over @in, which is at the first record. The end of an @unfinished file is an error. */
+void walker_init(struct walker *walker, const char *name, struct input *in, bool unfinished);
 void walker_free(struct walker *walker);
 
 struct error *walker_next(struct walker *walker, struct piece *piece);
-
-/* How much of the layout's ->total is behind. */
-static inline u64 walker_progress(const struct walker *walker)
-{
-	return walker->done + walker->in.offset;
-}

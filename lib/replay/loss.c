@@ -65,3 +65,24 @@ bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog 
 	batch->size = kept;
 	return uncertain;
 }
+
+void loss_explain(struct pipeline *pipeline, bool is_uncertain)
+{
+	u64 reported = ledger_reported(&pipeline->ledger);
+	u64 totals = ledger_totals(&pipeline->ledger);
+
+	/* The kernel's LOST_SAMPLES come from the hardware, which no larger ring would help. */
+	pipeline->loss_advice = reported || totals
+					? " while recording; give perf record a larger -m"
+					: " while recording";
+	if (!reported || !pipeline->ledger.lost)
+		return;
+	if (is_uncertain)
+		error_hint(
+			warnings_add(&pipeline->warnings,
+				     "loss may be counted twice: the LOST_SAMPLES records may be "
+				     "perf's closing totals, which repeat the LOST records"),
+			"record with perf record -T, since timestamps tell them apart");
+	else if (totals < reported)
+		ledger_mark_lower_bound(&pipeline->ledger);
+}

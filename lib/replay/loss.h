@@ -8,11 +8,13 @@
  */
 #pragma once
 
-#include "lib/pipeline/ledger.h"
-#include "lib/stream/batch.h"
+#include "lib/pipeline/pipeline.h"
 
 /*
  * Takes perf's own LOST_SAMPLES out of @batch, and gives their totals to @ledger. Returns true if
  * one may be either perf's or the kernel's; it is then kept as the kernel's.
  */
 bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog);
+
+/* At the end: says how far the figures can be trusted. @is_uncertain if loss_sift() ever was. */
+void loss_explain(struct pipeline *pipeline, bool is_uncertain);

@@ -207,7 +207,7 @@ static void test_compressed_ends_in_a_record(void)
 
 /*
  * Reads a pipe form whose samples have each time from 1 to @count once, and checks
- * that the horizon never passes one that is unread. Returns the most that waited.
+ * that the release time never passes one that is unread. Returns the most that waited.
  */
 static u64 most_waiting(const struct buffer *data, u64 count)
 {
@@ -254,7 +254,7 @@ static u64 waiting_with_rounds(u64 per_ring, u64 lag, bool markers)
 	return most_waiting(&data, 2 * rounds * per_ring);
 }
 
-static void test_horizon(void)
+static void test_release_time(void)
 {
 	/* Of 27 MiB. */
 	CHECK(waiting_with_rounds(30000, 1, true) < 4 << 20);
@@ -303,7 +303,7 @@ int main(void)
 		test_compressed(83, slice);
 	}
 	test_compressed_ends_in_a_record();
-	test_horizon();
+	test_release_time();
 	test_bomb();
 	return 0;
 }

@@ -170,6 +170,98 @@ static void untimed_loss(struct buffer *out)
 	file_finish(out, &file);
 }
 
+/* Two events, of which the first has lost 7 records in its ring and 2 in the hardware. */
+static void both_losses(struct buffer *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(0, 0), plain_attr(0, 1) }, 2 };
+
+	file.attrs[0].read_format = file.attrs[1].read_format = PERF_FORMAT_LOST;
+	add_header(&file.records, PERF_RECORD_LOST, 32);
+	add_u64(&file.records, 2, 7, 1, 2);
+	add_lost_samples(&file.records, 2, 2, 0);
+	add_lost_samples(&file.records, 7, 0, 0);
+	file_finish(out, &file);
+}
+
+/* 4096 bytes of a processor's trace, of which the kernel says that they were cut short. */
+static void truncated_aux(struct buffer *out)
+{
+	pipe_begin(out);
+	pipe_attr(out, plain_attr(8, 0), 1);
+	add_header(out, PERF_RECORD_AUX, 40);
+	add_u64(out, 0, 4096, 1, 5, 1);
+	add_header(out, 71, 40);
+	add_u64(out, 4096, 0, 0, 0, 0);
+	add_zeros(out, 4096);
+}
+
+static void add_events(struct buffer *out, u64 count)
+{
+	pipe_begin(out);
+	for (u64 id = 1; id <= count; id++)
+		pipe_attr(out, plain_attr(1, 0), id);
+	add_sample(out, count, 1);
+}
+
+static void most_events(struct buffer *out)
+{
+	add_events(out, 16384);
+}
+
+static void too_many_events(struct buffer *out)
+{
+	add_events(out, 16385);
+}
+
+#define RING_SAMPLES 60000
+
+/* Every other time from @first to twice RING_SAMPLES, in 30 MiB. */
+static void add_ring(struct buffer *to, u64 first)
+{
+	for (u64 time = first; time <= 2 * RING_SAMPLES; time += 2) {
+		add_header(to, PERF_RECORD_SAMPLE, 16 + 16 + 512);
+		add_u64(to, 1, time, 512);
+		add_zeros(to, 512);
+		add_u64(to, 0);
+	}
+}
+
+/* The samples have a user stack of which no byte is in use, so they are large and print short. */
+static struct attr ring_attr(void)
+{
+	struct attr attr = plain_attr(1, 0);
+
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 512;
+	return attr;
+}
+
+static void even_ring(struct buffer *out)
+{
+	add_ring(out, 2);
+}
+
+static void odd_ring(struct buffer *out)
+{
+	add_ring(out, 1);
+}
+
+/* What comes before those rings in a pipe, and beside them in a directory. */
+static void rings_pipe(struct buffer *out)
+{
+	pipe_begin(out);
+	pipe_attr(out, ring_attr(), 1);
+}
+
+static void rings_directory(struct buffer *out)
+{
+	struct file_parts file = { .attrs = { ring_attr() }, 1 };
+
+	add_marker(&file.records);
+	add_u64(&file.features[24], 1);
+	file_finish(out, &file);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -186,6 +278,14 @@ int main(int argc, char **argv)
 		{ "loss", loss },
 		{ "old-loss", old_loss },
 		{ "untimed-loss", untimed_loss },
+		{ "both-losses", both_losses },
+		{ "truncated-aux", truncated_aux },
+		{ "most-events", most_events },
+		{ "too-many-events", too_many_events },
+		{ "even-ring", even_ring },
+		{ "odd-ring", odd_ring },
+		{ "rings-pipe", rings_pipe },
+		{ "rings-directory", rings_directory },
 	};
 	BUFFER(out);
 

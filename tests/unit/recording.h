@@ -10,7 +10,6 @@
 #include "lib/record/record.h"
 #include "tests/unit/unit.h"
 
-/* Any bytes, in the JSON writer's buffer. */
 #define BUFFER(name) AUTO_BUFFER struct buffer name = { 0 }
 
 static inline void add_bytes(struct buffer *to, const void *data, size_t size)

@@ -1,0 +1,42 @@
+/*
+ * A quick pass over a file that finds, for each point in it, the oldest timestamp
+ * beyond that point. A reader who has come that far can print whatever is not newer.
+ */
+#pragma once
+
+#include "lib/perfdata/walker.h"
+#include "lib/record/source.h"
+
+#define SURVEY_NO_TIME (~0ULL)
+
+struct time_span {
+	u64 oldest; /* SURVEY_NO_TIME if no record has a timestamp */
+	u64 newest;
+};
+
+/* Of whole kernel @records. What perf makes up itself has time 0 wherever it is, and is left out.
+ */
+struct time_span survey_span(struct bytes records, const struct catalog *catalog);
+
+/* Zeroed, it has not been taken. */
+struct survey {
+	u64 *oldest; /* from each stretch of records to the end */
+	size_t stretches;
+};
+
+/* Reads the bytes from @start to @end of @fd, up to any damage, which it leaves to the reader. */
+void survey_take(struct survey *survey, int fd, u64 start, u64 end, const struct catalog *catalog);
+
+/* The oldest time after the first @position bytes of kernel records, or SURVEY_NO_TIME. */
+u64 survey_oldest_after(const struct survey *survey, u64 position);
+
+void survey_free(struct survey *survey);
+
+/*
+ * Whether @held bytes of records are more than any real recording gives for @read bytes of
+ * input. A few compressed bytes can stand for gigabytes, which must not all wait in memory.
+ */
+static inline bool survey_is_implausible(u64 held, u64 read)
+{
+	return held > (32 << 20) + 256 * read;
+}

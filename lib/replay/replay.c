@@ -1,0 +1,253 @@
+#include "lib/replay/replay.h"
+
+#include "lib/base/clock.h"
+#include "lib/host/signals.h"
+#include "lib/output/console.h"
+#include "lib/perfdata/directory.h"
+#include "lib/perfdata/rounds.h"
+#include "lib/replay/aux_area.h"
+#include "lib/replay/loss.h"
+#include "lib/replay/sources.h"
+#include "lib/replay/spill.h"
+
+#define PROGRESS_NS (250 * NS_PER_MS)
+
+/* Ctrl-C reaches a perf at the other end of the pipe too, which then has a last round to write. */
+#define LAST_ROUND_NS (2 * NS_PER_SECOND)
+
+struct replay {
+	const struct options *options;
+	struct pipeline *pipeline;
+	struct reader reader;
+	struct directory directory;
+	struct sources sources;
+	struct rounds rounds;
+	struct spill spill;
+	struct aux_tally aux;
+	bool loss_is_uncertain;
+	bool was_cut_short; /* by a signal */
+	u64 next_progress;  /* 0 if none is shown */
+	u64 deadline;	    /* 0 until a signal has come */
+};
+
+struct replay *replay_new(const struct options *options, struct pipeline *pipeline,
+			  bool shows_progress)
+{
+	struct replay *replay = mem_alloc(sizeof(*replay));
+
+	replay->options = options;
+	replay->pipeline = pipeline;
+	replay->next_progress = shows_progress ? clock_now() + PROGRESS_NS : 0;
+	return replay;
+}
+
+static u64 bytes_read(const struct replay *replay)
+{
+	return reader_progress(&replay->reader) + replay->directory.progress;
+}
+
+static void show_progress(struct replay *replay)
+{
+	u64 done = bytes_read(replay), total = replay->reader.layout.total;
+	u64 records = replay->pipeline->tally.records;
+
+	if (!replay->next_progress || clock_now() < replay->next_progress)
+		return;
+	replay->next_progress = clock_now() + PROGRESS_NS;
+	if (total)
+		console_status("%llu%% of %llu MiB, %llu records", done * 100 / total, total >> 20,
+			       records);
+	else
+		console_status("%llu MiB, %llu records", done >> 20, records);
+}
+
+static bool should_stop(struct replay *replay)
+{
+	if (pipeline_is_done(replay->pipeline))
+		return true;
+	if (signals_urgency() == URGENCY_NONE)
+		return false;
+	if (!replay->deadline)
+		replay->deadline =
+			clock_now() + (replay->reader.walker.in.seekable ? 0 : LAST_ROUND_NS);
+	replay->was_cut_short |=
+		clock_now() >= replay->deadline || signals_urgency() == URGENCY_ABANDON;
+	return replay->was_cut_short;
+}
+
+static void follow_header(struct replay *replay, const struct batch *batch)
+{
+	sources_follow(&replay->sources, &replay->reader.header, batch, replay->options,
+		       replay->pipeline);
+}
+
+/* A recording does not say which ring a record is from, so any event may have written it. */
+static struct batch *label(const struct replay *replay, struct batch *batch)
+{
+	const struct catalog *catalog = &replay->pipeline->catalog;
+
+	batch->like = catalog->sources[0];
+	batch->exclusive = catalog->count == 1; /* perf may list no ids for an only event */
+	return batch;
+}
+
+static bool should_spill(const struct replay *replay)
+{
+	return !replay->options->unordered && !replay->reader.walker.in.seekable &&
+	       rounds_is_long(&replay->rounds, &replay->reader);
+}
+
+/* @types has a bit for each type of record that @batch may hold. */
+static void add_batch(struct replay *replay, struct batch *batch, u64 types)
+{
+	struct pipeline *pipeline = replay->pipeline;
+
+	follow_header(replay, batch);
+	label(replay, batch);
+	if (types & BIT(PERF_RECORD_LOST_SAMPLES))
+		replay->loss_is_uncertain |=
+			loss_sift(&pipeline->ledger, batch, &pipeline->catalog);
+	if (types & BIT(PERF_RECORD_AUX))
+		aux_count(&replay->aux, batch);
+	if (!should_spill(replay) ||
+	    !spill_put(&replay->spill, batch, &pipeline->catalog, &pipeline->warnings))
+		pipeline_add(pipeline, batch);
+}
+
+/* Prints the records up to @time, fetching each spilled batch only once its turn has come. */
+static struct error *release(struct replay *replay, u64 time)
+{
+	u64 oldest;
+
+	while ((oldest = spill_oldest(&replay->spill)) != SURVEY_NO_TIME && oldest <= time) {
+		struct batch *batch = NULL;
+
+		pipeline_release(replay->pipeline, oldest - 1);
+		if (pipeline_is_done(replay->pipeline))
+			break;
+
+		struct error *err = spill_take(&replay->spill, &batch);
+
+		if (err)
+			return err;
+		pipeline_add(replay->pipeline, label(replay, batch));
+		show_progress(replay);
+	}
+	pipeline_release(replay->pipeline, time);
+	return NULL;
+}
+
+static struct error *release_what_is_settled(struct replay *replay, enum reader_stop stop)
+{
+	struct pipeline *pipeline = replay->pipeline;
+	u64 newest = max_u64(pipeline->newest, replay->spill.newest);
+
+	if (replay->options->unordered)
+		return release(replay, PIPELINE_EVERYTHING);
+	if (!newest) /* records that have no timestamps have no order to wait for */
+		return release(replay, 0);
+	if (replay->reader.layout.parts.count ||
+	    !rounds_advance(&replay->rounds, &replay->reader, stop, &pipeline->catalog, newest))
+		return NULL;
+	return release(replay, replay->rounds.time);
+}
+
+static struct error *read_main_file(struct replay *replay)
+{
+	for (;;) {
+		enum reader_stop stop;
+		struct batch *batch;
+		struct error *err = reader_next(&replay->reader, &batch, &stop);
+
+		if (batch)
+			add_batch(replay, batch, replay->reader.walker.kernel_types);
+		if (stop == READER_END)
+			return err;
+		if (replay->sources.started)
+			err = release_what_is_settled(replay, stop);
+		if (err || should_stop(replay))
+			return err;
+		show_progress(replay);
+	}
+}
+
+static struct error *read_other_files(struct replay *replay)
+{
+	struct directory *directory = &replay->directory;
+	struct pipeline *pipeline = replay->pipeline;
+
+	if (!replay->reader.layout.parts.count || should_stop(replay))
+		return NULL;
+	directory_open(directory, &replay->reader.layout.parts,
+		       replay->options->unordered ? NULL : &pipeline->catalog);
+	for (struct batch *batch; (batch = directory_next(directory));) {
+		add_batch(replay, batch, directory->kernel_types);
+		pipeline_release(pipeline, directory->time);
+		if (should_stop(replay))
+			break;
+		show_progress(replay);
+	}
+	return TAKE(directory->damage);
+}
+
+static void report_interruption(struct replay *replay)
+{
+	const struct reader *reader = &replay->reader;
+
+	warnings_add(&replay->pipeline->warnings,
+		     "interrupted at byte %llu of %s, so the rest of it is not in the output",
+		     reader->layout.start + bytes_read(replay), reader->layout.name);
+	ledger_mark_uncounted(&replay->pipeline->ledger);
+}
+
+static struct error *first_error(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error_free(second);
+	return first;
+}
+
+static struct error *finish(struct replay *replay)
+{
+	struct pipeline *pipeline = replay->pipeline;
+
+	follow_header(replay, NULL);
+
+	struct error *err = read_other_files(replay);
+
+	err = first_error(err, release(replay, PIPELINE_EVERYTHING));
+	pipeline_add_unreported_loss(pipeline, pipeline->newest);
+	pipeline_release(pipeline, PIPELINE_EVERYTHING);
+	loss_explain(pipeline, replay->loss_is_uncertain);
+	aux_report(&replay->aux, replay->reader.walker.aux_bytes, &pipeline->ledger,
+		   &pipeline->warnings);
+	return err;
+}
+
+struct error *replay_open(struct replay *replay, const char *path)
+{
+	return reader_open(&replay->reader, path, &replay->pipeline->warnings);
+}
+
+struct error *replay_run(struct replay *replay)
+{
+	struct error *err = read_main_file(replay);
+	size_t events = replay->reader.header.event_count;
+
+	if (replay->sources.started || (events && events <= HEADER_MAX_EVENTS))
+		err = first_error(err, finish(replay));
+	if (replay->was_cut_short)
+		report_interruption(replay);
+	console_status_clear();
+	return err;
+}
+
+void replay_free(struct replay *replay)
+{
+	spill_free(&replay->spill);
+	rounds_free(&replay->rounds);
+	directory_close(&replay->directory);
+	reader_close(&replay->reader);
+	free(replay);
+}

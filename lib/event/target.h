@@ -10,6 +10,14 @@ enum target_kind {
 	TARGET_CGROUP,
 };
 
+/* What a counting event has a line for: its one total, or each of these. */
+enum per_mode {
+	PER_EVENT,
+	PER_CPU,
+	PER_THREAD,
+	PER_CGROUP,
+};
+
 struct target {
 	/* As written. */
 	struct numbers pids, tids; /* a pid of -1 means everything */

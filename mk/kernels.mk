@@ -1,7 +1,20 @@
-# The checks on other kernels, under QEMU. KERNEL names a bzImage, and CHECKS
-# the checks to run in place of the whole suite. docs/kernels.md has the rest.
+# The checks on other kernels, under QEMU. KERNEL names a kernel's image, GUESTS some of 6.1, 6.12
+# and arm64, and CHECKS the tests to run in place of the whole suite. docs/kernels.md has the rest.
 
-.PHONY: test-kernels
+.PHONY: test-kernels arm64
+
+PACKAGES_test-kernels += qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross binutils
 
 test-kernels: all
-	@tests/kernels/run $(addprefix -k ,$(KERNEL)) $(CHECKS)
+	@tests/kernels/run $(addprefix -k ,$(KERNEL)) $(addprefix -g ,$(GUESTS)) $(CHECKS)
+
+ARM64_ROOT := build/sysroots/arm64
+ARM64_LIBS := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
+
+# The programs of the arm64 guest. Optimising them would take longer than it saves there.
+arm64:
+	@packaging/fetch-sysroots build/sysroots arm64
+	@$(MAKE) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g' \
+		CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include' \
+		LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
+		WORKLOAD=build/arm64/perf2json-workload build/arm64/perf2json build/arm64/perf2json-workload

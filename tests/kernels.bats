@@ -66,6 +66,7 @@ boot() {
 	need_image
 	cat >t.bash <<-'EOF'
 		lockdown_test_is_locked() { contains "$(</sys/kernel/security/lockdown)" "[confidentiality]"; }
+		pristine_test_has_no_controller() { equal "$(</sys/fs/cgroup/cgroup.subtree_control)" ""; }
 		test_1_changes_things_and_fails() {
 			offline 1
 			echo -1 >$SYSCTL/perf_event_paranoid
@@ -81,7 +82,8 @@ boot() {
 		}
 	EOF
 	run -1 boot t.bash
-	equal "$(sed -n 's/ - [^ ]*//p' <<<"$output")" "not ok 1 1 changes things and fails
-ok 2 2 sees none of them
-ok 3 is locked"
+	equal "$(sed -n 's/ - [^ ]*//p' <<<"$output")" "ok 1 has no controller
+not ok 2 1 changes things and fails
+ok 3 2 sees none of them
+ok 4 is locked"
 }

@@ -1,13 +1,13 @@
 # shellcheck shell=bash disable=SC2034 # the tests use the variables
-# machine.bash PARANOID_AT_BOOT FILE...: runs the tests of machine/, which change the machine and
-# so run only in a guest. docs/kernels.md says how to write one.
+# machine.bash PARANOID_AT_BOOT PREFIX FILE...: runs the functions of machine/ whose names have that
+# prefix. They change the machine, and so run only in a guest. docs/kernels.md says how to write one.
 
 [[ $PPID == 1 && -e /machine.bash ]] || {
 	echo "$0: this runs only inside a guest of tests/kernels/run" >&2
 	exit 2
 }
 
-PARANOID_AT_BOOT=$1
+PARANOID_AT_BOOT=$1 PREFIX=$2
 SYSCTL=/proc/sys/kernel
 CPUS=/sys/devices/system/cpu
 LSEEK=syscalls:sys_enter_lseek
@@ -91,17 +91,17 @@ stop() {
 # UNDOING WHAT A TEST DID
 
 # The sample rate can be set only while perf_cpu_time_max_percent is between 1 and 99.
-SETTINGS=("$SYSCTL"/{perf_cpu_time_max_percent,perf_event_*,kptr_restrict,randomize_va_space})
+SETTINGS=("$SYSCTL"/{perf_cpu_time_max_percent,perf_event_*,kptr_restrict,perf_user_access,randomize_va_space})
 declare -A usual
 for file in "${SETTINGS[@]}"; do
-	read -r "usual[$file]" <"$file"
+	[[ ! -e $file ]] || read -r "usual[$file]" <"$file"
 done
 mapfile -t usual_mounts </proc/mounts
 
 restore_settings() {
 	local file value
 	for file in "${SETTINGS[@]}"; do
-		read -r value <"$file"
+		read -r value <"$file" || continue
 		[[ $value == "${usual[$file]}" ]] || echo "${usual[$file]}" >"$file"
 	done
 	for file in "$CPUS"/cpu[1-9]*/online; do
@@ -122,7 +122,7 @@ restore_mounts() {
 restore_cgroups() {
 	local cgroups=(/sys/fs/cgroup/*/)
 	[[ ! -d ${cgroups[0]} ]] || find "${cgroups[@]}" -depth -type d -exec rmdir {} +
-	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	[[ $PREFIX != test_ ]] || echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 }
 
 # RUNNING THE TESTS
@@ -154,26 +154,15 @@ run_test() {
 	{ restore_settings && restore_mounts && restore_cgroups; } 2>/dev/null
 }
 
-# run_tests PREFIX FILE...
-run_tests() {
-	local file names name
-	for file in "${@:2}"; do
-		# shellcheck source=/dev/null
-		names=$(source "$file" && { compgen -A function "$1" || true; }) ||
-			echo "not ok - ${file##*/} can be read"
-		for name in $names; do
-			run_test "$file" "$name"
-		done
+for script in "${@:3}"; do
+	# shellcheck source=/dev/null
+	names=$(source "$script" && { compgen -A function "$PREFIX" || true; }) ||
+		echo "not ok - ${script##*/} can be read"
+	for name in $names; do
+		if [[ $PREFIX == lockdown_* && ! -e /sys/kernel/security/lockdown ]]; then
+			echo "ok - ${name//_/ } # SKIP needs SECURITY_LOCKDOWN_LSM"
+		else
+			run_test "$script" "$name"
+		fi
 	done
-}
-
-run_tests test_ "${@:2}"
-
-# Only a reboot ends a lockdown, so those tests come last.
-if grep -q '^lockdown_test_' "${@:2}"; then
-	mount -t securityfs securityfs /sys/kernel/security
-	mapfile -t usual_mounts </proc/mounts
-	echo confidentiality >/sys/kernel/security/lockdown ||
-		run_test() { echo "ok - ${2//_/ } # SKIP needs SECURITY_LOCKDOWN_LSM"; }
-	run_tests lockdown_test_ "${@:2}"
-fi
+done

@@ -1,12 +1,16 @@
 /*
  * Address ranges that never overlap: as with mmap(), a new one replaces whatever
  * was under it. Zeroed, the set is empty.
+ *
+ * A set is an AVL tree, and copies of a set share its nodes until they change.
+ * So a fork costs nothing, and a mapping costs time and memory in proportion to
+ * the logarithm of the number of ranges.
  */
 #pragma once
 
 #include "lib/base/types.h"
 
-/* The first member of whatever a range stands for, which must outlive its users. */
+/* The first member of whatever a range stands for. It must last while it has users. */
 struct range_owner {
 	size_t users;
 };
@@ -18,14 +22,14 @@ struct range {
 };
 
 struct ranges {
-	struct range *items; /* in ascending order */
-	size_t count, capacity;
+	struct range_node *root;
+	size_t count;
 };
 
 /* A range with no owner leaves a hole. */
 void ranges_put(struct ranges *set, struct range range);
 
-/* The range that holds @address, or null. */
+/* The range that holds @address, or null. It lasts until the set next changes. */
 const struct range *ranges_find(const struct ranges *set, u64 address);
 
 /* @to must be empty. */

@@ -17,6 +17,8 @@ static void release_thread(struct tasks *tasks, struct thread *thread)
 
 	struct process *process = thread->process;
 
+	if (!thread->exit_turn)
+		LIST_REMOVE(thread, sibling);
 	if (!--process->threads) {
 		if (idmap_get(&tasks->processes, (u32)process->pid) == process)
 			idmap_remove(&tasks->processes, (u32)process->pid);
@@ -36,6 +38,7 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, s
 	thread->tid = tid;
 	thread->process = process;
 	process->threads++;
+	LIST_INSERT_HEAD(&process->running, thread, sibling);
 	release_thread(tasks, idmap_put(&tasks->threads, (u32)tid, thread));
 	return thread;
 }
@@ -55,6 +58,7 @@ static void end_thread(struct tasks *tasks, struct thread *thread)
 	if (thread->exit_turn)
 		return;
 	thread->exit_turn = ++tasks->exits;
+	LIST_REMOVE(thread, sibling);
 
 	s32 *slot = &tasks->ended[thread->exit_turn % TASKS_ENDED_MAX];
 	const struct thread *oldest = idmap_get(&tasks->threads, (u32)*slot);
@@ -197,12 +201,9 @@ static void end_other_threads(struct tasks *tasks, const struct process *process
 {
 	AUTO_NUMBERS struct numbers tids = { 0 };
 
-	for (size_t i = 0; i < tasks->threads.capacity; i++) {
-		const struct thread *thread = tasks->threads.slots[i].value;
-
-		if (thread && thread->process == process && !thread->exit_turn)
-			numbers_add(&tids, thread->tid);
-	}
+	for (struct thread *thread = LIST_FIRST(&process->running); thread;
+	     thread = LIST_NEXT(thread, sibling))
+		numbers_add(&tids, thread->tid);
 	for (size_t i = 0; i < tids.count; i++)
 		end_thread(tasks, idmap_get(&tasks->threads, (u32)tids.items[i]));
 }

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "lib/symbols/dso.h"
 #include "lib/symbols/jit.h"
 
@@ -15,7 +17,8 @@ struct process {
 	s32 pid;
 	s32 parent; /* 0 if unknown */
 	size_t threads;
-	struct ranges mappings; /* each owner is a dso */
+	LIST_HEAD(, thread) running; /* those of them that have not ended */
+	struct ranges mappings;	     /* each owner is a dso */
 	u64 version; /* of the mappings: two processes share one only if theirs are the same */
 	struct jit_map *jit; /* null until generated code is sampled */
 	bool young;	     /* its program started during the run */
@@ -25,8 +28,9 @@ struct process {
 struct thread {
 	s32 tid;
 	struct process *process;
-	char *comm;    /* null if unknown */
-	u64 exit_turn; /* counts from 1 in order of ending; 0 while it runs */
+	LIST_ENTRY(thread) sibling; /* in the process's list, while it runs */
+	char *comm;		    /* null if unknown */
+	u64 exit_turn;		    /* counts from 1 in order of ending; 0 while it runs */
 };
 
 struct tasks {

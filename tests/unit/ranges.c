@@ -5,37 +5,94 @@
 #include "tests/unit/unit.h"
 
 #define SPACE 200
+#define OWNERS 5
 
+struct modelled_set {
+	struct ranges set;
+	struct range_owner *owners[SPACE];
+	u64 offsets[SPACE];
+};
+
+static void check_model(const struct modelled_set *model)
+{
+	size_t starts = 0;
+
+	for (u64 at = 0; at < SPACE; at++) {
+		const struct range *found = ranges_find(&model->set, at);
+
+		CHECK((found ? found->owner : NULL) == model->owners[at]);
+		CHECK(!found || range_offset(found, at) == model->offsets[at]);
+		starts += found && found->start == at;
+	}
+	CHECK_EQUAL(model->set.count, starts);
+}
+
+/* The sets are copied over each other, and a change to one must never show in another. */
 static void test_ranges(void)
 {
-	struct range_owner owners[5] = { 0 }, *model[SPACE] = { 0 };
-	struct ranges set = { 0 }, copy = { 0 };
-	u64 offsets[SPACE] = { 0 }, seed = 1;
+	struct range_owner owners[OWNERS] = { 0 };
+	struct modelled_set models[3] = { 0 };
+	u64 seed = 1;
 
 	for (int round = 0; round < 5000; round++) {
-		u64 start = unit_random(&seed) % SPACE, pick = unit_random(&seed) % 6;
-		struct range range = { start, min_u64(start + unit_random(&seed) % 30, SPACE),
-				       unit_random(&seed) % 1000, pick < 5 ? &owners[pick] : NULL };
-		size_t users = 0;
+		struct modelled_set *model = &models[unit_random(&seed) % ARRAY_SIZE(models)];
+		struct modelled_set *child = &models[unit_random(&seed) % ARRAY_SIZE(models)];
+		u64 start = unit_random(&seed) % SPACE, pick = unit_random(&seed) % (OWNERS + 1);
+		u64 size = unit_random(&seed) % (round % 50 ? 6 : 100);
+		struct range range = { start, min_u64(start + size, SPACE),
+				       unit_random(&seed) % 1000,
+				       pick < OWNERS ? &owners[pick] : NULL };
 
-		ranges_put(&set, range);
+		ranges_put(&model->set, range);
 		for (u64 at = range.start; at < range.end; at++) {
-			model[at] = range.owner;
-			offsets[at] = range.offset + at - start;
+			model->owners[at] = range.owner;
+			model->offsets[at] = range.offset + at - start;
 		}
-		ranges_copy(&copy, &set);
-		for (u64 at = 0; at < SPACE; at++) {
-			const struct range *found = ranges_find(&copy, at);
-
-			CHECK((found ? found->owner : NULL) == model[at]);
-			CHECK(!found || range_offset(found, at) == offsets[at]);
+		if (round % 7 == 0 && child != model) {
+			ranges_clear(&child->set);
+			*child = *model;
+			ranges_copy(&child->set, &model->set);
 		}
-		ranges_clear(&copy);
-		for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
-			users += owners[i].users;
-		CHECK_EQUAL(users, set.count);
+		for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+			check_model(&models[i]);
 	}
-	ranges_clear(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		ranges_clear(&models[i].set);
+	for (size_t i = 0; i < OWNERS; i++)
+		CHECK_EQUAL(owners[i].users, 0);
+}
+
+/*
+ * An owner has a user for each node, which measures the work without a clock:
+ * a child that maps something copies about one path through its parent's tree.
+ * @stride sets the order of the parent's mappings.
+ */
+static void test_growth(u64 stride)
+{
+	const u64 mappings = 200000, forks = 10000;
+	AUTO_FREE struct ranges *children = mem_array(forks, sizeof(*children));
+	struct range_owner owner = { 0 };
+	struct ranges parent = { 0 };
+	u64 seed = 1;
+
+	for (u64 i = 0; i < mappings; i++) {
+		u64 start = 4 * (i * stride % mappings);
+
+		ranges_put(&parent, (struct range){ start, start + 2, 0, &owner });
+	}
+	CHECK_EQUAL(owner.users, mappings);
+	for (u64 i = 0; i < forks; i++) {
+		u64 start = unit_random(&seed) % (4 * mappings), size = i % 2 ? 1 : mappings;
+
+		ranges_copy(&children[i], &parent);
+		ranges_put(&children[i], (struct range){ start, start + size, 0, &owner });
+		CHECK(owner.users <= mappings + 80 * (i + 1));
+	}
+	CHECK_EQUAL(parent.count, mappings);
+	ranges_clear(&parent);
+	for (u64 i = 0; i < forks; i++)
+		ranges_clear(&children[i]);
+	CHECK_EQUAL(owner.users, 0);
 }
 
 static const char *name_at(const struct symtab *table, u64 position)
@@ -107,6 +164,9 @@ static void test_demangling(void)
 int main(void)
 {
 	test_ranges();
+	test_growth(1);
+	test_growth(199999); /* descending, as mmap() goes */
+	test_growth(123457);
 	test_symtab();
 	test_demangling();
 	return 0;

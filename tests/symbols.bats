@@ -83,7 +83,7 @@ need_namespaces() {
 	[[ $(head -1 folded) =~ ^\ *[0-9]+\ a\ b:c\;.*\;step_spin\;workload_outer\;workload_inner$ ]] ||
 		fail "$(<folded)"
 	query out 'map(.sample | select(.symbol.name == "workload_inner") | .comm) | unique' '["a b;c"]'
-	query out 'map(.sample | select(.frames) | .frames[0] == .symbol and (.frames | length) ==
+	query out 'map(.sample | .frames[0] == .symbol and (.frames | length) ==
 		(.callchain | map(select(startswith("0x"))) | length)) | unique' '[true]'
 }
 
@@ -103,6 +103,7 @@ need_namespaces() {
 	faults --int64 string -- ./fixed static
 	read -r ip offset < <(jq -rs "$STAGED"'[0] | "\(.ip) \(.symbol.offset | strings)"' out)
 	start=$(nm fixed | awk '$3 == "stage_inner" { print "0x" $1 }')
+	((offset > 0))
 	equal "$offset" $((ip - start))
 }
 
@@ -185,8 +186,8 @@ need_namespaces() {
 
 		stage wrong -Wl,--build-id=$id -DINNER=wrong_inner
 		objcopy --only-keep-debug wrong .debug/linked.debug
-		faults -- ./linked static
-		named null
+		faults -- ./linked static libc
+		named null sigemptyset
 	done
 }
 
@@ -246,12 +247,19 @@ need_namespaces() {
 }
 
 @test "a program overwritten in place has its own names or none" {
+	# Once the samples of the quick runs are printed, each version waits for its own.
 	# shellcheck disable=SC2016
-	faults -- sh -c 'cp fixed same; for i in $(seq 20); do
-		cat fixed >same; ./same static; cat other >same; ./same static; done; rm fixed other'
-	query out "$STAGED | [length, (to_entries | map(select(.value.symbol.name |
-		. != null)) | all(.value.symbol.name == [\"stage_inner\", \"other_inner\"][.key % 2]))]" \
-		'[40,true]'
+	faults --duration 30 -- sh -c 'cp fixed same
+		printed() { until [ "$(grep -c "addr.:.0x00002000" out)" = $1 ]; do sleep 0.05; done; }
+		for i in $(seq 20); do
+			cat fixed >same; ./same static; cat other >same; ./same static
+		done
+		printed 40; cat fixed >same; ./same static
+		printed 41; cat other >same; ./same static
+		printed 42; rm fixed other'
+	query out "$STAGED"' | map(.symbol.name) | [length, .[40:], (to_entries |
+		all(.value == null or .value == ["stage_inner", "other_inner"][.key % 2]))]' \
+		'[42,["stage_inner","other_inner"],true]'
 }
 
 @test "another mount and pid namespace, where the same path is another file" {
@@ -318,7 +326,8 @@ need_namespaces() {
 	need_root
 	local request='{"event": "context-switches", "attr": {"sample_type": "IP|TID|CALLCHAIN",
 		"defer_callchain": true, "defer_output": true}}'
-	perf2json explain -- true <<<"$request" >/dev/null || skip "needs deferred callchains"
+	need_kernel 6.19
+	need_x86
 	perf2json --symbols -- perf2json-workload threads 2 naps 10 <<<"$request" >out
 	query out 'map(.sample | select(.frames // [] | any(.name == "do_nanosleep")) |
 		.frames | any(.name == "clock_nanosleep")) | [length > 0, unique]' '[true,[true]]'

@@ -1,20 +1,19 @@
 /*
- * A located record to one JSON line. The decoder knows no file descriptors, and
- * serves live rings and perf.data alike. Whatever the bytes are, the line is
- * whole and valid: what does not fit its layout is reported in the line itself.
+ * From a record's bytes to a struct record. The decoder knows no file descriptors and no output
+ * format, and serves live rings and perf.data alike. Whatever the bytes are, the record is safe to
+ * read: what does not fit its layout is told in ->error, the same for every output.
  */
 #pragma once
 
-#include "lib/abi/arch.h"
 #include "lib/record/source.h"
-#include "lib/symbols/symbolizer.h"
+#include "lib/trace/readable.h"
 
 struct decode_options {
 	const struct catalog *catalog;
-	const struct arch *arch;
-	struct symbolizer *symbolizer; /* needed for ->names and ->symbols */
-	const json_t *tags;	       /* may be null */
-	bool raw_fields, raw_bytes, names, symbols;
+	bool raw_fields, raw_bytes; /* how to show a payload */
+	bool names;
+	bool live;		     /* the records come straight from the kernel */
+	struct kernel_lookup kernel; /* for names; ->find may be null */
 };
 
 struct decoder;
@@ -22,12 +21,12 @@ struct decoder;
 struct decoder *decoder_new(const struct decode_options *options);
 void decoder_free(struct decoder *decoder);
 
-/* Makes timestamps count from @origin. */
-void decoder_set_origin(struct decoder *decoder, u64 origin);
-
 /*
- * Adds the line of @rec to @w. @source is null if the record's event is unknown.
- * Returns false if the line has an "error".
+ * Decodes the whole record at @data, which @source wrote, or else an unknown event. What @rec
+ * points to lasts until the next call, or as long as @data if that is shorter.
  */
-bool decoder_emit(struct decoder *decoder, const struct source *source, const struct record *rec,
-		  bool synthetic, struct buffer *w);
+void decoder_decode(struct decoder *decoder, const struct source *source, const u8 *data,
+		    bool synthetic, struct record *rec);
+
+/* Adds the readable forms of a sample's payload, if the options ask for those. */
+void decoder_add_names(struct decoder *decoder, struct record *rec);

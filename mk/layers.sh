@@ -23,6 +23,7 @@ lib/host
 lib/record decode
 lib/trace lib/btf
 lib/abi
+lib/workload
 lib/json lib/base'
 
 awk -v layers="$layers" '

@@ -7,7 +7,6 @@
 
 struct buffer {
 	char *start, *pos, *end;
-	bool int64_string; /* quote integers whose C type has 64 bits */
 };
 
 void buffer_grow(struct buffer *b, size_t size);

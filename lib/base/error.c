@@ -136,6 +136,7 @@ const char *error_stage_name(enum error_stage stage)
 		[STAGE_SET_OUTPUT] = "set_output",
 		[STAGE_ENABLE] = "enable",
 		[STAGE_EXEC] = "exec",
+		[STAGE_STEP] = "step",
 		[STAGE_INPUT] = "input",
 		[STAGE_OUTPUT] = "output",
 		[STAGE_LOSS] = "loss",

@@ -40,6 +40,16 @@ size_t utf8_write(u32 code, char *out)
 	return length;
 }
 
+bool utf8_is_valid(struct bytes text)
+{
+	u32 code;
+
+	for (size_t i = 0, length; i < text.size; i += length)
+		if (!(length = utf8_read(text.data + i, text.size - i, &code)))
+			return false;
+	return true;
+}
+
 /* Controls, and the characters that break a line or turn its direction. */
 static bool steers_terminal(u32 code)
 {
@@ -47,20 +57,25 @@ static bool steers_terminal(u32 code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
+char *utf8_put_printable(char *out, struct bytes text)
+{
+	for (size_t i = 0; i < text.size;) {
+		u32 code = text.data[i];
+		size_t length = code < 0x80 ? 1 : utf8_read(text.data + i, text.size - i, &code);
+
+		if (!length || steers_terminal(code))
+			out += sprintf(out, "\\x%02x", text.data[i++]);
+		else
+			while (length--)
+				*out++ = (char)text.data[i++];
+	}
+	return out;
+}
+
 char *utf8_printable(struct bytes text)
 {
-	char *copy = mem_array(text.size + 1, 4), *out = copy;
+	char *copy = mem_array(text.size + 1, UTF8_ESCAPE_SIZE);
 
-	for (size_t i = 0; i < text.size;) {
-		u32 code;
-		size_t length = utf8_read(text.data + i, text.size - i, &code);
-
-		if (length && !steers_terminal(code)) {
-			out = mempcpy(out, text.data + i, length);
-			i += length;
-		} else {
-			out += sprintf(out, "\\x%02x", text.data[i++]);
-		}
-	}
+	utf8_put_printable(copy, text);
 	return copy;
 }

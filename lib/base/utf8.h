@@ -11,5 +11,11 @@ size_t utf8_read(const u8 *text, size_t size, u32 *code);
 /* Writes up to four bytes and returns how many. */
 size_t utf8_write(u32 code, char *out);
 
+bool utf8_is_valid(struct bytes text);
+
+/* The same as utf8_printable(), into room for this much per byte and a NUL. Returns the end. */
+#define UTF8_ESCAPE_SIZE 4
+char *utf8_put_printable(char *out, struct bytes text);
+
 /* A copy that is safe on a terminal: controls and stray bytes become \xNN. The caller frees it. */
 char *utf8_printable(struct bytes text);

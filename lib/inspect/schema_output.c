@@ -1,27 +1,22 @@
 #include "lib/abi/names.h"
 #include "lib/inspect/schema.h"
+#include "lib/record/frame.h"
 #include "lib/record/layouts.h"
+#include "lib/record/sample_fields.h"
+#include "lib/record/sample_values.h"
 
-#define REF(name) "{'$ref': '#/$defs/" name "'}"
-#define INT64 REF("int64")
-#define ADDRESS REF("address")
-#define HEX REF("hex")
-#define INTEGER "{'type': 'integer'}"
-#define STRING "{'type': 'string'}"
-#define BOOLEAN "{'type': 'boolean'}"
-#define ARRAY(items) "{'type': 'array', 'items': " items "}"
-#define OBJECT(required, properties) \
-	"{'type': 'object', 'additionalProperties': false, 'required': [" required "], " \
-	"'properties': {" properties "}}"
+/* Short names, since the tables below are mostly these. */
+#define REF SCHEMA_REF
+#define INT64 SCHEMA_INT64
+#define ADDRESS SCHEMA_ADDRESS
+#define HEX SCHEMA_HEX
+#define INTEGER SCHEMA_INTEGER
+#define STRING SCHEMA_STRING
+#define BOOLEAN SCHEMA_BOOLEAN
+#define ARRAY SCHEMA_ARRAY
+#define OBJECT SCHEMA_OBJECT
 
 /* clang-format off */
-
-#define COUNTS \
-	"'value': " INT64 ", 'time_enabled': " INT64 ", 'time_running': " INT64 ", " \
-	"'id': " INT64 ", 'lost': " INT64 ", " \
-	"'values': " ARRAY(OBJECT("'value'", \
-		"'event': " STRING ", 'value': " INT64 ", 'id': " INT64 ", 'lost': " INT64))
-
 #define PROBLEM \
 	"'event': " STRING ", 'where': " STRING ", 'fields': " ARRAY(STRING) ", " \
 	"'message': " STRING ", 'hint': " STRING
@@ -35,29 +30,9 @@ static const char defs[] = "{"
 	"'callchain': " ARRAY("{'type': 'string', 'pattern': '^(0x[0-9a-f]{16}|PERF_CONTEXT_.*)$'}") ", "
 	"'regs': " OBJECT("'abi', 'regs'",
 		"'abi': " STRING ", 'regs': {'type': 'object', 'additionalProperties': " ADDRESS "}") ", "
-	"'symbol': " OBJECT("'name', 'offset', 'dso'",
-		"'name': {'type': ['string', 'null']}, 'name_hex': " HEX ", 'offset': " INT64 ", "
-		"'dso': {'type': ['string', 'null']}, 'dso_hex': " HEX) ", "
 	"'events': " ARRAY(OBJECT("'name', 'attr'",
 		"'name': " STRING ", 'attr': {'type': 'object'}, 'added': {'type': 'object'}, "
 		"'fds': " INTEGER))
-	"}";
-
-/* Those that are split into parts come from their tables. */
-static const char sample_keys[] = "{"
-	"'identifier': " INT64 ", 'ip': " ADDRESS ", 'pid': " INTEGER ", 'tid': " INTEGER ", "
-	"'time': " INT64 ", 'addr': " ADDRESS ", 'id': " INT64 ", 'stream_id': " INT64 ", "
-	"'cpu': " INTEGER ", 'period': " INT64 ", 'read': " OBJECT("", COUNTS) ", "
-	"'callchain': " REF("callchain") ", 'raw': {'type': 'object'}, 'data': " REF("bytes") ", "
-	"'names': {'type': 'object', 'additionalProperties': " STRING "}, "
-	"'branch_hw_idx': " INT64 ", 'regs_user': " REF("regs") ", 'regs_intr': " REF("regs") ", "
-	"'stack_user': " OBJECT("'size', 'dyn_size', 'hex'",
-		"'size': " INT64 ", 'dyn_size': " INT64 ", 'hex': " HEX) ", "
-	"'weight': " INT64 ", 'transaction': " INT64 ", 'phys_addr': " ADDRESS ", "
-	"'cgroup': " INT64 ", 'data_page_size': " INT64 ", 'code_page_size': " INT64 ", "
-	"'aux': " OBJECT("'size', 'hex'", "'size': " INT64 ", 'hex': " HEX) ", "
-	"'comm': {'type': ['string', 'null']}, 'comm_hex': " HEX ", "
-	"'symbol': " REF("symbol") ", 'frames': " ARRAY(REF("symbol"))
 	"}";
 
 static const char line_keys[] = "{"
@@ -112,25 +87,28 @@ static const char *const part_types[] = {
 
 /* clang-format on */
 
-static json_t *parts_schema(const char *other_keys, const struct part *parts)
+static const char *number_schema(enum value_kind kind)
 {
-	json_t *properties = schema_literal(other_keys);
-
-	for (const struct part *part = parts; part->name; part++)
-		json_object_set_new(properties, part->name, schema_literal(part_types[part->kind]));
-	return schema_object(properties, NULL);
+	if (kind == VALUE_ADDRESS)
+		return ADDRESS;
+	return kind == VALUE_BOOL ? BOOLEAN : kind <= VALUE_SIGNED ? INTEGER : INT64;
 }
 
 static json_t *sample_schema(void)
 {
-	const char *branch = "{'from': " ADDRESS ", 'to': " ADDRESS ", 'counters': " INT64 "}";
-	json_t *properties = schema_literal(sample_keys);
+	json_t *properties = json_object();
 
-	json_object_set_new(properties, "branch_stack",
-			    schema_array(parts_schema(branch, branch_parts)));
-	json_object_set_new(properties, "data_src",
-			    parts_schema("{'val': " INT64 "}", data_src_parts));
-	json_object_set_new(properties, "weight_struct", parts_schema("{}", weight_parts));
+	for (const struct sample_field *field = sample_fields; field->key; field++) {
+		json_t *schema = schema_literal(field->schema ?: number_schema(field->kind));
+		json_t *members =
+			json_object_get(json_object_get(schema, "items") ?: schema, "properties");
+
+		for (const struct part *part = field->parts; part && part->name; part++)
+			json_object_set_new(members, part->name,
+					    schema_literal(part_types[part->kind]));
+		json_object_set_new(properties, field->key, schema_describe(schema, field->doc));
+	}
+	json_object_set_new(properties, "comm_hex", schema_literal(HEX));
 	return schema_object(properties, NULL);
 }
 
@@ -142,7 +120,7 @@ static json_t *body_schema(const struct record_layout *layout)
 		AUTO_FREE char *hex = mem_printf("%s_hex", m->name);
 
 		if (m->kind == MEMBER_COUNTS)
-			json_object_update_new(properties, schema_literal("{" COUNTS "}"));
+			json_object_update_new(properties, schema_literal("{" SCHEMA_COUNTS "}"));
 		else
 			json_object_set_new(properties, m->name,
 					    schema_literal(member_types[m->kind]));
@@ -163,6 +141,7 @@ json_t *schema_output(void)
 	json_t *schema = schema_object(schema_literal(line_keys), "['type', 'sample']");
 	json_t *all_defs = schema_literal(defs), *bodies = json_array();
 
+	json_object_set_new(all_defs, "symbol", schema_literal(frame_schema));
 	json_object_set_new(all_defs, "sample", sample_schema());
 	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
 		json_array_append_new(bodies, when_type(names_name(&record_names, type),

@@ -98,16 +98,20 @@ void jsonw_name(struct buffer *w, const char *name)
 	w->pos[-1] = ':';
 }
 
-void jsonw_hex(struct buffer *w, struct bytes bytes)
+char *put_hex(char *p, struct bytes bytes)
 {
-	char *p = buffer_reserve(w, 2 * bytes.size + 3);
-
-	*p++ = '"';
 	for (size_t i = 0; i < bytes.size; i++) {
 		*p++ = hex_digits[bytes.data[i] >> 4];
 		*p++ = hex_digits[bytes.data[i] & 15];
 	}
-	w->pos = put_literal(p, "\",");
+	return p;
+}
+
+void jsonw_hex(struct buffer *w, struct bytes bytes)
+{
+	char *p = put_literal(buffer_reserve(w, 2 * bytes.size + 3), "\"");
+
+	w->pos = put_literal(put_hex(p, bytes), "\",");
 }
 
 void jsonw_byte_array(struct buffer *w, struct bytes bytes)
@@ -176,17 +180,6 @@ void jsonw_string(struct buffer *w, const char *text)
 		jsonw_bytes_as_string(w, bytes_of(text));
 	else
 		buffer_literal(w, "null,");
-}
-
-void jsonw_text(struct buffer *w, const char *name, struct bytes text)
-{
-	jsonw_name(w, name);
-	if (jsonw_bytes_as_string(w, text))
-		return;
-	jsonw_name(w, name);
-	w->pos -= 2;
-	buffer_literal(w, "_hex\":");
-	jsonw_hex(w, text);
 }
 
 static int append_dump(const char *text, size_t size, void *w)

@@ -60,6 +60,9 @@ static inline char *put_close(char *p, char bracket)
 	return p + 1;
 }
 
+/* Two lower-case digits for each byte, without quotes. */
+char *put_hex(char *p, struct bytes bytes);
+
 /* "0x" and 16 digits, quoted. */
 char *put_address(char *p, u64 value);
 
@@ -101,12 +104,12 @@ static inline void jsonw_s32(struct buffer *w, s32 value)
 
 static inline void jsonw_u64(struct buffer *w, u64 value)
 {
-	w->pos = put_unsigned(buffer_reserve(w, PUT_NUMBER_MAX), value, w->int64_string);
+	w->pos = put_unsigned(buffer_reserve(w, PUT_NUMBER_MAX), value, false);
 }
 
 static inline void jsonw_s64(struct buffer *w, s64 value)
 {
-	w->pos = put_signed(buffer_reserve(w, PUT_NUMBER_MAX), value, w->int64_string);
+	w->pos = put_signed(buffer_reserve(w, PUT_NUMBER_MAX), value, false);
 }
 
 static inline void jsonw_address(struct buffer *w, u64 value)
@@ -133,9 +136,6 @@ bool jsonw_bytes_as_string(struct buffer *w, struct bytes text);
 
 /* The same for a C string; null gives null. */
 void jsonw_string(struct buffer *w, const char *text);
-
-/* The member "@name": @text, followed by "@name_hex" if @text is not UTF-8. */
-void jsonw_text(struct buffer *w, const char *name, struct bytes text);
 
 /* A jansson value, for cold paths. */
 void jsonw_value(struct buffer *w, const json_t *value);

@@ -6,6 +6,20 @@
 
 #include "lib/json/jsonw.h"
 
+/* Schemas as text for schema_literal(). The references are to $defs of the output's schema. */
+#define SCHEMA_REF(name) "{'$ref': '#/$defs/" name "'}"
+#define SCHEMA_INT64 SCHEMA_REF("int64")
+#define SCHEMA_ADDRESS SCHEMA_REF("address")
+#define SCHEMA_HEX SCHEMA_REF("hex")
+#define SCHEMA_INTEGER "{'type': 'integer'}"
+#define SCHEMA_STRING "{'type': 'string'}"
+#define SCHEMA_STRING_OR_NULL "{'type': ['string', 'null']}"
+#define SCHEMA_BOOLEAN "{'type': 'boolean'}"
+#define SCHEMA_ARRAY(items) "{'type': 'array', 'items': " items "}"
+#define SCHEMA_OBJECT(required, properties) \
+	"{'type': 'object', 'additionalProperties': false, 'required': [" required "], " \
+	"'properties': {" properties "}}"
+
 /* From JSON text in which ' stands for ". */
 json_t *schema_literal(const char *text);
 

@@ -1,8 +1,8 @@
 #include "lib/output/dump.h"
 
 #include "lib/output/text_value.h"
-#include "lib/trace/field.h"
 #include "lib/trace/layout.h"
+#include "lib/trace/payload.h"
 
 enum {
 	ROW_BYTES = 8,
@@ -13,7 +13,9 @@ enum {
 struct dump {
 	struct textw *tw;
 	struct bytes payload;
-	const json_t *raw, *names;
+	const struct trace_format *format;
+	bool with_values;
+	const struct bytes *names;
 	size_t value_column;
 };
 
@@ -37,8 +39,8 @@ static void write_targets(const struct dump *dump, const struct trace_field *fie
 static void write_meaning(const struct dump *dump, const struct span *span)
 {
 	const struct trace_field *field = span->field;
-	const json_t *value = json_object_get(dump->raw, field->name);
-	const json_t *name = json_object_get(dump->names, field->name);
+	size_t index = field - dump->format->fields;
+	AUTO_VALUES struct values values = { 0 };
 
 	textw_puts(dump->tw, STYLE_PLAIN, field->name);
 	textw_move(dump->tw, dump->value_column);
@@ -46,16 +48,19 @@ static void write_meaning(const struct dump *dump, const struct span *span)
 		write_targets(dump, field);
 		return;
 	}
-	if (field->kind == FIELD_TEXTS)
-		value = json_array_get(value, span->element);
 
 	/* Bytes are their own value, and are there already. */
-	if (value && field->kind != FIELD_BYTES) {
-		value_write(dump->tw, value);
+	if (dump->with_values && field->kind != FIELD_BYTES)
+		payload_describe_field(field, dump->payload, &values);
+
+	size_t shown = field->kind == FIELD_TEXTS ? 1 + span->element : 0;
+
+	if (shown < values.count) {
+		text_write_value(dump->tw, &values.items[shown], 0);
 		textw_skip(dump->tw, 2);
 	}
-	if (name)
-		value_write_string(dump->tw, STYLE_NAME, name);
+	if (dump->names && dump->names[index].size)
+		text_write_string(dump->tw, STYLE_NAME, dump->names[index]);
 }
 
 static void write_characters(struct textw *tw, struct bytes row)
@@ -94,10 +99,9 @@ static void write_span(const struct dump *dump, const struct span *span)
 }
 
 void dump_payload(struct textw *tw, struct bytes payload, const struct trace_format *format,
-		  const json_t *sample)
+		  bool with_values, const struct bytes *names)
 {
-	struct dump dump = { tw, payload, json_object_get(sample, "raw"),
-			     json_object_get(sample, "names") };
+	struct dump dump = { tw, payload, format, with_values, names };
 	AUTO_LAYOUT struct layout layout = { 0 };
 
 	for (size_t i = 0; format && i < format->field_count; i++)

@@ -4,6 +4,6 @@
 #include "lib/output/textw.h"
 #include "lib/trace/format.h"
 
-/* The values come from "raw" and "names" in @sample. @format may be null. */
+/* @format may be null, and so may @names, which has the readable form of each of its fields. */
 void dump_payload(struct textw *tw, struct bytes payload, const struct trace_format *format,
-		  const json_t *sample);
+		  bool with_values, const struct bytes *names);

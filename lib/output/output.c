@@ -105,27 +105,53 @@ static bool await_reader(struct output *out, short events, int ms, bool *ready)
 	return !out->ended && (*ready || !deadline || clock_now() < deadline);
 }
 
-static size_t whole_lines(const char *text, size_t size)
+void output_grow_ends(struct output *out)
 {
-	const char *last = memrchr(text, '\n', size);
-
-	return last ? (size_t)(last + 1 - text) : 0;
+	out->end_capacity = max_u64(2 * out->end_capacity, 256);
+	out->ends = mem_resize(out->ends, out->end_capacity * sizeof(*out->ends));
 }
 
-static size_t first_line(const char *text, size_t size)
+/* How many of the marked records end at or before @offset. */
+static size_t records_within(const struct output *out, size_t offset)
 {
-	const char *end = memchr(text, '\n', size);
+	size_t low = 0, high = out->end_count;
 
-	return end ? (size_t)(end + 1 - text) : size;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (out->ends[middle] <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Of the @room bytes from @done on, how many there are up to the last end of a record. */
+static size_t whole_records(const struct output *out, size_t done, size_t room)
+{
+	if (buffer_size(&out->w) - done <= room)
+		return buffer_size(&out->w) - done;
+
+	size_t count = records_within(out, done + room);
+
+	return count && out->ends[count - 1] > done ? out->ends[count - 1] - done : 0;
+}
+
+static size_t rest_of_record(const struct output *out, size_t done)
+{
+	size_t count = records_within(out, done);
+
+	return (count < out->end_count ? out->ends[count] : buffer_size(&out->w)) - done;
 }
 
 /*
- * How much of @text can go into the pipe without blocking in mid-line, so that
- * whenever perf2json ends, the reader has whole lines. A pipe counts pages, and
- * in the worst case what is in it fills only half of each. Up to PIPE_BUF bytes
- * are always written as one. Returns 0 if the output is to be given up.
+ * How much from @done on can go into the pipe without blocking in mid-record, so that whenever
+ * perf2json ends, the reader has whole ones. A pipe counts pages, and in the worst case what is in
+ * it fills only half of each. Up to PIPE_BUF bytes are always written as one. Returns 0 if the
+ * output is to be given up.
  */
-static size_t await_pipe_room(struct output *out, const char *text, size_t size)
+static size_t await_pipe_room(struct output *out, size_t done)
 {
 	for (bool ready = false;;) {
 		int queued = 0;
@@ -133,13 +159,13 @@ static size_t await_pipe_room(struct output *out, const char *text, size_t size)
 		ioctl(out->fd, FIONREAD, &queued);
 
 		size_t taken = min_u64(2 * ((size_t)queued + getpagesize()), out->pipe_size);
-		size_t roomy = whole_lines(text, min_u64(size, out->pipe_size - taken));
-		size_t atomic = whole_lines(text, min_u64(size, PIPE_BUF));
+		size_t roomy = whole_records(out, done, out->pipe_size - taken);
+		size_t atomic = whole_records(out, done, PIPE_BUF);
 
 		if (roomy)
 			return roomy;
 		if (!queued && !atomic)
-			return first_line(text, size);
+			return rest_of_record(out, done);
 		if (!await_reader(out, atomic ? POLLOUT : 0, atomic ? 50 : 2, &ready))
 			return 0;
 		if (ready && atomic)
@@ -148,9 +174,9 @@ static size_t await_pipe_room(struct output *out, const char *text, size_t size)
 }
 
 /* Takes the torn end of a failed write off a file. */
-static void cut_torn_line(const struct output *out, const char *text, size_t written)
+static void cut_torn_record(const struct output *out, size_t written)
 {
-	off_t torn = (off_t)(written - whole_lines(text, written));
+	off_t torn = (off_t)(written - whole_records(out, 0, written));
 	off_t end = lseek(out->fd, 0, SEEK_CUR);
 
 	if (out->is_file && torn && end >= torn && !ftruncate(out->fd, end - torn))
@@ -159,18 +185,14 @@ static void cut_torn_line(const struct output *out, const char *text, size_t wri
 
 void output_flush(struct output *out)
 {
-	const char *text = out->w.start;
 	size_t size = buffer_size(&out->w), done = 0;
 	bool ready, gave_up = false;
 
-	if (!size)
-		return;
-	output_begin(out);
+	if (size)
+		output_begin(out);
 	while (done < size && !out->ended && !gave_up) {
-		size_t part =
-			out->pipe_size ? await_pipe_room(out, text + done, size - done) : size;
-		ssize_t written =
-			part ? write(out->fd, text + done, min_u64(part, size - done)) : 0;
+		size_t part = out->pipe_size ? await_pipe_room(out, done) : size - done;
+		ssize_t written = part ? write(out->fd, out->w.start + done, part) : 0;
 
 		if (written >= 0) {
 			done += written;
@@ -179,13 +201,14 @@ void output_flush(struct output *out)
 			gave_up = !await_reader(out, POLLOUT, 50, &ready);
 		} else if (errno != EINTR) {
 			fail(out, errno);
-			cut_torn_line(out, text, done);
+			cut_torn_record(out, done);
 		}
 	}
-	for (; gave_up && !out->ended && done < size; done++)
-		out->lines_dropped += text[done] == '\n';
+	if (gave_up && !out->ended)
+		out->lines_dropped += out->end_count - records_within(out, done);
 	out->ended |= gave_up;
-	out->w.pos = out->w.start;
+	out->end_count = 0;
+	buffer_clear(&out->w);
 }
 
 void output_hurry(struct output *out)
@@ -199,6 +222,8 @@ struct error *output_close(struct output *out)
 
 	output_flush(out);
 	buffer_free(&out->w);
+	free(TAKE(out->ends));
+	out->end_capacity = 0;
 	path = TAKE(out->path);
 
 	/* stdout is replaced, not closed: the reader sees its end now, and fd 1 stays taken. */

@@ -1,7 +1,7 @@
 /*
- * Where the lines go. Callers add whole lines to ->w, and the output hands them
- * to the kernel so that a reader never sees part of one. After a failure, or
- * once the reader has left, further lines are dropped; output_close() tells.
+ * Where the output goes. Callers add to ->w and mark where each record ends, and the output hands
+ * the bytes to the kernel so that a reader never sees part of one. After a failure, or once the
+ * reader has left, further records are dropped; output_close() tells.
  */
 #pragma once
 
@@ -24,6 +24,8 @@ struct output {
 	int code;
 	bool append, created, begun, is_file;
 	size_t pipe_size;
+	size_t *ends; /* where in ->w each record ends */
+	size_t end_count, end_capacity;
 	_Atomic u64 deadline;
 };
 
@@ -35,9 +37,15 @@ bool output_begin(struct output *out);
 
 void output_flush(struct output *out);
 
-/* Call after each line. */
+/* For output_line_done(). */
+void output_grow_ends(struct output *out);
+
+/* Marks the end of a record, which may be several lines or none. A flush marks one too. */
 static inline void output_line_done(struct output *out)
 {
+	if (unlikely(out->end_count == out->end_capacity))
+		output_grow_ends(out);
+	out->ends[out->end_count++] = buffer_size(&out->w);
 	if (buffer_size(&out->w) >= OUTPUT_FLUSH_SIZE)
 		output_flush(out);
 }

@@ -1,16 +1,10 @@
 #include "lib/output/text_value.h"
 
-#define ADDRESS_DIGITS 16
+#include "lib/base/cursor.h"
+#include "lib/base/utf8.h"
 
 /* A copy of a user stack is thousands of digits that nobody reads. */
-#define HEX_DIGITS_SHOWN 32
-
-u64 value_integer(const json_t *value)
-{
-	if (json_is_string(value))
-		return strtoull(json_string_value(value), NULL, 10);
-	return json_integer_value(value);
-}
+#define HEX_BYTES_SHOWN 16
 
 static bool needs_quotes(struct bytes text)
 {
@@ -20,94 +14,171 @@ static bool needs_quotes(struct bytes text)
 	return !text.size;
 }
 
-void value_write_string(struct textw *tw, enum style style, const json_t *string)
+static void write_text(struct textw *tw, enum style style, struct bytes text, bool quoted)
 {
-	struct bytes text = { (const u8 *)json_string_value(string), json_string_length(string) };
+	char *p = textw_begin(tw, style, UTF8_ESCAPE_SIZE * text.size + sizeof("''"));
 
-	if (!needs_quotes(text)) {
-		textw_write(tw, style, text);
+	p = quoted ? put_literal(p, "\"") : p;
+	for (size_t i = 0, length; i < text.size; i += length ?: 1) {
+		u32 code = text.data[i];
+
+		length = code < 0x80 ? 1 : utf8_read(text.data + i, text.size - i, &code);
+		if (quoted && (code == '"' || code == '\\' || code == '\n' || code == '\t')) {
+			*p++ = '\\';
+			*p++ = (char)(code == '\n' ? 'n' : code == '\t' ? 't' : code);
+		} else if (code >= ' ' && code < 0x7f) {
+			*p++ = (char)code;
+		} else if (length) {
+			p = utf8_put_printable(p, (struct bytes){ text.data + i, length });
+		} else {
+			p = put_literal(p, UTF8_REPLACEMENT);
+		}
+	}
+	textw_end(tw, quoted ? put_literal(p, "\"") : p);
+}
+
+void text_write_string(struct textw *tw, enum style style, struct bytes text)
+{
+	write_text(tw, style, text, needs_quotes(text));
+}
+
+void text_write_bare(struct textw *tw, enum style style, struct bytes text)
+{
+	if (text.size)
+		write_text(tw, style, text, false);
+}
+
+char *put_short_hex(char *p, u64 number)
+{
+	p = put_literal(p, "0x");
+	for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
+		*p++ = "0123456789abcdef"[number >> shift & 15];
+	return p;
+}
+
+static void write_integer(struct textw *tw, const struct value *value)
+{
+	char *p = textw_begin(tw, STYLE_PLAIN, PUT_NUMBER_MAX);
+
+	if (value->kind == VALUE_ADDRESS)
+		p = put_short_hex(p, value->number);
+	else if (value_is_negative(value))
+		p = put_digits(put_literal(p, "-"), -value->number);
+	else
+		p = put_digits(p, value->number);
+	textw_end(tw, p);
+}
+
+static void write_hex(struct textw *tw, enum style style, struct bytes bytes, const char *after)
+{
+	char *p = textw_begin(tw, style, 2 * bytes.size + strlen(after));
+
+	textw_end(tw, stpcpy(put_hex(p, bytes), after));
+}
+
+static void write_hex_string(struct textw *tw, const char *key, struct bytes bytes)
+{
+	if (bytes.size > HEX_BYTES_SHOWN && key && !strcmp(key, "hex"))
+		write_hex(tw, STYLE_PLAIN, (struct bytes){ bytes.data, HEX_BYTES_SHOWN }, "...");
+	else
+		write_hex(tw, STYLE_TEXT, bytes, bytes.size ? "" : "\"\"");
+}
+
+static void write_key(struct textw *tw, const char *key)
+{
+	struct bytes text = bytes_of(key);
+	char *p = textw_begin(tw, STYLE_FAINT, UTF8_ESCAPE_SIZE * text.size + 1);
+
+	textw_end(tw, put_literal(utf8_put_printable(p, text), "="));
+}
+
+void text_write_key(struct textw *tw, const char *key)
+{
+	textw_skip(tw, 1);
+	write_key(tw, key);
+}
+
+/* The bytes of a text, or of each text in an array, under the value's hex key. */
+static void write_hex_member(struct textw *tw, const struct value *value)
+{
+	text_write_key(tw, value->hex_key);
+	if (value->kind == VALUE_TEXT) {
+		write_hex_string(tw, NULL, value->bytes);
 		return;
 	}
-
-	AUTO_FREE u8 *quoted = mem_array(text.size + 1, 2);
-	size_t size = 0;
-
-	quoted[size++] = '"';
-	for (size_t i = 0; i < text.size; i++) {
-		u8 byte = text.data[i];
-
-		if (byte == '"' || byte == '\\' || byte == '\n' || byte == '\t')
-			quoted[size++] = '\\';
-		quoted[size++] = byte == '\n' ? 'n' : byte == '\t' ? 't' : byte;
-	}
-	quoted[size++] = '"';
-	textw_write(tw, style, (struct bytes){ quoted, size });
-}
-
-static void write_scalar_string(struct textw *tw, const json_t *string)
-{
-	const char *text = json_string_value(string);
-	const char *digits = strncmp(text, "0x", 2) ? text + (*text == '-') : text + 2;
-	size_t count = strspn(digits, "0123456789abcdef");
-
-	if (!count || digits + count != text + json_string_length(string))
-		value_write_string(tw, STYLE_TEXT, string);
-	else if (digits == text + 2 && count == ADDRESS_DIGITS)
-		textw_printf(tw, STYLE_PLAIN, "0x%llx", strtoull(digits, NULL, 16));
-	else
-		textw_puts(tw, digits[strspn(digits, "0123456789")] ? STYLE_TEXT : STYLE_PLAIN,
-			   text);
-}
-
-static void write_array(struct textw *tw, const json_t *array)
-{
 	textw_puts(tw, STYLE_PLAIN, "[");
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		textw_puts(tw, STYLE_PLAIN, i ? "," : "");
-		value_write(tw, json_array_get(array, i));
+	value_for_each(element, value) {
+		textw_puts(tw, STYLE_PLAIN, element > value + 1 ? "," : "");
+		write_hex_string(tw, NULL,
+				 element->kind == VALUE_TEXT ? element->bytes
+							     : (struct bytes){ 0 });
 	}
 	textw_puts(tw, STYLE_PLAIN, "]");
 }
 
-static void write_object(struct textw *tw, const json_t *object)
+static void write_keyed(struct textw *tw, const struct value *value, u64 origin)
 {
-	size_t count = 0;
-	const char *key;
-	json_t *value;
+	write_key(tw, value->key);
+	text_write_value(tw, value, origin);
+	if (value->hex_key && value_needs_hex(value))
+		write_hex_member(tw, value);
+}
 
-	textw_puts(tw, STYLE_PLAIN, "{");
-	json_object_foreach((json_t *)object, key, value) {
-		textw_skip(tw, count++ > 0);
-		textw_printf(tw, STYLE_FAINT, "%s=", key);
-		if (!strcmp(key, "hex") && json_string_length(value) > HEX_DIGITS_SHOWN)
-			textw_printf(tw, STYLE_PLAIN, "%.*s...", HEX_DIGITS_SHOWN,
-				     json_string_value(value));
-		else
-			value_write(tw, value);
+static void write_container(struct textw *tw, const struct value *value, u64 origin)
+{
+	bool is_object = value->kind == VALUE_OBJECT;
+
+	textw_puts(tw, STYLE_PLAIN, is_object ? "{" : "[");
+	value_for_each(member, value) {
+		if (is_object) {
+			textw_skip(tw, member > value + 1);
+			write_keyed(tw, member, origin);
+		} else {
+			textw_puts(tw, STYLE_PLAIN, member > value + 1 ? "," : "");
+			text_write_value(tw, member, origin);
+		}
 	}
-	textw_puts(tw, STYLE_PLAIN, "}");
+	textw_puts(tw, STYLE_PLAIN, is_object ? "}" : "]");
 }
 
-void value_write(struct textw *tw, const json_t *value)
+void text_write_value(struct textw *tw, const struct value *value, u64 origin)
 {
-	if (json_is_string(value))
-		write_scalar_string(tw, value);
-	else if (json_is_integer(value))
-		textw_printf(tw, STYLE_PLAIN, "%lld", (s64)json_integer_value(value));
-	else if (json_is_real(value))
-		textw_printf(tw, STYLE_PLAIN, "%.17g", json_real_value(value));
-	else if (json_is_array(value))
-		write_array(tw, value);
-	else if (json_is_object(value))
-		write_object(tw, value);
-	else if (json_is_boolean(value))
-		textw_puts(tw, STYLE_PLAIN, json_is_true(value) ? "true" : "false");
-	else
+	struct value time;
+
+	switch (value->kind) {
+	case VALUE_NULL:
 		textw_puts(tw, STYLE_FAINT, "-");
+		break;
+	case VALUE_BOOL:
+		textw_puts(tw, STYLE_PLAIN, value->number ? "true" : "false");
+		break;
+	case VALUE_TIME:
+		time = value_of_time(value->number, origin);
+		write_integer(tw, &time);
+		break;
+	case VALUE_REAL:
+		textw_printf(tw, STYLE_PLAIN, "%.17g", value->real);
+		break;
+	case VALUE_TEXT:
+		text_write_string(tw, STYLE_TEXT, value->bytes);
+		break;
+	case VALUE_HEX:
+		write_hex_string(tw, value->key, value->bytes);
+		break;
+	case VALUE_BYTES:
+		write_hex(tw, STYLE_PLAIN, value->bytes, "");
+		break;
+	case VALUE_OBJECT:
+	case VALUE_ARRAY:
+		write_container(tw, value, origin);
+		break;
+	default:
+		write_integer(tw, value);
+	}
 }
 
-void value_write_key(struct textw *tw, const char *key)
+void text_write_member(struct textw *tw, const struct value *value, u64 origin)
 {
 	textw_skip(tw, 1);
-	textw_printf(tw, STYLE_FAINT, "%s=", key);
+	write_keyed(tw, value, origin);
 }

@@ -24,6 +24,7 @@ struct textw {
 	bool colour;
 	size_t column; /* in characters, with the blanks that are held back */
 	size_t blanks;
+	bool in_colour;
 };
 
 void textw_write(struct textw *tw, enum style style, struct bytes text);
@@ -33,6 +34,10 @@ static inline void textw_puts(struct textw *tw, enum style style, const char *te
 {
 	textw_write(tw, style, bytes_of(text));
 }
+
+/* For up to @size bytes that need no escaping: write them at the result, then give their end. */
+char *textw_begin(struct textw *tw, enum style style, size_t size);
+void textw_end(struct textw *tw, char *end);
 
 void textw_skip(struct textw *tw, size_t blanks);
 

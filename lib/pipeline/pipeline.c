@@ -3,9 +3,8 @@
 #include "decode.h"
 #include "lib/base/clock.h"
 #include "lib/output/console.h"
-#include "lib/output/meta.h"
-#include "lib/output/text.h"
 #include "lib/pipeline/deferred.h"
+#include "lib/pipeline/notes.h"
 #include "lib/stream/order.h"
 
 /* How long a sample holds the stream up while its task has not returned to user mode. */
@@ -17,10 +16,7 @@ struct pipeline_state {
 	struct order order;
 	struct decoder *decoder;
 	struct deferred deferred;
-	struct text_view *view;
-	struct buffer scratch; /* under --text, the JSON line that the view is made from */
-	struct buffer *line;   /* that, or the output itself */
-
+	struct sink *sink;
 	struct pipeline_start start;
 	u64 started_at;
 	u64 time; /* the latest that has been printed */
@@ -34,80 +30,78 @@ struct pipeline *pipeline_new(const struct options *options, struct output *outp
 	state->options = options;
 	state->output = output;
 	state->order.unordered = options->unordered;
-	state->line = options->text ? &state->scratch : &output->w;
-	state->line->int64_string = options->text || options->int64 == INT64_STRING;
+	state->sink = sink_new(options, output, &pipeline->warnings);
 	return pipeline;
 }
 
-static NOINLINE void print_as_text(struct pipeline *pipeline, struct bytes payload,
-				   const struct trace_format *format)
+void pipeline_note(struct pipeline *pipeline, const struct note *note)
 {
-	struct pipeline_state *state = pipeline->state;
-	struct bytes line = { (u8 *)state->scratch.start, buffer_size(&state->scratch) };
-	size_t width = 0;
+	struct sink *sink = pipeline->state->sink;
 
-	for (size_t i = 0; !state->view && i < pipeline->catalog.count; i++)
-		if (!pipeline->catalog.sources[i]->hidden)
-			width = max_u64(width, strlen(pipeline->catalog.sources[i]->name));
-	if (!state->view)
-		state->view = text_view_new(console_wants_colour(state->output->fd), width);
-	text_view_line(state->view, line, payload, format, &state->output->w);
-	state->scratch.pos = state->scratch.start;
+	if (sink->ops->note)
+		sink->ops->note(sink, note);
 }
 
-static struct buffer *begin_meta(struct pipeline *pipeline, const char *type)
+/* Prints the object in @members under --meta, and frees it. */
+static void print_meta(struct pipeline *pipeline, const char *type, struct values *members)
 {
-	struct buffer *w = pipeline->state->line;
-
-	buffer_printf(w, "{\"type\":\"PERF2JSON_%s\",\"record\":{", type);
-	return w;
-}
-
-static void end_meta(struct pipeline *pipeline)
-{
-	struct pipeline_state *state = pipeline->state;
-
-	jsonw_close(state->line, '}');
-	buffer_literal(state->line, "\"sample\":{},");
-	if (state->options->tags) {
-		jsonw_key(state->line, "tags");
-		jsonw_value(state->line, state->options->tags);
-	}
-	jsonw_end_line(state->line);
-	if (state->options->text)
-		print_as_text(pipeline, (struct bytes){ 0 }, NULL);
-	output_line_done(state->output);
+	if (pipeline->state->options->meta)
+		pipeline_note(pipeline, &(struct note){ type, .members = members->items });
+	values_free(members);
 }
 
 static void print_warnings(struct pipeline *pipeline)
 {
+	struct values members = { 0 };
+
 	for (struct error *warning; (warning = warnings_take(&pipeline->warnings));) {
 		if (!pipeline->state->options->quiet)
 			console_report(warning);
-		if (pipeline->state->options->meta) {
-			meta_error(begin_meta(pipeline, "WARNING"), warning);
-			end_meta(pipeline);
-		}
+		notes_describe_error(warning, &members);
+		print_meta(pipeline, "WARNING", &members);
 		error_free(warning);
 	}
+}
+
+static const char *find_kernel_symbol(void *symbolizer, u64 address, u64 *offset)
+{
+	return symbolizer_kernel(symbolizer, address, offset);
+}
+
+static void begin_sink(struct pipeline *pipeline)
+{
+	const struct pipeline_start *start = &pipeline->state->start;
+	struct sink *sink = pipeline->state->sink;
+	const struct run_info run = {
+		.catalog = &pipeline->catalog,
+		.kernel = start->kernel,
+		.hostname = start->hostname,
+		.recording = start->recording,
+		.clock_time = start->clock_time,
+		.wall_time = start->wall_time,
+	};
+
+	sink->style.origin = start->origin;
+	if (sink->ops->begin)
+		sink->ops->begin(sink, &run);
 }
 
 void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start)
 {
 	struct pipeline_state *state = pipeline->state;
 	const struct options *options = state->options;
+	struct values members = { 0 };
 
 	if (!pipeline->symbolizer)
 		pipeline->symbolizer = symbolizer_new(&start->symbols, &pipeline->warnings);
+	pipeline->catalog.arch = start->arch;
 	state->decoder = decoder_new(&(struct decode_options){
 		.catalog = &pipeline->catalog,
-		.arch = start->arch,
-		.symbolizer = pipeline->symbolizer,
-		.tags = options->tags,
 		.raw_fields = options->raw != RAW_BYTES,
 		.raw_bytes = options->raw != RAW_FIELDS,
 		.names = options->names,
-		.symbols = options->symbols,
+		.live = start->symbols.live,
+		.kernel = { find_kernel_symbol, pipeline->symbolizer },
 	});
 	state->started_at = clock_now();
 	state->start = *start;
@@ -123,30 +117,11 @@ void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *star
 					"the output file ended in a torn line, "
 					"which is now on a line of its own"),
 			   "read past it with jq -R 'fromjson? // empty'");
-	decoder_set_origin(state->decoder, state->start.origin);
-	if (options->meta) {
-		meta_start(begin_meta(pipeline, "START"), &state->start);
-		end_meta(pipeline);
-	}
+	begin_sink(pipeline);
+	notes_describe_start(&state->start, &members);
+	print_meta(pipeline, "START", &members);
 	print_warnings(pipeline);
 	output_flush(state->output);
-}
-
-/*
- * An event that asks for build ids makes the kernel leave that mark on the same
- * mapping's record for other events too, though they get an inode.
- */
-static inline void locate(const struct pipeline_state *state, const struct batch *batch,
-			  const struct source *source, const u8 *data, struct record *rec)
-{
-	static const struct attr plain;
-
-	record_locate(rec, source ? batch_attr(batch, source, data) : &plain, data);
-	if (rec->type != PERF_RECORD_MMAP2 && rec->type != PERF_RECORD_MMAP)
-		return;
-	if (state->start.symbols.live && source &&
-	    (rec->type == PERF_RECORD_MMAP || !(source->attr.flags & ATTR_BUILD_ID)))
-		rec->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
 }
 
 /* What must be known before its turn: files that may soon be gone, and deferred frames. */
@@ -158,8 +133,9 @@ static void preview(struct pipeline *pipeline, const struct batch *batch)
 
 		if (record_header_at(data).type == PERF_RECORD_SAMPLE)
 			continue;
-		locate(pipeline->state, batch, batch_source(batch, &pipeline->catalog, data), data,
-		       &rec);
+		decoder_decode(pipeline->state->decoder,
+			       batch_source(batch, &pipeline->catalog, data), data,
+			       batch->synthetic, &rec);
 		if (rec.type == PERF_RECORD_CALLCHAIN_DEFERRED)
 			deferred_add(&pipeline->state->deferred, &rec);
 		else
@@ -242,24 +218,20 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 }
 
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
-				       const struct record *rec)
+				       struct record *rec)
 {
 	struct pipeline_state *state = pipeline->state;
-	const struct source *source = next->source;
+	const struct options *options = state->options;
 
-	if (unlikely(!state->start.origin && state->options->time == TIME_RELATIVE))
-		decoder_set_origin(state->decoder, state->start.origin = next->time);
+	if (unlikely(options->time == TIME_RELATIVE && !state->sink->style.origin))
+		state->sink->style.origin = next->time;
 	count(pipeline, next, rec);
-	if (!decoder_emit(state->decoder, source, rec, next->batch->synthetic, state->line))
-		pipeline->tally.undecodable++;
-	if (unlikely(state->options->text)) {
-		bool dump =
-			state->options->raw != RAW_FIELDS && rec->sample.fields & PERF_SAMPLE_RAW;
-
-		print_as_text(pipeline, dump ? rec->sample.raw : (struct bytes){ 0 },
-			      source ? source->format : NULL);
-	}
-	output_line_done(state->output);
+	pipeline->tally.undecodable += !!rec->error;
+	if (options->names)
+		decoder_add_names(state->decoder, rec);
+	if (options->symbols && rec->type == PERF_RECORD_SAMPLE && rec->source)
+		symbolizer_annotate(pipeline->symbolizer, rec);
+	state->sink->ops->record(state->sink, rec);
 }
 
 /* Returns false if the record must wait, and all that follow it. */
@@ -268,7 +240,7 @@ static bool take_turn(struct pipeline *pipeline, const struct ordered *next, u64
 	struct pipeline_state *state = pipeline->state;
 	struct record rec;
 
-	locate(state, next->batch, next->source, next->data, &rec);
+	decoder_decode(state->decoder, next->source, next->data, next->batch->synthetic, &rec);
 	if (rec.type != PERF_RECORD_SAMPLE ? !observe(pipeline, next, &rec)
 					   : count_is_reached(pipeline))
 		return true;
@@ -343,7 +315,7 @@ static void count_abandoned(struct pipeline *pipeline)
 
 	AUTO_FREE struct batch *batch = batch_of_synthetic(pipeline->catalog.sources[0], &lost);
 
-	locate(state, batch, batch->like, batch->data, &rec);
+	decoder_decode(state->decoder, batch->like, batch->data, true, &rec);
 	print_record(pipeline, &(struct ordered){ batch->data, batch, batch->like }, &rec);
 }
 
@@ -379,9 +351,7 @@ static void pipeline_free(struct pipeline *pipeline)
 	order_free(&state->order);
 	decoder_free(state->decoder);
 	deferred_free(&state->deferred);
-	if (state->view)
-		text_view_free(state->view);
-	buffer_free(&state->scratch);
+	state->sink->ops->free(state->sink);
 	if (pipeline->symbolizer)
 		symbolizer_free(pipeline->symbolizer);
 	catalog_free(&pipeline->catalog);
@@ -395,10 +365,16 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 	struct pipeline_state *state = pipeline->state;
 	const struct tally *tally = &pipeline->tally;
 	bool started = state->decoder;
+	struct values members = { 0 };
 
 	output_flush(state->output);
 	if (pipeline->ledger.abandoned || state->output->lines_dropped)
 		count_abandoned(pipeline);
+
+	AUTO_ERROR struct error *unfinished =
+		started && state->sink->ops->end ? state->sink->ops->end(state->sink) : NULL;
+
+	err = err ?: TAKE(unfinished);
 	if (!err && state->options->strict &&
 	    (pipeline->ledger.lost || pipeline->ledger.is_uncounted || tally->undecodable))
 		err = error_new(ERROR_LOSS,
@@ -406,13 +382,13 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 				pipeline->ledger.is_lower_bound ? "at least " : "",
 				pipeline->ledger.lost, tally->undecodable);
 	print_warnings(pipeline);
-	if (state->options->meta && err && err->kind != ERROR_LOSS) {
-		meta_error(begin_meta(pipeline, "ERROR"), err);
-		end_meta(pipeline);
+	if (err && err->kind != ERROR_LOSS) {
+		notes_describe_error(err, &members);
+		print_meta(pipeline, "ERROR", &members);
 	}
-	if (state->options->meta && started) {
-		meta_summary(begin_meta(pipeline, "SUMMARY"), pipeline);
-		end_meta(pipeline);
+	if (started) {
+		notes_describe_summary(pipeline, &members);
+		print_meta(pipeline, "SUMMARY", &members);
 	}
 	output_flush(state->output);
 	if (started)

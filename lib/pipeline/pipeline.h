@@ -9,7 +9,7 @@
 #pragma once
 
 #include "lib/abi/arch.h"
-#include "lib/output/output.h"
+#include "lib/output/sink.h"
 #include "lib/pipeline/ledger.h"
 #include "lib/stream/batch.h"
 #include "lib/symbols/symbolizer.h"
@@ -19,6 +19,7 @@
 struct pipeline_start {
 	const char *kernel, *hostname; /* null if unknown */
 	const struct arch *arch;
+	const struct header *recording; /* null in a live run */
 	struct symbolizer_options symbols;
 	int pid;	    /* of the command, or 0 */
 	json_t *events;	    /* borrowed; an array of {"name", "attr", ...} */
@@ -54,6 +55,9 @@ struct pipeline *pipeline_new(const struct options *options, struct output *outp
 
 /* Prints START under --meta, then the warnings so far. */
 void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start);
+
+/* Prints a line of perf2json's own now, with or without --meta. */
+void pipeline_note(struct pipeline *pipeline, const struct note *note);
 
 /* Takes ownership of @batch, and holds its records back. */
 void pipeline_add(struct pipeline *pipeline, struct batch *batch);

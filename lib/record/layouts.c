@@ -2,6 +2,7 @@
 
 /* clang-format off */
 
+#define TEXT(name) { name, MEMBER_TEXT, .hex_name = name "_hex" }
 #define TASK { "pid", MEMBER_PID }, { "tid", MEMBER_PID }
 #define RANGE { "addr", MEMBER_ADDRESS }, { "len", MEMBER_U64 }, { "pgoff", MEMBER_U64 }
 #define THROTTLING { "time", MEMBER_TIME }, { "id", MEMBER_U64 }, { "stream_id", MEMBER_U64 }
@@ -10,11 +11,11 @@
 
 const struct record_layout record_layouts[PERF_RECORD_MAX] = {
 	[PERF_RECORD_MMAP] = { "A task mapped memory.",
-		{ TASK, RANGE, { "filename", MEMBER_TEXT } } },
+		{ TASK, RANGE, TEXT("filename") } },
 	[PERF_RECORD_LOST] = { "A ring was full, and records were dropped.",
 		{ { "id", MEMBER_U64 }, { "lost", MEMBER_U64 } } },
 	[PERF_RECORD_COMM] = { "A thread got a new name.",
-		{ TASK, { "comm", MEMBER_TEXT } } },
+		{ TASK, TEXT("comm") } },
 	[PERF_RECORD_EXIT] = { "A thread exited.", { LINEAGE } },
 	[PERF_RECORD_THROTTLE] = { "The kernel paused an event that sampled too fast.",
 		{ THROTTLING } },
@@ -29,7 +30,7 @@ const struct record_layout record_layouts[PERF_RECORD_MAX] = {
 		  { "ino", MEMBER_U64, WHEN_INODE }, { "ino_generation", MEMBER_U64, WHEN_INODE },
 		  { "build_id_size", MEMBER_BUILD_ID_SIZE, WHEN_BUILD_ID },
 		  { "build_id", MEMBER_BUILD_ID, WHEN_BUILD_ID },
-		  { "prot", MEMBER_U32 }, { "flags", MEMBER_U32 }, { "filename", MEMBER_TEXT } } },
+		  { "prot", MEMBER_U32 }, { "flags", MEMBER_U32 }, TEXT("filename") } },
 	[PERF_RECORD_AUX] = { "New data lies in the AUX area.",
 		{ { "aux_offset", MEMBER_U64 }, { "aux_size", MEMBER_U64 }, { "flags", MEMBER_U64 } } },
 	[PERF_RECORD_ITRACE_START] = { "Instruction tracing began.", { TASK } },
@@ -41,12 +42,12 @@ const struct record_layout record_layouts[PERF_RECORD_MAX] = {
 		{ TASK, { "nr_namespaces", MEMBER_U64 }, { "namespaces", MEMBER_NAMESPACES } } },
 	[PERF_RECORD_KSYMBOL] = { "A kernel symbol came or went.",
 		{ { "addr", MEMBER_ADDRESS }, { "len", MEMBER_U32 }, { "ksym_type", MEMBER_U16 },
-		  { "flags", MEMBER_U16 }, { "name", MEMBER_TEXT } } },
+		  { "flags", MEMBER_U16 }, TEXT("name") } },
 	[PERF_RECORD_BPF_EVENT] = { "A BPF program was loaded or unloaded.",
 		{ { "type", MEMBER_U16 }, { "flags", MEMBER_U16 }, { "id", MEMBER_U32 },
 		  { "tag", MEMBER_TAG } } },
 	[PERF_RECORD_CGROUP] = { "A cgroup was created.",
-		{ { "id", MEMBER_U64 }, { "path", MEMBER_TEXT } } },
+		{ { "id", MEMBER_U64 }, TEXT("path") } },
 	[PERF_RECORD_TEXT_POKE] = { "Kernel code changed; the old bytes, then the new.",
 		{ { "addr", MEMBER_ADDRESS }, { "old_len", MEMBER_U16 }, { "new_len", MEMBER_U16 },
 		  { "bytes", MEMBER_POKED } } },

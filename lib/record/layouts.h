@@ -38,6 +38,7 @@ struct member {
 	const char *name;
 	enum member_kind kind;
 	enum member_when when;
+	const char *hex_name; /* of a text: the key for its bytes */
 };
 
 struct record_layout {

@@ -1,14 +1,25 @@
 /*
- * The record view: where each part of one record lies. Live capture and
- * perf.data both end up here. record_locate() does every bounds check, so
- * whoever reads a view cannot fail on input.
+ * A record, decoded once into a value that every later stage reads. Live capture and perf.data
+ * both end up here. Every bounds check is made while it is decoded, so whoever reads it cannot
+ * fail on input. It points into the kernel's bytes, and lasts no longer than they do.
  */
 #pragma once
 
 #include "lib/abi/perf.h"
 #include "lib/base/cursor.h"
+#include "lib/base/value.h"
 
 #define BRANCH_ENTRY_SIZE 24
+
+/*
+ * What a sample can show beyond the kernel's own fields. These share a mask with PERF_SAMPLE_*,
+ * and each has a row in sample_fields.c.
+ */
+#define SAMPLE_DATA BIT(49) /* the payload as bytes; PERF_SAMPLE_RAW shows it field by field */
+#define SAMPLE_NAMES BIT(50)
+#define SAMPLE_COMM BIT(51)
+#define SAMPLE_SYMBOL BIT(52)
+#define SAMPLE_FRAMES BIT(53)
 
 struct sample_regs {
 	u64 abi;
@@ -20,7 +31,7 @@ struct sample {
 	u64 fields; /* PERF_SAMPLE_* */
 	u64 identifier, ip, time, addr, id, stream_id, period;
 	s32 pid, tid;
-	u32 cpu;
+	u32 cpu, cpu_reserved;
 	struct bytes read;	/* for counts_open() */
 	struct bytes callchain; /* words */
 	struct bytes raw;
@@ -34,11 +45,29 @@ struct sample {
 };
 
 struct record {
+	/* From record_locate(). */
 	u32 type;
 	u16 misc;
 	struct bytes body; /* between the header and the trailer */
 	struct sample sample;
-	const char *error; /* set if the bytes do not fit the attr; what does fit is located */
+	const char *error;	   /* set if the bytes do not fit; what does fit is still located */
+	const u8 *wire;		   /* the whole record, from its header on */
+	const struct attr *layout; /* the attr that it was located by */
+
+	/* From decoder_decode(). */
+	const struct source *source; /* null if its id belongs to no known event */
+	const char *event;	     /* the name to show; a LOST speaks for a ring, and has none */
+	bool synthetic;		     /* made by perf2json, not by the kernel */
+	bool payload_fits;	     /* every field of the source's format is in ->sample.raw */
+	u64 shown;		     /* the PERF_SAMPLE_* and SAMPLE_* fields to print */
+	const struct value *members; /* the object under "record"; null for a sound sample */
+
+	/* Each of these is set only if its bit is in ->shown. */
+	const struct bytes *names; /* by field of the format; empty where a field has none */
+	const char *comm;	   /* null if unknown */
+	const struct frame *symbol;
+	const struct frame *const *frames; /* the innermost first */
+	size_t frame_count;
 };
 
 static inline struct record_header record_header_at(const u8 *data)

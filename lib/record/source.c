@@ -4,8 +4,9 @@ struct source *catalog_add(struct catalog *catalog, const char *name, const stru
 {
 	struct source *source = mem_alloc(sizeof(*source));
 
+	source->catalog = catalog;
 	source->index = catalog->count;
-	source->name = mem_strdup(name);
+	source->name = name ? mem_strdup(name) : NULL;
 	source->attr = source->asked = *attr;
 	source->leader = source;
 	return *MEM_PUSH(catalog->sources, catalog->count) = source;

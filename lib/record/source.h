@@ -9,12 +9,14 @@
 #include "lib/trace/format.h"
 
 struct source {
-	size_t index; /* in the catalog */
-	char *name;
+	const struct catalog *catalog;
+	size_t index; /* in it */
+	char *name;   /* null for one that stands for several events whose records carry no id */
 	struct attr attr;		   /* what the kernel had, which gives the layout */
 	struct attr asked;		   /* what the user wrote, which picks what is printed */
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
+	bool opaque; /* those events differ in layout, so their records are shown as bytes */
 	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */
 	struct source *sibling;			 /* the next in that group */
@@ -28,7 +30,14 @@ struct catalog {
 	struct source **sources;
 	size_t count;
 	struct idmap ids;
+	const struct arch *arch; /* of the machine that wrote the records */
 };
+
+/* Whether @source is an event that the user knows of, as SUMMARY lists them. */
+static inline bool source_is_listed(const struct source *source)
+{
+	return source->name && !source->hidden;
+}
 
 /* Adds a source with ->asked equal to @attr. Set it up before its first record is printed. */
 struct source *catalog_add(struct catalog *catalog, const char *name, const struct attr *attr);

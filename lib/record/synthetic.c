@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "lib/json/jsonw.h"
+#include "lib/base/mem.h"
 
 const struct attr *synthetic_attr(u32 type)
 {

@@ -74,7 +74,6 @@ static void destroy(struct dsos *dsos, struct dso *dso)
 	forget(dsos, dso);
 	unpin(dsos, dso);
 	symtab_free(&dso->table);
-	free(dso->json);
 	free(dso->path);
 	free(dso);
 }
@@ -123,7 +122,6 @@ static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 		dso = mem_alloc(sizeof(*dso));
 		*dso = (struct dso){ .identity = identity, .hash = hash, .fd = -1 };
 		dso->path = mem_printf("%.*s", (int)mapping->filename.size, mapping->filename.data);
-		dso->json = snippet_new("dso", dso->path);
 		dso->kind = kind_of(dsos, dso, mapping->addr);
 		dso->loaded = dso->kind == DSO_ANONYMOUS || dso->kind == DSO_SPECIAL;
 		*MEM_PUSH(dsos->all, dsos->count) = dso;
@@ -300,8 +298,8 @@ void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location
 	const struct symtab *table = dso->twin ? &dso->twin->table : &dso->table;
 	struct symbol *symbol = symtab_find(table, offset);
 
-	location->dso = dso->json;
-	location->name = symbol ? symtab_json(table, symbol) : NULL;
+	location->dso = dso->path;
+	location->name = symbol ? symtab_readable(table, symbol) : NULL;
 	location->offset = symbol ? offset - symbol->start : offset;
 	location->lasting = symbol || (dso->kind == DSO_FILE && dso->found);
 }

@@ -34,7 +34,6 @@ struct dso {
 	struct range_owner owner;
 	enum dso_kind kind;
 	char *path;
-	struct snippet *json;
 	struct dso_identity identity;
 	u64 hash;
 

@@ -16,13 +16,13 @@
 
 struct jit_function {
 	struct range_owner owner;
-	struct snippet *json; /* null until it is first printed */
+	char *demangled; /* null until it is first needed, and if it is not mangled */
 	char name[];
 };
 
 struct jit_map {
 	struct jit_code code;
-	struct snippet *json;
+	char *name;	      /* of the file, as its process sees it */
 	struct strings paths; /* where the file may appear; none once it has */
 	time_t not_before;
 	int fd;
@@ -39,7 +39,7 @@ static void drop_replaced(struct jit_code *code)
 		if (code->functions[i]->owner.users) {
 			code->functions[kept++] = code->functions[i];
 		} else {
-			free(code->functions[i]->json);
+			free(code->functions[i]->demangled);
 			free(code->functions[i]);
 		}
 	}
@@ -71,12 +71,9 @@ bool jit_code_locate(struct jit_code *code, u64 address, struct location *locati
 
 	struct jit_function *function = (struct jit_function *)range->owner;
 
-	if (!function->json) {
-		AUTO_FREE char *readable = symbol_demangle(function->name);
-
-		function->json = snippet_new("name", readable ? readable : function->name);
-	}
-	location->name = function->json;
+	if (!function->demangled)
+		function->demangled = symbol_demangle(function->name);
+	location->name = function->demangled ?: function->name;
 	location->offset = range_offset(range, address);
 	return true;
 }
@@ -114,7 +111,7 @@ static void find_file(struct jit_map *map)
 		map->fd = open_regular(map->paths.items[i], O_NOFOLLOW);
 		if (map->fd >= 0 && !fstat(map->fd, &status) &&
 		    status.st_mtime >= map->not_before) {
-			map->json = snippet_new("dso", strstr(map->paths.items[i], "/tmp/"));
+			map->name = mem_strdup(strstr(map->paths.items[i], "/tmp/"));
 			strings_free(&map->paths);
 			return;
 		}
@@ -182,7 +179,7 @@ void jit_map_locate(struct jit_map *map, u64 address, struct location *location)
 		refresh(map);
 	}
 	if (jit_code_locate(&map->code, address, location))
-		location->dso = map->json;
+		location->dso = map->name;
 }
 
 void jit_map_finish(struct jit_map *map)
@@ -201,6 +198,6 @@ void jit_map_free(struct jit_map *map)
 	jit_code_free(&map->code);
 	strings_free(&map->paths);
 	scope_close(&map->fd);
-	free(map->json);
+	free(map->name);
 	free(map);
 }

@@ -23,7 +23,6 @@ static u16 module_number(struct kallsyms *kallsyms, struct bytes name)
 			MEM_PUSH(kallsyms->modules, kallsyms->module_count);
 
 		module->name = mem_strndup((const char *)name.data, name.size);
-		module->json = snippet_new("dso", module->name);
 	}
 	return kallsyms->module_count - 1;
 }
@@ -110,7 +109,6 @@ void kallsyms_free(struct kallsyms *kallsyms)
 {
 	for (size_t i = 0; i < kallsyms->module_count; i++) {
 		free(kallsyms->modules[i].name);
-		free(kallsyms->modules[i].json);
 	}
 	free(kallsyms->modules);
 	symtab_free(&kallsyms->table);

@@ -8,7 +8,6 @@
 
 struct kallsyms_module {
 	char *name; /* in brackets */
-	struct snippet *json;
 };
 
 struct kallsyms {

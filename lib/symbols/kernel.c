@@ -12,7 +12,6 @@ struct kernel_part {
 	struct range_owner owner;
 	char *file;
 	char *module; /* as kallsyms calls it; null for the kernel itself */
-	struct snippet *json;
 	struct build_id build_id;
 	u64 anchor;    /* where the module or the kernel's text started */
 	bool by_stext; /* the anchor is _stext, not _text */
@@ -25,8 +24,6 @@ void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *pro
 		 const char *sysfs)
 {
 	*kernel = (struct kernel){ .dsos = dsos, .procfs = procfs, .sysfs = sysfs };
-	kernel->core_json = snippet_new("dso", KERNEL_DSO);
-	kernel->generated_json = snippet_new("dso", "[bpf]");
 }
 
 void kernel_free(struct kernel *kernel)
@@ -35,15 +32,12 @@ void kernel_free(struct kernel *kernel)
 	for (size_t i = 0; i < kernel->part_count; i++) {
 		free(kernel->parts[i]->file);
 		free(kernel->parts[i]->module);
-		free(kernel->parts[i]->json);
 		free(kernel->parts[i]);
 	}
 	free(kernel->parts);
 	kallsyms_free(&kernel->kallsyms);
 	jit_code_free(&kernel->generated);
 	free(kernel->modules);
-	free(kernel->core_json);
-	free(kernel->generated_json);
 }
 
 /* "[snd_pcm]" for "/lib/modules/6.1.0/snd-pcm.ko.xz", and for itself. */
@@ -79,7 +73,6 @@ static void observe_mapping(struct kernel *kernel, const struct mapping *mapping
 		return;
 	}
 	part->file = file;
-	part->json = snippet_new("dso", file);
 	part->build_id = build_id_from(mapping->build_id);
 	*MEM_PUSH(kernel->parts, kernel->part_count) = part;
 	kernel->version++;
@@ -255,7 +248,7 @@ static struct symbol *find(struct kernel *kernel, const struct range *range, u64
 void kernel_locate(struct kernel *kernel, u64 address, struct location *location)
 {
 	if (jit_code_locate(&kernel->generated, address, location)) {
-		location->dso = kernel->generated_json;
+		location->dso = "[bpf]";
 		return;
 	}
 
@@ -263,16 +256,16 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 	const struct kernel_part *part = range ? (const struct kernel_part *)range->owner : NULL;
 	struct symbol *symbol = find(kernel, range, address, &location->offset);
 
-	location->dso = kernel->core_json;
+	location->dso = KERNEL_DSO;
 	if (symbol) {
-		location->name = symtab_json(&kernel->kallsyms.table, symbol);
-		location->dso = kernel->kallsyms.modules[symbol->module].json;
+		location->name = symtab_readable(&kernel->kallsyms.table, symbol);
+		location->dso = kernel->kallsyms.modules[symbol->module].name;
 		location->lasting = !symbol->module || part;
 	} else if (part && part->anchor) {
 		location->offset = address - part->anchor;
 	}
 	if (part && part->module)
-		location->dso = part->json;
+		location->dso = part->file;
 }
 
 const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset)

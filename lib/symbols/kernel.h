@@ -26,7 +26,6 @@ struct kernel {
 	struct ranges layout; /* each owner is a part */
 
 	struct jit_code generated;
-	struct snippet *core_json, *generated_json;
 };
 
 void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *procfs,

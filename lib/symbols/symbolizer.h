@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/base/error.h"
-#include "lib/json/jsonw.h"
+#include "lib/record/frame.h"
 #include "lib/record/record.h"
 
 struct symbolizer;
@@ -33,9 +33,16 @@ void symbolizer_observe(struct symbolizer *symbolizer, const struct record *rec)
 /* The thread's name now, or null. */
 const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
 
-/* Writes {"name", "offset", "dso"} for an address in the PERF_RECORD_MISC_* CPU @mode. */
-void symbolizer_emit(struct symbolizer *symbolizer, s32 pid, unsigned int mode, u64 address,
-		     struct buffer *w);
+/*
+ * Gives the sample @rec its comm, and the symbol and frames of the addresses that it shows. They
+ * last until the next call.
+ */
+void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec);
+
+/* One address in the PERF_RECORD_MISC_* CPU @mode. It lasts until the next symbolizer_annotate().
+ */
+const struct frame *symbolizer_frame(struct symbolizer *symbolizer, s32 pid, unsigned int mode,
+				     u64 address);
 
 /* The kernel symbol at @address, or null. The name is valid until the next call. */
 const char *symbolizer_kernel(struct symbolizer *symbolizer, u64 address, u64 *offset);

@@ -2,19 +2,6 @@
 
 #include "lib/elf/demangle.h"
 
-struct snippet *snippet_new(const char *key, const char *text)
-{
-	AUTO_BUFFER struct buffer w = { 0 };
-
-	jsonw_text(&w, key, bytes_of(text));
-
-	struct snippet *snippet = mem_alloc(sizeof(*snippet) + buffer_size(&w));
-
-	snippet->size = buffer_size(&w);
-	memcpy(snippet->text, w.start, snippet->size);
-	return snippet;
-}
-
 void symtab_add(struct symtab *table, struct symbol symbol, struct bytes name)
 {
 	if (symbol.end <= symbol.start || buffer_size(&table->names) > UINT32_MAX)
@@ -69,7 +56,7 @@ void symtab_finish(struct symtab *table)
 void symtab_free(struct symtab *table)
 {
 	for (size_t i = 0; i < table->count; i++)
-		free(table->symbols[i].json);
+		free(table->symbols[i].demangled);
 	free(table->symbols);
 	buffer_free(&table->names);
 	*table = (struct symtab){ 0 };
@@ -87,13 +74,11 @@ struct symbol *symtab_find(const struct symtab *table, u64 position)
 	return position < symbol->end ? symbol : NULL;
 }
 
-const struct snippet *symtab_json(const struct symtab *table, struct symbol *symbol)
+const char *symtab_readable(const struct symtab *table, struct symbol *symbol)
 {
-	if (unlikely(!symbol->json)) {
-		const char *name = symtab_name(table, symbol);
-		AUTO_FREE char *readable = symbol_demangle(name);
+	const char *name = symtab_name(table, symbol);
 
-		symbol->json = snippet_new("name", readable ? readable : name);
-	}
-	return symbol->json;
+	if (!symbol->demangled)
+		symbol->demangled = symbol_demangle(name);
+	return symbol->demangled ?: name;
 }

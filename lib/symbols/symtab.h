@@ -4,23 +4,14 @@
  */
 #pragma once
 
-#include "lib/json/jsonw.h"
-
-/* JSON that is made once and then copied. */
-struct snippet {
-	size_t size;
-	char text[];
-};
-
-/* The member "@key": @text, with its comma. The caller frees it. */
-struct snippet *snippet_new(const char *key, const char *text);
+#include "lib/base/buffer.h"
 
 struct symbol {
 	u64 start, end;
-	struct snippet *json; /* null until it is first printed */
-	u32 name;	      /* where it starts in the table's names */
-	u16 rank;	      /* of several at one place, the lowest stays, then the first */
-	u16 module;	      /* for the table's owner to use */
+	char *demangled; /* null until it is first needed, and if it is not mangled */
+	u32 name;	 /* where it starts in the table's names */
+	u16 rank;	 /* of several at one place, the lowest stays, then the first */
+	u16 module;	 /* for the table's owner to use */
 };
 
 /* A rank for symbols whose end is only a limit: each also stops at the next symbol. */
@@ -45,13 +36,13 @@ static inline const char *symtab_name(const struct symtab *table, const struct s
 	return table->names.start + symbol->name;
 }
 
-/* The member "name", demangled. */
-const struct snippet *symtab_json(const struct symtab *table, struct symbol *symbol);
+/* The name, demangled. */
+const char *symtab_readable(const struct symtab *table, struct symbol *symbol);
 
-/* The answer for one address. Its snippets last until the next question. */
+/* The answer for one address. Its strings last until the next question. */
 struct location {
-	const struct snippet *name; /* null if unknown */
-	const struct snippet *dso;  /* the same */
-	u64 offset;		    /* from the symbol's start, or else within the dso */
-	bool lasting;		    /* it holds until the address space gets a new version */
+	const char *name; /* null if unknown */
+	const char *dso;  /* the same */
+	u64 offset;	  /* from the symbol's start, or else within the dso */
+	bool lasting;	  /* it holds until the address space gets a new version */
 };

@@ -1,17 +1,37 @@
-/* A tracepoint's payload as JSON, by steps compiled once from its format. */
+/* A tracepoint's payload: whether it fits its format, and the values of its fields. */
 #pragma once
 
-#include "lib/json/jsonw.h"
-#include "lib/trace/format.h"
+#include "lib/base/value.h"
+#include "lib/trace/field.h"
 
-struct payload_plan;
+/* What must hold for a payload to fit, worked out once from its format. */
+struct payload_check {
+	const struct trace_format *format;
+	u64 fixed_size;			    /* the end of the last field's fixed part */
+	const struct trace_field **dynamic; /* the fields that point into the payload */
+	size_t dynamic_count;
+	char problem[200];
+};
 
-/* The plan refers to @format, which must outlive it. */
-struct payload_plan *payload_plan_new(const struct trace_format *format);
-void payload_plan_free(struct payload_plan *plan);
+/* @format must outlive @check. */
+void payload_check_init(struct payload_check *check, const struct trace_format *format);
+void payload_check_free(struct payload_check *check);
 
-/*
- * Writes the object under "raw", with every field that fits. Returns null, or a
- * sentence, valid until the next call, that says which field did not.
- */
-const char *payload_emit(struct payload_plan *plan, struct bytes payload, struct buffer *w);
+/* Null if every field fits. Otherwise a sentence, valid until the next call, that names one. */
+const char *payload_misfit(struct payload_check *check, struct bytes payload);
+
+/* How the value of a field that field_is_scalar(), or one element of an array, is shown. */
+static inline enum value_kind payload_number_kind(const struct trace_field *field)
+{
+	if (field->kind == FIELD_ADDRESS || field->kind == FIELD_ADDRESSES)
+		return VALUE_ADDRESS;
+	if (field->kind == FIELD_BOOLEAN)
+		return VALUE_BOOL;
+	if (field->width == 8)
+		return field->has_sign ? VALUE_S64 : VALUE_U64;
+	return field->has_sign ? VALUE_SIGNED : VALUE_UNSIGNED;
+}
+
+/* Adds the value of @field under its name, or nothing if it does not fit. */
+void payload_describe_field(const struct trace_field *field, struct bytes payload,
+			    struct values *out);

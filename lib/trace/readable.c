@@ -40,7 +40,9 @@ struct readable_plan {
 	struct print_fmt print;
 	struct naming *namings; /* one per field */
 	struct strings syscalls;
-	struct buffer *text; /* the name that is being written */
+	struct buffer text;	  /* the name that is being written */
+	struct buffer names_text; /* those of the last payload, one after another */
+	struct bytes *names;	  /* by field */
 };
 
 /* What "print fmt" leaves as a number, on some kernels or on all. */
@@ -141,8 +143,8 @@ struct readable_plan *readable_plan_new(const struct trace_format *format, const
 	plan->format = format;
 	plan->arch = arch;
 	plan->namings = mem_array(format->field_count, sizeof(*plan->namings));
-	plan->text = mem_alloc(sizeof(*plan->text));
-	buffer_reserve(plan->text, 1);
+	plan->names = mem_array(format->field_count, sizeof(*plan->names));
+	buffer_reserve(&plan->text, 1);
 	print_fmt_scan(format, &plan->print);
 
 	for (size_t i = 0, taken; i < plan->print.count; i += taken ?: 1) {
@@ -163,8 +165,9 @@ void readable_plan_free(struct readable_plan *plan)
 	free(plan->namings);
 	print_fmt_free(&plan->print);
 	strings_free(&plan->syscalls);
-	buffer_free(plan->text);
-	free(plan->text);
+	buffer_free(&plan->text);
+	buffer_free(&plan->names_text);
+	free(plan->names);
 	free(plan);
 }
 
@@ -201,12 +204,12 @@ static void write_symbol(const struct kernel_lookup *kernel, u64 address, bool w
 	}
 }
 
-static void write_name(const struct readable_plan *plan, size_t index, struct bytes payload,
+static void write_name(struct readable_plan *plan, size_t index, struct bytes payload,
 		       const struct kernel_lookup *kernel)
 {
 	const struct trace_field *field = &plan->format->fields[index];
 	const struct naming *naming = &plan->namings[index];
-	struct buffer *text = plan->text;
+	struct buffer *text = &plan->text;
 	struct bytes value;
 
 	if (!field_locate(field, payload, &value) || !value.size)
@@ -253,21 +256,23 @@ static struct bytes take_trimmed(struct buffer *text)
 	return (struct bytes){ (const u8 *)start, end - start };
 }
 
-void readable_emit(const struct readable_plan *plan, struct bytes payload,
-		   const struct kernel_lookup *kernel, struct buffer *w)
+const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
+				   const struct kernel_lookup *kernel)
 {
-	jsonw_open(w, '{');
-	for (size_t i = 0; i < plan->format->field_count; i++) {
+	const size_t count = plan->format->field_count;
+
+	buffer_clear(&plan->names_text);
+	for (size_t i = 0; i < count; i++) {
 		if (plan->namings[i].form == FORM_NONE)
 			continue;
 		write_name(plan, i, payload, kernel);
-
-		struct bytes name = take_trimmed(plan->text);
-
-		if (name.size) {
-			jsonw_name(w, plan->format->fields[i].name);
-			jsonw_bytes_as_string(w, name);
-		}
+		plan->names[i] = take_trimmed(&plan->text);
+		buffer_add(&plan->names_text, plan->names[i].data, plan->names[i].size);
 	}
-	jsonw_close(w, '}');
+
+	/* The buffer may have moved as it grew, so the places are only known now. */
+	for (size_t i = 0, at = 0; i < count; at += plan->names[i++].size)
+		if (plan->names[i].size)
+			plan->names[i].data = (const u8 *)plan->names_text.start + at;
+	return plan->names;
 }

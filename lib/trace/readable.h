@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/json/jsonw.h"
+#include "lib/base/buffer.h"
 #include "lib/trace/format.h"
 
 /* Names the kernel address, or returns null. The name is valid until the next call. */
@@ -22,6 +22,9 @@ void readable_plan_free(struct readable_plan *plan);
 /* Whether @field, which is one of the format's, can get a name. */
 bool readable_covers(const struct readable_plan *plan, const struct trace_field *field);
 
-/* Writes the object under "names". @kernel may be null. */
-void readable_emit(const struct readable_plan *plan, struct bytes payload,
-		   const struct kernel_lookup *kernel, struct buffer *w);
+/*
+ * The name of each field of the format, in its order; one that has none is empty. They last until
+ * the next call. @kernel may be null.
+ */
+const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
+				   const struct kernel_lookup *kernel);

@@ -1,7 +1,7 @@
-/* Any bytes as a record of any attr: the result is one line of strict JSON. */
-#include "decode.h"
+/* Any bytes as a record of any attr: the result is one line, of text or of strict JSON. */
+
 #include "lib/pipeline/deferred.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/sink_case.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -21,30 +21,30 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	header.size = min_u64(sizeof(header) + cursor_left(&c), UINT16_MAX);
 
 	AUTO_FREE u8 *bytes = mem_alloc(header.size);
-	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO_SINK_CASE struct sink_case lines = { .options.int64 = size & 1,
+						  .options.text = size % 3 == 1 };
 	AUTO(deferred_free) struct deferred deferred = { 0 };
-	AUTO_BUFFER struct buffer w = { .int64_string = size & 1 };
-	struct source *source = catalog_add(&catalog, "first", &attr);
-	struct decoder *decoder = decoder_new(&(struct decode_options){ &catalog, arch_host() });
+	struct source *source = catalog_add(&lines.catalog, "first", &attr);
 	struct record rec;
 	u64 time = 0;
 
 	memcpy(bytes, &header, sizeof(header));
 	if (c.pos)
 		memcpy(bytes + sizeof(header), c.pos, header.size - sizeof(header));
-	source_join(source, catalog_add(&catalog, "second", &attr));
-	catalog_add_id(&catalog, catalog.sources[1], 1);
+	source_join(source, catalog_add(&lines.catalog, "second", &attr));
+	catalog_add_id(&lines.catalog, lines.catalog.sources[1], 1);
 	record_locate(&rec, &attr, bytes);
 	if (record_time(&attr, bytes, &time) && rec.sample.fields & PERF_SAMPLE_TIME)
 		CHECK_EQUAL(time, rec.sample.time);
 	deferred_add(&deferred, &rec);
-	deferred_join(&deferred, &rec.sample);
-	decoder_emit(decoder, catalog_identify(&catalog, source, bytes), &rec, false, &w);
-	decoder_free(decoder);
+	sink_case_begin(&lines, NULL);
+	sink_case_decode(&lines, catalog_identify(&lines.catalog, source, bytes), bytes);
+	deferred_join(&deferred, &lines.rec.sample);
 
-	AUTO_JSON json_t *line = json_loadb(w.start, buffer_size(&w),
-					    JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
+	const char *line = sink_case_print(&lines);
 
-	CHECK(line && memchr(w.start, '\n', buffer_size(&w)) == w.pos - 1);
+	CHECK(!strchr(line, '\n'));
+	if (!lines.options.text)
+		json_decref(sink_case_member(line, "time"));
 	return 0;
 }

@@ -1,6 +1,6 @@
 /* The decoder on records built by hand, in the order that the kernel's source writes them. */
-#include "decode.h"
-#include "tests/unit/unit.h"
+#include "lib/record/sample_fields.h"
+#include "tests/unit/sink_case.h"
 
 #define PAIR(low, high) ((u32)(low) | (u64)(high) << 32)
 #define A(hex) "\"0x00000000000000" hex "\""
@@ -103,20 +103,15 @@ static const struct attr base_attr = {
 /* The line for the first @size bytes of @words, placed against a guard page. */
 static char *decode(u32 type, u16 misc, u64 sample_type, u64 *words, size_t size, bool *clean)
 {
-	struct catalog catalog = { 0 };
-	struct source *source = catalog_add(&catalog, "e", &base_attr);
-	struct decoder *decoder = decoder_new(
-		&(struct decode_options){ &catalog, arch_find("x86_64"), .raw_fields = true });
-	AUTO_BUFFER struct buffer w = { 0 };
-	struct record rec;
+	AUTO_SINK_CASE struct sink_case c = { 0 };
+	struct source *source = catalog_add(&c.catalog, "e", &base_attr);
 
 	source->attr.sample_type = source->asked.sample_type = sample_type;
 	memcpy(words, &(struct record_header){ type, misc, size }, 8);
-	record_locate(&rec, &source->attr, unit_guarded(words, size));
-	*clean = decoder_emit(decoder, source, &rec, false, &w);
-	decoder_free(decoder);
-	catalog_free(&catalog);
-	return mem_strdup(unit_text(&w));
+	sink_case_begin(&c, NULL);
+	sink_case_decode(&c, source, unit_guarded(words, size));
+	*clean = !c.rec.error;
+	return mem_strdup(sink_case_print(&c));
 }
 
 /* Every truncation gives one line of strict JSON; a sample's must also say so. */
@@ -157,6 +152,13 @@ static void check_sample(u64 sample_type)
 	CHECK_TEXT(line, expected);
 	CHECK(clean);
 	check_truncations(PERF_RECORD_SAMPLE, sample_type, words, 8 * count);
+
+	words[count] = 0;
+
+	AUTO_FREE char *longer =
+		decode(PERF_RECORD_SAMPLE, 1, sample_type, words, 8 * count + 8, &clean);
+
+	CHECK(!clean && strstr(longer, "\"error\":\"the sample is longer than"));
 }
 
 static void check_body(const struct piece *body)
@@ -208,8 +210,52 @@ static void test_huge_counts(void)
 	}
 }
 
+/* A leader's sample has branch counters if only a member asks for them. */
+static void test_counters_of_a_member(void)
+{
+	const struct attr leader = { .sample_type = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT };
+	const struct attr member = { .branch_sample_type = PERF_SAMPLE_BRANCH_COUNTERS };
+	const u64 words[] = { PAIR(PERF_RECORD_SAMPLE, 56 << 16), 1, 0x15, 0x16, 0, 17, 20 };
+	AUTO_SINK_CASE struct sink_case c = { 0 };
+	struct source *source = catalog_add(&c.catalog, "leader", &leader);
+
+	source_join(source, catalog_add(&c.catalog, "member", &member));
+	sink_case_begin(&c, NULL);
+	sink_case_decode(&c, source, (const u8 *)words);
+	CHECK(strstr(sink_case_print(&c), "\"counters\":17}],\"weight\":20}}"));
+}
+
+/* The JSON sink keeps the text of numbers that repeat, and must notice when they change. */
+static void test_steps_agree_with_the_table(u64 origin, bool quoted)
+{
+	const struct attr attr = { .sample_type = PERF_SAMPLE_TRAILER | PERF_SAMPLE_IP };
+	AUTO_SINK_CASE struct sink_case c = { .options.int64 =
+						      quoted ? INT64_STRING : INT64_NUMBER };
+	struct source *source = catalog_add(&c.catalog, "e", &attr);
+	u64 words[8] = { PAIR(PERF_RECORD_SAMPLE, sizeof(words) << 16) }, seed = 1;
+
+	sink_case_begin(&c, NULL);
+	c.sink->style.origin = origin;
+	for (int i = 0; i < 20000; i++) {
+		AUTO_VALUES struct values values = { 0 };
+		AUTO_BUFFER struct buffer expected = { 0 };
+		u64 *word = &words[1 + unit_random(&seed) % 7];
+
+		*word = (i % 3 ? *word : 0) + (unit_random(&seed) >> unit_random(&seed) % 64);
+		sink_case_decode(&c, source, (const u8 *)words);
+		sample_describe(&c.rec, "sample", ~0ULL, &values);
+		json_write_members(&expected, &values, &c.sink->style);
+		jsonw_end_line(&expected);
+		CHECK_TEXT(strstr(sink_case_print(&c), "\"sample\""), unit_text(&expected));
+	}
+}
+
 int main(void)
 {
+	test_counters_of_a_member();
+	test_steps_agree_with_the_table(0, false);
+	test_steps_agree_with_the_table(BIT(40), false);
+	test_steps_agree_with_the_table(BIT(40), true);
 	for (u64 bit = 1; bit & PERF_SAMPLE_KNOWN; bit <<= 1)
 		check_sample(bit);
 	check_sample(PERF_SAMPLE_KNOWN & ~PERF_SAMPLE_WEIGHT);

@@ -9,6 +9,7 @@
 #include "lib/trace/field.h"
 #include "lib/trace/payload.h"
 #include "lib/trace/readable.h"
+#include "tests/unit/sink_case.h"
 #include "tests/unit/unit.h"
 
 struct totals {
@@ -54,20 +55,10 @@ static size_t compare_fields(const struct trace_format *format, const char *text
 	return count;
 }
 
-static size_t count_keys(struct buffer *w)
-{
-	AUTO_JSON json_t *json =
-		json_loads(unit_text(w), JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
-
-	CHECK(json_is_object(json));
-	return json_object_size(json);
-}
-
 /* Random bytes, but with every dynamic field pointing at the 32 that follow the fixed part. */
-static void check_payload(const struct trace_format *format, const struct readable_plan *names)
+static void check_payload(const struct trace_format *format)
 {
-	struct payload_plan *plan = payload_plan_new(format);
-	AUTO_BUFFER struct buffer w = { 0 };
+	AUTO_SINK_CASE struct sink_case c = { .options.names = true };
 	u64 seed = format->id, fixed = 0;
 
 	for (size_t i = 0; i < format->field_count; i++)
@@ -83,13 +74,14 @@ static void check_payload(const struct trace_format *format, const struct readab
 		for (u32 at = 0; strstr(f->type, "__data_loc") && at < f->size; at += sizeof(word))
 			memcpy(bytes + f->offset + at, &word, sizeof(word));
 
-	struct bytes payload = { unit_guarded(bytes, fixed + 32), fixed + 32 };
+	sink_case_tracepoint(&c, format);
+	sink_case_begin(&c, NULL);
 
-	CHECK_TEXT(payload_emit(plan, payload, &w) ?: "", "");
-	CHECK(count_keys(&w) >= format->field_count);
-	readable_emit(names, payload, NULL, &w);
-	count_keys(&w);
-	payload_plan_free(plan);
+	AUTO_JSON json_t *raw =
+		sink_case_member(sink_case_payload(&c, (struct bytes){ bytes, fixed + 32 }), "raw");
+
+	CHECK_TEXT(c.rec.error ?: "", "");
+	CHECK(json_object_size(raw) >= format->field_count);
 }
 
 static void check_event(struct tracefs *fs, const char *event, struct totals *totals)
@@ -110,7 +102,7 @@ static void check_event(struct tracefs *fs, const char *event, struct totals *to
 
 	for (size_t i = 0; i < format->field_count; i++)
 		named |= readable_covers(names, &format->fields[i]);
-	check_payload(format, names);
+	check_payload(format);
 	readable_plan_free(names);
 
 	totals->events++;

@@ -1,5 +1,6 @@
 /* The writer against printf and jansson, and the hash table against an array. */
 #include "lib/base/idmap.h"
+#include "lib/json/json_value.h"
 #include "tests/unit/unit.h"
 
 static void check_number(struct buffer *w, u64 value)
@@ -26,18 +27,23 @@ static void test_numbers(void)
 	for (int i = 0; i < 200000; i++)
 		check_number(&w, unit_random(&seed) >> i % 64);
 	check_number(&w, BIT(63));
-	w.int64_string = true;
-	jsonw_u64(&w, 1);
-	jsonw_s64(&w, -2);
-	jsonw_u32(&w, 3);
-	jsonw_s32(&w, -4);
-	CHECK_TEXT(unit_text(&w), "\"1\",\"-2\",3,-4");
+	for (enum value_kind kind = VALUE_UNSIGNED; kind <= VALUE_S64; kind++)
+		json_write_value(&w, &(struct value){ kind, .number = kind % 2 ? -4 : 3 },
+				 &(struct json_style){ .int64_string = true });
+	CHECK_TEXT(unit_text(&w), "3,-4,\"3\",\"-4\"");
+}
+
+static void write_comm(struct buffer *w, struct bytes text)
+{
+	json_write_member(w,
+			  &(struct value){ VALUE_TEXT, .key = "comm", "comm_hex", .bytes = text },
+			  &(struct json_style){ 0 });
 }
 
 static void check_recoverable(struct buffer *w, struct bytes text)
 {
 	jsonw_open(w, '{');
-	jsonw_text(w, "comm", text);
+	write_comm(w, text);
 	jsonw_end_line(w);
 
 	AUTO_JSON json_t *line = json_loads(unit_text(w), JSON_ALLOW_NUL, NULL);
@@ -76,7 +82,7 @@ static void test_text(void)
 		}
 		check_recoverable(&w, (struct bytes){ unit_guarded(text, size), size });
 	}
-	jsonw_text(&w, "comm", bytes_of("\xc3\xa9\x1b\xc2\x9b\xff"));
+	write_comm(&w, bytes_of("\xc3\xa9\x1b\xc2\x9b\xff"));
 	CHECK_TEXT(unit_text(&w), "\"comm\":\"\xc3\xa9\\u001b\\u009b\xef\xbf\xbd\","
 				  "\"comm_hex\":\"c3a91bc29bff\"");
 }

@@ -34,14 +34,12 @@ static const char *at(u64 address)
 	struct location found = { 0 };
 
 	kernel_locate(&kernel, address, &found);
-	snprintf(text, sizeof(text), "%.*s%.*s%llu", found.name ? (int)found.name->size : 0,
-		 found.name ? found.name->text : "", (int)found.dso->size, found.dso->text,
-		 found.offset);
+	snprintf(text, sizeof(text), "%s %s %llu", found.name ?: "-", found.dso, found.offset);
 	return text;
 }
 
-#define NAMED(name, dso, offset) "\"name\":\"" name "\",\"dso\":\"" dso "\"," #offset
-#define UNNAMED(dso, offset) "\"dso\":\"" dso "\"," #offset
+#define NAMED(name, dso, offset) name " " dso " " #offset
+#define UNNAMED(dso, offset) NAMED("-", dso, offset)
 
 static void recorded(const char *path, u64 address, u64 pgoff)
 {

@@ -1,5 +1,5 @@
 /* Every shape of field, from a format file to JSON. */
-#include "lib/trace/payload.h"
+#include "tests/unit/sink_case.h"
 #include "tests/unit/trace_case.h"
 
 struct setting {
@@ -8,19 +8,26 @@ struct setting {
 };
 
 /* However short the payload is cut, the result is JSON and nothing beyond it is read. */
-static void check_truncations(struct payload_plan *plan, struct bytes payload)
+static void check_truncations(struct sink_case *c, struct bytes payload)
 {
-	AUTO_FREE u8 *copy = mem_dup(payload.data, payload.size);
-	AUTO_BUFFER struct buffer w = { 0 };
-
 	for (size_t size = 0; size < payload.size; size++) {
-		payload_emit(plan, (struct bytes){ unit_guarded(copy, size), size }, &w);
+		AUTO_JSON json_t *raw = sink_case_member(
+			sink_case_payload(c, (struct bytes){ payload.data, size }), "raw");
 
-		AUTO_JSON json_t *json = json_loads(
-			unit_text(&w), JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
-
-		CHECK(json_is_object(json));
+		CHECK(json_is_object(raw));
 	}
+}
+
+/* Whether a payload fits does not depend on how it is printed. */
+static void check_as_bytes(const struct trace_format *format, struct bytes payload,
+			   const char *problem)
+{
+	AUTO_SINK_CASE struct sink_case c = { .options.raw = RAW_BYTES };
+
+	sink_case_tracepoint(&c, format);
+	sink_case_begin(&c, NULL);
+	CHECK(!strstr(sink_case_payload(&c, payload), "\"raw\""));
+	CHECK_TEXT(c.rec.error ?: "", problem);
 }
 
 static void check(const char *body, struct bytes payload, const char *expected,
@@ -28,14 +35,22 @@ static void check(const char *body, struct bytes payload, const char *expected,
 {
 	AUTO_TRACE_FORMAT struct trace_format *format =
 		case_format(setting.event ?: "test:event", body, setting.machine ?: "x86_64");
-	AUTO_BUFFER struct buffer w = { .int64_string = setting.int64_string };
+	AUTO_SINK_CASE struct sink_case c = { .options.int64 = setting.int64_string
+								       ? INT64_STRING
+								       : INT64_NUMBER };
 	AUTO_FREE char *json = case_json(expected);
-	struct payload_plan *plan = payload_plan_new(format);
+	AUTO_FREE u8 *copy = mem_dup(payload.data, payload.size);
 
-	CHECK_TEXT(payload_emit(plan, payload, &w) ?: "", setting.problem ?: "");
-	CHECK_TEXT(unit_text(&w), json);
-	check_truncations(plan, payload);
-	payload_plan_free(plan);
+	payload.data = copy;
+	sink_case_tracepoint(&c, format);
+	sink_case_begin(&c, NULL);
+
+	AUTO_FREE char *raw = sink_case_object(sink_case_payload(&c, payload), "raw");
+
+	CHECK_TEXT(raw, json);
+	CHECK_TEXT(c.rec.error ?: "", setting.problem ?: "");
+	check_as_bytes(format, payload, setting.problem ?: "");
+	check_truncations(&c, payload);
 }
 
 #define EXPECT(body, payload, expected, ...) \

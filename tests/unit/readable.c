@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "lib/trace/syscall_names.h"
+#include "tests/unit/sink_case.h"
 #include "tests/unit/trace_case.h"
 
 static const char *find_symbol(void *context, u64 address, u64 *offset)
@@ -17,17 +18,20 @@ static void check(const char *event, const char *machine, const char *body, stru
 		  const char *expected)
 {
 	AUTO_TRACE_FORMAT struct trace_format *format = case_format(event, body, machine);
-	struct readable_plan *plan = readable_plan_new(format, arch_find(machine));
-	struct kernel_lookup kernel = { find_symbol };
+	AUTO_SINK_CASE struct sink_case c = { .options.names = true,
+					      .catalog.arch = arch_find(machine) };
 	AUTO_FREE char *json = case_json(expected);
 	AUTO_FREE u8 *copy = mem_dup(payload.data, payload.size);
-	AUTO_BUFFER struct buffer w = { 0 };
 
-	readable_emit(plan, payload, &kernel, &w);
-	CHECK_TEXT(unit_text(&w), json);
+	sink_case_tracepoint(&c, format);
+	sink_case_begin(&c, &(struct kernel_lookup){ find_symbol });
+
+	AUTO_FREE char *names = sink_case_object(
+		sink_case_payload(&c, (struct bytes){ copy, payload.size }), "names");
+
+	CHECK_TEXT(names, json);
 	for (size_t size = 0; size < payload.size; size++)
-		readable_emit(plan, (struct bytes){ unit_guarded(copy, size), size }, NULL, &w);
-	readable_plan_free(plan);
+		sink_case_payload(&c, (struct bytes){ copy, size });
 }
 
 /* The name that @print gives to the field x, of type int, when it holds @value; y holds 1. */

@@ -79,14 +79,8 @@ static const struct record *mapping_of(s32 pid, const char *name, enum evidence 
 static const char *name_at(s32 pid, u64 address)
 {
 	static char name[256];
-	AUTO_BUFFER struct buffer w = { 0 };
+	const char *text = symbolizer_frame(symbolizer, pid, PERF_RECORD_MISC_USER, address)->name;
 
-	symbolizer_emit(symbolizer, pid, PERF_RECORD_MISC_USER, address, &w);
-
-	AUTO_JSON json_t *symbol = json_loads(unit_text(&w), 0, NULL);
-	const char *text = json_string_value(json_object_get(symbol, "name"));
-
-	CHECK(json_is_integer(json_object_get(symbol, "offset")));
 	snprintf(name, sizeof(name), "%s", text ? text : "-");
 	return name;
 }

@@ -1,0 +1,262 @@
+#include "lib/output/json_sample.h"
+
+#include <stdio.h>
+
+#include "lib/abi/names.h"
+#include "lib/output/json_payload.h"
+#include "lib/record/frame.h"
+#include "lib/record/sample_fields.h"
+
+#define KEY_ROOM 24
+#define MEMBER_ROOM 48
+#define FRAME_SLOTS 4096
+
+/* A field that no op names takes STEP_GENERAL, so a new one needs no code here. */
+enum step_op {
+	STEP_NUMBER,
+	STEP_ADDRESS,
+	STEP_TIME,
+	STEP_PAYLOAD,
+	STEP_CALLCHAIN,
+	STEP_SYMBOL,
+	STEP_FRAMES,
+	STEP_GENERAL,
+};
+
+struct step {
+	enum step_op op;
+	u32 key_size;
+	const struct sample_field *field;
+	char key[KEY_ROOM]; /* "name": and padding, copied whole */
+
+	/*
+	 * Records come in bursts from one thread and CPU, so a number's last member is kept as
+	 * text. For a time, it is all but the last eight digits.
+	 */
+	u64 last;
+	size_t text_size; /* 0 if nothing is kept */
+	char text[MEMBER_ROOM];
+};
+
+/* The steps for one source, which hold for records that show ->fields. */
+struct plan {
+	u64 fields;
+	struct step *steps;
+	size_t count;
+	struct json_payload *payload;
+};
+
+/* Profiles return to the same few frames, so their JSON is kept. */
+struct frame_text {
+	u64 serial;
+	struct buffer json;
+};
+
+struct json_samples {
+	const struct json_style *style;
+	struct plan *plans; /* by source */
+	size_t plan_count;
+	struct values values;
+	struct frame_text *frames; /* FRAME_SLOTS of them, once there is a frame */
+};
+
+struct json_samples *json_samples_new(const struct json_style *style)
+{
+	struct json_samples *samples = mem_alloc(sizeof(*samples));
+
+	samples->style = style;
+	return samples;
+}
+
+void json_samples_free(struct json_samples *samples)
+{
+	for (size_t i = 0; i < samples->plan_count; i++) {
+		free(samples->plans[i].steps);
+		json_payload_free(samples->plans[i].payload);
+	}
+	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
+		buffer_free(&samples->frames[i].json);
+	values_free(&samples->values);
+	free(samples->frames);
+	free(samples->plans);
+	free(samples);
+}
+
+static enum step_op choose_op(const struct sample_field *field)
+{
+	if (strlen(field->key) + sizeof("'':") > KEY_ROOM || field->kind == VALUE_BOOL)
+		return STEP_GENERAL;
+	if (!field->describe)
+		return field->kind == VALUE_TIME      ? STEP_TIME
+		       : field->kind == VALUE_ADDRESS ? STEP_ADDRESS
+						      : STEP_NUMBER;
+	switch (field->bit) {
+	case PERF_SAMPLE_RAW:
+		return STEP_PAYLOAD;
+	case PERF_SAMPLE_CALLCHAIN:
+		return STEP_CALLCHAIN;
+	case SAMPLE_SYMBOL:
+		return STEP_SYMBOL;
+	case SAMPLE_FRAMES:
+		return STEP_FRAMES;
+	default:
+		return STEP_GENERAL;
+	}
+}
+
+static NOINLINE struct plan *compile(struct json_samples *samples, const struct record *rec)
+{
+	while (samples->plan_count <= rec->source->index)
+		(void)MEM_PUSH(samples->plans, samples->plan_count);
+
+	struct plan *plan = &samples->plans[rec->source->index];
+
+	free(TAKE(plan->steps));
+	plan->count = 0;
+	plan->fields = rec->shown;
+	for (const struct sample_field *field = sample_fields; field->key; field++) {
+		if (!(rec->shown & field->bit))
+			continue;
+
+		struct step *step = MEM_PUSH(plan->steps, plan->count);
+
+		step->op = choose_op(field);
+		step->field = field;
+		step->key_size = snprintf(step->key, KEY_ROOM, "\"%s\":", field->key);
+	}
+	if (rec->shown & PERF_SAMPLE_RAW && !plan->payload)
+		plan->payload = json_payload_new(rec->source->format, samples->style);
+	return plan;
+}
+
+static inline char *put_key(char *p, const struct step *step)
+{
+	return (char *)memcpy(p, step->key, KEY_ROOM) + step->key_size;
+}
+
+static inline char *put_kept(char *p, const struct step *step)
+{
+	return (char *)memcpy(p, step->text, MEMBER_ROOM) + step->text_size;
+}
+
+static NOINLINE char *put_new_number(char *start, struct step *step, u64 number,
+				     const struct json_style *style)
+{
+	char *p = put_integer(put_key(start, step), step->field->kind, number, style);
+
+	step->last = number;
+	step->text_size = p - start <= MEMBER_ROOM ? p - start : 0;
+	memcpy(step->text, start, MEMBER_ROOM);
+	return p;
+}
+
+static inline char *put_time(char *start, struct step *step, u64 time,
+			     const struct json_style *style)
+{
+	const u64 eight = 100000000;
+	u64 shown = time - style->origin;
+
+	if (step->text_size && shown - step->last < eight)
+		return put_literal(put_eight_digits(put_kept(start, step), shown - step->last),
+				   ",");
+
+	char *p = put_new_number(start, step, time, style);
+	bool can_keep =
+		time && shown >= eight && shown < eight * eight * 100 && !style->int64_string;
+
+	step->last = shown - shown % eight;
+	step->text_size = can_keep ? p - start - strlen("12345678,") : 0;
+	return p;
+}
+
+static void write_callchain(struct bytes words, struct buffer *w)
+{
+	char *p = put_literal(buffer_reserve(w, (words.size / 8 + 1) * PUT_NUMBER_MAX), "[");
+
+	for (size_t at = 0; at < words.size; at += 8) {
+		u64 entry = load_u64(words.data + at);
+		const char *marker =
+			entry >= PERF_CONTEXT_MAX ? names_name(&context_names, entry) : NULL;
+
+		p = marker ? put_literal(stpcpy(put_literal(p, "\""), marker), "\",")
+			   : put_address(p, entry);
+	}
+	w->pos = put_close(p, ']');
+}
+
+static inline void write_frame(struct json_samples *samples, const struct frame *frame,
+			       struct buffer *w)
+{
+	if (unlikely(!samples->frames))
+		samples->frames = mem_array(FRAME_SLOTS, sizeof(*samples->frames));
+
+	struct frame_text *kept = &samples->frames[frame->serial % FRAME_SLOTS];
+
+	if (unlikely(kept->serial != frame->serial || !kept->json.start)) {
+		kept->serial = frame->serial;
+		buffer_clear(&kept->json);
+		samples->values.count = 0;
+		frame_describe(frame, NULL, &samples->values);
+		json_write_value(&kept->json, samples->values.items, samples->style);
+	}
+	buffer_add(w, kept->json.start, buffer_size(&kept->json));
+}
+
+static NOINLINE void write_other(struct json_samples *samples, const struct step *step,
+				 const struct record *rec, struct buffer *w)
+{
+	if (step->op == STEP_GENERAL || step->op == STEP_PAYLOAD) {
+		samples->values.count = 0;
+		sample_field_describe(step->field, rec, &samples->values);
+		json_write_members(w, &samples->values, samples->style);
+		return;
+	}
+	w->pos = put_key(w->pos, step);
+	if (step->op == STEP_CALLCHAIN) {
+		write_callchain(rec->sample.callchain, w);
+	} else if (step->op == STEP_SYMBOL) {
+		write_frame(samples, rec->symbol, w);
+	} else {
+		jsonw_open(w, '[');
+		for (size_t i = 0; i < rec->frame_count; i++)
+			write_frame(samples, rec->frames[i], w);
+		jsonw_close(w, ']');
+	}
+}
+
+void json_samples_write(struct json_samples *samples, const struct record *rec, struct buffer *w)
+{
+	size_t index = rec->source->index;
+	bool is_compiled =
+		index < samples->plan_count && samples->plans[index].fields == rec->shown;
+	struct plan *plan = is_compiled ? &samples->plans[index] : compile(samples, rec);
+	const size_t room = plan->count * (KEY_ROOM + PUT_NUMBER_MAX);
+	char *p = buffer_reserve(w, room);
+
+	for (size_t i = 0, count = plan->count; i < count; i++) {
+		struct step *step = &plan->steps[i];
+
+		if (step->op == STEP_NUMBER) {
+			u64 number = sample_field_number(step->field, &rec->sample);
+
+			p = number == step->last && step->text_size
+				    ? put_kept(p, step)
+				    : put_new_number(p, step, number, samples->style);
+		} else if (step->op == STEP_TIME) {
+			p = put_time(p, step, sample_field_number(step->field, &rec->sample),
+				     samples->style);
+		} else if (step->op == STEP_ADDRESS) {
+			p = put_address(put_key(p, step),
+					sample_field_number(step->field, &rec->sample));
+		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {
+			w->pos = put_key(p, step);
+			json_payload_write(plan->payload, rec->sample.raw, w);
+			p = buffer_reserve(w, room);
+		} else {
+			w->pos = p;
+			write_other(samples, step, rec, w);
+			p = buffer_reserve(w, room);
+		}
+	}
+	w->pos = p;
+}

@@ -1,0 +1,64 @@
+/*
+ * A sink writes a stream of decoded records in one output format. It never parses the kernel's
+ * bytes and cannot fail on input, so every format agrees on what was lost or undecodable.
+ *
+ * A sink adds to ->output->w, and calls output_line_done() after each record, so that a reader
+ * never gets part of one. formats.c lists the formats.
+ */
+#pragma once
+
+#include "lib/json/json_value.h"
+#include "lib/output/output.h"
+#include "lib/record/source.h"
+#include "options.h"
+
+struct header;
+
+/* Where the records come from. */
+struct run_info {
+	const struct catalog *catalog;	/* a recording in a pipe may add sources later */
+	const char *kernel, *hostname;	/* null if unknown */
+	const struct header *recording; /* null in a live run */
+	u64 clock_time,
+		wall_time; /* one moment on the records' clock and on the wall clock, or 0 */
+};
+
+/* A line of perf2json's own: a step, a warning, the summary. */
+struct note {
+	const char *type;	     /* such as "START", for PERF2JSON_START */
+	const char *event;	     /* may be null */
+	const struct value *members; /* an object */
+};
+
+struct sink;
+
+/* All but ->record and ->free may be null. */
+struct sink_ops {
+	/* Comes before the first record. A run that fails to start has only notes. */
+	void (*begin)(struct sink *sink, const struct run_info *run);
+	void (*record)(struct sink *sink, const struct record *rec);
+	void (*note)(struct sink *sink, const struct note *note);
+	/* Comes after the last record, and before the closing notes, if there was a ->begin. */
+	struct error *(*end)(struct sink *sink);
+	void (*free)(struct sink *sink);
+};
+
+/* The first member of each format's own structure. */
+struct sink {
+	const struct sink_ops *ops;
+	const struct options *options;
+	struct output *output;
+	struct warnings *warnings;
+	struct json_style style; /* its origin may be set just before the first record */
+};
+
+/* The sink for the format that @options name. */
+struct sink *sink_new(const struct options *options, struct output *output,
+		      struct warnings *warnings);
+
+/* Each format's constructor copies @base, and sets its ->ops. */
+struct sink *json_sink_new(const struct sink *base);
+struct sink *text_sink_new(const struct sink *base);
+
+/* Adds the members that end every line: "tags", if there are any. */
+void sink_describe_labels(const struct sink *sink, struct values *out);

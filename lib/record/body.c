@@ -1,0 +1,130 @@
+#include "lib/record/body.h"
+
+#include "lib/record/layouts.h"
+#include "lib/record/sample_values.h"
+
+struct body {
+	const struct record *rec;
+	struct values *out;
+	struct cursor c;
+	u64 last, before_last; /* the numbers that size an array */
+};
+
+static u64 remember(struct body *body, u64 number)
+{
+	body->before_last = body->last;
+	return body->last = number;
+}
+
+static void add_namespaces(struct bytes entries, const char *key, struct values *out)
+{
+	size_t array = values_open(out, key, VALUE_ARRAY);
+
+	for (size_t at = 0; at < entries.size; at += 16) {
+		size_t object = values_open(out, NULL, VALUE_OBJECT);
+
+		if (layout_namespace(at / 16))
+			values_text(out, "name", layout_namespace(at / 16));
+		values_number(out, "dev", VALUE_U64, load_u64(entries.data + at));
+		values_number(out, "inode", VALUE_U64, load_u64(entries.data + at + 8));
+		values_close(out, object);
+	}
+	values_close(out, array);
+}
+
+/* A counting event's total always has its times, if the kernel was asked for them. */
+static void add_counts(struct body *body)
+{
+	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	const struct record *rec = body->rec;
+	const struct source *source = rec->source;
+	struct counts counts = counts_open(&body->c, rec->layout->read_format);
+	u64 shown =
+		source->asked.read_format | (rec->synthetic ? source->attr.read_format & times : 0);
+
+	describe_counts(source, &counts, shown, body->out);
+}
+
+static struct bytes take_build_id(struct body *body)
+{
+	struct bytes id = cursor_bytes(&body->c, BUILD_ID_MAX);
+
+	return (struct bytes){ id.data, min_u64(id.size, body->last) };
+}
+
+static void add_member(struct body *body, const struct member *member)
+{
+	struct values *out = body->out;
+	struct cursor *c = &body->c;
+	const char *key = member->name;
+
+	switch (member->kind) {
+	case MEMBER_U16:
+		values_number(out, key, VALUE_UNSIGNED, remember(body, cursor_u16(c)));
+		break;
+	case MEMBER_U32:
+		values_number(out, key, VALUE_UNSIGNED, cursor_u32(c));
+		break;
+	case MEMBER_PID:
+		values_number(out, key, VALUE_SIGNED, (s32)cursor_u32(c));
+		break;
+	case MEMBER_U64:
+		values_number(out, key, VALUE_U64, remember(body, cursor_u64(c)));
+		break;
+	case MEMBER_TIME:
+		values_number(out, key, VALUE_TIME, cursor_u64(c));
+		break;
+	case MEMBER_ADDRESS:
+		values_number(out, key, VALUE_ADDRESS, cursor_u64(c));
+		break;
+	case MEMBER_TAG:
+		values_bytes(out, key, VALUE_HEX, cursor_bytes(c, 8));
+		break;
+	case MEMBER_TEXT:
+		values_bytes(out, key, VALUE_TEXT, cursor_string(c))->hex_key = member->hex_name;
+		break;
+	case MEMBER_ADDRESSES:
+		describe_addresses(cursor_array(c, body->last, 8), key, out);
+		break;
+	case MEMBER_NAMESPACES:
+		add_namespaces(cursor_array(c, body->last, 16), key, out);
+		break;
+	case MEMBER_BUILD_ID_SIZE:
+		values_number(out, key, VALUE_UNSIGNED, remember(body, cursor_u32(c) & 0xff));
+		break;
+	case MEMBER_BUILD_ID:
+		values_bytes(out, key, VALUE_HEX, take_build_id(body));
+		break;
+	case MEMBER_POKED:
+		values_bytes(out, key, VALUE_HEX, cursor_bytes(c, body->before_last + body->last));
+		break;
+	case MEMBER_COUNTS:
+		add_counts(body);
+		break;
+	}
+}
+
+static bool is_present(const struct member *member, const struct record *rec)
+{
+	if (rec->synthetic && rec->type == PERF_RECORD_READ)
+		return member->kind == MEMBER_COUNTS;
+	return member->when == WHEN_ALWAYS ||
+	       (member->when == WHEN_BUILD_ID) == !!(rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
+}
+
+bool body_describe(const struct record *rec, struct values *out)
+{
+	struct body body = { rec, out, cursor_over(rec->body) };
+
+	for (const struct member *m = record_layouts[rec->type].members; m->name; m++) {
+		size_t before = out->count;
+
+		if (is_present(m, rec))
+			add_member(&body, m);
+		if (body.c.overrun) {
+			out->count = before;
+			return false;
+		}
+	}
+	return true;
+}

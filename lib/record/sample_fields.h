@@ -1,0 +1,52 @@
+/*
+ * The keys of a line's "sample". This one table drives locating, every output format, the schema
+ * and the reference. Its rows are in the order that the kernel writes the fields, which is neither
+ * that of their bits nor that of its header's comment.
+ */
+#pragma once
+
+#include "lib/record/layouts.h"
+#include "lib/record/record.h"
+
+struct sample_field {
+	const char *key; /* null ends the table */
+	u64 bit;	 /* PERF_SAMPLE_* or SAMPLE_*; one bit may have several keys */
+	const char *doc;
+
+	/* A number is a member of struct sample. The kinds of under 64 bits are 32 bits wide. */
+	size_t offset;
+	enum value_kind kind;
+
+	/* Takes the field's bytes from @c. If null, the field is one word, which goes to ->offset.
+	 */
+	void (*locate)(struct cursor *c, const struct attr *attr, struct sample *s);
+
+	/* For all but numbers: adds the value under @key, or nothing if there is none. */
+	void (*describe)(const struct record *rec, const char *key, struct values *out);
+	const char *schema;	  /* with ' for " */
+	const struct part *parts; /* further keys of the schema's object, or of its "items" */
+};
+
+extern const struct sample_field sample_fields[];
+
+/* Null if there is no such key. */
+const struct sample_field *sample_field_find(const char *key);
+
+/* For record_locate(): fills in ->sample from ->body, and sets ->error if the two do not agree. */
+void sample_locate(struct record *rec, const struct attr *attr);
+
+/* The value of a row that has no ->describe. */
+static inline u64 sample_field_number(const struct sample_field *field, const struct sample *s)
+{
+	const u8 *at = (const u8 *)s + field->offset;
+
+	if (field->kind == VALUE_SIGNED)
+		return (s32)load_u32(at);
+	return field->kind <= VALUE_UNSIGNED ? load_u32(at) : load_u64(at);
+}
+
+void sample_field_describe(const struct sample_field *field, const struct record *rec,
+			   struct values *out);
+
+/* Adds an object with those of the record's shown fields that are in the mask @fields. */
+void sample_describe(const struct record *rec, const char *key, u64 fields, struct values *out);

@@ -39,8 +39,8 @@ setup() {
 
 @test "the files that a command opened, with results" {
 	need_root
-	perf2json describe syscalls:sys_enter_openat | grep -q __filename_val ||
-		skip "needs a kernel that records the strings of system calls"
+	tracefs_file events/syscalls/sys_enter_openat/format >format
+	grep -q __filename_val format || skip "needs a kernel that records the strings of system calls"
 	recipe "Which files"
 	grep -qxE $'[0-9]+\t/etc/passwd' out
 	equal "$(grep /no/such out)" $'ENOENT\t/no/such/file'
@@ -52,7 +52,7 @@ setup() {
 	# A nap can end before the thread has left its CPU, and starting up can sleep too.
 	count=$(awk '/^ *\[/ { sum += $3 } END { print sum }' out)
 	((count >= 150 && count <= 250)) || fail "$count wakeups for 200 naps"
-	run ! grep -q -- -inf out
+	run -1 grep -q -- -inf out
 }
 
 @test "a flame graph shows the workload's functions" {

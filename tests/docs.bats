@@ -87,6 +87,6 @@ man_text() {
 	printf '%s\n' '# A b?' '[1](#a-b) [2](#c) [3](gone.md) [4](https://example.org) [5](page.md#a-b)' >page.md
 	equal "$(broken_links page.md | xargs)" "page.md: #c page.md: gone.md"
 
-	shopt -s nullglob
+	grep -q '](docs/' "$ROOT/README.md"
 	equal "$(broken_links "$ROOT"/*.md "$ROOT"/docs/*.md)" ""
 }

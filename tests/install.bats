@@ -83,14 +83,14 @@ completion_cases() {
 	diff -r -x '*.[1c]' doc/perf2json/docs "$CLONE/docs"
 	equal "$(readlink doc/perf2json/{samples,schemas} | xargs)" "../../perf2json/samples ../../perf2json/schemas"
 	for name in request output check; do
-		equal "$(jq -c . "perf2json/schemas/$name.json")" "$(../bin/perf2json schema $name | jq -c .)"
+		query "perf2json/schemas/$name.json" '.[0]' "$(../bin/perf2json schema $name | jq -c .)"
 	done
 	equal "$(jq -n -L perf2json/samples 'include "perf2json"; "0x10" | hex_to_number')" 16
 	equal "$(find . -type f ! -perm 644 -o -type d ! -perm 755)" ""
 }
 
 @test "CC, CFLAGS and LDFLAGS reach both programs" {
-	run ! grep -v -- ' -O0 ' "$BATS_FILE_TMPDIR/cc.log"
+	run -1 grep -v -- ' -O0 ' "$BATS_FILE_TMPDIR/cc.log"
 	contains "$(<"$BATS_FILE_TMPDIR/cc.log")" " ring.c" " tests/workload/main.c"
 	equal "$(readelf -n "$PREFIXED"/bin/* | grep -c 'Build ID: c0ffee00')" 2
 }
@@ -129,7 +129,7 @@ completion_cases() {
 	build "$CLONE" deb
 	deb=$CLONE/build/perf2json_$("$CLONE/perf2json" --version | cut -d ' ' -f 2)_$(dpkg --print-architecture).deb
 	contains "$(dpkg-deb --field "$deb" Depends)" "libc6 (>=" libjansson4 libelf1 libzstd1 "jq (>= 1.6)"
-	equal "$(dpkg-deb --contents "$deb" | grep -v ' root/root ')" ""
+	equal "$(dpkg-deb --contents "$deb" | awk '{ print $2 }' | sort -u)" root/root
 	dpkg-deb -x "$deb" root
 	(cd root && dpkg-deb --info "$deb" md5sums | md5sum --quiet --check)
 	ls root/usr/share/{man/man1/perf2json.1.gz,zsh/vendor-completions/_perf2json,doc/perf2json/copyright}

@@ -6,7 +6,7 @@
 #include "lib/record/sample_values.h"
 
 /* Short names, since the tables below are mostly these. */
-#define REF SCHEMA_REF
+#define REF SCHEMA_DEF
 #define INT64 SCHEMA_INT64
 #define ADDRESS SCHEMA_ADDRESS
 #define HEX SCHEMA_HEX
@@ -39,7 +39,7 @@ static const char line_keys[] = "{"
 	"'type': {'type': 'string', 'pattern': '^(PERF_RECORD|PERF2JSON)_[A-Z0-9_]+$'}, "
 	"'misc': " STRING ", 'misc_flags': " ARRAY(STRING) ", 'event': " STRING ", "
 	"'synthetic': {'const': true}, 'record': {'type': 'object'}, 'sample': " REF("sample") ", "
-	"'error': " STRING ", 'tags': {'type': 'object'}"
+	"'error': " STRING ", 'tags': {'type': 'object'}, 'variant': {'type': 'object'}"
 	"}";
 
 static const char *const meta_lines[][2] = {

@@ -7,10 +7,10 @@
 #include "lib/json/jsonw.h"
 
 /* Schemas as text for schema_literal(). The references are to $defs of the output's schema. */
-#define SCHEMA_REF(name) "{'$ref': '#/$defs/" name "'}"
-#define SCHEMA_INT64 SCHEMA_REF("int64")
-#define SCHEMA_ADDRESS SCHEMA_REF("address")
-#define SCHEMA_HEX SCHEMA_REF("hex")
+#define SCHEMA_DEF(name) "{'$ref': '#/$defs/" name "'}"
+#define SCHEMA_INT64 SCHEMA_DEF("int64")
+#define SCHEMA_ADDRESS SCHEMA_DEF("address")
+#define SCHEMA_HEX SCHEMA_DEF("hex")
 #define SCHEMA_INTEGER "{'type': 'integer'}"
 #define SCHEMA_STRING "{'type': 'string'}"
 #define SCHEMA_STRING_OR_NULL "{'type': ['string', 'null']}"

@@ -1,14 +1,7 @@
 #include "lib/live/explain.h"
 
 #include "lib/output/console.h"
-#include "lib/output/meta.h"
-
-static void emit_error(struct buffer *w, const struct error *err)
-{
-	jsonw_open(w, '{');
-	meta_error(w, err);
-	jsonw_close(w, '}');
-}
+#include "lib/pipeline/notes.h"
 
 void explain_print(struct buffer *w, const struct session *s, const struct error *err)
 {
@@ -27,14 +20,14 @@ void explain_print(struct buffer *w, const struct session *s, const struct error
 	jsonw_u32(w, s->rings.pages);
 	buffer_literal(w, "\"warnings\":[");
 	for (const struct error *warning = s->warnings.first; warning; warning = warning->next) {
-		emit_error(w, warning);
+		notes_write_error(w, warning);
 		if (!s->options->quiet)
 			console_report(warning);
 	}
 	jsonw_close(w, ']');
 	if (err) {
 		jsonw_key(w, "error");
-		emit_error(w, err);
+		notes_write_error(w, err);
 	}
 	jsonw_end_line(w);
 }

@@ -18,4 +18,6 @@ void sink_describe_labels(const struct sink *sink, struct values *out)
 {
 	if (sink->options->tags)
 		values_json(out, "tags", sink->options->tags);
+	if (sink->options->variant)
+		values_json(out, "variant", sink->options->variant);
 }

@@ -60,5 +60,5 @@ struct sink *sink_new(const struct options *options, struct output *output,
 struct sink *json_sink_new(const struct sink *base);
 struct sink *text_sink_new(const struct sink *base);
 
-/* Adds the members that end every line: "tags", if there are any. */
+/* Adds the members that end every line: "tags" and "variant", if the run has them. */
 void sink_describe_labels(const struct sink *sink, struct values *out);

@@ -45,7 +45,10 @@ void pipeline_note(struct pipeline *pipeline, const struct note *note)
 /* Prints the object in @members under --meta, and frees it. */
 static void print_meta(struct pipeline *pipeline, const char *type, struct values *members)
 {
-	if (pipeline->state->options->meta)
+	const struct options *options = pipeline->state->options;
+
+	/* A matrix goes on past a refused variant, so only this line would tell of it. */
+	if (options->meta || (options->variant && !strcmp(type, "ERROR")))
 		pipeline_note(pipeline, &(struct note){ type, .members = members->items });
 	values_free(members);
 }

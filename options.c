@@ -159,7 +159,7 @@ void options_free(struct options *options)
 	numbers_free(&options->given);
 	json_decref(options->document);
 	json_decref(options->variant);
-	values_free(option_keys, options);
+	key_values_free(option_keys, options);
 }
 
 struct error *options_settle(struct options *options)

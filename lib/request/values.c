@@ -172,7 +172,7 @@ void values_duplicate(const struct key *keys, void *base)
 	}
 }
 
-void values_free(const struct key *keys, void *base)
+void key_values_free(const struct key *keys, void *base)
 {
 	for (const struct key *key = keys; key->name; key++) {
 		void *field = (char *)base + key->offset;

@@ -55,4 +55,4 @@ struct error *value_tag_argument(const char *argument, void *field);
  * assignment, values_duplicate() gives the copy its own.
  */
 void values_duplicate(const struct key *keys, void *base);
-void values_free(const struct key *keys, void *base);
+void key_values_free(const struct key *keys, void *base);

@@ -44,7 +44,8 @@ static struct error *parse_name(const struct attr_field *field, const char *word
 static struct error *parse_register(const char *word, u64 *value)
 {
 	const struct arch *arch = arch_host();
-	const char *bare = strncasecmp(word, "PERF_REG_", 9) ? word : strrchr(word, '_') + 1;
+	const char *bare = arch_reg_usual_name(
+		arch, strncasecmp(word, "PERF_REG_", 9) ? word : strrchr(word, '_') + 1);
 	struct suggestion nearest = { .typed = word };
 	AUTO_FREE char *all = mem_strdup("it has");
 
@@ -235,8 +236,12 @@ static struct error *union_conflict(const struct parser *p, const struct attr_fi
 /* Drops what the event's name had put in the place that @field now takes. */
 static void forget_defaults(struct event *event, const struct attr_field *field)
 {
-	if (field->kind == ATTR_TYPE || field->kind == ATTR_CONFIG)
+	if (field->kind == ATTR_TYPE || field->kind == ATTR_CONFIG) {
 		free(TAKE(event->tracepoint));
+		free(TAKE(event->unit));
+		event->scale = 0;
+		event_forget_pmus(event);
+	}
 	if (field->view == VIEW_PERIOD)
 		event->attr.flags &= ~ATTR_FREQ;
 	if (field->bit == 8 * offsetof(struct attr, config1)) {

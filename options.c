@@ -2,8 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "lib/elf/libdw.h"
+#include "lib/host/limits.h"
+#include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
-#include "lib/request/values.h"
+#include "lib/request/key_values.h"
 
 #define AT(member) offsetof(struct options, member)
 #define FLAG(...) .flag = { __VA_ARGS__ }
@@ -13,6 +16,46 @@ static struct error *add_event(const char *argument, void *field)
 {
 	strings_add(field, mem_strdup(argument));
 	return NULL;
+}
+
+/* A second filter for the same events narrows the first, as in perf. */
+static struct error *add_filter(const char *argument, void *field)
+{
+	struct options *options = (void *)((char *)field - AT(filters));
+	struct strings *filters = field;
+
+	if (!options->events.count)
+		return error_hint(
+			error_new(ERROR_REQUEST, "no -e comes before it"),
+			"write -e EVENT --filter EXPR; in a request, \"filter\" is an event's key");
+	if (!*argument)
+		return error_new(ERROR_REQUEST, "the filter is empty");
+	while (filters->count < options->events.count)
+		strings_add(filters, mem_strdup(""));
+
+	char **last = &filters->items[filters->count - 1];
+	AUTO_FREE char *before = *last;
+
+	*last = *before ? mem_printf("(%s) && (%s)", before, argument) : mem_strdup(argument);
+	return NULL;
+}
+
+static struct error *parse_frequency(const json_t *value, void *field)
+{
+	struct limits limits;
+
+	if (!json_is_string(value) || strcmp(json_string_value(value), "max"))
+		return key_count(value, field);
+	limits_read(PROCFS, &limits);
+	*(u64 *)field = limits.max_sample_rate;
+	return NULL;
+}
+
+static struct error *parse_call_graph(const json_t *value, void *field)
+{
+	if (!json_is_string(value))
+		return json_expected(value, "\"fp\", \"dwarf\" or \"lbr\"");
+	return call_graph_parse(json_string_value(value), field);
 }
 
 /* A matrix is expanded, and taken out, before its variants are parsed. */
@@ -27,13 +70,26 @@ static struct error *refuse_matrix(const json_t *value, void *field)
 
 /* clang-format off */
 const struct key option_keys[] = {
-	{ "file", value_text, AT(file), NULL,
+	{ "file", key_owned_text, AT(file), NULL,
 	  "Read the request from a file; the command then keeps stdin.",
 	  FLAG(FOR_RUN, 'f', "FILE") },
-	{ "event", value_list, AT(events), NULL,
-	  "Add an event by name; repeatable. Stdin is not read.",
+	{ "event", key_list, AT(events), NULL,
+	  "Add events by name: a,b, or {a,b} for a group. Stdin is not read.",
 	  FLAG(FOR_RUN, 'e', "EVENT", .parse = add_event) },
-	{ "command", value_command, AT(command),
+	{ "filter", key_list, AT(filters), NULL,
+	  "A kernel filter for the events of the -e before it.",
+	  FLAG(FOR_RUN, 0, "EXPR", .parse = add_filter) },
+	{ "freq", parse_frequency, AT(frequency),
+	  "'anyOf': [{" SCHEMA_REF("integer") "}, {'const': 'max'}]",
+	  "Sample each named event this many times a second.", FLAG(FOR_RUN, 'F', "HZ") },
+	{ "period", KEY_COUNT(AT(period)),
+	  "Sample every Nth hit of each named event.", FLAG(FOR_RUN, 'c', "N") },
+	{ "callchain", KEY_BIT(AT(callchain)),
+	  "Sample the stack of each named event, with --symbols.", FLAG(FOR_RUN, 'g') },
+	{ "call_graph", parse_call_graph, AT(call_graph), "'type': 'string'",
+	  "The same, by fp[,DEPTH], lbr, or dwarf[,SIZE], which adds --unwind.",
+	  FLAG(FOR_RUN, 0, "HOW") },
+	{ "command", key_command, AT(command),
 	  "'type': 'array', 'minItems': 1, 'items': {'type': ['string', 'integer']}",
 	  "A program and its arguments, run without a shell." },
 	{ "matrix", refuse_matrix, 0,
@@ -41,75 +97,83 @@ const struct key option_keys[] = {
 	  "'items': {'type': 'object', 'additionalProperties': " MATRIX_VALUES "}",
 	  "Run every combination of these values; each key is a JSON Pointer into the request." },
 
-	{ "pid", VALUE_IDS(AT(target.pids)),
-	  "Watch every thread of these processes; -1 is everything.", FLAG(FOR_RUN, 'p', "LIST") },
-	{ "tid", VALUE_IDS(AT(target.tids)),
-	  "Watch these threads.", FLAG(FOR_RUN, 't', "LIST") },
-	{ "cpu", VALUE_IDS(AT(target.cpus)),
+	{ "pid", KEY_IDS(AT(target.pids)),
+	  "Watch every thread of these processes; -1 is everything.",
+	  FLAG(FOR_RUN, 'p', "LIST", .parse = key_task_argument) },
+	{ "tid", KEY_IDS(AT(target.tids)),
+	  "Watch these threads.", FLAG(FOR_RUN, 't', "LIST", .parse = key_task_argument) },
+	{ "cpu", KEY_IDS(AT(target.cpus)),
 	  "Watch only on these CPUs, such as 0-3,8.", FLAG(FOR_RUN, 'C', "LIST") },
-	{ "cgroup", VALUE_LIST(AT(target.cgroups)),
+	{ "cgroup", KEY_LIST(AT(target.cgroups)),
 	  "Watch the tasks of these cgroups.", FLAG(FOR_RUN, 'G', "LIST") },
-	{ "all", VALUE_BIT(AT(target.all)),
+	{ "all", KEY_BIT(AT(target.all)),
 	  "Watch everything, even when there is a command.", FLAG(FOR_RUN, 'a') },
 
-	{ "count", VALUE_COUNT(AT(count)),
+	{ "count", KEY_COUNT(AT(count)),
 	  "Stop after exactly N samples.", FLAG(FOR_STREAMS, 'n', "N") },
-	{ "duration", VALUE_TIME(AT(duration)),
+	{ "duration", KEY_TIME(AT(duration)),
 	  "Stop after 500ms, 2s, 1m; a bare number is seconds.", FLAG(FOR_RUN, 'd', "TIME") },
-	{ "delay", VALUE_DELAY(AT(delay)),
+	{ "delay", KEY_DELAY(AT(delay)),
 	  "Enable the events this much later; dummy events start at once.",
 	  FLAG(FOR_RUN, 0, "TIME") },
-	{ "interval", VALUE_TIME(AT(interval)),
+	{ "interval", KEY_TIME(AT(interval)),
 	  "Also print counting events this often.", FLAG(FOR_RUN, 'I', "TIME") },
-	{ "pages", VALUE_PAGES(AT(pages)),
+	{ "per", KEY_CHOICE(AT(per)),
+	  "Print a count for each of these.", FLAG(FOR_RUN), .choices = "event|cpu|thread|cgroup" },
+	{ "pages", KEY_PAGES(AT(pages)),
 	  "Data pages per ring; by default the most that fit, up to 8 MiB.",
 	  FLAG(FOR_RUN, 'm', "N") },
-	{ "buffer", VALUE_SIZE(AT(buffer)),
+	{ "buffer", KEY_SIZE(AT(buffer)),
 	  "Memory for records that a slow reader has not taken; 256M.", FLAG(FOR_RUN, 0, "SIZE") },
+	{ "latency", KEY_TIME(AT(latency)),
+	  "How long a record may wait to be printed; 60ms. More means fewer wakeups.",
+	  FLAG(FOR_RUN, 0, "TIME") },
+	{ "no_priority", KEY_BIT(AT(no_priority)),
+	  "Never raise the priority of perf2json, at the risk of loss.", FLAG(FOR_RUN) },
 
-	{ "output", VALUE_TEXT(AT(output)),
+	{ "output", KEY_TEXT(AT(output)),
 	  "Write there; the command then keeps stdout.", FLAG(FOR_STREAMS, 'o', "FILE") },
-	{ "append", VALUE_BIT(AT(append)),
+	{ "append", KEY_BIT(AT(append)),
 	  "Add to the output file instead of replacing it.", FLAG(FOR_STREAMS) },
-	{ "tags", value_tags, AT(tags), "'type': 'object'",
+	{ "tags", key_tags, AT(tags), "'type': 'object'",
 	  "Put \"tags\" on every line; repeatable.",
-	  FLAG(FOR_STREAMS, 0, "KEY=VALUE", "tag", value_tag_argument) },
-	{ "meta", VALUE_BIT(AT(meta)),
+	  FLAG(FOR_STREAMS, 0, "KEY=VALUE", "tag", key_tag_argument) },
+	{ "meta", KEY_BIT(AT(meta)),
 	  "Add the START, WARNING, ERROR and SUMMARY lines.", FLAG(FOR_STREAMS) },
-	{ "raw", VALUE_CHOICE(AT(raw)),
+	{ "raw", KEY_CHOICE(AT(raw)),
 	  "Print a payload as \"raw\", as \"data\", or as both.",
 	  FLAG(FOR_STREAMS), .choices = "fields|bytes|both" },
-	{ "names", VALUE_BIT(AT(names)),
+	{ "names", KEY_BIT(AT(names)),
 	  "Add readable forms of payload fields, such as O_WRONLY.", FLAG(FOR_STREAMS) },
-	{ "symbols", VALUE_BIT(AT(symbols)),
+	{ "symbols", KEY_BIT(AT(symbols)),
 	  "Add the thread's name, and symbols for ip and callchain.", FLAG(FOR_STREAMS) },
-	{ "unwind", VALUE_BIT(AT(unwind)),
+	{ "unwind", KEY_BIT(AT(unwind)),
 	  "Find user frames by the unwind tables, with no need for frame pointers.",
 	  FLAG(FOR_STREAMS) },
-	{ "lines", VALUE_BIT(AT(lines)),
+	{ "lines", KEY_BIT(AT(lines)),
 	  "Add source files and lines to symbols, and inlined functions to frames.",
 	  FLAG(FOR_STREAMS) },
-	{ "int64", VALUE_CHOICE(AT(int64)),
+	{ "int64", KEY_CHOICE(AT(int64)),
 	  "Quote 64-bit integers, for jq 1.6 and JavaScript.",
 	  FLAG(FOR_STREAMS), .choices = "number|string" },
-	{ "time", VALUE_CHOICE(AT(time)),
+	{ "time", KEY_CHOICE(AT(time)),
 	  "Count nanoseconds on the clock, or from the start.",
 	  FLAG(FOR_STREAMS), .choices = "clock|relative" },
-	{ "unordered", VALUE_BIT(AT(unordered)),
+	{ "unordered", KEY_BIT(AT(unordered)),
 	  "Skip time ordering.", FLAG(FOR_STREAMS) },
-	{ "exact", VALUE_BIT(AT(exact)),
+	{ "exact", KEY_BIT(AT(exact)),
 	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
-	{ "strict", VALUE_BIT(AT(strict)),
+	{ "strict", KEY_BIT(AT(strict)),
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
-	{ "include_self", VALUE_BIT(AT(include_self)),
+	{ "include_self", KEY_BIT(AT(include_self)),
 	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
-	{ "tracefs", VALUE_TEXT(AT(tracefs)),
+	{ "tracefs", KEY_TEXT(AT(tracefs)),
 	  "Take ids and formats from DIR/events, such as a saved copy.",
 	  FLAG(FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR, 0, "DIR") },
-	{ "text", VALUE_BIT(AT(text)),
+	{ "text", KEY_BIT(AT(text)),
 	  "Print a view for people instead of JSON.",
 	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
-	{ "quiet", VALUE_BIT(AT(quiet)),
+	{ "quiet", KEY_BIT(AT(quiet)),
 	  "No warnings, status line or summary on stderr.", FLAG(FOR_ALL, 'q') },
 	{ "help", key_bit, AT(help), NULL,
 	  "Print the usage.", FLAG(FOR_ALL, 'h') },
@@ -151,7 +215,7 @@ void options_copy(struct options *to, const struct options *from)
 	numbers_copy(&to->given, &from->given);
 	json_incref(to->document);
 	json_incref(to->variant);
-	values_duplicate(option_keys, to);
+	key_values_duplicate(option_keys, to);
 }
 
 void options_free(struct options *options)
@@ -162,10 +226,45 @@ void options_free(struct options *options)
 	key_values_free(option_keys, options);
 }
 
+bool options_name_events(const struct options *options)
+{
+	return options->file || options->events.count || options->mode;
+}
+
+static struct error *conflict(const char *message, const char *hint)
+{
+	return error_hint(error_new(ERROR_REQUEST, "%s", message), "%s", hint);
+}
+
+static struct error *find_conflict(const struct options *options)
+{
+	if (options->frequency && options->period)
+		return conflict("--freq and --period cannot be combined",
+				"keep one, or give an event its own, as in page-faults/period=10/");
+	if (options->mode == MODE_STAT &&
+	    (options->frequency || options->period || options->callchain))
+		return conflict("stat counts, so it has no use for -F, -c, -g or --call-graph",
+				"`perf2json record` samples");
+	if (options->steps && options->delay)
+		return conflict("a script has no use for \"delay\"",
+				"add a sleep step and an enable step");
+	if (options->steps && options->interval)
+		return conflict("a script has no use for \"interval\"", "add sleep and read steps");
+	return NULL;
+}
+
 struct error *options_settle(struct options *options)
 {
-	options->symbols |= options->unwind || options->lines;
-	return NULL;
+	if (options->callchain && !options->call_graph.mode)
+		options->call_graph.mode = CALL_GRAPH_FP;
+	options->callchain = options->call_graph.mode >= CALL_GRAPH_FP;
+	options->unwind |= options->call_graph.mode == CALL_GRAPH_DWARF;
+	options->symbols |= options->callchain || options->unwind || options->lines;
+	options->exact |= !!options->steps;
+	if (options->unwind || options->lines)
+		return libdw_require(options->unwind ? "--unwind" : "--lines")
+			       ?: find_conflict(options);
+	return find_conflict(options);
 }
 
 const struct key *options_find_key(const char *name)
@@ -180,10 +279,16 @@ static bool names_tasks(const struct key *key)
 	       key->offset != AT(target.cpus);
 }
 
+static bool sets_rate(const struct key *key)
+{
+	return key->offset == AT(frequency) || key->offset == AT(period);
+}
+
 void options_note_given(struct options *options, const struct key *key)
 {
 	for (const struct key *other = option_keys; other->name; other++)
-		if (other == key || (names_tasks(other) && names_tasks(key)))
+		if (other == key || (names_tasks(other) && names_tasks(key)) ||
+		    (sets_rate(other) && sets_rate(key)))
 			numbers_add(&options->given, (int)(other - option_keys));
 	numbers_sort(&options->given);
 }

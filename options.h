@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "lib/event/call_graph.h"
 #include "lib/event/target.h"
 #include "lib/json/keys.h"
 
@@ -23,20 +24,38 @@ enum time_mode {
 	TIME_RELATIVE
 };
 
+/* The subcommand of a run. */
+enum run_mode {
+	MODE_REQUEST,
+	MODE_RECORD,
+	MODE_STAT
+};
+
 struct options {
 	struct numbers given; /* the rows of option_keys that the command line has set */
 
 	char *file;
 	json_t *document; /* the request's top-level values, once request_load() has read them */
 	json_t *variant;  /* the values that a matrix has set for this run, or null */
-	struct strings events;
+	json_t *steps;	  /* the request's script, or null */
+	enum run_mode mode;
+	bool explain;
+	struct strings events;	/* the arguments of -e */
+	struct strings filters; /* for each of them, up to the last that has one; "" for none */
 	struct strings command;
 	struct target target;
+
+	u64 frequency, period; /* for named events; 0 for their defaults */
+	struct call_graph call_graph;
+	bool callchain;
 
 	u64 count;		       /* 0 for no limit */
 	u64 duration, delay, interval; /* in nanoseconds; 0 for none */
 	u64 pages;		       /* 0 to choose */
 	u64 buffer;
+	u64 latency; /* in nanoseconds; 0 for the default */
+	bool no_priority;
+	int per; /* an enum per_mode */
 
 	char *output;
 	json_t *tags; /* an object, or null */
@@ -80,6 +99,9 @@ struct error *options_spare_input(struct options *options, const char *input, co
 /* Reads the words after the name of @subcommand, a FOR_* bit. The rest goes to @operands. */
 struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,
 				 struct strings *operands);
+
+/* Whether the command line says where the events come from, so that stdin is not the default. */
+bool options_name_events(const struct options *options);
 
 /* Turns on what the options that are set imply, and refuses those that do not go together. */
 struct error *options_settle(struct options *options);

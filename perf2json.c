@@ -9,11 +9,16 @@ struct subcommand {
 	const char *name, *usage, *doc;
 	unsigned int options; /* its FOR_* bit */
 	struct error *(*run)(struct invocation *call);
+	enum run_mode mode;
 };
 
 static const struct subcommand subcommands[] = {
 	{ "", "[OPTIONS] [-- COMMAND [ARG...]]", "Run the request on stdin.", FOR_RUN, cmd_run },
-	{ "explain", "[OPTIONS] [-- COMMAND...]", "Resolve it and try to open it; run nothing.",
+	{ "record", "[OPTIONS] [COMMAND...]", "Sample, as perf record does; by default, cycles.",
+	  FOR_RUN, cmd_run, MODE_RECORD },
+	{ "stat", "[OPTIONS] [COMMAND...]", "Count, as perf stat does.", FOR_RUN, cmd_run,
+	  MODE_STAT },
+	{ "explain", "[record|stat] [OPTIONS]", "Resolve it and try to open it; run nothing.",
 	  FOR_RUN, cmd_explain },
 	{ "list", "[GLOB...]", "List the events of this machine.", FOR_LIST, cmd_list },
 	{ "describe", "EVENT|GLOB...", "Show a tracepoint's payload layout.", FOR_DESCRIBE,
@@ -29,6 +34,8 @@ static const struct subcommand subcommands[] = {
 static const char examples[] =
 	"\nExamples:\n"
 	"  perf2json -e syscalls:sys_enter_openat -- cat /etc/hostname | jq .sample.raw\n"
+	"  perf2json record -F 99 -g -o profile.jsonl ./app\n"
+	"  perf2json stat --text ls\n"
 	"  echo '{\"config\": \"page-faults\", \"sample_period\": 1, \"sample_type\": "
 	"\"IP|ADDR\",\n"
 	"         \"exclude_kernel\": true}' | perf2json -- true\n"
@@ -77,34 +84,63 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 	return NULL;
 }
 
+/* The nameless first row if @word, which may be null, is not a subcommand's name. */
+static const struct subcommand *find_subcommand(const char *word)
+{
+	for (size_t i = 1; word && i < ARRAY_SIZE(subcommands); i++)
+		if (!strcmp(word, subcommands[i].name))
+			return &subcommands[i];
+	return subcommands;
+}
+
 static struct error *stray_word(const char *word)
 {
 	struct suggestion nearest = { .typed = word };
 	struct error *err = error_new(ERROR_REQUEST, "unexpected argument \"%s\"", word);
 
+	if (find_subcommand(word) != subcommands)
+		return error_hint(err, "a subcommand comes before its options, and a command of "
+				       "that name after --");
+	if (!strcmp(word, "script") || !strcmp(word, "report"))
+		return error_hint(err, "`perf2json decode FILE` reads a recording");
 	for (size_t i = 1; i < ARRAY_SIZE(subcommands); i++)
 		suggest_offer(&nearest, subcommands[i].name);
-	if (nearest.best && !nearest.distance)
-		return error_hint(err, "a subcommand comes before its options");
 	return suggest_hint(&nearest, err, "a command goes after --, and a request file after -f");
+}
+
+/* Once the events are known not to come from stdin, a command needs no -- before it. */
+static void take_command(struct invocation *call)
+{
+	struct options *options = &call->options;
+
+	if (!call->operands.count || !options_name_events(options) ||
+	    find_subcommand(call->operands.items[0]) != subcommands)
+		return;
+	options->command = call->operands;
+	call->operands = (struct strings){ 0 };
+	options_note_given(options, options_find_key("command"));
 }
 
 static struct error *dispatch(struct invocation *call, char **argv)
 {
-	const struct subcommand *chosen = subcommands;
+	const struct subcommand *chosen = find_subcommand(*argv);
 
-	for (size_t i = 1; *argv && i < ARRAY_SIZE(subcommands); i++)
-		if (!strcmp(*argv, subcommands[i].name))
-			chosen = &subcommands[i];
+	argv += chosen != subcommands;
+	call->options.mode = chosen->mode;
+	call->options.explain = chosen->run == cmd_explain;
+	if (call->options.explain && find_subcommand(*argv)->mode)
+		call->options.mode = find_subcommand(*argv++)->mode;
 
-	struct error *err = options_parse_args(&call->options, chosen->options,
-					       argv + (chosen != subcommands), &call->operands);
+	struct error *err =
+		options_parse_args(&call->options, chosen->options, argv, &call->operands);
 
 	/* The options of a run are not complete until its request has been read. */
 	if (!err && chosen->options != FOR_RUN)
 		err = options_settle(&call->options);
 	if (err)
 		return err;
+	if (chosen->options == FOR_RUN)
+		take_command(call);
 	if (call->options.help || call->options.version)
 		return print_help(call, chosen);
 	if (call->operands.count && chosen->options & (FOR_RUN | FOR_DOCTOR))

@@ -4,7 +4,7 @@
 #include "lib/host/pmu.h"
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
-#include "lib/request/builder.h"
+#include "lib/request/command_line.h"
 
 static const char short_usage[] =
 	"usage: perf2json [OPTIONS] [-- COMMAND [ARG...]] < request.json\n"
@@ -51,6 +51,41 @@ static struct error *read_run_keys(struct options *options, const json_t *docume
 	return first;
 }
 
+/* An event's call-graph term needs the same options on as --call-graph does. */
+static struct error *follow_terms(const struct events *events, struct options *options)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		enum call_graph_mode mode = events->items[i]->asked.call_graph.mode;
+
+		options->symbols |= mode >= CALL_GRAPH_FP;
+		options->unwind |= mode == CALL_GRAPH_DWARF;
+	}
+	return options_settle(options);
+}
+
+static void warn_of_idle_options(const struct events *events, const struct options *options,
+				 struct warnings *warnings)
+{
+	bool any_counts = false, any_named = false;
+
+	for (size_t i = 0; i < events->count; i++) {
+		any_counts |= attr_counts(&events->items[i]->attr);
+		any_named |= events->items[i]->named;
+	}
+	if (options->interval && !any_counts)
+		error_hint(warnings_add(warnings, "--interval does nothing, since no event counts"),
+			   "use `perf2json stat`, or give an event the period 0");
+	if ((options->frequency || options->period || options->callchain) && !any_named)
+		error_hint(
+			warnings_add(
+				warnings,
+				"-F, -c and -g shape only named events, and the request has none"),
+			"name the event with \"event\", or set those fields in its attr");
+	if (options->explain && options->text)
+		error_hint(warnings_add(warnings, "explain has no text view, and prints JSON"),
+			   "pipe it to `jq .` to read it");
+}
+
 struct error *request_parse(struct request *request, const json_t *values, struct options *options,
 			    struct warnings *warnings)
 {
@@ -65,26 +100,27 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	if (!err)
 		err = options_settle(options);
 	if (!err)
-		err = target_classify(b.target, options->command.count);
+		err = target_classify(b.target, options->command.count || options->steps);
 	if (!err && (events || json_is_array(document)))
 		err = add_list(&b, events ? events : document, events ? "/events" : "");
 	else if (!err && document)
 		err = builder_add(&b, document, "");
-	for (size_t i = 0; !err && i < options->events.count; i++) {
-		AUTO_JSON json_t *name = json_string_nocheck(options->events.items[i]);
-
-		err = builder_add(&b, name, NULL);
-	}
+	if (!err)
+		err = command_line_add_events(&b);
 	if (!err && !request->events.count)
 		err = error_hint(error_new(ERROR_REQUEST, "the request has no events"),
 				 "the smallest is {\"event\": \"page-faults\"}");
+	if (!err)
+		err = builder_finish(&b) ?: follow_terms(&request->events, options);
+	if (!err)
+		warn_of_idle_options(&request->events, options, warnings);
 	return err;
 }
 
 /* The file that holds the request, "-" for stdin, or null if the command line has it all. */
 static const char *source_of(const struct options *options)
 {
-	return options->file ?: options->events.count ? NULL : "-";
+	return options->file ?: options_name_events(options) ? NULL : "-";
 }
 
 struct error *request_load(struct options *options)

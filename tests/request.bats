@@ -170,7 +170,7 @@ PMU cpu has no event or term "evnt"'
 		contains "$(<err)" "$expected"
 	done <<-'END'
 		--durtion 1|did you mean --duration?
-		-e dummy ls|a command goes after --
+		-a ls|a command goes after --
 		explian|did you mean "explain"?
 		-m 3|try 2 or 4
 		-d soon|a time such as 500ms

@@ -1,6 +1,7 @@
 #include "lib/abi/arch.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 static const char *const x86_regs[] = {
 	"ax", "bx", "cx", "dx", "si", "di", "bp",  "sp",  "ip",	 "flags", "cs",	 "ss",
@@ -70,4 +71,23 @@ const struct arch *arch_host(void)
 const char *arch_reg_name(const struct arch *arch, unsigned int number)
 {
 	return number < arch->reg_count ? arch->regs[number] : NULL;
+}
+
+const char *arch_reg_usual_name(const struct arch *arch, const char *name)
+{
+	static const struct {
+		const char *const *regs;
+		const char *other, *usual;
+	} synonyms[] = {
+		{ arm64_regs, "fp", "x29" },	 { arm64_regs, "x30", "lr" },
+		{ arm_regs, "r11", "fp" },	 { arm_regs, "r12", "ip" },
+		{ arm_regs, "r13", "sp" },	 { arm_regs, "r14", "lr" },
+		{ arm_regs, "r15", "pc" },	 { riscv_regs, "fp", "s0" },
+		{ x86_regs, "eflags", "flags" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+		if (synonyms[i].regs == arch->regs && !strcasecmp(synonyms[i].other, name))
+			return synonyms[i].usual;
+	return name;
 }

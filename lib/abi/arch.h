@@ -20,3 +20,6 @@ const struct arch *arch_find(const char *machine);
 
 /* Null for a register that has no name here. */
 const char *arch_reg_name(const struct arch *arch, unsigned int number);
+
+/* The name that arch_reg_name() has for a register with two, such as "x30"; otherwise @name. */
+const char *arch_reg_usual_name(const struct arch *arch, const char *name);

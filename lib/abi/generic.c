@@ -51,6 +51,59 @@ static char *cache_name(size_t number)
 	return mem_printf("%s-%s", caches[number / 6], outcomes[number / 2 % 3][number % 2]);
 }
 
+/* Takes one of the @words, which have bars between them, off the front of *@text. */
+static bool take_word(const char **text, const char *words)
+{
+	for (size_t length; (length = strcspn(words, "|")); words += length + !!words[length]) {
+		if (strncasecmp(*text, words, length))
+			continue;
+
+		const char *end = *text + length;
+
+		if (!*end || (*end == '-' && end[1])) {
+			*text = end + !!*end;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Returns which of the @count lists had the word at *@text, or @count if none did. */
+static u64 take_choice(const char **text, const char *const *lists, size_t count)
+{
+	size_t i = 0;
+
+	while (i < count && !take_word(text, lists[i]))
+		i++;
+	return i;
+}
+
+/* perf takes a cache, then an operation and a result in either order, each of them optional. */
+static bool parse_cache(const char *name, u64 *config)
+{
+	static const char *const kinds[] = { "L1-dcache|L1-data|l1-d|l1d",
+					     "L1-icache|L1-instruction|l1-i|l1i",
+					     "LLC|L2",
+					     "dTLB|d-tlb|Data-TLB",
+					     "iTLB|i-tlb|Instruction-TLB",
+					     "branch|branches|bpu|btb|bpc",
+					     "node" };
+	static const char *const operations[] = {
+		"load|loads|read", "store|stores|write",
+		"prefetch|prefetches|speculative-read|speculative-load"
+	};
+	static const char *const results[] = { "refs|reference|ops|access", "miss|misses" };
+	u64 kind = take_choice(&name, kinds, ARRAY_SIZE(kinds));
+	u64 operation = take_choice(&name, operations, ARRAY_SIZE(operations));
+	u64 result = take_choice(&name, results, ARRAY_SIZE(results));
+
+	if (operation == ARRAY_SIZE(operations))
+		operation = take_choice(&name, operations, ARRAY_SIZE(operations));
+	*config =
+		kind | operation % ARRAY_SIZE(operations) << 8 | result % ARRAY_SIZE(results) << 16;
+	return kind < ARRAY_SIZE(kinds) && !*name;
+}
+
 static bool found(struct attr *attr, u32 type, u64 config)
 {
 	attr->type = type;
@@ -60,21 +113,17 @@ static bool found(struct attr *attr, u32 type, u64 config)
 
 bool generic_find(const char *name, struct attr *attr)
 {
-	size_t digits = *name == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
+	const char *code = *name != 'r' ? "" : strncmp(name, "r0x", 3) ? name + 1 : name + 3;
+	size_t digits = strspn(code, "0123456789abcdefABCDEF");
+	u64 config;
 
-	if (digits && digits <= 16 && !name[1 + digits])
-		return found(attr, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16));
+	if (digits && digits <= 16 && !code[digits])
+		return found(attr, PERF_TYPE_RAW, strtoull(code, NULL, 16));
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		if (!strcasecmp(name, events[i].name) ||
 		    (events[i].alias && !strcasecmp(name, events[i].alias)))
 			return found(attr, events[i].type, events[i].config);
-	for (size_t i = 0; i < CACHE_EVENTS; i++) {
-		AUTO_FREE char *known = cache_name(i);
-
-		if (!strcasecmp(name, known))
-			return found(attr, PERF_TYPE_HW_CACHE, cache_config(i));
-	}
-	return false;
+	return parse_cache(name, &config) && found(attr, PERF_TYPE_HW_CACHE, config);
 }
 
 void generic_list(struct strings *names, bool aliases)

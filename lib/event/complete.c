@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "lib/abi/generic.h"
+#include "lib/event/event_pmu.h"
+#include "lib/event/terms.h"
+#include "lib/host/limits.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
+#include "lib/host/procfs.h"
 
 static enum probe_kind probe_kind_of(const char *pmu_root, u32 type)
 {
@@ -17,10 +21,46 @@ static enum probe_kind probe_kind_of(const char *pmu_root, u32 type)
 	return pmu_type(pmu_root, "kprobe", &known) && known == type ? PROBE_KERNEL : PROBE_NONE;
 }
 
-void complete_defaults(struct event *event, const struct name_sources *sources)
+/* A term wins over an option. */
+static struct call_graph call_graph_of(const struct event *event, const struct completion *c)
 {
-	if (target_is_task(event->target) && !probe_kind_of(sources->pmu_root, event->attr.type))
-		event->attr.flags |= ATTR_INHERIT;
+	const struct call_graph *own = &event->asked.call_graph;
+	struct call_graph graph = own->mode ? *own : c->call_graph;
+
+	graph.stack_size = own->stack_size ?: c->call_graph.stack_size;
+	return graph;
+}
+
+/* With :S a group's leader samples, and each of its samples has the counts of the others. */
+static void choose_rate(struct event *event, const struct completion *c)
+{
+	bool is_read = c->leader && event_name_has_modifier(c->leader, 'S');
+
+	if (event->asked.rate || !attr_samples(&event->attr))
+		return;
+	if (c->count_only || is_read)
+		event_name_count_only(event);
+	else if (c->frequency || c->period)
+		terms_set_rate(event, c->frequency ?: c->period, c->frequency);
+}
+
+void complete_defaults(struct event *event, const struct completion *c)
+{
+	struct call_graph graph = call_graph_of(event, c);
+	struct attr *attr = &event->attr;
+	u16 max_stack = attr->sample_max_stack;
+
+	choose_rate(event, c);
+	call_graph_apply(event, &graph);
+	attr->sample_max_stack = max_stack ?: attr->sample_max_stack;
+	if (event_name_has_modifier(event, 'S') && attr_samples(attr)) {
+		attr->sample_type |= PERF_SAMPLE_READ;
+		attr->read_format |= PERF_FORMAT_ID | (event->group ? PERF_FORMAT_GROUP : 0);
+	}
+	if (target_is_task(event->target) && !c->no_inherit &&
+	    !(event->written.flags & ATTR_INHERIT) &&
+	    !probe_kind_of(c->sources->pmu_root, attr->type))
+		attr->flags |= ATTR_INHERIT;
 }
 
 /* With PERIOD in its samples, a tracepoint ignores its period and samples every hit. */
@@ -42,6 +82,11 @@ static void exclude_hidden_kernel(struct event *event, struct warnings *warnings
 	flags &= ~event->attr.flags & ~event->written.flags;
 	if (!flags || !target_is_task(event->target) || event->probe || perf_may_see_kernel())
 		return;
+
+	/* A branch stack takes its modes from these bits, and the hypervisor's is privileged too.
+	 */
+	if (flags & ATTR_EXCLUDE_KERNEL && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		flags |= ATTR_EXCLUDE_HV & ~event->written.flags;
 	event->attr.flags |= flags;
 	if (!(flags & ATTR_EXCLUDE_KERNEL))
 		return;
@@ -82,7 +127,7 @@ static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 	warnings_put(warnings, error_field(TAKE(err), "config"));
 }
 
-static char *name_from_attr(const struct event *event, const char *pmu)
+static char *name_from_attr(const struct event *event, const char *pmu_root)
 {
 	if (event->tracepoint)
 		return mem_strdup(event->tracepoint);
@@ -90,22 +135,76 @@ static char *name_from_attr(const struct event *event, const char *pmu)
 		return mem_printf("%c%sprobe:%s%c0x%llx", event->probe == PROBE_USER ? 'u' : 'k',
 				  event->attr.config & 1 ? "ret" : "", event->probe_text,
 				  event->probe == PROBE_USER ? ':' : '+', event->attr.config2);
+
+	bool is_generic =
+		event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config < PERF_COUNT_SW_MAX;
+	AUTO_FREE char *pmu = is_generic ? NULL : pmu_name(pmu_root, event->attr.type);
+
 	return generic_name(&event->attr, pmu);
 }
 
-/* A PMU that several CPUs share would count everything once for each of them. */
-static void narrow_to_pmu_cpus(struct event *event, const char *pmu, const struct completion *c)
+/* The kernel lowers its limit by itself when interrupts take too long, as in a slow guest. */
+static void lower_default_frequency(struct event *event, struct warnings *warnings)
 {
-	AUTO_NUMBERS struct numbers cpus = { 0 };
+	struct limits limits;
 
-	if (event->target->kind != TARGET_ALL || event->target->cpus.count)
+	if (!(event->attr.flags & ATTR_FREQ) || event->asked.rate || event->written.sample_period)
 		return;
-	pmu_cpus(c->sources->pmu_root, pmu, &cpus);
-	if (!cpus.count)
+	limits_read(PROCFS, &limits);
+	if (limits.max_sample_rate <= 0 || event->attr.sample_period <= (u64)limits.max_sample_rate)
 		return;
-	event->target = targets_add(c->targets);
-	event->target->kind = TARGET_ALL;
-	numbers_copy(&event->target->cpus, &cpus);
+	event->attr.sample_period = limits.max_sample_rate;
+
+	struct error *warning = warnings_add(
+		warnings,
+		"the default of %d Hz is lowered to %lld, the limit in perf_event_max_sample_rate",
+		EVENT_DEFAULT_FREQUENCY, limits.max_sample_rate);
+
+	error_hint(warning,
+		   "-F %lld accepts that; `sysctl kernel.perf_event_max_sample_rate=100000` "
+		   "raises the limit",
+		   limits.max_sample_rate);
+	error_field(error_event(warning, event->name), "sample_freq");
+}
+
+/* The modifier P asks for the highest precise_ip that the PMU takes, which only a trial shows. */
+static void find_highest_precision(struct event *event)
+{
+	struct attr attr = event->attr;
+
+	if (!event_name_has_modifier(event, 'P') || event->written.flags & ATTR_PRECISE_IP)
+		return;
+	for (u64 level = 3; level; level--) {
+		attr.flags = (attr.flags & ~ATTR_PRECISE_IP) | level << ATTR_PRECISE_SHIFT;
+		if (!event_pmu_try(event, &attr)) {
+			event->attr.flags = attr.flags;
+			return;
+		}
+	}
+}
+
+static void complete_named(struct event *event, const struct completion *c,
+			   struct warnings *warnings)
+{
+	struct call_graph graph = call_graph_of(event, c);
+	struct attr *attr = &event->attr;
+
+	event->named = true;
+	event->inherits_by_default = attr->flags & ~event->written.flags & ATTR_INHERIT;
+	if (event->asked.call_graph.mode ? graph.mode == CALL_GRAPH_DWARF : c->unwind)
+		call_graph_add_unwinding(event, &graph);
+
+	/* --exact allows no additions, but a name's defaults are part of its attr. */
+	if (c->exact) {
+		attr->sample_type |= event->added.sample_type;
+		attr->sample_regs_user |= event->added.sample_regs_user;
+		attr->sample_stack_user |= event->added.sample_stack_user;
+		event->added = (struct attr){ 0 };
+	}
+	keep_long_period(event);
+	lower_default_frequency(event, warnings);
+	exclude_hidden_kernel(event, warnings);
+	find_highest_precision(event);
 }
 
 static struct error *refuse_inherited_probe(const struct event *event)
@@ -124,21 +223,17 @@ struct error *complete_event(struct event *event, const struct completion *c,
 			     struct warnings *warnings)
 {
 	const struct attr *attr = &event->attr;
-	AUTO_FREE char *pmu = attr->type >= PERF_TYPE_MAX || !c->named
-				      ? pmu_name(c->sources->pmu_root, attr->type)
-				      : NULL;
 
-	event->probe = pmu ? probe_kind_of(c->sources->pmu_root, attr->type) : PROBE_NONE;
+	event->probe = probe_kind_of(c->sources->pmu_root, attr->type);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		describe_tracepoint(event, c->sources->tracefs, warnings);
 	if (!event->name)
-		event->name = name_from_attr(event, pmu);
-	if (pmu && !event->group)
-		narrow_to_pmu_cpus(event, pmu, c);
-	if (c->named) {
-		keep_long_period(event);
-		exclude_hidden_kernel(event, warnings);
-	}
+		event->name = name_from_attr(event, c->sources->pmu_root);
+	event_pmu_find(event, c->sources->pmu_root,
+		       c->named && !c->exact && !event->asked.one_pmu && !event->written.config &&
+			       !event->written.type);
+	if (c->named)
+		complete_named(event, c, warnings);
 	if (event->probe && attr->flags & ATTR_INHERIT && target_is_task(event->target) &&
 	    !c->exact)
 		return refuse_inherited_probe(event);

@@ -8,10 +8,17 @@ struct completion {
 	struct targets *targets; /* owns any target that the event turns out to need */
 	bool named;		 /* by "event", so it has defaults */
 	bool exact;
+
+	/* From the options, for named events. */
+	u64 frequency, period; /* 0 if not given */
+	struct call_graph call_graph;
+	bool count_only, unwind, no_inherit;
+
+	const struct event *leader; /* of the event's group, if that is another event */
 };
 
-/* The defaults of a named event that depend on its target. They go in before its attr. */
-void complete_defaults(struct event *event, const struct name_sources *sources);
+/* The defaults of a named event from its target and the options. They go in before its attr. */
+void complete_defaults(struct event *event, const struct completion *completion);
 
 /* The defaults that depend on the attr, the format, and a name if it has none. */
 struct error *complete_event(struct event *event, const struct completion *completion,

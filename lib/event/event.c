@@ -2,12 +2,24 @@
 
 #include <string.h>
 
+#include "lib/json/jsonw.h"
+
 struct event *event_new(void)
 {
 	struct event *event = mem_alloc(sizeof(*event));
 
 	event->attr.size = ATTR_SIZE;
 	return event;
+}
+
+void event_forget_pmus(struct event *event)
+{
+	for (size_t i = 0; i < event->pmu_count; i++) {
+		free(event->pmus[i].name);
+		numbers_free(&event->pmus[i].cpus);
+	}
+	free(TAKE(event->pmus));
+	event->pmu_count = 0;
 }
 
 void event_free(struct event *event)
@@ -19,6 +31,10 @@ void event_free(struct event *event)
 		trace_format_free(event->format);
 	free(event->name);
 	free(event->where);
+	free(event->title);
+	free(event->asked.modifiers);
+	free(event->unit);
+	event_forget_pmus(event);
 	free(event->tracepoint);
 	free(event->probe_text);
 	free(event->variable);
@@ -40,6 +56,33 @@ void events_free(struct events *list)
 	*list = (struct events){ 0 };
 }
 
+void events_set_titles(const struct events *list)
+{
+	AUTO_JSON json_t *shared = json_object(); /* true for a name that has come twice */
+
+	for (size_t i = 0; i < list->count; i++) {
+		const char *name = list->items[i]->name;
+
+		json_object_set_new_nocheck(shared, name,
+					    json_boolean(json_object_get(shared, name)));
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		struct event *event = list->items[i];
+
+		if (!json_is_true(json_object_get(shared, event->name)))
+			continue;
+		if (event->where && *event->where)
+			event->title = mem_printf("%s (at %s)", event->name, event->where);
+		else
+			event->title = mem_printf("%s (event %zu)", event->name, i + 1);
+	}
+}
+
+const char *event_title(const struct event *event)
+{
+	return event->title ?: event->name;
+}
+
 struct error *event_blame(const struct event *event, struct error *err)
 {
 	if (err && !err->where && event->where)
@@ -53,7 +96,9 @@ void event_fall_back(struct event **event, const struct error *reason, struct wa
 	struct error *warning = warnings_add(warnings, "%s; using the fallback %s", reason->message,
 					     fallback->name);
 
-	error_hint(event_blame(*event, warning), "remove \"fallback\" to make this an error");
+	error_hint(event_blame(*event, warning), "%s",
+		   (*event)->where ? "remove \"fallback\" to make this an error"
+				   : "-e chooses the event");
 	event_free(*event);
 	*event = fallback;
 }

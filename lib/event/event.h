@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/abi/perf.h"
+#include "lib/event/call_graph.h"
 #include "lib/event/target.h"
 #include "lib/trace/format.h"
 
@@ -22,13 +23,39 @@ enum probe_kind {
 	PROBE_KERNEL
 };
 
+/* One of the PMUs that an event opens on; see event_pmu.h. */
+struct event_pmu {
+	char *name;
+	struct attr attr;    /* only its type and configs count, through event_pmu_apply() */
+	struct numbers cpus; /* where it may be opened; none means anywhere */
+	bool shared;	     /* ->cpus is a cpumask: the PMU is outside the cores */
+};
+
+/* What the terms and modifiers of a name have asked for, where the attr cannot show it. */
+struct asked {
+	char *modifiers;
+	struct call_graph call_graph;
+	bool rate;    /* a period or frequency, which then wins over -c and -F */
+	bool one_pmu; /* its code is valid for one kind of core only */
+};
+
 struct event {
 	char *name;  /* its label in the output */
 	char *where; /* its JSON Pointer in the request; null if it came from -e */
+	char *title; /* what event_title() gives, if that is not the name */
 	enum event_role role;
 
 	struct attr attr;
 	struct attr written; /* a mask: the bits that keys of "attr" gave, even as zero */
+	struct attr added;   /* the sample fields that --unwind needs, and that are not printed */
+	struct asked asked;
+	bool named; /* by "event" or -e, so it has defaults */
+	bool inherits_by_default;
+
+	struct event_pmu *pmus; /* none if it opens as it is, on any CPU */
+	size_t pmu_count;
+	char *unit;   /* from sysfs, or null */
+	double scale; /* likewise, or 0 */
 
 	char *tracepoint;	     /* "system:event", if it is one and the name is known */
 	struct trace_format *format; /* likewise */
@@ -53,9 +80,18 @@ struct events {
 struct event *event_new(void);
 void event_free(struct event *event);
 
+void event_forget_pmus(struct event *event);
+
+/* For the text of a message: its name, and where the request has it if another has that name too.
+ */
+const char *event_title(const struct event *event);
+
 /* Adds a new event, which @list owns. */
 struct event *events_add(struct events *list);
 void events_free(struct events *list);
+
+/* Gives a title to each event that shares its name. */
+void events_set_titles(const struct events *list);
 
 #define AUTO_EVENTS AUTO(events_free)
 

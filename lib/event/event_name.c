@@ -5,11 +5,19 @@
 
 #include "lib/abi/generic.h"
 #include "lib/base/suggest.h"
-#include "lib/host/perf_call.h"
+#include "lib/event/pmu_name.h"
+#include "lib/event/terms.h"
 #include "lib/host/pmu.h"
+#include "lib/host/vendor.h"
 
-#define MODIFIERS "ukhpGHIDe"
-#define DEFAULT_FREQUENCY 999
+/* A name in its parts: "HEAD/TERMS/MODIFIERS" or "HEAD:MODIFIERS". */
+struct parts {
+	const char *typed;
+	char *head;
+	struct strings terms;
+	const char *modifiers; /* null if there are none */
+	bool has_terms;
+};
 
 void event_name_sample_each(struct event *event, u64 sample_type)
 {
@@ -18,14 +26,16 @@ void event_name_sample_each(struct event *event, u64 sample_type)
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | sample_type;
 }
 
-static void sample_by_frequency(struct event *event)
+void event_name_count_only(struct event *event)
 {
-	event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
-	event->attr.sample_period = DEFAULT_FREQUENCY;
-	event->attr.flags |= ATTR_FREQ;
+	struct attr *attr = &event->attr;
+
+	attr->sample_period = attr->sample_type = 0;
+	attr->sample_regs_user = attr->sample_regs_intr = 0;
+	attr->flags &= ~ATTR_FREQ;
 }
 
-static void set_defaults(struct event *event)
+void event_name_set_defaults(struct event *event)
 {
 	struct attr *attr = &event->attr;
 
@@ -37,7 +47,9 @@ static void set_defaults(struct event *event)
 		attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
 			       ATTR_SAMPLE_ID_ALL;
 	} else if (attr->type != PERF_TYPE_SOFTWARE || attr_is_clock(attr)) {
-		sample_by_frequency(event);
+		event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
+		attr->sample_period = EVENT_DEFAULT_FREQUENCY;
+		attr->flags |= ATTR_FREQ;
 	} else {
 		bool faults = attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
 			      (attr->config >= PERF_COUNT_SW_PAGE_FAULTS_MIN &&
@@ -47,49 +59,26 @@ static void set_defaults(struct event *event)
 	}
 }
 
-/* Naming any of @letters excludes those that are not named; @flags has their bits in order. */
-static u64 exclusions(const char *modifiers, const char *letters, const u64 *flags)
+static struct event *add_named(struct events *events, const struct parts *parts)
 {
-	u64 excluded = 0;
+	struct event *event = events_add(events);
 
-	for (size_t i = 0; letters[i] && strpbrk(modifiers, letters); i++)
-		if (!strchr(modifiers, letters[i]))
-			excluded |= flags[i];
-	return excluded;
+	event->name = mem_strdup(parts->typed);
+	return event;
 }
 
-struct error *event_name_modify(struct event *event, const char *modifiers)
+static struct error *apply_suffix(struct event *event, const struct parts *parts)
 {
-	const u64 levels[] = { ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV };
-	const u64 machines[] = { ATTR_EXCLUDE_GUEST, ATTR_EXCLUDE_HOST };
-	u64 precise = 0;
-
-	if (!modifiers)
-		return NULL;
-	for (const char *letter = modifiers; *letter; letter++)
-		precise += *letter == 'p';
-	if (modifiers[strspn(modifiers, MODIFIERS)] || precise > 3)
-		return error_hint(
-			error_new(ERROR_REQUEST, "\"%s\" is not a list of modifiers", modifiers),
-			"use u, k, h, G, H, I, D, e, and up to three p");
-
-	event->attr.flags |= exclusions(modifiers, "ukh", levels) |
-			     exclusions(modifiers, "GH", machines) | precise << ATTR_PRECISE_SHIFT |
-			     (strchr(modifiers, 'I') ? ATTR_EXCLUDE_IDLE : 0) |
-			     (strchr(modifiers, 'D') ? ATTR_PINNED : 0) |
-			     (strchr(modifiers, 'e') ? ATTR_EXCLUSIVE : 0);
-
-	/* Whoever asks for the kernel must not have it excluded for them later. */
-	if (strchr(modifiers, 'k'))
-		event->written.flags |= ATTR_EXCLUDE_KERNEL;
-	return NULL;
+	return terms_apply(event, &parts->terms) ?: event_name_modify(event, parts->modifiers);
 }
 
-/* @pattern is "SYSTEM:EVENT". */
-static struct error *resolve_tracepoints(const char *pattern, const char *modifiers,
-					 struct tracefs *tracefs, struct events *events)
+/* @parts->head is "SYSTEM:EVENT". Each match of a glob is named as if it had been typed. */
+static struct error *resolve_tracepoints(const struct parts *parts, struct tracefs *tracefs,
+					 struct events *events)
 {
 	AUTO_STRINGS struct strings names = { 0 };
+	const char *pattern = parts->head, *start = strstr(parts->typed, pattern);
+	const char *suffix = start ? start + strlen(pattern) : parts->typed + strlen(pattern);
 	struct error *err = NULL;
 
 	if (tracefs_is_glob(pattern))
@@ -102,119 +91,222 @@ static struct error *resolve_tracepoints(const char *pattern, const char *modifi
 		struct event *event = events_add(events);
 
 		event->tracepoint = TAKE(names.items[i]);
-		event->name = mem_printf("%s%s%s", event->tracepoint, modifiers ? ":" : "",
-					 modifiers ? modifiers : "");
+		event->name = mem_printf("%.*s%s%s", start ? (int)(start - parts->typed) : 0,
+					 parts->typed, event->tracepoint, suffix);
 		event->attr.type = PERF_TYPE_TRACEPOINT;
-		set_defaults(event);
-		err = tracefs_id(tracefs, event->tracepoint, &event->attr.config);
-		if (!err)
-			err = event_name_modify(event, modifiers);
+		event_name_set_defaults(event);
+		err = tracefs_id(tracefs, event->tracepoint, &event->attr.config)
+			      ?: apply_suffix(event, parts);
 	}
 	return err;
 }
 
-/* sysfs does not say whether a PMU can sample, so this asks the kernel. */
-static bool pmu_can_sample(const char *root, const char *pmu, const struct attr *attr)
+static bool has_tracepoint(struct tracefs *tracefs, const char *name)
 {
-	struct perf_call call = { .attr = *attr, .cpu = -1, .group_fd = -1 };
-	AUTO_NUMBERS struct numbers cpus = { 0 };
+	u64 id;
+	AUTO_ERROR struct error *err = tracefs_id(tracefs, name, &id);
 
-	pmu_cpus(root, pmu, &cpus);
-	if (cpus.count) {
-		call.pid = -1;
-		call.cpu = cpus.items[0];
-	}
-	call.attr.flags |= ATTR_DISABLED | (perf_may_see_kernel() ? 0 : ATTR_EXCLUDE_KERNEL);
-
-	int code = attr->type < PERF_TYPE_MAX ? 0 : perf_try(&call);
-
-	return code != EINVAL && code != EOPNOTSUPP;
+	return !err;
 }
 
-/* "PMU/TERMS/MODIFIERS" */
-static struct error *resolve_pmu(char *text, const char *root, struct event *event)
+/* Adds every event that is named by one word, and then every tracepoint. Returns where those start.
+ */
+static size_t list_known(const struct name_sources *sources, struct strings *names)
 {
-	const char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
-	struct error *err = pmu_configure(root, pmu, terms, &event->attr);
-	struct attr given = event->attr;
+	AUTO_STRINGS struct strings pmus = { 0 };
 
-	if (err)
-		return err;
-	set_defaults(event);
-	if (given.sample_period) {
-		event->attr.sample_period = given.sample_period;
-		event->attr.flags = (event->attr.flags & ~ATTR_FREQ) | given.flags;
-		if (given.type < PERF_TYPE_HW_CACHE && given.type && !(given.flags & ATTR_FREQ))
-			event->attr.sample_type &= ~PERF_SAMPLE_PERIOD;
-	} else if (!pmu_can_sample(root, pmu, &event->attr)) {
-		event->attr = given;
-	}
-	return event_name_modify(event, text + (*text == ':'));
+	generic_list(names, true);
+	pmu_list(sources->pmu_root, &pmus);
+	for (size_t i = 0; i < pmus.count; i++)
+		pmu_list_events(sources->pmu_root, pmus.items[i], names);
+	vendor_list(names, NULL);
+
+	size_t words = names->count;
+
+	error_free(tracefs_match(sources->tracefs, "*:*", names));
+	return words;
 }
 
-static struct error *unknown_name(const char *name, struct tracefs *tracefs)
+static struct error *unknown_name(const char *name, const struct name_sources *sources)
 {
 	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_FREE char *entry = mem_printf("syscalls:sys_enter_%s", name);
 	struct suggestion nearest = { .typed = name };
 	struct error *err = error_new(ERROR_REQUEST, "no event is named \"%s\"", name);
 
-	generic_list(&names, true);
-
-	size_t generic = names.count;
-
-	error_free(tracefs_match(tracefs, "*:*", &names));
-	for (size_t i = 0; i < names.count; i++) {
-		const char *known = names.items[i];
-
-		suggest_offer_as(&nearest, i < generic ? known : strchr(known, ':') + 1, known);
-	}
 	error_set_errno(err, ENOENT);
 	if (tracefs_is_glob(name))
 		return error_hint(err, "a glob matches tracepoints, and has the form SYSTEM:EVENT");
+	if (!strcmp(name, "duration_time") || !strcmp(name, "user_time") ||
+	    !strcmp(name, "system_time"))
+		return error_hint(err, "perf makes that one up; task-clock counts CPU time, and "
+				       "`stat --text` prints the time elapsed");
+	if (has_tracepoint(sources->tracefs, entry))
+		return error_hint(err, "did you mean \"%s\", or \"syscalls:sys_exit_%s\"?", entry,
+				  name);
+
+	size_t words = list_known(sources, &names);
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *known = names.items[i];
+
+		suggest_offer_as(&nearest, i < words ? known : strchr(known, ':') + 1, known);
+	}
 	return suggest_hint(&nearest, err, "`perf2json list` shows the events of this machine");
 }
 
-static struct event *add_named(struct events *events, const char *name)
+/* A generic name, a name in sysfs or a vendor's, in that order. */
+static struct error *resolve_word(const struct parts *parts, const struct name_sources *sources,
+				  struct event *event)
 {
-	struct event *event = events_add(events);
+	AUTO_STRINGS struct strings pmus = { 0 };
+	const char *word = parts->head;
 
-	event->name = mem_strdup(name);
-	return event;
+	if (generic_find(word, &event->attr)) {
+		event_name_set_defaults(event);
+		return apply_suffix(event, parts);
+	}
+	pmu_name_find_alias(sources->pmu_root, word, &pmus);
+	if (pmus.count)
+		return pmu_name_resolve_alias(sources->pmu_root, &pmus, word, &parts->terms, event)
+			       ?: event_name_modify(event, parts->modifiers);
+
+	AUTO_ERROR struct error *err = pmu_name_resolve_vendor(word, event);
+
+	if (!err)
+		return apply_suffix(event, parts);
+
+	/* Only vendors put a dot in a name, so there libpfm4's own refusal says the most. */
+	if (err->code != ENOENT || (strchr(word, '.') && !vendor_names_built_in()))
+		return TAKE(err);
+	if (!parts->has_terms)
+		return unknown_name(word, sources);
+	return pmu_unknown(sources->pmu_root, word);
+}
+
+static struct error *resolve_pmu(const struct parts *parts, const char *root, struct event *event)
+{
+	struct attr *attr = &event->attr;
+	struct error *err = pmu_name_resolve(root, parts->head, &parts->terms, event);
+
+	/* With PERIOD in their samples, these would ignore the period. */
+	if (event->asked.rate && !(attr->flags & ATTR_FREQ) &&
+	    (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT))
+		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
+	return err ?: event_name_modify(event, parts->modifiers);
+}
+
+/* Takes "/TERMS/MODIFIERS" off the head, given the first of the two slashes. */
+static void cut_terms(struct parts *parts, char *open)
+{
+	char *close = strchr(open + 1, '/');
+
+	*open = *close = '\0';
+	terms_split(open + 1, &parts->terms);
+	parts->has_terms = true;
+	parts->modifiers = close[1] ? close + 1 + (close[1] == ':') : NULL;
+}
+
+/* These names have slashes of their own, so only a known term at the end counts as one. */
+static struct error *resolve_prefixed(struct parts *parts, const struct name_sources *sources,
+				      struct events *events)
+{
+	char *close = strrchr(parts->head, '/');
+	char *open = close ? memrchr(parts->head, '/', close - parts->head) : NULL;
+	size_t first = events->count;
+	struct error *err;
+
+	if (open && terms_is_common(open + 1) &&
+	    event_name_is_modifiers(close + 1 + (close[1] == ':')))
+		cut_terms(parts, open);
+	if (event_name_is_probe(parts->head))
+		err = event_name_resolve_probe(parts->head, sources, events);
+	else
+		err = pmu_name_resolve_vendor(parts->head + strlen("pfm:"),
+					      add_named(events, parts));
+	for (size_t i = first; !err && i < events->count; i++) {
+		struct event *event = events->items[i];
+
+		if (event_name_is_probe(parts->head))
+			mem_append(&event->name, "%s", parts->typed + strlen(parts->head));
+		err = apply_suffix(event, parts);
+	}
+	return err;
+}
+
+/* Whether "@word:@rest" is a name with modifiers, as opposed to a tracepoint. */
+static bool is_word(const char *word, const char *rest, const struct name_sources *sources)
+{
+	AUTO_FREE char *tracepoint = mem_printf("%s:%.*s", word, (int)strcspn(rest, ":"), rest);
+	struct attr generic;
+
+	if (event_name_is_modifiers(rest))
+		return strlen(rest) < 4 || generic_find(word, &generic) ||
+		       !has_tracepoint(sources->tracefs, tracepoint);
+	return generic_find(word, &generic) && !has_tracepoint(sources->tracefs, tracepoint);
+}
+
+/* A name without terms, where a colon may start modifiers or the second half of a tracepoint. */
+static struct error *resolve_plain(struct parts *parts, const struct name_sources *sources,
+				   struct events *events)
+{
+	char *colon = strpbrk(parts->head, ":/");
+
+	if (strchr(parts->head, ','))
+		return error_hint(
+			error_new(ERROR_REQUEST, "\"%s\" is more than one event", parts->typed),
+			"give that list to -e, or list them in \"events\"");
+	if (!colon)
+		return resolve_word(parts, sources, add_named(events, parts));
+	*colon = '\0';
+	if (is_word(parts->head, colon + 1, sources)) {
+		parts->modifiers = colon + 1;
+		return resolve_word(parts, sources, add_named(events, parts));
+	}
+	*colon = ':';
+	colon = strchr(colon + 1, ':');
+	if (colon) {
+		*colon = '\0';
+		parts->modifiers = colon + 1;
+	}
+	return resolve_tracepoints(parts, sources->tracefs, events);
+}
+
+static struct error *resolve_parts(struct parts *parts, const struct name_sources *sources,
+				   struct events *events)
+{
+	const size_t prefix = strlen("tracepoint:"); /* as bpftrace writes them */
+	AUTO_STRINGS struct strings pmus = { 0 };
+
+	if (event_name_is_probe(parts->head) || !strncmp(parts->head, "pfm:", 4))
+		return resolve_prefixed(parts, sources, events);
+	if (!strncmp(parts->head, "tracepoint:", prefix) && strchr(parts->head + prefix, ':'))
+		parts->head += prefix;
+
+	char *slash = strchr(parts->head, '/');
+
+	if (!slash || !strchr(slash + 1, '/'))
+		return resolve_plain(parts, sources, events);
+	cut_terms(parts, slash);
+	if (strchr(parts->head, ':') && !parts->modifiers)
+		return resolve_plain(parts, sources, events);
+	if (strchr(parts->head, ':'))
+		return resolve_tracepoints(parts, sources->tracefs, events);
+	pmu_match(sources->pmu_root, parts->head, &pmus);
+	if (pmus.count)
+		return resolve_pmu(parts, sources->pmu_root, add_named(events, parts));
+	return resolve_word(parts, sources, add_named(events, parts));
 }
 
 struct error *event_name_resolve(const char *name, const struct name_sources *sources,
 				 struct events *events)
 {
 	AUTO_FREE char *copy = mem_strdup(name);
-	char *slash = strchr(copy, '/'), *rest = copy;
-	struct attr generic;
+	struct parts parts = { .typed = name, .head = copy };
+	struct error *err = resolve_parts(&parts, sources, events);
 
-	if (event_name_is_probe(name))
-		return event_name_resolve_probe(name, sources, events);
-	if (slash && strchr(slash + 1, '/'))
-		return resolve_pmu(copy, sources->pmu_root, add_named(events, name));
-	if (strchr(name, ','))
-		return error_hint(error_new(ERROR_REQUEST, "\"%s\" is more than one event", name),
-				  "repeat -e, or list them in \"events\"");
-	if (slash)
-		*slash = ':';
-
-	const char *first = strsep(&rest, ":");
-
-	if (generic_find(first, &generic)) {
-		struct event *event = add_named(events, name);
-
-		event->attr.type = generic.type;
-		event->attr.config = generic.config;
-		set_defaults(event);
-		return event_name_modify(event, rest);
-	}
-	if (!rest || (strlen(rest) < 4 && !rest[strspn(rest, MODIFIERS)]))
-		return unknown_name(first, sources->tracefs);
-
-	AUTO_FREE char *pattern = mem_printf("%s:%s", first, strsep(&rest, ":"));
-
-	return resolve_tracepoints(pattern, rest, sources->tracefs, events);
+	strings_free(&parts.terms);
+	return err;
 }
 
 bool event_name_is_glob(const char *name)

@@ -4,6 +4,9 @@
 #include "lib/event/event.h"
 #include "lib/host/tracefs.h"
 
+#define EVENT_MODIFIERS "ukhpPGHIDeS"
+#define EVENT_DEFAULT_FREQUENCY 999
+
 /* Where names are looked up. */
 struct name_sources {
 	struct tracefs *tracefs;
@@ -20,9 +23,17 @@ struct error *event_name_resolve(const char *name, const struct name_sources *so
 /* Whether @name is a pattern, so that the kernel may refuse some of its matches. */
 bool event_name_is_glob(const char *name);
 
-/* For event_name.c: the defaults, and the names that have a prefix such as "uprobe:". */
+/* The defaults for an event's type and config; those for sampling every hit; and for counting. */
+void event_name_set_defaults(struct event *event);
 void event_name_sample_each(struct event *event, u64 sample_type);
+void event_name_count_only(struct event *event);
+
+/* Applies letters such as "upp" on top of those that the event has. @modifiers may be null. */
 struct error *event_name_modify(struct event *event, const char *modifiers);
+bool event_name_is_modifiers(const char *text);
+bool event_name_has_modifier(const struct event *event, char letter);
+
+/* The names that have a prefix such as "uprobe:" or "mem:". */
 bool event_name_is_probe(const char *name);
 struct error *event_name_resolve_probe(const char *name, const struct name_sources *sources,
 				       struct events *events);

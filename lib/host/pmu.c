@@ -1,14 +1,11 @@
 #include "lib/host/pmu.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 
-#include "lib/abi/fields.h"
 #include "lib/base/file.h"
-
-struct pmu {
-	const char *root, *name;
-};
+#include "lib/base/suggest.h"
 
 static void list_below(const char *root, const char *pmu, const char *dir, struct strings *names)
 {
@@ -22,11 +19,11 @@ static void list_below(const char *root, const char *pmu, const char *dir, struc
 			strings_add(names, TAKE(files.items[i]));
 }
 
-static char *read_below(const struct pmu *pmu, const char *dir, const char *file)
+char *pmu_read(const char *root, const char *pmu, const char *dir, const char *file)
 {
-	if (!file_name_is_plain(pmu->name) || !file_name_is_plain(file))
+	if (!file_name_is_plain(pmu) || !file_name_is_plain(file))
 		return NULL;
-	return file_read_line("%s/%s/%s/%s", pmu->root, pmu->name, dir, file);
+	return file_read_line("%s/%s/%s/%s", root, pmu, dir, file);
 }
 
 void pmu_list(const char *root, struct strings *names)
@@ -39,9 +36,78 @@ void pmu_list_events(const char *root, const char *pmu, struct strings *names)
 	list_below(root, pmu, "events", names);
 }
 
+void pmu_list_terms(const char *root, const char *pmu, struct strings *names)
+{
+	list_below(root, pmu, "format", names);
+}
+
+void pmu_list_cores(const char *root, struct strings *names)
+{
+	AUTO_STRINGS struct strings all = { 0 };
+
+	pmu_list(root, &all);
+	for (size_t i = 0; i < all.count; i++) {
+		AUTO_FREE char *cpus = pmu_read(root, all.items[i], ".", "cpus");
+
+		/* The list is empty if every core of that kind is offline. */
+		if ((cpus && *cpus) || !strcmp(all.items[i], "cpu"))
+			strings_add(names, TAKE(all.items[i]));
+	}
+}
+
+/* Some drivers number their instances, and others end the name with an address in hex. */
+size_t pmu_stem_length(const char *pmu)
+{
+	const char *suffix = strrchr(pmu, '_');
+
+	if (!suffix++ || !strpbrk(suffix, "0123456789") ||
+	    suffix[strspn(suffix, "0123456789abcdef")])
+		return strlen(pmu);
+	return suffix - 1 - pmu;
+}
+
+static bool matches(const char *pattern, const char *pmu)
+{
+	AUTO_FREE char *stem = mem_strndup(pmu, pmu_stem_length(pmu));
+
+	return !fnmatch(pattern, pmu, 0) || !fnmatch(pattern, stem, 0);
+}
+
+void pmu_match(const char *root, const char *name, struct strings *names)
+{
+	const size_t prefix = strlen("uncore_");
+	AUTO_STRINGS struct strings all = { 0 };
+	u32 type;
+
+	if (pmu_type(root, name, &type))
+		strings_add(names, mem_strdup(name));
+	else
+		pmu_list(root, &all);
+	for (size_t i = 0; i < all.count; i++) {
+		const char *pmu = all.items[i];
+
+		if (matches(name, pmu) ||
+		    (!strncmp(pmu, "uncore_", prefix) && matches(name, pmu + prefix)))
+			strings_add(names, TAKE(all.items[i]));
+	}
+}
+
+char *pmu_find_event(const char *root, const char *pmu, const char *event)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	size_t found = SIZE_MAX;
+
+	pmu_list_events(root, pmu, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (found == SIZE_MAX ? !strcasecmp(names.items[i], event)
+				      : !strcmp(names.items[i], event))
+			found = i;
+	return found == SIZE_MAX ? NULL : TAKE(names.items[found]);
+}
+
 bool pmu_type(const char *root, const char *pmu, u32 *type)
 {
-	AUTO_FREE char *text = read_below(&(struct pmu){ root, pmu }, ".", "type");
+	AUTO_FREE char *text = pmu_read(root, pmu, ".", "type");
 	u64 number;
 
 	if (!text || !number_parse(text, &number))
@@ -90,102 +156,29 @@ struct error *pmu_unknown(const char *root, const char *pmu)
 	return err;
 }
 
-/* Spreads @value over the bits that a format such as "config:0-7,32-35" lists. */
-static struct error *apply_format(char *format, const char *term, u64 value, struct attr *attr)
+static void read_cpus(const char *root, const char *pmu, const char *file, struct numbers *cpus)
 {
-	const struct attr_field *field = attr_field_find(strsep(&format, ":"));
-	AUTO_NUMBERS struct numbers bits = { 0 };
-	AUTO_ERROR struct error *err = numbers_parse(format ? format : "", &bits);
+	AUTO_FREE char *text = pmu_read(root, pmu, ".", file);
 
-	if (!field || err || bits.items[0] < 0 || bits.items[bits.count - 1] >= field->width)
-		return error_new(ERROR_REQUEST, "sysfs has no usable format for \"%s\"", term);
-	if (value > low_bits(bits.count))
-		return error_new(ERROR_REQUEST, "\"%s\" has %zu bits, too few for 0x%llx", term,
-				 bits.count, value);
-
-	u64 word = attr_field_get(field, attr);
-
-	for (size_t i = 0; i < bits.count; i++)
-		word = (word & ~BIT(bits.items[i])) | (value >> i & 1) << bits.items[i];
-	attr_field_set(field, attr, word);
-	return NULL;
-}
-
-static struct error *unknown_term(const struct pmu *pmu, const char *term)
-{
-	AUTO_STRINGS struct strings names = { 0 };
-	struct suggestion nearest = { .typed = term };
-	struct error *err =
-		error_new(ERROR_REQUEST, "PMU %s has no event or term \"%s\"", pmu->name, term);
-
-	list_below(pmu->root, pmu->name, "events", &names);
-	list_below(pmu->root, pmu->name, "format", &names);
-	for (size_t i = 0; i < names.count; i++)
-		suggest_offer(&nearest, names.items[i]);
-	error_set_errno(err, ENOENT);
-	return suggest_hint(&nearest, err, "`perf2json list` shows the events of each PMU");
-}
-
-/* The terms that every PMU takes. */
-static bool apply_common_term(const char *term, u64 value, struct attr *attr)
-{
-	const struct attr_field *field = attr_field_find(term);
-
-	if (field && !strncmp(term, "config", 6)) {
-		attr_field_set(field, attr, value);
-		return true;
-	}
-	if (strcmp(term, "period") && strcmp(term, "freq"))
-		return false;
-	attr->sample_period = value;
-	attr->flags = (attr->flags & ~ATTR_FREQ) | (*term == 'f' ? ATTR_FREQ : 0);
-	return true;
-}
-
-static struct error *apply_terms(const struct pmu *pmu, char *terms, bool in_event,
-				 struct attr *attr)
-{
-	struct error *err = NULL;
-
-	while (terms && !err) {
-		char *text = strsep(&terms, ","), *term = text_trim(strsep(&text, "="));
-		u64 value = 1;
-
-		/* In an event from sysfs, "?" marks a term that the user goes on to give. */
-		if (!*term || (in_event && text && *text == '?'))
-			continue;
-		if (text && !number_parse(text, &value))
-			return error_hint(error_new(ERROR_REQUEST,
-						    "term \"%s\" needs a number, not \"%s\"", term,
-						    text),
-					  "a label goes in the event's \"name\" key");
-
-		AUTO_FREE char *format = read_below(pmu, "format", term);
-		AUTO_FREE char *event = text || in_event ? NULL : read_below(pmu, "events", term);
-
-		if (event)
-			err = apply_terms(pmu, event, true, attr);
-		else if (format)
-			err = apply_format(format, term, value, attr);
-		else if (!apply_common_term(term, value, attr))
-			err = unknown_term(pmu, term);
-	}
-	return err;
-}
-
-struct error *pmu_configure(const char *root, const char *pmu, const char *terms, struct attr *attr)
-{
-	AUTO_FREE char *copy = mem_strdup(terms);
-
-	if (!pmu_type(root, pmu, &attr->type))
-		return pmu_unknown(root, pmu);
-	return apply_terms(&(struct pmu){ root, pmu }, copy, false, attr);
+	if (text)
+		error_free(numbers_parse(text, cpus));
 }
 
 void pmu_cpus(const char *root, const char *pmu, struct numbers *cpus)
 {
-	AUTO_FREE char *text = read_below(&(struct pmu){ root, pmu }, ".", "cpumask");
+	read_cpus(root, pmu, "cpumask", cpus);
+}
 
-	if (text)
-		error_free(numbers_parse(text, cpus));
+void pmu_core_cpus(const char *root, const char *pmu, struct numbers *cpus)
+{
+	read_cpus(root, pmu, "cpus", cpus);
+}
+
+int pmu_cpu_package(const char *root, int cpu)
+{
+	AUTO_FREE char *text = file_read_line(
+		"%s/../../../devices/system/cpu/cpu%d/topology/physical_package_id", root, cpu);
+	u64 package;
+
+	return text && number_parse(text, &package) ? (int)package : -1;
 }

@@ -6,9 +6,22 @@
 
 #define PMU_ROOT "/sys/bus/event_source/devices"
 
-/* Adds the names of the PMUs, or of one PMU's events. Where there are none, it adds none. */
+/* Adds the names of the PMUs, or of one PMU's events or terms. There may be none. */
 void pmu_list(const char *root, struct strings *names);
 void pmu_list_events(const char *root, const char *pmu, struct strings *names);
+void pmu_list_terms(const char *root, const char *pmu, struct strings *names);
+
+/* Adds the PMUs of the CPUs themselves. A machine with several kinds of core has one for each. */
+void pmu_list_cores(const char *root, struct strings *names);
+
+/*
+ * Adds the PMUs that @name stands for: the one that has that name, or else those that match it as
+ * a glob, with or without "uncore_" before it and the number of an instance after it.
+ */
+void pmu_match(const char *root, const char *name, struct strings *names);
+
+/* The length of @pmu without the number of its instance, as in "uncore_imc_0". */
+size_t pmu_stem_length(const char *pmu);
 
 /* False if there is no such PMU. */
 bool pmu_type(const char *root, const char *pmu, u32 *type);
@@ -19,9 +32,28 @@ char *pmu_name(const char *root, u32 type);
 /* The error for a PMU that is not there, with code ENOENT. */
 struct error *pmu_unknown(const char *root, const char *pmu);
 
+/* The line in a PMU's @file under @dir, which may be ".", or null. The caller frees it. */
+char *pmu_read(const char *root, const char *pmu, const char *dir, const char *file);
+
+/* The PMU's own spelling of @event, which may be in any case, or null. The caller frees it. */
+char *pmu_find_event(const char *root, const char *pmu, const char *event);
+
+/* Adds the CPUs that a PMU shared among several must be opened on; none for any other. */
+void pmu_cpus(const char *root, const char *pmu, struct numbers *cpus);
+
+/* Adds the CPUs that have a core PMU, if sysfs lists them. */
+void pmu_core_cpus(const char *root, const char *pmu, struct numbers *cpus);
+
+/* The physical package of @cpu, by the sysfs that @root lies in; -1 if that does not say. */
+int pmu_cpu_package(const char *root, int cpu);
+
 /* Applies terms such as "event=0x3c,umask=0" or the name of an event, as in perf. */
 struct error *pmu_configure(const char *root, const char *pmu, const char *terms,
 			    struct attr *attr);
 
-/* Adds the CPUs that a PMU shared among several must be opened on; none for any other. */
-void pmu_cpus(const char *root, const char *pmu, struct numbers *cpus);
+/* The same, and sets *@event to the sysfs event that the terms name, if any. */
+struct error *pmu_configure_event(const char *root, const char *pmu, const char *terms,
+				  struct attr *attr, char **event);
+
+/* Makes the generic hardware or cache event in @attr one of the core PMU of @type. */
+void pmu_bind_generic(struct attr *attr, u32 type);

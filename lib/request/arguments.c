@@ -1,52 +1,112 @@
 /* The words of a command line, read by the table of options. */
 #include <string.h>
 
+#include "lib/request/key_values.h"
+#include "lib/request/perf_flags.h"
 #include "options.h"
 
-/* @word is "--flag", "--flag=VALUE" or, with @letter, anything. */
-static struct error *find_flag(const char *word, char letter, unsigned int subcommand,
-			       const struct key **found)
+struct reader {
+	struct options *options;
+	unsigned int subcommand;
+	char **argv; /* at the word that is being read */
+};
+
+static struct error *unknown_flag(const struct reader *r, const char *typed)
 {
-	AUTO_FREE char *typed =
-		letter ? mem_printf("-%c", letter) : mem_strndup(word, strcspn(word, "="));
+	struct error *err = error_new(ERROR_REQUEST, "unknown option %s", typed);
+	const char *advice =
+		r->subcommand == FOR_RUN ? perf_flags_advice(typed, r->options->mode) : NULL;
 	struct suggestion nearest = { .typed = typed + 2 };
 	AUTO_STRINGS struct strings names = { 0 };
 
-	for (const struct key *key = option_keys; key->name; key++) {
-		if (!key->flag.subcommands)
-			continue;
-		strings_add(&names, key_flag_name(key));
-
-		const char *name = names.items[names.count - 1];
-
-		if (letter ? letter != key->flag.letter : strcmp(typed + 2, name)) {
-			suggest_offer(&nearest, name);
-		} else if (key->flag.subcommands & subcommand) {
-			*found = key;
-			return NULL;
-		} else {
-			return error_hint(error_new(ERROR_REQUEST,
-						    "this subcommand has no use for %s", typed),
-					  "its --help lists the options that it takes");
-		}
-	}
-
-	struct error *err = error_new(ERROR_REQUEST, "unknown option %s", typed);
-
+	if (advice)
+		return error_hint(err, "%s", advice);
+	for (const struct key *key = option_keys; key->name; key++)
+		if (key->flag.subcommands)
+			strings_add(&names, key_flag_name(key));
+	for (size_t i = 0; i < names.count; i++)
+		suggest_offer(&nearest, names.items[i]);
 	if (nearest.best)
 		return error_hint(err, "did you mean --%s?", nearest.best);
 	return error_hint(err, "`perf2json --help` lists the options");
 }
 
-/* Takes the option at **@argv, or the cluster of letters there, and its argument. */
-static struct error *parse_option(struct options *options, unsigned int subcommand, char ***argv)
+/* @typed is "--flag" or "-f". */
+static struct error *find_flag(const struct reader *r, const char *typed, const struct key **found)
 {
-	const char *word = **argv, *letter = word[1] == '-' ? "" : word + 1;
+	for (const struct key *key = option_keys; key->name; key++) {
+		AUTO_FREE char *name = key_flag_name(key);
+
+		if (!key->flag.subcommands ||
+		    (typed[1] == '-' ? strcmp(typed + 2, name) != 0 : typed[1] != key->flag.letter))
+			continue;
+		*found = key;
+		if (key->flag.subcommands & r->subcommand)
+			return NULL;
+		return error_hint(
+			error_new(ERROR_REQUEST, "this subcommand has no use for %s", typed),
+			"its --help lists the options that it takes");
+	}
+	return unknown_flag(r, typed);
+}
+
+static bool is_digits(const char *word)
+{
+	return word && *word && !word[strspn(word, "0123456789")];
+}
+
+/* A bare number is seconds here and milliseconds in perf, so after its subcommands none is safe. */
+static struct error *check_unit(const struct reader *r, const struct key *key, const char *argument)
+{
+	bool differs = !strcmp(key->name, "interval") || !strcmp(key->name, "delay");
+
+	if (!r->options->mode || !differs || !strpbrk(argument, "123456789") ||
+	    argument[strspn(argument, "0123456789. ")])
+		return NULL;
+	return error_hint(
+		error_new(ERROR_REQUEST, "--%s needs a unit after record or stat", key->name),
+		"write %sms, as perf would take it, or %ss", argument, argument);
+}
+
+static struct error *set_flag(struct reader *r, const struct key *key, const char *typed,
+			      const char *argument)
+{
+	const char *wanted = key_flag_argument(key);
+	struct error *err;
+
+	if (!argument && wanted && *wanted != '[') {
+		AUTO_FREE char *name = key_flag_name(key);
+
+		err = error_new(ERROR_REQUEST, "--%s needs a value: %s", name, wanted);
+	} else {
+		err = argument ? check_unit(r, key, argument) : NULL;
+		if (err)
+			return err;
+		err = options_set_flag(r->options, key, argument);
+	}
+
+	/* The shell splits an unquoted $(pidof NAME) into words. */
+	while (!err && key->flag.parse == key_task_argument && is_digits(r->argv[1]))
+		err = options_set_flag(r->options, key, *++r->argv);
+
+	const char *advice =
+		err && r->options->mode ? perf_flags_advice(typed, r->options->mode) : NULL;
+
+	return advice ? error_hint(err, "%s", advice) : err;
+}
+
+/* Takes the option at the current word, or the cluster of letters there, and its argument. */
+static struct error *parse_option(struct reader *r)
+{
+	const char *word = *r->argv, *letter = word[1] == '-' ? "" : word + 1;
 	const struct key *key = option_keys;
 	struct error *err;
 
 	do {
-		err = find_flag(word, *letter, subcommand, &key);
+		AUTO_FREE char *typed = *letter ? mem_printf("-%c", *letter)
+						: mem_strndup(word, strcspn(word, "="));
+
+		err = find_flag(r, typed, &key);
 		if (err)
 			return err;
 
@@ -60,31 +120,36 @@ static struct error *parse_option(struct options *options, unsigned int subcomma
 			argument = letter;
 			letter = "";
 		}
-		if (needed && !argument && (*argv)[1])
-			argument = *++*argv;
-		if (needed && !argument) {
-			AUTO_FREE char *name = key_flag_name(key);
-
-			return error_new(ERROR_REQUEST, "--%s needs a value: %s", name, wanted);
-		}
-		err = options_set_flag(options, key, argument);
+		if (needed && !argument && r->argv[1])
+			argument = *++r->argv;
+		err = set_flag(r, key, typed, argument);
 	} while (!err && *letter);
 	return err;
+}
+
+static bool is_request_file(const struct reader *r)
+{
+	const char *dot = strrchr(*r->argv, '.');
+
+	return !r->options->file && dot && !strcasecmp(dot, ".json");
 }
 
 struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,
 				 struct strings *operands)
 {
+	struct reader r = { options, subcommand, argv };
 	struct error *first = NULL;
 
 	/* Reading on after an error lets a later --meta or -o say where to report it. */
-	for (; *argv && strcmp(*argv, "--"); argv++) {
+	for (; *r.argv && strcmp(*r.argv, "--"); r.argv++) {
 		struct error *err = NULL;
 
-		if (**argv == '-' && (*argv)[1])
-			err = parse_option(options, subcommand, &argv);
+		if (**r.argv == '-' && (*r.argv)[1])
+			err = parse_option(&r);
 		else if (subcommand != FOR_RUN)
-			strings_add(operands, mem_strdup(*argv));
+			strings_add(operands, mem_strdup(*r.argv));
+		else if (is_request_file(&r))
+			options->file = mem_strdup(*r.argv);
 		else
 			break;
 		if (first)
@@ -92,13 +157,12 @@ struct error *options_parse_args(struct options *options, unsigned int subcomman
 		else
 			first = err;
 	}
-	if (subcommand == FOR_RUN && *argv && strcmp(*argv, "--")) {
-		strings_add(operands, mem_strdup(*argv));
-		return first;
-	}
-	for (argv += !!*argv; *argv; argv++)
-		strings_add(subcommand == FOR_RUN ? &options->command : operands,
-			    mem_strdup(*argv));
+
+	bool dashes = *r.argv && !strcmp(*r.argv, "--");
+
+	for (r.argv += dashes; *r.argv; r.argv++)
+		strings_add(dashes && subcommand == FOR_RUN ? &options->command : operands,
+			    mem_strdup(*r.argv));
 	if (options->command.count)
 		options_note_given(options, options_find_key("command"));
 	return first;

@@ -1,10 +1,22 @@
 #include "lib/request/builder.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "attr_parse.h"
-#include "lib/event/complete.h"
+#include "lib/event/group.h"
 #include "lib/json/jsonw.h"
+
+/* Each of these costs a search of every tracepoint, or a copy of the request's cgroups. */
+#define GLOBS_MAX 1024
+#define MISSING_MAX 256
+#define CGROUP_BYTES_MAX (16 << 20)
+
+static struct error *too_many(const char *what, int limit)
+{
+	return error_hint(error_new(ERROR_REQUEST, "the request has more than %d %s", limit, what),
+			  "split it into several runs");
+}
 
 static char *copy_text(const char *text)
 {
@@ -25,7 +37,12 @@ static struct error *take_own_target(struct builder *b, struct entry *entry)
 					    "the targets so far take %zu fds, and the limit is %d",
 					    b->least_fds, EVENT_FDS_MAX),
 				  "watch fewer events, tasks or CPUs");
-	return target_classify(entry->target, b->options->command.count);
+	for (size_t i = 0; i < entry->target->cgroups.count; i++)
+		b->cgroup_bytes += strlen(entry->target->cgroups.items[i]);
+	if (b->cgroup_bytes > CGROUP_BYTES_MAX)
+		return too_many("bytes of cgroup names in the targets of its events",
+				CGROUP_BYTES_MAX);
+	return target_classify(entry->target, b->options->command.count || b->options->steps);
 }
 
 /* The kernel opens a group on one task and CPU at a time, so it has one target. */
@@ -55,16 +72,57 @@ static struct error *in_entry(const struct entry *entry, const char *key, struct
 	return entry->object ? error_in_key(err, key) : err;
 }
 
-static struct error *finish_event(struct builder *b, const struct entry *entry, struct event *event)
+static struct completion completion_of(const struct builder *b)
 {
-	struct completion completion = {
+	const struct options *options = b->options;
+
+	return (struct completion){
 		.sources = &b->request->sources,
 		.targets = &b->request->targets,
-		.named = entry->name,
-		.exact = b->options->exact,
+		.exact = options->exact,
+		.frequency = options->frequency,
+		.period = options->period,
+		.call_graph = options->call_graph,
+		.count_only = options->mode == MODE_STAT,
+		.unwind = options->unwind,
+		.no_inherit = options->steps,
 	};
+}
+
+/* The event that leads the group of @event, unless it is alone or the leader itself. */
+static const struct event *leader_of(const struct builder *b, const struct entry *entry,
+				     const struct events *matches, const struct event *event)
+{
+	const struct events *all = &b->request->events;
+
+	if (!entry->group)
+		return NULL;
+
+	size_t index = json_integer_value(json_object_get(b->groups, entry->group));
+	const struct event *leader = index < all->count ? all->items[index] : matches->items[0];
+
+	return leader == event ? NULL : leader;
+}
+
+/* The kernel lets only a leader be pinned or exclusive, and only it reads the group. */
+static struct error *add_group_modifiers(struct event *event, const char *modifiers, bool leads)
+{
+	AUTO_FREE char *own = mem_strdup("");
+
+	for (; *modifiers; modifiers++)
+		if (leads || !strchr("DeS", *modifiers))
+			mem_append(&own, "%c", *modifiers);
+	return event_name_modify(event, own);
+}
+
+static struct error *finish_event(struct builder *b, const struct entry *entry, struct event *event,
+				  const struct event *leader)
+{
+	struct completion completion = completion_of(b);
 	struct error *err = NULL;
 
+	completion.named = entry->name;
+	completion.leader = leader;
 	event->stays_disabled = entry->stays_disabled;
 	event->target = entry->target;
 	event->group = copy_text(entry->group);
@@ -74,9 +132,11 @@ static struct error *finish_event(struct builder *b, const struct entry *entry, 
 		event->name = mem_strdup(entry->label);
 	}
 	event->attr.flags |= entry->excluded;
+	if (entry->group_modifiers)
+		err = add_group_modifiers(event, entry->group_modifiers, !leader);
 	if (entry->name)
-		complete_defaults(event, &b->request->sources);
-	if (entry->attr)
+		complete_defaults(event, &completion);
+	if (!err && entry->attr)
 		err = attr_parse(entry->attr, &b->request->sources, event);
 	if (!err)
 		err = complete_event(event, &completion, b->warnings);
@@ -91,6 +151,8 @@ static struct error *resolve_entry(struct builder *b, const struct entry *entry,
 	size_t glob = name && event_name_is_glob(name) ? ++b->globs : 0;
 	struct error *err = NULL;
 
+	if (glob > GLOBS_MAX)
+		return too_many("globs", GLOBS_MAX);
 	if (name)
 		err = in_entry(entry, "event",
 			       event_name_resolve(name, &b->request->sources, events));
@@ -98,7 +160,8 @@ static struct error *resolve_entry(struct builder *b, const struct entry *entry,
 		events_add(events);
 	for (size_t i = 0; !err && i < events->count; i++) {
 		events->items[i]->glob = glob;
-		err = finish_event(b, entry, events->items[i]);
+		err = finish_event(b, entry, events->items[i],
+				   leader_of(b, entry, events, events->items[i]));
 	}
 	return err;
 }
@@ -161,6 +224,8 @@ static struct error *parse_entry(struct builder *b, const struct entry *entry,
 	if (!entry->fallback ||
 	    (missing && missing->code != ENOENT && missing->kind != ERROR_SYSTEM))
 		return TAKE(missing);
+	if (missing && ++b->missing > MISSING_MAX)
+		return too_many("events that are missing and fall back", MISSING_MAX);
 
 	struct error *err = parse_fallback(
 		b, entry, events->count ? events->items[0]->attr.flags : 0, &fallback);
@@ -178,33 +243,54 @@ static struct error *parse_entry(struct builder *b, const struct entry *entry,
 	return NULL;
 }
 
-struct error *builder_add(struct builder *b, const json_t *json, const char *where)
+/* @where is the entry's JSON Pointer, or null if it comes from the command line. */
+static struct error *add_entry(struct builder *b, struct entry *entry, const char *where)
 {
 	struct events *all = &b->request->events;
-	AUTO(entry_free)
-	struct entry entry = { .top_level = where && !*where, .target = b->target };
 	AUTO_EVENTS struct events events = { 0 };
-	struct error *err = entry_read(&entry, json);
+	struct error *err = take_own_target(b, entry);
 
+	if (!err && b->options->steps && json_object_get(entry->object, "enable"))
+		err = error_in_key(
+			error_hint(error_new(ERROR_REQUEST, "a script has no use for \"enable\""),
+				   "set \"disabled\" in the attr, and add an enable step"),
+			"enable");
+	if (!err && entry->group)
+		err = join_group(b, entry, entry->group);
 	if (!err)
-		err = take_own_target(b, &entry);
-	if (!err && entry.group)
-		err = join_group(b, &entry, entry.group);
-	if (!err)
-		err = parse_entry(b, &entry, &events);
+		err = parse_entry(b, entry, &events);
 	if (!err && all->count + events.count > EVENTS_MAX)
-		err = error_hint(
-			error_new(ERROR_REQUEST, "the request has more than %d events", EVENTS_MAX),
-			"split it into several runs");
-	if (err && where) {
-		AUTO_FREE char *inner = err->where;
-
-		err->where = mem_printf("%s%s", where, inner ? inner : "");
-	}
+		err = too_many("events", EVENTS_MAX);
 	for (size_t i = 0; !err && i < events.count; i++) {
 		for (struct event *e = events.items[i]; e && where; e = e->fallback)
 			e->where = mem_strdup(where);
 		*MEM_PUSH(all->items, all->count) = TAKE(events.items[i]);
 	}
 	return err;
+}
+
+struct error *builder_add(struct builder *b, const json_t *json, const char *where)
+{
+	AUTO(entry_free) struct entry entry = { .top_level = !*where, .target = b->target };
+	struct error *err = entry_read(&entry, json) ?: add_entry(b, &entry, where);
+
+	if (err) {
+		AUTO_FREE char *inner = err->where;
+
+		err->where = mem_printf("%s%s", where, inner ? inner : "");
+	}
+	return err;
+}
+
+struct error *builder_add_entry(struct builder *b, struct entry *entry)
+{
+	return add_entry(b, entry, NULL);
+}
+
+struct error *builder_finish(struct builder *b)
+{
+	struct completion completion = completion_of(b);
+
+	events_set_titles(&b->request->events);
+	return group_settle_all(&b->request->events, &completion, b->warnings);
 }

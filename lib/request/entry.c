@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/abi/fields.h"
-#include "lib/request/values.h"
+#include "lib/request/key_values.h"
 #include "options.h"
 
 /* An event's texts are copied for each match of a glob. */
@@ -45,13 +45,13 @@ const struct key event_keys[] = {
 	  "An event to use, with a warning, where this one is unsupported." },
 	{ "enable", parse_enable, AT(stays_disabled), SCHEMA_REF("bit"),
 	  "If false, perf2json never enables the event." },
-	{ "pid", VALUE_IDS(AT(own_target.pids)),
+	{ "pid", KEY_IDS(AT(own_target.pids)),
 	  "Processes to watch, in place of the request's target." },
-	{ "tid", VALUE_IDS(AT(own_target.tids)),
+	{ "tid", KEY_IDS(AT(own_target.tids)),
 	  "Threads to watch, in place of the request's target." },
-	{ "cgroup", VALUE_LIST(AT(own_target.cgroups)),
+	{ "cgroup", KEY_LIST(AT(own_target.cgroups)),
 	  "Cgroups to watch, in place of the request's target." },
-	{ "cpu", VALUE_IDS(AT(own_target.cpus)), "CPUs to watch on, in place of the request's." },
+	{ "cpu", KEY_IDS(AT(own_target.cpus)), "CPUs to watch on, in place of the request's." },
 	{ NULL }
 };
 

@@ -1,24 +1,26 @@
-#include "lib/request/values.h"
+#include "lib/request/key_values.h"
 
 #include <string.h>
 
 #include "lib/base/number.h"
+#include "lib/json/jsonw.h"
 
 #define PAGES_MAX (1 << 20)
+#define LIST_MAX 4096
 
 static struct error *above_zero(struct error *err, const json_t *value, const u64 *amount)
 {
 	return err || *amount ? err : json_expected(value, "more than 0");
 }
 
-struct error *value_count(const json_t *value, void *field)
+struct error *key_count(const json_t *value, void *field)
 {
 	return above_zero(number_from_json(value, field), value, field);
 }
 
-struct error *value_pages(const json_t *value, void *field)
+struct error *key_pages(const json_t *value, void *field)
 {
-	struct error *err = value_count(value, field);
+	struct error *err = key_count(value, field);
 	u64 pages = *(u64 *)field;
 
 	if (err)
@@ -34,22 +36,22 @@ struct error *value_pages(const json_t *value, void *field)
 			  2 * lower);
 }
 
-struct error *value_time(const json_t *value, void *field)
+struct error *key_time(const json_t *value, void *field)
 {
 	return above_zero(number_from_json_time(value, field), value, field);
 }
 
-struct error *value_delay(const json_t *value, void *field)
+struct error *key_delay(const json_t *value, void *field)
 {
 	return number_from_json_time(value, field);
 }
 
-struct error *value_size(const json_t *value, void *field)
+struct error *key_size(const json_t *value, void *field)
 {
 	return above_zero(number_from_json_size(value, field), value, field);
 }
 
-struct error *value_text(const json_t *value, void *field)
+struct error *key_owned_text(const json_t *value, void *field)
 {
 	char **text = field;
 
@@ -60,9 +62,33 @@ struct error *value_text(const json_t *value, void *field)
 	return NULL;
 }
 
-struct error *value_ids(const json_t *value, void *field)
+struct error *key_ids(const json_t *value, void *field)
 {
 	return numbers_from_json(value, field);
+}
+
+struct error *key_task_argument(const char *argument, void *field)
+{
+	AUTO_FREE char *copy = mem_strdup(argument);
+	char *list = text_trim(copy);
+
+	if (!*list)
+		return error_hint(error_new(ERROR_REQUEST, "the list is empty"),
+				  "if it came from pgrep or pidof, that found no such process");
+
+	/* White space between two ids becomes a comma, and is left alone beside one. */
+	for (char *gap = list; *(gap += strcspn(gap, " \t\r\n"));) {
+		size_t length = strspn(gap, " \t\r\n");
+		bool separates = !strchr(",-", gap[-1]) && !strchr(",-", gap[length]);
+
+		memset(gap, ' ', length);
+		*gap = separates ? ',' : ' ';
+		gap += length;
+	}
+
+	AUTO_JSON json_t *value = json_string_nocheck(list);
+
+	return key_ids(value, field);
 }
 
 /* An array of strings. Numbers are taken too, as in ["sleep", 1]. */
@@ -81,21 +107,32 @@ static struct error *add_words(struct strings *words, const json_t *array)
 	return words->count ? NULL : error_new(ERROR_REQUEST, "the list is empty");
 }
 
-struct error *value_list(const json_t *value, void *field)
+static struct error *add_between_commas(struct strings *list, const json_t *value)
 {
-	if (json_is_array(value))
-		return add_words(field, value);
 	if (!json_string_length(value))
 		return json_expected(value, "a path, or a list of paths");
 
 	AUTO_FREE char *copy = mem_strdup(json_string_value(value));
 
-	for (char *rest = copy; rest;)
-		strings_add(field, mem_strdup(strsep(&rest, ",")));
+	for (char *rest = copy; rest && list->count <= LIST_MAX;)
+		strings_add(list, mem_strdup(strsep(&rest, ",")));
 	return NULL;
 }
 
-struct error *value_tag_argument(const char *argument, void *field)
+struct error *key_list(const json_t *value, void *field)
+{
+	struct strings *list = field;
+	struct error *err =
+		json_is_array(value) ? add_words(list, value) : add_between_commas(list, value);
+
+	if (!err && list->count > LIST_MAX)
+		return error_hint(
+			error_new(ERROR_REQUEST, "the list has more than %d items", LIST_MAX),
+			"name fewer; a cgroup covers all those below it");
+	return err;
+}
+
+struct error *key_tag_argument(const char *argument, void *field)
 {
 	json_t **tags = field;
 	AUTO_FREE char *copy = mem_strdup(argument);
@@ -110,7 +147,7 @@ struct error *value_tag_argument(const char *argument, void *field)
 }
 
 /* Tags that the command line has set keep their values. */
-struct error *value_tags(const json_t *value, void *field)
+struct error *key_tags(const json_t *value, void *field)
 {
 	json_t **tags = field;
 
@@ -121,7 +158,7 @@ struct error *value_tags(const json_t *value, void *field)
 	return NULL;
 }
 
-struct error *value_command(const json_t *value, void *field)
+struct error *key_command(const json_t *value, void *field)
 {
 	if (json_is_array(value))
 		return add_words(field, value);
@@ -130,7 +167,7 @@ struct error *value_command(const json_t *value, void *field)
 		"no shell splits it: write [\"ls\", \"-l\"], or [\"sh\", \"-c\", \"...\"]");
 }
 
-struct error *value_json(const json_t *value, void *field)
+struct error *key_json(const json_t *value, void *field)
 {
 	json_t **json = field;
 
@@ -156,18 +193,18 @@ static void duplicate_numbers(struct numbers *set)
 	numbers_copy(set, &shared);
 }
 
-void values_duplicate(const struct key *keys, void *base)
+void key_values_duplicate(const struct key *keys, void *base)
 {
 	for (const struct key *key = keys; key->name; key++) {
 		void *field = (char *)base + key->offset;
 
-		if (key->parse == value_text && *(char **)field)
+		if (key->parse == key_owned_text && *(char **)field)
 			*(char **)field = mem_strdup(*(char **)field);
-		else if (key->parse == value_ids)
+		else if (key->parse == key_ids)
 			duplicate_numbers(field);
-		else if (key->parse == value_list || key->parse == value_command)
+		else if (key->parse == key_list || key->parse == key_command)
 			duplicate_strings(field);
-		else if (key->parse == value_json || key->parse == value_tags)
+		else if (key->parse == key_json || key->parse == key_tags)
 			*(json_t **)field = json_deep_copy(*(json_t **)field);
 	}
 }
@@ -177,13 +214,13 @@ void key_values_free(const struct key *keys, void *base)
 	for (const struct key *key = keys; key->name; key++) {
 		void *field = (char *)base + key->offset;
 
-		if (key->parse == value_text)
+		if (key->parse == key_owned_text)
 			free(TAKE(*(char **)field));
-		else if (key->parse == value_ids)
+		else if (key->parse == key_ids)
 			numbers_free(field);
-		else if (key->parse == value_list || key->parse == value_command)
+		else if (key->parse == key_list || key->parse == key_command)
 			strings_free(field);
-		else if (key->parse == value_json || key->parse == value_tags)
+		else if (key->parse == key_json || key->parse == key_tags)
 			json_decref(TAKE(*(json_t **)field));
 	}
 }

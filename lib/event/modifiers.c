@@ -1,0 +1,68 @@
+/* The letters after an event's name or a group, as in "cycles:upp". */
+#include <string.h>
+
+#include "lib/event/event_name.h"
+
+#define PRECISE_MAX 3
+
+/* Naming any of @letters excludes those that are not named; @flags has their bits in order. */
+static void set_exclusions(struct event *event, const char *letters, const u64 *flags)
+{
+	const char *modifiers = event->asked.modifiers;
+
+	for (size_t i = 0; letters[i] && strpbrk(modifiers, letters); i++) {
+		if (strchr(modifiers, letters[i]))
+			event->attr.flags &= ~flags[i];
+		else
+			event->attr.flags |= flags[i];
+	}
+}
+
+static struct error *refuse(const char *modifiers)
+{
+	struct error *err =
+		error_new(ERROR_REQUEST, "\"%s\" is not a list of modifiers", modifiers);
+
+	if (strchr(modifiers, 'W') && !modifiers[strspn(modifiers, EVENT_MODIFIERS "W")])
+		return error_hint(err,
+				  "perf2json never breaks a group up: leave W out, and split a "
+				  "group that is too large");
+	return error_hint(err, "use u, k, h, G, H, I, D, e, S, P, and up to three p");
+}
+
+bool event_name_is_modifiers(const char *text)
+{
+	return !text[strspn(text, EVENT_MODIFIERS)];
+}
+
+bool event_name_has_modifier(const struct event *event, char letter)
+{
+	return event->asked.modifiers && strchr(event->asked.modifiers, letter);
+}
+
+struct error *event_name_modify(struct event *event, const char *modifiers)
+{
+	const u64 levels[] = { ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV };
+	const u64 machines[] = { ATTR_EXCLUDE_GUEST, ATTR_EXCLUDE_HOST };
+	u64 precise = (event->attr.flags & ATTR_PRECISE_IP) >> ATTR_PRECISE_SHIFT;
+
+	if (!modifiers)
+		return NULL;
+	for (const char *letter = modifiers; *letter; letter++)
+		precise += *letter == 'p';
+	if (!event_name_is_modifiers(modifiers) || precise > PRECISE_MAX)
+		return refuse(modifiers);
+
+	mem_append(&event->asked.modifiers, "%s", modifiers);
+	set_exclusions(event, "ukh", levels);
+	set_exclusions(event, "GH", machines);
+	event->attr.flags = (event->attr.flags & ~ATTR_PRECISE_IP) | precise << ATTR_PRECISE_SHIFT |
+			    (strchr(modifiers, 'I') ? ATTR_EXCLUDE_IDLE : 0) |
+			    (strchr(modifiers, 'D') ? ATTR_PINNED : 0) |
+			    (strchr(modifiers, 'e') ? ATTR_EXCLUSIVE : 0);
+
+	/* Whoever asks for the kernel must not have it excluded for them later. */
+	if (strchr(modifiers, 'k'))
+		event->written.flags |= ATTR_EXCLUDE_KERNEL;
+	return NULL;
+}

@@ -1,0 +1,203 @@
+#include "lib/event/terms.h"
+
+#include <string.h>
+
+#include "lib/abi/fields.h"
+#include "lib/base/suggest.h"
+#include "lib/event/event_name.h"
+
+struct term {
+	const char *name;
+	/* @value is null if the term has no "=". */
+	struct error *(*apply)(const struct term *term, const char *value, struct event *event);
+	const char *field; /* of the attr; for a term that is refused, the hint */
+	bool inverts;
+};
+
+void terms_set_rate(struct event *event, u64 rate, bool is_frequency)
+{
+	struct attr *attr = &event->attr;
+
+	if (!attr->sample_type)
+		event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
+	attr->sample_period = rate;
+	attr->flags = (attr->flags & ~ATTR_FREQ) | (is_frequency ? ATTR_FREQ : 0);
+	event->asked.rate = true;
+
+	/* The kernel then varies the period, and a sample means little without it. */
+	if (is_frequency)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static struct error *read_number(const struct term *term, const char *value, u64 max, u64 *number)
+{
+	*number = 1;
+	if (value && (!number_parse(value, number) || *number > max))
+		return error_new(ERROR_REQUEST, "term \"%s\" needs a number%s, not \"%s\"",
+				 term->name, max == 1 ? ", 0 or 1" : "", value);
+	return NULL;
+}
+
+static struct error *apply_rate(const struct term *term, const char *value, struct event *event)
+{
+	u64 rate;
+	struct error *err = read_number(term, value, ~0ULL, &rate);
+
+	if (!err && rate)
+		terms_set_rate(event, rate, *term->name == 'f');
+	if (!err && !rate) {
+		event_name_count_only(event);
+		event->asked.rate = true;
+	}
+	return err;
+}
+
+static struct error *apply_field(const struct term *term, const char *value, struct event *event)
+{
+	const struct attr_field *field = attr_field_find(term->field);
+	u64 number;
+	struct error *err = read_number(term, value, low_bits(field->width), &number);
+
+	if (err)
+		return err;
+	attr_field_set(field, &event->attr, term->inverts ? !number : number);
+	attr_field_set(field, &event->written, ~0ULL);
+	return NULL;
+}
+
+static struct error *apply_name(const struct term *term, const char *value, struct event *event)
+{
+	size_t length = value ? strlen(value) : 0;
+	size_t quotes = length > 1 && *value == '\'' && value[length - 1] == '\'';
+
+	if (length == 2 * quotes)
+		return error_new(ERROR_REQUEST, "term \"%s\" needs a label", term->name);
+	free(event->name);
+	event->name = mem_strndup(value + quotes, length - 2 * quotes);
+	return NULL;
+}
+
+static struct error *apply_time(const struct term *term, const char *value, struct event *event)
+{
+	u64 wanted;
+	struct error *err = read_number(term, value, 1, &wanted);
+
+	if (!wanted)
+		event->attr.sample_type &= ~PERF_SAMPLE_TIME;
+	return err;
+}
+
+static struct error *apply_graph(const struct term *term, const char *value, struct event *event)
+{
+	struct call_graph *graph = &event->asked.call_graph;
+	struct error *err = *term->name == 'c' ? call_graph_parse(value ?: "", graph)
+					       : call_graph_parse_size(value ?: "", graph);
+
+	return error_context(err, "term \"%s\"", term->name);
+}
+
+static struct error *apply_branches(const struct term *term, const char *value, struct event *event)
+{
+	u64 bit;
+
+	if (value && !strcmp(value, "no"))
+		return NULL;
+	if (!value || !names_value(&branch_sample_names, value, &bit))
+		return error_hint(error_new(ERROR_REQUEST, "term \"%s\" has no value \"%s\"",
+					    term->name, value ?: ""),
+				  "use any, any_call, any_return, ind_call, cond or call_stack");
+	event->attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	event->attr.branch_sample_type |= bit;
+	return NULL;
+}
+
+static struct error *refuse(const struct term *term, const char *value, struct event *event)
+{
+	(void)value;
+	(void)event;
+	return error_hint(
+		error_new(ERROR_REQUEST, "perf2json lacks perf's term \"%s\"", term->name), "%s",
+		term->field);
+}
+
+static const struct term common_terms[] = {
+	{ "period", apply_rate },
+	{ "freq", apply_rate },
+	{ "name", apply_name },
+	{ "time", apply_time },
+	{ "call-graph", apply_graph },
+	{ "stack-size", apply_graph },
+	{ "branch_type", apply_branches },
+	{ "max-stack", apply_field, "sample_max_stack" },
+	{ "inherit", apply_field, "inherit" },
+	{ "no-inherit", apply_field, "inherit", .inverts = true },
+	{ "overwrite", apply_field, "write_backward" },
+	{ "no-overwrite", apply_field, "write_backward", .inverts = true },
+	{ "aux-output", apply_field, "aux_output" },
+	{ "config1", apply_field, "config1" },
+	{ "config2", apply_field, "config2" },
+	{ "config3", apply_field, "config3" },
+	{ "config4", apply_field, "config4" },
+	{ "nr", refuse, "-n N stops the run after N samples" },
+	{ "percore", refuse, "--per cpu gives a count for each CPU" },
+	{ "metric-id", refuse, "use name=LABEL" },
+	{ "aux-sample-size", refuse, "the AUX area is not read; leave it out" },
+};
+
+static const struct term *find_term(const char *text)
+{
+	size_t length = strcspn(text, "= ,/");
+
+	for (size_t i = 0; i < ARRAY_SIZE(common_terms); i++)
+		if (!strncmp(common_terms[i].name, text, length) && !common_terms[i].name[length])
+			return &common_terms[i];
+	return NULL;
+}
+
+bool terms_is_common(const char *term)
+{
+	return find_term(term);
+}
+
+void terms_split(const char *text, struct strings *terms)
+{
+	while (*text) {
+		size_t length = 0;
+
+		for (bool quoted = false; text[length] && (quoted || text[length] != ','); length++)
+			quoted ^= text[length] == '\'';
+
+		AUTO_FREE char *term = mem_strndup(text, length);
+
+		if (*text_trim(term))
+			strings_add(terms, mem_strdup(text_trim(term)));
+		text += length + !!text[length];
+	}
+}
+
+static struct error *unknown_term(const char *text)
+{
+	AUTO_FREE char *name = mem_strndup(text, strcspn(text, "="));
+	struct suggestion nearest = { .typed = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(common_terms); i++)
+		suggest_offer(&nearest, common_terms[i].name);
+	return suggest_hint(&nearest, error_new(ERROR_REQUEST, "there is no term \"%s\"", name),
+			    "the usual ones are period=N, freq=N, name=LABEL and call-graph=fp");
+}
+
+struct error *terms_apply(struct event *event, const struct strings *terms)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < terms->count; i++) {
+		const struct term *term = find_term(terms->items[i]);
+		const char *equals = strchr(terms->items[i], '=');
+
+		if (!term)
+			return unknown_term(terms->items[i]);
+		err = term->apply(term, equals ? equals + 1 + strspn(equals + 1, " ") : NULL,
+				  event);
+	}
+	return err;
+}

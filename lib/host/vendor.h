@@ -1,0 +1,29 @@
+/*
+ * The names that a CPU's maker gives its events, from libpfm4. The library is set up by the first
+ * call here, so a run that names no such event does not pay for it. This header keeps clear of
+ * lib/abi, since libpfm4 declares the same constants.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+
+struct vendor_event {
+	u32 type;
+	u64 config, config1, config2;
+	bool exclude_user, exclude_kernel;
+	unsigned int precise;
+	u64 period; /* 0 if the name gives none */
+	bool is_frequency;
+};
+
+/* Encodes a name such as "inst_retired.any_p". The error's code is ENOENT if this CPU lacks it. */
+struct error *vendor_encode(const char *name, struct vendor_event *event);
+
+/*
+ * Adds this CPU's events, in lower case and in a form that -e takes, and unless @descriptions is
+ * null a line about each. A build without libpfm4 adds none.
+ */
+void vendor_list(struct strings *names, struct strings *descriptions);
+
+/* False in a build without libpfm4. */
+bool vendor_names_built_in(void);

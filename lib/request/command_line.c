@@ -1,0 +1,97 @@
+#include "lib/request/command_line.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "lib/abi/generic.h"
+#include "lib/event/event_list.h"
+#include "lib/event/event_pmu.h"
+#include "lib/json/jsonw.h"
+
+/* A label that no group of the request has. */
+static char *new_group_label(const struct builder *b)
+{
+	for (size_t n = json_object_size(b->groups) + 1;; n++) {
+		AUTO_FREE char *label = mem_printf("{%zu}", n);
+
+		if (!json_object_get(b->groups, label))
+			return TAKE(label);
+	}
+}
+
+static struct error *add_list(struct builder *b, const char *text, const char *filter)
+{
+	AUTO(event_list_free) struct event_list list = { 0 };
+	AUTO_FREE char *label = NULL;
+	struct error *err = error_context(event_list_parse(text, &list), "-e %s", text);
+
+	for (size_t i = 0; !err && i < list.count; i++) {
+		const struct listed_event *item = &list.items[i];
+
+		if (item->group && (!i || item->group != item[-1].group)) {
+			free(label);
+			label = new_group_label(b);
+		}
+		err = builder_add_entry(b, &(struct entry){ .name = item->name,
+							    .filter = filter,
+							    .group = item->group ? label : NULL,
+							    .group_modifiers = item->modifiers,
+							    .target = b->target });
+	}
+	return err;
+}
+
+static bool is_supported(const struct builder *b, const char *name)
+{
+	struct event *event = event_new();
+
+	generic_find(name, &event->attr);
+	event_pmu_find(event, b->request->sources.pmu_root, !b->options->exact);
+
+	int code = event_pmu_try(event, &event->attr);
+
+	event_free(event);
+	return code != ENOENT && code != EOPNOTSUPP && code != ENODEV && code != EINVAL;
+}
+
+static struct error *add_stat_defaults(struct builder *b)
+{
+	static const char *const counters[] = { "cycles",
+						"stalled-cycles-frontend",
+						"stalled-cycles-backend",
+						"instructions",
+						"branches",
+						"branch-misses" };
+	AUTO_FREE char *list = mem_printf("%s,context-switches,cpu-migrations,page-faults",
+					  target_is_task(b->target) ? "task-clock" : "cpu-clock");
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		if (is_supported(b, counters[i]))
+			mem_append(&list, ",%s", counters[i]);
+	return add_list(b, list, NULL);
+}
+
+static struct error *add_record_default(struct builder *b)
+{
+	AUTO_JSON json_t *fallback = json_string("cpu-clock");
+
+	return builder_add_entry(
+		b, &(struct entry){ .name = "cycles", .fallback = fallback, .target = b->target });
+}
+
+struct error *command_line_add_events(struct builder *b)
+{
+	const struct options *options = b->options;
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < options->events.count; i++) {
+		const char *filter = i < options->filters.count ? options->filters.items[i] : "";
+
+		err = add_list(b, options->events.items[i], *filter ? filter : NULL);
+	}
+	if (err || b->request->events.count)
+		return err;
+	if (options->mode == MODE_STAT)
+		return add_stat_defaults(b);
+	return options->mode == MODE_RECORD ? add_record_default(b) : NULL;
+}

@@ -1,0 +1,7 @@
+/* What to tell a perf user whose flag perf2json lacks, or reads differently. */
+#pragma once
+
+#include "options.h"
+
+/* What to type in place of perf's @flag, which has its dashes; null if perf has no such flag. */
+const char *perf_flags_advice(const char *flag, enum run_mode mode);

@@ -154,10 +154,29 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 	elf_end(binary->elf);
-	close(binary->fd);
+	scope_close(&binary->fd);
 	free(binary->segments);
 	free(binary->path);
 	free(binary);
+}
+
+void binary_close_file(struct binary *binary)
+{
+	elf_cntl(binary->elf, ELF_C_FDDONE);
+	scope_close(&binary->fd);
+}
+
+bool binary_address(const struct binary *binary, u64 offset, u64 *address)
+{
+	for (size_t i = 0; i < binary->segment_count; i++) {
+		const GElf_Phdr *segment = &binary->segments[i];
+
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
 }
 
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset)
@@ -189,6 +208,16 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
 			return section;
 	}
 	return NULL;
+}
+
+bool binary_has_section(const struct binary *binary, const char *name)
+{
+	AUTO_FREE char *compressed = mem_printf(".z%s", name + 1);
+	GElf_Shdr header;
+
+	return (binary_section(binary, name, &header) ||
+		binary_section(binary, compressed, &header)) &&
+	       header.sh_type != SHT_NOBITS;
 }
 
 static Elf_Scn *section_of_type(const struct binary *binary, u32 type, GElf_Shdr *header)
@@ -280,8 +309,11 @@ struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol
 	/* libelf takes a file that ends before its section headers for one that has none. */
 	if (binary->header.e_shoff && !gelf_getshdr(elf_nextscn(binary->elf, NULL), &header))
 		return damaged(binary, "section headers");
-	if (!section_of_type(binary, SHT_SYMTAB, &header))
-		debug = binary_debug_file(binary, pid);
+	if (!section_of_type(binary, SHT_SYMTAB, &header)) {
+		debug = binary_debug_file(binary, pid, ".symtab");
+		if (!debug)
+			debug = binary_debug_data(binary);
+	}
 
 	struct error *err = visit_table(binary, SHT_DYNSYM, visit, context);
 

@@ -43,6 +43,9 @@ int open_regular(const char *path, int flags);
 struct error *binary_open(const char *path, int fd, struct binary **out);
 void binary_close(struct binary *binary);
 
+/* Gives up the descriptor. Whatever has been read from the file stays valid. */
+void binary_close_file(struct binary *binary);
+
 static inline void binary_release(struct binary **binary)
 {
 	binary_close(*binary);
@@ -52,6 +55,12 @@ static inline void binary_release(struct binary **binary)
 
 /* False for an address that is not loaded from the file, such as one in .bss. */
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset);
+
+/* The reverse: false for an offset that is not loaded. */
+bool binary_address(const struct binary *binary, u64 offset, u64 *address);
+
+/* Whether the section @name has contents here, perhaps compressed under the name .zdebug_*. */
+bool binary_has_section(const struct binary *binary, const char *name);
 
 /* The first section called @name, or null. */
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
@@ -63,7 +72,7 @@ void binary_notes(const struct binary *binary, const char *owner, u32 type,
 /*
  * Visits .dynsym and .symtab, so a symbol may come twice. A stripped file's
  * .symtab comes from its debug file, which is looked for here and, unless @pid
- * is 0, under that process's root.
+ * is 0, under that process's root; or else from its .gnu_debugdata.
  */
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context);
@@ -71,8 +80,14 @@ struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol
 /* Visits the PLT stubs of an x86-64 file, each as NAME@plt. */
 void binary_stubs(const struct binary *binary, binary_symbol_visitor *visit, void *context);
 
-/* The debug file that belongs to @binary, by build id or debuglink, or null. */
-struct binary *binary_debug_file(const struct binary *binary, int pid);
+/* A debug file that belongs to @binary, by build id or debuglink, and has @section; or null. */
+struct binary *binary_debug_file(const struct binary *binary, int pid, const char *section);
+
+/* The small file of symbols that @binary carries in .gnu_debugdata, or null. */
+struct binary *binary_debug_data(const struct binary *binary);
+
+/* Where perf's cache keeps the files of one build, or null. The caller frees it. */
+char *build_id_cache_path(const struct build_id *id);
 
 struct build_id build_id_from(struct bytes bytes);
 

@@ -1,4 +1,6 @@
-/* The search for a stripped file's symbols, in the places where gdb looks. */
+/* The search for a stripped file's symbols, in the places where gdb and perf look. */
+#include <lzma.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include "lib/base/cursor.h"
@@ -6,6 +8,7 @@
 #include "lib/host/procfs.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+#define DEBUG_DATA_MAX (256 << 20) /* once it is unpacked */
 
 struct debuglink {
 	const char *name; /* null if there is none */
@@ -45,13 +48,27 @@ static u32 file_crc(int fd)
 
 static bool belongs(const struct binary *debug, const struct binary *binary, u32 crc)
 {
-	GElf_Shdr header;
-
-	if (!binary_section(debug, ".symtab", &header))
-		return false;
 	if (binary->build_id.size)
 		return build_id_equal(&binary->build_id, &debug->build_id);
 	return file_crc(debug->fd) == crc;
+}
+
+static char *build_id_path(const char *root, const char *directory, const struct build_id *id)
+{
+	char *path = mem_printf("%s%s/.build-id/%02x/", root, directory, id->data[0]);
+
+	for (size_t i = 1; i < id->size; i++)
+		mem_append(&path, "%02x", id->data[i]);
+	return path;
+}
+
+char *build_id_cache_path(const struct build_id *id)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
+	if (id->size && chosen && *chosen)
+		return build_id_path(chosen, "", id);
+	return id->size && home ? build_id_path(home, "/.debug", id) : NULL;
 }
 
 static void add_candidates(struct strings *paths, const char *root, const struct binary *binary,
@@ -61,10 +78,8 @@ static void add_candidates(struct strings *paths, const char *root, const struct
 	const char *slash = strrchr(binary->path, '/');
 
 	if (id->size) {
-		char *path = mem_printf("%s" DEBUG_ROOT "/.build-id/%02x/", root, id->data[0]);
+		char *path = build_id_path(root, DEBUG_ROOT, id);
 
-		for (size_t i = 1; i < id->size; i++)
-			mem_append(&path, "%02x", id->data[i]);
 		mem_append(&path, ".debug");
 		strings_add(paths, path);
 	}
@@ -77,8 +92,9 @@ static void add_candidates(struct strings *paths, const char *root, const struct
 	}
 }
 
-struct binary *binary_debug_file(const struct binary *binary, int pid)
+struct binary *binary_debug_file(const struct binary *binary, int pid, const char *section)
 {
+	AUTO_FREE char *cached = pid ? NULL : build_id_cache_path(&binary->build_id);
 	AUTO_FREE char *root = mem_printf(PROCFS "/%d/root", pid);
 	AUTO_STRINGS struct strings paths = { 0 };
 	struct debuglink link = read_debuglink(binary);
@@ -86,12 +102,44 @@ struct binary *binary_debug_file(const struct binary *binary, int pid)
 	add_candidates(&paths, "", binary, link.name);
 	if (pid)
 		add_candidates(&paths, root, binary, link.name);
+	if (cached)
+		strings_add(&paths, mem_printf("%s/debug", cached));
 	for (size_t i = 0; i < paths.count; i++) {
 		AUTO_BINARY struct binary *debug = NULL;
 
 		error_free(binary_open(paths.items[i], -1, &debug));
-		if (debug && belongs(debug, binary, link.crc))
+		if (debug && binary_has_section(debug, section) && belongs(debug, binary, link.crc))
 			return TAKE(debug);
 	}
 	return NULL;
+}
+
+/* The size of the result is not known beforehand, so each try has more room than the last. */
+static bool unpack(const Elf_Data *packed, int fd)
+{
+	lzma_ret status = LZMA_BUF_ERROR;
+
+	for (size_t room = 1 << 20; status == LZMA_BUF_ERROR && room <= DEBUG_DATA_MAX; room *= 4) {
+		AUTO_FREE u8 *bytes = mem_alloc(room);
+		uint64_t memory = DEBUG_DATA_MAX;
+		size_t taken = 0, size = 0;
+
+		status = lzma_stream_buffer_decode(&memory, 0, NULL, packed->d_buf, &taken,
+						   packed->d_size, bytes, &size, room);
+		if (status == LZMA_OK)
+			return write(fd, bytes, size) == (ssize_t)size;
+	}
+	return false;
+}
+
+struct binary *binary_debug_data(const struct binary *binary)
+{
+	GElf_Shdr header;
+	Elf_Data *packed = elf_getdata(binary_section(binary, ".gnu_debugdata", &header), NULL);
+	AUTO_CLOSE int fd = packed && packed->d_buf ? memfd_create("debugdata", MFD_CLOEXEC) : -1;
+	struct binary *unpacked = NULL;
+
+	if (fd >= 0 && unpack(packed, fd))
+		error_free(binary_open(binary->path, fd, &unpacked));
+	return unpacked;
 }

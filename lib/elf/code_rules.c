@@ -1,0 +1,183 @@
+/*
+ * Rules for code in a file that no table covers: PLT stubs from some linkers,
+ * the loader's entry point, arm64's return from a signal, and functions built
+ * without tables. The frame pointer is followed only in a function that is seen
+ * to set one up. In any other it is some outer function's, and the walk would
+ * leave callers out without knowing it.
+ */
+#include "lib/base/cursor.h"
+#include "lib/elf/cfi.h"
+
+#define CODE_SIZE 64	   /* how much of a prologue is looked at */
+#define ENTRY_CODE_SIZE 96 /* how far the code at an entry point reaches, if no symbol says */
+
+#define X86_ENDBR "\xf3\x0f\x1e\xfa"
+
+#define ARM64_RET 0xd65f03c0
+#define ARM64_SIGRETURN 0xd4000001d2801168 /* mov x8, #139; svc #0 */
+
+/* The return address is @pushed bytes above the stack pointer, and nothing else has changed. */
+#define X86_LEAF(pushed) \
+	{ \
+		.cfa = { .base = 7, .offset = (pushed) + 8 }, .rules = &x86_return, .count = 1, \
+		.return_reg = 16 \
+	}
+
+static const struct frame_rule x86_return = { 16, FRAME_CFA, true, .offset = -8 };
+static const struct frame_rules x86_leaf[] = { X86_LEAF(0), X86_LEAF(8), X86_LEAF(16) };
+static const struct frame_rules arm64_leaf = { .cfa = { .base = 31 }, .return_reg = 30 };
+static const struct frame_rules outermost = { .outermost = true };
+
+/* The kernel's signal frame has a siginfo, then a ucontext with the registers 184 bytes in. */
+#define SIGNAL_SLOT(reg) \
+	{ \
+		reg, FRAME_CFA, true, .offset = 128 + 184 + 8 * (reg) \
+	}
+
+static const struct frame_rule arm64_signal_slots[] = {
+	SIGNAL_SLOT(19), SIGNAL_SLOT(20), SIGNAL_SLOT(21), SIGNAL_SLOT(22), SIGNAL_SLOT(23),
+	SIGNAL_SLOT(24), SIGNAL_SLOT(25), SIGNAL_SLOT(26), SIGNAL_SLOT(27), SIGNAL_SLOT(28),
+	SIGNAL_SLOT(29), SIGNAL_SLOT(30), SIGNAL_SLOT(31), SIGNAL_SLOT(32),
+};
+
+static const struct frame_rules arm64_signal = {
+	.cfa = { .base = 31 },
+	.rules = arm64_signal_slots,
+	.count = ARRAY_SIZE(arm64_signal_slots),
+	.return_reg = 32,
+	.signal = true,
+};
+
+/* The instructions at some address, with zeros for what cannot be read. */
+struct code {
+	u8 bytes[CODE_SIZE];
+};
+
+static struct code read_code(const struct binary *binary, u64 address)
+{
+	struct code code = { 0 };
+	u64 offset;
+
+	if (binary_offset(binary, address, &offset) &&
+	    pread(binary->fd, code.bytes, sizeof(code.bytes), (off_t)offset) < 0)
+		return (struct code){ 0 };
+	return code;
+}
+
+static bool has_at(const struct code *code, size_t at, const char *bytes)
+{
+	return !memcmp(code->bytes + at, bytes, strlen(bytes));
+}
+
+/* Whether @address is in the section @name, and how far. */
+static bool is_in_section(const struct binary *binary, const char *name, u64 address, u64 *at)
+{
+	GElf_Shdr header;
+
+	if (!binary_section(binary, name, &header))
+		return false;
+	*at = address - header.sh_addr;
+	return *at < header.sh_size;
+}
+
+/* A lazy stub pushes a word and jumps to the header of the PLT, which pushes another. */
+static const struct frame_rules *x86_stub(const struct binary *binary, u64 address)
+{
+	struct code here = read_code(binary, address);
+	u64 at;
+
+	if (is_in_section(binary, ".plt", address, &at)) {
+		struct code header = read_code(binary, address - at);
+
+		if (at < 16 && has_at(&header, 0, "\xff\x35"))
+			return &x86_leaf[at ? 2 : 1];
+		return &x86_leaf[has_at(&here, 0, "\xe9") || has_at(&here, 0, "\xf2\xe9")];
+	}
+	if (is_in_section(binary, ".plt.sec", address, &at) ||
+	    is_in_section(binary, ".plt.got", address, &at) ||
+	    is_in_section(binary, ".iplt", address, &at))
+		return &x86_leaf[0];
+	return NULL;
+}
+
+static const struct frame_rules *x86_rules(const struct binary *binary,
+					   const struct code_place *place)
+{
+	const struct frame_rules *stub =
+		place->returned_to ? NULL : x86_stub(binary, place->address);
+
+	if (stub || !place->function)
+		return stub;
+
+	struct code start = read_code(binary, place->function_start);
+	struct code here = read_code(binary, place->address);
+	u64 at = place->address - place->function_start;
+	size_t push_at = has_at(&start, 0, X86_ENDBR) ? strlen(X86_ENDBR) : 0;
+
+	if (!place->returned_to && has_at(&here, 0, "\xc3"))
+		return &x86_leaf[0];
+
+	/* The prologue is "push %rbp; mov %rsp,%rbp". */
+	if (!has_at(&start, push_at, "\x55\x48\x89\xe5"))
+		return NULL;
+	if (at <= push_at + 1)
+		return &x86_leaf[at > push_at];
+	return frame_abi_of(EM_X86_64)->frame_pointer;
+}
+
+/* Whether "add x29, sp, #N", of which "mov x29, sp" is a case, comes before @place. */
+static bool arm64_has_frame_pointer(const struct binary *binary, const struct code_place *place)
+{
+	struct code start = read_code(binary, place->function_start);
+
+	for (u64 at = 0; at < min_u64(place->address - place->function_start, CODE_SIZE); at += 4)
+		if ((load_u32(start.bytes + at) & 0xffc003ff) == 0x910003fd)
+			return true;
+	return false;
+}
+
+static const struct frame_rules *arm64_rules(const struct binary *binary,
+					     const struct code_place *place)
+{
+	struct code here = read_code(binary, place->address);
+	struct code before = read_code(binary, place->address - 4);
+	u64 at;
+
+	if (load_u64(here.bytes) == ARM64_SIGRETURN || load_u64(before.bytes) == ARM64_SIGRETURN)
+		return &arm64_signal;
+
+	/* Past its header of 32 bytes, the PLT leaves the stack and the link register alone. */
+	if (!place->returned_to && is_in_section(binary, ".plt", place->address, &at))
+		return at >= 32 || !at ? &arm64_leaf : NULL;
+	if (!place->function)
+		return NULL;
+	if (!place->returned_to && load_u32(here.bytes) == ARM64_RET)
+		return &arm64_leaf;
+	return arm64_has_frame_pointer(binary, place) ? frame_abi_of(EM_AARCH64)->frame_pointer
+						      : NULL;
+}
+
+/* The dynamic loader starts in two pieces of assembly, one after the other. */
+static bool is_entry_code(const struct binary *binary, const struct code_place *place)
+{
+	u64 at = place->address - binary->header.e_entry;
+	GElf_Shdr header;
+
+	if (!binary->header.e_entry || at >= ENTRY_CODE_SIZE)
+		return false;
+	if (place->function)
+		return place->function_start == binary->header.e_entry ||
+		       !strcmp(place->function, "_dl_start_user");
+	return binary->header.e_type == ET_DYN && !binary_section(binary, ".interp", &header);
+}
+
+const struct frame_rules *code_rules(const struct binary *binary, const struct code_place *place)
+{
+	if (binary->header.e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	if (is_entry_code(binary, place))
+		return &outermost;
+	if (binary->header.e_machine == EM_X86_64)
+		return x86_rules(binary, place);
+	return binary->header.e_machine == EM_AARCH64 ? arm64_rules(binary, place) : NULL;
+}

@@ -1,0 +1,236 @@
+/* DWARF's types, for the reader that lib/trace/prototype.h asks for. */
+#include "lib/elf/debug_info.h"
+
+#ifndef WITHOUT_LIBDW
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "lib/elf/debug_units.h"
+
+#define NAME_NESTING_MAX 16
+
+u64 debug_type_of(Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type))
+		return 0;
+
+	/* Under -fdebug-types-section, the entry only points to a unit that has the type. */
+	if (dwarf_attr(&type, DW_AT_signature, &attribute))
+		dwarf_formref_die(&attribute, &type);
+	return (uintptr_t)type.addr;
+}
+
+bool debug_is_c(Dwarf_Die *entry)
+{
+	Dwarf_Die unit;
+	int language = dwarf_srclang(dwarf_diecu(entry, &unit, NULL, NULL));
+
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+static bool entry_of(const struct debug_info *info, u64 type, Dwarf_Die *entry)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return type && dwarf_die_addr_die(info->dwarf, (void *)(uintptr_t)type, entry);
+}
+
+/*
+ * Replaces a structure that its unit only declares with its definition in
+ * another unit, unless the program has several of that name that differ in size.
+ */
+static void find_definition(const struct debug_info *info, Dwarf_Die *type)
+{
+	const char *name = dwarf_diename(type);
+	Dwarf_Die unit, child, found = { 0 };
+
+	for (Dwarf_CU *cu = NULL;
+	     name && !dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &unit, NULL);) {
+		for (int end = dwarf_child(&unit, &child); !end;
+		     end = dwarf_siblingof(&child, &child)) {
+			const char *other =
+				dwarf_tag(&child) == dwarf_tag(type) ? dwarf_diename(&child) : NULL;
+
+			if (!other || strcmp(other, name) ||
+			    dwarf_hasattr(&child, DW_AT_declaration))
+				continue;
+			if (found.addr && dwarf_bytesize(&found) != dwarf_bytesize(&child))
+				return;
+			found = child;
+		}
+	}
+	if (found.addr)
+		*type = found;
+}
+
+/* The entry for @type without its typedefs and qualifiers. False for void. */
+static bool resolve(const struct debug_info *info, u64 type, Dwarf_Die *entry)
+{
+	if (!entry_of(info, type, entry) || dwarf_peel_type(entry, entry))
+		return false;
+	if (dwarf_hasattr(entry, DW_AT_declaration))
+		find_definition(info, entry);
+	return true;
+}
+
+static struct type_shape base_shape(Dwarf_Die *entry, u64 size)
+{
+	const char *name = dwarf_diename(entry);
+	Dwarf_Word encoding = 0;
+
+	debug_number(entry, DW_AT_encoding, &encoding);
+
+	struct type_shape shape = { TYPE_INTEGER, size,
+				    encoding == DW_ATE_signed || encoding == DW_ATE_signed_char };
+
+	if (encoding == DW_ATE_boolean)
+		shape.class = TYPE_BOOL;
+	else if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
+		shape.class = TYPE_FLOAT;
+	else if (name && !strcmp(name, "char"))
+		shape.class = TYPE_CHAR;
+	return shape;
+}
+
+static struct type_shape read_shape(void *info, u64 type)
+{
+	Dwarf_Die entry, base;
+	Dwarf_Word size;
+
+	if (!resolve(info, type, &entry))
+		return (struct type_shape){ TYPE_VOID };
+	if (dwarf_aggregate_size(&entry, &size))
+		size = 0;
+	switch (dwarf_tag(&entry)) {
+	case DW_TAG_base_type:
+		return base_shape(&entry, size);
+	case DW_TAG_enumeration_type:
+		return (struct type_shape){ TYPE_ENUM, size,
+					    !resolve(info, debug_type_of(&entry), &base) ||
+						    base_shape(&base, size).is_signed };
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		return (struct type_shape){ TYPE_POINTER, size, .target = debug_type_of(&entry) };
+	case DW_TAG_array_type:
+		return (struct type_shape){ TYPE_ARRAY, size, .target = debug_type_of(&entry) };
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+		return (struct type_shape){ TYPE_STRUCT, size };
+	default:
+		return (struct type_shape){ TYPE_VOID };
+	}
+}
+
+static char *spell(const struct debug_info *info, u64 type, int depth)
+{
+	static const struct {
+		int tag;
+		bool wraps; /* another type, and has no name of its own */
+		const char *format;
+	} spellings[] = {
+		{ DW_TAG_pointer_type, true, "%s *" },
+		{ DW_TAG_reference_type, true, "%s &" },
+		{ DW_TAG_rvalue_reference_type, true, "%s &&" },
+		{ DW_TAG_const_type, true, "const %s" },
+		{ DW_TAG_volatile_type, true, "volatile %s" },
+		{ DW_TAG_restrict_type, true, "%s" },
+		{ DW_TAG_atomic_type, true, "_Atomic %s" },
+		{ DW_TAG_array_type, true, "%s[]" },
+		{ DW_TAG_subroutine_type, true, "%s ()" },
+		{ DW_TAG_structure_type, false, "struct %s" },
+		{ DW_TAG_union_type, false, "union %s" },
+		{ DW_TAG_enumeration_type, false, "enum %s" },
+	};
+	Dwarf_Die entry;
+
+	if (depth > NAME_NESTING_MAX || !entry_of(info, type, &entry))
+		return mem_strdup("void");
+
+	const char *name = dwarf_diename(&entry) ? dwarf_diename(&entry) : "{...}";
+	int tag = dwarf_tag(&entry);
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		if (spellings[i].tag != tag)
+			continue;
+		if (!spellings[i].wraps)
+			return mem_printf(spellings[i].format, name);
+
+		AUTO_FREE char *inner = spell(info, debug_type_of(&entry), depth + 1);
+		bool pointer = *inner && inner[strlen(inner) - 1] == '*';
+
+		if (pointer && (tag == DW_TAG_pointer_type || tag == DW_TAG_const_type))
+			return mem_printf("%s%s", inner, tag == DW_TAG_const_type ? "const" : "*");
+		return mem_printf(spellings[i].format, inner);
+	}
+	return mem_strdup(name);
+}
+
+static char *read_name(void *info, u64 type)
+{
+	return spell(info, type, 0);
+}
+
+/* False for a member with no fixed place: a static one, or a virtual base class. */
+static bool locate_member(void *info, Dwarf_Die *entry, struct type_member *member)
+{
+	Dwarf_Word bytes = 0, bits, size;
+
+	if (dwarf_hasattr(entry, DW_AT_declaration) ||
+	    (dwarf_hasattr(entry, DW_AT_data_member_location) &&
+	     !debug_number(entry, DW_AT_data_member_location, &bytes)))
+		return false;
+	member->bit_offset = 8 * bytes;
+	member->bit_size = debug_number(entry, DW_AT_bit_size, &bits) ? bits : 0;
+	if (debug_number(entry, DW_AT_data_bit_offset, &bits)) {
+		member->bit_offset = bits;
+	} else if (debug_number(entry, DW_AT_bit_offset, &bits)) {
+		/* The older form counts down from the top of the integer that holds the field. */
+		if (!debug_number(entry, DW_AT_byte_size, &size))
+			size = read_shape(info, member->type).size;
+		member->bit_offset += 8 * size - bits - member->bit_size;
+	}
+	return true;
+}
+
+static void read_members(void *info, u64 type, type_member_visitor *visit, void *context)
+{
+	Dwarf_Die entry, child;
+	Dwarf_Word value;
+
+	if (!resolve(info, type, &entry))
+		return;
+	for (int end = dwarf_child(&entry, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		const char *name = dwarf_diename(&child);
+		struct type_member member = { name ? name : "", debug_type_of(&child) };
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_enumerator && debug_number(&child, DW_AT_const_value, &value)) {
+			member.value = (s64)value;
+			visit(&member, context);
+		} else if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
+			   locate_member(info, &child, &member)) {
+			visit(&member, context);
+		}
+	}
+}
+
+static void release(void *info)
+{
+	debug_info_close(info);
+}
+
+void debug_types_attach(struct prototype *prototype, struct debug_info *info)
+{
+	static const struct type_reader reader = { read_shape, read_name, read_members, release };
+
+	prototype->reader = &reader;
+	prototype->data = info;
+}
+
+#endif

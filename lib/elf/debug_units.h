@@ -1,0 +1,46 @@
+/* The inside of a struct debug_info, for the files that read it with libdw. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "lib/base/idmap.h"
+#include "lib/elf/debug_info.h"
+#include "lib/trace/prototype.h"
+
+/* No compiler nests scopes, types or namespaces deeper, but a damaged file may loop. */
+#define DEBUG_NESTING_MAX 200
+
+/* Entries by the addresses that they cover. */
+struct debug_index {
+	struct debug_span *spans;
+	size_t count;
+};
+
+struct debug_info {
+	const struct binary *binary;
+	struct binary *debug_file; /* null if the binary has its own DWARF */
+	Dwarf *dwarf;
+
+	bool indexed;
+	struct debug_index units;
+	struct idmap functions; /* an index for each unit that has been searched */
+};
+
+/* The compilation unit that covers @address. */
+bool debug_unit_at(struct debug_info *info, u64 address, Dwarf_Die *unit);
+
+/* The function of @unit that has code at @address; never an inlined one. */
+bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dwarf_Die *function);
+
+/* A number that @entry has, or inherits from its abstract form or its declaration. */
+bool debug_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value);
+
+/* The rest is in debug_types.c. To a prototype, a type is the address of its entry. */
+
+u64 debug_type_of(Dwarf_Die *entry);
+
+/* Whether @entry comes from a C source. */
+bool debug_is_c(Dwarf_Die *entry);
+
+/* Gives @prototype its reader of types, which takes over @info. */
+void debug_types_attach(struct prototype *prototype, struct debug_info *info);

@@ -1,0 +1,201 @@
+#include "lib/elf/frame_rules.h"
+
+#include <elf.h>
+
+#include "lib/base/cursor.h"
+
+/* A frame pointer that is further than this above the stack pointer holds something else. */
+#define FRAME_SIZE_MAX (8 << 20)
+
+/* On both processors, the frame pointer points at the caller's, and the return address is next. */
+static const struct frame_rules x86_frame_pointer = {
+	.cfa = { .base = 6, .offset = 16 },
+	.rules = (const struct frame_rule[]){ { 6, FRAME_CFA, true, .offset = -16 },
+					      { 16, FRAME_CFA, true, .offset = -8 } },
+	.count = 2,
+	.return_reg = 16,
+	.frame_pointer = true,
+};
+
+static const struct frame_rules arm64_frame_pointer = {
+	.cfa = { .base = 29, .offset = 16 },
+	.rules = (const struct frame_rule[]){ { 29, FRAME_CFA, true, .offset = -16 },
+					      { 30, FRAME_CFA, true, .offset = -8 } },
+	.count = 2,
+	.return_reg = 30,
+	.frame_pointer = true,
+	.vague_cfa = true,
+};
+
+static const struct frame_abi abis[] = {
+	{
+		.arch = "x86_64",
+		.machine = EM_X86_64,
+		.sp = 7,
+		.fp = 6,
+		.pc = 16,
+		.perf_number = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
+		.preserved = BIT(3) | BIT(6) | 0xf << 12, /* bx, bp and r12 to r15 */
+		.address_mask = ~0ULL,
+		.frame_pointer = &x86_frame_pointer,
+	},
+	{
+		.arch = "aarch64",
+		.machine = EM_AARCH64,
+		.sp = 31,
+		.fp = 29,
+		.pc = 32,
+		.perf_number = { 0,  1,	 2,  3,	 4,  5,	 6,  7,	 8,  9,	 10, 11, 12, 13, 14, 15, 16,
+				 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 },
+		.preserved = 0x7ff << 19, /* x19 to x29 */
+		.address_mask = BIT(48) - 1,
+		.frame_pointer = &arm64_frame_pointer,
+	},
+};
+
+const struct frame_abi *frame_abi_named(const char *arch)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(abis); i++)
+		if (!strcmp(abis[i].arch, arch))
+			return &abis[i];
+	return NULL;
+}
+
+const struct frame_abi *frame_abi_of(u16 machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(abis); i++)
+		if (abis[i].machine == machine)
+			return &abis[i];
+	return NULL;
+}
+
+bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
+		 struct bytes values, struct bytes stack)
+{
+	*state = (struct frame_state){ .abi = abi, .interrupted = true, .stack = stack };
+	for (unsigned int reg = 0; reg <= abi->pc; reg++) {
+		unsigned int number = abi->perf_number[reg];
+		size_t at = 8 * __builtin_popcountll(mask & low_bits(number));
+
+		if (mask & BIT(number) && at + 8 <= values.size) {
+			state->regs[reg] = load_u64(values.data + at);
+			state->known |= BIT(reg);
+		}
+	}
+	state->stack_start = state->regs[abi->sp];
+	return state->known & BIT(abi->pc) && state->known & BIT(abi->sp);
+}
+
+bool frame_load(struct frame_state *state, u64 address, size_t size, u64 *value)
+{
+	u64 at = address - state->stack_start;
+
+	if (at >= state->stack.size || size > state->stack.size - at) {
+		state->ran_out |= address >= state->regs[state->abi->sp];
+		return false;
+	}
+	*value = 0;
+	if (size == sizeof(*value))
+		*value = load_u64(state->stack.data + at);
+	else
+		memcpy(value, state->stack.data + at, size);
+	return true;
+}
+
+static bool compute(struct frame_state *state, const struct frame_rule *rule, u64 cfa, u64 *value)
+{
+	if (rule->op_count)
+		return frame_evaluate(state, rule, cfa, value);
+	*value = (rule->base == FRAME_CFA ? cfa : state->regs[rule->base]) + rule->offset;
+	return rule->base == FRAME_CFA || state->known & BIT(rule->base);
+}
+
+/*
+ * A step by frame pointer on arm64 loses the stack pointer. If the next function
+ * saves a frame pointer too, the register points at that slot, which gives the CFA.
+ */
+static bool cfa_from_frame_pointer(const struct frame_state *state, const struct frame_rules *rules,
+				   u64 *cfa)
+{
+	const struct frame_abi *abi = state->abi;
+
+	if (state->known & BIT(abi->sp) || !(state->known & BIT(abi->fp)))
+		return false;
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct frame_rule *rule = &rules->rules[i];
+
+		if (rule->reg == abi->fp && rule->saved && rule->base == FRAME_CFA &&
+		    !rule->op_count) {
+			*cfa = state->regs[abi->fp] - rule->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A caller's frame lies above its callee's, which also makes every walk end. */
+static bool is_plausible(const struct frame_state *state, const struct frame_rules *rules, u64 cfa)
+{
+	u64 sp = state->regs[state->abi->sp];
+
+	if (rules->frame_pointer)
+		return cfa % 8 == 0 && cfa - 16 - sp < FRAME_SIZE_MAX;
+	return rules->signal || cfa > sp || (cfa == sp && state->interrupted);
+}
+
+/* Replaces the registers that have rules, and returns a bit for each that was recovered. */
+static u64 recover(struct frame_state *state, const struct frame_rules *rules, u64 cfa, u64 *lost)
+{
+	u64 values[FRAME_REGS], recovered = 0;
+
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct frame_rule *rule = &rules->rules[i];
+		bool found = compute(state, rule, cfa, &values[i]);
+
+		/* In an epilogue, the rules still name the slots that have just been popped. */
+		if (found && rule->saved && state->interrupted &&
+		    values[i] < state->regs[state->abi->sp] && values[i] < state->stack_start)
+			continue;
+		if (found && (!rule->saved || frame_load(state, values[i], 8, &values[i])))
+			recovered |= BIT(rule->reg);
+		else
+			*lost |= BIT(rule->reg);
+	}
+	for (size_t i = 0; i < rules->count; i++)
+		if (recovered & BIT(rules->rules[i].reg))
+			state->regs[rules->rules[i].reg] = values[i];
+	return recovered;
+}
+
+enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
+{
+	const struct frame_abi *abi = state->abi;
+	u64 cfa, lost = 0;
+
+	if (rules->outermost)
+		return FRAME_OUTERMOST;
+	if (!compute(state, &rules->cfa, 0, &cfa) && !cfa_from_frame_pointer(state, rules, &cfa))
+		return state->ran_out ? FRAME_NO_STACK : FRAME_BAD_RULES;
+	if (!is_plausible(state, rules, cfa))
+		return FRAME_BAD_RULES;
+
+	u64 recovered = recover(state, rules, cfa, &lost);
+	u64 unchanged = state->known & ~lost & ~BIT(abi->pc);
+
+	/* Only a function that has called nothing yet still has its return address in a register.
+	 */
+	if (!((recovered | (state->interrupted ? unchanged : 0)) & BIT(rules->return_reg)))
+		return state->ran_out ? FRAME_NO_STACK : FRAME_BAD_RULES;
+	if (!(recovered & BIT(abi->sp)))
+		state->regs[abi->sp] = cfa;
+	state->regs[abi->pc] = state->regs[rules->return_reg] & abi->address_mask;
+	state->known = recovered | BIT(abi->pc) | (rules->vague_cfa ? 0 : BIT(abi->sp)) |
+		       (rules->frame_pointer ? 0 : unchanged & abi->preserved);
+	state->interrupted = rules->signal;
+
+	/* Some runtimes end a stack with a null return address, but a stray pointer finds zeros
+	 * too. */
+	if (!state->regs[abi->pc])
+		return rules->frame_pointer ? FRAME_BAD_RULES : FRAME_OUTERMOST;
+	return FRAME_CALLER;
+}

@@ -1,0 +1,87 @@
+/*
+ * One step of a stack walk. The rules for an instruction say where its
+ * function keeps the caller's registers, relative to the canonical frame
+ * address (CFA), which is the stack pointer before the call. They are applied
+ * to a copy of the top of the stack, and nothing outside the copy is read.
+ *
+ * Registers go by their DWARF numbers.
+ */
+#pragma once
+
+#include "lib/base/types.h"
+
+#define FRAME_REGS 33
+#define FRAME_CFA FRAME_REGS /* as the base of a rule */
+
+/* What unwinding needs to know about a processor. */
+struct frame_abi {
+	const char *arch; /* as in lib/abi/arch.h */
+	u16 machine;	  /* EM_* */
+	u8 sp, fp, pc;
+	u8 perf_number[FRAME_REGS]; /* of each register up to ->pc, which is the last */
+	u64 preserved;		    /* the registers that a call leaves as they were */
+	u64 address_mask;	    /* takes the signature off a return address */
+	const struct frame_rules *frame_pointer; /* for code that keeps one and has no tables */
+};
+
+/* Null for a processor whose stacks cannot be unwound. */
+const struct frame_abi *frame_abi_named(const char *arch);
+const struct frame_abi *frame_abi_of(u16 machine);
+
+/* One operation of a DWARF expression. A branch has the index of its target in ->operand. */
+struct frame_op {
+	u8 code; /* DW_OP_* */
+	u64 operand, second;
+};
+
+/* A value is ->base plus ->offset, or the result of an expression if there is one. */
+struct frame_rule {
+	u8 reg; /* which one the rule recovers */
+	u8 base;
+	bool saved; /* the value is not the register's, but the address where that is kept */
+	u8 op_count;
+	s32 offset;
+	const struct frame_op *ops;
+};
+
+struct frame_rules {
+	struct frame_rule cfa;
+	const struct frame_rule *rules; /* a preserved register that has none is unchanged */
+	u8 count;
+	u8 return_reg;
+	bool outermost;	    /* the function has no caller */
+	bool signal;	    /* the kernel made this frame, and the caller was interrupted */
+	bool frame_pointer; /* only the frame pointer is trusted, and other registers are lost */
+	bool vague_cfa;	    /* the caller's stack pointer may be anywhere above the CFA */
+};
+
+struct frame_state {
+	const struct frame_abi *abi;
+	u64 regs[FRAME_REGS];
+	u64 known;	  /* a bit for each register */
+	bool interrupted; /* the pc is the next instruction to run, and not a return address */
+
+	struct bytes stack;
+	u64 stack_start; /* the address that it was copied from */
+	bool ran_out;	 /* something was needed from beyond the copy */
+};
+
+enum frame_step {
+	FRAME_CALLER, /* the state is now the caller's */
+	FRAME_OUTERMOST,
+	FRAME_NO_STACK,
+	FRAME_BAD_RULES,
+};
+
+/*
+ * Starts a walk from a sample, whose @values have a word for each bit of @mask.
+ * False if they lack the instruction pointer or the stack pointer.
+ */
+bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
+		 struct bytes values, struct bytes stack);
+
+enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules);
+
+/* These two are shared with frame_expression.c. Each is false if it cannot give a value. */
+bool frame_load(struct frame_state *state, u64 address, size_t size, u64 *value);
+bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u64 cfa, u64 *value);

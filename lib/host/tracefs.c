@@ -11,8 +11,10 @@
 #include "lib/base/idmap.h"
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
+#include "lib/host/lockdown.h"
 
 #define FORMAT_LIMIT (1 << 20)
+#define LIST_LIMIT (256 << 20)
 
 /* The mount calls of Linux 5.2, which have the same numbers on all common architectures. */
 enum {
@@ -30,6 +32,7 @@ struct tracefs {
 	char *root;  /* the saved copy, if there is one */
 	char *where; /* set once the events are found */
 	int events;  /* the events directory */
+	int mount;   /* a detached mount's root, which holds it together for "events/.." */
 	bool indexed;
 	struct idmap names; /* by id */
 };
@@ -39,7 +42,7 @@ struct tracefs *tracefs_new(const char *root)
 	struct tracefs *fs = mem_alloc(sizeof(*fs));
 
 	fs->root = root ? mem_strdup(root) : NULL;
-	fs->events = -1;
+	fs->events = fs->mount = -1;
 	return fs;
 }
 
@@ -48,6 +51,7 @@ void tracefs_free(struct tracefs *fs)
 	if (!fs)
 		return;
 	scope_close(&fs->events);
+	scope_close(&fs->mount);
 	idmap_clear(&fs->names, free);
 	free(fs->root);
 	free(fs->where);
@@ -71,16 +75,30 @@ static int try_root(struct tracefs *fs, const char *root)
 	return try_events(fs, AT_FDCWD, path, root);
 }
 
-static int try_detached_mount(struct tracefs *fs)
+/* Returns the root of a mount that is in no mount table, or a negative errno. */
+static int mount_detached(unsigned int flags)
 {
 	AUTO_CLOSE int context = (int)syscall(NR_FSOPEN, "tracefs", FS_CLOEXEC);
 
 	if (context < 0 || syscall(NR_FSCONFIG, context, FS_CMD_CREATE, NULL, NULL, 0))
-		return errno;
+		return -errno;
 
-	AUTO_CLOSE int mount = (int)syscall(NR_FSMOUNT, context, FS_CLOEXEC, FS_READ_ONLY);
+	int mount = (int)syscall(NR_FSMOUNT, context, FS_CLOEXEC, flags);
 
-	return mount < 0 ? errno : try_events(fs, mount, "events", "a detached mount");
+	return mount < 0 ? -errno : mount;
+}
+
+static int try_detached_mount(struct tracefs *fs)
+{
+	fs->mount = mount_detached(FS_READ_ONLY);
+	if (fs->mount < 0)
+		return -fs->mount;
+
+	int code = try_events(fs, fs->mount, "events", "a detached mount");
+
+	if (code)
+		scope_close(&fs->mount);
+	return code;
 }
 
 static void add_mounts(struct strings *roots, const char *type, const char *below)
@@ -95,10 +113,62 @@ static void add_mounts(struct strings *roots, const char *type, const char *belo
 	endmntent(table);
 }
 
+static void add_roots(struct strings *roots)
+{
+	add_mounts(roots, "tracefs", "");
+	add_mounts(roots, "debugfs", "/tracing");
+}
+
 static struct error *refusal(int code, struct error *err)
 {
 	error_set_errno(err, code);
 	return error_stage(err, STAGE_TRACEFS);
+}
+
+static struct error *locked_down(void)
+{
+	return error_hint(error_new(ERROR_SYSTEM, "tracefs is closed, because " LOCKDOWN_CAUSE),
+			  LOCKDOWN_FIX);
+}
+
+/* Takes @root, an fd or a negative errno. Returns it if @file can be written there. */
+static int keep_if_writable(int root, const char *file)
+{
+	if (root < 0)
+		return root;
+
+	AUTO_CLOSE int fd = openat(root, file, O_WRONLY | O_APPEND | O_CLOEXEC);
+	int code = errno;
+
+	if (fd >= 0)
+		return root;
+	close(root);
+	return -code;
+}
+
+struct error *tracefs_open_writable(const char *file, int *root)
+{
+	AUTO_STRINGS struct strings roots = { 0 };
+	int code = 0;
+
+	add_roots(&roots);
+	for (size_t i = 0; i <= roots.count; i++) {
+		int fd = i < roots.count ? open(roots.items[i], O_PATH | O_DIRECTORY | O_CLOEXEC)
+					 : mount_detached(0);
+
+		*root = keep_if_writable(fd < 0 && i < roots.count ? -errno : fd, file);
+		if (*root >= 0)
+			return NULL;
+		if (!code || *root == -ENOENT)
+			code = -*root;
+	}
+	if (lockdown_hides_kernel())
+		return refusal(EPERM, locked_down());
+
+	struct error *err = error_errno(ERROR_SYSTEM, code, "cannot write %s in tracefs", file);
+
+	return refusal(code, error_hint(err, "run as root, with CAP_SYS_ADMIN or with tracefs "
+					     "mounted for writing"));
 }
 
 static struct error *find_live(struct tracefs *fs)
@@ -107,8 +177,7 @@ static struct error *find_live(struct tracefs *fs)
 	const char *denied = NULL;
 	struct error *err;
 
-	add_mounts(&roots, "tracefs", "");
-	add_mounts(&roots, "debugfs", "/tracing");
+	add_roots(&roots);
 	for (size_t i = 0; i < roots.count; i++) {
 		int code = try_root(fs, roots.items[i]);
 
@@ -122,6 +191,8 @@ static struct error *find_live(struct tracefs *fs)
 
 	if (!code)
 		return NULL;
+	if (!denied && lockdown_hides_kernel())
+		return refusal(EPERM, locked_down());
 	if (denied) {
 		err = error_new(ERROR_SYSTEM, "tracefs is at %s, but user %d may not read it",
 				denied, geteuid());
@@ -172,6 +243,14 @@ static struct error *unreadable(const struct tracefs *fs, struct error *err)
 		error_hint(err, "run as root, or pass --tracefs DIR with a readable copy");
 	return error_stage(error_context(err, "reading the events of %s", fs->where),
 			   STAGE_TRACEFS);
+}
+
+struct error *tracefs_read(struct tracefs *fs, const char *file, char **text)
+{
+	AUTO_FREE char *path = mem_printf("../%s", file);
+
+	return find_events(fs)
+		       ?: unreadable(fs, file_read(fs->events, path, LIST_LIMIT, text, NULL));
 }
 
 static struct error *match_system(struct tracefs *fs, const char *system, const char *pattern,

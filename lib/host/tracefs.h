@@ -43,5 +43,14 @@ struct error *tracefs_id(struct tracefs *fs, const char *name, u64 *id);
 /* Sets *@name, which belongs to @fs, or to null if no event has that id. */
 struct error *tracefs_name(struct tracefs *fs, u64 id, const char **name);
 
+/* The text of @file, such as "dynamic_events", in the root of tracefs. The caller frees it. */
+struct error *tracefs_read(struct tracefs *fs, const char *file, char **text);
+
+/*
+ * Opens the root of the running kernel's tracefs, in a mount where @file can be written. The
+ * error's code is ENOENT if this kernel has no such file.
+ */
+struct error *tracefs_open_writable(const char *file, int *root);
+
 /* The text of the format file. The caller frees it. */
 struct error *tracefs_format(struct tracefs *fs, const char *name, char **text);

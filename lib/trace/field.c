@@ -30,6 +30,38 @@ static bool follow(struct bytes payload, u64 word_offset, u64 base, struct bytes
 	return slice(payload, size ? base + (word & 0xffff) : 0, size, value);
 }
 
+/*
+ * If a pointer on the way to a probe's text is bad, the kernel leaves the text's word as it was
+ * before the attempt: it claims all the room that is left, which the next text then uses.
+ */
+static bool was_skipped(const struct trace_field *field, struct bytes payload)
+{
+	u32 word = load_u32(payload.data + field->offset);
+
+	return field->next_text && word >> 16 &&
+	       (u64)field->next_text + FIELD_LOC_SIZE <= payload.size &&
+	       (u16)word == (u16)load_u32(payload.data + field->next_text);
+}
+
+size_t field_text_count(const struct trace_field *field, struct bytes payload)
+{
+	size_t count = 1, most = field->size / FIELD_LOC_SIZE;
+
+	if (!field->may_be_null)
+		return most;
+	if (was_skipped(field, payload))
+		return 0;
+
+	/* Each text starts where the last one ended; words that the kernel never reached do not. */
+	for (const u8 *at = payload.data + field->offset; count < most; count++) {
+		u32 last = load_u32(at), word = load_u32(at += FIELD_LOC_SIZE);
+
+		if ((u16)word != (u16)(last + (last >> 16)))
+			return count == 1 && !(last >> 16) ? 0 : count;
+	}
+	return count;
+}
+
 bool field_locate(const struct trace_field *field, struct bytes payload, struct bytes *value)
 {
 	if (!slice(payload, field->offset, field->size, value))
@@ -37,6 +69,8 @@ bool field_locate(const struct trace_field *field, struct bytes payload, struct 
 
 	switch (field->place) {
 	case FIELD_DATA_LOC:
+		if (unlikely(was_skipped(field, payload)))
+			return slice(payload, 0, 0, value);
 		return follow(payload, field->offset, 0, value);
 	case FIELD_REL_LOC:
 		return follow(payload, field->offset, (u64)field->offset + field->size, value);

@@ -40,6 +40,9 @@ static inline u64 field_load(const struct trace_field *field, const u8 *at)
 /* Finds the bytes of the value, wherever they are. False if they do not fit the payload. */
 bool field_locate(const struct trace_field *field, struct bytes payload, struct bytes *value);
 
-/* The same for one text of a FIELD_TEXTS that field_locate() has found. */
+/* How many texts the kernel has stored in a FIELD_TEXTS that field_locate() has found. */
+size_t field_text_count(const struct trace_field *field, struct bytes payload);
+
+/* As field_locate(), for one text of a FIELD_TEXTS that field_locate() has found. */
 bool field_locate_text(const struct trace_field *field, size_t index, struct bytes payload,
 		       struct bytes *value);

@@ -155,6 +155,7 @@ struct error *trace_format_parse(const char *system, const char *text, const str
 		return error_hint(error_context(err, "damaged format file"),
 				  "copy it again with cat: tracefs gives its files a size of 0");
 	format->system = mem_strdup(system);
+	format->text = mem_strdup(text);
 	shape_settle(format, arch);
 	make_keys_unique(format);
 	*out = TAKE(format);
@@ -173,6 +174,7 @@ void trace_format_free(struct trace_format *format)
 	free(format->fields);
 	free(format->system);
 	free(format->name);
+	free(format->text);
 	free(format->print_fmt);
 	free(format);
 }

@@ -8,6 +8,9 @@
 #include "lib/abi/arch.h"
 #include "lib/base/error.h"
 
+/* The system of every probe that perf2json defines starts with this. */
+#define PROBE_GROUP_PREFIX "perf2json_"
+
 enum field_place {
 	FIELD_FIXED,	/* at its offset */
 	FIELD_DATA_LOC, /* a word there holds a length and an offset into the payload */
@@ -38,10 +41,16 @@ struct trace_field {
 	u8 width;	/* of the value or of one element: 1, 2, 4 or 8 bytes */
 	bool has_sign;	/* of the value; for a syscall's argument, is_signed is wrong */
 	char *hex_name; /* of text: the key for its bytes, as unique as the name */
+
+	/* For the texts of a probe that perf2json has defined. */
+	bool may_be_null;  /* one that could not be read is null, not "" */
+	bool ends_at_null; /* it is an argv */
+	u32 next_text;	   /* the offset of the next field that is a text, or 0 */
 };
 
 struct trace_format {
 	char *system, *name;
+	char *text; /* the whole file */
 	u64 id;
 	struct trace_field *fields;
 	size_t field_count;

@@ -26,7 +26,7 @@ static bool locate_whole(const struct trace_field *field, struct bytes payload, 
 
 	if (!field_locate(field, payload, value))
 		return false;
-	for (size_t i = 0; field->kind == FIELD_TEXTS && i < field->size / FIELD_LOC_SIZE; i++)
+	for (size_t i = field->kind == FIELD_TEXTS ? field_text_count(field, payload) : 0; i--;)
 		if (!field_locate_text(field, i, payload, &text))
 			return false;
 	return true;
@@ -80,11 +80,19 @@ static void describe_cpus(struct bytes mask, struct values *out)
 static void describe_texts(const struct trace_field *field, struct bytes payload,
 			   struct values *out)
 {
-	struct bytes text = { 0 };
+	size_t stored = field_text_count(field, payload);
 
 	for (size_t i = 0; i < field->size / FIELD_LOC_SIZE; i++) {
-		field_locate_text(field, i, payload, &text);
-		values_bytes(out, NULL, VALUE_TEXT, bytes_text(text));
+		struct bytes text = { 0 };
+
+		if (i < stored)
+			field_locate_text(field, i, payload, &text);
+		if (text.size || !field->may_be_null)
+			values_bytes(out, NULL, VALUE_TEXT, bytes_text(text));
+		else if (field->ends_at_null)
+			break;
+		else
+			values_text(out, NULL, NULL);
 	}
 }
 
@@ -113,6 +121,9 @@ void payload_describe_field(const struct trace_field *field, struct bytes payloa
 	if (field_is_scalar(field))
 		values_number(out, field->name, payload_number_kind(field),
 			      field_load(field, value.data));
+	else if (field->may_be_null &&
+		 !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload)))
+		values_text(out, field->name, NULL);
 	else if (field->kind == FIELD_TEXT)
 		values_bytes(out, field->name, VALUE_TEXT, bytes_text(value))->hex_key =
 			field->hex_name;

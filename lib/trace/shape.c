@@ -191,10 +191,29 @@ static void refine(struct trace_format *format)
 	}
 }
 
+static void mark_probe_texts(struct trace_format *format)
+{
+	u32 next = 0;
+
+	for (size_t i = format->field_count; i--;) {
+		struct trace_field *field = &format->fields[i];
+
+		if (field->kind != FIELD_TEXTS &&
+		    (field->kind != FIELD_TEXT || field->place != FIELD_DATA_LOC))
+			continue;
+		field->may_be_null = true;
+		field->ends_at_null = starts_with(field->type, "__data_loc argv ");
+		field->next_text = next;
+		next = field->offset;
+	}
+}
+
 void shape_settle(struct trace_format *format, const struct arch *arch)
 {
 	format->long_size = find_long_size(format, arch);
 	for (size_t i = 0; i < format->field_count; i++)
 		settle_field(format, &format->fields[i]);
 	refine(format);
+	if (starts_with(format->system, PROBE_GROUP_PREFIX))
+		mark_probe_texts(format);
 }

@@ -5,7 +5,6 @@
 
 #include "lib/base/mem.h"
 #include "lib/host/perf_call.h"
-#include "lib/record/record.h"
 
 int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
 {
@@ -64,28 +63,45 @@ size_t ring_pending(const struct ring *ring)
 	return load_head(ring) - ring->position;
 }
 
+size_t ring_whole_records(const struct ring *ring, size_t limit)
+{
+	size_t pending = ring_pending(ring), whole = 0;
+	u8 header[sizeof(struct record_header)];
+
+	while (whole < pending) {
+		copy_out(ring, ring->position + whole, header, sizeof(header));
+
+		size_t size = ring_record_size(header, pending - whole);
+
+		if (!size)
+			return pending;
+		if (whole + size > limit)
+			break;
+		whole += size;
+	}
+	return whole;
+}
+
 void ring_take(struct ring *ring, u8 *out, size_t size)
 {
 	copy_out(ring, ring->position, out, size);
 
 	/* The kernel could write until now, so the ring was at its fullest just here. */
-	ring->room = ring->size - ring_pending(ring);
+	u64 head = load_head(ring);
+
+	if (head != ring->seen_head)
+		ring->room = ring->size - (head - ring->position);
+	ring->seen_head = head;
 	ring->position += size;
 	store_tail(ring);
 }
 
-/* Reverses the order of the whole records in @in, leaving out one that is cut off. */
-static size_t reverse_records(const u8 *in, size_t size, u8 *out)
+size_t ring_reverse(const u8 *in, size_t size, u8 *out)
 {
 	size_t whole = 0;
 
-	while (size - whole >= sizeof(struct record_header)) {
-		size_t length = record_header_at(in + whole).size;
-
-		if (length < sizeof(struct record_header) || length > size - whole)
-			break;
+	for (size_t length; (length = ring_record_size(in + whole, size - whole));)
 		whole += length;
-	}
 	for (size_t at = 0, length; at < whole; at += length) {
 		length = record_header_at(in + at).size;
 		memcpy(out + whole - at - length, in + at, length);
@@ -111,5 +127,5 @@ size_t ring_dump(struct ring *ring, u8 *out)
 	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 0UL);
 
 	ring->position = head;
-	return reverse_records(newest_first, size, out);
+	return ring_reverse(newest_first, size, out);
 }

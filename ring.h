@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "lib/base/types.h"
+#include "lib/record/record.h"
 
 /* The start of the header page, as far as it is used here. */
 struct ring_header {
@@ -21,8 +21,10 @@ struct ring {
 	size_t size;
 	int fd; /* not owned */
 	bool backward;
-	u64 position; /* the tail; in a backward ring, the head at the last dump */
-	size_t room;  /* how much was free when records were last taken */
+	u64 position;	/* the tail; in a backward ring, the head at the last dump */
+	size_t room;	/* how much was free when the kernel had last written */
+	u64 seen_head;	/* the head at that time */
+	size_t largest; /* the size of its largest record so far; for the reader to keep */
 };
 
 /* Returns 0 or the errno. */
@@ -32,8 +34,25 @@ void ring_unmap(struct ring *ring);
 /* How many bytes of whole records wait in a forward ring. */
 size_t ring_pending(const struct ring *ring);
 
+/* How many of them, up to @limit, make whole records. A header that cannot be right gives all. */
+size_t ring_whole_records(const struct ring *ring, size_t limit);
+
+/*
+ * The size of the record at @data, or 0 if its header cannot be right for the @available bytes.
+ * The kernel does write such headers, since it lets the size of a huge sample wrap round.
+ */
+static inline size_t ring_record_size(const u8 *data, size_t available)
+{
+	size_t size = available < sizeof(struct record_header) ? 0 : record_header_at(data).size;
+
+	return size < sizeof(struct record_header) || size > available ? 0 : size;
+}
+
 /* Copies that many out, in one piece even where they wrap, and frees their space. */
 void ring_take(struct ring *ring, u8 *out, size_t size);
+
+/* Reverses the order of the whole records in @in. Returns their size, less one that is cut off. */
+size_t ring_reverse(const u8 *in, size_t size, u8 *out);
 
 /*
  * Copies out what a backward ring holds that no earlier dump gave, oldest

@@ -1,8 +1,10 @@
 #include "lib/base/mem.h"
 
+#include <jansson.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "lib/base/buffer.h"
 
@@ -14,9 +16,20 @@ static void *checked(void *memory)
 	_exit(3);
 }
 
+static void *allocate_for_json(size_t size)
+{
+	return mem_resize(NULL, size);
+}
+
 void mem_keep_freed(void)
 {
+	json_set_alloc_funcs(allocate_for_json, free);
 #ifdef M_MMAP_THRESHOLD
+	struct rlimit space;
+
+	/* Each further arena reserves 64 MiB of addresses, which ulimit -v counts. */
+	if (!getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, 16 << 20);
 	mallopt(M_TRIM_THRESHOLD, 32 << 20);
 #endif

@@ -12,7 +12,10 @@
 
 #define MEM_RESULT __attribute__((returns_nonnull, warn_unused_result))
 
-/* Has the C library keep large freed blocks, so that each batch is not faulted in anew. */
+/*
+ * Call first. Has the C library keep large freed blocks, so that each batch is not faulted in
+ * anew, and has jansson allocate through this file.
+ */
 void mem_keep_freed(void);
 
 /* Zeroed memory. */

@@ -84,6 +84,8 @@ static struct error *no_such_task(const char *field, const char *what, int id)
 
 static struct error *find_threads(struct target *target)
 {
+	if (procfs_is_foreign(PROCFS))
+		return error_stage(error_field(procfs_foreign_error(), "pid"), STAGE_OPEN);
 	for (size_t i = 0; i < target->pids.count; i++) {
 		int pid = target->pids.items[i];
 		AUTO_ERROR struct error *err = procfs_threads(PROCFS, pid, &target->subjects);

@@ -1,5 +1,6 @@
 #include "lib/host/cpus.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "lib/base/file.h"
@@ -25,4 +26,31 @@ u64 cpus_generation(const char *root, int cpu)
 	struct stat status;
 
 	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+size_t cpus_possible(void)
+{
+	static size_t count;
+
+	if (!count)
+		count = max_u64(sysconf(_SC_NPROCESSORS_CONF), 1);
+	return count;
+}
+
+/* Unlike /proc/stat, this file has a column for every CPU, online or not. */
+u64 *cpus_activity(size_t count)
+{
+	u64 *sums = mem_array(count, sizeof(*sums));
+	AUTO_FREE char *text = NULL;
+
+	error_free(file_read(AT_FDCWD, "/proc/softirqs", 16 << 20, &text, NULL));
+	for (char *rest = text; rest;) {
+		char *row = strchr(strsep(&rest, "\n"), ':');
+
+		if (row)
+			row++;
+		for (size_t cpu = 0; row && cpu < count; cpu++)
+			sums[cpu] += strtoull(row, &row, 10);
+	}
+	return sums;
 }

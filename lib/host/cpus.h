@@ -12,3 +12,9 @@ void cpus_online(const char *root, struct numbers *cpus);
  * so that even a short absence between two looks shows.
  */
 u64 cpus_generation(const char *root, int cpu);
+
+/* One more than the highest number that a CPU of this machine could have. */
+size_t cpus_possible(void);
+
+/* For each of the first @count CPUs, a number that rises whenever it runs. The caller frees it. */
+u64 *cpus_activity(size_t count);

@@ -60,6 +60,33 @@ void limits_read(const char *root, struct limits *limits)
 	read_sysctl(root, "max_stack", &limits->max_stack);
 }
 
+const struct limits *limits_of_host(void)
+{
+	static struct limits limits;
+
+	if (!limits.page_size)
+		limits_read(PROCFS, &limits);
+	return &limits;
+}
+
+static u64 room_under(int resource, const char *status_key)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return LIMIT_NONE;
+
+	AUTO_FREE char *kib = procfs_status(PROCFS, PROCFS_SELF, status_key);
+	u64 used = kib ? strtoull(kib, NULL, 10) << 10 : limit.rlim_cur / 2;
+
+	return limit.rlim_cur - min_u64(used, limit.rlim_cur);
+}
+
+u64 limits_free_address_space(void)
+{
+	return min_u64(room_under(RLIMIT_AS, "VmSize"), room_under(RLIMIT_DATA, "VmData"));
+}
+
 u64 limits_ring_budget(const struct limits *limits)
 {
 	if (limits->cap_ipc_lock || limits->paranoid < 0 || limits->memlock == LIMIT_NONE)

@@ -17,5 +17,11 @@ struct limits {
 /* Reads them from the procfs at @root. Capabilities held only in a user namespace count as none. */
 void limits_read(const char *root, struct limits *limits);
 
+/* The same for this machine, as they were when this process first asked. */
+const struct limits *limits_of_host(void);
+
+/* How many more bytes this process may map under ulimit -v and ulimit -d; or LIMIT_NONE. */
+u64 limits_free_address_space(void);
+
 /* The pages that all rings may take together, each one more than its data; or LIMIT_NONE. */
 u64 limits_ring_budget(const struct limits *limits);

@@ -1,12 +1,9 @@
 #include "lib/host/perf_call.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "lib/base/clock.h"
 #include "lib/base/mem.h"
-#include "lib/record/record.h"
 
 enum {
 	FLAG_PID_CGROUP = 1 << 2,
@@ -53,67 +50,43 @@ struct perf_call perf_dummy_call(void)
 /* The kernel answers a size that it cannot use by writing its own over it. */
 u32 perf_attr_size(void)
 {
+	static u32 known;
 	struct attr attr = { .size = 1 };
 
-	syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0UL);
-	return attr.size == 1 ? 0 : attr.size;
+	if (!known && syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0UL) && attr.size != 1)
+		known = attr.size;
+	return known;
 }
 
 bool perf_may_see_kernel(void)
 {
+	static int code = -1;
 	struct perf_call call = perf_dummy_call();
 
 	call.attr.flags &= ~ATTR_EXCLUDE_KERNEL;
-	return perf_try(&call) != EACCES;
+	if (code < 0)
+		code = perf_try(&call);
+	return code != EACCES;
 }
 
 bool perf_supports(u64 flags, u64 read_format)
 {
+	static struct answer {
+		u64 flags, read_format;
+		bool supported;
+	} answers[16];
+	static size_t count;
 	struct perf_call call = perf_dummy_call();
 
+	for (size_t i = 0; i < count; i++)
+		if (answers[i].flags == flags && answers[i].read_format == read_format)
+			return answers[i].supported;
 	call.attr.flags |= flags;
 	call.attr.read_format = read_format;
-	return perf_try(&call) != EINVAL;
-}
 
-static s64 time_a_fault(int fd, const struct attr *attr, const u8 *data, volatile u8 *fresh)
-{
-	struct record rec;
+	bool supported = perf_try(&call) != EINVAL;
 
-	/* The first reading of the clock may fault too, so it comes before the event. */
-	u64 before = clock_read(CLOCK_MONOTONIC_RAW);
-
-	ioctl(fd, PERF_IOC_ENABLE, 0);
-	*fresh = 1;
-	ioctl(fd, PERF_IOC_DISABLE, 0);
-
-	u64 middle = before + (clock_read(CLOCK_MONOTONIC_RAW) - before) / 2;
-
-	if (record_header_at(data).type != PERF_RECORD_SAMPLE)
-		return 0;
-	record_locate(&rec, attr, data);
-	return (s64)(rec.sample.time - middle);
-}
-
-s64 perf_clock_offset(void)
-{
-	const size_t page = sysconf(_SC_PAGESIZE);
-	struct perf_call call = perf_dummy_call();
-	s64 offset = 0;
-
-	call.attr.config = PERF_COUNT_SW_PAGE_FAULTS;
-	call.attr.sample_period = 1;
-	call.attr.sample_type = PERF_SAMPLE_TIME;
-
-	AUTO_CLOSE int fd = perf_open(&call);
-	u8 *area = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (area == MAP_FAILED)
-		return 0;
-
-	/* The ring's header page, its data page, and a page that has never been touched. */
-	if (mmap(area, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == area)
-		offset = time_a_fault(fd, &call.attr, area + page, area + 2 * page);
-	munmap(area, 3 * page);
-	return offset;
+	if (count < ARRAY_SIZE(answers))
+		answers[count++] = (struct answer){ flags, read_format, supported };
+	return supported;
 }

@@ -29,6 +29,8 @@ int perf_try(const struct perf_call *call);
 /* A disabled dummy event on this thread, which any user who may use perf at all can open. */
 struct perf_call perf_dummy_call(void);
 
+/* The kernel is asked each of the following questions only once in a process. */
+
 /* How many bytes of attr the kernel knows; 0 if it does not say. */
 u32 perf_attr_size(void);
 
@@ -37,9 +39,3 @@ bool perf_may_see_kernel(void);
 
 /* Whether the kernel knows these bits of attr.flags and of attr.read_format. */
 bool perf_supports(u64 flags, u64 read_format);
-
-/*
- * What to add to CLOCK_MONOTONIC_RAW to get the clock that events have by default,
- * which user space cannot read: it is taken from a sample of a page fault.
- */
-s64 perf_clock_offset(void);

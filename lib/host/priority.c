@@ -16,15 +16,28 @@ struct scheduling {
 	u64 runtime, deadline, period;
 };
 
-static bool is_ordinary(int tid)
+/* At this nice value, an ordinary task on the same CPU still gets a tenth of it. */
+#define RAISED_NICE (-10)
+
+static bool has_policy(int tid, int policy)
 {
-	return sched_getscheduler(tid) == SCHED_OTHER && !getpriority(PRIO_PROCESS, tid);
+	return sched_getscheduler(tid) == policy && !getpriority(PRIO_PROCESS, tid);
 }
 
-void priority_raise(int tid)
+void priority_make_patient(void)
 {
-	if (is_ordinary(tid))
-		setpriority(PRIO_PROCESS, tid, -20);
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+}
+
+bool priority_raise(int tid)
+{
+	return has_policy(tid, SCHED_BATCH) && !setpriority(PRIO_PROCESS, tid, RAISED_NICE);
+}
+
+void priority_lower(void)
+{
+	setpriority(PRIO_PROCESS, 0, 0);
 }
 
 /* The lowest real-time priority; else a short time slice, which anyone may ask for. */
@@ -33,11 +46,11 @@ bool priority_make_prompt(void)
 	struct scheduling real_time = { sizeof(real_time), SCHED_FIFO, .priority = 1 };
 	struct scheduling brief = { sizeof(brief), SCHED_OTHER, .runtime = NS_PER_MS / 2 };
 
-	if (!is_ordinary(0))
+	if (!has_policy(0, SCHED_OTHER))
 		return false;
 	if (syscall(SYS_sched_setattr, 0, &real_time, 0)) {
 		syscall(SYS_sched_setattr, 0, &brief, 0);
-		priority_raise(0);
+		setpriority(PRIO_PROCESS, 0, RAISED_NICE);
 	}
 	return true;
 }

@@ -12,5 +12,11 @@ bool priority_make_prompt(void);
 /* Undoes that. */
 void priority_make_ordinary(void);
 
-/* For a thread that needs a large share. */
-void priority_raise(int tid);
+/* For the calling thread, whose wakeups are to preempt no other task. */
+void priority_make_patient(void);
+
+/* For such a thread, when it needs a large share. False if it was left alone. */
+bool priority_raise(int tid);
+
+/* Undoes that, for the calling thread. */
+void priority_lower(void);

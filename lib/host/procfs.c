@@ -13,8 +13,41 @@
 /* The kernel gives the first pid namespace this fixed inode number. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
+/* A process has one number in NSpid for each namespace from that of the procfs down to its own. */
+static bool find_foreign(void)
+{
+	AUTO_FREE char *pids = procfs_status(PROCFS, PROCFS_SELF, "NSpid");
+
+	if (pids)
+		return strchr(pids, '\t');
+	return access(PROCFS "/self", F_OK) && !access(PROCFS "/1", F_OK);
+}
+
+bool procfs_is_foreign(const char *root)
+{
+	static _Atomic int foreign = -1;
+
+	if (strcmp(root, PROCFS))
+		return false;
+	if (foreign < 0)
+		foreign = find_foreign();
+	return foreign;
+}
+
+struct error *procfs_foreign_error(void)
+{
+	return error_hint(error_new(ERROR_SYSTEM,
+				    PROCFS " belongs to another pid namespace, so its "
+					   "pids stand for other processes"),
+			  "mount this namespace's own: unshare --mount-proc, or "
+			  "mount -t proc proc /proc");
+}
+
 static struct error *read_task_file(const char *root, int tid, const char *name, char **text)
 {
+	if (tid != PROCFS_SELF && procfs_is_foreign(root))
+		return procfs_foreign_error();
+
 	AUTO_FREE char *path = tid == PROCFS_SELF ? mem_printf("%s/self/%s", root, name)
 						  : mem_printf("%s/%d/%s", root, tid, name);
 
@@ -23,6 +56,9 @@ static struct error *read_task_file(const char *root, int tid, const char *name,
 
 struct error *procfs_threads(const char *root, int pid, struct numbers *tids)
 {
+	if (procfs_is_foreign(root))
+		return procfs_foreign_error();
+
 	AUTO_FREE char *path = mem_printf("%s/%d/task", root, pid);
 	AUTO_STRINGS struct strings names = { 0 };
 	struct error *err = file_list(AT_FDCWD, path, &names);
@@ -56,7 +92,7 @@ void procfs_children(const char *root, int pid, struct numbers *pids)
 	AUTO_NUMBERS struct numbers tids = { 0 };
 	u64 child;
 
-	if (own)
+	if (own || procfs_is_foreign(root))
 		error_free(procfs_threads(root, pid, &tids));
 	else
 		search_children(root, pid, pids);
@@ -149,7 +185,8 @@ bool procfs_in_pid_namespace(const char *root)
 	AUTO_FREE char *path = mem_printf("%s/self/ns/pid", root);
 	struct stat status;
 
-	return !stat(path, &status) && status.st_ino != INITIAL_PID_NAMESPACE;
+	return stat(path, &status) ? procfs_is_foreign(root)
+				   : status.st_ino != INITIAL_PID_NAMESPACE;
 }
 
 s64 procfs_time_offset(const char *root, int clock)

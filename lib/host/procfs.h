@@ -7,6 +7,15 @@
 #define PROCFS "/proc"
 #define PROCFS_SELF 0 /* in place of a tid */
 
+/*
+ * Whether the procfs belongs to another pid namespace, as after "unshare -p" without a new mount.
+ * Its numbers then stand for other tasks, so the functions below find no task but PROCFS_SELF.
+ */
+bool procfs_is_foreign(const char *root);
+
+/* The error for something that cannot be done for that reason. */
+struct error *procfs_foreign_error(void);
+
 /* Adds the threads of @pid, in one scan. */
 struct error *procfs_threads(const char *root, int pid, struct numbers *tids);
 

@@ -12,6 +12,7 @@
 #include "lib/host/procfs.h"
 #include "lib/host/signals.h"
 #include "lib/host/workload.h"
+#include "lib/live/family.h"
 
 /* How long the command has between SIGTERM and SIGKILL. */
 #define GRACE NS_PER_SECOND
@@ -34,7 +35,6 @@ static _Noreturn void be_child(const char *path, char **argv, int channel, bool 
 	char go;
 
 	signals_restore();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
@@ -48,9 +48,8 @@ static _Noreturn void be_child(const char *path, char **argv, int channel, bool 
 }
 
 /*
- * The kernel forgets PR_SET_PDEATHSIG when the command changes its uid. So each end of a pipe
- * is also set to send it SIGKILL when the other closes, which happens when perf2json dies.
- * That is the slower way of the two, as it may have to wait for the events to close.
+ * The last resort, for when the guardian is killed too. Each end of a pipe is set to send the
+ * command SIGKILL when the other closes. Unlike PR_SET_PDEATHSIG, that survives a change of uid.
  */
 static struct error *tether(struct command *command)
 {
@@ -95,6 +94,45 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 	command->channel = ends[0];
 	command->tether[0] = command->tether[1] = -1;
 	return tether(command);
+}
+
+/* It keeps the tether, so that the command lives until its descendants have been found. */
+static _Noreturn void be_guardian(const struct command *command, int parent)
+{
+	AUTO_NUMBERS struct numbers family = { 0 };
+	const int first_other = 2;
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "p2j-guardian");
+	prctl(PR_SET_PDEATHSIG, SIGHUP);
+	dup2(command->tether[0], 0);
+	dup2(command->tether[1], 1);
+	closefrom(first_other);
+	while (getppid() == parent)
+		sigwaitinfo(&all, NULL);
+	numbers_add(&family, command->pid);
+	family_kill(&family);
+	_exit(0);
+}
+
+void command_guard(struct command *command)
+{
+	int parent = getpid(), pid = command->pid ? fork() : -1;
+
+	if (!pid)
+		be_guardian(command, parent);
+	command->guardian = pid > 0 ? pid : 0;
+}
+
+static void dismiss_guardian(struct command *command)
+{
+	if (!command->guardian)
+		return;
+	kill(command->guardian, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(command->guardian, NULL, 0));
+	command->guardian = 0;
 }
 
 /* Returns the wait status, or 0 if there is no news. */
@@ -147,52 +185,37 @@ bool command_poll(struct command *command)
 	return command->ended;
 }
 
-/* A process group would be simpler, but would take the terminal from the command. */
-static void find_family(int pid, struct numbers *family)
+/* Returns once the command and its descendants have ended, or have been sent SIGKILL. */
+static void terminate(struct command *command)
 {
-	size_t first = family->count;
+	AUTO_NUMBERS struct numbers family = { 0 }, left = { 0 };
+	u64 end = clock_now() + GRACE;
 
-	numbers_add(family, pid);
-	for (size_t i = first; i < family->count; i++)
-		procfs_children(PROCFS, family->items[i], family);
-}
-
-static bool any_alive(const struct numbers *family)
-{
-	for (size_t i = 0; i < family->count; i++)
-		if (procfs_alive(PROCFS, family->items[i]))
-			return true;
-	return false;
-}
-
-static void signal_all(const struct numbers *family, int signal)
-{
-	for (size_t i = 0; i < family->count; i++)
-		if (procfs_alive(PROCFS, family->items[i]))
-			kill(family->items[i], signal);
+	family_find(&family, command->pid);
+	family_signal(&family, SIGTERM);
+	family_signal(&family, SIGCONT);
+	while ((!command_poll(command) || family_is_alive(&family)) && clock_now() < end)
+		usleep(1000);
+	for (size_t i = 0; i < family.count; i++)
+		if (procfs_alive(PROCFS, family.items[i]))
+			numbers_add(&left, family.items[i]);
+	family_kill(&left);
 }
 
 bool command_stop(struct command *command)
 {
-	AUTO_NUMBERS struct numbers family = { 0 };
+	bool runs = command->pid && !command_poll(command);
+	bool may_stop = !runs || !kill(command->pid, 0);
 
-	if (!command->pid || command_poll(command))
-		return true;
-	if (kill(command->pid, 0))
-		return false;
-	if (command->started) {
-		find_family(command->pid, &family);
-		signal_all(&family, SIGTERM);
-		signal_all(&family, SIGCONT);
-		for (u64 end = clock_now() + GRACE; any_alive(&family) && clock_now() < end;)
-			usleep(1000);
-		find_family(command->pid, &family);
-		signal_all(&family, SIGKILL);
+	if (runs && may_stop && command->started)
+		terminate(command);
+	if (runs && may_stop && !command->ended) {
+		kill(command->pid, SIGKILL);
+		while (WIFSTOPPED(await(command, 0)))
+			;
 	}
-	kill(command->pid, SIGKILL);
-	while (WIFSTOPPED(await(command, 0)))
-		;
-	return true;
+	dismiss_guardian(command);
+	return may_stop;
 }
 
 void command_free(struct command *command)

@@ -10,12 +10,16 @@ struct command {
 	int pid;    /* 0 if there is none */
 	char *path; /* of its program */
 	int channel, tether[2];
+	int guardian; /* a pid, or 0 */
 	bool started, ended;
 	int status; /* once it has ended; 128 + n for signal n */
 };
 
 /* With @to_stderr, what it prints on stdout goes to stderr. */
 struct error *command_fork(struct command *command, char **argv, bool to_stderr);
+
+/* Starts a process that kills the command and its descendants, should perf2json be killed. */
+void command_guard(struct command *command);
 
 /* Lets it exec. With @hold, it then waits before its first instruction for command_resume(). */
 struct error *command_exec(struct command *command, bool hold);

@@ -1,14 +1,53 @@
 #include "lib/live/explain.h"
 
+#include "attr_parse.h"
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
 
+static json_t *event_json(const struct session *s, const struct event *event,
+			  const struct planned *p)
+{
+	json_t *added = p ? attr_additions_to_json(&p->attr, &event->attr) : json_object();
+	s64 fds = 0;
+
+	if (p && p->per_cpu)
+		json_object_set_new(added, "per_cpu_fds", json_true());
+	if (p && p->hides_self)
+		json_object_set_new(added, "filter", json_text(s->self_filter));
+	if (p && p->after_exec)
+		json_object_set_new(added, "opened_after_exec", json_true());
+	for (size_t i = 0; p && i < p->slot_count; i++)
+		fds += fds_at(&s->fds, &p->slots[i])->fd >= 0;
+	return json_pack("{so so so sI}", "name", json_text(event->name), "attr",
+			 attr_event_to_json(event, s->request->sources.pmu_root), "added", added,
+			 "fds", fds);
+}
+
+json_t *explain_events(const struct session *s, bool own)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < s->copies.events.count; i++) {
+		const struct event *event = s->copies.events.items[i];
+		const struct planned *p = i < s->plan.event_count ? &s->plan.events[i] : NULL;
+
+		if ((event->role != ROLE_REQUESTED) == own && !(p && p->skipped))
+			json_array_append_new(list, event_json(s, event, p));
+	}
+	return list;
+}
+
 void explain_print(struct buffer *w, const struct session *s, const struct error *err)
 {
-	AUTO_JSON json_t *events = session_events_json(s, false);
-	AUTO_JSON json_t *own = session_events_json(s, true);
+	AUTO_JSON json_t *events = explain_events(s, false);
+	AUTO_JSON json_t *own = explain_events(s, true);
 
-	buffer_literal(w, "{\"events\":");
+	jsonw_open(w, '{');
+	if (s->options->variant) {
+		jsonw_key(w, "variant");
+		jsonw_value(w, s->options->variant);
+	}
+	jsonw_key(w, "events");
 	jsonw_value(w, events);
 	if (json_array_size(own)) {
 		jsonw_key(w, "added");

@@ -4,5 +4,8 @@
 #include "lib/base/buffer.h"
 #include "lib/live/session.h"
 
+/* The requested events, or perf2json's @own, as explain and START show them. */
+json_t *explain_events(const struct session *s, bool own);
+
 /* Adds one line to @w, and puts the session's warnings on stderr too. @err may be null. */
 void explain_print(struct buffer *w, const struct session *s, const struct error *err);

@@ -1,21 +1,30 @@
 /* What must be looked at now and then during a run: whether the tasks live, and the CPUs. */
 #pragma once
 
-#include "lib/plan/plan.h"
+#include "lib/live/fds.h"
 
 struct monitor {
 	size_t event, slot; /* every fd before this one has seen its task go */
-	u64 *generations;   /* by CPU; see cpus_generation() */
+	struct watched_cpu *cpus;
 	size_t cpu_count;
+	bool any_absent; /* some CPU was offline at the start */
+	u64 checked_at;
 };
 
-void monitor_init(struct monitor *monitor);
+/* Call before the events are opened on the CPUs that are @online. */
+void monitor_init(struct monitor *monitor, const struct numbers *online);
 
-/* Whether every task that the plan follows has gone. Never, if it watches CPUs or cgroups. */
-bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan);
+/* False if the plan watches CPUs or cgroups, which never end. */
+bool monitor_follows_tasks(const struct plan *plan);
 
-/* Warns about each CPU that has gone or come since the last call, if that blinds an event. */
-void monitor_check_cpus(struct monitor *monitor, const struct plan *plan,
+/* Whether every task that the plan follows has gone. */
+bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds);
+
+/*
+ * Warns about each CPU that has gone or come, if that blinds an event. Returns whether one has run
+ * unwatched. Unless the call @is_last, it looks only once a second.
+ */
+bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool is_last,
 			struct warnings *warnings);
 
 void monitor_free(struct monitor *monitor);

@@ -1,102 +1,30 @@
 #include "lib/live/open.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/resource.h>
 
 #include "lib/diagnose/diagnose.h"
-#include "lib/host/procfs.h"
-
-/* For the standard streams, pipes and files; more is taken where the hard limit allows. */
-#define SPARE_FDS 16
 
 #define GROUP_ATTEMPTS 10
 
-struct error *open_reserve_fds(const struct plan *plan)
-{
-	u64 need = plan->fd_count + SPARE_FDS;
-	struct rlimit limit;
+/* The kernel's internal code, which leaks out of some PMU drivers. */
+#define ENOTSUPP 524
 
-	for (size_t i = 0; i < plan->ring_count; i++)
-		need += plan->rings[i].has_keeper;
-	if (getrlimit(RLIMIT_NOFILE, &limit) || need + 512 <= limit.rlim_cur)
-		return NULL;
-
-	u64 hard = limit.rlim_max;
-
-	limit.rlim_cur = limit.rlim_max = max_u64(hard, need);
-	if (!setrlimit(RLIMIT_NOFILE, &limit) || need <= hard)
-		return NULL;
-
-	struct error *err = error_new(ERROR_SYSTEM,
-				      "the run needs %llu fds, one for each event, thread and CPU, "
-				      "but the hard limit (RLIMIT_NOFILE) is %llu",
-				      need, hard);
-
-	error_set_errno(err, EMFILE);
-	return error_hint(error_stage(err, STAGE_OPEN),
-			  "raise ulimit -Hn, or watch fewer events or threads");
-}
-
-struct perf_call open_call(const struct planned *p, const struct slot *slot)
+struct perf_call open_call(const struct planned *p, const struct slot *slot, int group_fd)
 {
 	return (struct perf_call){
 		.attr = p->attr,
 		.probe_text = p->event->probe_text,
 		.pid = slot->subject,
 		.cpu = slot->cpu,
-		.group_fd = p->leader == p ? -1 : p->leader->slots[slot - p->slots].fd,
+		.group_fd = group_fd,
 		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
 	};
 }
 
-/* Filters see global pids, which a process in a pid namespace cannot know; its name must do. */
-char *open_self_filter(const struct numbers *tids)
+static struct perf_call member_call(const struct fds *fds, const struct planned *p, size_t index)
 {
-	AUTO_FREE char *comm = procfs_comm(PROCFS, PROCFS_SELF);
-	char *filter = NULL;
-
-	if (procfs_in_pid_namespace(PROCFS))
-		return mem_printf("comm != \"%s\"", comm ? comm : program_invocation_short_name);
-	for (size_t i = 0; i < tids->count; i++)
-		mem_append(&filter, "%scommon_pid != %d", i ? " && " : "", tids->items[i]);
-	return filter;
-}
-
-static struct error *expand_filter(const char *text, int command_pid, char **filter)
-{
-	*filter = mem_strdup("");
-	for (const char *at; (at = strstr(text, "$PID")); text = at + strlen("$PID")) {
-		if (!command_pid)
-			return error_hint(error_new(ERROR_REQUEST,
-						    "the filter has $PID, but there is no command"),
-					  "give a command, or write the pid as a number");
-		if (procfs_in_pid_namespace(PROCFS))
-			return error_hint(error_new(ERROR_SYSTEM,
-						    "filters take global pids, and in this pid "
-						    "namespace the one for $PID is unknown"),
-					  "filter on comm, or run outside the pid namespace");
-		mem_append(filter, "%.*s%d", (int)(at - text), text, command_pid);
-	}
-	mem_append(filter, "%s", text);
-	return NULL;
-}
-
-static struct error *build_filter(struct planned *p, const struct opening *opening)
-{
-	const char *text = p->event->filter;
-	AUTO_FREE char *own = NULL;
-	struct error *err = text ? expand_filter(text, opening->command_pid, &own) : NULL;
-
-	if (err)
-		return error_stage(err, STAGE_FILTER);
-	if (!p->hides_self)
-		p->filter = TAKE(own);
-	else if (own)
-		p->filter = mem_printf("(%s) && %s", own, opening->self_filter);
-	else
-		p->filter = mem_strdup(opening->self_filter);
-	return NULL;
+	return open_call(p, &p->slots[index],
+			 p->leader == p ? -1 : fds_at(fds, &p->leader->slots[index])->fd);
 }
 
 /* Threads may exit between the scan and the open, unless the user has named them. */
@@ -107,33 +35,34 @@ static bool may_have_gone(const struct planned *p, const struct slot *slot)
 	return target->kind == TARGET_TASKS && !numbers_contain(&target->tids, slot->subject);
 }
 
-static struct error *set_up(const struct planned *p, struct slot *slot)
+static struct error *set_up(const struct planned *p, struct event_fd *fd)
 {
 	if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
-		ioctl(slot->fd, PERF_IOC_DISABLE, 0);
-	if (p->filter && ioctl(slot->fd, PERF_IOC_SET_FILTER, p->filter))
+		ioctl(fd->fd, PERF_IOC_DISABLE, 0);
+	if (p->filter && ioctl(fd->fd, PERF_IOC_SET_FILTER, p->filter))
 		return diagnose_filter(p->event, errno);
-	if (ioctl(slot->fd, PERF_IOC_ID, &slot->id))
+	if (ioctl(fd->fd, PERF_IOC_ID, &fd->id))
 		return error_errno(ERROR_SYSTEM, errno, "cannot get the event's id");
 	return NULL;
 }
 
-static void close_group(struct planned *leader, size_t index)
+static void close_group(const struct fds *fds, struct planned *leader, size_t index)
 {
 	for (struct planned *p = leader; p; p = p->sibling)
-		scope_close(&p->slots[index].fd);
+		scope_close(&fds_at(fds, &p->slots[index])->fd);
 }
 
 /* Opens one fd of each member, back to back. Returns 0, or the errno that *@p got. */
-static int try_group(struct planned *leader, size_t index, struct planned **p)
+static int try_group(const struct fds *fds, struct planned *leader, size_t index,
+		     struct planned **p)
 {
 	for (*p = leader; *p; *p = (*p)->sibling) {
-		struct perf_call call = open_call(*p, &(*p)->slots[index]);
+		struct perf_call call = member_call(fds, *p, index);
 		int fd = perf_open(&call);
 
 		if (fd < 0)
 			return -fd;
-		(*p)->slots[index].fd = fd;
+		fds_at(fds, &(*p)->slots[index])->fd = fd;
 	}
 	return 0;
 }
@@ -143,26 +72,27 @@ static int try_group(struct planned *leader, size_t index, struct planned **p)
  * swap their inherited contexts, and the next member is refused. Starting again
  * gets past that, and takes back the half-made group that the new thread has.
  */
-static struct error *open_group_once(struct planned *leader, size_t index, struct planned **failed)
+static struct error *open_group_once(const struct fds *fds, struct planned *leader, size_t index,
+				     struct planned **failed)
 {
 	bool may_race =
 		leader->event->target->kind == TARGET_TASKS && leader->attr.flags & ATTR_INHERIT;
 	struct error *err = NULL;
 	int code, attempts = 0;
 
-	while ((code = try_group(leader, index, failed))) {
-		struct perf_call call = open_call(*failed, &(*failed)->slots[index]);
+	while ((code = try_group(fds, leader, index, failed))) {
+		struct perf_call call = member_call(fds, *failed, index);
 		bool raced = may_race && *failed != leader && (code == EINVAL || code == ENODEV);
 		bool gone = code == ESRCH && may_have_gone(leader, &leader->slots[index]);
 
 		if (!gone && (!raced || ++attempts == GROUP_ATTEMPTS))
 			return diagnose_open(*failed, &call, code);
-		close_group(leader, index);
+		close_group(fds, leader, index);
 		if (gone)
 			return NULL;
 	}
 	for (struct planned *p = leader; p && !err; p = p->sibling)
-		err = set_up(*failed = p, &p->slots[index]);
+		err = set_up(*failed = p, fds_at(fds, &p->slots[index]));
 	return err;
 }
 
@@ -174,15 +104,15 @@ static struct error *open_group(struct planned *leader, const struct opening *op
 	bool any_open = !leader->slot_count;
 
 	for (struct planned *p = leader; p && !err; p = p->sibling)
-		err = build_filter(*failed = p, opening);
+		err = filter_build(*failed = p, &opening->filter_facts);
 	for (size_t i = 0; !err && i < leader->slot_count; i++) {
-		err = open_group_once(leader, i, failed);
-		any_open |= leader->slots[i].fd >= 0;
+		err = open_group_once(opening->fds, leader, i, failed);
+		any_open |= fds_at(opening->fds, &leader->slots[i])->fd >= 0;
 	}
 	if (err || any_open)
 		return err;
 
-	struct perf_call call = open_call(leader, leader->slots);
+	struct perf_call call = open_call(leader, leader->slots, -1);
 
 	return diagnose_open(*failed = leader, &call, ESRCH);
 }
@@ -190,7 +120,7 @@ static struct error *open_group(struct planned *leader, const struct opening *op
 /* After the exec it is too late for a new plan, so an event with a fallback is tried before. */
 static struct error *try_early(const struct planned *p)
 {
-	struct perf_call call = open_call(p, p->slots);
+	struct perf_call call = open_call(p, p->slots, -1);
 	int code = p->event->fallback ? perf_try(&call) : 0;
 
 	return code ? diagnose_open(p, &call, code) : NULL;
@@ -206,13 +136,14 @@ static bool is_unsupported(const struct error *err)
 static bool is_own_fault(const struct error *err)
 {
 	return is_unsupported(err) || err->code == EINVAL || err->code == EPERM ||
-	       err->code == EBUSY || err->code == EILSEQ || err->code == 524;
+	       err->code == EBUSY || err->code == EILSEQ || err->code == ENOTSUPP;
 }
 
-static void skip(struct planned *p, struct error *reason, struct warnings *skipped)
+static void skip(const struct fds *fds, struct planned *p, struct error *reason,
+		 struct warnings *skipped)
 {
 	plan_for_each_slot(slot, p)
-		scope_close(&slot->fd);
+		scope_close(&fds_at(fds, slot)->fd);
 	p->skipped = true;
 	warnings_put(skipped, reason);
 }
@@ -252,7 +183,7 @@ static struct error *handle_refusal(const struct plan *plan, struct planned *p, 
 		opening->replace = p;
 	if (opening->replace || !skippable)
 		return err;
-	skip(p, err, skipped);
+	skip(opening->fds, p, err, skipped);
 	return NULL;
 }
 
@@ -281,34 +212,4 @@ struct error *open_events(struct plan *plan, struct opening *opening)
 			return err;
 	}
 	return NULL;
-}
-
-/* Backwards, so that members are ready when their leader starts. */
-struct error *open_enable(struct plan *plan, enum start when)
-{
-	for (size_t i = plan->event_count; i--;) {
-		struct planned *p = &plan->events[i];
-
-		if (p->start != when)
-			continue;
-		plan_for_each_slot(slot, p) {
-			if (slot->fd < 0)
-				continue;
-			if (ioctl(slot->fd, PERF_IOC_ENABLE, 0))
-				return error_stage(
-					event_blame(p->event, error_errno(ERROR_SYSTEM, errno,
-									  "cannot enable it")),
-					STAGE_ENABLE);
-			p->start = START_NEVER;
-		}
-	}
-	return NULL;
-}
-
-void open_disable(const struct plan *plan)
-{
-	plan_for_each(p, plan)
-		plan_for_each_slot(slot, p)
-			if (slot->fd >= 0)
-				ioctl(slot->fd, PERF_IOC_DISABLE, 0);
 }

@@ -1,30 +1,22 @@
-/* Carrying a plan out: opening, filtering and switching its events. */
+/* Carrying a plan out: opening and filtering its events. */
 #pragma once
 
 #include "lib/host/perf_call.h"
-#include "lib/plan/plan.h"
+#include "lib/live/fds.h"
+#include "lib/live/filter.h"
 
 struct opening {
-	bool after_exec;	 /* which of the plan's events to open */
-	int command_pid;	 /* for $PID; 0 if there is no command */
-	const char *self_filter; /* for the events that hide perf2json's own calls */
+	bool after_exec; /* which of the plan's events to open */
+	struct fds *fds;
+	struct filter_facts filter_facts;
 	struct warnings *warnings;
 
 	/* Set with an error that a new plan gets past: by a fallback, or without the event. */
 	struct planned *replace;
 };
 
-/* Raises the soft limit on fds, if the plan needs that. */
-struct error *open_reserve_fds(const struct plan *plan);
-
-/* Opens and filters. A thread that has gone, or a glob's refused match, is left without fds. */
+/* A thread that has gone, or a glob's match that the kernel refuses, is left without fds. */
 struct error *open_events(struct plan *plan, struct opening *opening);
 
-struct perf_call open_call(const struct planned *p, const struct slot *slot);
-
-/* The filter that hides the calls of this process's @tids. The caller frees it. */
-char *open_self_filter(const struct numbers *tids);
-
-/* Enables the open events that start @when. Each starts only once. */
-struct error *open_enable(struct plan *plan, enum start when);
-void open_disable(const struct plan *plan);
+/* The call that opens @slot of @p. @group_fd is that of its leader's slot, or -1. */
+struct perf_call open_call(const struct planned *p, const struct slot *slot, int group_fd);

@@ -2,44 +2,46 @@
  * The thread that prints. It is the only one that may wait for stdout. It takes
  * passes from the queue, decides how far time order is safe, and when the queue
  * closes, ends the stream.
+ *
+ * It also does all that is done on a timer while nothing happens, since it has
+ * the policy SCHED_BATCH, and so its wakeups preempt no other task.
  */
 #pragma once
 
-#include <semaphore.h>
-
-#include "lib/live/gather.h"
-
-/*
- * A record becomes visible in its ring a little after it is stamped: some
- * microseconds, unless its virtual CPU is paused. It has this long to show up.
- */
-#define ORDER_HOLD (20 * NS_PER_MS)
+#include "lib/live/status.h"
+#include "lib/pipeline/pipeline.h"
 
 struct print_thread {
 	struct pipeline *pipeline; /* the thread closes it */
-	struct session *session;
-	struct queue queue;
-	int wake_fd; /* an eventfd, written when the queue has room, and when a flag below is set */
+	struct drain drain;
+	struct status status;
+	int output_fd;
+	int wake_fd; /* an eventfd, written when the queue has room, and with ->satisfied */
 	int tid;
 
-	/* The draining thread sets these before its first pass, and before it closes the queue. */
+	/* The capturing thread sets these before its first pass, and before it closes the queue. */
 	struct pipeline_start start;
 	struct error *err;
-	bool ever_full;
 
-	/* The print thread's news. */
-	_Atomic u64 records, lost;
-	atomic_bool satisfied; /* more records would be in vain */
-	atomic_bool finished;
+	/* Set when more records would be in vain, or none can come. */
+	atomic_bool satisfied;
 
 	/* Private. */
 	pthread_t thread;
 	sem_t running;
+	atomic_bool is_raised;
+	bool warned_of_reader;
 };
 
-/* Starts the thread, and returns once ->tid is set. */
+/* Starts the thread, and that of the status line if one is wanted. Returns once ->tid is set. */
 struct error *print_thread_start(struct print_thread *printing, struct pipeline *pipeline,
-				 struct session *session);
+				 struct session *session, int output_fd);
+
+/* How often the rings must be looked at, for no record to wait longer than --latency. */
+u64 print_thread_tick(const struct session *s);
+
+/* Gives the thread a larger share of the CPUs, if it has fallen behind. */
+void print_thread_help(struct print_thread *printing);
 
 /* Waits for the thread, after queue_close(), and returns the error to exit with. */
 struct error *print_thread_join(struct print_thread *printing);

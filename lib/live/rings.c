@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/diagnose/diagnose.h"
-#include "lib/live/open.h"
+#include "lib/host/perf_call.h"
 
 /* By default a ring has 8 MiB, or less if there are many, but not under 512 KiB for that reason. */
 #define RING_BYTES_MAX (8 << 20)
@@ -15,24 +15,30 @@
 struct writer {
 	const struct planned *event;
 	const struct slot *slot;
+	int fd;
 };
 
-static u64 default_pages(const struct plan *plan, const struct limits *limits)
+u64 rings_default_pages(size_t count, const struct limits *limits)
 {
-	size_t rings = plan->ring_count;
-	u64 bytes = RING_BYTES_MAX;
+	u64 bytes = RING_BYTES_MAX, free_space = limits_free_address_space();
 
-	/* Its own events come last, so if this one leads, no event writes to any ring. */
-	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
-		return 1;
-	while (bytes > RING_BYTES_MIN && rings * bytes > TOTAL_BYTES)
+	while (bytes > RING_BYTES_MIN && count * bytes > TOTAL_BYTES)
 		bytes /= 2;
 
 	u64 pages = max_u64(bytes / limits->page_size, 1);
+	u64 budget = min_u64(limits_ring_budget(limits), free_space / 4 / limits->page_size);
 
-	while (pages > 1 && rings * (pages + 1) > limits_ring_budget(limits))
+	while (pages > 1 && count * (pages + 1) > budget)
 		pages /= 2;
 	return pages;
+}
+
+/* perf2json's own events come last, so if a ROLE_LIFETIME is first, no ring gets any record. */
+static u64 default_pages(const struct plan *plan, const struct limits *limits)
+{
+	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
+		return 1;
+	return rings_default_pages(plan->ring_count, limits);
 }
 
 /* Only the owner's watermark counts, so the keeper sets it without touching the user's attr. */
@@ -65,7 +71,7 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 		if (!writers[i].slot)
 			continue;
 
-		int fd = writers[i].slot->fd;
+		int fd = writers[i].fd;
 
 		if (plan->rings[i].has_keeper)
 			fd = rings->keepers[i] = open_keeper(&writers[i], rings->pages * page_size);
@@ -85,13 +91,15 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 	return 0;
 }
 
-static struct error *redirect(const struct rings *rings, const struct planned *p)
+static struct error *redirect(const struct rings *rings, const struct fds *fds,
+			      const struct planned *p)
 {
 	plan_for_each_slot(slot, p) {
-		if (slot->fd < 0 || slot->ring == NO_RING ||
-		    slot->fd == rings->items[slot->ring].fd)
+		int fd = fds_at(fds, slot)->fd;
+
+		if (fd < 0 || slot->ring == NO_RING || fd == rings->items[slot->ring].fd)
 			continue;
-		if (ioctl(slot->fd, PERF_IOC_SET_OUTPUT, (long)rings->items[slot->ring].fd))
+		if (ioctl(fd, PERF_IOC_SET_OUTPUT, (long)rings->items[slot->ring].fd))
 			return error_hint(error_stage(error_errno(ERROR_SYSTEM, errno,
 								  "the event cannot share a ring"),
 						      STAGE_SET_OUTPUT),
@@ -100,8 +108,8 @@ static struct error *redirect(const struct rings *rings, const struct planned *p
 	return NULL;
 }
 
-struct error *rings_map(struct rings *rings, const struct plan *plan, bool after_exec, u64 pages,
-			const struct limits *limits)
+struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
+			bool after_exec, u64 pages, const struct limits *limits)
 {
 	AUTO_FREE struct writer *writers = mem_array(plan->ring_count, sizeof(*writers));
 	struct error *err = NULL;
@@ -117,12 +125,12 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, bool after
 	}
 	plan_for_each(p, plan)
 		plan_for_each_slot(slot, p)
-			if (slot->fd >= 0 && slot->ring != NO_RING &&
+			if (fds_at(fds, slot)->fd >= 0 && slot->ring != NO_RING &&
 			    !rings->items[slot->ring].header && !writers[slot->ring].slot)
-				writers[slot->ring] = (struct writer){ p, slot };
+				writers[slot->ring] =
+					(struct writer){ p, slot, fds_at(fds, slot)->fd };
 
-	/* This user's other processes draw on the same budget, by an amount that only trying shows.
-	 */
+	/* This user's other processes draw on the same budget, and only trying shows how much. */
 	while ((code = map_all(rings, plan, writers, limits->page_size, &failed))) {
 		if (pages || rings->pages == 1 || (code != EPERM && code != ENOMEM))
 			return diagnose_mmap(writers[failed].event, writers[failed].slot, code,
@@ -131,7 +139,7 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, bool after
 	}
 	plan_for_each(p, plan)
 		if (!err && p->after_exec == after_exec)
-			err = event_blame(p->event, redirect(rings, p));
+			err = event_blame(p->event, redirect(rings, fds, p));
 	return err;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/host/limits.h"
-#include "lib/plan/plan.h"
+#include "lib/live/fds.h"
 #include "ring.h"
 
 struct rings {
@@ -12,8 +12,11 @@ struct rings {
 	u64 pages; /* of each */
 };
 
+/* The data pages that each of @count rings has by default. */
+u64 rings_default_pages(size_t count, const struct limits *limits);
+
 /* Serves the open events that have @after_exec. With @pages 0, it takes the most that fit. */
-struct error *rings_map(struct rings *rings, const struct plan *plan, bool after_exec, u64 pages,
-			const struct limits *limits);
+struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
+			bool after_exec, u64 pages, const struct limits *limits);
 
 void rings_free(struct rings *rings);

@@ -33,6 +33,9 @@ struct error *run_capture(struct run *run);
 /* Opens the events, runs nothing, and prints the one line of "perf2json explain". */
 struct error *run_explain(struct run *run);
 
+/* Returns the faults of the request that only planning finds. It starts and opens nothing. */
+struct error *run_vet(const struct run_setup *setup);
+
 /* The command's exit status if the run ended because the command did; otherwise 0. */
 int run_status(const struct run *run);
 

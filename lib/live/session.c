@@ -1,13 +1,14 @@
 #include "lib/live/session.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
-#include "attr_parse.h"
 #include "lib/base/clock.h"
 #include "lib/diagnose/lint.h"
 #include "lib/host/cpus.h"
 #include "lib/host/procfs.h"
-#include "lib/json/jsonw.h"
+#include "lib/host/workload.h"
+#include "lib/live/default_clock.h"
 #include "lib/live/open.h"
 #include "lib/live/variable.h"
 #include "lib/plan/own_events.h"
@@ -31,6 +32,7 @@ void session_init(struct session *s, const struct options *options, const struct
 {
 	*s = (struct session){ .options = options, .request = request };
 	getrlimit(RLIMIT_NOFILE, &s->old_fd_limit);
+	numbers_add(&s->own_tids, getpid());
 	copies_make(&s->copies, &request->events);
 	while (warnings && warnings->first)
 		warnings_put(&s->warnings, warnings_take(warnings));
@@ -107,17 +109,16 @@ static struct error *make_plan(struct session *s)
 		.symbols = options->symbols,
 		.delayed = options->delay,
 		.format_lost = !options->exact && perf_supports(0, PERF_FORMAT_LOST),
+		.per = options->per,
 		.online = &s->online,
 		.max_thread_rings =
 			options->pages ? THREAD_RINGS_MAX : min_u64(THREAD_RINGS_MAX, affordable),
 	};
 
-	plan_free(&s->plan);
-
 	struct error *err = plan_build(&s->plan, &s->copies.events, &wishes);
 
 	if (!err)
-		err = open_reserve_fds(&s->plan);
+		err = fds_init(&s->fds, &s->plan);
 	if (!err)
 		err = place_variables(s, false, false);
 
@@ -130,6 +131,7 @@ static void replace_event(struct session *s, size_t index, struct error *reason)
 {
 	const struct event *event = s->copies.events.items[index];
 
+	fds_free(&s->fds);
 	plan_free(&s->plan);
 	if (event->fallback) {
 		struct error *warning = warnings_add(&s->warnings, "%s; using the fallback %s",
@@ -144,45 +146,74 @@ static void replace_event(struct session *s, size_t index, struct error *reason)
 	copies_drop(&s->copies, index);
 }
 
+static struct filter_facts filter_facts(const struct session *s)
+{
+	return (struct filter_facts){ s->command.pid, &s->options->target, s->self_filter };
+}
+
 static struct error *open_phase(struct session *s, bool after_exec, struct planned **replace)
 {
 	AUTO(warnings_free) struct warnings warnings = { 0 };
-	struct opening opening = { after_exec, s->command.pid, s->self_filter, &warnings };
+	struct opening opening = { after_exec, &s->fds, filter_facts(s), &warnings };
 	struct error *err = open_events(&s->plan, &opening);
 
 	*replace = opening.replace;
 	while (!err && warnings.first)
 		warnings_put(&s->warnings, warnings_take(&warnings));
 	return err ? err
-		   : rings_map(&s->rings, &s->plan, after_exec, s->options->pages, &s->limits);
+		   : rings_map(&s->rings, &s->plan, &s->fds, after_exec, s->options->pages,
+			       &s->limits);
 }
 
-struct error *session_open(struct session *s, int other_tid)
+void session_hide_thread(struct session *s, int tid)
 {
-	AUTO_NUMBERS struct numbers self = { 0 };
+	if (tid)
+		numbers_add(&s->own_tids, tid);
+}
+
+struct error *session_plan(struct session *s)
+{
 	struct error *err = resolve_targets(s);
-	struct planned *replace = NULL;
 
 	if (err)
 		return err;
 	cpus_online(CPUS_ROOT, &s->online);
-	limits_read(PROCFS, &s->limits);
-	numbers_add(&self, getpid());
-	if (other_tid)
-		numbers_add(&self, other_tid);
-	s->self_filter = open_self_filter(&self);
+	monitor_init(&s->monitor, &s->online);
+	s->limits = *limits_of_host();
+	s->self_filter = filter_hiding(&s->own_tids);
 	if (!s->options->exact)
 		own_events_add(&s->copies.events, &s->copies.targets, s->options->symbols,
 			       s->command.pid);
 	err = resolve_targets(s); /* now those of the added events */
+	return err ? err : make_plan(s);
+}
 
-	while (!err && !(err = make_plan(s))) {
-		s->clock_offset = s->plan.has_clock ? -procfs_time_offset(PROCFS, s->plan.clock)
-						    : perf_clock_offset();
-		err = open_phase(s, false, &replace);
-		if (!replace)
-			break;
-		replace_event(s, replace - s->plan.events, TAKE(err));
+struct error *session_vet(struct session *s)
+{
+	const struct strings *command = &s->options->command;
+
+	if (command->count && !(s->command.path = workload_find_program(command->items[0])))
+		return NULL;
+	s->command.pid = command->count ? getpid() : 0;
+
+	struct error *err = session_plan(s);
+	struct filter_facts facts = filter_facts(s);
+
+	plan_for_each(p, &s->plan)
+		if (!err)
+			err = event_blame(p->event, filter_build(p, &facts));
+	s->command.pid = 0;
+	return err;
+}
+
+struct error *session_open(struct session *s)
+{
+	struct error *err = session_plan(s);
+	struct planned *replace = NULL;
+
+	while (!err && (err = open_phase(s, false, &replace)) && replace) {
+		replace_event(s, replace - s->plan.events, err);
+		err = make_plan(s);
 	}
 	if (!err)
 		lint_plan(&s->plan,
@@ -210,49 +241,25 @@ struct error *session_open_after_exec(struct session *s, bool loaded)
 	return err ? err : open_phase(s, true, &replace);
 }
 
+void session_find_clock(struct session *s)
+{
+	s->clock_offset = s->plan.has_clock ? -procfs_time_offset(PROCFS, s->plan.clock)
+					    : default_clock_offset();
+}
+
 u64 session_now(const struct session *s)
 {
 	return clock_read(s->plan.has_clock ? s->plan.clock : CLOCK_MONOTONIC_RAW) +
 	       s->clock_offset;
 }
 
-static json_t *event_json(const struct session *s, const struct event *event,
-			  const struct planned *p)
-{
-	json_t *added = p ? attr_additions_to_json(&p->attr, &event->attr) : json_object();
-	s64 fds = 0;
-
-	if (p && p->per_cpu)
-		json_object_set_new(added, "per_cpu_fds", json_true());
-	if (p && p->hides_self)
-		json_object_set_new(added, "filter", json_text(s->self_filter));
-	if (p && p->after_exec)
-		json_object_set_new(added, "opened_after_exec", json_true());
-	for (size_t i = 0; p && i < p->slot_count; i++)
-		fds += p->slots[i].fd >= 0;
-	return json_pack("{so so so sI}", "name", json_text(event->name), "attr",
-			 attr_event_to_json(event, s->request->sources.pmu_root), "added", added,
-			 "fds", fds);
-}
-
-json_t *session_events_json(const struct session *s, bool own)
-{
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < s->copies.events.count; i++) {
-		const struct event *event = s->copies.events.items[i];
-		const struct planned *p = i < s->plan.event_count ? &s->plan.events[i] : NULL;
-
-		if ((event->role != ROLE_REQUESTED) == own && !(p && p->skipped))
-			json_array_append_new(list, event_json(s, event, p));
-	}
-	return list;
-}
-
 void session_free(struct session *s)
 {
 	command_free(&s->command);
 	rings_free(&s->rings);
+	fds_free(&s->fds);
+	monitor_free(&s->monitor);
+	numbers_free(&s->own_tids);
 	plan_free(&s->plan);
 	copies_free(&s->copies);
 	setrlimit(RLIMIT_NOFILE, &s->old_fd_limit);

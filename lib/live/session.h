@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "lib/live/command.h"
+#include "lib/live/monitor.h"
 #include "lib/live/rings.h"
 #include "lib/plan/copies.h"
 #include "request.h"
@@ -16,7 +17,10 @@ struct session {
 	struct numbers online;
 	struct limits limits;
 	struct plan plan;
+	struct fds fds;
 	struct rings rings;
+	struct monitor monitor;
+	struct numbers own_tids;
 	char *self_filter;
 	s64 clock_offset; /* from the clock that we can read to that of the records */
 	struct warnings warnings;
@@ -30,18 +34,27 @@ void session_init(struct session *s, const struct options *options, const struct
 /* Forks the command, if there is one, and holds it. Call this before any thread is made. */
 struct error *session_fork(struct session *s);
 
-/* Opens all that can be opened before the command's exec. @other_tid is a second thread, or 0. */
-struct error *session_open(struct session *s, int other_tid);
+/* Names a thread of perf2json's, besides the first, whose calls are to be filtered out. */
+void session_hide_thread(struct session *s, int tid);
+
+/* Resolves the targets and makes the plan, but opens nothing. session_open() starts with this. */
+struct error *session_plan(struct session *s);
+
+/* Plans, with this process standing in for the command, and builds the filters. */
+struct error *session_vet(struct session *s);
+
+/* Opens all that can be opened before the command's exec. */
+struct error *session_open(struct session *s);
 
 bool session_opens_after_exec(const struct session *s);
 
 /* Opens the rest. Unless the command is @loaded, that is only a trial. */
 struct error *session_open_after_exec(struct session *s, bool loaded);
 
+/* Once there is a plan, prepares for session_now(). */
+void session_find_clock(struct session *s);
+
 /* The present, on the clock of the records. */
 u64 session_now(const struct session *s);
-
-/* The requested events, or perf2json's @own, as explain and START show them. */
-json_t *session_events_json(const struct session *s, bool own);
 
 void session_free(struct session *s);

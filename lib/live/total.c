@@ -1,46 +1,173 @@
 #include "lib/live/total.h"
 
-static bool read_slot(const struct planned *p, const struct slot *slot, u8 *buffer, size_t size,
-		      struct total *part)
+#include <errno.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/idmap.h"
+
+/* How long a thread may take to make or tear down its copy of a group. */
+#define SETTLE_TIME (500 * NS_PER_MS)
+#define SETTLE_STEP_US 20
+
+/* A total while it is added up. The fds of one subject come one after another. */
+struct sum {
+	struct total total;
+	int subject;
+	u64 subject_enabled;
+};
+
+static size_t read_size(const struct planned *p)
 {
-	ssize_t got = slot->fd < 0 ? 0 : read(slot->fd, buffer, size);
+	return 3 * sizeof(u64) * (1 + p->leader->group_size);
+}
+
+static enum total_outcome read_once(const struct planned *p, struct event_fd *fd, u8 *buffer)
+{
+	ssize_t got = read(fd->fd, buffer, read_size(p));
+
+	if (got < 0 && errno == ECHILD)
+		return TOTAL_UNSETTLED;
+
 	struct cursor c = cursor_over((struct bytes){ buffer, got > 0 ? got : 0 });
 	struct counts counts = counts_open(&c, p->attr.read_format);
 	size_t position = p->attr.read_format & PERF_FORMAT_GROUP ? p->position : 0;
 
-	if (position >= counts.members)
-		return false;
+	if (got <= 0 || position >= counts.members)
+		return TOTAL_EVICTED;
 	while (position--)
 		counts_next(&counts);
-	*part = (struct total){ counts_next(&counts), counts.time_enabled, counts.time_running };
-	return true;
+	fd->count = counts_next(&counts);
+	fd->time_enabled = counts.time_enabled;
+	fd->time_running = counts.time_running;
+	return TOTAL_READ;
 }
 
-/* Each of a task's per-CPU fds is enabled for the task's whole time, so that counts only once. */
-bool total_read(struct planned *p, struct total *total)
+/* While a thread exits, its copy of a group lacks members, and the kernel will not add it up. */
+static enum total_outcome read_settled(const struct planned *p, struct event_fd *fd, u8 *buffer)
 {
-	size_t size = 3 * sizeof(u64) * (1 + p->leader->group_size);
-	AUTO_FREE u8 *buffer = mem_alloc(size);
-	const struct slot *last = NULL;
-	u64 task_enabled = 0;
-	struct total part;
+	enum total_outcome outcome = read_once(p, fd, buffer);
 
-	*total = (struct total){ 0 };
-	plan_for_each_slot(slot, p) {
-		if (!read_slot(p, slot, buffer, size, &part))
-			continue;
-		if (!last)
-			total->count.id = slot->id;
-		else if (slot->subject != last->subject || !target_is_task(p->event->target))
-			task_enabled = 0;
-		slot->lost = part.count.lost;
-		total->count.value += part.count.value;
-		total->count.lost += part.count.lost;
-		total->time_running += part.time_running;
-		total->time_enabled += max_u64(part.time_enabled, task_enabled) - task_enabled;
-		task_enabled = max_u64(part.time_enabled, task_enabled);
-		last = slot;
+	if (outcome == TOTAL_UNSETTLED && !fd->is_unreadable) {
+		u64 deadline = clock_now() + SETTLE_TIME;
+
+		while (outcome == TOTAL_UNSETTLED && clock_now() < deadline) {
+			usleep(SETTLE_STEP_US);
+			outcome = read_once(p, fd, buffer);
+		}
 	}
-	total->time_enabled = max_u64(total->time_enabled, total->time_running);
-	return last;
+	fd->is_unreadable = outcome != TOTAL_READ;
+	return outcome;
+}
+
+enum total_outcome total_read(const struct planned *p, const struct fds *fds)
+{
+	AUTO_FREE u8 *buffer = mem_alloc(read_size(p));
+	enum total_outcome worst = TOTAL_READ;
+	bool any_open = false;
+
+	plan_for_each_slot(slot, p) {
+		struct event_fd *fd = fds_at(fds, slot);
+		enum total_outcome outcome = fd->fd < 0 ? TOTAL_READ : read_settled(p, fd, buffer);
+
+		any_open |= fd->fd >= 0;
+		worst = outcome > worst ? outcome : worst;
+	}
+	return any_open ? worst : TOTAL_NOT_OPEN;
+}
+
+/* Each fd of a task, whatever its CPU or PMU, is enabled for the task's whole time. */
+static void add(struct sum *sum, const struct planned *p, const struct slot *slot,
+		const struct event_fd *fd)
+{
+	struct total *total = &sum->total;
+
+	if (!total->slot) {
+		total->slot = slot;
+		total->count.id = fd->id;
+	}
+	if (slot->subject != sum->subject || !target_is_task(p->event->target))
+		sum->subject_enabled = 0;
+	sum->subject = slot->subject;
+	total->count.value += fd->count.value;
+	total->count.lost += fd->count.lost;
+	total->delta += fd->count.value - fd->printed_value;
+	total->time_running += fd->time_running;
+	total->time_enabled +=
+		max_u64(fd->time_enabled, sum->subject_enabled) - sum->subject_enabled;
+	sum->subject_enabled = max_u64(fd->time_enabled, sum->subject_enabled);
+}
+
+/* The fds are read one after another, so the times can be a little apart. */
+static struct total finish(const struct sum *sum)
+{
+	struct total total = sum->total;
+
+	total.time_enabled = max_u64(total.time_enabled, total.time_running);
+	total.delta = (s64)total.delta < 0 ? 0 : total.delta;
+	return total;
+}
+
+struct total total_sum(const struct planned *p, const struct fds *fds)
+{
+	struct sum sum = { 0 };
+
+	plan_for_each_slot(slot, p)
+		if (fds_at(fds, slot)->fd >= 0 && !slot->is_nested)
+			add(&sum, p, slot, fds_at(fds, slot));
+	return finish(&sum);
+}
+
+/* The time that a task spent on other CPUs is not time that this CPU's count missed. */
+static void share_out_enabled_time(struct total *totals, size_t count, struct total whole)
+{
+	double stretch = (double)whole.time_enabled / (double)whole.time_running;
+
+	for (size_t i = 0; whole.time_running && i < count; i++)
+		totals[i].time_enabled = (u64)((double)totals[i].time_running * stretch);
+}
+
+size_t total_split(const struct planned *p, const struct fds *fds, enum per_mode per,
+		   struct total **totals)
+{
+	AUTO_FREE struct sum *sums = mem_array(p->slot_count, sizeof(*sums));
+	struct idmap by_key = { 0 };
+	size_t count = 0;
+
+	plan_for_each_slot(slot, p) {
+		u32 key = per == PER_EVENT ? 0 : per == PER_CPU ? slot->cpu : slot->subject;
+		struct sum *sum = idmap_get(&by_key, key);
+
+		if (fds_at(fds, slot)->fd < 0)
+			continue;
+		if (!sum)
+			idmap_put(&by_key, key, sum = &sums[count++]);
+		add(sum, p, slot, fds_at(fds, slot));
+	}
+	idmap_clear(&by_key, NULL);
+	*totals = mem_array(count, sizeof(**totals));
+	for (size_t i = 0; i < count; i++)
+		(*totals)[i] = finish(&sums[i]);
+	if (per == PER_CPU && target_is_task(p->event->target))
+		share_out_enabled_time(*totals, count, total_sum(p, fds));
+	return count;
+}
+
+void total_mark_printed(const struct planned *p, const struct fds *fds)
+{
+	plan_for_each_slot(slot, p)
+		fds_at(fds, slot)->printed_value = fds_at(fds, slot)->count.value;
+}
+
+u64 total_lost_now(const struct planned *p, const struct fds *fds)
+{
+	AUTO_FREE u8 *buffer = mem_alloc(read_size(p));
+	u64 lost = 0;
+
+	plan_for_each_slot(slot, p) {
+		struct event_fd own = { fds_at(fds, slot)->fd };
+
+		if (own.fd >= 0 && read_once(p, &own, buffer) == TOTAL_READ)
+			lost += own.count.lost;
+	}
+	return lost;
 }

@@ -1,9 +1,15 @@
 #include "lib/output/console.h"
 
+#include <poll.h>
+
 #include "lib/base/utf8.h"
+#include "lib/host/signals.h"
 #include "lib/json/jsonw.h"
 
 #define ERASE_LINE "\r\033[K"
+
+/* A terminal that is only busy takes more within this time. */
+#define PATIENCE_MS 200
 
 static bool is_capable_terminal(int fd)
 {
@@ -24,9 +30,22 @@ bool console_wants_status(int output_fd)
 	return is_capable_terminal(STDERR_FILENO) && !isatty(output_fd);
 }
 
-static void say(const char *before, const char *text, const char *after)
+static bool await_room(bool matters)
+{
+	struct pollfd fd = { STDERR_FILENO, POLLOUT };
+
+	for (int ready; (ready = poll(&fd, 1, PATIENCE_MS)) <= 0;)
+		if (!ready && (!matters || signals_urgency()))
+			return false;
+	return true;
+}
+
+static void say(bool matters, const char *before, const char *text, const char *after)
 {
 	AUTO_FREE char *all = mem_printf("%s%s%s", before, text, after);
+
+	if (!*all || !await_room(matters))
+		return;
 
 	/* If stderr is broken, there is nowhere left to say so. */
 	if (write(STDERR_FILENO, all, strlen(all)) < 0)
@@ -41,9 +60,9 @@ static void add_printable(char **text, const char *format, const char *part)
 		mem_append(text, format, printable);
 }
 
-static void say_lines(const char *text)
+static void say_lines(bool matters, const char *text)
 {
-	say(is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", text, "\n");
+	say(matters, is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", text, "\n");
 }
 
 void console_report(const struct error *err)
@@ -61,16 +80,29 @@ void console_report(const struct error *err)
 	add_printable(&text, "%s", err->message);
 	for (char *rest = hint; rest;)
 		add_printable(&text, "\n  %s", strsep(&rest, "\n"));
-	say_lines(text);
+	say_lines(true, text);
+}
+
+static void say_sentence(bool matters, const char *sentence)
+{
+	AUTO_FREE char *text = mem_strdup("perf2json: ");
+
+	add_printable(&text, "%s", sentence);
+	say_lines(matters, text);
 }
 
 void console_note(const char *format, ...)
 {
-	AUTO_FREE char *text = mem_strdup("perf2json: ");
-	AUTO_FREE char *note = MEM_FORMAT_ARGS(format);
+	AUTO_FREE char *sentence = MEM_FORMAT_ARGS(format);
 
-	add_printable(&text, "%s", note);
-	say_lines(text);
+	say_sentence(true, sentence);
+}
+
+void console_aside(const char *format, ...)
+{
+	AUTO_FREE char *sentence = MEM_FORMAT_ARGS(format);
+
+	say_sentence(false, sentence);
 }
 
 void console_status(const char *format, ...)
@@ -81,10 +113,10 @@ void console_status(const char *format, ...)
 	add_printable(&text, "%s", status);
 
 	/* With wrapping off, a narrow terminal cuts the line short instead of scrolling. */
-	say(ERASE_LINE "\033[?7l", text, "\033[?7h\r");
+	say(false, ERASE_LINE "\033[?7l", text, "\033[?7h\r");
 }
 
 void console_status_clear(void)
 {
-	say(is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", "", "");
+	say(false, is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", "", "");
 }

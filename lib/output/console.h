@@ -1,6 +1,9 @@
 /*
  * stderr, which is for people. Each call is one write, so any thread may make
  * it, and control bytes in the text never reach the terminal raw.
+ *
+ * Ctrl-S stops a terminal. Errors, warnings and notes then wait for it, unless a
+ * signal has asked perf2json to stop. Everything else is dropped.
  */
 #pragma once
 
@@ -11,6 +14,9 @@ void console_report(const struct error *err);
 
 /* One sentence after "perf2json: ". */
 void console_note(const char *format, ...) PRINTF(1, 2);
+
+/* The same for a sentence that is not worth waiting for. */
+void console_aside(const char *format, ...) PRINTF(1, 2);
 
 /* Whether a status line would be seen, and would not mix with the output on @output_fd. */
 bool console_wants_status(int output_fd);

@@ -84,7 +84,7 @@ static const struct numbers *cpus_of(const struct planned *p, const struct plan_
 	return p->per_cpu || !target_is_task(target) ? options->online : &any;
 }
 
-static void add_slots(struct planned *p, const struct numbers *cpus)
+static void add_slots(struct planned *p, const struct numbers *cpus, size_t *index)
 {
 	const struct numbers *subjects = &p->leader->event->target->subjects;
 
@@ -95,7 +95,7 @@ static void add_slots(struct planned *p, const struct numbers *cpus)
 			.subject = subjects->items[i / cpus->count],
 			.cpu = cpus->items[i % cpus->count],
 			.ring = NO_RING,
-			.fd = -1,
+			.index = (*index)++,
 		};
 }
 
@@ -103,6 +103,7 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 			 const struct plan_options *options)
 {
 	struct idmap firsts = { 0 };
+	size_t slot_count = 0;
 
 	plan->event_count = events->count;
 	plan->events = mem_array(events->count, sizeof(*plan->events));
@@ -128,7 +129,7 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 				  plan->fd_count, PLAN_FDS_MAX),
 			"watch fewer events, or use --all or --cgroup in place of threads");
 	plan_for_each(p, plan) {
-		add_slots(p, cpus_of(p, options));
+		add_slots(p, cpus_of(p, options), &slot_count);
 		if (attr_writes_records(&p->event->attr))
 			assign_rings(plan, p, options->exact, &firsts);
 	}
@@ -139,8 +140,6 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->event_count; i++) {
-		plan_for_each_slot(slot, &plan->events[i])
-			scope_close(&slot->fd);
 		free(plan->events[i].slots);
 		free(plan->events[i].filter);
 	}

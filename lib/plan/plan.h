@@ -15,6 +15,7 @@
 
 struct plan_options {
 	bool exact, unordered, include_self, symbols, delayed;
+	enum per_mode per;
 	bool format_lost;	      /* the kernel has PERF_FORMAT_LOST */
 	const struct numbers *online; /* CPUs */
 	size_t max_thread_rings;      /* with more threads than this, rings are per CPU */
@@ -27,12 +28,12 @@ enum start {
 	START_DELAYED, /* after --delay */
 };
 
-/* One fd. */
+/* One fd to open. */
 struct slot {
 	int subject, cpu; /* the pid and cpu arguments of perf_event_open() */
 	size_t ring;
-	int fd; /* -1 until it is open, and if its thread has gone */
-	u64 id, lost;
+	size_t index;	/* among all the slots of the plan */
+	bool is_nested; /* its cgroup is inside that of another slot, which counts the same */
 };
 
 struct planned {
@@ -47,7 +48,7 @@ struct planned {
 	bool hides_self; /* its filter leaves perf2json's own calls out */
 	bool after_exec; /* it is opened while the command is held just after its exec */
 	bool skipped;	 /* a glob's match that the kernel refused */
-	bool warned_of_rate;
+	bool warned_of_rate, warned_of_count, warned_of_throttle;
 	char *filter; /* as the kernel gets it, once the event is opened */
 	struct slot *slots;
 	size_t slot_count;
@@ -73,11 +74,18 @@ struct plan {
 struct error *plan_build(struct plan *plan, const struct events *events,
 			 const struct plan_options *options);
 
-/* Closes the fds too. */
 void plan_free(struct plan *plan);
 
 /* For plan.c: the additions to every attr, and when each event starts. */
 struct error *plan_additions(struct plan *plan, const struct plan_options *options);
+
+/* Whether a read of @p gives the two times. Under --exact it may not. */
+static inline bool plan_reads_times(const struct planned *p)
+{
+	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+	return (p->attr.read_format & times) == times;
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define plan_for_each(p, plan) \

@@ -1,6 +1,7 @@
 #include "lib/stream/queue.h"
 
 #include <sys/eventfd.h>
+#include <time.h>
 
 struct pass *pass_new(void)
 {
@@ -36,11 +37,29 @@ void pass_free(struct pass *pass)
 	free(pass);
 }
 
+void queue_init_lock(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+
+	/* A kernel may be built without the futexes that this takes. */
+	if (pthread_mutex_init(lock, &attributes))
+		pthread_mutex_init(lock, NULL);
+	pthread_mutexattr_destroy(&attributes);
+}
+
 void queue_init(struct queue *queue, size_t limit, int room_fd)
 {
+	pthread_condattr_t attributes;
+
 	*queue = (struct queue){ .limit = limit, .room_fd = room_fd };
-	pthread_mutex_init(&queue->lock, NULL);
-	pthread_cond_init(&queue->filled, NULL);
+	queue_init_lock(&queue->lock);
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&queue->filled, &attributes);
+	pthread_condattr_destroy(&attributes);
 }
 
 size_t queue_size(struct queue *queue)
@@ -71,11 +90,27 @@ void queue_close(struct queue *queue)
 	pthread_cond_signal(&queue->filled);
 }
 
-struct pass *queue_pop(struct queue *queue)
+bool queue_is_spent(struct queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
-	while (!queue->first && !queue->closed)
-		pthread_cond_wait(&queue->filled, &queue->lock);
+
+	bool spent = queue->closed && !queue->first;
+
+	pthread_mutex_unlock(&queue->lock);
+	return spent;
+}
+
+struct pass *queue_pop(struct queue *queue, u64 deadline)
+{
+	struct timespec until = { (time_t)(deadline / NS_PER_SECOND),
+				  (long)(deadline % NS_PER_SECOND) };
+	int code = 0;
+
+	pthread_mutex_lock(&queue->lock);
+	while (!queue->first && !queue->closed && !code)
+		code = deadline == QUEUE_FOR_EVER
+			       ? pthread_cond_wait(&queue->filled, &queue->lock)
+			       : pthread_cond_timedwait(&queue->filled, &queue->lock, &until);
 
 	struct pass *pass = queue->first;
 	bool was_full = queue->size >= queue->limit;

@@ -19,6 +19,8 @@ struct pass {
 	u64 began, ended; /* on CLOCK_MONOTONIC */
 	u64 time;	  /* when it began, on the clock of the records */
 	bool is_last;	  /* the events were stopped before it */
+	bool is_partial;  /* for lack of memory, it left records in a ring */
+	bool has_gap;	  /* it dropped records that it could not count */
 	struct warnings warnings;
 };
 
@@ -26,7 +28,8 @@ struct queue {
 	pthread_mutex_t lock;
 	pthread_cond_t filled;
 	struct pass *first, *last;
-	size_t size, limit;
+	size_t size;
+	_Atomic size_t limit;
 	bool closed;
 	int room_fd; /* an eventfd, not owned, that is written when a full queue has room again */
 };
@@ -50,8 +53,16 @@ static inline bool queue_is_full(struct queue *queue)
 void queue_push(struct queue *queue, struct pass *pass);
 void queue_close(struct queue *queue);
 
-/* Waits for a pass. Null once the queue is closed and empty. */
-struct pass *queue_pop(struct queue *queue);
+#define QUEUE_FOR_EVER (~0ULL)
+
+/* Waits for a pass. Null at @deadline, on CLOCK_MONOTONIC, or once the queue is spent. */
+struct pass *queue_pop(struct queue *queue, u64 deadline);
+
+/* Whether it is closed and empty. */
+bool queue_is_spent(struct queue *queue);
+
+/* Sets up a lock whose holder borrows the priority of a real-time thread that waits for it. */
+void queue_init_lock(pthread_mutex_t *lock);
 
 /* The queue must be empty. */
 void queue_free(struct queue *queue);

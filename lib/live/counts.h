@@ -1,0 +1,13 @@
+/* What the events counted: the READ lines, and the warnings about counts that fall short. */
+#pragma once
+
+#include "lib/live/session.h"
+#include "lib/stream/queue.h"
+
+/* Adds the READ lines of every counting event, stamped @time. */
+void counts_gather(const struct session *s, const struct catalog *catalog, u64 time,
+		   struct pass *pass);
+
+/* At the end: reads @p for SUMMARY, and warns if it did not run all the time. */
+void counts_settle(const struct session *s, struct planned *p, struct source *source,
+		   struct warnings *warnings);

@@ -1,0 +1,84 @@
+#include "lib/live/fds.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "lib/host/perf_call.h"
+
+/* For the standard streams, pipes and files: the least that will do, and what is comfortable. */
+#define SPARE_FDS_MIN 16
+#define SPARE_FDS 512
+
+static struct error *reserve(const struct plan *plan)
+{
+	u64 need = plan->fd_count + SPARE_FDS_MIN;
+	struct rlimit limit;
+
+	for (size_t i = 0; i < plan->ring_count; i++)
+		need += plan->rings[i].has_keeper;
+	if (getrlimit(RLIMIT_NOFILE, &limit) || need + SPARE_FDS <= limit.rlim_cur)
+		return NULL;
+
+	u64 hard = limit.rlim_max;
+
+	limit.rlim_cur = limit.rlim_max = max_u64(hard, need);
+	if (!setrlimit(RLIMIT_NOFILE, &limit) || need <= hard)
+		return NULL;
+
+	struct error *err = error_new(ERROR_SYSTEM,
+				      "the run needs %llu fds, one for each event, thread and CPU, "
+				      "but the hard limit (RLIMIT_NOFILE) is %llu",
+				      need, hard);
+
+	error_set_errno(err, EMFILE);
+	return error_hint(error_stage(err, STAGE_OPEN),
+			  "raise ulimit -Hn, or watch fewer events or threads");
+}
+
+struct error *fds_init(struct fds *fds, const struct plan *plan)
+{
+	fds->count = plan->fd_count;
+	fds->items = mem_array(fds->count, sizeof(*fds->items));
+	for (size_t i = 0; i < fds->count; i++)
+		fds->items[i].fd = -1;
+	return reserve(plan);
+}
+
+void fds_free(struct fds *fds)
+{
+	for (size_t i = 0; i < fds->count; i++)
+		scope_close(&fds->items[i].fd);
+	free(fds->items);
+	*fds = (struct fds){ 0 };
+}
+
+/* Backwards, so that members are ready when their leader starts. */
+struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when)
+{
+	for (size_t i = plan->event_count; i--;) {
+		struct planned *p = &plan->events[i];
+
+		if (p->start != when)
+			continue;
+		plan_for_each_slot(slot, p) {
+			int fd = fds_at(fds, slot)->fd;
+
+			if (fd < 0)
+				continue;
+			if (ioctl(fd, PERF_IOC_ENABLE, 0))
+				return error_stage(
+					event_blame(p->event, error_errno(ERROR_SYSTEM, errno,
+									  "cannot enable it")),
+					STAGE_ENABLE);
+			p->start = START_NEVER;
+		}
+	}
+	return NULL;
+}
+
+void fds_disable(const struct fds *fds)
+{
+	for (size_t i = 0; i < fds->count; i++)
+		if (fds->items[i].fd >= 0)
+			ioctl(fds->items[i].fd, PERF_IOC_DISABLE, 0);
+}

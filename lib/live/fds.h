@@ -1,0 +1,36 @@
+/* The descriptors of a run: one for each slot of its plan. */
+#pragma once
+
+#include "lib/plan/plan.h"
+#include "lib/record/record.h"
+
+struct event_fd {
+	int fd; /* -1 until it is open, and if its thread has gone */
+	u64 id;
+
+	/* For total.c. */
+	struct count count; /* as last read */
+	u64 time_enabled, time_running;
+	u64 printed_value; /* as of the last READ line */
+	bool is_unreadable;
+};
+
+struct fds {
+	struct event_fd *items;
+	size_t count;
+};
+
+/* Also raises the soft limit on fds, if the plan needs that. */
+struct error *fds_init(struct fds *fds, const struct plan *plan);
+
+/* Closes them. */
+void fds_free(struct fds *fds);
+
+static inline struct event_fd *fds_at(const struct fds *fds, const struct slot *slot)
+{
+	return &fds->items[slot->index];
+}
+
+/* Enables the open events that start @when. Each starts only once. */
+struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when);
+void fds_disable(const struct fds *fds);

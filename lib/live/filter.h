@@ -1,0 +1,19 @@
+/* The filter that the kernel gets: the user's, with $PID filled in, and perf2json left out. */
+#pragma once
+
+#include "lib/plan/plan.h"
+
+struct filter_facts {
+	int command_pid;	     /* 0 if there is no command */
+	const struct target *target; /* of the run as a whole */
+	const char *self_filter;     /* from filter_hiding() */
+};
+
+/* The filter that hides the calls of this process's @tids. The caller frees it. */
+char *filter_hiding(const struct numbers *tids);
+
+/* The filter that leaves out the tasks named @comm. The caller frees it. */
+char *filter_without_comm(const char *comm);
+
+/* Sets @p->filter, which is null if the event has none. */
+struct error *filter_build(struct planned *p, const struct filter_facts *facts);

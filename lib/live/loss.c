@@ -1,0 +1,136 @@
+#include "lib/live/loss.h"
+
+#include "lib/live/counts.h"
+#include "lib/live/total.h"
+
+/* A sample's single words, or a short sideband record, with the LOST that must go before it. */
+#define FIXED_SIZE_MAX 512
+
+/* The deepest branch record of any PMU, at three words and a counter word for each entry. */
+#define BRANCH_STACK_MAX (64 * 32)
+#define CALLCHAIN_MARKERS_MAX 8
+
+static u64 payload_size(const struct trace_format *format)
+{
+	u64 size = 0;
+
+	for (size_t i = 0; format && i < format->field_count; i++)
+		size = max_u64(size, (u64)format->fields[i].offset + format->fields[i].size);
+	return size;
+}
+
+/* The most room that a record of @p can need, leaving out the paths and strings in it. */
+static u64 largest_record(const struct session *s, const struct planned *p)
+{
+	const struct attr *attr = &p->attr;
+	u64 depth = attr->sample_max_stack ? attr->sample_max_stack : s->limits.max_stack;
+	u64 members = attr->read_format & PERF_FORMAT_GROUP ? p->leader->group_size : 1;
+	const struct {
+		u64 bit, size;
+	} parts[] = {
+		{ PERF_SAMPLE_READ, 24 * members },
+		{ PERF_SAMPLE_CALLCHAIN, 8 * (depth + CALLCHAIN_MARKERS_MAX) },
+		{ PERF_SAMPLE_RAW, payload_size(p->event->format) },
+		{ PERF_SAMPLE_BRANCH_STACK, BRANCH_STACK_MAX },
+		{ PERF_SAMPLE_REGS_USER, 8ULL * __builtin_popcountll(attr->sample_regs_user) },
+		{ PERF_SAMPLE_STACK_USER, attr->sample_stack_user },
+		{ PERF_SAMPLE_REGS_INTR, 8ULL * __builtin_popcountll(attr->sample_regs_intr) },
+		{ PERF_SAMPLE_AUX, attr->aux_sample_size },
+	};
+	u64 size = FIXED_SIZE_MAX;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		size += attr->sample_type & parts[i].bit ? parts[i].size : 0;
+	return size;
+}
+
+/* For paths and strings, the largest record that the ring has held is the best guide there is. */
+static bool may_have_overflowed(const struct ring *ring, u64 largest)
+{
+	return !ring->backward && ring->room < max_u64(largest, ring->largest + FIXED_SIZE_MAX / 4);
+}
+
+/*
+ * FORMAT_LOST counts every record that an fd dropped. For a clock it may also
+ * count timer ticks that were missed, so it is believed only if the ring is
+ * full. Returns whether any ring of @p is.
+ */
+static bool add_ring_loss(const struct session *s, const struct planned *p, struct ledger *ledger)
+{
+	u64 largest = largest_record(s, p);
+	bool any_full = false;
+
+	plan_for_each_slot(slot, p) {
+		const struct event_fd *fd = fds_at(&s->fds, slot);
+
+		if (fd->fd < 0 || slot->ring == NO_RING)
+			continue;
+
+		bool full = may_have_overflowed(&s->rings.items[slot->ring], largest);
+
+		if (full || !attr_is_clock(&p->attr))
+			ledger_add_ring_total(ledger, slot->ring, fd->count.lost);
+		any_full |= full;
+	}
+	return any_full;
+}
+
+/* An inherited group's copies add to FORMAT_LOST only once they have exited. */
+static bool counts_all_loss(const struct attr *attr)
+{
+	return attr->read_format & PERF_FORMAT_LOST &&
+	       !(attr->read_format & PERF_FORMAT_GROUP && attr->flags & ATTR_INHERIT);
+}
+
+/* The scheduler's tracepoints may count time, or count for a task that they do not sample. */
+static bool samples_each_count(const struct planned *p)
+{
+	const struct attr *attr = &p->attr;
+
+	if (attr->sample_period != 1 || attr->flags & ATTR_FREQ || attr_is_dummy(attr))
+		return false;
+	if (p->event->probe)
+		return true;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return p->event->tracepoint && strncmp(p->event->tracepoint, "sched:", 6);
+	return attr->type == PERF_TYPE_BREAKPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
+}
+
+/* Gives the ledger what @p's fds say. Returns true if it probably lost records uncounted. */
+static bool settle_source(const struct session *s, struct planned *p, struct pipeline *pipeline)
+{
+	struct source *source = pipeline->catalog.sources[p - s->plan.events];
+	bool saw_all = !pipeline_is_done(pipeline) && !pipeline_is_hurried(pipeline);
+	struct ledger *ledger = &pipeline->ledger;
+
+	counts_settle(s, p, source, &pipeline->warnings);
+
+	bool is_known = source->counted && counts_all_loss(&p->attr);
+	bool in_doubt = add_ring_loss(s, p, ledger) && saw_all && !is_known;
+	bool by_count = in_doubt && source->counted && samples_each_count(p) &&
+			source->count >= source->samples;
+	u64 dropped = max_u64(total_sum(p, &s->fds).count.lost,
+			      by_count ? source->count - source->samples : 0);
+
+	ledger_add_source_total(ledger, source, dropped, !attr_is_clock(&p->attr));
+	if (attr_writes_records(&p->attr) && !(p->attr.read_format & PERF_FORMAT_LOST))
+		ledger_mark_lower_bound(ledger);
+	return in_doubt && !by_count;
+}
+
+void loss_settle(const struct session *s, struct pipeline *pipeline, u64 time)
+{
+	bool uncounted = false;
+
+	plan_for_each(p, &s->plan)
+		uncounted |= settle_source(s, p, pipeline);
+	pipeline_add_unreported_loss(pipeline, time);
+	if (!uncounted)
+		return;
+	ledger_mark_uncounted(&pipeline->ledger);
+	error_hint(warnings_add(&pipeline->warnings, "a ring was full at the end, so records were "
+						     "probably lost that nothing counted"),
+		   "raise --pages; counting them takes PERF_FORMAT_LOST, without an inherited "
+		   "PERF_FORMAT_GROUP");
+}

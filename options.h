@@ -80,15 +80,6 @@ enum {
 
 extern const struct key option_keys[];
 
-/* The same table by its former name, until lib/check calls request_knows_key(). */
-struct option_row {
-	const char *key;
-	char rest[sizeof(struct key) - sizeof(char *)];
-};
-#define option_rows ((const struct option_row *)option_keys)
-#define option_row_count (size_t)(keys_find(option_keys, "quiet") + 1 - option_keys)
-#define event_key_count (size_t)(keys_find(event_keys, "cpu") + 1 - event_keys)
-
 void options_init(struct options *options);
 void options_copy(struct options *to, const struct options *from);
 void options_free(struct options *options);

@@ -9,7 +9,7 @@
 #include "lib/abi/arch.h"
 #include "lib/abi/fields.h"
 #include "lib/abi/generic.h"
-#include "lib/record/layouts.h"
+#include "lib/record/sample_fields.h"
 #include "request.h"
 
 /* Adds @word as code to a list with commas. */
@@ -301,6 +301,20 @@ static void table_records(void)
 	}
 }
 
+static void table_sample(void)
+{
+	HEAD("Key", "Bit of `sample_type`", "Meaning");
+	for (const struct sample_field *field = sample_fields; field->key; field++) {
+		const char *name = names_name(&sample_names, field->bit);
+		AUTO_FREE char *key = mem_printf("`%s`", field->key);
+		AUTO_FREE char *bit = NULL;
+
+		if (name)
+			list_add(&bit, name + strlen(sample_names.prefix));
+		ROW(key, bit, field->doc);
+	}
+}
+
 static void rows_parts(const char *word, const struct part *parts)
 {
 	static const char *const kinds[] = { [PART_NUMBER] = "a number",
@@ -344,6 +358,7 @@ static bool print_table(const char *name)
 		{ "constants", table_constants },   { "registers", table_registers },
 		{ "events", table_events },	    { "records", table_records },
 		{ "parts", table_parts },	    { "man-event-keys", table_man_event_keys },
+		{ "sample", table_sample },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {

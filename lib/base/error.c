@@ -2,19 +2,44 @@
 
 #include <string.h>
 
+/* Input is quoted in errors, and may be of any size. */
+#define TEXT_MAX 2048
+
+static bool is_inside_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* Cuts the middle out of a @text that is too long, since a message has words at both ends. */
+static char *shortened(char *text)
+{
+	size_t length = strlen(text), head = TEXT_MAX / 4, tail = length - TEXT_MAX / 4;
+
+	if (length <= TEXT_MAX)
+		return text;
+	for (int i = 0; i < 3 && is_inside_character(text[head]); i++)
+		head--;
+	for (int i = 0; i < 3 && is_inside_character(text[tail]); i++)
+		tail++;
+
+	AUTO_FREE char *whole = text;
+
+	return mem_printf("%.*s[... %zu bytes ...]%s", (int)head, whole, tail - head, whole + tail);
+}
+
 static struct error *create(enum error_kind kind, char *message)
 {
 	struct error *err = mem_alloc(sizeof(*err));
 
 	err->kind = kind;
-	err->message = message;
+	err->message = shortened(message);
 	return err;
 }
 
 static void replace(char **text, char *with)
 {
 	free(*text);
-	*text = with;
+	*text = shortened(with);
 }
 
 struct error *error_new(enum error_kind kind, const char *format, ...)
@@ -94,7 +119,7 @@ struct error *error_field(struct error *err, const char *field)
 struct error *error_event(struct error *err, const char *event)
 {
 	if (err && !err->event && event)
-		err->event = mem_strdup(event);
+		err->event = shortened(mem_strdup(event));
 	return err;
 }
 

@@ -38,10 +38,12 @@ static void choose_rate(struct event *event, const struct completion *c)
 
 	if (event->asked.rate || !attr_samples(&event->attr))
 		return;
-	if (c->count_only || is_read)
+	if (c->count_only || is_read) {
 		event_name_count_only(event);
-	else if (c->frequency || c->period)
+		event->attr.sample_type = PERF_SAMPLE_TIME; /* for each count's line */
+	} else if (c->frequency || c->period) {
 		terms_set_rate(event, c->frequency ?: c->period, c->frequency);
+	}
 }
 
 void complete_defaults(struct event *event, const struct completion *c)

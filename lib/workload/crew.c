@@ -62,6 +62,7 @@ static bool start_child(struct workload *w, const struct action *first, int *pid
 	if (!child)
 		_exit(!workload_run(w, first));
 	*pid = child;
+	w->has_forked = true;
 	return child > 0 || workload_fail(w, "fork");
 }
 

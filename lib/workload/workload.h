@@ -76,6 +76,7 @@ struct workload {
 	/* How far workload_advance() has come. */
 	const struct action *next;
 	struct crew crew;
+	bool has_forked; /* for the caller to clear */
 };
 
 /* What is wrong with a list of words: a format with one %s, and the word for it. */

@@ -1,0 +1,105 @@
+/*
+ * The memory that the runner shares with perf2json. The runner may make no system call of its
+ * own between steps, so this is the only way that its results, records and signals get out.
+ *
+ * The log is a pipe in memory, with one writer and one reader. Signals have a queue of their
+ * own, since any thread or child of the runner may catch one, at any point of writing the log.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/abi/calls.h"
+#include "lib/abi/perf.h"
+
+#define NO_STEP (-1) /* before the first step */
+#define NO_FD (-1)
+
+enum log_kind {
+	LOG_READY,    /* the events are open, and the first step comes next */
+	LOG_RESULT,   /* of a step on ->fd, with what it read as the payload */
+	LOG_OPENED,   /* ->fd is open as the number ->ret, in the group of the fd ->value */
+	LOG_RELEASED, /* its last descriptor and mapping are gone */
+	LOG_ID,	      /* its id is ->value */
+	LOG_MAPPED,   /* it has made the ring ->ring, of ->value bytes, writable if ->ret */
+	LOG_ATTACHED, /* it writes to ->ring, or to none, from the position ->value there */
+	LOG_DETACHED, /* it has stopped writing to ->ring at the position ->value */
+	LOG_RECORDS,  /* the payload is what ->ring has up to ->value; ->ret bytes went missing */
+	LOG_START,    /* the command is to be let go */
+	LOG_OVER,     /* the script has ended; ->code is not 0 if a step's failure ended it */
+	LOG_STOPPED,  /* the rings have had their last drain */
+	LOG_SIGNAL,   /* perf2json adds these, with a struct caught_signal as the payload */
+};
+
+/* Which part of a step failed. */
+enum failure {
+	FAILED_CALL, /* the step's own */
+	FAILED_OPEN,
+	FAILED_FILTER,
+	FAILED_MMAP,
+	FAILED_SETUP,
+	FAILED_WORK, /* the payload is the workload's gate; for the rest, the evidence */
+	FAILED_ALREADY_OPEN,
+	FAILED_NOT_OPEN,
+	FAILED_NOT_MAPPED,
+	FAILED_SIGNAL_LOOP,
+};
+
+/* Here an "fd" is an index into the runner's table, which has one for each slot of the plan. */
+struct log_entry {
+	u16 kind;
+	u16 failure;
+	s32 step;
+	s32 fd;
+	s32 ring;
+	int code; /* an errno */
+	s64 ret;
+	u64 value;
+	u64 signals; /* how many had been queued before this entry */
+	u64 size;    /* of the payload that follows */
+};
+
+/* What the runner knew of one fd when a call failed. */
+struct fd_state {
+	s32 index; /* NO_FD if there is none */
+	int pid, cpu;
+	bool is_mapped, has_ring;
+	u64 ring_size;
+	struct attr attr;
+};
+
+struct evidence {
+	struct fd_state subject; /* whose call failed; in an open, that may be a member */
+	struct fd_state other;	 /* its leader, or the target of an output */
+	struct attr refused;	 /* by a modify */
+};
+
+struct caught_signal {
+	atomic_bool filled;
+	int number, code, tid, fd;
+	struct perf_trap trap;
+};
+
+#define CHANNEL_SIGNALS 2048
+
+enum command_state {
+	COMMAND_HELD,
+	COMMAND_RUNNING,
+	COMMAND_ENDED,
+};
+
+struct channel {
+	/* From the runner. */
+	_Atomic u64 log_written, signals_queued;
+	atomic_int step;
+	_Atomic u64 step_signals; /* that count toward the limit of this step */
+
+	/* From perf2json, which sends a byte on the runner's socket when the command's changes. */
+	_Atomic u64 log_taken, signals_taken;
+	atomic_int command_state, command_status;
+	atomic_bool stop; /* set before the signal that ends the runner */
+
+	struct caught_signal signals[CHANNEL_SIGNALS];
+	size_t log_size; /* a power of two */
+	u8 log[];
+};

@@ -1,0 +1,12 @@
+/* Matching a step's record against its `expect`. */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/base/value.h"
+
+/*
+ * Null if @actual matches. Otherwise it says where the first difference is, what was expected
+ * there and what was found; the caller frees that.
+ */
+char *expect_miss(const json_t *expected, const struct value *actual);

@@ -1,0 +1,222 @@
+/* From the bytes that the runner took out of a ring to batches of records, each with its event. */
+#include "lib/script/transcript.h"
+#include "ring.h"
+
+#define STILL_WRITING (~0ULL)
+
+static struct source *source_of(const struct transcript *t, s32 fd)
+{
+	return t->pipeline->catalog.sources[t->setup->places[fd].event];
+}
+
+static void add_writer(struct transcript *t, struct known_ring *ring, s32 fd, u64 from)
+{
+	ring->writers = mem_resize(ring->writers, ++ring->writer_count * sizeof(*ring->writers));
+	ring->writers[ring->writer_count - 1] =
+		(struct ring_writer){ fd, t->fds[fd].id, from, STILL_WRITING };
+}
+
+static struct ring_writer *find_writer(struct known_ring *ring, s32 fd)
+{
+	for (size_t i = 0; i < ring->writer_count; i++)
+		if (ring->writers[i].fd == fd && ring->writers[i].until == STILL_WRITING)
+			return &ring->writers[i];
+	return NULL;
+}
+
+void records_follow(struct transcript *t, const struct log_entry *entry)
+{
+	struct ring_writer *writer;
+
+	if (entry->kind == LOG_MAPPED) {
+		*MEM_PUSH(t->rings, t->ring_count) =
+			(struct known_ring){ source_of(t, entry->fd), entry->value, entry->ret };
+		add_writer(t, &t->rings[entry->ring], entry->fd, 0);
+	} else if (entry->kind == LOG_ATTACHED) {
+		add_writer(t, &t->rings[entry->ring], entry->fd, entry->value);
+	} else if (entry->ring >= 0 && (writer = find_writer(&t->rings[entry->ring], entry->fd))) {
+		if (entry->kind == LOG_ID)
+			writer->id = entry->value;
+		else
+			writer->until = entry->value;
+	}
+}
+
+static bool same_layout(const struct attr *a, const struct attr *b, bool is_sample)
+{
+	u64 fields = a->sample_type;
+
+	if (!is_sample) {
+		u64 trailer_a = a->flags & ATTR_SAMPLE_ID_ALL ? fields : 0;
+		u64 trailer_b = b->flags & ATTR_SAMPLE_ID_ALL ? b->sample_type : 0;
+
+		return !((trailer_a ^ trailer_b) & PERF_SAMPLE_TRAILER);
+	}
+	return fields == b->sample_type &&
+	       (!(fields & PERF_SAMPLE_READ) || a->read_format == b->read_format) &&
+	       (!(fields & PERF_SAMPLE_REGS_USER) || a->sample_regs_user == b->sample_regs_user) &&
+	       (!(fields & PERF_SAMPLE_REGS_INTR) || a->sample_regs_intr == b->sample_regs_intr) &&
+	       a->branch_sample_type == b->branch_sample_type;
+}
+
+/* How much the events that may have written a record have in common. */
+enum likeness {
+	LIKE_IN_ALL,
+	LIKE_BUT_FOR_PAYLOAD,
+	UNLIKE,
+};
+
+static enum likeness compare(const struct source *a, const struct source *b, u32 type)
+{
+	if (!same_layout(&a->attr, &b->attr, type == PERF_RECORD_SAMPLE) ||
+	    (type == PERF_RECORD_READ && a->attr.read_format != b->attr.read_format))
+		return UNLIKE;
+	return a->attr.type == b->attr.type && a->attr.config == b->attr.config
+		       ? LIKE_IN_ALL
+		       : LIKE_BUT_FOR_PAYLOAD;
+}
+
+static struct source *nameless_source(struct transcript *t, const struct source *like,
+				      enum likeness likeness)
+{
+	u64 key = 1 + 3 * like->index + likeness;
+	struct source *source = idmap_get(&t->nameless, key);
+
+	if (source)
+		return source;
+	source = catalog_add(&t->pipeline->catalog, NULL,
+			     likeness == UNLIKE ? &(struct attr){ 0 } : &like->attr);
+	source->format = likeness == LIKE_IN_ALL ? like->format : NULL;
+	source->opaque = likeness == UNLIKE;
+	idmap_put(&t->nameless, key, source);
+	return source;
+}
+
+/* Which event wrote the record at @data, which lay at @position in @ring. */
+static struct source *identify(struct transcript *t, const struct known_ring *ring, u64 position,
+			       const u8 *data)
+{
+	enum likeness likeness = LIKE_IN_ALL;
+	struct source *first = NULL;
+	bool several = false;
+
+	for (const struct ring_writer *w = ring->writers; w < ring->writers + ring->writer_count;
+	     w++) {
+		struct source *source = source_of(t, w->fd);
+
+		if (position < w->from || position >= w->until)
+			continue;
+		if (w->id && record_id(&source->attr, data) == w->id)
+			return source;
+		first = first ?: source;
+		several |= source != first;
+		likeness = max_u64(likeness, compare(first, source, record_header_at(data).type));
+	}
+	return several ? nameless_source(t, first, likeness) : first ?: ring->owner;
+}
+
+static bool is_whole_record(const u8 *data, size_t size)
+{
+	size_t length = size < sizeof(struct record_header) ? 0 : record_header_at(data).size;
+
+	return length >= sizeof(struct record_header) && length <= size && length % 8 == 0;
+}
+
+/*
+ * A ring that was written round starts in the middle of a record. The oldest whole one is the
+ * first place from which headers of known types lead exactly to the end.
+ */
+static size_t find_oldest(const u8 *data, size_t size)
+{
+	AUTO_FREE bool *leads_to_end = mem_array(size / 8 + 1, sizeof(bool));
+	size_t oldest = size;
+
+	leads_to_end[size / 8] = true;
+	for (size_t at = size; at >= 8;) {
+		at -= 8;
+
+		struct record_header header = record_header_at(data + at);
+
+		leads_to_end[at / 8] = is_whole_record(data + at, size - at) && header.type &&
+				       header.type < PERF_RECORD_MAX &&
+				       leads_to_end[(at + header.size) / 8];
+		oldest = leads_to_end[at / 8] ? at : oldest;
+	}
+	return oldest;
+}
+
+static void add_batch(struct transcript *t, const struct log_entry *entry, struct source *source,
+		      const u8 *data, size_t size)
+{
+	struct batch *batch = batch_new(source, size);
+
+	memcpy(batch->data, data, size);
+	batch->ring = entry->ring;
+	batch->exclusive = true;
+	batch->replayed = !t->setup->drains_itself;
+	pipeline_add(t->pipeline, batch);
+	t->has_unreleased = true;
+}
+
+/* Makes a batch of each run of records from one event. @data ends at the entry's position. */
+static void add_runs(struct transcript *t, const struct log_entry *entry, const u8 *data,
+		     size_t size)
+{
+	struct known_ring *ring = &t->rings[entry->ring];
+	struct source *current = NULL;
+	size_t start = 0, at = 0, largest = 0;
+
+	for (; is_whole_record(data + at, size - at); at += record_header_at(data + at).size) {
+		struct source *source = identify(t, ring, entry->value - size + at, data + at);
+
+		if (current && source != current) {
+			add_batch(t, entry, current, data + start, at - start);
+			start = at;
+		}
+		current = source;
+		largest = max_u64(largest, record_header_at(data + at).size);
+		t->records++;
+	}
+	if (current)
+		add_batch(t, entry, current, data + start, at - start);
+	ring->ended_full = ring->writable && ring->size - entry->size <= largest;
+}
+
+static void forget_past_writers(struct known_ring *ring, u64 position)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ring->writer_count; i++)
+		if (ring->writers[i].until > position)
+			ring->writers[kept++] = ring->writers[i];
+	ring->writer_count = kept;
+}
+
+void records_add(struct transcript *t, const struct log_entry *entry, const u8 *data)
+{
+	struct known_ring *ring = &t->rings[entry->ring];
+	AUTO_FREE u8 *reversed = NULL;
+	size_t size = entry->size;
+
+	if (ring->owner->attr.flags & ATTR_WRITE_BACKWARD) {
+		reversed = mem_resize(NULL, size);
+		size = ring_reverse(data, size, reversed);
+		data = reversed;
+	} else if (entry->ret) {
+		size_t oldest = find_oldest(data, size);
+
+		if (!t->warned_of_overwrite)
+			error_hint(
+				error_event(warnings_add(&t->pipeline->warnings,
+							 "the ring is read-only, and the kernel "
+							 "has written over %lld bytes of records",
+							 entry->ret + oldest),
+					    ring->owner->name),
+				"map it writable to have loss counted, or give it more pages");
+		t->warned_of_overwrite = true;
+		data += oldest;
+		size -= oldest;
+	}
+	add_runs(t, entry, data, size);
+	forget_past_writers(ring, entry->value);
+}

@@ -1,0 +1,215 @@
+/*
+ * The runner's memory. A page that it touched for the first time between two steps would be a
+ * fault in the script's own counts, so every page is made present beforehand. What it writes to
+ * is shared memory where possible, which a fork in the workload does not make copy-on-write.
+ */
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "lib/base/clock.h"
+#include "lib/script/runner.h"
+
+/* Enough for the deepest step, with a signal's frame on top. */
+#define STACK_SIZE (128 << 10)
+
+enum {
+	POPULATE_READ = 22,
+	POPULATE_WRITE = 23
+};
+
+/* From Linux 5.14, madvise() makes pages present without a fault that perf would count. */
+static void fault_in(const struct runner *r, struct bytes range, bool write)
+{
+	u8 *start = (u8 *)range.data - (uintptr_t)range.data % r->page_size;
+	const u8 *end = range.data + range.size;
+
+	if (!syscall(SYS_madvise, start, end - start, write ? POPULATE_WRITE : POPULATE_READ))
+		return;
+	for (volatile u8 *page = start; page < end; page += r->page_size) {
+		if (write)
+			__atomic_fetch_add(page, 0, __ATOMIC_RELAXED);
+		else
+			(void)*page;
+	}
+}
+
+/* Zeroed and present. After one failure, *@failed stays set. */
+static void *shared_new(size_t size, int fd, bool *failed)
+{
+	void *start = mmap(NULL, size + 1, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_POPULATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+
+	*failed |= start == MAP_FAILED;
+	return start == MAP_FAILED ? NULL : memset(start, 0, size);
+}
+
+/* One work step's part of the shared memory. */
+struct shared_work {
+	struct workload workload;
+	struct workload_gate gate;
+	atomic_long arrived[];
+};
+
+static size_t work_size(const struct step *step)
+{
+	return step->actions ? sizeof(struct shared_work) + step->words.count * sizeof(long) : 0;
+}
+
+static bool any_work_has(const struct script *script, const char *name)
+{
+	for (size_t i = 0; i < script->count; i++)
+		if (script->steps[i].actions && workload_find(script->steps[i].actions, name))
+			return true;
+	return false;
+}
+
+/* A child keeps no mapping across exec, so then the gates are in a file that it maps again. */
+static bool make_workloads(struct runner *r)
+{
+	const struct script *script = r->setup.script;
+	bool needs_file = any_work_has(script, "exec");
+	int fd = needs_file ? (int)syscall(SYS_memfd_create, "gates", 0) : -1;
+	size_t size = 0, at = 0;
+
+	for (size_t i = 0; i < script->count; i++)
+		size += work_size(&script->steps[i]);
+
+	bool failed = needs_file && (fd < 0 || ftruncate(fd, (off_t)size + 1));
+	u8 *memory = failed ? NULL : shared_new(size, fd, &failed);
+
+	for (size_t i = 0; memory && i < script->count; at += work_size(&script->steps[i++])) {
+		struct shared_work *work = (void *)(memory + at);
+
+		if (!script->steps[i].actions)
+			continue;
+		work->workload = (struct workload){
+			.actions = script->steps[i].actions,
+			.next = script->steps[i].actions,
+			.arrived = work->arrived,
+			.program = r->setup.workload_path,
+			.gate = &work->gate,
+			.gate_fd = fd,
+			.gate_offset = (u8 *)&work->gate - memory,
+			.runner_signals = &r->own_signals,
+		};
+		r->workloads[i] = &work->workload;
+	}
+
+	/* If this fails, the first poke or peek says so. */
+	if (any_work_has(script, "poke") || any_work_has(script, "peek"))
+		workload_map_word();
+	return !failed;
+}
+
+struct runner *runner_new(const struct runner_setup *setup)
+{
+	size_t steps = setup->script->count, mappings = setup->mappings_max;
+	bool failed = false;
+	struct runner *r = shared_new(sizeof(*r), -1, &failed);
+
+	if (!r)
+		return NULL;
+	r->setup = *setup;
+	r->channel = setup->channel;
+	r->page_size = getpagesize();
+	r->fds = shared_new(setup->fd_count * sizeof(*r->fds), -1, &failed);
+	r->rings = shared_new(mappings * sizeof(*r->rings), -1, &failed);
+	r->mappings = shared_new(mappings * sizeof(*r->mappings), -1, &failed);
+	r->polled = shared_new((setup->fd_count + 1) * sizeof(*r->polled), -1, &failed);
+	r->scratch = shared_new(RUNNER_SCRATCH, -1, &failed);
+	r->workloads = shared_new(2 * steps * sizeof(*r->workloads), -1, &failed);
+	if (failed || !make_workloads(r))
+		return NULL;
+	r->held = r->workloads + steps;
+	for (size_t i = 0; i < setup->fd_count; i++)
+		r->fds[i].number = -1;
+	return r;
+}
+
+static struct bytes segment_of(const struct dl_phdr_info *object, const ElfW(Phdr) * header)
+{
+	return (struct bytes){ (const u8 *)object->dlpi_addr + header->p_vaddr, header->p_memsz };
+}
+
+static bool object_has(const struct dl_phdr_info *object, uintptr_t address)
+{
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		struct bytes segment = segment_of(object, &object->dlpi_phdr[i]);
+
+		if (object->dlpi_phdr[i].p_type == PT_LOAD &&
+		    address - (uintptr_t)segment.data < segment.size)
+			return true;
+	}
+	return false;
+}
+
+/* The runner's code is in the program, the C library, and whichever library has memcpy(). */
+static int fault_in_object(struct dl_phdr_info *object, size_t size UNUSED, void *context)
+{
+	struct runner *r = context;
+	bool is_program = object_has(object, (uintptr_t)runner_main);
+	const u8 *fixed_end = NULL;
+
+	if (!is_program && !object_has(object, (uintptr_t)syscall) &&
+	    !object_has(object, (uintptr_t)memcpy))
+		return 0;
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *header = &object->dlpi_phdr[i];
+		struct bytes segment = segment_of(object, header);
+
+		if (header->p_type == PT_LOAD)
+			fault_in(r, segment, false);
+		if (is_program && header->p_type == PT_LOAD && header->p_flags & PF_W)
+			r->data = segment;
+		if (is_program && header->p_type == PT_GNU_RELRO)
+			fixed_end = segment.data + segment.size;
+	}
+
+	/* The loader has made the start of the program's data read-only. */
+	if (fixed_end && fixed_end > r->data.data)
+		r->data = (struct bytes){ fixed_end, r->data.data + r->data.size - fixed_end };
+	return 0;
+}
+
+static NOINLINE void grow_stack(void)
+{
+	u8 room[STACK_SIZE];
+
+	memset(room, 0, sizeof(room));
+	__asm__ volatile("" : : "r"(room) : "memory");
+}
+
+void runner_fault_in(struct runner *r, const u8 *stack_top)
+{
+	size_t channel_size = sizeof(*r->channel) + r->channel->log_size;
+
+	dl_iterate_phdr(fault_in_object, r);
+	fault_in(r, (struct bytes){ (u8 *)r->channel, channel_size }, true);
+	memset(r->channel->log, 0, r->channel->log_size);
+	grow_stack();
+	r->stack = (struct bytes){ stack_top - STACK_SIZE, STACK_SIZE + 1 };
+	runner_fault_in_again(r);
+
+	/* The clock is read through pages of the kernel's. */
+	clock_now();
+}
+
+void runner_fault_in_again(const struct runner *r)
+{
+	fault_in(r, r->stack, true);
+	fault_in(r, r->data, true);
+	fault_in(r, (struct bytes){ (u8 *)&errno, sizeof(errno) }, true);
+}
+
+/* This adds calls to an mmap step, so it is done only where the faults would be counted. */
+void runner_fault_in_mapping(const struct runner *r, const struct runner_mapping *mapping)
+{
+	if (!r->setup.sees_faults)
+		return;
+	fault_in(r, (struct bytes){ (u8 *)mapping->page, mapping->size }, false);
+	if (mapping->writable)
+		fault_in(r, (struct bytes){ (u8 *)mapping->page, 1 }, true);
+}

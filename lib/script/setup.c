@@ -1,0 +1,198 @@
+#include "lib/script/setup.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "lib/host/workload.h"
+#include "lib/live/filter.h"
+
+/* The runner has a table entry for every mapping that the script could make. */
+#define MAPPINGS_MAX (1 << 20)
+
+#define LOG_SIZE_MIN (64 << 10)
+#define LOG_SIZE_MAX (16 << 20)
+#define LOG_SIZE_FOR_RECORDS (1 << 20)
+
+static bool may_count_faults(const struct planned *p)
+{
+	const char *tracepoint = p->event->tracepoint;
+
+	return attr_is_software(&p->attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       attr_is_software(&p->attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       (tracepoint && strstr(tracepoint, "fault"));
+}
+
+static void add_event(struct runner_setup *setup, const struct plan *plan, const struct planned *p)
+{
+	size_t index = p - plan->events, leader = p->leader - plan->events;
+	const struct script_event *notes = setup->script->events;
+
+	setup->events[index] = (struct runner_event){
+		.attr = p->attr,
+		.probe_text = p->event->probe_text,
+		.first_fd = setup->fd_count,
+		.fd_count = p->slot_count,
+		.leader = leader == index ? NO_EVENT : leader,
+		.next_member = p->sibling ? (size_t)(p->sibling - plan->events) : NO_EVENT,
+		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
+		.size_is_written = p->event->written.size,
+		.opens_first = !notes[index].opened_by_step && !notes[leader].opened_by_step,
+		.maps_at_open = attr_writes_records(&p->attr) && !notes[index].mapped_by_step,
+	};
+	plan_for_each_slot(slot, p) {
+		*MEM_PUSH(setup->places, setup->fd_count) =
+			(struct runner_place){ index, slot->subject, slot->cpu };
+		setup->watches_others |= slot->subject != 0;
+	}
+	setup->sees_faults |= may_count_faults(p);
+}
+
+static size_t mappings_at_open(const struct runner_event *event)
+{
+	return event->maps_at_open ? event->fd_count : 0;
+}
+
+static size_t mappings_of_step(const struct runner_setup *setup, const struct step *step)
+{
+	if (step->id != STEP_mmap && step->id != STEP_open)
+		return 0;
+
+	const struct runner_event *event = &setup->events[step->event];
+	size_t count = step->id == STEP_mmap ? event->fd_count : mappings_at_open(event);
+
+	if (step->id == STEP_open && event->leader == NO_EVENT)
+		for (size_t m = event->next_member; m != NO_EVENT; m = setup->events[m].next_member)
+			count += mappings_at_open(&setup->events[m]);
+	return count;
+}
+
+static struct error *find_workload(struct runner_setup *setup, const struct step *step)
+{
+	if (setup->workload_path || !step->actions || !workload_find(step->actions, "exec"))
+		return NULL;
+	setup->workload_path = workload_find_own() ?: workload_find_program(WORKLOAD_NAME);
+	if (setup->workload_path)
+		return NULL;
+	return error_hint(error_errno(ERROR_NOT_FOUND, ENOENT, "exec cannot run " WORKLOAD_NAME),
+			  "put it beside perf2json, or on PATH");
+}
+
+static struct error *in_step(struct error *err, size_t index)
+{
+	return error_in_key(error_in_index(err, index), "steps");
+}
+
+static struct error *survey_steps(struct runner_setup *setup)
+{
+	const struct script *script = setup->script;
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < setup->event_count; i++)
+		setup->mappings_max += mappings_at_open(&setup->events[i]);
+	for (size_t i = 0; !err && i < script->count; i++) {
+		const struct step *step = &script->steps[i];
+
+		setup->mappings_max += mappings_of_step(setup, step);
+		setup->watches_others |= step->pid.value != 0;
+		err = in_step(find_workload(setup, step), i);
+		if (!err && setup->mappings_max > MAPPINGS_MAX)
+			err = error_hint(error_new(ERROR_REQUEST,
+						   "the script may make more than %d mappings",
+						   MAPPINGS_MAX),
+					 "split it into several runs");
+	}
+	setup->drains_itself =
+		!script->has[STEP_drain] && !script->has[STEP_poll] && !script->has[STEP_page];
+	return err;
+}
+
+struct error *setup_make(struct runner_setup *setup, struct session *s, const struct script *script)
+{
+	size_t rings = 0;
+
+	*setup = (struct runner_setup){
+		.script = script,
+		.events = mem_array(s->plan.event_count, sizeof(*setup->events)),
+		.event_count = s->plan.event_count,
+		.filters = mem_array(script->count + 1, sizeof(*setup->filters)),
+		.pages_may_shrink = !s->options->pages,
+		.has_command = s->command.pid,
+		.socket = -1,
+	};
+	plan_for_each(p, &s->plan) {
+		add_event(setup, &s->plan, p);
+		if (attr_writes_records(&p->attr) ||
+		    script->events[p - s->plan.events].mapped_by_step)
+			rings += p->slot_count;
+	}
+	setup->pages = !rings ? 0 : s->options->pages ?: rings_default_pages(rings, &s->limits);
+
+	struct error *err = survey_steps(setup);
+
+	return err ? err : setup_filters(setup, s, getpid());
+}
+
+/* A step's filter is made as the event's own would be. */
+static struct error *make_filter(const struct session *s, size_t index, const char *text,
+				 int runner_pid, char **filter)
+{
+	struct planned p = s->plan.events[index];
+	struct event event = *p.event;
+	struct filter_facts facts = { s->command.pid, &s->options->target };
+
+	if (!facts.command_pid && event.target->kind != TARGET_TASKS && !facts.target->pids.count)
+		facts.command_pid = runner_pid;
+	event.filter = (char *)text;
+	p.event = &event;
+	p.filter = NULL;
+
+	struct error *err = filter_build(&p, &facts);
+
+	free(*filter);
+	*filter = p.filter;
+	return err;
+}
+
+struct error *setup_filters(struct runner_setup *setup, struct session *s, int runner_pid)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < setup->event_count; i++) {
+		const struct event *event = s->plan.events[i].event;
+
+		err = event_blame(event, make_filter(s, i, event->filter, runner_pid,
+						     &setup->events[i].filter));
+	}
+	for (size_t i = 0; !err && i < setup->script->count; i++) {
+		const struct step *step = &setup->script->steps[i];
+
+		if (step->id == STEP_filter)
+			err = in_step(make_filter(s, step->event, step->text, runner_pid,
+						  &setup->filters[i]),
+				      i);
+	}
+	return err;
+}
+
+size_t setup_log_size(const struct runner_setup *setup)
+{
+	size_t wanted = 2 * sizeof(struct log_entry) * (setup->script->count + setup->fd_count);
+	size_t size = setup->mappings_max ? LOG_SIZE_FOR_RECORDS : LOG_SIZE_MIN;
+
+	while (size < wanted && size < LOG_SIZE_MAX)
+		size *= 2;
+	return size;
+}
+
+void setup_free(struct runner_setup *setup)
+{
+	for (size_t i = 0; i < setup->event_count; i++)
+		free(setup->events[i].filter);
+	for (size_t i = 0; setup->filters && i < setup->script->count; i++)
+		free(setup->filters[i]);
+	free(setup->events);
+	free(setup->places);
+	free(setup->filters);
+	free(setup->workload_path);
+	*setup = (struct runner_setup){ 0 };
+}

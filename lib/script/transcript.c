@@ -1,0 +1,258 @@
+#include "lib/script/transcript.h"
+
+#include <errno.h>
+
+#include "lib/script/expect.h"
+#include "lib/script/lines.h"
+#include "lib/script/refusal.h"
+
+/* Each miss has its line, and only the first few a warning too. */
+#define MISSES_WARNED_OF 10
+
+void transcript_init(struct transcript *t, const struct runner_setup *setup,
+		     const struct plan *plan)
+{
+	*t = (struct transcript){ setup, plan, .fds = mem_array(setup->fd_count, sizeof(*t->fds)) };
+	for (size_t i = 0; i < setup->fd_count; i++)
+		t->fds[i].leader = t->fds[i].next_member = NO_FD;
+}
+
+/* The members of a leader that goes become groups of one. */
+static void leave_group(struct transcript *t, s32 fd)
+{
+	struct known_fd *fds = t->fds;
+
+	if (fds[fd].leader == fd) {
+		for (s32 member = fds[fd].next_member, next; member != NO_FD; member = next) {
+			next = fds[member].next_member;
+			fds[member].leader = member;
+			fds[member].next_member = NO_FD;
+		}
+	}
+	for (s32 member = fds[fd].leader; member != NO_FD; member = fds[member].next_member)
+		if (fds[member].next_member == fd)
+			fds[member].next_member = fds[fd].next_member;
+	fds[fd].leader = fds[fd].next_member = NO_FD;
+}
+
+static void note_opened(struct transcript *t, const struct log_entry *entry)
+{
+	s32 fd = entry->fd, leader = (s32)entry->value, last = leader;
+
+	leave_group(t, fd);
+	t->fds[fd] = (struct known_fd){ 0, (int)entry->ret, leader == NO_FD ? fd : leader, NO_FD };
+	if (leader == NO_FD)
+		return;
+	while (t->fds[last].next_member != NO_FD)
+		last = t->fds[last].next_member;
+	t->fds[last].next_member = fd;
+}
+
+/* A line comes after the records that were drained before it, whatever their times. */
+static bool make_way(struct transcript *t)
+{
+	if (t->has_unreleased)
+		pipeline_release(t->pipeline, PIPELINE_EVERYTHING);
+	t->has_unreleased = false;
+	t->values.count = 0;
+	values_open(&t->values, NULL, VALUE_OBJECT);
+	return !pipeline_is_done(t->pipeline) && !pipeline_is_hurried(t->pipeline);
+}
+
+static void print_line(struct transcript *t, const char *type, const char *event)
+{
+	values_close(&t->values, 0);
+	pipeline_note(t->pipeline, &(struct note){ type, event, t->values.items });
+}
+
+/* A trap names no fd, so it is an event's only if no other could have raised it. */
+static const char *find_trapper(const struct transcript *t, const struct perf_trap *trap)
+{
+	const char *by_type = NULL, *by_data = NULL;
+	size_t types = 0, data = 0;
+
+	plan_for_each(p, t->plan) {
+		if (!(p->attr.flags & ATTR_SIGTRAP) || p->attr.type != trap->type)
+			continue;
+		by_type = types++ ? NULL : p->event->name;
+		if (p->attr.sig_data == trap->data)
+			by_data = data++ ? NULL : p->event->name;
+	}
+	return by_type ?: by_data;
+}
+
+static void print_signal(struct transcript *t, const struct caught_signal *caught)
+{
+	bool from_fd = caught->number != SIGTRAP && caught->code > 0 && caught->code != SI_KERNEL;
+	const struct planned *p = from_fd ? idmap_get(&t->signallers, 1 + caught->fd) : NULL;
+	const char *event = p ? p->event->name : NULL;
+	char name[SIGNAL_NAME_SIZE];
+
+	if (!make_way(t))
+		return;
+	if (caught->number == SIGTRAP && caught->code == PERF_TRAP_CODE)
+		event = find_trapper(t, &caught->trap);
+	lines_describe_signal(caught, name, &t->values);
+	print_line(t, "SIGNAL", event);
+}
+
+/* Where an event has several fds, each of its lines says which. */
+static void describe_place(struct transcript *t, s32 fd)
+{
+	const struct runner_place *place = &t->setup->places[fd];
+	const struct runner_event *event = &t->setup->events[place->event];
+
+	if (event->fd_count > 1 && place->pid > 0 && !event->is_cgroup)
+		values_number(&t->values, "tid", VALUE_SIGNED, place->pid);
+	if (event->fd_count > 1 && place->cpu >= 0)
+		values_number(&t->values, "cpu", VALUE_SIGNED, place->cpu);
+}
+
+static void describe_failure(struct transcript *t, const struct log_entry *entry,
+			     const struct error *err)
+{
+	values_text(&t->values, "errno", error_code_name(entry->code));
+	if (entry->failure == FAILED_OPEN && entry->code == E2BIG)
+		values_number(&t->values, "attr_size", VALUE_UNSIGNED, entry->value);
+	values_text(&t->values, "message", err->message);
+	values_text(&t->values, "hint", err->hint ?: "");
+}
+
+static void judge(struct transcript *t, const struct log_entry *entry, const struct step *step,
+		  const struct error *err)
+{
+	values_close(&t->values, 0);
+
+	AUTO_FREE char *miss = expect_miss(step->expect, t->values.items);
+
+	if (!miss)
+		return;
+	values_number(&t->values, "unmet", VALUE_BOOL, true);
+	if (t->misses++ >= MISSES_WARNED_OF)
+		return;
+
+	struct error *warning = warnings_add(&t->pipeline->warnings, "%s: %s",
+					     step->that ?: step_kinds[step->id].name, miss);
+
+	if (err)
+		error_hint(warning, "the step failed: %s", err->message);
+	error_in_key(error_in_index(error_in_key(warning, "expect"), entry->step), "steps");
+}
+
+static void print_step(struct transcript *t, const struct log_entry *entry, const u8 *payload)
+{
+	const struct step *step = &t->setup->script->steps[entry->step];
+	const char *event =
+		step->event == NO_EVENT ? NULL : t->plan->events[step->event].event->name;
+
+	if (!make_way(t))
+		return;
+
+	AUTO_ERROR struct error *err =
+		entry->code ? refusal_explain(t->setup, t->plan, entry, payload) : NULL;
+
+	if (err && err->event && step->id == STEP_open && entry->failure != FAILED_NOT_OPEN &&
+	    strcmp(err->event, event))
+		error_context(err, "its member %s", err->event);
+	values_number(&t->values, "step", VALUE_UNSIGNED, entry->step);
+	values_text(&t->values, "do", step_kinds[step->id].name);
+	if (entry->fd != NO_FD)
+		describe_place(t, entry->fd);
+	values_number(&t->values, "ret", VALUE_SIGNED, entry->ret);
+	if (err)
+		describe_failure(t, entry, err);
+	else
+		lines_describe_result(t, entry, payload, &t->values);
+	if (step->expect)
+		judge(t, entry, step, err);
+	print_line(t, "STEP", event);
+
+	if (step->id == STEP_signal && !err)
+		idmap_put(&t->signallers, 1 + t->fds[entry->fd].number,
+			  (void *)transcript_event(t, entry->fd));
+	if (err && !step->expect && !t->failure)
+		t->failure = TAKE(err);
+	t->records = 0;
+	t->steps_taken = entry->step + 1;
+}
+
+static void take_entry(struct transcript *t, const struct log_entry *entry, const u8 *payload)
+{
+	switch (entry->kind) {
+	case LOG_RESULT:
+		print_step(t, entry, payload);
+		break;
+	case LOG_SIGNAL:
+		print_signal(t, (const struct caught_signal *)payload);
+		break;
+	case LOG_RECORDS:
+		records_add(t, entry, payload);
+		break;
+	case LOG_OPENED:
+		note_opened(t, entry);
+		break;
+	case LOG_RELEASED:
+		leave_group(t, entry->fd);
+		break;
+	case LOG_ID:
+		t->fds[entry->fd].id = entry->value;
+		records_follow(t, entry);
+		break;
+	case LOG_MAPPED:
+	case LOG_ATTACHED:
+	case LOG_DETACHED:
+		records_follow(t, entry);
+		break;
+	case LOG_OVER:
+		t->is_over = true;
+		break;
+	default:
+		break;
+	}
+}
+
+void transcript_print(struct transcript *t, struct pipeline *pipeline, struct bytes entries)
+{
+	t->pipeline = pipeline;
+	for (size_t at = 0; at < entries.size;) {
+		const struct log_entry *entry = (const struct log_entry *)(entries.data + at);
+
+		take_entry(t, entry, (const u8 *)(entry + 1));
+		at += sizeof(*entry) + log_padded(entry->size);
+	}
+}
+
+/* A script makes no read of its own, so only LOST records tell of loss. */
+void transcript_end(struct transcript *t, struct pipeline *pipeline)
+{
+	bool any_full = false;
+
+	for (size_t i = 0; i < t->ring_count; i++)
+		any_full |= t->rings[i].ended_full;
+	if (t->ring_count)
+		ledger_mark_lower_bound(&pipeline->ledger);
+	if (any_full && !pipeline_is_done(pipeline)) {
+		ledger_mark_uncounted(&pipeline->ledger);
+		error_hint(warnings_add(&pipeline->warnings,
+					"a ring was full at its last drain, so records were "
+					"probably lost that nothing counted"),
+			   "raise --pages, or split the work; a read step with PERF_FORMAT_LOST "
+			   "gives the number");
+	}
+	if (t->misses > MISSES_WARNED_OF)
+		error_hint(warnings_add(&pipeline->warnings, "%zu expectations were not met in all",
+					t->misses),
+			   "their lines have \"unmet\": true");
+}
+
+void transcript_free(struct transcript *t)
+{
+	for (size_t i = 0; i < t->ring_count; i++)
+		free(t->rings[i].writers);
+	free(t->rings);
+	free(t->fds);
+	idmap_clear(&t->signallers, NULL);
+	idmap_clear(&t->nameless, NULL);
+	values_free(&t->values);
+	error_free(t->failure);
+}

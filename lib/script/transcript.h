@@ -1,0 +1,77 @@
+/*
+ * The transcript turns the runner's log into lines: records, signals and steps. It belongs to the
+ * thread that prints, and follows the log to know which event leads which, and who writes where.
+ */
+#pragma once
+
+#include "lib/base/buffer.h"
+#include "lib/pipeline/pipeline.h"
+#include "lib/plan/plan.h"
+#include "lib/script/runner.h"
+
+/* One of the runner's fds. Groups are lists, in the order in which their members were opened. */
+struct known_fd {
+	u64 id; /* 0 unless it has been asked for */
+	int number;
+	s32 leader, next_member; /* NO_FD for none; a leader is its own */
+};
+
+/* An event that writes to a ring, between two positions in it. */
+struct ring_writer {
+	s32 fd;
+	u64 id, from, until;
+};
+
+struct known_ring {
+	struct source *owner;
+	u64 size;
+	bool writable;
+	bool ended_full; /* so the kernel may have dropped records that no LOST has told of */
+	struct ring_writer *writers;
+	size_t writer_count;
+};
+
+struct transcript {
+	const struct runner_setup *setup;
+	const struct plan *plan;
+	struct pipeline *pipeline;
+	struct known_fd *fds;
+	struct known_ring *rings;
+	size_t ring_count;
+	struct idmap signallers; /* the planned event of each fd number that has had `signal` */
+	struct idmap nameless;	 /* the sources of records that carry no id */
+	struct values values;
+	u64 records; /* since the last step */
+	bool has_unreleased;
+	bool warned_of_overwrite, warned_of_rdpmc;
+
+	size_t steps_taken, misses;
+	bool is_over;
+	struct error *failure; /* of the step that ended the script */
+};
+
+/* The first sources in @pipeline's catalog must be the events of @plan. */
+void transcript_init(struct transcript *t, const struct runner_setup *setup,
+		     const struct plan *plan);
+
+/* Prints whole entries. Each is followed by its payload, padded to a multiple of 8 bytes. */
+void transcript_print(struct transcript *t, struct pipeline *pipeline, struct bytes entries);
+
+/* Gives the ledger and the warnings what only the end shows. */
+void transcript_end(struct transcript *t, struct pipeline *pipeline);
+
+void transcript_free(struct transcript *t);
+
+static inline size_t log_padded(size_t size)
+{
+	return (size + 7) & ~(size_t)7;
+}
+
+static inline const struct planned *transcript_event(const struct transcript *t, s32 fd)
+{
+	return &t->plan->events[t->setup->places[fd].event];
+}
+
+/* records.c: the entries about rings. */
+void records_follow(struct transcript *t, const struct log_entry *entry);
+void records_add(struct transcript *t, const struct log_entry *entry, const u8 *data);

@@ -1,0 +1,66 @@
+/*
+ * What a named probe has beyond its attr: the arguments to fetch.
+ *
+ * The attr of such an event is always the probe PMU's, and says where the probe
+ * goes. That PMU can neither fetch arguments nor be inherited, so a probe that
+ * needs either is defined in tracefs when its run starts (lib/live/probe_set.h),
+ * and is then opened as the tracepoint that the definition makes.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/event/event.h"
+
+/* The kernel's limit. */
+#define PROBE_ARGS_MAX 128
+
+/* Every text here is perf2json's own making, and holds nothing that could end a definition. */
+struct probe_arg {
+	char *name;
+	char *written;	  /* what the user wrote; null if $params or a USDT note brought it */
+	char *fetch;	  /* in the kernel's notation, with its type */
+	char *type;	  /* as a format file declares it, with any brackets at the end */
+	char *conversion; /* for "print fmt", such as "%d" */
+	char *table;	  /* an enum's constants, as the rows of __print_symbolic(); or null */
+	u32 size;	  /* that it takes in the payload */
+	u32 width;	  /* how much of that is the value */
+	bool is_signed;
+};
+
+struct probe {
+	struct probe_arg *args;
+	size_t arg_count;
+	bool needs_args; /* the user asked for some, so the PMU will not do */
+
+	/* The link-time address of a USDT semaphore that the kernel would miss, or 0. */
+	u64 semaphore;
+
+	/* Set in a run's own shallow copy, once the probe is defined. */
+	char *definition;
+	u64 id;
+};
+
+/* What the request around a probe's name says. Zeroed, it says nothing. */
+struct probe_options {
+	const struct target *target;
+	const char *program; /* the command's */
+	const json_t *args;  /* the event's "args" */
+	bool exact;
+	bool follow;   /* threads and children, even without arguments */
+	bool describe; /* the event is not to be opened, and has all parameters by default */
+	struct warnings *warnings;
+};
+
+/* Takes null. */
+void probe_free(struct probe *probe);
+
+void probe_arg_free(struct probe_arg *arg);
+
+static inline bool probe_is_return(const struct event *event)
+{
+	return event->probe && event->attr.config & 1;
+}
+
+/* A text that a probe and its return probe share; null for other events. The caller frees it. */
+char *probe_place(const struct event *event);

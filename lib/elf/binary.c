@@ -261,6 +261,25 @@ static bool is_marker(const char *name, u8 type)
 	       (type == STT_NOTYPE && (*name == '$' || *name == '.'));
 }
 
+/* The name of the version that the file defines with @index, or null. */
+static const char *version_name(const struct binary *binary, Elf_Data *definitions, u32 strings,
+				u16 index)
+{
+	GElf_Verdef definition;
+	GElf_Verdaux name;
+
+	for (u32 at = 0; index > VER_NDX_GLOBAL && at <= UINT16_MAX &&
+			 gelf_getverdef(definitions, (int)at, &definition);
+	     at += definition.vd_next) {
+		if (definition.vd_ndx == index &&
+		    gelf_getverdaux(definitions, (int)(at + definition.vd_aux), &name))
+			return elf_strptr(binary->elf, strings, name.vda_name);
+		if (!definition.vd_next || definition.vd_next > UINT16_MAX)
+			break;
+	}
+	return NULL;
+}
+
 static struct error *visit_table(const struct binary *binary, u32 type,
 				 binary_symbol_visitor *visit, void *context)
 {
@@ -270,14 +289,16 @@ static struct error *visit_table(const struct binary *binary, u32 type,
 	if (!section)
 		return NULL;
 
-	Elf_Data *table = elf_getdata(section, NULL), *versions = NULL;
+	Elf_Data *table = elf_getdata(section, NULL), *versions = NULL, *definitions = NULL;
 	GElf_Versym version;
 	GElf_Sym entry;
 
 	if (!table)
 		return damaged(binary, "symbol table");
-	if (type == SHT_DYNSYM)
+	if (type == SHT_DYNSYM) {
 		versions = elf_getdata(section_of_type(binary, SHT_GNU_versym, &unused), NULL);
+		definitions = elf_getdata(section_of_type(binary, SHT_GNU_verdef, &unused), NULL);
+	}
 	for (int i = 1; gelf_getsym(table, i, &entry); i++) {
 		const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
 
@@ -295,6 +316,11 @@ static struct error *visit_table(const struct binary *binary, u32 type,
 		symbol.superseded =
 			at ? at[1] != '@'
 			   : gelf_getversym(versions, i, &version) && version & VERSION_HIDDEN;
+		if (at)
+			symbol.version = at + strspn(at, "@");
+		else if (symbol.defined && gelf_getversym(versions, i, &version))
+			symbol.version = version_name(binary, definitions, header.sh_link,
+						      version & ~VERSION_HIDDEN);
 		visit(&symbol, context);
 	}
 	return NULL;

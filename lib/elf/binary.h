@@ -25,7 +25,8 @@ struct binary {
 };
 
 struct binary_symbol {
-	const char *name; /* without a version; valid during the visit only */
+	const char *name;    /* without a version; valid during the visit only */
+	const char *version; /* such as "GLIBC_2.2.5", or null; likewise */
 	u64 address, size;
 	u64 limit; /* how far it may reach if it has no size */
 	u8 type;   /* STT_* */

@@ -28,14 +28,14 @@ static void collect(const char *text, size_t size, void *context)
 }
 
 static char *demangle_with(int (*demangler)(const char *, int, demangle_callbackref, void *),
-			   const char *name)
+			   const char *name, int options)
 {
 	struct demangling out;
 
 	out.size = 0;
 	if (setjmp(out.too_long))
 		return NULL;
-	if (!demangler(name, DMGL_NO_OPTS, collect, &out) || !out.size)
+	if (!demangler(name, options, collect, &out) || !out.size)
 		return NULL;
 	return mem_strndup(out.text, out.size);
 }
@@ -46,7 +46,13 @@ char *symbol_demangle(const char *name)
 		return NULL;
 
 	/* Rust first, since its older names are valid C++ names too. */
-	char *readable = demangle_with(rust_demangle_callback, name);
+	char *readable = demangle_with(rust_demangle_callback, name, DMGL_NO_OPTS);
 
-	return readable ? readable : demangle_with(cplus_demangle_v3_callback, name);
+	return readable ? readable : demangle_with(cplus_demangle_v3_callback, name, DMGL_NO_OPTS);
+}
+
+char *symbol_demangle_signature(const char *name)
+{
+	return demangle_with(cplus_demangle_v3_callback, name,
+			     DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

@@ -76,7 +76,9 @@ static void visit_section(const struct binary *binary, const char *section,
 			target ? mem_printf("%s@plt", readable ? readable : target) : NULL;
 
 		if (name)
-			visit(&(struct binary_symbol){ name, header.sh_addr + at, size,
+			visit(&(struct binary_symbol){ .name = name,
+						       .address = header.sh_addr + at,
+						       .size = size,
 						       .code = true },
 			      context);
 	}

@@ -147,13 +147,11 @@ static bool is_outdated(struct kernel *kernel)
 	return strcmp(modules, kernel->modules);
 }
 
-/* The build id among the raw ELF notes that sysfs has for the kernel and for each module. */
-static struct build_id running_build_id(const struct kernel *kernel, const char *module)
+struct build_id kernel_build_id(const char *sysfs, const char *module)
 {
-	AUTO_FREE char *path =
-		module ? mem_printf("%s/module/%.*s/notes/.note.gnu.build-id", kernel->sysfs,
-				    (int)strlen(module) - 2, module + 1)
-		       : mem_printf("%s/kernel/notes", kernel->sysfs);
+	AUTO_FREE char *path = module ? mem_printf("%s/module/%.*s/notes/.note.gnu.build-id", sysfs,
+						   (int)strlen(module) - 2, module + 1)
+				      : mem_printf("%s/kernel/notes", sysfs);
 	AUTO_FREE char *notes = NULL;
 	size_t size = 0;
 
@@ -184,7 +182,7 @@ static void check_part(struct kernel *kernel, struct kernel_part *part)
 {
 	const struct build_id *recorded =
 		part->build_id.size ? &part->build_id : dsos_expected(kernel->dsos, part->file);
-	struct build_id running = running_build_id(kernel, part->module);
+	struct build_id running = kernel_build_id(kernel->sysfs, part->module);
 	u64 anchor = running_anchor(kernel, part);
 	const char *trouble = NULL;
 

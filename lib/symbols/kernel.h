@@ -39,3 +39,6 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 
 /* The name as kallsyms has it, or null. It lasts until the next question. */
 const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset);
+
+/* From the ELF notes in sysfs, for the running kernel or, unless it is null, "[MODULE]". */
+struct build_id kernel_build_id(const char *sysfs, const char *module);

@@ -92,6 +92,8 @@ const struct key option_keys[] = {
 	{ "command", key_command, AT(command),
 	  "'type': 'array', 'minItems': 1, 'items': {'type': ['string', 'integer']}",
 	  "A program and its arguments, run without a shell." },
+	{ "steps", key_json, AT(steps), "'type': 'array', 'items': {'$ref': '#/$defs/step'}",
+	  "Make the request a script: the calls to make on its events, in order." },
 	{ "matrix", refuse_matrix, 0,
 	  "'type': ['object', 'array'], 'additionalProperties': " MATRIX_VALUES ","
 	  "'items': {'type': 'object', 'additionalProperties': " MATRIX_VALUES "}",

@@ -112,6 +112,9 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 				 "the smallest is {\"event\": \"page-faults\"}");
 	if (!err)
 		err = builder_finish(&b) ?: follow_terms(&request->events, options);
+	if (!err && options->steps)
+		err = steps_parse(&request->script, options->steps, &request->events,
+				  &request->sources, options->command.count);
 	if (!err)
 		warn_of_idle_options(&request->events, options, warnings);
 	return err;
@@ -177,6 +180,7 @@ bool request_knows_key(const json_t *document, struct suggestion *nearest)
 
 void request_free(struct request *request)
 {
+	steps_free(&request->script);
 	events_free(&request->events);
 	targets_free(&request->targets);
 	tracefs_free(request->sources.tracefs);

@@ -3,12 +3,14 @@
 
 #include "lib/event/event_name.h"
 #include "lib/request/entry.h"
+#include "lib/request/steps.h"
 #include "options.h"
 
 struct request {
 	struct events events;
 	struct targets targets;
 	struct name_sources sources;
+	struct script script;
 };
 
 /*

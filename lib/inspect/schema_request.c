@@ -123,6 +123,7 @@ json_t *schema_request(json_t *extra)
 	       *forms = json_array();
 
 	json_object_set_new(defs, "attr", attr_schema());
+	json_object_set_new(defs, "step", steps_schema());
 	json_object_set_new(defs, "event",
 			    json_pack("{s[{ss}oo]}", "anyOf", "type", "string", event_object(NULL),
 				      schema_ref("attr")));

@@ -7,6 +7,7 @@
 #include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
 #include "lib/request/key_values.h"
+#include "lib/request/pairs.h"
 
 #define AT(member) offsetof(struct options, member)
 #define FLAG(...) .flag = { __VA_ARGS__ }
@@ -119,7 +120,7 @@ const struct key option_keys[] = {
 	  "Enable the events this much later; dummy events start at once.",
 	  FLAG(FOR_RUN, 0, "TIME") },
 	{ "interval", KEY_TIME(AT(interval)),
-	  "Also print counting events this often.", FLAG(FOR_RUN, 'I', "TIME") },
+	  "Also print counts, and the rows of --by, this often.", FLAG(FOR_STREAMS, 'I', "TIME") },
 	{ "per", KEY_CHOICE(AT(per)),
 	  "Print a count for each of these.", FLAG(FOR_RUN), .choices = "event|cpu|thread|cgroup" },
 	{ "pages", KEY_PAGES(AT(pages)),
@@ -172,6 +173,21 @@ const struct key option_keys[] = {
 	{ "tracefs", KEY_TEXT(AT(tracefs)),
 	  "Take ids and formats from DIR/events, such as a saved copy.",
 	  FLAG(FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR, 0, "DIR") },
+	{ "format", KEY_CHOICE(AT(format)),
+	  "The output's format.", FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
+	{ "fields", KEY_LIST(AT(fields)),
+	  "Print only these, as in time,pid,len=raw.count.", FLAG(FOR_STREAMS, 0, "LIST") },
+	{ "by", KEY_LIST(AT(by)),
+	  "Print a count for each value of these fields, in place of the samples.",
+	  FLAG(FOR_STREAMS, 0, "LIST") },
+	{ "weight", KEY_TEXT(AT(weight)),
+	  "Add this field up, with its extremes and a histogram.", FLAG(FOR_STREAMS, 0, "FIELD") },
+	{ "pair", pairs_parse_key, AT(pair),
+	  "'type': ['boolean', 'string', 'object', 'array'], 'items': {}",
+	  "Join each call's entry and exit; --pair=runq and --pair=offcpu give a thread's waits.",
+	  pair_keys, FLAG(FOR_STREAMS, 0, "[=runq|offcpu]", .parse = pairs_parse_flag) },
+	{ "min_duration", KEY_TIME(AT(min_duration)),
+	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
 	{ "text", KEY_BIT(AT(text)),
 	  "Print a view for people instead of JSON.",
 	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
@@ -230,7 +246,8 @@ void options_free(struct options *options)
 
 bool options_name_events(const struct options *options)
 {
-	return options->file || options->events.count || options->mode;
+	return options->file || options->events.count || options->mode ||
+	       pairs_bring_events(options->pair);
 }
 
 static struct error *conflict(const char *message, const char *hint)
@@ -263,10 +280,12 @@ struct error *options_settle(struct options *options)
 	options->unwind |= options->call_graph.mode == CALL_GRAPH_DWARF;
 	options->symbols |= options->callchain || options->unwind || options->lines;
 	options->exact |= !!options->steps;
-	if (options->unwind || options->lines)
-		return libdw_require(options->unwind ? "--unwind" : "--lines")
-			       ?: find_conflict(options);
-	return find_conflict(options);
+
+	struct error *err = formats_settle(options);
+
+	if (!err && (options->unwind || options->lines))
+		err = libdw_require(options->unwind ? "--unwind" : "--lines");
+	return err ?: find_conflict(options);
 }
 
 const struct key *options_find_key(const char *name)

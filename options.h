@@ -9,6 +9,7 @@
 #include "lib/event/call_graph.h"
 #include "lib/event/target.h"
 #include "lib/json/keys.h"
+#include "lib/request/formats.h"
 
 enum raw_mode {
 	RAW_FIELDS,
@@ -63,6 +64,18 @@ struct options {
 	int raw, int64, time; /* the enums above */
 	bool append, meta, names, symbols, unordered, exact, strict, include_self, text, quiet;
 	bool unwind, lines;
+	int format; /* an enum output_format */
+	struct strings fields, by;
+	char *weight;
+	json_t *pair; /* an array of true, names and objects; null if there are none */
+	u64 min_duration;
+
+	/* What formats_settle() works out from those. */
+	bool pairs_calls, pairs_runq, pairs_offcpu;
+	bool follows_tasks; /* the output needs to hear of forks, exits and mappings */
+	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs, though it does not print
+			       them */
+
 	bool help, version;
 };
 
@@ -79,6 +92,17 @@ enum {
 };
 
 extern const struct key option_keys[];
+
+static inline bool options_pair(const struct options *options)
+{
+	return options->pair || options->pairs_calls;
+}
+
+/* Whether the output is rows of totals, in place of samples. */
+static inline bool options_add_up(const struct options *options)
+{
+	return options->by.count || options->weight;
+}
 
 void options_init(struct options *options);
 void options_copy(struct options *to, const struct options *from);

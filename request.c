@@ -5,6 +5,7 @@
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
 #include "lib/request/command_line.h"
+#include "lib/request/pairs.h"
 
 static const char short_usage[] =
 	"usage: perf2json [OPTIONS] [-- COMMAND [ARG...]] < request.json\n"
@@ -72,7 +73,7 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 		any_counts |= attr_counts(&events->items[i]->attr);
 		any_named |= events->items[i]->named;
 	}
-	if (options->interval && !any_counts)
+	if (options->interval && !any_counts && !options_add_up(options))
 		error_hint(warnings_add(warnings, "--interval does nothing, since no event counts"),
 			   "use `perf2json stat`, or give an event the period 0");
 	if ((options->frequency || options->period || options->callchain) && !any_named)
@@ -106,7 +107,7 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	else if (!err && document)
 		err = builder_add(&b, document, "");
 	if (!err)
-		err = command_line_add_events(&b);
+		err = command_line_add_events(&b) ?: pairs_add_events(&b);
 	if (!err && !request->events.count)
 		err = error_hint(error_new(ERROR_REQUEST, "the request has no events"),
 				 "the smallest is {\"event\": \"page-faults\"}");

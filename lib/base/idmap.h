@@ -14,6 +14,9 @@ struct idmap {
 	size_t count;
 };
 
+/* A key for @bytes. Two different runs of bytes may get the same one, though hardly ever. */
+u64 idmap_key(struct bytes bytes);
+
 static inline size_t idmap_home(const struct idmap *map, u64 key)
 {
 	return (key * 0x9e3779b97f4a7c15ULL) >> (64 - __builtin_ctzll(map->capacity));

@@ -50,8 +50,7 @@ bool utf8_is_valid(struct bytes text)
 	return true;
 }
 
-/* Controls, and the characters that break a line or turn its direction. */
-static bool steers_terminal(u32 code)
+bool utf8_steers_terminal(u32 code)
 {
 	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -63,7 +62,7 @@ char *utf8_put_printable(char *out, struct bytes text)
 		u32 code = text.data[i];
 		size_t length = code < 0x80 ? 1 : utf8_read(text.data + i, text.size - i, &code);
 
-		if (!length || steers_terminal(code))
+		if (!length || utf8_steers_terminal(code))
 			out += sprintf(out, "\\x%02x", text.data[i++]);
 		else
 			while (length--)

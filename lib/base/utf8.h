@@ -13,6 +13,9 @@ size_t utf8_write(u32 code, char *out);
 
 bool utf8_is_valid(struct bytes text);
 
+/* Controls, and the characters that break a line or turn its direction. */
+bool utf8_steers_terminal(u32 code);
+
 /* The same as utf8_printable(), into room for this much per byte and a NUL. Returns the end. */
 #define UTF8_ESCAPE_SIZE 4
 char *utf8_put_printable(char *out, struct bytes text);

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "lib/base/mem.h"
+#include "lib/base/buffer.h"
 
 enum value_kind {
 	VALUE_NULL,
@@ -124,3 +124,10 @@ static inline struct value value_of_time(u64 time, u64 origin)
 
 /* Whether @value is a text, or an array of them, whose bytes must be given under its ->hex_key. */
 bool value_needs_hex(const struct value *value);
+
+/* Adds bytes that are the same for two values exactly when they are, whatever an integer's width.
+ */
+void value_add_identity(struct buffer *identity, const struct value *value);
+
+/* A copy of @value, of what is inside it and of their bytes, as one block for free(). */
+struct value *value_copy(const struct value *value);

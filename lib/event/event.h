@@ -66,6 +66,8 @@ struct event {
 
 	char *filter, *group;
 	struct target *target; /* not owned */
+	bool serves_others;    /* it watches every CPU only to tell of the tasks that other events
+				  watch */
 	bool stays_disabled;   /* "enable": false */
 	size_t glob;	       /* shared by the matches of one glob; 0 for a named event */
 	struct event *fallback;

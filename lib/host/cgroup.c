@@ -10,7 +10,7 @@
 #define CGROUP2_MAGIC 0x63677270
 
 /* The controller is in version 2 unless a version 1 hierarchy has claimed it. */
-static char *find_hierarchy(void)
+char *cgroup_root(void)
 {
 	FILE *table = setmntent("/proc/self/mounts", "re");
 	char *root = NULL;
@@ -43,7 +43,7 @@ static bool is_cgroup(const char *candidate, char **path)
 
 struct error *cgroup_find(const char *name, char **path)
 {
-	AUTO_FREE char *root = find_hierarchy();
+	AUTO_FREE char *root = cgroup_root();
 	AUTO_FREE char *below = mem_printf("%s/%s", root ? root : "", name);
 	struct error *err;
 

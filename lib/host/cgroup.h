@@ -8,3 +8,6 @@
  * controller. Sets *@path to its real path, ending in a slash; the caller frees it.
  */
 struct error *cgroup_find(const char *name, char **path);
+
+/* Where the hierarchy with the perf_event controller is mounted, or null. The caller frees it. */
+char *cgroup_root(void);

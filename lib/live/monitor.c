@@ -63,7 +63,7 @@ bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const 
 	for (; monitor->event < plan->event_count; monitor->event++, monitor->slot = 0) {
 		const struct planned *p = &plan->events[monitor->event];
 
-		if (is_helper(p))
+		if (is_helper(p) || p->event->serves_others)
 			continue;
 		if (!target_is_task(p->event->target))
 			return false;

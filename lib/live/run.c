@@ -126,6 +126,9 @@ static struct error *start(struct run *run)
 	if (err)
 		return err;
 	gather_sources(s, &pipeline->catalog);
+	err = pipeline_check(pipeline, &(struct pipeline_start){ .arch = arch_host() });
+	if (err)
+		return err;
 	capture_prepare(&run->capture);
 	describe_start(run, opened_at);
 	err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);

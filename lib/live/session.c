@@ -107,6 +107,7 @@ static struct error *make_plan(struct session *s)
 		.unordered = options->unordered,
 		.include_self = options->include_self,
 		.symbols = options->symbols,
+		.needed_fields = options->needed_fields,
 		.delayed = options->delay,
 		.format_lost = !options->exact && perf_supports(0, PERF_FORMAT_LOST),
 		.per = options->per,
@@ -182,7 +183,7 @@ struct error *session_plan(struct session *s)
 	s->limits = *limits_of_host();
 	s->self_filter = filter_hiding(&s->own_tids);
 	if (!s->options->exact)
-		own_events_add(&s->copies.events, &s->copies.targets, s->options->symbols,
+		own_events_add(&s->copies.events, &s->copies.targets, s->options->follows_tasks,
 			       s->command.pid);
 	err = resolve_targets(s); /* now those of the added events */
 	return err ? err : make_plan(s);

@@ -1,5 +1,9 @@
-/* The output formats. */
-#include "lib/output/sink.h"
+/* The choice of a sink, and what all of them share. */
+#include "lib/output/stat_sink.h"
+
+#define SINK_ROW(constant, name, constructor, traits) [constant] = (constructor),
+
+static struct sink *(*const constructors[])(const struct sink *base) = { OUTPUT_FORMATS(SINK_ROW) };
 
 struct sink *sink_new(const struct options *options, struct output *output,
 		      struct warnings *warnings)
@@ -8,10 +12,21 @@ struct sink *sink_new(const struct options *options, struct output *output,
 		.options = options,
 		.output = output,
 		.warnings = warnings,
+		.needs = ~0ULL,
 		.style.int64_string = options->int64 == INT64_STRING,
 	};
 
-	return options->text ? text_sink_new(&base) : json_sink_new(&base);
+	if (options->text && options->mode == MODE_STAT && !options->fields.count &&
+	    !options_add_up(options))
+		return stat_sink_new(&base);
+
+	struct sink *sink = constructors[options->text ? FORMAT_TEXT : options->format](&base);
+
+	if (!format_has(options->format, FORMAT_HAS_COLUMNS))
+		return sink;
+	if (options_add_up(options))
+		return summary_sink_new(sink);
+	return options->fields.count ? fields_sink_new(sink) : sink;
 }
 
 void sink_describe_labels(const struct sink *sink, struct values *out)

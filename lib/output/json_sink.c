@@ -8,6 +8,7 @@
 struct openings {
 	struct opening {
 		struct buffer text;
+		const char *event;
 		u16 misc;
 	} by_mode[4];
 };
@@ -77,7 +78,9 @@ static inline const struct buffer *opening_of(struct json_sink *json, const stru
 	struct openings *all = &json->openings[rec->source->index];
 	struct opening *opening = &all->by_mode[rec->misc % ARRAY_SIZE(all->by_mode)];
 
-	if (unlikely(opening->misc != rec->misc || !opening->text.start)) {
+	if (unlikely(opening->misc != rec->misc || opening->event != rec->event ||
+		     !opening->text.start)) {
+		opening->event = rec->event;
 		opening->misc = rec->misc;
 		buffer_clear(&opening->text);
 		write_header(&opening->text, rec);

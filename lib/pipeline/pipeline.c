@@ -1,131 +1,14 @@
-#include "lib/pipeline/pipeline.h"
+/* The way of each record: into time order, then decoded, named, paired and given to the sink. */
+#include "lib/pipeline/state.h"
 
-#include "decode.h"
-#include "lib/base/clock.h"
-#include "lib/output/console.h"
-#include "lib/pipeline/deferred.h"
-#include "lib/pipeline/notes.h"
-#include "lib/stream/order.h"
+/* The fields that need no lookup of an address. */
+#define SAMPLE_CHEAP (SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED)
+
+/* A live record shows in its ring within this time, so a sink's clock can move on without it. */
+#define TICK_DELAY (100 * NS_PER_MS)
 
 /* How long a sample holds the stream up while its task has not returned to user mode. */
 #define DEFERRED_PATIENCE NS_PER_SECOND
-
-struct pipeline_state {
-	const struct options *options;
-	struct output *output;
-	struct order order;
-	struct decoder *decoder;
-	struct deferred deferred;
-	struct sink *sink;
-	struct pipeline_start start;
-	u64 started_at;
-	u64 time; /* the latest that has been printed */
-};
-
-struct pipeline *pipeline_new(const struct options *options, struct output *output)
-{
-	struct pipeline *pipeline = mem_alloc(sizeof(*pipeline));
-	struct pipeline_state *state = pipeline->state = mem_alloc(sizeof(*state));
-
-	state->options = options;
-	state->output = output;
-	state->order.unordered = options->unordered;
-	state->sink = sink_new(options, output, &pipeline->warnings);
-	return pipeline;
-}
-
-void pipeline_note(struct pipeline *pipeline, const struct note *note)
-{
-	struct sink *sink = pipeline->state->sink;
-
-	if (sink->ops->note)
-		sink->ops->note(sink, note);
-}
-
-/* Prints the object in @members under --meta, and frees it. */
-static void print_meta(struct pipeline *pipeline, const char *type, struct values *members)
-{
-	const struct options *options = pipeline->state->options;
-
-	/* A matrix goes on past a refused variant, so only this line would tell of it. */
-	if (options->meta || (options->variant && !strcmp(type, "ERROR")))
-		pipeline_note(pipeline, &(struct note){ type, .members = members->items });
-	values_free(members);
-}
-
-static void print_warnings(struct pipeline *pipeline)
-{
-	struct values members = { 0 };
-
-	for (struct error *warning; (warning = warnings_take(&pipeline->warnings));) {
-		if (!pipeline->state->options->quiet)
-			console_report(warning);
-		notes_describe_error(warning, &members);
-		print_meta(pipeline, "WARNING", &members);
-		error_free(warning);
-	}
-}
-
-static const char *find_kernel_symbol(void *symbolizer, u64 address, u64 *offset)
-{
-	return symbolizer_kernel(symbolizer, address, offset);
-}
-
-static void begin_sink(struct pipeline *pipeline)
-{
-	const struct pipeline_start *start = &pipeline->state->start;
-	struct sink *sink = pipeline->state->sink;
-	const struct run_info run = {
-		.catalog = &pipeline->catalog,
-		.kernel = start->kernel,
-		.hostname = start->hostname,
-		.recording = start->recording,
-		.clock_time = start->clock_time,
-		.wall_time = start->wall_time,
-	};
-
-	sink->style.origin = start->origin;
-	if (sink->ops->begin)
-		sink->ops->begin(sink, &run);
-}
-
-void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start)
-{
-	struct pipeline_state *state = pipeline->state;
-	const struct options *options = state->options;
-	struct values members = { 0 };
-
-	if (!pipeline->symbolizer)
-		pipeline->symbolizer = symbolizer_new(&start->symbols, &pipeline->warnings);
-	pipeline->catalog.arch = start->arch;
-	state->decoder = decoder_new(&(struct decode_options){
-		.catalog = &pipeline->catalog,
-		.raw_fields = options->raw != RAW_BYTES,
-		.raw_bytes = options->raw != RAW_FIELDS,
-		.names = options->names,
-		.live = start->symbols.live,
-		.kernel = { find_kernel_symbol, pipeline->symbolizer },
-	});
-	state->started_at = clock_now();
-	state->start = *start;
-	if (options->time != TIME_RELATIVE)
-		state->start.origin = 0;
-	if (options->symbols && options->unordered)
-		error_hint(warnings_add(&pipeline->warnings,
-					"without time order, a sample may come before its mapping, "
-					"and its names may be null or stale"),
-			   "drop --unordered");
-	if (output_begin(state->output))
-		error_hint(warnings_add(&pipeline->warnings,
-					"the output file ended in a torn line, "
-					"which is now on a line of its own"),
-			   "read past it with jq -R 'fromjson? // empty'");
-	begin_sink(pipeline);
-	notes_describe_start(&state->start, &members);
-	print_meta(pipeline, "START", &members);
-	print_warnings(pipeline);
-	output_flush(state->output);
-}
 
 /* What must be known before its turn: files that may soon be gone, and deferred frames. */
 static void preview(struct pipeline *pipeline, const struct batch *batch)
@@ -148,6 +31,10 @@ static void preview(struct pipeline *pipeline, const struct batch *batch)
 
 void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 {
+	if (pipeline->state->refusal) {
+		free(batch);
+		return;
+	}
 	if (pipeline->state->options->symbols)
 		preview(pipeline, batch);
 	order_add(&pipeline->state->order, &pipeline->catalog, batch);
@@ -158,7 +45,19 @@ static bool count_is_reached(const struct pipeline *pipeline)
 {
 	u64 count = pipeline->state->options->count;
 
-	return count && pipeline->tally.samples >= count;
+	return count && pipeline->state->sample_lines >= count;
+}
+
+/* False for a record that only comes because of what perf2json has added to a live run. */
+static bool is_asked_for(const struct record *rec, bool live)
+{
+	const struct source *source = rec->source;
+
+	if (rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
+		return source->asked.flags & ATTR_DEFER_OUTPUT || !live;
+	if (rec->type == PERF_RECORD_CGROUP && live && !(source->asked.flags & ATTR_CGROUP))
+		return false;
+	return !source->hidden;
 }
 
 /* Shows a record that is not a sample to those who follow them. Returns whether to print it. */
@@ -172,6 +71,7 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 		deferred_forget(&state->deferred, rec);
 	else if (state->options->symbols)
 		symbolizer_observe(pipeline->symbolizer, rec);
+	cgroup_paths_observe(&state->cgroups, rec);
 	if (source && source->warn_at_fork && rec->type == PERF_RECORD_FORK)
 		error_hint(warnings_add(&pipeline->warnings, "%s", TAKE(source->warn_at_fork)),
 			   "%s", source->hint_at_fork);
@@ -184,9 +84,13 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 		return !count_is_reached(pipeline) || next->previous_time < state->time;
 	if (count_is_reached(pipeline))
 		return next->batch->synthetic && rec->type == PERF_RECORD_READ;
-	if (source && rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
-		return source->asked.flags & ATTR_DEFER_OUTPUT || !state->start.symbols.live;
-	return !source || !source->hidden;
+	if (!source || is_asked_for(rec, state->start.symbols.live))
+		return true;
+	if (format_has(state->options->format, FORMAT_IS_RECORDING))
+		pipeline_print_line(pipeline, rec);
+	if (state->pairs)
+		pairs_observe(state->pairs, rec);
+	return false;
 }
 
 static inline void count(struct pipeline *pipeline, const struct ordered *next,
@@ -220,21 +124,59 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 			    is_own && !next->batch->synthetic ? source : NULL);
 }
 
+static ALWAYS_INLINE void print_line(struct pipeline *pipeline, const struct record *rec)
+{
+	pipeline->state->sample_lines += rec->type == PERF_RECORD_SAMPLE;
+	pipeline->state->sink->ops->record(pipeline->state->sink, rec);
+}
+
+void pipeline_print_line(void *context, const struct record *rec)
+{
+	if (rec->type != PERF_RECORD_SAMPLE || !count_is_reached(context))
+		print_line(context, rec);
+}
+
+/* Adds to a sample what the options ask for, as far as the sink reads it. */
+static NOINLINE void annotate(struct pipeline *pipeline, struct record *rec)
+{
+	struct pipeline_state *state = pipeline->state;
+	const struct sample *s = &rec->sample;
+	u64 needs = state->sink->needs;
+
+	if (state->pairs && !pairs_may_print(state->pairs, rec))
+		return;
+	if (state->options->names && needs & SAMPLE_NAMES)
+		decoder_add_names(state->decoder, rec);
+	if (state->options->needed_fields & s->fields & PERF_SAMPLE_CGROUP)
+		rec->cgroup_path =
+			cgroup_paths_find(&state->cgroups, s->cgroup, state->start.symbols.live);
+	if (!state->options->symbols)
+		return;
+	if (needs & ~(PERF_SAMPLE_KNOWN | SAMPLE_CHEAP) || needs & PERF_SAMPLE_BRANCH_STACK) {
+		symbolizer_annotate(pipeline->symbolizer, rec);
+	} else {
+		rec->comm = s->fields & PERF_SAMPLE_TID
+				    ? symbolizer_comm(pipeline->symbolizer, s->pid, s->tid)
+				    : NULL;
+		rec->shown |= SAMPLE_COMM;
+	}
+}
+
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
 				       struct record *rec)
 {
 	struct pipeline_state *state = pipeline->state;
-	const struct options *options = state->options;
 
-	if (unlikely(options->time == TIME_RELATIVE && !state->sink->style.origin))
+	if (unlikely(state->options->time == TIME_RELATIVE && !state->sink->style.origin))
 		state->sink->style.origin = next->time;
 	count(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
-	if (options->names)
-		decoder_add_names(state->decoder, rec);
-	if (options->symbols && rec->type == PERF_RECORD_SAMPLE && rec->source)
-		symbolizer_annotate(pipeline->symbolizer, rec);
-	state->sink->ops->record(state->sink, rec);
+	if (state->annotates && rec->type == PERF_RECORD_SAMPLE && rec->source)
+		annotate(pipeline, rec);
+	if (state->pairs)
+		pairs_take(state->pairs, rec);
+	else
+		print_line(pipeline, rec);
 }
 
 /* Returns false if the record must wait, and all that follow it. */
@@ -260,6 +202,15 @@ static bool take_turn(struct pipeline *pipeline, const struct ordered *next, u64
 	return true;
 }
 
+/* The time up to which a live run's records have all been printed. */
+static u64 settled_time(const struct pipeline *pipeline)
+{
+	u64 time = max_u64(pipeline->now, TICK_DELAY) - TICK_DELAY;
+	struct ordered next;
+
+	return order_peek(&pipeline->state->order, time, &next) ? min_u64(time, next.time) : time;
+}
+
 void pipeline_release(struct pipeline *pipeline, u64 time)
 {
 	struct pipeline_state *state = pipeline->state;
@@ -272,7 +223,9 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 			break;
 		order_pop(&state->order);
 	}
-	print_warnings(pipeline);
+	if (state->decoder && state->sink->ops->pause)
+		state->sink->ops->pause(state->sink, settled_time(pipeline));
+	pipeline_print_warnings(pipeline);
 	output_flush(state->output);
 }
 
@@ -295,7 +248,8 @@ void pipeline_add_unreported_loss(struct pipeline *pipeline, u64 time)
 
 bool pipeline_is_done(const struct pipeline *pipeline)
 {
-	return count_is_reached(pipeline) || pipeline->state->output->ended;
+	return count_is_reached(pipeline) || pipeline->state->output->ended ||
+	       pipeline->state->refusal;
 }
 
 bool pipeline_is_hurried(const struct pipeline *pipeline)
@@ -304,7 +258,7 @@ bool pipeline_is_hurried(const struct pipeline *pipeline)
 }
 
 /* What a second Ctrl-C left unprinted is loss like any other. */
-static void count_abandoned(struct pipeline *pipeline)
+void pipeline_print_abandoned(struct pipeline *pipeline)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct synthetic lost = { .time = max_u64(pipeline->newest, 1) };
@@ -320,82 +274,4 @@ static void count_abandoned(struct pipeline *pipeline)
 
 	decoder_decode(state->decoder, batch->like, batch->data, true, &rec);
 	print_record(pipeline, &(struct ordered){ batch->data, batch, batch->like }, &rec);
-}
-
-static void report(const struct pipeline *pipeline)
-{
-	const struct pipeline_state *state = pipeline->state;
-	const struct tally *tally = &pipeline->tally;
-	u64 dropped = pipeline->ledger.lost - pipeline->ledger.abandoned;
-
-	if (pipeline->ledger.abandoned)
-		console_note("abandoned %llu records that had not been printed",
-			     pipeline->ledger.abandoned);
-	if (state->options->quiet)
-		return;
-	if (dropped)
-		console_note("lost %s%llu records%s",
-			     pipeline->ledger.is_lower_bound ? "at least " : "", dropped,
-			     pipeline->loss_advice ? pipeline->loss_advice : "");
-	if (tally->undecodable)
-		console_note("%llu records did not fit their layout; their lines have \"error\"",
-			     tally->undecodable);
-	if (console_wants_status(state->output->fd))
-		console_note("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
-			     tally->records, tally->samples, pipeline->ledger.lost,
-			     pipeline->ledger.is_lower_bound ? " (a lower bound)" : "", tally->late,
-			     (double)(clock_now() - state->started_at) / NS_PER_SECOND);
-}
-
-static void pipeline_free(struct pipeline *pipeline)
-{
-	struct pipeline_state *state = pipeline->state;
-
-	order_free(&state->order);
-	decoder_free(state->decoder);
-	deferred_free(&state->deferred);
-	state->sink->ops->free(state->sink);
-	if (pipeline->symbolizer)
-		symbolizer_free(pipeline->symbolizer);
-	catalog_free(&pipeline->catalog);
-	ledger_free(&pipeline->ledger);
-	free(state);
-	free(pipeline);
-}
-
-struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
-{
-	struct pipeline_state *state = pipeline->state;
-	const struct tally *tally = &pipeline->tally;
-	bool started = state->decoder;
-	struct values members = { 0 };
-
-	output_flush(state->output);
-	if (pipeline->ledger.abandoned || state->output->lines_dropped)
-		count_abandoned(pipeline);
-
-	AUTO_ERROR struct error *unfinished =
-		started && state->sink->ops->end ? state->sink->ops->end(state->sink) : NULL;
-
-	err = err ?: TAKE(unfinished);
-	if (!err && state->options->strict &&
-	    (pipeline->ledger.lost || pipeline->ledger.is_uncounted || tally->undecodable))
-		err = error_new(ERROR_LOSS,
-				"--strict: %s%llu records were lost and %llu undecodable",
-				pipeline->ledger.is_lower_bound ? "at least " : "",
-				pipeline->ledger.lost, tally->undecodable);
-	print_warnings(pipeline);
-	if (err && err->kind != ERROR_LOSS) {
-		notes_describe_error(err, &members);
-		print_meta(pipeline, "ERROR", &members);
-	}
-	if (started) {
-		notes_describe_summary(pipeline, &members);
-		print_meta(pipeline, "SUMMARY", &members);
-	}
-	output_flush(state->output);
-	if (started)
-		report(pipeline);
-	pipeline_free(pipeline);
-	return err;
 }

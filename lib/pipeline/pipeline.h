@@ -53,6 +53,12 @@ struct pipeline {
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output);
 
+/*
+ * Refuses fields and pairs that the catalog's events cannot have. Only ->arch of @start need be set
+ * for a live run. If this is not called, pipeline_start() does it, and pipeline_close() tells.
+ */
+struct error *pipeline_check(struct pipeline *pipeline, const struct pipeline_start *start);
+
 /* Prints START under --meta, then the warnings so far. */
 void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start);
 

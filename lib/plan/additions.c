@@ -101,6 +101,10 @@ static void add_for_reading(struct planned *p, const struct plan *plan,
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	if (options->format_lost)
 		attr->read_format |= PERF_FORMAT_LOST;
+	if (attr_samples(attr))
+		attr->sample_type |= options->needed_fields;
+	if (attr_samples(attr) && options->needed_fields & PERF_SAMPLE_CGROUP)
+		add_flag(p, ATTR_CGROUP);
 	if (options->symbols && attr_samples(attr))
 		attr->sample_type |= PERF_SAMPLE_TID;
 	if (options->symbols && attr->flags & ATTR_DEFER_CALLCHAIN)

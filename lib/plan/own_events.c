@@ -39,7 +39,7 @@ static void watch_mappings(struct events *events, struct targets *targets)
 	for (size_t i = 0; i < events->count; i++) {
 		const struct target *target = events->items[i]->target;
 
-		if (!attr_samples(&events->items[i]->attr))
+		if (!attr_samples(&events->items[i]->attr) || events->items[i]->serves_others)
 			continue;
 		all |= !target_is_task(target);
 		command |= target->kind == TARGET_COMMAND;

@@ -16,6 +16,7 @@
 struct plan_options {
 	bool exact, unordered, include_self, symbols, delayed;
 	enum per_mode per;
+	u64 needed_fields;	      /* PERF_SAMPLE_* bits that the output needs */
 	bool format_lost;	      /* the kernel has PERF_FORMAT_LOST */
 	const struct numbers *online; /* CPUs */
 	size_t max_thread_rings;      /* with more threads than this, rings are per CPU */

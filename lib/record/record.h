@@ -20,6 +20,9 @@
 #define SAMPLE_COMM BIT(51)
 #define SAMPLE_SYMBOL BIT(52)
 #define SAMPLE_FRAMES BIT(53)
+#define SAMPLE_ENTRY BIT(58)
+#define SAMPLE_DURATION BIT(59)
+#define SAMPLE_UNPAIRED BIT(60)
 
 struct sample_regs {
 	u64 abi;
@@ -42,6 +45,7 @@ struct sample {
 	u64 stack_dyn_size;
 	u64 weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	struct bytes aux;
+	u64 duration; /* of a pair */
 };
 
 struct record {
@@ -60,11 +64,13 @@ struct record {
 	bool synthetic;		     /* made by perf2json, not by the kernel */
 	bool payload_fits;	     /* every field of the source's format is in ->sample.raw */
 	u64 shown;		     /* the PERF_SAMPLE_* and SAMPLE_* fields to print */
+	const char *cgroup_path;     /* null unless a field names it, and it is known */
 	const struct value *members; /* the object under "record"; null for a sound sample */
 
 	/* Each of these is set only if its bit is in ->shown. */
-	const struct bytes *names; /* by field of the format; empty where a field has none */
-	const char *comm;	   /* null if unknown */
+	const struct bytes *names;  /* by field of the format; empty where a field has none */
+	const struct record *entry; /* the first half of a pair */
+	const char *comm;	    /* null if unknown */
 	const struct frame *symbol;
 	const struct frame *const *frames; /* the innermost first */
 	size_t frame_count;

@@ -75,6 +75,17 @@ static void locate_aux(struct cursor *c, const struct attr *attr, struct sample 
 	s->aux = cursor_bytes(c, cursor_u64(c));
 }
 
+static void describe_entry(const struct record *rec, const char *key, struct values *out)
+{
+	sample_describe(rec->entry, key, rec->entry->shown, out);
+}
+
+static void describe_true(const struct record *rec, const char *key, struct values *out)
+{
+	(void)rec;
+	values_number(out, key, VALUE_BOOL, true);
+}
+
 /* clang-format off */
 #define NUMBER(member, value_kind) offsetof(struct sample, member), value_kind
 #define OTHER(locator, describer) .locate = (locator), .describe = (describer)
@@ -142,6 +153,12 @@ const struct sample_field sample_fields[] = {
 	  DERIVED(describe_symbol), SCHEMA_DEF("symbol") },
 	{ "frames", SAMPLE_FRAMES, "With --symbols, the functions of the stack, innermost first.",
 	  DERIVED(describe_frames), SCHEMA_ARRAY(SCHEMA_DEF("symbol")) },
+	{ "entry", SAMPLE_ENTRY, "With --pair, the sample that began the pair.",
+	  DERIVED(describe_entry), SCHEMA_DEF("sample") },
+	{ "duration", SAMPLE_DURATION, "With --pair, the nanoseconds since then.",
+	  NUMBER(duration, VALUE_U64), locate_nothing },
+	{ "unpaired", SAMPLE_UNPAIRED, "With --pair, true for an entry whose exit never came.",
+	  DERIVED(describe_true), "{'const': true}" },
 	{ NULL },
 };
 /* clang-format on */

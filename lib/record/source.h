@@ -16,6 +16,8 @@ struct source {
 	struct attr asked;		   /* what the user wrote, which picks what is printed */
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
+	const char *probe_place; /* not owned; a probe and its return probe have the same */
+	bool on_return;
 	bool opaque; /* those events differ in layout, so their records are shown as bytes */
 	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */

@@ -52,6 +52,7 @@ static void start(const struct header *header, const struct batch *first,
 		.hostname = header->hostname,
 		.arch = header->arch,
 		.events = events,
+		.recording = header,
 		.clock_time = header->clock_time,
 		.wall_time = header->wall_time,
 		.origin = header->clock_time, /* perf reads the clocks as it starts */

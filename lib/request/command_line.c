@@ -7,6 +7,7 @@
 #include "lib/event/event_list.h"
 #include "lib/event/event_pmu.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/pairs.h"
 
 /* A label that no group of the request has. */
 static char *new_group_label(const struct builder *b)
@@ -89,7 +90,7 @@ struct error *command_line_add_events(struct builder *b)
 
 		err = add_list(b, options->events.items[i], *filter ? filter : NULL);
 	}
-	if (err || b->request->events.count)
+	if (err || b->request->events.count || pairs_bring_events(options->pair))
 		return err;
 	if (options->mode == MODE_STAT)
 		return add_stat_defaults(b);

@@ -4,6 +4,7 @@
 
 #include "lib/base/number.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/pairs.h"
 
 #define PAGES_MAX (1 << 20)
 #define LIST_MAX 4096
@@ -193,6 +194,11 @@ static void duplicate_numbers(struct numbers *set)
 	numbers_copy(set, &shared);
 }
 
+static bool holds_json(const struct key *key)
+{
+	return key->parse == key_json || key->parse == key_tags || key->parse == pairs_parse_key;
+}
+
 void key_values_duplicate(const struct key *keys, void *base)
 {
 	for (const struct key *key = keys; key->name; key++) {
@@ -204,7 +210,7 @@ void key_values_duplicate(const struct key *keys, void *base)
 			duplicate_numbers(field);
 		else if (key->parse == key_list || key->parse == key_command)
 			duplicate_strings(field);
-		else if (key->parse == key_json || key->parse == key_tags)
+		else if (holds_json(key))
 			*(json_t **)field = json_deep_copy(*(json_t **)field);
 	}
 }
@@ -220,7 +226,7 @@ void key_values_free(const struct key *keys, void *base)
 			numbers_free(field);
 		else if (key->parse == key_list || key->parse == key_command)
 			strings_free(field);
-		else if (key->parse == key_json || key->parse == key_tags)
+		else if (holds_json(key))
 			json_decref(TAKE(*(json_t **)field));
 	}
 }

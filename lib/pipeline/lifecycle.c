@@ -1,0 +1,217 @@
+/* How a pipeline is made, starts and ends, with the lines and the words on stderr that tell of it.
+ */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "lib/base/clock.h"
+#include "lib/output/console.h"
+#include "lib/pipeline/notes.h"
+#include "lib/pipeline/state.h"
+
+struct pipeline *pipeline_new(const struct options *options, struct output *output)
+{
+	struct pipeline *pipeline = mem_alloc(sizeof(*pipeline));
+	struct pipeline_state *state = pipeline->state = mem_alloc(sizeof(*state));
+
+	state->options = options;
+	state->output = output;
+	state->order.unordered = options->unordered;
+	state->annotates =
+		options->names || options->symbols || options->needed_fields & PERF_SAMPLE_CGROUP;
+	state->sink = sink_new(options, output, &pipeline->warnings);
+	if (options_pair(options))
+		state->pairs =
+			pairs_new(options, (struct pair_printer){ pipeline_print_line, pipeline },
+				  &pipeline->warnings);
+	return pipeline;
+}
+
+void pipeline_note(struct pipeline *pipeline, const struct note *note)
+{
+	sink_note(pipeline->state->sink, note);
+}
+
+/* Prints the object in @members under --meta, and frees it. */
+static void print_meta(struct pipeline *pipeline, const char *type, struct values *members)
+{
+	const struct options *options = pipeline->state->options;
+
+	/* A matrix goes on past a refused variant, so only this line would tell of it. */
+	if (options->meta || (options->variant && !strcmp(type, "ERROR")))
+		pipeline_note(pipeline, &(struct note){ type, .members = members->items });
+	values_free(members);
+}
+
+void pipeline_print_warnings(struct pipeline *pipeline)
+{
+	struct values members = { 0 };
+
+	for (struct error *warning; (warning = warnings_take(&pipeline->warnings));) {
+		if (!pipeline->state->options->quiet)
+			console_report(warning);
+		notes_describe_error(warning, &members);
+		print_meta(pipeline, "WARNING", &members);
+		error_free(warning);
+	}
+}
+
+static const char *find_kernel_symbol(void *symbolizer, u64 address, u64 *offset)
+{
+	return symbolizer_kernel(symbolizer, address, offset);
+}
+
+static struct run_info describe_run(const struct pipeline *pipeline,
+				    const struct pipeline_start *start)
+{
+	const struct output *output = pipeline->state->output;
+	struct stat file;
+
+	return (struct run_info){
+		.catalog = &pipeline->catalog,
+		.kernel = start->kernel,
+		.hostname = start->hostname,
+		.continues = output->begun || (fcntl(output->fd, F_GETFL) & O_APPEND &&
+					       !fstat(output->fd, &file) && file.st_size),
+		.recording = start->recording,
+		.clock_time = start->clock_time,
+		.wall_time = start->wall_time,
+	};
+}
+
+struct error *pipeline_check(struct pipeline *pipeline, const struct pipeline_start *start)
+{
+	struct pipeline_state *state = pipeline->state;
+	const struct run_info run = describe_run(pipeline, start);
+
+	state->is_checked = true;
+	pipeline->catalog.arch = start->arch;
+
+	struct error *err = state->pairs ? pairs_plan(state->pairs, &pipeline->catalog) : NULL;
+
+	return err || !state->sink->ops->check ? err : state->sink->ops->check(state->sink, &run);
+}
+
+void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start)
+{
+	struct pipeline_state *state = pipeline->state;
+	const struct options *options = state->options;
+	const struct run_info run = describe_run(pipeline, start);
+	struct values members = { 0 };
+
+	if (!state->is_checked && (state->refusal = pipeline_check(pipeline, start)))
+		return;
+	if (!pipeline->symbolizer)
+		pipeline->symbolizer = symbolizer_new(&start->symbols, &pipeline->warnings);
+	state->decoder = decoder_new(&(struct decode_options){
+		.catalog = &pipeline->catalog,
+		.raw_fields = options->raw != RAW_BYTES,
+		.raw_bytes = options->raw != RAW_FIELDS,
+		.names = options->names,
+		.live = start->symbols.live,
+		.kernel = { find_kernel_symbol, pipeline->symbolizer },
+	});
+	state->started_at = clock_now();
+	state->start = *start;
+	if (options->time != TIME_RELATIVE)
+		state->start.origin = 0;
+	if (options->symbols && options->unordered)
+		error_hint(warnings_add(&pipeline->warnings,
+					"without time order, a sample may come before its mapping, "
+					"and its names may be null or stale"),
+			   "drop --unordered");
+	if (output_begin(state->output))
+		error_hint(warnings_add(&pipeline->warnings,
+					"the output file ended in a torn line, "
+					"which is now on a line of its own"),
+			   "read past it with jq -R 'fromjson? // empty'");
+	state->sink->style.origin = state->start.origin;
+	sink_begin(state->sink, &run);
+	notes_describe_start(&state->start, &members);
+	print_meta(pipeline, "START", &members);
+	pipeline_print_warnings(pipeline);
+	output_flush(state->output);
+}
+
+static void report(const struct pipeline *pipeline)
+{
+	const struct pipeline_state *state = pipeline->state;
+	const struct tally *tally = &pipeline->tally;
+	u64 dropped = pipeline->ledger.lost - pipeline->ledger.abandoned;
+
+	if (pipeline->ledger.abandoned)
+		console_note("abandoned %llu records that had not been printed",
+			     pipeline->ledger.abandoned);
+	if (state->options->quiet)
+		return;
+	if (dropped)
+		console_note("lost %s%llu records%s",
+			     pipeline->ledger.is_lower_bound ? "at least " : "", dropped,
+			     pipeline->loss_advice ? pipeline->loss_advice : "");
+	if (tally->undecodable)
+		console_note("%llu records did not fit their layout; their lines have \"error\"",
+			     tally->undecodable);
+	if (console_wants_status(state->output->fd))
+		console_note("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
+			     tally->records, tally->samples, pipeline->ledger.lost,
+			     pipeline->ledger.is_lower_bound ? " (a lower bound)" : "", tally->late,
+			     (double)(clock_now() - state->started_at) / NS_PER_SECOND);
+}
+
+static void pipeline_free(struct pipeline *pipeline)
+{
+	struct pipeline_state *state = pipeline->state;
+
+	order_free(&state->order);
+	pairs_free(state->pairs);
+	cgroup_paths_free(&state->cgroups);
+	error_free(state->refusal);
+	decoder_free(state->decoder);
+	deferred_free(&state->deferred);
+	state->sink->ops->free(state->sink);
+	if (pipeline->symbolizer)
+		symbolizer_free(pipeline->symbolizer);
+	catalog_free(&pipeline->catalog);
+	ledger_free(&pipeline->ledger);
+	free(state);
+	free(pipeline);
+}
+
+struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
+{
+	struct pipeline_state *state = pipeline->state;
+	const struct tally *tally = &pipeline->tally;
+	bool started = state->decoder;
+	struct values members = { 0 };
+
+	err = err ?: TAKE(state->refusal);
+	if (state->pairs)
+		pairs_flush(state->pairs);
+	output_flush(state->output);
+	if (pipeline->ledger.abandoned || state->output->lines_dropped)
+		pipeline_print_abandoned(pipeline);
+
+	AUTO_ERROR struct error *unfinished =
+		started && state->sink->ops->end ? state->sink->ops->end(state->sink) : NULL;
+
+	err = err ?: TAKE(unfinished);
+	if (!err && state->options->strict &&
+	    (pipeline->ledger.lost || pipeline->ledger.is_uncounted || tally->undecodable))
+		err = error_new(ERROR_LOSS,
+				"--strict: %s%llu records were lost and %llu undecodable",
+				pipeline->ledger.is_lower_bound ? "at least " : "",
+				pipeline->ledger.lost, tally->undecodable);
+	pipeline_print_warnings(pipeline);
+	if (err && err->kind != ERROR_LOSS) {
+		notes_describe_error(err, &members);
+		print_meta(pipeline, "ERROR", &members);
+	}
+	if (started) {
+		notes_describe_summary(pipeline, &members);
+		print_meta(pipeline, "SUMMARY", &members);
+	}
+	output_flush(state->output);
+	if (started)
+		report(pipeline);
+	pipeline_free(pipeline);
+	return err;
+}

@@ -1,0 +1,150 @@
+#include "lib/pipeline/pairs.h"
+
+#include "lib/pipeline/pair_rules.h"
+#include "lib/pipeline/waits.h"
+
+struct pairs {
+	const struct options *options;
+	struct pair_rules rules;
+	struct open_pairs open;
+	struct waits *waits; /* null unless a scheduler's pair is asked for */
+	struct buffer identity;
+};
+
+struct pairs *pairs_new(const struct options *options, struct pair_printer printer,
+			struct warnings *warnings)
+{
+	struct pairs *pairs = mem_alloc(sizeof(*pairs));
+
+	pairs->options = options;
+	pairs->open = (struct open_pairs){ printer, warnings, options->min_duration };
+	if (options->pairs_runq || options->pairs_offcpu)
+		pairs->waits = waits_new(&pairs->open, options);
+	return pairs;
+}
+
+void pairs_free(struct pairs *pairs)
+{
+	if (!pairs)
+		return;
+	while (pairs->open.oldest)
+		open_pairs_drop(&pairs->open, pairs->open.oldest);
+	idmap_clear(&pairs->open.innermost, NULL);
+	pair_rules_free(&pairs->rules);
+	waits_free(pairs->waits);
+	buffer_free(&pairs->identity);
+	free(pairs);
+}
+
+struct error *pairs_plan(struct pairs *pairs, const struct catalog *catalog)
+{
+	struct error *err =
+		pair_rules_make(&pairs->rules, catalog, pairs->options, pairs->open.warnings);
+
+	return err || !pairs->waits ? err : waits_plan(pairs->waits, catalog);
+}
+
+bool pairs_may_print(const struct pairs *pairs, const struct record *rec)
+{
+	return !pairs->waits || !waits_is_wakeup(pairs->waits, rec);
+}
+
+/* Also leaves in ->identity what an entry and its exit must agree on beyond the key. */
+static u64 key_of(struct pairs *pairs, const struct pair_role *role, const struct record *rec)
+{
+	buffer_clear(&pairs->identity);
+	buffer_add(&pairs->identity, &role->call, sizeof(role->call));
+	if (!role->by_count)
+		return open_pairs_thread_key(role->kind, rec->sample.tid);
+	buffer_add(&pairs->identity, &role->kind, sizeof(role->kind));
+	for (size_t i = 0; i < role->by_count; i++)
+		value_add_identity(&pairs->identity, selector_get(role->by[i], rec));
+	return idmap_key(buffer_view(&pairs->identity)) | BIT(63);
+}
+
+/* Returns whether @rec was the exit of an open pair, and so has been printed. */
+static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct record *rec)
+{
+	struct open_pair *pair = open_pairs_find(&pairs->open, key_of(pairs, role, rec));
+	struct bytes identity = buffer_view(&pairs->identity);
+
+	if (!pair)
+		return false;
+	if (pair->identity_size != identity.size ||
+	    memcmp(pair->identity, identity.data, identity.size)) {
+		open_pairs_give_up(&pairs->open, pair);
+		return false;
+	}
+	open_pairs_complete(&pairs->open, pair, rec);
+	rec->shown &= ~(SAMPLE_ENTRY | SAMPLE_DURATION);
+	return true;
+}
+
+static void take_entry(struct pairs *pairs, const struct pair_role *role, const struct record *rec)
+{
+	u64 key = key_of(pairs, role, rec);
+
+	if (!role->nests)
+		open_pairs_give_up_key(&pairs->open, key);
+	open_pairs_add(&pairs->open, key, buffer_view(&pairs->identity), rec);
+}
+
+/* Returns whether the sample has been printed or held. */
+static bool take_sample(struct pairs *pairs, struct record *rec)
+{
+	bool taken = false;
+
+	if (rec->error || rec->source->index >= pairs->rules.source_count)
+		return false;
+
+	const struct source_roles *roles = &pairs->rules.sources[rec->source->index];
+
+	for (size_t i = 0; i < roles->count; i++) {
+		if (roles->items[i].is_exit) {
+			taken |= take_exit(pairs, &roles->items[i], rec);
+		} else {
+			take_entry(pairs, &roles->items[i], rec);
+			taken = true;
+		}
+	}
+	return taken;
+}
+
+void pairs_observe(struct pairs *pairs, const struct record *rec)
+{
+	const struct value *tid =
+		rec->type == PERF_RECORD_EXIT ? value_member(rec->members, "tid") : NULL;
+
+	if (!tid)
+		return;
+	for (size_t kind = PAIR_KIND_FIRST; pairs->open.count && kind < pairs->rules.kind_count;
+	     kind++)
+		open_pairs_give_up_key(&pairs->open, open_pairs_thread_key(kind, (s32)tid->number));
+	if (pairs->waits)
+		waits_end_thread(pairs->waits, (s32)tid->number);
+}
+
+void pairs_take(struct pairs *pairs, struct record *rec)
+{
+	bool is_sample = rec->type == PERF_RECORD_SAMPLE;
+	bool taken = is_sample && take_sample(pairs, rec);
+
+	if ((pairs->waits && waits_take(pairs->waits, rec)) || taken)
+		return;
+
+	/* Any open entry's exit may be among the lost records. */
+	if (!is_sample && record_lost(rec))
+		pairs_flush(pairs);
+	else if (!is_sample)
+		pairs_observe(pairs, rec);
+	if (!is_sample || rec->error || !pairs->options->min_duration)
+		pairs->open.printer.print(pairs->open.printer.context, rec);
+}
+
+void pairs_flush(struct pairs *pairs)
+{
+	while (pairs->open.oldest)
+		open_pairs_give_up(&pairs->open, pairs->open.oldest);
+	if (pairs->waits)
+		waits_forget(pairs->waits);
+}

@@ -1,0 +1,99 @@
+#include "lib/record/copy.h"
+
+#include "lib/record/frame.h"
+#include "lib/record/source.h"
+
+/* The copy is laid out twice: without ->base to measure it, and then for real. */
+struct block {
+	u8 *base;
+	size_t size;
+};
+
+static void *keep(struct block *block, const void *data, size_t size)
+{
+	u8 *at = block->base ? block->base + block->size : NULL;
+
+	block->size += (size + 7) & ~7UL;
+	return at && size ? memcpy(at, data, size) : at;
+}
+
+static const char *keep_text(struct block *block, const char *text)
+{
+	return text ? keep(block, text, strlen(text) + 1) : NULL;
+}
+
+static const struct frame *keep_frame(struct block *block, const struct frame *frame)
+{
+	struct frame copy = *frame;
+
+	copy.name = keep_text(block, frame->name);
+	copy.dso = keep_text(block, frame->dso);
+	return keep(block, &copy, sizeof(copy));
+}
+
+static const struct frame *const *keep_frames(struct block *block,
+					      const struct frame *const *frames, size_t count)
+{
+	const struct frame **copies = keep(block, frames, count * sizeof(*frames));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *copy = keep_frame(block, frames[i]);
+
+		if (copies)
+			copies[i] = copy;
+	}
+	return copies;
+}
+
+static const struct bytes *keep_names(struct block *block, const struct record *rec)
+{
+	size_t count = rec->source->format->field_count;
+	struct bytes *copies = keep(block, rec->names, count * sizeof(*rec->names));
+
+	for (size_t i = 0; i < count; i++) {
+		const u8 *copy = keep(block, rec->names[i].data, rec->names[i].size);
+
+		if (copies)
+			copies[i].data = copy;
+	}
+	return copies;
+}
+
+static void keep_all(struct block *block, const struct record *rec, struct record *copy)
+{
+	const u8 *wire = keep(block, rec->wire, record_header_at(rec->wire).size);
+
+	if (wire)
+		record_locate(copy, rec->layout, wire);
+
+	/* Deferred frames may have been joined to the callchain, outside the record's bytes. */
+	if (rec->shown & PERF_SAMPLE_CALLCHAIN) {
+		copy->sample.callchain.size = rec->sample.callchain.size;
+		copy->sample.callchain.data =
+			keep(block, rec->sample.callchain.data, rec->sample.callchain.size);
+	}
+	copy->cgroup_path = keep_text(block, rec->cgroup_path);
+	if (rec->shown & SAMPLE_NAMES)
+		copy->names = keep_names(block, rec);
+	if (rec->shown & SAMPLE_COMM)
+		copy->comm = keep_text(block, rec->comm);
+	if (rec->shown & SAMPLE_SYMBOL)
+		copy->symbol = keep_frame(block, rec->symbol);
+	if (rec->shown & SAMPLE_FRAMES)
+		copy->frames = keep_frames(block, rec->frames, rec->frame_count);
+}
+
+struct record *record_copy(const struct record *rec, size_t room)
+{
+	const size_t head = (sizeof(*rec) + room + 7) & ~7UL;
+	struct block block = { NULL, head };
+	struct record unused;
+
+	keep_all(&block, rec, &unused);
+	block = (struct block){ mem_resize(NULL, block.size), head };
+
+	struct record *copy = memcpy(block.base, rec, sizeof(*rec));
+
+	keep_all(&block, rec, copy);
+	return copy;
+}

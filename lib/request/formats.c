@@ -1,0 +1,139 @@
+#include "lib/request/formats.h"
+
+#include <string.h>
+
+#include "lib/abi/perf.h"
+#include "lib/request/columns.h"
+#include "lib/request/pairs.h"
+#include "options.h"
+
+#define FORMAT_ROW(constant, name, constructor, traits) [constant] = { name, traits },
+
+static const struct {
+	const char *name;
+	unsigned int traits;
+} formats[] = { OUTPUT_FORMATS(FORMAT_ROW) };
+
+const char *format_name(enum output_format format)
+{
+	return formats[format].name;
+}
+
+bool format_has(enum output_format format, enum format_trait trait)
+{
+	return formats[format].traits & trait;
+}
+
+static bool starts_with_name(const char *path, const char *name)
+{
+	return strcspn(path, ".") == strlen(name) && !strncmp(path, name, strlen(name));
+}
+
+/* Naming a field turns on the option that gives it. */
+static void imply_by_path(struct options *options, const char *path)
+{
+	const char *last = strrchr(path, '.') ?: "";
+
+	if (starts_with_name(path, "entry") || !strcmp(path, "duration") ||
+	    !strcmp(path, "unpaired"))
+		options->pairs_calls |= !options->pair;
+	if (starts_with_name(path, "entry") && strchr(path, '.'))
+		path = strchr(path, '.') + 1;
+	if (starts_with_name(path, "symbol") || starts_with_name(path, "frames")) {
+		options->symbols = true;
+		options->lines |= !strcmp(last, ".file") || !strcmp(last, ".line");
+	}
+	options->symbols |= !strcmp(path, "comm");
+	options->names |= starts_with_name(path, "names");
+	if (!strcmp(path, "cgroup_path"))
+		options->needed_fields |= PERF_SAMPLE_CGROUP;
+}
+
+static struct error *imply_by_columns(struct options *options, const struct strings *names,
+				      const char *flag)
+{
+	AUTO_COLUMNS struct columns columns = { 0 };
+	struct error *err = columns_parse(&columns, names);
+
+	for (size_t i = 0; !err && i < columns.count; i++)
+		imply_by_path(options, columns.items[i].path);
+	if (!err && names == &options->by)
+		err = columns_spare_totals(&columns, options->weight, options->interval);
+	return error_context(err, "%s", flag);
+}
+
+static struct error *imply(struct options *options)
+{
+	pairs_settle(options);
+
+	struct error *err = imply_by_columns(options, &options->fields, "--fields");
+
+	if (!err)
+		err = imply_by_columns(options, &options->by, "--by");
+	if (options->weight)
+		imply_by_path(options, options->weight);
+	options->symbols |= format_has(options->format, FORMAT_NEEDS_SYMBOLS);
+	if (options->min_duration || format_has(options->format, FORMAT_NEEDS_PAIRS))
+		options->pairs_calls |= !options->pair;
+	if (options_pair(options))
+		options->needed_fields |= PERF_SAMPLE_TID;
+	options->follows_tasks = options->symbols || options_pair(options) ||
+				 format_has(options->format, FORMAT_IS_RECORDING);
+	return err;
+}
+
+static struct error *clash(const struct options *options, const char *flag, const char *hint)
+{
+	return error_hint(error_new(ERROR_REQUEST, "%s does not go with the format %s", flag,
+				    format_name(options->format)),
+			  "%s", hint);
+}
+
+static struct error *check_format(const struct options *options)
+{
+	enum output_format format = options->format;
+
+	if (options->text && format != FORMAT_TEXT)
+		return clash(options, "--text", "give only one of them");
+	if (options->meta && !format_has(format, FORMAT_HAS_NOTES))
+		return clash(options, "--meta",
+			     "use json or text; warnings and loss go to stderr in every format");
+	if (options->append && format_has(format, FORMAT_IS_DOCUMENT))
+		return clash(options, "--append", "write each run to a file of its own");
+	if ((options->fields.count || options->by.count) && !format_has(format, FORMAT_HAS_COLUMNS))
+		return clash(options, options->fields.count ? "--fields" : "--by",
+			     "use json, csv or text");
+	if (options->weight && !format_has(format, FORMAT_HAS_WEIGHT))
+		return clash(options, "--weight", "use json, csv, text or folded");
+	if (options_pair(options) && format_has(format, FORMAT_IS_RECORDING))
+		return clash(options, "--pair",
+			     "record both halves, and pair them in perf2json decode");
+	if (format_has(format, FORMAT_NEEDS_COLUMNS) && !options->fields.count &&
+	    !options_add_up(options))
+		return error_hint(error_new(ERROR_REQUEST, "the format %s needs its columns named",
+					    format_name(format)),
+				  "add --fields time,pid,event, or --by");
+	return NULL;
+}
+
+struct error *formats_settle(struct options *options)
+{
+	if (options->text && options->format == FORMAT_JSON)
+		options->format = FORMAT_TEXT;
+	options->text |= options->format == FORMAT_TEXT;
+
+	struct error *err = imply(options) ?: check_format(options);
+
+	if (!err && options->fields.count && options_add_up(options))
+		err = error_hint(
+			error_new(ERROR_REQUEST, "--fields does not go with --by or --weight"),
+			"--by names the fields of its own rows");
+	if (!err && options->unordered && options_pair(options))
+		err = error_hint(error_new(ERROR_REQUEST, "pairs need their records in time order"),
+				 "drop --unordered");
+
+	/* The ERROR line itself needs a format that can print it. */
+	if (err && !format_has(options->format, FORMAT_HAS_NOTES))
+		options->meta = false;
+	return err;
+}

@@ -4,6 +4,7 @@
 #include "lib/record/layouts.h"
 #include "lib/record/sample_fields.h"
 #include "lib/record/sample_values.h"
+#include "lib/script/lines.h"
 
 /* Short names, since the tables below are mostly these. */
 #define REF SCHEMA_DEF
@@ -149,6 +150,8 @@ json_t *schema_output(void)
 	for (size_t i = 0; i < ARRAY_SIZE(meta_lines); i++)
 		json_array_append_new(
 			bodies, when_type(meta_lines[i][0], schema_literal(meta_lines[i][1])));
+	json_array_append_new(bodies, when_type("PERF2JSON_STEP", lines_step_schema()));
+	json_array_append_new(bodies, when_type("PERF2JSON_SIGNAL", lines_signal_schema()));
 	json_object_set_new(schema, "allOf", bodies);
 	json_object_set_new(schema, "$defs", all_defs);
 	return schema_describe(schema,

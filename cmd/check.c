@@ -10,5 +10,5 @@ struct error *cmd_check(struct invocation *call)
 		return error_hint(error_new(ERROR_REQUEST, "no check was named"),
 				  "usage: perf2json check FILE|DIR...");
 	err = invocation_output(call);
-	return err ? err : suite_run(&call->operands, call->output, &call->status);
+	return err ? err : suite_run(&call->operands, &call->options, call->output, &call->status);
 }

@@ -5,21 +5,15 @@
 #include "options.h"
 
 struct pipeline;
-struct request;
 
 struct invocation {
 	struct options options;
 	struct strings operands;
 	struct output *output;	   /* once invocation_output() has opened it; main() closes it */
 	struct pipeline *pipeline; /* once invocation_pipeline() has made it; main() closes it */
-	bool shares_output;	   /* with other invocations, so that this one does not close it */
 	bool finished;
 	int status; /* the exit status if there is no error */
 };
-
-/* Reads the request of a run, whose run keys go into ->options. */
-struct error *invocation_request(struct invocation *call, struct request *request,
-				 struct warnings *warnings);
 
 /* Opens stdout, or the file of -o, as ->output. */
 struct error *invocation_output(struct invocation *call);

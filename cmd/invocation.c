@@ -1,18 +1,6 @@
 #include "cmd/cmd.h"
 #include "lib/host/signals.h"
 #include "lib/pipeline/pipeline.h"
-#include "request.h"
-
-struct error *invocation_request(struct invocation *call, struct request *request,
-				 struct warnings *warnings)
-{
-	struct error *err = request_read(request, &call->options, warnings);
-
-	if (!err && call->options.append && !call->options.output)
-		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
-				  "add -o FILE, or use the shell's >>");
-	return err;
-}
 
 struct error *invocation_output(struct invocation *call)
 {
@@ -50,8 +38,6 @@ struct error *invocation_signals(struct invocation *call, bool even_if_ignored)
 struct error *invocation_close(struct invocation *call, struct error *err)
 {
 	call->finished = true;
-	if (call->shares_output)
-		return err;
 
 	struct error *unwritten = call->output ? output_close(call->output) : NULL;
 

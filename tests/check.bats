@@ -15,7 +15,7 @@ verdict() {
 	check_file c.json "$2"
 	run --separate-stderr perf2json check c.json
 	equal "$status" "$1" || fail "$2" "$output" || return
-	contains "$output" "${@:3}"
+	contains "$output" "TAP version 13" "${@:3}"
 }
 
 points() {
@@ -172,7 +172,9 @@ ok 5 - T: meta
 	verdict 2 'timeout: 0' "above zero"
 	verdict 2 'status: 256' "where: /status"
 	verdict 2 'user: "no-such-user"' "where: /user"
-	verdict 2 'output: "lines"' 'takes no "output"'
+	for key in output fields format by; do
+		verdict 2 "$key: \"x\"" "takes no \"$key\""
+	done
 	verdict 2 'attr: {sample_perod: 1}' "where: /attr/sample_perod" sample_period
 	verdict 2 'attr: {sample_perod: 1}, expect: [{error: {stage: "open"}}]' "malformed"
 }
@@ -221,6 +223,28 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	iconv -f UTF-8 -t UTF-8 <<<"$output" >/dev/null
 }
 
+@test "what steers a terminal is escaped as in --text, and the command to rerun still works" {
+	local bad='\u009b\u0085\u202e\u2066\u001b' shown='\xc2\x9b\xc2\x85\xe2\x80\xae\xe2\x81\xa6\x1b'
+	verdict 1 "title: \"é$bad\", tags: {t: \"$bad\"},
+		expect: [{that: \"$bad\", jq: \"first.tags.t + \\\"\\u202e\\\" | explode\", equals: \"\\u202e\"}]" \
+		"not ok 1 - é$shown: $shown" 'expected: "\xe2\x80\xae"'
+	equal "$(LC_ALL=C tr -d '\n -~' <<<"$output")" é
+	equal "$(sh -c "$(sed -n 's/^# *rerun: //p' <<<"$output")" 2>/dev/null)" '[155,133,8238,8294,27,8238]'
+}
+
+@test "one jq serves all the filters that hold, and one that would fail alone still fails" {
+	mkdir bin
+	printf '#!/bin/sh\necho >>starts\nexec %s "$@"\n' "$(command -v jq)" >bin/jq
+	chmod +x bin/jq
+	check_file 1.json 'expect: [{jq: "true"}, {jq: "1 # a comment", equals: 1}]'
+	check_file 2.json 'expect: [{jq: "def f: 2; f", equals: 2}, {jq: "first.type", equals: "PERF2JSON_START"}]'
+	PATH=$PWD/bin:$PATH run -0 perf2json check 1.json 2.json
+	equal "$(wc -l <starts)" 1
+	verdict 1 'expect: [{jq: "true) | (true"}]'
+	verdict 1 'expect: [{jq: "true] + [empty"}]'
+	verdict 1 'expect: [{jq: "input | true"}, {jq: "halt"}, {jq: "true"}]' "ok 3" "1 passed, 2 failed"
+}
+
 @test "a run or a filter that takes too long fails, and the next check runs" {
 	check_file 1.json 'timeout: "200ms", command: ["sh", "-c", "trap \"\" TERM; sleep 600"]'
 	check_file 2.json 'timeout: 5, expect: [{jq: "until(false; .)"}]'
@@ -263,6 +287,22 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	verdict 0 'requires: {paranoid: "<-1"}' "SKIP needs perf_event_paranoid<-1"
 	verdict 0 "requires: {kernel: \">=2.6.100, <=$series\", arch: \"$(uname -m)\", events: [\"dummy:u\"],
 		paranoid: $(</proc/sys/kernel/perf_event_paranoid)}" "1 passed"
+}
+
+@test "a misspelt requirement is a skip, with the nearest name and one warning" {
+	check_file c.json 'requires: {events: ["page-fault"]}'
+	run -0 --separate-stderr perf2json check c.json c.json
+	contains "$output" 'SKIP needs the event page-fault' 'did you mean "page-faults"?' "2 skipped"
+	contains "$stderr" "warning: c.json" 'did you mean "page-faults"?'
+	equal "$(grep -c warning <<<"$stderr")" 1
+	run -0 --separate-stderr perf2json check -q c.json
+	equal "$stderr" ""
+
+	# An event that the kernel refuses is no misspelling, and does not hide one.
+	verdict 0 'requires: {events: ["software/config=999/u"]}' SKIP
+	equal "$stderr" ""
+	verdict 0 'requires: {events: ["software/config=999/u", "dumy"]}' SKIP
+	contains "$stderr" 'did you mean "dummy"?'
 }
 
 @test "a required event is tried on the check's own command" {

@@ -1,8 +1,9 @@
 /*
  * A check is a request, the conditions under which it means anything, and what
- * must be true of its lines. schema.c reads one, requires.c says whether it can
- * run here, run.c runs it in another process, judge.c gives a verdict on each
- * expectation, and tap.c prints those.
+ * must be true of its lines. suite.c finds the checks and takes each through the
+ * rest: schema.c reads it, requires.c says whether it can run here, run.c runs it
+ * in another process, judge.c gives a verdict on each expectation, and tap.c
+ * prints those. Each variant of a check with a matrix is a check of its own.
  */
 #pragma once
 
@@ -17,11 +18,14 @@ struct requirements {
 	const json_t *arch, *events, *paranoid;
 };
 
+/* One test point. It has exactly one of ->jq, ->error and ->step. */
 struct expectation {
 	const char *that;
 	const char *jq;
 	const json_t *equals; /* null for true */
-	const json_t *error;  /* members of an ERROR line's record; null if there is a filter */
+	const json_t *error;  /* members of an ERROR line's record */
+	const json_t *step;   /* an element of "steps" that has an "expect" */
+	size_t step_index;
 };
 
 /* Borrows from the document that it was read from. */
@@ -32,9 +36,10 @@ struct check {
 	u64 timeout; /* in nanoseconds */
 	int status;
 	bool allow_loss;
-	struct expectation *expect;
+	struct expectation *expect; /* those of the steps first */
 	size_t expect_count;
-	json_t *request; /* the other keys */
+	json_t *request;       /* the other keys */
+	const json_t *variant; /* the values that a matrix has set, or null */
 };
 
 /* Fills @check, which needs check_free() even after an error. */

@@ -104,6 +104,14 @@ static char *describe_loss(const json_t *summary)
 	return undecodable ? mem_printf("%llu records undecodable", undecodable) : NULL;
 }
 
+/* An unmet step makes the run's status 1, and fails only its own point. */
+static int command_status(const struct check_run *run)
+{
+	if (run->has_unmet_step && run->job.status == ERROR_DATA)
+		return (int)figure(run->summary, "status");
+	return run->job.status;
+}
+
 static bool run_is_sound(const struct check *check, const struct expectation *expect,
 			 const struct check_run *run, struct verdict *verdict)
 {
@@ -119,9 +127,9 @@ static bool run_is_sound(const struct check *check, const struct expectation *ex
 		return mismatch(verdict, mem_strdup("no such error"), describe_error(run->error));
 	if (loss)
 		return mismatch(verdict, mem_strdup("no loss, without \"allow_loss\""), TAKE(loss));
-	if (!run->error && run->job.status != check->status)
+	if (!run->error && command_status(run) != check->status)
 		return mismatch(verdict, mem_printf("command status %d", check->status),
-				mem_printf("command status %d", run->job.status));
+				mem_printf("command status %d", command_status(run)));
 	return true;
 }
 
@@ -154,17 +162,17 @@ static char *describe_values(const struct job *job, struct job_result *result)
 }
 
 static bool filter_holds(const struct check *check, const struct expectation *expect,
-			 const struct check_run *run, const char *jq, const char *filter,
+			 const struct check_run *run, const char *const *argv,
 			 struct verdict *verdict)
 {
 	struct job job = {
-		.argv = (const char *[]){ jq, "-cs", filter, NULL },
-		.input = { (const u8 *)run->job.out.start, buffer_size(&run->job.out) },
+		.argv = argv,
+		.input = buffer_view(&run->job.out),
 		.timeout = max_u64(check->timeout, FILTER_TIMEOUT_MIN),
 	};
 	AUTO_JOB_RESULT struct job_result result = { 0 };
 	AUTO_ERROR struct error *err = job_run(&job, &result);
-	AUTO_FREE char *expected = dump(expect->equals ? expect->equals : json_true());
+	AUTO_FREE char *expected = dump(expect->equals ?: json_true());
 	AUTO_FREE char *got = err ? mem_strdup(err->message) : describe_values(&job, &result);
 
 	/* No description of a failure is valid JSON. */
@@ -176,24 +184,61 @@ static bool filter_holds(const struct check *check, const struct expectation *ex
 	return mismatch(verdict, TAKE(expected), TAKE(got));
 }
 
+static void judge_filter(const struct check *check, const struct expectation *expect,
+			 const struct check_run *run, const struct jq *jq, struct verdict *verdict)
+{
+	struct filter_question question = { expect->jq, buffer_view(&run->job.out), check->variant,
+					    expect->equals ?: json_true() };
+
+	if (filters_confirm(jq->filters, jq->path, &question))
+		return;
+
+	/* jq would take a leading minus for an option. */
+	AUTO_FREE char *filter = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
+	AUTO_FREE char *variant = dump(check->variant ?: json_null());
+	const char *argv[] = { jq->path, "-cs", filter, "--argjson", "variant", variant, NULL };
+
+	if (!strstr(filter, "$variant"))
+		argv[3] = NULL;
+	if (filter_holds(check, expect, run, argv, verdict))
+		return;
+	verdict->rerun = mem_printf("%s | jq", run->shell_command);
+	for (size_t i = 1; argv[i]; i++) {
+		mem_append(&verdict->rerun, " ");
+		shell_append_word(&verdict->rerun, argv[i]);
+	}
+}
+
+/* The run has done the matching, and marks the line of a step that missed. */
+static void judge_step(const struct expectation *expect, const struct check_run *run,
+		       struct verdict *verdict)
+{
+	json_t *record = idmap_get(&run->steps, expect->step_index);
+
+	if (record && !json_object_get(record, "unmet"))
+		return;
+
+	AUTO_JSON json_t *result = json_copy(record);
+
+	json_object_del(result, "step");
+	json_object_del(result, "do");
+	json_object_del(result, "unmet");
+	mismatch(verdict, dump(json_object_get(expect->step, "expect")),
+		 result ? dump(result) : mem_strdup("nothing: the script ended before this step"));
+	verdict->rerun = mem_strdup(run->shell_command);
+}
+
 void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
-	   const char *jq, struct verdict *verdict)
+	   const struct jq *jq, struct verdict *verdict)
 {
 	if (!run_is_sound(check, expect, run, verdict)) {
 		verdict->check_at_fault = run->error && run->job.status == ERROR_NOT_FOUND;
 		verdict->said = mem_strdup(run->job.err.start);
 		verdict->rerun = mem_strdup(run->shell_command);
-		return;
-	}
-	if (!expect->jq)
-		return;
-
-	/* jq would take a leading minus for an option. */
-	AUTO_FREE char *filter = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
-
-	if (!filter_holds(check, expect, run, jq, filter, verdict)) {
-		verdict->rerun = mem_printf("%s | jq -cs ", run->shell_command);
-		shell_append_word(&verdict->rerun, filter);
+	} else if (expect->jq) {
+		judge_filter(check, expect, run, jq, verdict);
+	} else if (expect->step) {
+		judge_step(expect, run, verdict);
 	}
 }
 

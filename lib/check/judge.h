@@ -4,7 +4,14 @@
  */
 #pragma once
 
+#include "lib/check/filters.h"
 #include "lib/check/run.h"
+
+/* The program, and the one instance of it that has all the filters compiled. */
+struct jq {
+	const char *path;
+	struct filters *filters;
+};
 
 /* All null if the expectation holds. */
 struct verdict {
@@ -18,5 +25,5 @@ struct verdict {
 struct error *judge_request(const struct check *check, const struct check_run *run);
 
 void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
-	   const char *jq, struct verdict *verdict);
+	   const struct jq *jq, struct verdict *verdict);
 void verdict_free(struct verdict *verdict);

@@ -16,6 +16,11 @@ static const char *name_at(const json_t *names, size_t i)
 	return json_string_value(json_is_string(names) && !i ? names : json_array_get(names, i));
 }
 
+static const char *member(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
 static char *unmet_arch(const json_t *names, const char *machine)
 {
 	AUTO_FREE char *wanted = NULL;
@@ -42,8 +47,8 @@ static char *unmet_paranoid(const json_t *wanted)
 }
 
 /*
- * Why @event does not open, as a JSON string, or JSON null if it does. Anything but
- * a plain refusal counts as opening: a check that then fails says more than a skip.
+ * The error with which @event does not open, or JSON null if it does. Anything
+ * but a plain refusal counts as opening: a check that then fails says more than a skip.
  */
 static json_t *try_event(const struct programs *programs, const char *event, const char *program)
 {
@@ -60,33 +65,62 @@ static json_t *try_event(const struct programs *programs, const char *event, con
 		return json_null();
 
 	AUTO_JSON json_t *answer = json_loads(result.out.start, 0, NULL);
-	json_t *message = json_object_get(json_object_get(answer, "error"), "message");
+	json_t *error = json_object_get(answer, "error");
 	bool is_refusal = result.status == ERROR_REQUEST || result.status == ERROR_SYSTEM;
 
-	return is_refusal && json_is_string(message) ? json_incref(message) : json_null();
+	return is_refusal && member(error, "message") ? json_incref(error) : json_null();
 }
 
-/* The events are tried on the check's own program, where mem:SYMBOL finds its symbol. */
-static char *unmet_events(const struct check *check, const struct programs *programs, json_t *known)
+/* Whether the name itself was not understood, as against an event that the kernel refuses. */
+static bool is_unknown_name(const json_t *error)
 {
-	const char *program = name_at(json_object_get(check->request, "command"), 0);
-	const char *name, *why;
+	const char *stage = member(error, "stage");
 
-	if (!program)
-		program = "true";
-	for (size_t i = 0; (name = name_at(check->requires.events, i)); i++) {
-		AUTO_FREE char *key = mem_printf("%s -- %s", name, program);
-
-		if (!json_object_get(known, key))
-			json_object_set_new(known, key, try_event(programs, name, program));
-		why = json_string_value(json_object_get(known, key));
-		if (why)
-			return mem_printf("needs the event %s: %s", name, why);
-	}
-	return NULL;
+	return stage && !strcmp(stage, error_stage_name(STAGE_REQUEST));
 }
 
-char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known)
+/* Tries each event once for each program, since mem:SYMBOL finds its symbol there. */
+static const json_t *event_error(const char *name, const char *program,
+				 const struct programs *programs, json_t *known,
+				 struct warnings *warnings)
+{
+	AUTO_FREE char *key = mem_printf("%s -- %s", name, program);
+	json_t *error = json_object_get(known, key);
+
+	if (error)
+		return error;
+	error = try_event(programs, name, program);
+	json_object_set_new(known, key, error);
+	if (is_unknown_name(error))
+		error_hint(warnings_add(warnings, "skipped for a name in requires.events: %s",
+					member(error, "message")),
+			   "%s", member(error, "hint") ?: "");
+	return error;
+}
+
+/* All are tried, so that an event that is missing does not hide one that is misspelt. */
+static char *unmet_events(const struct check *check, const struct programs *programs, json_t *known,
+			  struct warnings *warnings)
+{
+	const char *program = name_at(json_object_get(check->request, "command"), 0) ?: "true";
+	const char *name;
+	char *reason = NULL;
+
+	for (size_t i = 0; (name = name_at(check->requires.events, i)); i++) {
+		const json_t *error = event_error(name, program, programs, known, warnings);
+		const char *hint = is_unknown_name(error) ? member(error, "hint") : NULL;
+
+		if (reason || json_is_null(error))
+			continue;
+		reason = mem_printf("needs the event %s: %s", name, member(error, "message"));
+		if (hint && *hint)
+			mem_append(&reason, "; %s", hint);
+	}
+	return reason;
+}
+
+char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known,
+		     struct warnings *warnings)
 {
 	const struct requirements *requires = &check->requires;
 	struct utsname host = { 0 };
@@ -100,5 +134,5 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 	reason = unmet_arch(requires->arch, host.machine);
 	if (!reason && requires->paranoid)
 		reason = unmet_paranoid(requires->paranoid);
-	return reason ? reason : unmet_events(check, programs, known);
+	return reason ? reason : unmet_events(check, programs, known, warnings);
 }

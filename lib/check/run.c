@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "lib/base/number.h"
+#include "lib/base/utf8.h"
 #include "lib/json/jsonw.h"
 
 static void append_quoted(char **command, const char *text)
@@ -13,7 +15,7 @@ static void append_quoted(char **command, const char *text)
 	mem_append(command, "%s'", text);
 }
 
-/* A TAP comment cannot hold a newline or another control character, so printf makes them. */
+/* A TAP comment cannot hold a newline or whatever else steers a terminal, so printf makes them. */
 static void append_printed(char **command, const char *text)
 {
 	AUTO_FREE char *escaped = mem_alloc(strlen(text) * strlen("\\0000") + 1);
@@ -22,7 +24,7 @@ static void append_printed(char **command, const char *text)
 	for (; *text; text++) {
 		if (*text == '\n')
 			out = stpcpy(out, "\\n");
-		else if (*text == '\\' || iscntrl((u8)*text))
+		else if (*text == '\\' || !isprint((u8)*text))
 			out += sprintf(out, "\\0%03o", (u8)*text);
 		else
 			*out++ = *text;
@@ -34,15 +36,14 @@ static void append_printed(char **command, const char *text)
 
 void shell_append_word(char **command, const char *text)
 {
-	bool is_plain = *text, has_control = false;
+	AUTO_FREE char *printable = utf8_printable(bytes_of(text));
+	bool is_plain = *text;
 
-	for (const char *p = text; *p; p++) {
+	for (const char *p = text; *p; p++)
 		is_plain &= isalnum((u8)*p) || strchr("/._-+", *p);
-		has_control |= iscntrl((u8)*p) != 0;
-	}
 	if (is_plain)
 		mem_append(command, "%s", text);
-	else if (has_control)
+	else if (strcmp(printable, text))
 		append_printed(command, text);
 	else
 		append_quoted(command, text);
@@ -68,20 +69,62 @@ static char *shell_command(const char *request, const struct programs *programs,
 	return command;
 }
 
-/* The record of the first line of that type. A line always begins with its type. */
-static json_t *find_record(const char *lines, const char *type)
+/* A line always begins with its type. */
+static bool has_type(const char *line, const char *type)
 {
-	AUTO_FREE char *opening = mem_printf("{\"type\":\"%s\"", type);
-	const char *line = strstr(lines, opening);
+	static const char opening[] = "{\"type\":\"";
 
-	while (line && line != lines && line[-1] != '\n')
-		line = strstr(line + 1, opening);
+	return !strncmp(line, opening, strlen(opening)) &&
+	       !strncmp(line + strlen(opening), type, strlen(type));
+}
 
-	AUTO_JSON json_t *json =
-		line ? json_loads(line, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL)
-		     : NULL;
+static json_t *parse_line(const char *line, size_t size)
+{
+	/* jansson has no integer for the upper half of a u64. */
+	return json_loadb(line, size, 0, NULL)
+		       ?: json_loadb(line, size, JSON_DECODE_INT_AS_REAL, NULL);
+}
 
-	return json_incref(json_object_get(json, "record"));
+static void keep_first(json_t **record, const char *line, size_t size)
+{
+	AUTO_JSON json_t *json = *record ? NULL : parse_line(line, size);
+
+	if (json)
+		*record = json_incref(json_object_get(json, "record"));
+}
+
+/* A step on several fds has a line for each, and one that is unmet decides. */
+static void keep_step(struct check_run *run, const char *line, size_t size)
+{
+	AUTO_JSON json_t *record = NULL;
+	u64 index = 0;
+
+	keep_first(&record, line, size);
+
+	AUTO_ERROR struct error *err = number_from_json(json_object_get(record, "step"), &index);
+
+	if (err)
+		return;
+
+	const json_t *kept = idmap_get(&run->steps, index);
+	bool is_unmet = json_object_get(record, "unmet");
+
+	run->has_unmet_step |= is_unmet;
+	if (!kept || (is_unmet && !json_object_get(kept, "unmet")))
+		json_decref(idmap_put(&run->steps, index, TAKE(record)));
+}
+
+static void read_lines(struct check_run *run)
+{
+	for (const char *line = run->job.out.start, *end; (end = strchr(line, '\n'));
+	     line = end + 1) {
+		if (has_type(line, "PERF2JSON_ERROR\""))
+			keep_first(&run->error, line, end - line);
+		else if (has_type(line, "PERF2JSON_SUMMARY\""))
+			keep_first(&run->summary, line, end - line);
+		else if (has_type(line, "PERF2JSON_STEP\""))
+			keep_step(run, line, end - line);
+	}
 }
 
 static struct error *run_as_user(const struct check *check, const struct programs *programs,
@@ -122,10 +165,14 @@ struct error *check_run(const struct check *check, const struct programs *progra
 	if (err)
 		return err;
 	run->end = job_describe_end(&job, &run->job);
-	run->error = find_record(run->job.out.start, "PERF2JSON_ERROR");
-	run->summary = find_record(run->job.out.start, "PERF2JSON_SUMMARY");
+	read_lines(run);
 	run->shell_command = shell_command(request, programs, user);
 	return NULL;
+}
+
+static void release_record(void *record)
+{
+	json_decref(record);
 }
 
 void check_run_free(struct check_run *run)
@@ -134,5 +181,6 @@ void check_run_free(struct check_run *run)
 	free(run->end);
 	json_decref(run->error);
 	json_decref(run->summary);
+	idmap_clear(&run->steps, release_record);
 	free(run->shell_command);
 }

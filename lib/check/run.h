@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/base/idmap.h"
 #include "lib/check/check.h"
 #include "lib/check/job.h"
 
@@ -11,7 +12,9 @@ struct check_run {
 	struct job_result job;
 	char *end;		 /* how it ended, in words */
 	json_t *error, *summary; /* the records of those lines, or null */
-	char *shell_command;	 /* that does the same */
+	struct idmap steps;	 /* the record of each step that ran, by its index */
+	bool has_unmet_step;
+	char *shell_command; /* that does the same */
 };
 
 /* @user is null to stay who we are. @run must begin zeroed. */

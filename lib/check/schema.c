@@ -194,18 +194,43 @@ static const struct key check_keys[] = {
 	{ NULL }
 };
 
+/* A check reads the whole lines of its run, so nothing may send them elsewhere or reshape them. */
+static const char *const refused_keys[] = { "output", "append", "text",	 "format",
+					    "fields", "by",	"weight" };
+
 /* The run vets its request too, but could not suggest a check's key for a misspelt one. */
 static struct error *vet_request_key(const json_t *document, const char *name)
 {
 	struct suggestion nearest = { .typed = name };
-	struct error *err;
 
+	for (size_t i = 0; i < ARRAY_SIZE(refused_keys); i++) {
+		if (strcmp(name, refused_keys[i]))
+			continue;
+
+		struct error *err = error_new(
+			ERROR_REQUEST, "a check reads its own lines, so it takes no \"%s\"", name);
+
+		return error_in_key(error_hint(err, "take it out; a \"jq\" filter gets every line"),
+				    name);
+	}
 	if (!request_knows_key(document, &nearest))
 		return keys_unknown(check_keys, &nearest, KEYS_HINT);
-	if (strcmp(name, "output") && strcmp(name, "append") && strcmp(name, "text"))
-		return NULL;
-	err = error_new(ERROR_REQUEST, "a check reads its own lines, so it takes no \"%s\"", name);
-	return error_in_key(err, name);
+	return NULL;
+}
+
+/* The run says what is wrong with a step, if anything is. */
+static void add_step_expectations(struct check *check, const json_t *steps)
+{
+	json_t *step;
+	size_t i;
+
+	json_array_foreach(steps, i, step)
+		if (json_object_get(step, "expect"))
+			*MEM_PUSH(check->expect, check->expect_count) = (struct expectation){
+				.that = json_string_value(json_object_get(step, "that")),
+				.step = step,
+				.step_index = i,
+			};
 }
 
 struct error *check_parse(struct check *check, const json_t *document)
@@ -216,6 +241,7 @@ struct error *check_parse(struct check *check, const json_t *document)
 	*check = (struct check){ .timeout = DEFAULT_TIMEOUT, .request = json_object() };
 	if (!json_is_object(document))
 		return json_expected(document, "a check, which is an object");
+	add_step_expectations(check, json_object_get(document, "steps"));
 	json_object_foreach((json_t *)document, name, value) {
 		const struct key *key = keys_find(check_keys, name);
 		struct error *err =

@@ -1,60 +1,35 @@
 #include "lib/check/suite.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-#include "lib/base/file.h"
+#include "lib/check/files.h"
 #include "lib/check/judge.h"
+#include "lib/check/names.h"
 #include "lib/check/requires.h"
 #include "lib/check/tap.h"
-#include "lib/json/jsondoc.h"
+#include "lib/live/holds.h"
 #include "lib/output/console.h"
+#include "request.h"
 
 struct suite {
+	const struct options *options;
 	struct programs programs;
+	struct filters filters;
 	struct tap tap;
 	json_t *known_events;
-	const char *path; /* of the file in hand */
-	bool malformed;	  /* whether any check so far was */
+	bool malformed; /* whether any check so far was */
+
+	/* Of the check in hand. */
+	const char *path;
+	const struct variant *variant; /* null if it has no matrix */
+	struct holds holds;
 };
 
-/* Adds the *.json files at any depth. Links to directories are not followed, so this ends. */
-static struct error *find_below(const char *directory, struct strings *paths)
+static void note_origin(struct suite *suite)
 {
-	AUTO_STRINGS struct strings names = { 0 };
-	struct error *err = file_list(AT_FDCWD, directory, &names);
-	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+	const json_t *values = suite->variant ? suite->variant->values : NULL;
+	AUTO_FREE char *text = values ? json_dumps(values, JSON_COMPACT) : NULL;
 
-	for (size_t i = 0; !err && i < names.count; i++) {
-		AUTO_FREE char *path = mem_printf("%s%s%s", directory, slash, names.items[i]);
-		const char *suffix = strrchr(names.items[i], '.');
-		struct stat status;
-
-		if (!lstat(path, &status) && S_ISDIR(status.st_mode))
-			err = find_below(path, paths);
-		else if (suffix && !strcmp(suffix, ".json"))
-			strings_add(paths, TAKE(path));
-	}
-	return err;
-}
-
-static struct error *find_files(const char *operand, struct strings *paths)
-{
-	size_t before = paths->count;
-	struct stat status;
-	struct error *err;
-
-	if (stat(operand, &status))
-		return error_errno(ERROR_REQUEST, errno, "cannot read %s", operand);
-	if (!S_ISDIR(status.st_mode)) {
-		strings_add(paths, mem_strdup(operand));
-		return NULL;
-	}
-	err = find_below(operand, paths);
-	if (!err && paths->count == before)
-		err = error_hint(error_new(ERROR_REQUEST, "there are no checks in %s", operand),
-				 "a check's file name ends in .json");
-	return err;
+	tap_note(&suite->tap, "file", suite->path);
+	tap_note_start(&suite->tap, "variant", text);
 }
 
 /* One failed point for a check that gave no verdicts. Takes ownership of @err. */
@@ -63,7 +38,7 @@ static void report_error(struct suite *suite, const char *title, struct error *e
 	bool malformed = err->kind == ERROR_REQUEST;
 
 	tap_fail(&suite->tap, title, malformed ? "malformed check" : "cannot run the check");
-	tap_note(&suite->tap, "file", suite->path);
+	note_origin(suite);
 	tap_note(&suite->tap, "where", err->where);
 	tap_note(&suite->tap, "error", err->message);
 	tap_note(&suite->tap, "hint", err->hint);
@@ -76,24 +51,21 @@ static void report_error(struct suite *suite, const char *title, struct error *e
 	suite->malformed |= malformed;
 }
 
-/* What a test point is called if its author did not say. */
-static const char *describe(const struct expectation *expect)
-{
-	return expect->that ? expect->that : expect->jq ? expect->jq : "it is refused";
-}
-
 static void report_verdict(struct suite *suite, const struct check *check,
 			   const struct expectation *expect, const struct check_run *run)
 {
 	AUTO(verdict_free) struct verdict verdict = { 0 };
+	AUTO_FREE char *that = name_expectation(expect);
+	AUTO_FREE char *step = expect->step ? name_step(expect) : NULL;
 
-	judge(check, expect, run, suite->programs.jq, &verdict);
+	judge(check, expect, run, &(struct jq){ suite->programs.jq, &suite->filters }, &verdict);
 	if (!verdict.expected) {
-		tap_pass(&suite->tap, check->title, describe(expect));
+		tap_pass(&suite->tap, check->title, that);
 		return;
 	}
-	tap_fail(&suite->tap, check->title, describe(expect));
-	tap_note(&suite->tap, "file", suite->path);
+	tap_fail(&suite->tap, check->title, that);
+	note_origin(suite);
+	tap_note(&suite->tap, "step", step);
 	tap_note_start(&suite->tap, "expected", verdict.expected);
 	tap_note_start(&suite->tap, "got", verdict.got);
 	tap_note_start(&suite->tap, "stderr", verdict.said);
@@ -102,12 +74,29 @@ static void report_verdict(struct suite *suite, const struct check *check,
 		tap_blame_check(&suite->tap);
 }
 
+/* Spares each variant's run the slow close of its tracepoints. The run reports any error. */
+static void hold_tracepoints(struct suite *suite, const struct check *check)
+{
+	AUTO(options_free) struct options options = { 0 };
+	AUTO(request_free) struct request request = { 0 };
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	AUTO_JSON json_t *values = json_pack("[O]", check->request);
+
+	options_init(&options);
+	error_free(request_parse(&request, values, &options, &warnings));
+	for (size_t i = 0; i < request.events.count; i++)
+		holds_add(&suite->holds, request.events.items[i]);
+}
+
 static struct error *run_and_judge(struct suite *suite, const struct check *check,
 				   const struct user *user)
 {
 	AUTO(check_run_free) struct check_run run = { 0 };
-	struct error *err = check_run(check, &suite->programs, user, &run);
+	struct error *err;
 
+	if (suite->variant)
+		hold_tracepoints(suite, check);
+	err = check_run(check, &suite->programs, user, &run);
 	if (!err)
 		err = judge_request(check, &run);
 	for (size_t i = 0; !err && i < check->expect_count; i++)
@@ -115,10 +104,21 @@ static struct error *run_and_judge(struct suite *suite, const struct check *chec
 	return err;
 }
 
+static char *reason_to_skip(struct suite *suite, const struct check *check)
+{
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	char *reason = requires_unmet(check, &suite->programs, suite->known_events, &warnings);
+
+	for (struct error *warning = warnings.first; warning; warning = warning->next)
+		if (!suite->options->quiet)
+			console_report(error_context(warning, "%s", suite->path));
+	return reason;
+}
+
 static struct error *run_or_skip(struct suite *suite, const struct check *check)
 {
 	struct user user = { .uid = geteuid() };
-	AUTO_FREE char *reason = requires_unmet(check, &suite->programs, suite->known_events);
+	AUTO_FREE char *reason = reason_to_skip(suite, check);
 	struct error *err = check->user && !reason ? user_find(check->user, &user) : NULL;
 	bool is_other_user = user.uid != geteuid();
 
@@ -128,66 +128,92 @@ static struct error *run_or_skip(struct suite *suite, const struct check *check)
 		reason = mem_printf("needs root, to run as %s", user.name);
 	if (!reason)
 		return run_and_judge(suite, check, is_other_user ? &user : NULL);
-	for (size_t i = 0; i < check->expect_count; i++)
-		tap_skip(&suite->tap, check->title, describe(&check->expect[i]), reason);
+	for (size_t i = 0; i < check->expect_count; i++) {
+		AUTO_FREE char *that = name_expectation(&check->expect[i]);
+
+		tap_skip(&suite->tap, check->title, that, reason);
+	}
 	return NULL;
+}
+
+static void report_no_expectation(struct suite *suite, const char *title)
+{
+	tap_fail(&suite->tap, title, "the check has no expectation");
+	note_origin(suite);
+	tap_note(&suite->tap, "hint", "add \"expect\": [{\"that\": ..., \"jq\": ...}]");
+	tap_blame_check(&suite->tap);
+}
+
+/* Reads one variant and, unless it is @only_vetted, runs it. Returns whether it could be read. */
+static bool take_variant(struct suite *suite, const struct matrix *matrix, size_t index,
+			 bool only_vetted)
+{
+	AUTO(variant_free) struct variant variant = { 0 };
+	AUTO(check_free) struct check check = { 0 };
+	struct error *err = matrix_variant(matrix, index, &variant);
+	AUTO_FREE char *title = name_variant(&variant, suite->path);
+
+	if (!err)
+		err = check_parse(&check, variant.document);
+	check.title = title;
+	check.variant = variant.values;
+	suite->variant = variant.values ? &variant : NULL;
+
+	bool is_readable = !err;
+
+	if (!err && !only_vetted && !check.expect_count)
+		report_no_expectation(suite, title);
+	else if (!err && !only_vetted)
+		err = run_or_skip(suite, &check);
+	if (err)
+		report_error(suite, title, err);
+	suite->variant = NULL;
+	return is_readable;
 }
 
 static void take_check(struct suite *suite, const json_t *document)
 {
-	AUTO(check_free) struct check check = { 0 };
-	struct error *err = check_parse(&check, document);
+	AUTO(matrix_free) struct matrix matrix = { 0 };
+	struct error *err = matrix_parse(&matrix, document);
 
-	if (!check.title)
-		check.title = suite->path;
-	if (!err && !check.expect_count) {
-		tap_fail(&suite->tap, check.title, "the check has no expectation");
-		tap_note(&suite->tap, "file", suite->path);
-		tap_note(&suite->tap, "hint", "add \"expect\": [{\"that\": ..., \"jq\": ...}]");
-		tap_blame_check(&suite->tap);
+	if (err) {
+		const char *title = json_string_value(json_object_get(document, "title"));
+
+		report_error(suite, title ?: suite->path, err);
 		return;
 	}
-	if (!err)
-		err = run_or_skip(suite, &check);
-	if (err)
-		report_error(suite, check.title, err);
+	for (size_t i = 0; i < matrix.count; i++)
+		if (!take_variant(suite, &matrix, i, true))
+			return;
+	for (size_t i = 0; i < matrix.count && !suite->tap.output->ended; i++)
+		take_variant(suite, &matrix, i, false);
+	holds_free(&suite->holds);
+	suite->holds = (struct holds){ 0 };
 }
 
-/* A file holds checks one after another, or in an array. */
-static void take_file(struct suite *suite, const char *path)
+static void take_file(struct suite *suite, struct check_file *file)
 {
-	AUTO_JSON json_t *values = NULL;
-	struct error *err = jsondoc_read(path, &values);
-	const json_t *checks = values;
-
-	suite->path = path;
-	if (json_array_size(values) == 1 && json_is_array(json_array_get(values, 0)))
-		checks = json_array_get(values, 0);
-	if (!err && !json_array_size(checks))
-		err = error_new(ERROR_REQUEST, "there is no check in %s", path);
-	if (err) {
-		err->kind = ERROR_REQUEST;
-		report_error(suite, path, err);
-		return;
-	}
-	for (size_t i = 0; i < json_array_size(checks) && !suite->tap.output->ended; i++)
-		take_check(suite, json_array_get(checks, i));
+	suite->path = file->path;
+	if (file->err)
+		report_error(suite, file->path, TAKE(file->err));
+	for (size_t i = 0; i < json_array_size(file->checks) && !suite->tap.output->ended; i++)
+		take_check(suite, json_array_get(file->checks, i));
 }
 
 static void suite_free(struct suite *suite)
 {
 	programs_free(&suite->programs);
+	filters_free(&suite->filters);
 	json_decref(suite->known_events);
 }
 
-struct error *suite_run(const struct strings *operands, struct output *output, int *status)
+struct error *suite_run(const struct strings *operands, const struct options *options,
+			struct output *output, int *status)
 {
-	AUTO(suite_free) struct suite suite = { .known_events = json_object() };
-	AUTO_STRINGS struct strings paths = { 0 };
-	struct error *err = NULL;
+	AUTO(suite_free) struct suite suite = { .options = options, .known_events = json_object() };
+	AUTO(check_files_free) struct check_files files = { 0 };
+	struct error *err = check_files_read(&files, operands);
 
-	for (size_t i = 0; !err && i < operands->count; i++)
-		err = find_files(operands->items[i], &paths);
 	if (!err)
 		err = programs_find(&suite.programs);
 	if (!err && !suite.programs.jq)
@@ -196,9 +222,11 @@ struct error *suite_run(const struct strings *operands, struct output *output, i
 	if (err)
 		return err;
 
+	for (size_t i = 0; i < files.count; i++)
+		filters_collect(&suite.filters, files.items[i].checks);
 	tap_begin(&suite.tap, output);
-	for (size_t i = 0; i < paths.count && !output->ended; i++)
-		take_file(&suite, paths.items[i]);
+	for (size_t i = 0; i < files.count && !output->ended; i++)
+		take_file(&suite, &files.items[i]);
 	tap_end(&suite.tap);
 	*status = suite.malformed ? ERROR_REQUEST : suite.tap.failed ? ERROR_DATA : 0;
 	return NULL;

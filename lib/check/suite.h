@@ -2,9 +2,11 @@
 #pragma once
 
 #include "lib/output/output.h"
+#include "options.h"
 
 /*
  * Runs the checks in the files and directories of @operands, prints TAP on @output, and sets the
  * exit status. An error means that nothing has run.
  */
-struct error *suite_run(const struct strings *operands, struct output *output, int *status);
+struct error *suite_run(const struct strings *operands, const struct options *options,
+			struct output *output, int *status);

@@ -1,18 +1,23 @@
 #include "lib/check/tap.h"
 
+#include "lib/base/utf8.h"
+
 #define NOTE_LIMIT 2000
 
-/* Writes @length bytes as valid UTF-8 without control characters. */
+/* Writes @length bytes within one line, with the escapes of --text for what steers a terminal. */
 static void put_text(struct buffer *w, const char *text, size_t length, bool in_name)
 {
-	AUTO_FREE char *part = mem_strndup(text, length);
-	AUTO_JSON json_t *repaired = json_text(part);
+	AUTO_BUFFER struct buffer line = { 0 };
 
-	for (const char *p = json_string_value(repaired); *p; p++) {
+	for (const char *p = text; p < text + length; p++) {
 		if (in_name && (*p == '#' || *p == '\\'))
-			buffer_literal(w, "\\");
-		buffer_add(w, (u8)*p < ' ' || *p == 0x7f ? " " : p, 1);
+			buffer_literal(&line, "\\");
+		buffer_add(&line, strchr("\t\n\r", *p) ? " " : p, 1);
 	}
+
+	AUTO_FREE char *printable = utf8_printable(buffer_view(&line));
+
+	buffer_puts(w, printable);
 }
 
 static void end_line(struct tap *tap)

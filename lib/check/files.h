@@ -1,0 +1,21 @@
+/* The files that a command line names, and the checks in each. */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/base/error.h"
+
+struct check_file {
+	char *path;
+	json_t *checks;	   /* an array that is not empty, or null */
+	struct error *err; /* why it is null */
+};
+
+struct check_files {
+	struct check_file *items;
+	size_t count;
+};
+
+/* Reads each file of @operands, and those below each directory. A bad file is no error. */
+struct error *check_files_read(struct check_files *files, const struct strings *operands);
+void check_files_free(struct check_files *files);

@@ -1,0 +1,14 @@
+/* What test points are called. The caller frees each result. */
+#pragma once
+
+#include "lib/check/check.h"
+#include "lib/request/matrix.h"
+
+/* The check's title, or else @path, and then the values that tell this variant from the others. */
+char *name_variant(const struct variant *variant, const char *path);
+
+/* Its author's words, if there are any. */
+char *name_expectation(const struct expectation *expect);
+
+/* "3 (read)", for an expectation that is a step's. */
+char *name_step(const struct expectation *expect);

@@ -4,6 +4,8 @@
 
 load helpers
 
+mapfile -t SHIPPED < <(find "$ROOT/samples/checks" -name '*.json')
+
 # check_file NAME [MEMBERS]: a check that anyone can run and that holds, but for MEMBERS.
 check_file() {
 	jq -n '{title: "T", attr: {config: "PERF_COUNT_SW_PAGE_FAULTS", exclude_kernel: true},
@@ -32,7 +34,10 @@ DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); pe
 @test "every shipped check holds, and prove accepts the TAP" {
 	run perf2json check "$ROOT/samples/checks"
 	equal "$status" 0 || fail "$(grep -v '^ok' <<<"$output")"
-	equal "$(grep -c '^ok' <<<"$output")" "$(jq -s 'map(.expect[]) | length' "$ROOT"/samples/checks/*.json)"
+	# Each variant of a matrix has a point for each expectation, the steps' included.
+	equal "$(grep -c '^ok' <<<"$output")" "$(jq -s 'def variants: [.matrix // {}] | flatten |
+			map(reduce .[] as $values (1; . * ($values | length))) | add;
+		map(variants * ([.expect[]?, .steps[]?.expect | values] | length)) | add' "${SHIPPED[@]}")"
 	(($(grep '^ok' <<<"$output" | grep -vc '# SKIP') >= 50))
 	need_program prove
 	echo "$output" >all.tap
@@ -40,9 +45,9 @@ DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); pe
 }
 
 @test "shipped checks have titles of their own, and words for each expectation" {
-	cat "$ROOT"/samples/checks/*.json "$ROOT"/tests/kernels/checks/*.json >all
+	cat "${SHIPPED[@]}" "$ROOT"/tests/kernels/checks/*.json >all
 	query all 'length >= 50 and length == (map(.title | strings) | unique | length)' true
-	query all 'all(.[].expect[]; .that)' true
+	query all 'all(.[] | .expect[]?, (.steps[]? | select(.expect | length > 0)); .that)' true
 }
 
 @test "a shipped check fails once its expected value, its workload or its attr is changed" {
@@ -52,12 +57,12 @@ DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); pe
 	jq '.attr.mmap2 = false' "$checks/mmap2.json" >3.json
 	jq '.attr.inherit = false' "$checks/exit.json" >4.json
 	jq '.attr.inherit = true' "$checks/errno-inherit-thread.json" >5.json
-	jq '.expect[0].error.errno = "EPERM"' "$checks/errno-size-small.json" >6.json
+	jq '.expect[0].error.errno = "EPERM"' "$checks/errno-no-registers.json" >6.json
 	run -1 perf2json check .
 	equal "$(points | cut -d- -f1 | xargs)" \
 		"not ok 1 ok 2 not ok 3 ok 4 not ok 5 not ok 6 not ok 7 not ok 8 not ok 9 1..9"
 	contains "$output" "expected: [101,101]" "got: [100,100]" "got: [99,99]" "got: no error" \
-		"expected: EPERM at stage open" "got: E2BIG at stage open"
+		"expected: EPERM at stage open" "got: EINVAL at stage open"
 	need_program prove
 	run -1 prove --exec 'perf2json check' 1.json
 	contains "$output" "Failed test:  1"

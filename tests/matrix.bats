@@ -82,6 +82,9 @@ refused() {
 	trace_exits 2 explain -f m.json
 	query out 'map([.variant[], .error.stage])' '[["IPP","request"]]'
 	refused 'matrix: {"/attr/inherti": [true]}' /attr/inherti 'did you mean "inherit"?'
+	request 'command: ["true"], matrix: [{}, {"/attr": [null], "/event": ["mem:no_such_variable/8:w"]}]'
+	trace_exits 2 -f m.json
+	[[ ! -s out ]]
 }
 
 @test "a bad matrix says where, and what to write" {

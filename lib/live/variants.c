@@ -84,12 +84,26 @@ static struct error *vet_pointers(const struct variants *variants)
 	return NULL;
 }
 
+static struct run_setup setup_for(struct variants *variants, struct output *output)
+{
+	return (struct run_setup){
+		.options = variants->options,
+		.request = &variants->request,
+		.output = output,
+		.warnings = &variants->warnings,
+		.holds = variants->matrix.count > 1 ? &variants->holds : NULL,
+	};
+}
+
 /* What this machine lacks is no fault of the request, and waits for the variant's turn. */
 static struct error *vet_variants(struct variants *variants)
 {
 	for (size_t i = 0; i < variants->matrix.count; i++) {
 		AUTO_ERROR struct error *err = read_variant(variants, i);
+		struct run_setup setup = setup_for(variants, NULL);
 
+		if (!err)
+			err = run_vet(&setup);
 		if (err && err->kind == ERROR_REQUEST)
 			return variant_blame(variants->options->variant, TAKE(err));
 	}
@@ -112,17 +126,6 @@ struct error *variants_read(struct variants *variants, struct options *options)
 	if (!err)
 		err = vet_pointers(variants);
 	return err ? TAKE(err) : vet_variants(variants);
-}
-
-static struct run_setup setup_for(struct variants *variants, struct output *output)
-{
-	return (struct run_setup){
-		.options = variants->options,
-		.request = &variants->request,
-		.output = output,
-		.warnings = &variants->warnings,
-		.holds = variants->matrix.count > 1 ? &variants->holds : NULL,
-	};
 }
 
 void variants_explain_failure(struct variants *variants, struct output *output,

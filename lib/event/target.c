@@ -104,35 +104,66 @@ static struct error *find_threads(struct target *target)
 	return NULL;
 }
 
-/* An event on a cgroup covers those below it, which would otherwise report everything twice. */
-static struct error *open_cgroups(struct target *target)
+struct found_cgroup {
+	char *path;
+	const char *name;
+	bool is_repeat, is_nested;
+};
+
+static int compare_paths(const void *a, const void *b)
 {
-	AUTO_STRINGS struct strings paths = { 0 };
+	return strcmp(((const struct found_cgroup *)a)->path,
+		      ((const struct found_cgroup *)b)->path);
+}
+
+/* An event on a cgroup covers those below it, which would otherwise report everything twice. */
+static void mark_overlaps(struct found_cgroup *found, size_t count)
+{
 	const char *outer = NULL;
 
-	for (size_t i = 0; i < target->cgroups.count; i++) {
-		char *path = NULL;
-		struct error *err = cgroup_find(target->cgroups.items[i], &path);
-
-		if (err)
-			return err;
-		strings_add(&paths, path);
+	qsort(found, count, sizeof(*found), compare_paths);
+	for (size_t i = 0; i < count; i++) {
+		found[i].is_repeat = i && !strcmp(found[i].path, found[i - 1].path);
+		found[i].is_nested = outer && !strncmp(found[i].path, outer, strlen(outer));
+		outer = found[i].is_nested ? outer : found[i].path;
 	}
-	strings_sort(&paths);
-	for (size_t i = 0; i < paths.count; i++) {
-		if (outer && !strncmp(paths.items[i], outer, strlen(outer)))
-			continue;
-		outer = paths.items[i];
+}
 
-		int fd = open(outer, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+static struct error *open_found(struct target *target, const struct found_cgroup *found,
+				bool nested)
+{
+	for (const struct found_cgroup *f = found; f < found + target->cgroups.count; f++) {
+		if (f->is_repeat || f->is_nested != nested)
+			continue;
+
+		int fd = open(f->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 		if (fd < 0)
 			return error_stage(
-				error_errno(ERROR_SYSTEM, errno, "cannot open cgroup %s", outer),
+				error_errno(ERROR_SYSTEM, errno, "cannot open cgroup %s", f->path),
 				STAGE_OPEN);
-		numbers_add(&target->subjects, fd);
+		target->cgroup_names[target->subjects.count + target->nested.count] = f->name;
+		numbers_add(nested ? &target->nested : &target->subjects, fd);
 	}
 	return NULL;
+}
+
+static struct error *open_cgroups(struct target *target)
+{
+	size_t count = target->cgroups.count;
+	AUTO_FREE struct found_cgroup *found = mem_array(count, sizeof(*found));
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = cgroup_find(found[i].name = target->cgroups.items[i], &found[i].path);
+	if (!err) {
+		target->cgroup_names = mem_array(count, sizeof(*target->cgroup_names));
+		mark_overlaps(found, count);
+		err = open_found(target, found, false) ?: open_found(target, found, true);
+	}
+	for (size_t i = 0; i < count; i++)
+		free(found[i].path);
+	return err;
 }
 
 struct error *target_resolve(struct target *target, int command_pid)
@@ -168,7 +199,11 @@ void target_free(struct target *target)
 {
 	for (size_t i = 0; target->kind == TARGET_CGROUP && i < target->subjects.count; i++)
 		close(target->subjects.items[i]);
+	for (size_t i = 0; i < target->nested.count; i++)
+		close(target->nested.items[i]);
 	numbers_free(&target->subjects);
+	numbers_free(&target->nested);
+	free(TAKE(target->cgroup_names));
 	numbers_free(&target->pids);
 	numbers_free(&target->tids);
 	numbers_free(&target->cpus);

@@ -28,9 +28,11 @@ struct target {
 	/* From target_classify(), which also empties ->cpus if they mean any. */
 	enum target_kind kind;
 
-	/* From target_resolve(): the pid arguments of perf_event_open(), so tids, -1 or cgroup fds.
-	 */
-	struct numbers subjects;
+	/* From target_resolve(). */
+	struct numbers
+		subjects;      /* the pid arguments of perf_event_open(): tids, -1 or cgroup fds */
+	struct numbers nested; /* the fds of cgroups that are inside one of those */
+	const char **cgroup_names; /* as written, for each of the subjects and then the nested */
 };
 
 /* The targets of a request, which its events point to. */
@@ -59,6 +61,14 @@ struct error *target_resolve(struct target *target, int command_pid);
 
 bool target_equal(const struct target *a, const struct target *b);
 void target_free(struct target *target);
+
+/* The subjects are numbered from 0, and the nested cgroups follow them. */
+static inline int target_subject(const struct target *target, size_t index)
+{
+	return index < target->subjects.count
+		       ? target->subjects.items[index]
+		       : target->nested.items[index - target->subjects.count];
+}
 
 static inline bool target_is_task(const struct target *target)
 {

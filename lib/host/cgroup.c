@@ -1,5 +1,6 @@
 #include "lib/host/cgroup.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -41,18 +42,75 @@ static bool is_cgroup(const char *candidate, char **path)
 	return true;
 }
 
+/* systemd names a unit's cgroup after it, and systemctl lets ".service" be left off. */
+static bool is_unit(const char *directory, const char *name)
+{
+	const char *suffix = strrchr(directory, '.');
+	size_t length = strlen(name);
+
+	if (!suffix || strncmp(directory, name, length))
+		return false;
+	if (!strcmp(suffix, ".service"))
+		return !directory[length] || directory + length == suffix;
+	return !directory[length] && strstr(".scope .slice .socket .mount .swap", suffix);
+}
+
+static void look_in(const char *parent, const char *name, struct strings *children,
+		    struct strings *units)
+{
+	DIR *directory = opendir(parent);
+
+	for (struct dirent *entry; directory && (entry = readdir(directory));)
+		if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
+			strings_add(is_unit(entry->d_name, name) ? units : children,
+				    mem_printf("%s/%s", parent, entry->d_name));
+	if (directory)
+		closedir(directory);
+}
+
+/* The nearest to the root wins, so a system unit comes before a user's or a container's. */
+static void find_units(const char *root, const char *name, struct strings *units)
+{
+	AUTO_STRINGS struct strings level = { 0 };
+
+	strings_add(&level, mem_strdup(root));
+	while (level.count && !units->count) {
+		struct strings next = { 0 };
+
+		for (size_t i = 0; i < level.count; i++)
+			look_in(level.items[i], name, &next, units);
+		strings_free(&level);
+		level = next;
+	}
+	strings_sort(units);
+}
+
 struct error *cgroup_find(const char *name, char **path)
 {
 	AUTO_FREE char *root = cgroup_root();
 	AUTO_FREE char *below = mem_printf("%s/%s", root ? root : "", name);
+	AUTO_STRINGS struct strings units = { 0 };
 	struct error *err;
 
 	if (is_cgroup(name, path) || (root && is_cgroup(below, path)))
 		return NULL;
+	if (root && !strchr(name, '/'))
+		find_units(root, name, &units);
+	if (units.count == 1 && is_cgroup(units.items[0], path))
+		return NULL;
+	if (units.count > 1) {
+		err = error_new(ERROR_REQUEST, "%zu units are named \"%s\"", units.count, name);
+		return error_hint(error_field(err, "cgroup"),
+				  "give the path of one, such as %s or %s", units.items[0],
+				  units.items[1]);
+	}
 	err = error_new(ERROR_SYSTEM, "there is no cgroup \"%s\"", name);
 	error_set_errno(err, ENOENT);
 	if (root)
-		error_hint(err, "give a directory of %s, in full or relative to it", root);
+		error_hint(err,
+			   "give a directory of %s, in full or relative to it, or the name of a "
+			   "systemd unit that is running",
+			   root);
 	else
 		error_hint(err, "mount a hierarchy first: mount -t cgroup2 none /sys/fs/cgroup");
 	return error_stage(error_field(err, "cgroup"), STAGE_OPEN);

@@ -4,8 +4,8 @@
 #include "lib/base/error.h"
 
 /*
- * @name is a directory, or a path below the hierarchy that has the perf_event
- * controller. Sets *@path to its real path, ending in a slash; the caller frees it.
+ * @name is a directory, a path below the hierarchy that has the perf_event controller, or the
+ * name of a systemd unit. Sets *@path to its real path, ending in a slash; the caller frees it.
  */
 struct error *cgroup_find(const char *name, char **path);
 

@@ -29,6 +29,24 @@ static bool read_or_warn(const struct session *s, struct planned *p, struct warn
 	return false;
 }
 
+static void add_read(struct synthetic *reads, const struct planned *p, const struct total *total,
+		     enum per_mode per)
+{
+	const struct slot *slot = total->slot;
+	const char **cgroups = p->leader->event->target->cgroup_names;
+
+	synthetic_read(reads,
+		       &(struct synthetic_count){
+			       .count = total->count,
+			       .time_enabled = total->time_enabled,
+			       .time_running = total->time_running,
+			       .delta = total->delta,
+			       .cpu = per == PER_CPU ? slot->cpu : -1,
+			       .thread = per == PER_THREAD ? slot->subject : -1,
+			       .cgroup = per == PER_CGROUP ? cgroups[slot->subject_index] : NULL,
+		       });
+}
+
 void counts_gather(const struct session *s, const struct catalog *catalog, u64 time,
 		   struct pass *pass)
 {
@@ -41,9 +59,8 @@ void counts_gather(const struct session *s, const struct catalog *catalog, u64 t
 
 		size_t count = total_split(p, &s->fds, s->options->per, &totals);
 
-		for (const struct total *total = totals; total < totals + count; total++)
-			synthetic_read(&reads, &total->count, total->time_enabled,
-				       total->time_running);
+		for (size_t i = 0; i < count; i++)
+			add_read(&reads, p, &totals[i], s->options->per);
 		total_mark_printed(p, &s->fds);
 		pass_add(pass, batch_of_synthetic(catalog->sources[p - s->plan.events], &reads));
 	}
@@ -59,11 +76,19 @@ static bool needs_counter(const struct planned *p)
 	return false;
 }
 
+/* Whether a task can be on a CPU where the event is not open, or whose PMU does not have it. */
 static bool misses_cpus(const struct session *s, const struct planned *p)
 {
 	const struct target *target = p->event->target;
+	size_t cpus = 0;
 
-	return target_is_task(target) && target->cpus.count && target->cpus.count < s->online.count;
+	plan_for_each_slot(slot, p) {
+		size_t of_pmu = slot->pmu ? slot->pmu->cpus.count : 0;
+
+		if (!slot->subject_index)
+			cpus += slot->cpu >= 0 ? 1 : of_pmu ? of_pmu : s->online.count;
+	}
+	return target_is_task(target) && cpus < s->online.count;
 }
 
 /* The likely reason why @p had to wait for a counter, and what to do about it. */
@@ -77,7 +102,7 @@ static char *find_rival(const struct session *s, const struct planned *p, bool r
 
 		if (cause || !claims || other->leader == p->leader || !needs_counter(other))
 			continue;
-		cause = mem_printf("%s is %s, and keeps it off the PMU", other->event->name,
+		cause = mem_printf("%s is %s, and keeps it off the PMU", event_title(other->event),
 				   claims & ATTR_PINNED ? "pinned" : "exclusive");
 		*fix = mem_strdup(
 			"drop \"pinned\" and \"exclusive\", or count fewer events at once");
@@ -116,8 +141,9 @@ static void warn_of_share(const struct session *s, const struct planned *p,
 	struct error *warning;
 
 	if (misses_cpus(s, p)) {
-		cause = mem_strdup("its task was also on CPUs that are not watched");
-		fix = mem_strdup("that is as --cpu asks; read \"value\", not \"scaled\"");
+		cause = mem_strdup("its task was also on CPUs where it is not open");
+		fix = mem_strdup("if that is meant, read \"value\", not \"scaled\"; else keep the "
+				 "task on its CPUs with taskset");
 	} else if (needs_counter(p)) {
 		cause = find_rival(s, p, total->time_running, &fix);
 	} else {
@@ -131,6 +157,27 @@ static void warn_of_share(const struct session *s, const struct planned *p,
 		warning = warnings_add(warnings, "it never ran (0%% of its time), probably as %s",
 				       cause);
 	error_hint(event_blame(p->event, warning), "%s", fix);
+}
+
+void counts_lint_per(const struct plan *plan, enum per_mode per, struct warnings *warnings)
+{
+	const struct planned *inherited = NULL;
+	bool any_counts = false;
+
+	plan_for_each(p, plan) {
+		any_counts |= attr_counts(&p->attr);
+		if (attr_counts(&p->attr) && p->attr.flags & ATTR_INHERIT &&
+		    p->event->target->kind == TARGET_COMMAND)
+			inherited = p;
+	}
+	if (per != PER_EVENT && !any_counts)
+		error_hint(warnings_add(warnings, "--per splits counts, and no event counts"),
+			   "use perf2json stat, or add samples up with --by");
+	if (per == PER_THREAD && inherited)
+		error_hint(warnings_add(warnings,
+					"the kernel adds the counts of a command's threads "
+					"and children to its first thread's"),
+			   "attach with --pid once the threads are running");
 }
 
 void counts_settle(const struct session *s, struct planned *p, struct source *source,

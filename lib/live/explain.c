@@ -4,6 +4,17 @@
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
 
+/* A task's slots come together, and among them those of one PMU. */
+static json_t *pmus_json(const struct planned *p)
+{
+	json_t *names = json_array();
+
+	plan_for_each_slot(slot, p)
+		if (!slot->subject_index && (slot == p->slots || slot->pmu != slot[-1].pmu))
+			json_array_append_new(names, json_text(slot->pmu->name));
+	return names;
+}
+
 static json_t *event_json(const struct session *s, const struct event *event,
 			  const struct planned *p)
 {
@@ -14,6 +25,8 @@ static json_t *event_json(const struct session *s, const struct event *event,
 		json_object_set_new(added, "per_cpu_fds", json_true());
 	if (p && p->hides_self)
 		json_object_set_new(added, "filter", json_text(s->self_filter));
+	if (p && event->pmu_count > 1)
+		json_object_set_new(added, "pmus", pmus_json(p));
 	if (p && p->after_exec)
 		json_object_set_new(added, "opened_after_exec", json_true());
 	for (size_t i = 0; p && i < p->slot_count; i++)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "lib/diagnose/diagnose.h"
+#include "lib/event/event_pmu.h"
 
 #define GROUP_ATTEMPTS 10
 
@@ -11,7 +12,7 @@
 
 struct perf_call open_call(const struct planned *p, const struct slot *slot, int group_fd)
 {
-	return (struct perf_call){
+	struct perf_call call = {
 		.attr = p->attr,
 		.probe_text = p->event->probe_text,
 		.pid = slot->subject,
@@ -19,6 +20,10 @@ struct perf_call open_call(const struct planned *p, const struct slot *slot, int
 		.group_fd = group_fd,
 		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
 	};
+
+	if (slot->pmu)
+		event_pmu_apply(p->event, slot->pmu, &call.attr);
+	return call;
 }
 
 static struct perf_call member_call(const struct fds *fds, const struct planned *p, size_t index)

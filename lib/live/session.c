@@ -8,6 +8,7 @@
 #include "lib/host/cpus.h"
 #include "lib/host/procfs.h"
 #include "lib/host/workload.h"
+#include "lib/live/counts.h"
 #include "lib/live/default_clock.h"
 #include "lib/live/open.h"
 #include "lib/live/variable.h"
@@ -136,7 +137,7 @@ static void replace_event(struct session *s, size_t index, struct error *reason)
 	plan_free(&s->plan);
 	if (event->fallback) {
 		struct error *warning = warnings_add(&s->warnings, "%s; using the fallback %s",
-						     reason->message, event->fallback->name);
+						     reason->message, event_title(event->fallback));
 
 		error_hint(event_blame(event, warning),
 			   "remove \"fallback\" to make this an error");
@@ -216,6 +217,8 @@ struct error *session_open(struct session *s)
 		replace_event(s, replace - s->plan.events, err);
 		err = make_plan(s);
 	}
+	if (!err)
+		counts_lint_per(&s->plan, s->options->per, &s->warnings);
 	if (!err)
 		lint_plan(&s->plan,
 			  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,

@@ -71,7 +71,7 @@ static struct error *check_one_clock(const struct plan *plan)
 		struct error *err = error_new(
 			ERROR_REQUEST,
 			"it has %s and %s has %s, so their records cannot be ordered",
-			clock_name(&p->attr), first->event->name, clock_name(&first->attr));
+			clock_name(&p->attr), event_title(first->event), clock_name(&first->attr));
 
 		error_hint(err, "give both \"clockid\": \"MONOTONIC\", or pass --unordered");
 		return event_blame(p->event, error_field(err, "clockid"));
@@ -84,7 +84,7 @@ static void add_for_reading(struct planned *p, const struct plan *plan,
 {
 	struct attr *attr = &p->attr;
 
-	if (attr_counts(attr))
+	if (!attr_is_dummy(attr))
 		attr->read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
@@ -96,7 +96,9 @@ static void add_for_reading(struct planned *p, const struct plan *plan,
 	}
 	if (!attr_writes_records(attr))
 		return;
-	attr->sample_type |= PERF_SAMPLE_TIME;
+	attr->sample_type |= PERF_SAMPLE_TIME | p->event->added.sample_type;
+	attr->sample_regs_user |= p->event->added.sample_regs_user;
+	attr->sample_stack_user |= p->event->added.sample_stack_user;
 	if (add_flag(p, ATTR_SAMPLE_ID_ALL))
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	if (options->format_lost)

@@ -2,6 +2,7 @@
 
 #include "lib/base/idmap.h"
 #include "lib/json/jsonw.h"
+#include "lib/plan/places.h"
 
 static void link_groups(struct plan *plan)
 {
@@ -22,20 +23,30 @@ static void link_groups(struct plan *plan)
 	}
 }
 
+/* Whether an event that follows tasks, and was given no CPUs, must be opened on each CPU. */
+static bool needs_per_cpu(const struct planned *p, const struct plan_options *options)
+{
+	size_t threads = p->event->target->subjects.count;
+
+	if (options->per == PER_CPU && attr_counts(&p->attr))
+		return true;
+	if (options->exact)
+		return false;
+
+	/* Each kind of core gets a copy of the group, and only one may count at any moment. */
+	if (p->event->pmu_count > 1)
+		return true;
+	return attr_writes_records(&p->attr) &&
+	       (p->attr.flags & ATTR_INHERIT ||
+		threads > max_u64(options->max_thread_rings, options->online->count));
+}
+
 /* A group is opened as one, so what one member needs all of them get. */
 static void choose_per_cpu(struct plan *plan, const struct plan_options *options)
 {
-	plan_for_each(p, plan) {
-		const struct target *target = p->event->target;
-
-		if (options->exact || !target_is_task(target) || target->cpus.count ||
-		    !attr_writes_records(&p->attr))
-			continue;
-		if (p->attr.flags & ATTR_INHERIT ||
-		    target->subjects.count >
-			    max_u64(options->max_thread_rings, options->online->count))
-			p->leader->per_cpu = true;
-	}
+	plan_for_each(p, plan)
+		if (target_is_task(p->event->target) && !p->event->target->cpus.count)
+			p->leader->per_cpu |= needs_per_cpu(p, options);
 	plan_for_each(p, plan)
 		p->per_cpu = p->leader->per_cpu;
 }
@@ -73,37 +84,89 @@ static void assign_rings(struct plan *plan, struct planned *p, bool exact, struc
 	}
 }
 
-static const struct numbers *cpus_of(const struct planned *p, const struct plan_options *options)
+/* A cgroup inside another is opened only to have a count of its own, since it adds nothing. */
+static size_t count_subjects(const struct planned *leader, enum per_mode per)
 {
-	static const int any_cpu = -1;
-	static const struct numbers any = { (int *)&any_cpu, 1 };
-	const struct target *target = p->leader->event->target;
+	const struct target *target = leader->event->target;
 
-	if (target->cpus.count)
-		return &target->cpus;
-	return p->per_cpu || !target_is_task(target) ? options->online : &any;
+	for (const struct planned *p = leader; p; p = p->sibling)
+		if (per != PER_CGROUP || attr_writes_records(&p->attr))
+			return target->subjects.count;
+	return target->subjects.count + target->nested.count;
 }
 
-static void add_slots(struct planned *p, const struct numbers *cpus, size_t *index)
+static void add_slots(struct planned *p, size_t subjects, struct places places, size_t first_index)
 {
-	const struct numbers *subjects = &p->leader->event->target->subjects;
+	const struct target *target = p->leader->event->target;
 
-	p->slot_count = subjects->count * cpus->count;
+	p->slot_count = subjects * places.count;
 	p->slots = mem_array(p->slot_count, sizeof(*p->slots));
 	for (size_t i = 0; i < p->slot_count; i++)
 		p->slots[i] = (struct slot){
-			.subject = subjects->items[i / cpus->count],
-			.cpu = cpus->items[i % cpus->count],
+			.subject = target_subject(target, i / places.count),
+			.cpu = places.items[i % places.count].cpu,
+			.pmu = places_pmu(p->event, &places.items[i % places.count]),
+			.subject_index = i / places.count,
 			.ring = NO_RING,
-			.index = (*index)++,
+			.index = first_index + i,
+			.is_nested = i / places.count >= target->subjects.count,
 		};
+}
+
+/* Past the limit it goes on counting, for the message, but allocates nothing. */
+static struct error *lay_out_slots(struct plan *plan, const struct plan_options *options)
+{
+	plan_for_each(leader, plan) {
+		if (leader->leader != leader)
+			continue;
+
+		struct places places = places_of(leader, options->online);
+		size_t subjects = count_subjects(leader, options->per);
+
+		for (struct planned *p = leader; p; p = p->sibling) {
+			if (plan->fd_count + subjects * places.count <= EVENT_FDS_MAX)
+				add_slots(p, subjects, places, plan->fd_count);
+			plan->fd_count += subjects * places.count;
+		}
+		free(places.items);
+	}
+	if (plan->fd_count <= EVENT_FDS_MAX)
+		return NULL;
+	plan_for_each(p, plan)
+		p->slot_count = 0;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "events times threads times CPUs comes to %zu fds, and the "
+				    "limit is %d",
+				    plan->fd_count, EVENT_FDS_MAX),
+			  "watch fewer events, or use --all or --cgroup in place of threads");
+}
+
+static struct error *check_per(const struct plan *plan, enum per_mode per)
+{
+	plan_for_each(p, plan) {
+		const struct target *target = p->event->target;
+		struct error *err = NULL;
+
+		if (!attr_counts(&p->attr))
+			continue;
+		if (per == PER_THREAD && !target_is_task(target))
+			err = error_hint(error_new(ERROR_REQUEST, "--per thread needs threads to "
+								  "watch, and it watches CPUs"),
+					 "give --pid or --tid, or use --per cpu");
+		if (per == PER_CGROUP && target->kind != TARGET_CGROUP)
+			err = error_hint(
+				error_new(ERROR_REQUEST, "--per cgroup needs cgroups to watch"),
+				"name them with --cgroup");
+		if (err)
+			return event_blame(p->event, err);
+	}
+	return NULL;
 }
 
 struct error *plan_build(struct plan *plan, const struct events *events,
 			 const struct plan_options *options)
 {
 	struct idmap firsts = { 0 };
-	size_t slot_count = 0;
 
 	plan->event_count = events->count;
 	plan->events = mem_array(events->count, sizeof(*plan->events));
@@ -116,25 +179,15 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 
 	struct error *err = plan_additions(plan, options);
 
-	if (err)
-		return err;
+	if (!err)
+		err = check_per(plan, options->per);
+	if (!err)
+		err = lay_out_slots(plan, options);
 	plan_for_each(p, plan)
-		plan->fd_count +=
-			p->leader->event->target->subjects.count * cpus_of(p, options)->count;
-	if (plan->fd_count > PLAN_FDS_MAX)
-		return error_hint(
-			error_new(ERROR_REQUEST,
-				  "events times threads times CPUs comes to %zu fds, and "
-				  "the limit is %d",
-				  plan->fd_count, PLAN_FDS_MAX),
-			"watch fewer events, or use --all or --cgroup in place of threads");
-	plan_for_each(p, plan) {
-		add_slots(p, cpus_of(p, options), &slot_count);
-		if (attr_writes_records(&p->event->attr))
+		if (!err && attr_writes_records(&p->event->attr))
 			assign_rings(plan, p, options->exact, &firsts);
-	}
 	idmap_clear(&firsts, NULL);
-	return NULL;
+	return err;
 }
 
 void plan_free(struct plan *plan)

@@ -10,7 +10,6 @@
 
 #include "lib/event/event.h"
 
-#define PLAN_FDS_MAX (1 << 20)
 #define NO_RING ((size_t)-1)
 
 struct plan_options {
@@ -31,7 +30,9 @@ enum start {
 
 /* One fd to open. */
 struct slot {
-	int subject, cpu; /* the pid and cpu arguments of perf_event_open() */
+	int subject, cpu;	     /* the pid and cpu arguments of perf_event_open() */
+	const struct event_pmu *pmu; /* which of the event's; null if it has none */
+	size_t subject_index;	     /* as for target_subject() */
 	size_t ring;
 	size_t index;	/* among all the slots of the plan */
 	bool is_nested; /* its cgroup is inside that of another slot, which counts the same */

@@ -84,10 +84,18 @@ void synthetic_mapping(struct synthetic *out, u32 type, const struct mapping *m)
 	add(out, header, words, type == PERF_RECORD_MMAP2 ? ARRAY_SIZE(words) : 4, &m->filename);
 }
 
-void synthetic_read(struct synthetic *out, const struct count *total, u64 time_enabled,
-		    u64 time_running)
+void synthetic_read(struct synthetic *out, const struct synthetic_count *total)
 {
-	u64 words[] = { total->value, time_enabled, time_running, total->id, total->lost };
+	struct bytes cgroup = bytes_of(total->cgroup ?: "");
+	u64 words[] = {
+		total->count.value,
+		total->time_enabled,
+		total->time_running,
+		total->count.id,
+		total->count.lost,
+		total->delta,
+		pair(total->cpu, total->thread),
+	};
 
-	add(out, (struct record_header){ PERF_RECORD_READ }, words, ARRAY_SIZE(words), NULL);
+	add(out, (struct record_header){ PERF_RECORD_READ }, words, ARRAY_SIZE(words), &cgroup);
 }

@@ -22,6 +22,17 @@ void synthetic_comm(struct synthetic *out, s32 pid, s32 tid, const char *comm);
 /* @type is MMAP or MMAP2. */
 void synthetic_mapping(struct synthetic *out, u32 type, const struct mapping *mapping);
 
-/* A total belongs to no one task, so this READ lacks the kernel's pid and tid. */
-void synthetic_read(struct synthetic *out, const struct count *total, u64 time_enabled,
-		    u64 time_running);
+/* A counting event's total, or the part of it that belongs to one CPU, thread or cgroup. */
+struct synthetic_count {
+	struct count count;
+	u64 time_enabled, time_running;
+	u64 delta;	    /* the rise since its last line */
+	s32 cpu, thread;    /* -1 unless it is that part */
+	const char *cgroup; /* null likewise */
+};
+
+/*
+ * This READ lacks the kernel's pid and tid. After the counts it has ->delta, ->cpu, ->thread and
+ * ->cgroup, which body.c reads back.
+ */
+void synthetic_read(struct synthetic *out, const struct synthetic_count *total);

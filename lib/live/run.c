@@ -8,12 +8,14 @@
 #include "lib/live/explain.h"
 #include "lib/live/gather.h"
 #include "lib/output/console.h"
+#include "lib/script/script.h"
 
 struct run {
 	struct run_setup setup;
 	struct session session;
 	struct print_thread printing;
 	struct capture capture;
+	struct script_run *script; /* in place of the two above, if the request has steps */
 	struct utsname host;
 };
 
@@ -23,6 +25,8 @@ struct run *run_new(const struct run_setup *setup)
 
 	run->setup = *setup;
 	session_init(&run->session, setup->options, setup->request, setup->warnings);
+	if (setup->options->steps)
+		run->script = script_new(&run->session, &setup->request->script);
 	return run;
 }
 
@@ -154,6 +158,41 @@ static struct error *capture_and_print(struct run *run)
 	return print_thread_join(&run->printing);
 }
 
+static struct error *open_script(struct run *run, bool trial)
+{
+	struct error *err = session_plan(&run->session);
+	size_t replace;
+
+	while (!err && (err = script_open(run->script, trial, &replace)) && replace != NO_EVENT)
+		err = session_replace(&run->session, replace, err);
+	return err;
+}
+
+static struct error *capture_script(struct run *run, struct pipeline *pipeline)
+{
+	struct session *s = &run->session;
+	struct pipeline_start *start = &run->printing.start;
+	u64 opened_at = clock_now();
+	struct error *err = open_script(run, false);
+
+	while (s->warnings.first)
+		warnings_put(&pipeline->warnings, warnings_take(&s->warnings));
+	if (err)
+		return err;
+
+	/* Finding the clock takes ioctls, which a script makes only if it must. */
+	if (script_has_times(run->script))
+		session_find_clock(s);
+	gather_sources(s, &pipeline->catalog);
+	describe_start(run, opened_at);
+	start->origin = start->clock_time - (clock_now() - opened_at);
+	start->wall_time = script_has_times(run->script) ? start->wall_time : 0;
+	err = script_capture(run->script, pipeline, start, run->setup.output->fd);
+	json_decref(start->events);
+	json_decref(start->own_events);
+	return err;
+}
+
 struct error *run_capture(struct run *run)
 {
 	struct session *s = &run->session;
@@ -164,6 +203,8 @@ struct error *run_capture(struct run *run)
 
 	struct pipeline *pipeline = pipeline_new(run->setup.options, run->setup.output);
 
+	if (!err && run->script)
+		return pipeline_close(pipeline, capture_script(run, pipeline));
 	if (!err)
 		err = print_thread_start(&run->printing, pipeline, s, run->setup.output->fd);
 	return err ? pipeline_close(pipeline, err) : capture_and_print(run);
@@ -175,8 +216,8 @@ struct error *run_explain(struct run *run)
 	struct error *err = session_fork(s);
 
 	if (!err)
-		err = session_open(s);
-	if (!err && session_opens_after_exec(s))
+		err = run->script ? open_script(run, true) : session_open(s);
+	if (!err && !run->script && session_opens_after_exec(s))
 		err = session_open_after_exec(s, false);
 	explain_print(&run->setup.output->w, s, err);
 	output_line_done(run->setup.output);
@@ -204,6 +245,8 @@ struct error *run_vet(const struct run_setup *setup)
 
 int run_status(const struct run *run)
 {
+	if (run->script)
+		return script_status(run->script);
 	return run->capture.command_ended_it ? run->session.command.status : 0;
 }
 
@@ -212,6 +255,7 @@ void run_free(struct run *run)
 	plan_for_each(p, &run->session.plan)
 		if (run->setup.holds && !p->skipped)
 			holds_add(run->setup.holds, p->event);
+	script_free(run->script);
 	session_free(&run->session);
 	free(run);
 }

@@ -89,6 +89,8 @@ static struct error *place_variables(struct session *s, bool after_exec, bool lo
 			err = place_attached_variable(p);
 		else if (s->command.pid)
 			err = variable_place(p, loaded ? s->command.pid : 0, s->command.path);
+		else if (s->options->steps) /* The runner is a fork of this process. */
+			err = variable_place(p, getpid(), NULL);
 		else
 			err = error_hint(error_new(ERROR_REQUEST,
 						   "there is no program to look for %s in",
@@ -128,8 +130,7 @@ static struct error *make_plan(struct session *s)
 	return err ? err : place_variables(s, true, false);
 }
 
-/* Takes the refused event out of the request, or puts its fallback there. */
-static void replace_event(struct session *s, size_t index, struct error *reason)
+struct error *session_replace(struct session *s, size_t index, struct error *reason)
 {
 	const struct event *event = s->copies.events.items[index];
 
@@ -146,6 +147,7 @@ static void replace_event(struct session *s, size_t index, struct error *reason)
 		warnings_put(&s->warnings, error_context(reason, "skipped"));
 	}
 	copies_drop(&s->copies, index);
+	return make_plan(s);
 }
 
 static struct filter_facts filter_facts(const struct session *s)
@@ -213,10 +215,8 @@ struct error *session_open(struct session *s)
 	struct error *err = session_plan(s);
 	struct planned *replace = NULL;
 
-	while (!err && (err = open_phase(s, false, &replace)) && replace) {
-		replace_event(s, replace - s->plan.events, err);
-		err = make_plan(s);
-	}
+	while (!err && (err = open_phase(s, false, &replace)) && replace)
+		err = session_replace(s, replace - s->plan.events, err);
 	if (!err)
 		counts_lint_per(&s->plan, s->options->per, &s->warnings);
 	if (!err)

@@ -43,6 +43,9 @@ struct error *session_plan(struct session *s);
 /* Plans, with this process standing in for the command, and builds the filters. */
 struct error *session_vet(struct session *s);
 
+/* Plans again without the refused event, or with its fallback. @reason becomes a warning. */
+struct error *session_replace(struct session *s, size_t index, struct error *reason);
+
 /* Opens all that can be opened before the command's exec. */
 struct error *session_open(struct session *s);
 

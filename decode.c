@@ -170,7 +170,8 @@ void decoder_decode(struct decoder *decoder, const struct source *source, const 
 	rec->event = source ? source->name : NULL;
 	rec->synthetic = synthetic;
 	rec->payload_fits = false;
-	rec->cgroup_path = NULL;
+	rec->cgroup_path = rec->frames_cut = NULL;
+	rec->branch_ends = NULL;
 	if (unlikely(!source || source->opaque))
 		decode_as_bytes(decoder, data, rec);
 	else if (record_header_at(data).type == PERF_RECORD_SAMPLE)

@@ -69,7 +69,7 @@ runq() {
 	cc -O0 -o program -x c - <<<'long down(long n) { return n ? down(n - 1) + 10 : 0; } int main(void) { return down(3) != 30; }'
 	trace -e uprobe:./program:down -e uretprobe:./program:down --format csv \
 		--fields n=entry.regs_user.regs.di,r=regs_user.regs.ax -- ./program
-	equal "$(sed 's/0x0*\(.\)/\1/g' out | xargs)" 'n,r 0,0 1,a 2,14 3,1e'
+	equal "$(sed -E 's/0x0{0,15}//g' out | xargs)" 'n,r 0,0 1,a 2,14 3,1e'
 }
 
 @test "a request's own pair goes by fields, across threads" {
@@ -98,7 +98,7 @@ runq() {
 	trace --strict -- $W calls 100005 <<-'EOF'
 		{"events": ["syscalls:sys_enter_lseek", "syscalls:sys_enter_exit_group"], "fields": "offset,unpaired",
 		 "format": "csv",
-		 "pair": [{"from": "syscalls:sys_enter_lseek", "to": "syscalls:sys_enter_exit_group", "by": {"offset": "tid"}}]}
+		 "pair": [{"from": "syscalls:sys_enter_lseek", "to": "syscalls:sys_enter_exit_group", "by": {"offset": "event"}}]}
 	EOF
 	contains "$(<err)" 'more than 100000 pairs are open'
 	equal "$(sed -n 2,6p out | xargs)" '0,true 1,true 2,true 3,true 4,true'

@@ -45,6 +45,7 @@ struct error {
 	enum error_kind kind;
 	enum error_stage stage;
 	int code;	       /* an errno, or 0; only error.c sets it */
+	u32 attr_size;	       /* the size that the kernel wrote back with E2BIG, or 0 */
 	char *event;	       /* the name of the event concerned */
 	char *where;	       /* a JSON Pointer into the request */
 	struct strings fields; /* the attr fields to blame */

@@ -33,7 +33,7 @@ static const char defs[] = "{"
 		"'abi': " STRING ", 'regs': {'type': 'object', 'additionalProperties': " ADDRESS "}") ", "
 	"'events': " ARRAY(OBJECT("'name', 'attr'",
 		"'name': " STRING ", 'attr': {'type': 'object'}, 'added': {'type': 'object'}, "
-		"'fds': " INTEGER))
+		"'group': " STRING ", 'fds': " INTEGER))
 	"}";
 
 static const char line_keys[] = "{"
@@ -51,7 +51,7 @@ static const char *const meta_lines[][2] = {
 		"'events': " REF("events") ", 'added': " REF("events")) },
 	{ "PERF2JSON_WARNING", OBJECT("'fields', 'message', 'hint'", PROBLEM) },
 	{ "PERF2JSON_ERROR", OBJECT("'stage', 'fields', 'message', 'hint'",
-		"'stage': " STRING ", 'errno': " STRING ", " PROBLEM) },
+		"'stage': " STRING ", 'errno': " STRING ", 'attr_size': " INTEGER ", " PROBLEM) },
 	{ "PERF2JSON_SUMMARY", OBJECT("'records', 'samples', 'lost', 'late', 'events'",
 		"'records': " INT64 ", 'samples': " INT64 ", 'lost': " INT64 ", "
 		"'lost_is_lower_bound': " BOOLEAN ", 'lost_uncounted': " BOOLEAN ", "
@@ -59,7 +59,7 @@ static const char *const meta_lines[][2] = {
 		"'undecodable': " INT64 ", 'status': " INTEGER ", "
 		"'events': " ARRAY(OBJECT("'name', 'samples', 'lost'",
 			"'name': " STRING ", 'count': " INT64 ", 'samples': " INT64 ", "
-			"'lost': " INT64))) },
+			"'lost': " INT64 ", 'time_enabled': " INT64 ", 'time_running': " INT64))) },
 };
 
 static const char *const member_types[] = {
@@ -121,7 +121,8 @@ static json_t *body_schema(const struct record_layout *layout)
 		AUTO_FREE char *hex = mem_printf("%s_hex", m->name);
 
 		if (m->kind == MEMBER_COUNTS)
-			json_object_update_new(properties, schema_literal("{" SCHEMA_COUNTS "}"));
+			json_object_update_new(properties, schema_literal("{" SCHEMA_COUNTS
+									  ", " SCHEMA_TOTAL "}"));
 		else
 			json_object_set_new(properties, m->name,
 					    schema_literal(member_types[m->kind]));

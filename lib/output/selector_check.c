@@ -7,10 +7,6 @@
 #include "lib/record/sample_values.h"
 #include "lib/trace/readable.h"
 
-/* The keys that a count's line has beyond those of a sample's "read". */
-static const char *const total_keys[] = { "delta", "scaled", "unit",  "scale",
-					  "cpu",   "thread", "cgroup" };
-
 /* Also offers @name to @nearest. */
 static bool is_named(struct suggestion *nearest, const char *typed, const char *name)
 {
@@ -20,11 +16,8 @@ static bool is_named(struct suggestion *nearest, const char *typed, const char *
 
 static bool has_count_key(const char *name)
 {
-	AUTO_JSON json_t *keys = schema_literal("{" SCHEMA_COUNTS "}");
+	AUTO_JSON json_t *keys = schema_literal("{" SCHEMA_COUNTS ", " SCHEMA_TOTAL "}");
 
-	for (size_t i = 0; i < ARRAY_SIZE(total_keys); i++)
-		if (!strcmp(name, total_keys[i]))
-			return true;
 	return json_object_get(keys, name);
 }
 

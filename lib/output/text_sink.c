@@ -165,6 +165,13 @@ static void write_body(struct text_sink *text, const struct record *rec)
 		if (member != data && member != time &&
 		    !(same_task && (member == pid || member == tid)))
 			text_write_member(&text->tw, member, text->sink.style.origin);
+
+	const struct value *scaled = value_member(rec->members, "scaled");
+
+	if (scaled && scaled->kind == VALUE_NULL) {
+		textw_skip(&text->tw, 1);
+		textw_puts(&text->tw, STYLE_ALARM, "(never ran)");
+	}
 }
 
 /* What every tracepoint has, and the columns or the event's name already tell. */

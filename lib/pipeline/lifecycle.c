@@ -151,10 +151,11 @@ static void report(const struct pipeline *pipeline)
 		console_note("%llu records did not fit their layout; their lines have \"error\"",
 			     tally->undecodable);
 	if (console_wants_status(state->output->fd))
-		console_note("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
-			     tally->records, tally->samples, pipeline->ledger.lost,
-			     pipeline->ledger.is_lower_bound ? " (a lower bound)" : "", tally->late,
-			     (double)(clock_now() - state->started_at) / NS_PER_SECOND);
+		console_aside("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
+			      tally->records, tally->samples, pipeline->ledger.lost,
+			      pipeline->ledger.is_lower_bound ? " (a lower bound)" : "",
+			      tally->late,
+			      (double)(clock_now() - state->started_at) / NS_PER_SECOND);
 }
 
 static void pipeline_free(struct pipeline *pipeline)

@@ -74,6 +74,8 @@ struct record {
 	const struct frame *symbol;
 	const struct frame *const *frames; /* the innermost first */
 	size_t frame_count;
+	const char *frames_cut; /* with the frames: why unwinding ended early, or null */
+	const struct frame *const *branch_ends; /* with the comm: "from" and "to" of each branch */
 };
 
 static inline struct record_header record_header_at(const u8 *data)

@@ -26,6 +26,12 @@ void describe_addresses(struct bytes words, const char *key, struct values *out)
 		"'event': " SCHEMA_STRING ", 'value': " SCHEMA_INT64 ", " \
 		"'id': " SCHEMA_INT64 ", 'lost': " SCHEMA_INT64))
 
+/* What a READ has when it is a counting event's total. */
+#define SCHEMA_TOTAL \
+	"'delta': " SCHEMA_INT64 ", 'scaled': {'anyOf': [" SCHEMA_INT64 ", {'type': 'null'}]}, " \
+	"'unit': " SCHEMA_STRING ", 'scale': {'type': 'number'}, 'cpu': " SCHEMA_INTEGER ", " \
+	"'thread': " SCHEMA_INTEGER ", 'cgroup': " SCHEMA_STRING ", 'cgroup_hex': " SCHEMA_HEX
+
 #define SCHEMA_BRANCH \
 	"'from': " SCHEMA_ADDRESS ", 'to': " SCHEMA_ADDRESS ", 'counters': " SCHEMA_INT64
 /* clang-format on */

@@ -23,8 +23,13 @@ struct source {
 	struct source *leader;			 /* of its group; itself if it has none */
 	struct source *sibling;			 /* the next in that group */
 
+	const char *unit; /* of a count, from sysfs; not owned, and may be null */
+	double scale;	  /* what turns a count into that unit, or 0 */
+
 	/* For SUMMARY. */
 	u64 samples, count;
+	u64 time_enabled, time_running;
+	bool timed;   /* those two are known */
 	bool counted; /* ->count is known */
 };
 

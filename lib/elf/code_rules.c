@@ -100,6 +100,13 @@ static const struct frame_rules *x86_stub(const struct binary *binary, u64 addre
 	return NULL;
 }
 
+/* A function is entered at its start, but the part that gcc has split off as cold is jumped to. */
+static bool is_first_instruction(const struct code_place *place)
+{
+	return !place->returned_to && place->address == place->function_start &&
+	       !strstr(place->function, ".cold");
+}
+
 static const struct frame_rules *x86_rules(const struct binary *binary,
 					   const struct code_place *place)
 {
@@ -114,7 +121,7 @@ static const struct frame_rules *x86_rules(const struct binary *binary,
 	u64 at = place->address - place->function_start;
 	size_t push_at = has_at(&start, 0, X86_ENDBR) ? strlen(X86_ENDBR) : 0;
 
-	if (!place->returned_to && has_at(&here, 0, "\xc3"))
+	if (is_first_instruction(place) || (!place->returned_to && has_at(&here, 0, "\xc3")))
 		return &x86_leaf[0];
 
 	/* The prologue is "push %rbp; mov %rsp,%rbp". */
@@ -151,7 +158,8 @@ static const struct frame_rules *arm64_rules(const struct binary *binary,
 		return at >= 32 || !at ? &arm64_leaf : NULL;
 	if (!place->function)
 		return NULL;
-	if (!place->returned_to && load_u32(here.bytes) == ARM64_RET)
+	if (is_first_instruction(place) ||
+	    (!place->returned_to && load_u32(here.bytes) == ARM64_RET))
 		return &arm64_leaf;
 	return arm64_has_frame_pointer(binary, place) ? frame_abi_of(EM_AARCH64)->frame_pointer
 						      : NULL;

@@ -1,5 +1,7 @@
 #include "lib/output/text_frames.h"
 
+#include <stdio.h>
+
 #include "lib/output/text_value.h"
 #include "lib/record/frame.h"
 
@@ -7,6 +9,16 @@ static void write_hex(struct textw *tw, enum style style, const char *before, u6
 {
 	textw_end(tw,
 		  put_short_hex(stpcpy(textw_begin(tw, style, PUT_NUMBER_MAX), before), number));
+}
+
+static void write_source(struct textw *tw, const char *file, u32 line)
+{
+	char number[sizeof(":4294967295")];
+
+	snprintf(number, sizeof(number), ":%u", line);
+	text_write_bare(tw, STYLE_FAINT, bytes_of(file));
+	if (line)
+		textw_puts(tw, STYLE_FAINT, number);
 }
 
 void text_write_ip(struct textw *tw, const struct record *rec)
@@ -26,6 +38,10 @@ void text_write_ip(struct textw *tw, const struct record *rec)
 		text_write_key(tw, "dso");
 		text_write_string(tw, STYLE_PLAIN, bytes_of(symbol->dso));
 	}
+	if (symbol && symbol->file) {
+		text_write_key(tw, "source");
+		write_source(tw, symbol->file, symbol->line);
+	}
 }
 
 static void write_frame(struct textw *tw, const struct frame *frame, bool is_first)
@@ -38,6 +54,12 @@ static void write_frame(struct textw *tw, const struct frame *frame, bool is_fir
 		text_write_bare(tw, STYLE_NAME, bytes_of(frame->name));
 	else
 		write_hex(tw, STYLE_PLAIN, "", frame->address);
+	if (frame->inlined)
+		textw_puts(tw, STYLE_FAINT, " (inlined)");
+	if (frame->file) {
+		textw_puts(tw, STYLE_FAINT, " at ");
+		write_source(tw, basename(frame->file), frame->line);
+	}
 }
 
 void text_write_stack(struct textw *tw, const struct record *rec)

@@ -1,4 +1,5 @@
-/* What is known about one address of a sample: its ip, or an entry of its callchain. */
+/* What is known about one address of a sample: its ip, an entry of its stack, or an end of a
+ * branch. */
 #pragma once
 
 #include "lib/base/value.h"
@@ -8,6 +9,12 @@ struct frame {
 	const char *name; /* demangled; null if unknown */
 	const char *dso;  /* "[unknown]" if unknown */
 	u64 offset;	  /* from the start of the symbol, or else within the dso */
+
+	bool has_source;  /* lines were asked for, so the next two are shown */
+	const char *file; /* null if unknown */
+	u32 line;	  /* 0 if unknown */
+	bool inlined;	  /* into the next frame, whose address, offset and dso it has */
+
 	/* No two different frames of a run share this, so an output may remember a frame by it. */
 	u64 serial;
 };

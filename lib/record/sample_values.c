@@ -170,7 +170,7 @@ void describe_branch_index(const struct record *rec, const char *key, struct val
 		"reg" tens "5", "reg" tens "6", "reg" tens "7", "reg" tens "8", "reg" tens "9"
 
 static void add_regs(const struct record *rec, const char *key, const struct sample_regs *regs,
-		     u64 mask, struct values *out)
+		     u64 mask, u64 shown, struct values *out)
 {
 	static const char unnamed[][6] = { TEN_REGS(""),  TEN_REGS("1"), TEN_REGS("2"),
 					   TEN_REGS("3"), TEN_REGS("4"), TEN_REGS("5"),
@@ -185,21 +185,24 @@ static void add_regs(const struct record *rec, const char *key, const struct sam
 		unsigned int number = __builtin_ctzll(mask);
 		const char *name = arch_reg_name(rec->source->catalog->arch, number);
 
-		values_number(out, name ?: unnamed[number], VALUE_ADDRESS,
-			      load_u64(regs->values.data + at));
+		if (shown & BIT(number))
+			values_number(out, name ?: unnamed[number], VALUE_ADDRESS,
+				      load_u64(regs->values.data + at));
 	}
 	values_close(out, inner);
 	values_close(out, outer);
 }
 
+/* Unwinding adds registers to those that a probe asks for. */
 void describe_regs_user(const struct record *rec, const char *key, struct values *out)
 {
-	add_regs(rec, key, &rec->sample.regs_user, rec->layout->sample_regs_user, out);
+	add_regs(rec, key, &rec->sample.regs_user, rec->layout->sample_regs_user,
+		 rec->source->asked.sample_regs_user, out);
 }
 
 void describe_regs_intr(const struct record *rec, const char *key, struct values *out)
 {
-	add_regs(rec, key, &rec->sample.regs_intr, rec->layout->sample_regs_intr, out);
+	add_regs(rec, key, &rec->sample.regs_intr, rec->layout->sample_regs_intr, ~0ULL, out);
 }
 
 /* Past dyn_size the kernel copied nothing, and the bytes are whatever the ring held. */

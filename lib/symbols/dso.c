@@ -2,7 +2,8 @@
 
 #include <errno.h>
 
-#define PINS_MAX 256
+#include "lib/symbols/dso_tables.h"
+
 #define SWEEP_INTERVAL 64 /* new dsos */
 #define REPORTS_MAX 20
 
@@ -57,10 +58,50 @@ static enum dso_kind kind_of(const struct dsos *dsos, const struct dso *dso, u64
 	return DSO_SPECIAL;
 }
 
+static u64 hash_build_id(const struct dso *dso)
+{
+	return hash_bytes(HASH_SEED, dso->identity.build_id.data, BUILD_ID_MAX);
+}
+
+/* Of the files of one build, the best twin is one that has been read, and next the newest. */
+static void offer_as_twin(struct dsos *dsos, struct dso *dso)
+{
+	if (!dso->found || !dso->identity.build_id.size)
+		return;
+
+	const struct dso *other = idmap_get(&dsos->by_build_id, hash_build_id(dso));
+
+	if (!other || !other->table.count)
+		idmap_put(&dsos->by_build_id, hash_build_id(dso), dso);
+}
+
+static bool open_pin(struct dsos *dsos, struct dso *dso)
+{
+	if (!dso_open(dso))
+		return false;
+	dsos->pinned[dsos->pins++] = dso;
+	offer_as_twin(dsos, dso);
+	return true;
+}
+
 static void unpin(struct dsos *dsos, struct dso *dso)
 {
-	dsos->pins -= dso->fd >= 0;
+	size_t kept = 0;
+
+	if (dso->fd < 0)
+		return;
+	for (size_t i = 0; i < dsos->pins; i++)
+		if (dsos->pinned[i] != dso)
+			dsos->pinned[kept++] = dsos->pinned[i];
+	dsos->pins = kept;
 	scope_close(&dso->fd);
+}
+
+static void unload(struct dso *dso)
+{
+	symtab_free(&dso->table);
+	dso_tables_close(TAKE(dso->tables));
+	dso->loaded = false;
 }
 
 static void forget(struct dsos *dsos, struct dso *dso)
@@ -72,8 +113,10 @@ static void forget(struct dsos *dsos, struct dso *dso)
 static void destroy(struct dsos *dsos, struct dso *dso)
 {
 	forget(dsos, dso);
+	if (idmap_get(&dsos->by_build_id, hash_build_id(dso)) == dso)
+		idmap_remove(&dsos->by_build_id, hash_build_id(dso));
 	unpin(dsos, dso);
-	symtab_free(&dso->table);
+	unload(dso);
 	free(dso->path);
 	free(dso);
 }
@@ -127,6 +170,7 @@ static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 		*MEM_PUSH(dsos->all, dsos->count) = dso;
 		idmap_put(&dsos->by_hash, hash, dso);
 	}
+	offer_as_twin(dsos, dso);
 	dso->recent = true;
 	dso->pid = dsos->options.live ? mapping->pid : 0;
 	dso->start = mapping->addr;
@@ -169,42 +213,37 @@ static struct error *explain_absence(const struct dso *dso)
 static struct error *read_symbols(struct dsos *dsos, struct dso *dso)
 {
 	dso->loaded = true;
-	if (dso->fd < 0) {
-		if (!dso_open(dso))
-			return explain_absence(dso);
-		dsos->pins++;
-	}
+	if (dso->fd < 0 && !open_pin(dsos, dso))
+		return explain_absence(dso);
 
 	struct error *err = dso_read(dso);
 
+	if (!err && (dsos->options.unwind || dsos->options.lines))
+		dso->tables = dso_tables_open(dso, &dsos->options, dsos->warnings);
 	unpin(dsos, dso);
 	return err;
 }
 
 static struct dso *find_twin(struct dsos *dsos, const struct dso *dso)
 {
-	for (size_t i = 0; i < dsos->count; i++) {
-		struct dso *other = dsos->all[i];
+	struct dso *other = idmap_get(&dsos->by_build_id, hash_build_id(dso));
 
-		if (!other->found ||
-		    !build_id_equal(&other->identity.build_id, &dso->identity.build_id))
-			continue;
-		if (!other->loaded) {
-			AUTO_ERROR struct error *err = read_symbols(dsos, other);
+	if (!other || !build_id_equal(&other->identity.build_id, &dso->identity.build_id))
+		return NULL;
+	if (!other->loaded) {
+		AUTO_ERROR struct error *err = read_symbols(dsos, other);
 
-			/* Its own samples, if it has any, are the ones to warn about it. */
-			other->loaded = !err;
-		}
-		if (other->table.count)
-			return other;
+		/* Its own samples, if it has any, are the ones to warn about it. */
+		other->loaded = !err;
 	}
-	return NULL;
+	return other->table.count ? other : NULL;
 }
 
-static void load(struct dsos *dsos, struct dso *dso)
+void dsos_read(struct dsos *dsos, struct dso *dso)
 {
 	AUTO_ERROR struct error *err = read_symbols(dsos, dso);
 
+	dso->failed = err;
 	if (!err)
 		return;
 	dso->twin = find_twin(dsos, dso);
@@ -217,12 +256,11 @@ static void load(struct dsos *dsos, struct dso *dso)
 /* Frees the oldest pins. A file that could not be found again is read first. */
 static void make_room_for_pins(struct dsos *dsos)
 {
-	for (size_t i = 0; i < dsos->count && dsos->pins > PINS_MAX * 3 / 4; i++) {
-		struct dso *dso = dsos->all[i];
+	while (dsos->pins > DSO_PINS_MAX * 3 / 4) {
+		struct dso *dso = dsos->pinned[0];
 		bool rewritten;
 
-		if (dso->fd >= 0 && (dso->owner.users || dso->awaited) &&
-		    !dso_is_in_place(dso, &rewritten)) {
+		if ((dso->owner.users || dso->awaited) && !dso_is_in_place(dso, &rewritten)) {
 			AUTO_ERROR struct error *err = read_symbols(dsos, dso);
 
 			dso->loaded = !err;
@@ -234,14 +272,13 @@ static void make_room_for_pins(struct dsos *dsos)
 static void pin(struct dsos *dsos, struct dso *dso)
 {
 	if (!dso->pid || (dso->kind != DSO_FILE && dso->kind != DSO_MEMFD) || dso->fd >= 0 ||
-	    dso->twin || (dso->loaded && dso->found))
+	    dso->twin ||
+	    (dso->loaded && dso->found && !(dso->failed && dso->identity.build_id.size)))
 		return;
-	if (dsos->pins >= PINS_MAX)
+	if (dsos->pins >= DSO_PINS_MAX)
 		make_room_for_pins(dsos);
-	if (dso_open(dso)) {
-		dsos->pins++;
+	if (open_pin(dsos, dso))
 		dso->loaded = false;
-	}
 }
 
 /* An inode that has been written over is a new file, though its mappings look the same. */
@@ -257,8 +294,7 @@ static struct dso *renew(struct dsos *dsos, struct dso *dso, const struct mappin
 	}
 
 	/* Mappings of both versions are on their way, and nothing tells them apart. */
-	symtab_free(&dso->table);
-	dso->loaded = false;
+	unload(dso);
 	return dso;
 }
 
@@ -292,10 +328,7 @@ bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid)
 
 void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location)
 {
-	if (unlikely(!dso->loaded))
-		load(dsos, dso);
-
-	const struct symtab *table = dso->twin ? &dso->twin->table : &dso->table;
+	const struct symtab *table = &dsos_load(dsos, dso)->table;
 	struct symbol *symbol = symtab_find(table, offset);
 
 	location->dso = dso->path;
@@ -310,6 +343,7 @@ void dsos_free(struct dsos *dsos)
 		destroy(dsos, dsos->all[i]);
 	free(dsos->all);
 	idmap_clear(&dsos->by_hash, NULL);
+	idmap_clear(&dsos->by_build_id, NULL);
 	idmap_clear(&dsos->expected, free);
 	idmap_clear(&dsos->reported, NULL);
 }

@@ -17,6 +17,8 @@
 #include "lib/symbols/symbolizer.h"
 #include "lib/symbols/symtab.h"
 
+#define DSO_PINS_MAX 256
+
 enum dso_kind {
 	DSO_FILE,
 	DSO_MEMFD, /* an ELF file, or a JIT compiler's memory */
@@ -44,9 +46,11 @@ struct dso {
 	bool found;	    /* it was pinned once, so ->status is set */
 	bool different;	    /* another file was found under its name */
 
-	bool loaded;	     /* ->table is final, if perhaps empty */
-	struct symtab table; /* by file offset */
-	struct dso *twin;    /* has the same build id, and stands in for a file out of reach */
+	bool loaded;		   /* ->table is final, if perhaps empty */
+	bool failed;		   /* it could not be read, but may be when it is next mapped */
+	struct symtab table;	   /* by file offset */
+	struct dso_tables *tables; /* null unless they are wanted and the file was read */
+	struct dso *twin; /* has the same build id, and stands in for a file out of reach */
 
 	size_t awaited; /* mappings that were previewed and are still to be observed */
 	bool recent;	/* mapped since the last sweep */
@@ -56,8 +60,12 @@ struct dsos {
 	struct symbolizer_options options;
 	struct warnings *warnings;
 	struct dso **all; /* oldest first */
-	size_t count, sweep_at, pins;
+	size_t count, sweep_at;
+	struct dso *pinned[DSO_PINS_MAX + 1]; /* oldest first; the last is for one being read */
+	size_t pins;
 	struct idmap by_hash;
+	struct idmap
+		by_build_id;   /* for each, a dso whose file was found, to be the twin of others */
 	struct idmap expected; /* build ids, by the hash of a path */
 	struct idmap reported; /* the hashes of the paths that have had their warning */
 };
@@ -73,9 +81,19 @@ void dsos_preview(struct dsos *dsos, const struct mapping *mapping);
 /* The dso of @mapping. Put it in a range before the next call, or it may be swept away. */
 struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping);
 
-/* Looks for a file that is still missing under the root of @pid. False if the search should go on.
- */
+/* Looks for a missing file under the root of @pid. False if the search should go on. */
 bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid);
+
+/* For dsos_load(). */
+void dsos_read(struct dsos *dsos, struct dso *dso);
+
+/* Reads the file if that is still to do. Returns the dso that has its tables: itself or a twin. */
+static inline struct dso *dsos_load(struct dsos *dsos, struct dso *dso)
+{
+	if (unlikely(!dso->loaded))
+		dsos_read(dsos, dso);
+	return dso->twin ?: dso;
+}
 
 /* Fills in what is known about the byte at @offset of the file. */
 void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location);
@@ -88,6 +106,9 @@ struct dso_identity dso_identity_of(const struct mapping *mapping);
 
 /* Looks for the file and sets ->fd. */
 bool dso_open(struct dso *dso);
+
+/* A new descriptor for a file that has been read, or -1 if it has gone or changed. */
+int dso_reopen(const struct dso *dso);
 
 /* Whether ->path leads to the inode that was pinned, and whether that has been written since. */
 bool dso_is_in_place(const struct dso *dso, bool *rewritten);

@@ -100,14 +100,24 @@ static int copy_own_vdso(void)
 	return fd;
 }
 
+/* perf record keeps each file that it sampled: in a directory, or long ago under the id itself. */
+static bool offer_cached(struct dso *dso, const char *name)
+{
+	AUTO_FREE char *entry = dso->pid ? NULL : build_id_cache_path(&dso->identity.build_id);
+	AUTO_FREE char *path = entry ? mem_printf("%s/%s", entry, name) : NULL;
+
+	return entry && (offer(dso, open_regular(path, 0)) || offer(dso, open_regular(entry, 0)));
+}
+
 bool dso_open(struct dso *dso)
 {
 	if (dso->kind == DSO_VDSO)
-		return offer(dso, copy_own_vdso());
+		return offer(dso, copy_own_vdso()) || offer_cached(dso, "vdso");
 
 	AUTO_FREE char *root = mem_printf(PROCFS "/%d/root", dso->pid);
 
-	if ((dso->pid && offer_by_name(dso, root)) || offer_by_name(dso, ""))
+	if ((dso->pid && offer_by_name(dso, root)) || offer_by_name(dso, "") ||
+	    offer_cached(dso, "elf"))
 		return true;
 
 	/* These links reach deleted files, but by now may lead to something else entirely. */
@@ -119,6 +129,18 @@ bool dso_open(struct dso *dso)
 		mem_printf(PROCFS "/%d/map_files/%llx-%llx", dso->pid, dso->start, dso->end);
 
 	return offer(dso, open_regular(mapped, 0)) || offer(dso, open_regular(program, 0));
+}
+
+int dso_reopen(const struct dso *dso)
+{
+	struct dso copy = *dso;
+	struct stat now;
+
+	copy.fd = -1;
+	if (dso_open(&copy) && dso->kind != DSO_VDSO && !dso->identity.build_id.size &&
+	    (fstat(copy.fd, &now) || is_rewritten(&now, &dso->status)))
+		scope_close(&copy.fd);
+	return copy.fd;
 }
 
 bool dso_is_in_place(const struct dso *dso, bool *rewritten)

@@ -13,6 +13,8 @@
 #define CHECK_INTERVAL NS_PER_MS
 
 #define LINE_MAX_SIZE (1 << 16)
+#define TAIL_SIZE 256
+#define MISSES_KEPT 16
 
 struct jit_function {
 	struct range_owner owner;
@@ -23,11 +25,18 @@ struct jit_function {
 struct jit_map {
 	struct jit_code code;
 	char *name;	      /* of the file, as its process sees it */
-	struct strings paths; /* where the file may appear; none once it has */
+	struct strings paths; /* where the file may appear */
 	time_t not_before;
-	int fd;
-	off_t consumed;
 	u64 check_at;
+
+	int fd;
+	struct stat status; /* of the file when it was last read */
+	off_t consumed;
+	char tail[TAIL_SIZE]; /* the last bytes that were consumed */
+	size_t tail_size;
+
+	u64 misses;		 /* addresses that were asked for while there was no function */
+	u64 missed[MISSES_KEPT]; /* the last of them */
 };
 
 /* Frees the functions that have been replaced altogether. */
@@ -103,19 +112,42 @@ struct jit_map *jit_map_new(int pid, bool live, time_t not_before)
 	return map;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static void start_again(struct jit_map *map)
+{
+	map->consumed = 0;
+	map->tail_size = 0;
+}
+
+/* Opens the file when it first appears, and again whenever another takes its name. */
 static void find_file(struct jit_map *map)
 {
 	struct stat status;
 
 	for (size_t i = 0; i < map->paths.count; i++) {
-		map->fd = open_regular(map->paths.items[i], O_NOFOLLOW);
-		if (map->fd >= 0 && !fstat(map->fd, &status) &&
-		    status.st_mtime >= map->not_before) {
-			map->name = mem_strdup(strstr(map->paths.items[i], "/tmp/"));
-			strings_free(&map->paths);
+		const char *path = map->paths.items[i];
+
+		if (lstat(path, &status))
+			continue;
+		if (map->fd >= 0 && is_same_file(&status, &map->status))
 			return;
-		}
+
+		int fd = status.st_mtime >= map->not_before ? open_regular(path, O_NOFOLLOW) : -1;
+
+		if (fd < 0)
+			continue;
 		scope_close(&map->fd);
+		map->fd = fd;
+		map->status = (struct stat){ 0 };
+		map->not_before = status.st_mtime;
+		start_again(map);
+		free(map->name);
+		map->name = mem_strdup(strstr(path, "/tmp/"));
+		return;
 	}
 }
 
@@ -145,14 +177,34 @@ static bool read_block(struct jit_map *map)
 
 	if (got <= 0)
 		return false;
+	end = memrchr(block, '\n', got);
+	if (end) {
+		map->tail_size = min_u64(end + 1 - block, TAIL_SIZE);
+		memcpy(map->tail, end + 1 - map->tail_size, map->tail_size);
+	}
 	for (; (end = memchr(line, '\n', block + got - line)); line = end + 1) {
 		*end = '\0';
 		add_line(&map->code, line);
 	}
-	if (line == block && got == sizeof(block))
+	if (line == block && got == sizeof(block)) {
 		line += got; /* too long to be a symbol */
+		map->tail_size = 0;
+	}
 	map->consumed += line - block;
 	return line != block;
+}
+
+/* Some runtimes write the whole list afresh. A file that has only grown has the same old end. */
+static bool was_rewritten(const struct jit_map *map, const struct stat *now)
+{
+	char tail[TAIL_SIZE];
+
+	if (now->st_size <= map->status.st_size &&
+	    memcmp(&now->st_mtim, &map->status.st_mtim, sizeof(now->st_mtim)))
+		return true;
+	return pread(map->fd, tail, map->tail_size, map->consumed - (off_t)map->tail_size) !=
+		       (ssize_t)map->tail_size ||
+	       memcmp(tail, map->tail, map->tail_size);
 }
 
 static void refresh(struct jit_map *map)
@@ -162,10 +214,9 @@ static void refresh(struct jit_map *map)
 	find_file(map);
 	if (map->fd < 0 || fstat(map->fd, &status))
 		return;
-
-	/* Some runtimes write the whole list afresh. */
-	if (status.st_size < map->consumed)
-		map->consumed = 0;
+	if (was_rewritten(map, &status))
+		start_again(map);
+	map->status = status;
 	while (map->consumed < status.st_size && read_block(map))
 		continue;
 }
@@ -180,15 +231,28 @@ void jit_map_locate(struct jit_map *map, u64 address, struct location *location)
 	}
 	if (jit_code_locate(&map->code, address, location))
 		location->dso = map->name;
+	else if (!map->code.count)
+		map->missed[map->misses++ % MISSES_KEPT] = address;
 }
 
-void jit_map_finish(struct jit_map *map)
+struct error *jit_map_finish(struct jit_map *map)
 {
-	if (!map)
-		return;
+	bool late = false;
+
+	if (!map || !map->paths.count)
+		return NULL;
 	refresh(map);
 	strings_free(&map->paths);
 	scope_close(&map->fd);
+	for (size_t i = 0; i < min_u64(map->misses, MISSES_KEPT); i++)
+		late |= !!ranges_find(&map->code.ranges, map->missed[i]);
+	if (!late)
+		return NULL;
+	return error_hint(
+		error_new(ERROR_NONE, "%s was written too late to name the code in earlier samples",
+			  map->name),
+		"record with --format perf.data and run decode --symbols afterwards, or have the "
+		"map written first, as jcmd PID Compiler.perfmap does for a JVM");
 }
 
 void jit_map_free(struct jit_map *map)

@@ -7,6 +7,7 @@
 
 #include <time.h>
 
+#include "lib/base/error.h"
 #include "lib/symbols/ranges.h"
 #include "lib/symbols/symtab.h"
 
@@ -32,6 +33,10 @@ struct jit_map *jit_map_new(int pid, bool live, time_t not_before);
 /* Reads what the file has gained, then fills in @location if @address is known. */
 void jit_map_locate(struct jit_map *map, u64 address, struct location *location);
 
-/* The process has ended: reads the rest, and lets go of the file. Both accept null. */
-void jit_map_finish(struct jit_map *map);
+/*
+ * The process or the run has ended: reads the rest, and lets go of the file.
+ * Returns a warning if the file came too late for samples that it has names for.
+ * Both accept null.
+ */
+struct error *jit_map_finish(struct jit_map *map);
 void jit_map_free(struct jit_map *map);

@@ -14,12 +14,20 @@ struct symbolizer_options {
 	bool live;	  /* the processes are running here, so procfs knows them */
 	bool same_kernel; /* the records come from the running kernel, so kallsyms applies */
 	bool everyone;	  /* live, and any process may be sampled: learn them all before they end */
+	bool unwind;	  /* take user frames from the sampled registers and stack */
+	bool lines;	  /* add source lines and inlined functions */
 };
 
 /* It reads no symbols until it is asked. Trouble goes to @warnings, once for each cause. */
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 				  struct warnings *warnings);
+
+/* There are no more records: gives the warnings that depend on the whole run. */
+void symbolizer_finish(struct symbolizer *symbolizer);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Sets those two options. Call it before the first record. */
+void symbolizer_want(struct symbolizer *symbolizer, bool unwind, bool lines);
 
 /* A build id that a perf.data file lists for @path, for mappings that carry none. */
 void symbolizer_expect(struct symbolizer *symbolizer, const char *path, struct bytes build_id);
@@ -39,8 +47,7 @@ const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
  */
 void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec);
 
-/* One address in the PERF_RECORD_MISC_* CPU @mode. It lasts until the next symbolizer_annotate().
- */
+/* One address in a PERF_RECORD_MISC_* CPU @mode. It lasts until the next sample is annotated. */
 const struct frame *symbolizer_frame(struct symbolizer *symbolizer, s32 pid, unsigned int mode,
 				     u64 address);
 

@@ -269,6 +269,16 @@ static void observe_fork(struct tasks *tasks, const struct record *rec)
 	}
 }
 
+static void finish_jit(struct tasks *tasks, struct process *process)
+{
+	AUTO_ERROR struct error *warning = jit_map_finish(process->jit);
+
+	if (warning && !tasks->warned_of_jit) {
+		tasks->warned_of_jit = true;
+		warnings_put(tasks->dsos->warnings, TAKE(warning));
+	}
+}
+
 static void observe_exit(struct tasks *tasks, const struct record *rec)
 {
 	struct cursor c = cursor_over(rec->body);
@@ -281,8 +291,8 @@ static void observe_exit(struct tasks *tasks, const struct record *rec)
 	if (c.overrun || !thread)
 		return;
 	end_thread(tasks, thread);
-	if (thread->process->threads == 1)
-		jit_map_finish(thread->process->jit);
+	if (LIST_EMPTY(&thread->process->running))
+		finish_jit(tasks, thread->process);
 }
 
 static int evidence(bool build_id, bool inode)
@@ -359,6 +369,13 @@ void tasks_observe(struct tasks *tasks, const struct record *rec)
 		observe_exit(tasks, rec);
 	else if (read_user_mapping(rec, &mapping))
 		observe_mapping(tasks, rec, &mapping);
+}
+
+void tasks_finish(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->processes.capacity; i++)
+		if (tasks->processes.slots[i].value)
+			finish_jit(tasks, tasks->processes.slots[i].value);
 }
 
 void tasks_free(struct tasks *tasks)

@@ -39,6 +39,7 @@ struct tasks {
 	s32 ended[TASKS_ENDED_MAX]; /* tids, by exit turn */
 	u64 exits;
 	u64 versions; /* how many have been given out */
+	bool warned_of_jit;
 };
 
 /* Both turn to procfs for a live task that no record has introduced, and may return null. */
@@ -52,4 +53,6 @@ void tasks_survey(struct tasks *tasks);
 void tasks_preview(struct tasks *tasks, const struct record *rec);
 void tasks_observe(struct tasks *tasks, const struct record *rec);
 
+/* There are no more records, even for the processes that still run. */
+void tasks_finish(struct tasks *tasks);
 void tasks_free(struct tasks *tasks);

@@ -1,0 +1,130 @@
+#include "lib/symbols/dso_tables.h"
+
+#include "lib/symbols/dso.h"
+
+/* The answers of one kind that a dso keeps. Past this, they are all forgotten. */
+#define ANSWERS_MAX (1 << 16)
+
+struct dso_tables {
+	struct binary *binary;
+	struct debug_info *debug; /* null if there is no DWARF, or none that is needed */
+	struct cfi *cfi;	  /* null without --unwind */
+	struct idmap rules;	  /* by twice the offset, plus 1 for a return address */
+	struct idmap sources;	  /* by offset */
+};
+
+/* Rules come from the tables and are ours to free, or come from the code and are constants. */
+struct kept_rules {
+	const struct frame_rules *rules;
+	struct frame_rules *owned;
+};
+
+struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolizer_options *options,
+				   struct warnings *warnings)
+{
+	struct binary *binary = NULL;
+
+	error_free(binary_open(dso->path, dso->fd, &binary));
+	if (!binary)
+		return NULL;
+
+	struct dso_tables *tables = mem_alloc(sizeof(*tables));
+	struct error *err =
+		options->lines ? debug_info_open(binary, dso->pid, "line", &tables->debug) : NULL;
+
+	if (!err && !tables->debug && options->unwind)
+		err = debug_info_open(binary, dso->pid, "frame", &tables->debug);
+	if (err)
+		warnings_put(warnings, err);
+	if (options->unwind)
+		tables->cfi = cfi_open(binary, tables->debug);
+	binary_close_file(binary);
+	tables->binary = binary;
+	return tables;
+}
+
+static void free_rules(void *kept)
+{
+	free(((struct kept_rules *)kept)->owned);
+	free(kept);
+}
+
+static void free_source(void *places)
+{
+	source_places_free(places);
+	free(places);
+}
+
+void dso_tables_close(struct dso_tables *tables)
+{
+	if (!tables)
+		return;
+	idmap_clear(&tables->rules, free_rules);
+	idmap_clear(&tables->sources, free_source);
+	cfi_close(tables->cfi);
+	debug_info_close(tables->debug);
+	binary_close(tables->binary);
+	free(tables);
+}
+
+/* This is rare enough to open the file again for, which also proves that it is still the same. */
+static const struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
+						 struct code_place place)
+{
+	const struct symbol *symbol = symtab_find(&dso->table, offset - place.returned_to);
+	AUTO_CLOSE int fd = dso_reopen(dso);
+	AUTO_BINARY struct binary *binary = NULL;
+
+	if (symbol) {
+		place.function = symtab_name(&dso->table, symbol);
+		place.function_start = place.address - (offset - symbol->start);
+	}
+	if (fd >= 0)
+		error_free(binary_open(dso->path, fd, &binary));
+	return binary ? code_rules(binary, &place) : NULL;
+}
+
+static NOINLINE struct kept_rules *find_rules(struct dso *dso, u64 offset, bool returned_to)
+{
+	struct dso_tables *tables = dso->tables;
+	struct kept_rules *kept = mem_alloc(sizeof(*kept));
+	u64 address;
+
+	if (binary_address(tables->binary, offset - returned_to, &address)) {
+		struct code_place place = { address + returned_to, returned_to };
+
+		kept->owned = cfi_rules(tables->cfi, address);
+		kept->rules = kept->owned ?: rules_from_code(dso, offset, place);
+	}
+	if (tables->rules.count == ANSWERS_MAX)
+		idmap_clear(&tables->rules, free_rules);
+	idmap_put(&tables->rules, offset << 1 | returned_to, kept);
+	return kept;
+}
+
+const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_to)
+{
+	const struct kept_rules *kept = idmap_get(&dso->tables->rules, offset << 1 | returned_to);
+
+	return (kept ?: find_rules(dso, offset, returned_to))->rules;
+}
+
+const struct source_places *dso_source(struct dso *dso, u64 offset)
+{
+	struct dso_tables *tables = dso->tables;
+	u64 address;
+
+	if (!tables || !tables->debug || !binary_address(tables->binary, offset, &address))
+		return NULL;
+
+	struct source_places *places = idmap_get(&tables->sources, offset);
+
+	if (!places) {
+		if (tables->sources.count == ANSWERS_MAX)
+			idmap_clear(&tables->sources, free_source);
+		places = mem_alloc(sizeof(*places));
+		*places = source_places_at(tables->debug, address);
+		idmap_put(&tables->sources, offset, places);
+	}
+	return places;
+}

@@ -1,0 +1,274 @@
+#include "lib/symbols/stacks.h"
+
+#include "lib/abi/arch.h"
+#include "lib/record/source.h"
+#include "lib/symbols/unwind.h"
+
+#define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
+#define REGS_ABI_64 2
+#define SOFTWARE_PAGE_FAULTS (BIT(2) | BIT(5) | BIT(6)) /* all, minor and major, by config */
+
+/*
+ * Even a program that keeps frame pointers spends some time in libraries that do
+ * not. The warning comes once half of its chains are broken, and this many.
+ */
+#define BROKEN_WHILE_RUNNING 200
+#define BROKEN_AT_END 3
+
+static inline void add_frame(struct frame_list *list, const struct frame *frame)
+{
+	if (unlikely(list->count == list->capacity)) {
+		list->capacity = 2 * list->capacity + 64;
+		list->items = mem_resize(list->items, list->capacity * sizeof(*list->items));
+	}
+	list->items[list->count++] = frame;
+}
+
+static inline const struct site *add_site(struct stacks *stacks, struct process *process,
+					  unsigned int mode, u64 address, bool returned_to)
+{
+	const struct site *site = sites_find(stacks->sites, process, mode, address, returned_to);
+
+	for (size_t i = 0; i < site->count; i++)
+		add_frame(&stacks->frames, &site->frames[i]);
+	return site;
+}
+
+static void warn_of_chains(struct stacks *stacks, u64 needed)
+{
+	if (stacks->warned_of_chains || stacks->broken_chains < needed ||
+	    stacks->broken_chains * 2 < stacks->chains)
+		return;
+	stacks->warned_of_chains = true;
+	error_hint(warnings_add(stacks->sites->dsos->warnings,
+				"%llu of %llu user callchains end at their first frame, since code "
+				"such as %s keeps no frame pointer",
+				stacks->broken_chains, stacks->chains, stacks->broken_in),
+		   "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
+}
+
+static bool counts_page_faults(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config < 64 &&
+	       BIT(attr->config) & SOFTWARE_PAGE_FAULTS;
+}
+
+/*
+ * Code without a frame pointer has something else in that register, so the
+ * kernel finds no caller, or one where nothing is mapped. Every program starts
+ * in the loader, which says nothing about how the program was built.
+ */
+static void judge_chain(struct stacks *stacks, const struct attr *attr, const struct site *leaf,
+			const struct site *caller)
+{
+	if (!leaf->mapped || leaf->in_loader)
+		return;
+	stacks->chains++;
+	if (caller && caller->mapped)
+		return;
+	if (!stacks->broken_chains++)
+		stacks->broken_in = mem_strdup(leaf->symbol->dso);
+	stacks->broken_past_start |= !counts_page_faults(attr);
+	warn_of_chains(stacks, BROKEN_WHILE_RUNNING);
+}
+
+static unsigned int mode_of_context(u64 marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	}
+}
+
+/* Adds the callchain, with no more than @user_max addresses of its user part. Returns how many. */
+static size_t add_callchain(struct stacks *stacks, struct process *process,
+			    const struct record *rec, size_t user_max)
+{
+	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct bytes callchain = rec->sample.callchain;
+	const struct site *user[2] = { 0 };
+	bool returned_to = false;
+	size_t users = 0, addresses = 0;
+
+	for (size_t at = 0; at < callchain.size; at += 8) {
+		u64 entry = load_u64(callchain.data + at);
+
+		if (entry == PERF_CONTEXT_USER_DEFERRED) {
+			at += 8; /* past the cookie */
+		} else if (entry >= PERF_CONTEXT_MAX) {
+			mode = mode_of_context(entry);
+			returned_to = false;
+		} else if (mode != PERF_RECORD_MISC_USER || users < user_max) {
+			const struct site *site =
+				add_site(stacks, process, mode, entry, returned_to);
+
+			returned_to = !site->interrupts;
+			addresses++;
+			if (mode == PERF_RECORD_MISC_USER && users++ < ARRAY_SIZE(user))
+				user[users - 1] = site;
+		}
+	}
+
+	/* A chain that reached the attr's own limit was cut by that. */
+	if (users && user_max > 1 && addresses != rec->layout->sample_max_stack)
+		judge_chain(stacks, rec->layout, user[0], user[1]);
+	return users;
+}
+
+/* Adds what comes before the user's frames: the kernel's callchain, or else the ip alone. */
+static size_t add_top(struct stacks *stacks, struct process *process, const struct record *rec,
+		      size_t user_max)
+{
+	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool user = mode == PERF_RECORD_MISC_USER;
+
+	if (rec->shown & PERF_SAMPLE_CALLCHAIN)
+		return add_callchain(stacks, process, rec, user_max);
+	if (!(rec->sample.fields & PERF_SAMPLE_IP) || (user && !user_max))
+		return 0;
+	add_site(stacks, process, mode, rec->sample.ip, false);
+	return user;
+}
+
+/* Each entry is a call that has not returned. The newest leads to the function that was sampled. */
+static void add_call_stack(struct stacks *stacks, struct process *process, const struct record *rec)
+{
+	struct bytes calls = rec->sample.branches;
+
+	if (!add_top(stacks, process, rec, 1) && calls.size)
+		add_site(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			 load_u64(calls.data + 8), false);
+	for (size_t at = 0; at < calls.size; at += BRANCH_ENTRY_SIZE)
+		add_site(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			 load_u64(calls.data + at), false);
+}
+
+static void refuse_unwinding(struct stacks *stacks, const struct source *source)
+{
+	struct warnings *warnings = stacks->sites->dsos->warnings;
+	struct error *warning;
+
+	if (idmap_put(&stacks->refused, source->index, stacks))
+		return;
+	if (!stacks->abi)
+		warning = warnings_add(warnings, "--unwind knows x86_64 and aarch64, but not %s",
+				       stacks->arch->name);
+	else
+		warning = error_hint(
+			warnings_add(warnings,
+				     "--unwind has no user registers and stack to work on"),
+			stacks->sites->dsos->options.live
+				? "add TID, REGS_USER and STACK_USER to sample_type, with "
+				  "sample_stack_user and all general registers in "
+				  "sample_regs_user, "
+				  "or name the event"
+				: "record with --call-graph dwarf");
+	if (source->name)
+		error_event(warning, source->name);
+}
+
+static bool can_unwind(struct stacks *stacks, const struct record *rec)
+{
+	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	const struct arch *arch = rec->source->catalog->arch;
+	const struct attr *attr = rec->layout;
+
+	if (unlikely(stacks->arch != arch)) {
+		stacks->arch = arch;
+		stacks->abi = frame_abi_named(arch->name);
+	}
+
+	const struct frame_abi *abi = stacks->abi;
+
+	if (abi && (attr->sample_type & needed) == needed && attr->sample_stack_user &&
+	    attr->sample_regs_user & BIT(abi->perf_number[abi->pc]) &&
+	    attr->sample_regs_user & BIT(abi->perf_number[abi->sp]))
+		return (rec->sample.fields & needed) == needed;
+	refuse_unwinding(stacks, rec->source);
+	return false;
+}
+
+static void add_unwound(struct stacks *stacks, struct process *process, struct record *rec)
+{
+	const struct sample *s = &rec->sample;
+	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
+	struct unwinding walk = { stacks->sites->dsos, process };
+	bool has_64_bits = s->regs_user.abi == REGS_ABI_64;
+
+	/* A kernel thread has no user registers. A 32-bit task has only the kernel's own walk. */
+	if (add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX) > 1 ||
+	    !frame_start(&walk.state, stacks->abi, rec->layout->sample_regs_user,
+			 s->regs_user.values, stack))
+		return;
+
+	const struct frame_list *frames = &stacks->frames;
+
+	if (has_64_bits) {
+		do
+			add_site(stacks, process, PERF_RECORD_MISC_USER, unwinding_address(&walk),
+				 !walk.state.interrupted);
+		while (unwinding_next(&walk));
+	} else {
+		walk.cut = "tables";
+		if (!frames->count ||
+		    frames->items[frames->count - 1]->address != unwinding_address(&walk))
+			add_site(stacks, process, PERF_RECORD_MISC_USER, unwinding_address(&walk),
+				 false);
+	}
+}
+
+void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec)
+{
+	stacks->frames.count = 0;
+	if (stacks->sites->dsos->options.unwind && can_unwind(stacks, rec))
+		add_unwound(stacks, process, rec);
+	else if (rec->shown & PERF_SAMPLE_BRANCH_STACK &&
+		 rec->layout->branch_sample_type & BRANCH_CALL_STACK)
+		add_call_stack(stacks, process, rec);
+	else if (rec->shown & PERF_SAMPLE_CALLCHAIN)
+		add_callchain(stacks, process, rec, SIZE_MAX);
+	else
+		return;
+	rec->frames = stacks->frames.items;
+	rec->frame_count = stacks->frames.count;
+	rec->shown |= SAMPLE_FRAMES;
+}
+
+/* A branch may cross between the kernel and the program, so each end's address tells its mode. */
+void stacks_add_branches(struct stacks *stacks, struct process *process, struct record *rec)
+{
+	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct bytes branches = rec->sample.branches;
+
+	if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER)
+		mode = PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	stacks->branch_ends.count = 0;
+	for (size_t at = 0; at < branches.size; at += BRANCH_ENTRY_SIZE)
+		for (size_t end = 0; end < 2; end++)
+			add_frame(&stacks->branch_ends,
+				  sites_find(stacks->sites, process, mode,
+					     load_u64(branches.data + at + 8 * end), false)
+					  ->symbol);
+}
+
+void stacks_finish(struct stacks *stacks)
+{
+	if (stacks->broken_past_start)
+		warn_of_chains(stacks, BROKEN_AT_END);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	idmap_clear(&stacks->refused, NULL);
+	free(stacks->frames.items);
+	free(stacks->branch_ends.items);
+	free(stacks->broken_in);
+}

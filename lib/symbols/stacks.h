@@ -1,0 +1,35 @@
+/*
+ * The frames of a sample. The kernel's part comes from the callchain. The user's
+ * part comes from unwinding, from an LBR call stack, or from the callchain too.
+ */
+#pragma once
+
+#include "lib/symbols/sites.h"
+
+struct frame_list {
+	const struct frame **items;
+	size_t count, capacity;
+};
+
+/* Zeroed but for ->sites, it is ready. */
+struct stacks {
+	struct sites *sites;
+	struct frame_list frames, branch_ends; /* of the last record */
+	const struct arch *arch;	       /* of the last record that was unwound */
+	const struct frame_abi *abi;	       /* and how to unwind it */
+	struct idmap refused; /* the sources that cannot be unwound and have had their warning */
+
+	/* The kernel's walks of user stacks, and those that found no caller. */
+	u64 chains, broken_chains;
+	char *broken_in;	/* the dso of the first such */
+	bool broken_past_start; /* one was not from a page fault, as most of a start-up's are */
+	bool warned_of_chains;
+};
+
+/* Each sets its members of @rec if the sample has what they need. They last until the next call. */
+void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec);
+void stacks_add_branches(struct stacks *stacks, struct process *process, struct record *rec);
+
+/* Gives a warning that was waiting for more samples. */
+void stacks_finish(struct stacks *stacks);
+void stacks_free(struct stacks *stacks);

@@ -190,6 +190,9 @@ void counts_settle(const struct session *s, struct planned *p, struct source *so
 	struct total total = total_sum(p, &s->fds);
 
 	source->count = total.count.value;
-	if (plan_reads_times(p) && !attr_is_dummy(&p->attr) && fell_short(p, &total))
+	source->timed = plan_reads_times(p);
+	source->time_enabled = total.time_enabled;
+	source->time_running = total.time_running;
+	if (source->timed && !attr_is_dummy(&p->attr) && fell_short(p, &total))
 		warn_of_share(s, p, &total, warnings);
 }

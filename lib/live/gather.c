@@ -17,6 +17,8 @@ void gather_sources(const struct session *s, struct catalog *catalog)
 		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
 
 		source->asked = p->event->attr;
+		source->unit = p->event->unit;
+		source->scale = p->event->scale;
 		source->format = p->event->format;
 		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
 		if (p->event->role == ROLE_FORKS) {

@@ -32,6 +32,17 @@ static struct perf_call member_call(const struct fds *fds, const struct planned 
 			 p->leader == p ? -1 : fds_at(fds, &p->leader->slots[index])->fd);
 }
 
+/* When it refuses the attr's size, the kernel writes its own over it. */
+static struct error *refusal(const struct planned *p, const struct perf_call *call, int code)
+{
+	struct error *err = diagnose_open(p, call, code);
+	u32 size = call->attr.size;
+
+	if (code == E2BIG && size && (size < ATTR_SIZE_MIN || size > perf_attr_size()))
+		err->attr_size = perf_attr_size();
+	return err;
+}
+
 /* Threads may exit between the scan and the open, unless the user has named them. */
 static bool may_have_gone(const struct planned *p, const struct slot *slot)
 {
@@ -91,7 +102,7 @@ static struct error *open_group_once(const struct fds *fds, struct planned *lead
 		bool gone = code == ESRCH && may_have_gone(leader, &leader->slots[index]);
 
 		if (!gone && (!raced || ++attempts == GROUP_ATTEMPTS))
-			return diagnose_open(*failed, &call, code);
+			return refusal(*failed, &call, code);
 		close_group(fds, leader, index);
 		if (gone)
 			return NULL;
@@ -128,7 +139,7 @@ static struct error *try_early(const struct planned *p)
 	struct perf_call call = open_call(p, p->slots, -1);
 	int code = p->event->fallback ? perf_try(&call) : 0;
 
-	return code ? diagnose_open(p, &call, code) : NULL;
+	return code ? refusal(p, &call, code) : NULL;
 }
 
 static bool is_unsupported(const struct error *err)

@@ -37,6 +37,8 @@ void notes_describe_error(const struct error *err, struct values *out)
 		values_text(out, "stage", error_stage_name(error_stage_of(err)));
 		add_known(out, "errno", err->code ? error_code_name(err->code) : NULL);
 	}
+	if (err->attr_size)
+		values_number(out, "attr_size", VALUE_UNSIGNED, err->attr_size);
 	add_known(out, "event", err->event);
 	add_known(out, "where", err->where);
 
@@ -68,6 +70,10 @@ static void describe_event(const struct source *source, const struct ledger *led
 		values_number(out, "count", VALUE_U64, source->count);
 	values_number(out, "samples", VALUE_U64, source->samples);
 	values_number(out, "lost", VALUE_U64, ledger_lost_by(ledger, source));
+	if (source->timed) {
+		values_number(out, "time_enabled", VALUE_U64, source->time_enabled);
+		values_number(out, "time_running", VALUE_U64, source->time_running);
+	}
 	values_close(out, object);
 }
 

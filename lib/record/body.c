@@ -32,6 +32,46 @@ static void add_namespaces(struct bytes entries, const char *key, struct values 
 	values_close(out, array);
 }
 
+/* An estimate of what it would have counted had it run all the time. */
+static void add_scaled(u64 value, const struct counts *counts, struct values *out)
+{
+	long double scaled =
+		(long double)value * counts->time_enabled / (counts->time_running ?: 1);
+
+	if (!counts->time_running)
+		values_number(out, "scaled", VALUE_NULL, 0);
+	else if (counts->time_running == counts->time_enabled)
+		values_number(out, "scaled", VALUE_U64, value);
+	else
+		values_number(out, "scaled", VALUE_U64, scaled < 0x1p64L ? (u64)scaled : ~0ULL);
+}
+
+/* What synthetic_read() puts after the counts. */
+static void add_total(struct body *body, const struct counts *counts, bool has_times)
+{
+	const struct source *source = body->rec->source;
+	struct values *out = body->out;
+	u64 delta = cursor_u64(&body->c);
+	s32 cpu = (s32)cursor_u32(&body->c), thread = (s32)cursor_u32(&body->c);
+	struct bytes cgroup = cursor_string(&body->c);
+
+	if (body->c.overrun)
+		return;
+	values_number(out, "delta", VALUE_U64, delta);
+	if (has_times)
+		add_scaled(load_u64(body->rec->body.data), counts, out);
+	if (source->unit)
+		values_text(out, "unit", source->unit);
+	if (source->scale)
+		values_number(out, "scale", VALUE_REAL, 0)->real = source->scale;
+	if (cpu >= 0)
+		values_number(out, "cpu", VALUE_SIGNED, cpu);
+	if (thread >= 0)
+		values_number(out, "thread", VALUE_SIGNED, thread);
+	if (cgroup.size)
+		values_bytes(out, "cgroup", VALUE_TEXT, cgroup)->hex_key = "cgroup_hex";
+}
+
 /* A counting event's total always has its times, if the kernel was asked for them. */
 static void add_counts(struct body *body)
 {
@@ -43,6 +83,8 @@ static void add_counts(struct body *body)
 		source->asked.read_format | (rec->synthetic ? source->attr.read_format & times : 0);
 
 	describe_counts(source, &counts, shown, body->out);
+	if (rec->synthetic)
+		add_total(body, &counts, (shown & times) == times);
 }
 
 static struct bytes take_build_id(struct body *body)

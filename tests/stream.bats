@@ -46,7 +46,7 @@ resume() {
 	resume
 	results '[(samples | length) + lost, lost > 0, lost == summary.lost, lost == summary.events[0].lost]' \
 		'[200000,true,true,true]'
-	results 'samples | group_by(.pid) | all(map(.raw.offset) | . == unique)' true
+	results 'samples | [length > 0, (group_by(.pid) | all(map(.raw.offset) | . == unique))]' '[true,true]'
 	contains "$(<err)" "lost $(jq -s 'last.record.lost' out) records" "raise --buffer"
 }
 
@@ -61,7 +61,7 @@ resume() {
 	kill -CONT "$tracer"
 	finish 4
 	results 'of("LOST") | map([.synthetic, .event, (.sample | keys)])' '[[true,null,["time"]]]'
-	results '(samples | length) as $n | [$n + lost, (samples | map(.raw.offset) == [range($n)])]' '[10000,true]'
+	results '(samples | length) as $n | [$n + lost, $n > 0, (samples | map(.raw.offset) == [range($n)])]' '[10000,true,true]'
 	contains "$(<err)" "raise --pages (now 1)" --strict
 }
 
@@ -77,7 +77,7 @@ resume() {
 	AS=preloaded PRELOAD_NO_FORMAT_LOST=1 trace --meta -e $LSEEK -- perf2json-workload calls 100
 	results '[(samples | length), summary.lost_is_lower_bound]' '[100,true]'
 	trace --meta -e $LSEEK -- perf2json-workload calls 100
-	results 'summary.lost_is_lower_bound' false
+	results '[(samples | length), summary.lost_is_lower_bound]' '[100,false]'
 }
 
 @test "timer ticks that a clock missed are not loss" {
@@ -138,10 +138,10 @@ resume() {
 	need_root
 	stall -e $LSEEK -- perf2json-workload calls 30000 ready ready sleep 600000
 	wait_for test -e ready
-	sleep 0.3
+	wait_for grep -qE '^wchar: [0-9]{6}' "/proc/$tracer/io"
 	kill -KILL "$tracer"
 	resume 137
-	results 'samples | map(.raw.offset) | . == [range(length)]' true
+	results 'samples | map(.raw.offset) | [length > 100, . == [range(length)]]' '[true,true]'
 }
 
 @test "a full disk exits 1 with the cause, and ends the command" {
@@ -241,5 +241,5 @@ overflow() {
 	need_root
 	unshare --time true || skip "needs time namespaces"
 	AS='unshare --time --monotonic 5000 --fork' trace --time relative -e page-faults -- true
-	results 'samples | all(.time >= 0 and .time < 1000e9)' true
+	results 'samples | [length > 10, all(.time >= 0 and .time < 1000e9)]' '[true,true]'
 }

@@ -4,11 +4,13 @@
  *
  *   PRELOAD_NO_FORMAT_LOST  a kernel before 6.0, which refuses PERF_FORMAT_LOST;
  *   PRELOAD_GONE=TID        that thread exits between the scan and the open;
+ *   PRELOAD_TERMINATE       SIGTERM comes while an event is being opened;
  *   PRELOAD_LOG=FILE        changes nothing, and adds each attr's bytes to FILE.
  */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -26,6 +28,8 @@ static int refusal(const struct attr *attr, int pid)
 		if (write(fd, attr, sizeof(*attr)) < 0 || close(fd))
 			abort();
 	}
+	if (pid && getenv("PRELOAD_TERMINATE"))
+		raise(SIGTERM);
 	if (getenv("PRELOAD_NO_FORMAT_LOST") && attr->read_format & PERF_FORMAT_LOST)
 		return EINVAL;
 	return gone && strtol(gone, NULL, 10) == pid ? ESRCH : 0;

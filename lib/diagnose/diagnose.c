@@ -5,6 +5,7 @@
 
 #include "lib/abi/arch.h"
 #include "lib/abi/fields.h"
+#include "lib/diagnose/filter_refusal.h"
 #include "lib/diagnose/refusal.h"
 #include "lib/host/procfs.h"
 
@@ -170,5 +171,11 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 
 struct error *diagnose_filter(const struct event *event, int code)
 {
-	return finish(event, filter_explain(event, code), STAGE_FILTER, code);
+	return diagnose_set_filter(event, event->filter, event->filter, code);
+}
+
+struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,
+				  int code)
+{
+	return finish(event, filter_explain(event, written, sent, code), STAGE_FILTER, code);
 }

@@ -14,3 +14,7 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 			    size_t rings, u64 pages);
 
 struct error *diagnose_filter(const struct event *event, int code);
+
+/* @written is the user's filter, or null; @sent is what perf2json made of it for the kernel. */
+struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,
+				  int code);

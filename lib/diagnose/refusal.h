@@ -32,9 +32,6 @@ struct error *refusal_because(const char *fields, const char *fix, const char *f
 /* Whether the kernel stops giving this errno once @field is @value. */
 bool refusal_cured(const struct refusal *r, const char *field, u64 value);
 
-/* The explanation for a filter that the kernel refused. */
-struct error *filter_explain(const struct event *event, int code);
-
 static inline bool refusal_samples(const struct refusal *r, u64 field)
 {
 	return r->attr->sample_type & field;

@@ -5,6 +5,7 @@
 #include "lib/inspect/drawing.h"
 #include "lib/output/console.h"
 #include "lib/trace/field.h"
+#include "lib/trace/readable.h"
 
 static struct error *resolve_id(struct tracefs *fs, u64 id, struct strings *events)
 {
@@ -37,7 +38,28 @@ static struct error *resolve_name(struct tracefs *fs, const char *operand, struc
 	return err || events->count > before ? err : tracefs_unknown(fs, pattern);
 }
 
-static void write_field(const struct trace_field *field, struct buffer *w)
+static void write_names(const struct trace_field *field, const struct readable_plan *plan,
+			struct buffer *w)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+
+	readable_constants(plan, field, &names);
+	if (!names.count)
+		return;
+	jsonw_key(w, "names");
+	jsonw_open(w, '{');
+	for (size_t i = 0; i < names.count; i++) {
+		jsonw_name(w, names.items[i].name);
+		if (field->has_sign)
+			jsonw_s64(w, (s64)names.items[i].value);
+		else
+			jsonw_u64(w, names.items[i].value);
+	}
+	jsonw_close(w, '}');
+}
+
+static void write_field(const struct trace_field *field, const struct readable_plan *plan,
+			struct buffer *w)
 {
 	jsonw_open(w, '{');
 	jsonw_key(w, "name");
@@ -52,11 +74,14 @@ static void write_field(const struct trace_field *field, struct buffer *w)
 	jsonw_bool(w, field->is_signed);
 	jsonw_key(w, "json");
 	jsonw_string(w, field_kind_name(field->kind));
+	write_names(field, plan, w);
 	jsonw_close(w, '}');
 }
 
 static void write_format(const char *event, const struct trace_format *format, struct buffer *w)
 {
+	struct readable_plan *plan = readable_plan_new(format, arch_host());
+
 	jsonw_open(w, '{');
 	jsonw_key(w, "event");
 	jsonw_string(w, event);
@@ -65,11 +90,12 @@ static void write_format(const char *event, const struct trace_format *format, s
 	jsonw_key(w, "fields");
 	jsonw_open(w, '[');
 	for (size_t i = 0; i < format->field_count; i++)
-		write_field(&format->fields[i], w);
+		write_field(&format->fields[i], plan, w);
 	jsonw_close(w, ']');
 	jsonw_key(w, "print_fmt");
 	jsonw_string(w, format->print_fmt);
 	jsonw_end_line(w);
+	readable_plan_free(plan);
 }
 
 static struct error *describe(struct tracefs *fs, const char *event, bool as_text, bool is_first,

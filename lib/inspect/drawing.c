@@ -9,6 +9,8 @@ enum {
 	BYTES_COLUMN = 16,
 	NAME_COLUMN = BYTES_COLUMN + 2 * WORD_BYTES + 1,
 	WIDEST_ALIGNED_TYPE = 32,
+	NAMES_INDENT = 4,
+	NAMES_WIDTH = 100,
 };
 
 struct drawing {
@@ -115,6 +117,31 @@ static void draw_dynamic_data(struct textw *tw, const struct trace_field *field,
 	textw_end_line(tw);
 }
 
+/* The words that --names prints for @field and that a filter takes, as a paragraph. */
+static void write_names(const struct drawing *drawing, const struct trace_field *field)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+	struct textw *tw = drawing->tw;
+
+	readable_constants(drawing->names, field, &names);
+	if (!names.count)
+		return;
+	textw_printf(tw, STYLE_PLAIN, "  %s:", field->name);
+	for (const struct constant *c = names.items; c < names.items + names.count; c++) {
+		const char *form = names.are_bits ? "=0x%llx" : field->has_sign ? "=%lld" : "=%llu";
+		AUTO_FREE char *value = mem_printf(form, c->value);
+
+		if (tw->column + 1 + textw_measure(c->name) + strlen(value) > NAMES_WIDTH) {
+			textw_end_line(tw);
+			textw_move(tw, NAMES_INDENT - 1);
+		}
+		textw_skip(tw, 1);
+		textw_puts(tw, STYLE_NAME, c->name);
+		textw_puts(tw, STYLE_FAINT, value);
+	}
+	textw_end_line(tw);
+}
+
 static void write_heading(const struct drawing *drawing)
 {
 	struct textw *tw = drawing->tw;
@@ -159,5 +186,7 @@ void drawing_write(struct textw *tw, const char *event, const struct trace_forma
 	for (size_t i = 0; i < layout.count; i++)
 		if (layout.spans[i].role == SPAN_POINTER)
 			draw_dynamic_data(tw, layout.spans[i].field, layout.size);
+	for (size_t i = 0; i < format->field_count; i++)
+		write_names(&drawing, &format->fields[i]);
 	readable_plan_free(drawing.names);
 }

@@ -137,17 +137,26 @@ bool notation_knows_open_flags(const struct arch *arch)
 	return strcmp(arch->name, "unknown");
 }
 
+const char *notation_open_flag(const struct arch *arch, size_t index, u32 *mask)
+{
+	if (index >= ARRAY_SIZE(open_flags))
+		return NULL;
+	*mask = open_flags[index].usual;
+	if (open_flags[index].on_arm &&
+	    (!strcmp(arch->name, "arm") || !strcmp(arch->name, "aarch64")))
+		*mask = open_flags[index].on_arm;
+	return open_flags[index].name;
+}
+
 void notation_open_flags(const struct arch *arch, u32 flags, struct buffer *out)
 {
-	bool is_arm = !strcmp(arch->name, "arm") || !strcmp(arch->name, "aarch64");
+	const char *name;
+	u32 mask;
 
 	buffer_puts(out, flags & 3 ? "" : "O_RDONLY|");
-	for (size_t i = 0; i < ARRAY_SIZE(open_flags); i++) {
-		u32 mask =
-			is_arm && open_flags[i].on_arm ? open_flags[i].on_arm : open_flags[i].usual;
-
+	for (size_t i = 0; (name = notation_open_flag(arch, i, &mask)); i++) {
 		if ((flags & mask) == mask) {
-			buffer_puts(out, open_flags[i].name);
+			buffer_puts(out, name);
 			buffer_puts(out, "|");
 			flags &= ~mask;
 		}

@@ -176,6 +176,23 @@ bool readable_covers(const struct readable_plan *plan, const struct trace_field 
 	return plan->namings[field - plan->format->fields].form != FORM_NONE;
 }
 
+void readable_constants(const struct readable_plan *plan, const struct trace_field *field,
+			struct constants *list)
+{
+	const struct naming *naming = &plan->namings[field - plan->format->fields];
+
+	if (naming->form == FORM_ERRNO)
+		constants_add_errnos(list);
+	else if (naming->form == FORM_SYSCALL)
+		constants_add_indexed(list, &plan->syscalls);
+	else if (naming->form == FORM_OPEN_FLAGS)
+		constants_add_open_flags(list, plan->arch);
+	else if (naming->form == FORM_TABLE || naming->form == FORM_CHOICE)
+		for (size_t i = 0; i < naming->run_count; i++)
+			for (size_t j = 0; j < naming->runs[i].count; j++)
+				constants_add_string_arg(list, naming->runs[i].first[j].arg, field);
+}
+
 static void write_string_args(const struct naming *naming, struct bytes payload,
 			      struct buffer *text)
 {

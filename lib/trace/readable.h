@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/trace/format.h"
+#include "lib/trace/constants.h"
 
 /* Names the kernel address, or returns null. The name is valid until the next call. */
 struct kernel_lookup {
@@ -21,6 +21,10 @@ void readable_plan_free(struct readable_plan *plan);
 
 /* Whether @field, which is one of the format's, can get a name. */
 bool readable_covers(const struct readable_plan *plan, const struct trace_field *field);
+
+/* Adds the names that @field can get, with their values. Addresses and symbols have none. */
+void readable_constants(const struct readable_plan *plan, const struct trace_field *field,
+			struct constants *list);
 
 /*
  * The name of each field of the format, in its order; one that has none is empty. They last until

@@ -66,8 +66,7 @@ static bool is_flags(const struct expr *expr)
 	       expr->args[1]->kind == EXPR_STRING;
 }
 
-/* A row whose key the kernel left as an enum's name is of no use, nor is the table's end mark. */
-static bool is_row(const struct expr *expr)
+bool string_arg_is_row(const struct expr *expr)
 {
 	return expr->kind == EXPR_LIST && expr->count > 1 && expr->args[0]->kind == EXPR_NUMBER &&
 	       expr->args[1]->kind == EXPR_STRING;
@@ -78,7 +77,7 @@ static bool is_table(const struct expr *expr)
 	if (!is_flags(expr) && !expr_is_call(expr, "__print_symbolic"))
 		return false;
 	for (size_t i = 1; i < expr->count; i++)
-		if (is_row(expr->args[i]))
+		if (string_arg_is_row(expr->args[i]))
 			return true;
 	return false;
 }
@@ -114,7 +113,7 @@ static void write_symbol(const struct expr *table, u64 value, u64 type_mask, str
 	for (size_t i = 1; i < table->count; i++) {
 		const struct expr *row = table->args[i];
 
-		if (is_row(row) && (row->args[0]->number & type_mask) == value) {
+		if (string_arg_is_row(row) && (row->args[0]->number & type_mask) == value) {
 			buffer_puts(out, row->args[1]->text);
 			return;
 		}
@@ -130,9 +129,10 @@ static void write_flags(const struct expr *table, u64 value, u64 type_mask, stru
 
 	for (size_t i = 2; i < table->count; i++) {
 		const struct expr *row = table->args[i];
-		u64 mask = is_row(row) ? row->args[0]->number & type_mask : 0;
+		u64 mask = string_arg_is_row(row) ? row->args[0]->number & type_mask : 0;
 
-		if (!is_row(row) || (mask ? (left & mask) != mask : value || row->args[0]->number))
+		if (!string_arg_is_row(row) ||
+		    (mask ? (left & mask) != mask : value || row->args[0]->number))
 			continue;
 		buffer_puts(out, separator);
 		buffer_puts(out, row->args[1]->text);

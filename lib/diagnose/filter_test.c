@@ -1,0 +1,265 @@
+/* Faults in one test of a filter: a field that the event lacks, or a value that does not suit it.
+ */
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/suggest.h"
+#include "lib/diagnose/filter_refusal.h"
+#include "lib/trace/field.h"
+
+/* The kernel's limit on a text to compare with. */
+#define TEXT_SIZE_MAX 255
+
+/* How many of a field's names a hint lists. */
+#define NAMES_SHOWN 4
+
+struct subject {
+	const struct filter_test *test;
+	const struct trace_format *format;
+	struct filter_field field;
+	const char *name, *op, *value;
+};
+
+/* What other tools call the fields that every event has. */
+static const struct {
+	const char *typed, *field;
+} aliases[] = {
+	{ "pid", "common_pid" },	{ "tid", "common_pid" },   { "tgid", "common_pid" },
+	{ "common_tid", "common_pid" }, { "common_comm", "comm" }, { "execname", "comm" },
+};
+
+static char *suggest_field(const struct subject *s)
+{
+	const struct trace_format *format = s->format;
+	struct suggestion nearest = { .typed = s->name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcasecmp(s->name, aliases[i].typed))
+			return mem_printf("write %s, which is that of the running thread; ",
+					  aliases[i].field);
+	if (!strncmp(format->name, "sys_enter", 9) &&
+	    (!strcmp(s->name, "ret") || !strcmp(s->name, "retval")))
+		return mem_printf("the result is \"ret\" of %s:sys_exit%s; ", format->system,
+				  format->name + 9);
+	for (size_t i = 0; i < format->field_count; i++)
+		suggest_offer(&nearest, format->fields[i].name);
+	suggest_offer(&nearest, "comm");
+	if (nearest.best && (strlen(s->name) > 3 || nearest.distance < 2))
+		return mem_printf("did you mean \"%s\"? ", nearest.best);
+	if (!strncmp(format->name, "sys_exit_", 9))
+		return mem_printf("the arguments are in syscalls:sys_enter_%s; ", format->name + 9);
+	return mem_strdup("");
+}
+
+static struct error *unknown_field(const struct subject *s)
+{
+	AUTO_FREE char *fix = suggest_field(s);
+
+	mem_append(&fix, "its fields are");
+	for (size_t i = 0; i < s->format->field_count; i++)
+		mem_append(&fix, " %s,", s->format->fields[i].name);
+	return error_hint(FILTER_FAULT("\"%.64s\" is not a field of %s:%s", s->name,
+				       s->format->system, s->format->name),
+			  "%s comm and cpu", fix);
+}
+
+static struct error *names_another_field(const struct subject *s)
+{
+	if (s->test->literal != FILTER_BARE || !trace_format_field(s->format, s->value))
+		return NULL;
+	return error_hint(FILTER_FAULT("a filter cannot compare one field with another"),
+			  "select with jq: select(.sample.raw | .%s %s .%s)", s->name, s->op,
+			  s->value);
+}
+
+static struct error *unquoted_text(const struct subject *s)
+{
+	bool is_pointer = s->field.type == FILTER_TEXT_POINTER;
+	bool in_user = is_pointer && (s->test->ustring || !strcmp(s->format->system, "syscalls"));
+	u64 number;
+
+	if (!strncmp(s->value, "\xe2\x80", 2))
+		return error_hint(FILTER_FAULT("the quotes are curly ones"),
+				  "write straight ones: \"");
+	if (is_pointer && (filter_number_parse(s->value, &number) || !strcmp(s->value, "NULL")))
+		return error_hint(FILTER_FAULT("the kernel compares %s as the text that it points "
+					       "to, never as an address",
+					       s->name),
+				  "compare it with text in quotes, or select with jq");
+	return names_another_field(s)
+		       ?: error_hint(FILTER_FAULT("%s is text, so its value needs quotes", s->name),
+				     "write %s%s %s \"%.255s\"", s->name, in_user ? ".ustring" : "",
+				     s->op, s->value);
+}
+
+static struct error *check_text(const struct subject *s)
+{
+	enum filter_op op = s->test->op;
+
+	if (op != FILTER_EQ && op != FILTER_NE && op != FILTER_GLOB)
+		return error_hint(FILTER_FAULT("%s is text, and cannot take %s", s->name, s->op),
+				  "use ==, != or ~");
+	if (s->test->literal != FILTER_QUOTED)
+		return unquoted_text(s);
+	if (strlen(s->value) <= TEXT_SIZE_MAX)
+		return NULL;
+	return error_hint(FILTER_FAULT("the text has %zu bytes, and the kernel takes at most %d",
+				       strlen(s->value), TEXT_SIZE_MAX),
+			  "match a part of it, with ~ and a *");
+}
+
+/* An IPv4 address is kept in network order, and the kernel reads those bytes as a number. */
+static struct error *address_for_number(const struct subject *s)
+{
+	AUTO_FREE char *host = mem_strndup(s->value, strcspn(s->value, "/"));
+	bool is_network = s->value[strlen(host)];
+	u8 bytes[sizeof(struct in6_addr)];
+
+	if (inet_pton(AF_INET, host, bytes) != 1 && inet_pton(AF_INET6, host, bytes) != 1)
+		return NULL;
+
+	struct error *err = FILTER_FAULT(
+		"a filter knows no IP addresses, and compares %s %s", s->name,
+		filter_field_is_word(&s->field) ? "only with a number"
+						: "with nothing, as it is no number or text");
+
+	if (s->field.size != 4 || strchr(host, ':') || is_network ||
+	    (s->test->op != FILTER_EQ && s->test->op != FILTER_NE))
+		return error_hint(err, "pass --names and select with jq, on .sample.names.%s",
+				  s->name);
+	return error_hint(err, "write %s %s 0x%08x, which has the address's bytes in network order",
+			  s->name, s->op, load_u32(bytes));
+}
+
+static struct error *unknown_word(const struct subject *s, const struct constants *names,
+				  const char *word)
+{
+	struct suggestion nearest = { .typed = word + (*word == '-') };
+	AUTO_FREE char *some = NULL;
+
+	if (isdigit((u8)*nearest.typed) || *word == '+')
+		return error_hint(
+			FILTER_FAULT("%.64s is not a number that the kernel can read", word),
+			"write a whole number of up to 64 bits: decimal, hex after 0x, or octal "
+			"after 0");
+	if (!names->count && s->field.field && s->field.field->kind == FIELD_BOOLEAN)
+		return error_hint(FILTER_FAULT("%s is a number", s->name),
+				  "write 1 for true and 0 for false");
+	if (!names->count && s->field.field && s->field.field->kind == FIELD_ADDRESS &&
+	    !s->test->ustring && strcmp(s->format->system, "syscalls"))
+		return error_hint(FILTER_FAULT("%s is an address", s->name),
+				  "compare it with a number; for any address in a kernel function, "
+				  "write %s.function == %.64s",
+				  s->name, word);
+	if (!names->count)
+		return error_hint(
+			FILTER_FAULT("%s is a number, and its values have no names", s->name),
+			"compare it with a number");
+	for (size_t i = 0; i < names->count; i++) {
+		suggest_offer(&nearest, names->items[i].name);
+		if (i < NAMES_SHOWN)
+			mem_append(&some, "%s%s", i ? ", " : "", names->items[i].name);
+	}
+
+	AUTO_FREE char *fix = mem_printf("write a number, or a name such as %s; `perf2json "
+					 "describe --text %s:%s` lists them",
+					 some, s->format->system, s->format->name);
+
+	return suggest_hint(&nearest,
+			    FILTER_FAULT("%s has no value named \"%.64s\"", s->name, word), fix);
+}
+
+static struct error *not_a_number(const struct subject *s)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+	AUTO_FREE char *unknown = NULL;
+	struct error *err = names_another_field(s) ?: address_for_number(s);
+	u64 value;
+
+	if (err)
+		return err;
+	if (filter_number_parse(s->value, &value))
+		return error_hint(FILTER_FAULT("%s is a number", s->name), "write %s %s %s",
+				  s->name, s->op, s->value);
+	if (s->test->ustring || (s->field.field && strstr(s->field.field->type, "char") &&
+				 s->field.field->kind == FIELD_ADDRESS))
+		return error_hint(
+			FILTER_FAULT(
+				"the kernel reads text only through a char *, and %s is not one",
+				s->name),
+			"compare it with a number, or select with jq");
+	if (s->field.field)
+		filter_field_names(s->format, s->field.field, &names);
+	filter_words_value(s->value, &names, &value, &unknown);
+	return unknown_word(s, &names, unknown ?: s->value);
+}
+
+/* A system call's argument is its whole register, whose upper half may or may not repeat the sign.
+ */
+static struct error *negative_for_unsigned(const struct subject *s, u64 value)
+{
+	struct error *err =
+		FILTER_FAULT("%s is unsigned in the format, so it cannot be %s", s->name, s->value);
+	u64 whole = value & low_bits(8 * s->field.size),
+	    low = whole & low_bits(8 * s->field.field->width);
+	bool equal = s->test->op == FILTER_EQ;
+
+	if (!equal && s->test->op != FILTER_NE)
+		return error_hint(err, "write %s & 0x%llx for any negative value", s->name,
+				  filter_field_sign_bit(&s->field));
+	if (low == whole)
+		return error_hint(err, "write %s %s 0x%llx", s->name, s->op, whole);
+	return error_hint(err, "write (%s %s 0x%llx %s %s %s 0x%llx), as a program may pass either",
+			  s->name, s->op, low, equal ? "||" : "&&", s->name, s->op, whole);
+}
+
+static struct error *check_number(const struct subject *s)
+{
+	u64 value;
+
+	if (s->test->op == FILTER_GLOB)
+		return error_hint(FILTER_FAULT("%s is a number, and ~ is for text", s->name),
+				  "use == != < <= > >= or &");
+	if (s->test->literal == FILTER_BARE && !strcmp(s->value, "$PID"))
+		return NULL;
+	if (!filter_test_value(s->test, s->format, &value))
+		return not_a_number(s);
+	if (!filter_field_is_word(&s->field))
+		return NULL;
+	if (*s->value == '-' && s->field.field && !s->field.is_signed && !filter_test_has_words(s->test, &s->field))
+		return negative_for_unsigned(s, value);
+	if (filter_field_holds(&s->field, value) &&
+	    (!s->field.is_signed || (s64)value >= 0 || !isdigit((u8)*s->value)))
+		return NULL;
+	return error_hint(FILTER_FAULT("%s does not fit in %s", s->value, s->name),
+			  "write a number from %lld to %llu", filter_field_min(&s->field),
+			  filter_field_max(&s->field));
+}
+
+struct error *filter_explain_test(const struct filter_test *test, const struct trace_format *format)
+{
+	struct subject s = { test,
+			     format,
+			     filter_field_find(format, test->field),
+			     test->field,
+			     filter_op_text(test->op),
+			     test->value };
+	bool is_equality = test->op == FILTER_EQ || test->op == FILTER_NE;
+
+	if (s.field.type == FILTER_NO_FIELD)
+		return unknown_field(&s);
+	if (test->function && (s.field.size != format->long_size || !is_equality))
+		return error_hint(
+			FILTER_FAULT(".function is for an address in the kernel, with == or !="),
+			"write FIELD.function == NAME, on a field that holds one");
+	if (test->function)
+		return NULL;
+	if (s.field.type == FILTER_TEXT || s.field.type == FILTER_TEXT_POINTER)
+		return check_text(&s);
+	if (test->literal != FILTER_CPUS)
+		return check_number(&s);
+	if (is_equality || test->op == FILTER_ANY_BIT)
+		return NULL;
+	return error_hint(FILTER_FAULT("a list of CPUs cannot take %s", s.op), "use &, == or !=");
+}

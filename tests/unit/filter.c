@@ -1,0 +1,155 @@
+/* Filters against a format with a field of each kind: translations, refusals and warnings. */
+#include "lib/diagnose/filter_refusal.h"
+#include "lib/diagnose/lint_filter.h"
+#include "tests/unit/filter_case.h"
+
+struct row {
+	const char *filter, *cause, *fix;
+};
+
+static const char *const translations[][2] = {
+	{ "flags & O_CREAT", "flags & 0x40" },
+	{ "flags==O_WRONLY|O_CREAT&&dfd!=3", "flags==0x41&&dfd!=3" },
+	{ "(flags & ( O_WRONLY | 2 )) || pid == $PID", "(flags & 0x3) || pid == $PID" },
+	{ "state == D || state == \"S|D\"", "state == 2 || state == 0x3" },
+	{ "state == R || state == R+", "state == 0 || state == 256" },
+	{ "why == 'no room' || why == BUSY || why == -BUSY",
+	  "why == 1 || why == -16 || why == -16" },
+	{ "kind == LINK", "kind == 32" },
+	{ "on == yes || on == no", "on == 1 || on == 0" },
+	{ "name == \"O_CREAT\" && flags & O_EXCL", "name == \"O_CREAT\" && flags & 0x80" },
+	{ "flags & 0100 && !( dfd\t== 0x3 )" },
+	{ "site.function == O_CREAT" },
+	{ "flags & O_CREAT && state == NOTHING" },
+	{ "flags & O_CREAT or dfd == 1" },
+};
+
+static const struct row refusals[] = {
+	{ "pid == -2 or pid == -13", "column 11, `or pid == -13`", "write ||" },
+	{ "pid == 1 AND dfd == 2", "column 10", "write &&" },
+	{ "pid == 1 & dfd == 2", "one &", "write &&" },
+	{ "pid == 1 | dfd == 2", "one |", "write ||" },
+	{ "not pid == 1", "not is no operator", "write !" },
+	{ "pid = 1", "column 5", "write ==" },
+	{ "pid === 1", "an = too many", "==" },
+	{ "pid <> 1", "<>", "!=" },
+	{ "name =~ \"a\"", "=~", "write ~" },
+	{ "name !~ \"a\"", "!~", "!(FIELD ~ GLOB)" },
+	{ "pid in (1, 2)", "no lists", "||" },
+	{ "pid == 1, 2", "no lists", "||" },
+	{ "pid == 1 || 2", "not with a value", "in each test" },
+	{ "pid && dfd == 1", "a field alone", "write pid != 0" },
+	{ "pid % 2 == 0", "arithmetic", "jq" },
+	{ "(flags & 3) == 1", "& is a test by itself", "!(FIELD & BITS)" },
+	{ "flags & 3 == 1", "& is a test by itself", "!(FIELD & BITS)" },
+	{ "args[0] == 1", "element of an array", "sys_enter_NAME" },
+	{ "args->pid == 1", "follow a pointer", "alone" },
+	{ ".sample.raw.pid == 1", "column 1", "alone" },
+	{ "pid == 1 &&", "at its end", "add one" },
+	{ "pid ==", "at its end", "a number" },
+	{ "(pid == 1) && (dfd == 2", "column 15", "pair" },
+	{ "pid == 99) || (pid != 99", "column 10", "pair" },
+	{ "name == \"\xc3\xa9\" x", "column 13, `x`", "FIELD OP VALUE" },
+	{ "name == \"a\\\"b\\\"\"", "backslash", "inside" },
+	{ "name == \xe2\x80\x9cls\xe2\x80\x9d", "curly", "straight" },
+	{ "name == bash", "needs quotes", "write name == \"bash\"" },
+	{ "filename == /dev/null", "needs quotes", "write filename.ustring == \"/dev/null\"" },
+	{ "filename == 0", "never as an address", "jq" },
+	{ "name > \"a\"", "name is text", "==, != or ~" },
+	{ "pid ~ \"1*\"", "~ is for text", "==" },
+	{ "pid == \"1\"", "pid is a number", "write pid == 1" },
+	{ "pid == dfd", "one field with another", "select(.sample.raw | .pid == .dfd)" },
+	{ "pid == 4k", "4k is not a number", "whole number" },
+	{ "pid == 08", "08 is not a number", "octal" },
+	{ "pid == 99999999999999999999", "is not a number", "64 bits" },
+	{ "pid == 0x100000000", "does not fit", "from -2147483648 to 2147483647" },
+	{ "pid == INIT", "no names", "a number" },
+	{ "on == true", "no value named \"true\"", "such as no, yes" },
+	{ "flags & O_WRONLY|O_CREATE", "no value named \"O_CREATE\"", "\"O_CREAT\"?" },
+	{ "daddr == 127.0.0.1", "only with a number", "write daddr == 0x0100007f" },
+	{ "daddr == 10.0.0.0/8", "no IP addresses", ".sample.names.daddr" },
+	{ "daddr_v6 == \"::1\"", "with nothing", ".sample.names.daddr_v6" },
+	{ "dfd == -100", "unsigned", "(dfd == 0xffffff9c || dfd == 0xffffffffffffff9c)" },
+	{ "dfd != -100", "unsigned", "(dfd != 0xffffff9c && dfd != 0xffffffffffffff9c)" },
+	{ "dfd <= -1", "unsigned", "dfd & 0x80000000" },
+	{ "tid == 1", "not a field", "write common_pid" },
+	{ "ret < 0", "not a field", "syscalls:sys_exit_openat" },
+	{ "flags & O_CREAT && flag == 1", "column 20", "did you mean \"flags\"?" },
+	{ "site.ustring == \"a\"", "only through a char *", "jq" },
+	{ "pid.function == vfs_read", ".function is for an address", "FIELD.function" },
+	{ "cpu < CPUS{1}", "cannot take <", "&" },
+};
+
+static const struct row warnings[] = {
+	{ "filename == \"/dev/null\"", "user memory", "write filename.ustring == \"/dev/null\"" },
+	{ "dfd < 0", "unsigned, so the test is never", "write dfd & 0x80000000" },
+	{ "dfd >= 0", "unsigned, so the test is always", "write !(dfd & 0x80000000)" },
+	{ "pid > 2147483647", "never true", "inside that range" },
+	{ "on == 256", "cuts the number", "from 0 to 255" },
+	{ "comm == 'perf2json-workload'", "15 characters", "write comm == 'perf2json-workl'" },
+	{ "comm != \"perf2json-workload\"", "always true", "perf2json-workl\"" },
+	{ "comm ~ \"perf2json-worklo*\"", "never true", "first 15" },
+	{ "name == \"123456789\"", "name holds 8", "\"12345678\"" },
+	{ "comm == \"perf*\"", "not as a wildcard", "write comm ~ \"perf*\"" },
+	{ "comm != \"perf*\"", "not as a wildcard", "write !(comm ~ \"perf*\")" },
+	{ "comm ~ \"^perf\"", "regular expression", "without ^" },
+	{ "comm ~ \"7z*\"", "starts with a digit", "write comm ~ \"[7]z*\"" },
+	{ "flags & O_RDONLY", "O_RDONLY is 0", "write !(flags & O_WRONLY|O_RDWR)" },
+	{ "state & R", "no bit set", "write state == R" },
+	{ "daddr_v6 == 1", "16 bytes", "jq" },
+	{ "list == 1", "is an array", "jq" },
+	{ "mask == 1", "set of CPUs", "mask & CPUS{" },
+	{ "cpu & 1", "never true", "CPUS{" },
+	{ "cpu == CPUS{0-1}", "never true", "write cpu & CPUS{0-1}" },
+	{ "cpu == 99999", "no CPU 99999", "below" },
+	{ "dfd == 1 && dfd == 2", "`dfd == 1` and `dfd == 2` are never both", "||" },
+	{ "(pid < -5) && (on == 1 && pid > 3)", "never both", "||" },
+	{ "state == S && state != 1", "never both", "||" },
+	{ "comm == \"a\" && comm == \"b\"", "never both", "||" },
+};
+
+static const char *const sound[] = {
+	"filename.ustring ~ \"/dev/*\"",
+	"dfd == 1 || dfd == 2",
+	"dfd == 1 && on == 1 || dfd == 2",
+	"dfd == 1 && (dfd == 2 || on == 1)",
+	"dfd == 1 && !(dfd == 2) && !dfd == 3",
+	"pid >= -5 && pid <= -5 && pid < 0 && pid != $PID",
+	"dfd > 2 && flags & O_CREAT && flags & O_EXCL",
+	"comm == \"perf2json-workl\" || comm ~ \"[a-z]erf2json-workl*\"",
+	"name == \"a || b) \" && daddr == 0x0100007f",
+	"cpu == 0 && cpu & CPUS{0-1} && mask & CPUS{3}",
+	"site.function == vfs_read",
+};
+
+static void check_row(const struct row *row, struct error *found)
+{
+	AUTO_ERROR struct error *err = found;
+
+	if (!err)
+		FAIL("nothing is said of: %s", row->filter);
+	if (!strstr(err->message, row->cause) || !strstr(err->hint, row->fix))
+		FAIL("of: %s\n  said: %s\n  hint: %s", row->filter, err->message, err->hint);
+}
+
+int main(void)
+{
+	AUTO_TRACE_FORMAT struct trace_format *format = filter_case_format();
+
+	for (size_t i = 0; i < ARRAY_SIZE(translations); i++) {
+		AUTO_FREE char *text = filter_translate(translations[i][0], format);
+
+		CHECK_TEXT(text ?: "unchanged", translations[i][1] ?: "unchanged");
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		check_row(&refusals[i], filter_find_fault(refusals[i].filter, format));
+	for (size_t i = 0; i < ARRAY_SIZE(warnings); i++)
+		check_row(&warnings[i], lint_filter(warnings[i].filter, format));
+	for (size_t i = 0; i < ARRAY_SIZE(sound); i++) {
+		CHECK_OK(filter_find_fault(sound[i], format));
+		CHECK_OK(lint_filter(sound[i], format));
+	}
+	CHECK(filter_is_balanced("(a == ')') && b == \"'\""));
+	CHECK(!filter_is_balanced("a == 1) || (a != 1"));
+	return 0;
+}

@@ -1,6 +1,7 @@
 #include "lib/host/perf_call.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "lib/base/mem.h"
@@ -67,6 +68,18 @@ bool perf_may_see_kernel(void)
 	if (code < 0)
 		code = perf_try(&call);
 	return code != EACCES;
+}
+
+bool perf_may_watch_cpus(void)
+{
+	static int code = -1;
+	struct perf_call call = perf_dummy_call();
+
+	call.pid = -1;
+	call.cpu = sched_getcpu();
+	if (code < 0)
+		code = perf_try(&call);
+	return !code;
 }
 
 bool perf_supports(u64 flags, u64 read_format)

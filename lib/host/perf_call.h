@@ -37,5 +37,8 @@ u32 perf_attr_size(void);
 /* Whether events on this user's own tasks may leave exclude_kernel off. */
 bool perf_may_see_kernel(void);
 
+/* Whether this user may open events that watch a whole CPU. */
+bool perf_may_watch_cpus(void);
+
 /* Whether the kernel knows these bits of attr.flags and of attr.read_format. */
 bool perf_supports(u64 flags, u64 read_format);

@@ -81,6 +81,8 @@ static bool blinds(const struct plan *plan, int cpu, bool was_absent)
 		const struct target *target = p->event->target;
 		bool has_fd = false;
 
+		if (is_helper(p))
+			continue;
 		plan_for_each_slot(slot, p)
 			has_fd |= slot->cpu == cpu;
 		if (has_fd ? !target_is_task(target)

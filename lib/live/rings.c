@@ -11,6 +11,9 @@
 #define RING_BYTES_MIN (512 << 10)
 #define TOTAL_BYTES (32 << 20)
 
+/* The least for samples with stacks: a tenth of a second of 8 KiB stacks at 4000 Hz. */
+#define STACK_RING_BYTES_MIN (4 << 20)
+
 /* The first open event that writes to a ring. */
 struct writer {
 	const struct planned *event;
@@ -18,11 +21,11 @@ struct writer {
 	int fd;
 };
 
-u64 rings_default_pages(size_t count, const struct limits *limits)
+static u64 choose_pages(size_t count, u64 least_bytes, const struct limits *limits)
 {
 	u64 bytes = RING_BYTES_MAX, free_space = limits_free_address_space();
 
-	while (bytes > RING_BYTES_MIN && count * bytes > TOTAL_BYTES)
+	while (bytes > least_bytes && count * bytes > TOTAL_BYTES)
 		bytes /= 2;
 
 	u64 pages = max_u64(bytes / limits->page_size, 1);
@@ -33,11 +36,20 @@ u64 rings_default_pages(size_t count, const struct limits *limits)
 	return pages;
 }
 
+u64 rings_default_pages(size_t count, const struct limits *limits)
+{
+	return choose_pages(count, RING_BYTES_MIN, limits);
+}
+
 /* perf2json's own events come last, so if a ROLE_LIFETIME is first, no ring gets any record. */
 static u64 default_pages(const struct plan *plan, const struct limits *limits)
 {
 	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
 		return 1;
+	plan_for_each(p, plan)
+		if (p->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+		    plan->ring_count <= 2 * limits->online_cpus)
+			return choose_pages(plan->ring_count, STACK_RING_BYTES_MIN, limits);
 	return rings_default_pages(plan->ring_count, limits);
 }
 

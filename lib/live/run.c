@@ -35,8 +35,8 @@ static struct symbolizer_options symbol_options(const struct session *s)
 	struct symbolizer_options options = { .live = true, .same_kernel = true };
 
 	plan_for_each(p, &s->plan)
-		options.everyone |=
-			p->event->role == ROLE_MAPPINGS && p->event->target->kind == TARGET_ALL;
+		options.everyone |= p->event->role == ROLE_MAPPINGS && p->attr.flags & ATTR_MMAP &&
+				    p->event->target->kind == TARGET_ALL;
 	return options;
 }
 

@@ -34,13 +34,15 @@ static void watch_mappings(struct events *events, struct targets *targets)
 	u64 flags = ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
 		    (perf_supports(ATTR_BUILD_ID, 0) ? ATTR_BUILD_ID : 0);
 	AUTO_NUMBERS struct numbers pids = { 0 };
-	bool all = false, command = false;
+	u64 ksymbol = perf_supports(ATTR_KSYMBOL, 0) ? ATTR_KSYMBOL : 0;
+	bool all = false, command = false, kernel = false;
 
 	for (size_t i = 0; i < events->count; i++) {
 		const struct target *target = events->items[i]->target;
 
 		if (!attr_samples(&events->items[i]->attr) || events->items[i]->serves_others)
 			continue;
+		kernel |= !(events->items[i]->attr.flags & ATTR_EXCLUDE_KERNEL);
 		all |= !target_is_task(target);
 		command |= target->kind == TARGET_COMMAND;
 		numbers_copy(&pids, &target->pids);
@@ -49,10 +51,15 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		numbers_sort(&pids);
 	}
 	if (all) {
-		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL),
-			  flags | (perf_supports(ATTR_KSYMBOL, 0) ? ATTR_KSYMBOL : 0));
+		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL), flags | ksymbol);
 		return;
 	}
+
+	/* The BPF programs that a task runs into are usually loaded by some other process. */
+	if (kernel && ksymbol && perf_may_watch_cpus())
+		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL), ksymbol);
+	else if (kernel)
+		flags |= ksymbol;
 	if (command)
 		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_COMMAND),
 			  flags | ATTR_INHERIT);

@@ -1,7 +1,7 @@
 /*
  * perf2json's own dummy events, whose records are never printed:
  *
- *   ROLE_MAPPINGS  follows address spaces and thread names, for --symbols;
+ *   ROLE_MAPPINGS  follows address spaces, thread names and kernel symbols, for --symbols;
  *   ROLE_FORKS     notices when a probed task makes a thread that the probe misses;
  *   ROLE_LIFETIME  has a ring, and so hangs up when an inherited count's last task exits.
  */

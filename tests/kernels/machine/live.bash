@@ -1,0 +1,74 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# A run on a machine that changes under it, or that a request could harm.
+GUESTS="6.12"
+
+# cpu_ticks PID: the CPU time of its first thread, in hundredths of a second.
+cpu_ticks() {
+	local fields
+	read -ra fields <"/proc/$1/task/$1/stat"
+	echo $((fields[13] + fields[14]))
+}
+
+test_a_request_that_wakes_itself_does_not_starve_a_bystander() {
+	local event
+	offline 1 2
+	for event in cs timer:hrtimer_start; do
+		start -a -m 64 -d 1h <<<"{\"event\": \"$event\", \"attr\": {\"wakeup_events\": 1}}"
+		perf2json-workload spin 500
+		(($(cpu_ticks "$tracer") < 50))
+		stop
+	done
+}
+
+test_a_CPU_that_ran_unwatched_fails_strict() {
+	offline 1 2
+	start --strict -e "$LSEEK"
+	online 1
+	perf2json-workload pin 1 calls 10
+	offline 1
+	stop 4
+	contains "$(<err)" "CPU 1 was offline at the start"
+	contains "$(tail -n 1 out)" '"lost_uncounted":true'
+
+	online 1 2
+	start --strict -e "$LSEEK"
+	offline 1 2
+	online 2
+	stop 4
+	contains "$(<err)" "CPU 1 went offline;" "CPU 2 went offline and has come back"
+}
+
+test_throttling_draws_a_warning_with_its_cause() {
+	echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
+	trace -- perf2json-workload spin 100 <<<'{"config": "cpu-clock", "sample_period": 200000}'
+	contains "$(<err)" throttled "perf_event_max_sample_rate (1000 " "raise sample_period"
+}
+
+test_a_sample_whose_size_wraps_round_does_not_exhaust_memory() {
+	ulimit -v 200000
+	trace_exits 4 --meta --strict --pages 16 -- perf2json-workload touch 20 <<-EOF
+		{"config": "page-faults", "sample_period": 1, "sample_type": "IP|TID|STACK_USER|REGS_INTR",
+		 "sample_stack_user": 65528, "sample_regs_intr": "ax|bx|sp|ip"}
+	EOF
+	contains "$(<err)" "impossible size"
+	contains "$(tail -n 1 out)" '"lost_uncounted":true'
+}
+
+# calls_in CGROUP N
+calls_in() {
+	(
+		echo 0 >"/sys/fs/cgroup/$1/cgroup.procs"
+		exec perf2json-workload calls "$2"
+	)
+}
+
+test_systemd_units_name_cgroups_and_each_has_its_count() {
+	mkdir -p /sys/fs/cgroup/{system.slice/{web,db}.service,user.slice/user-1.slice/web.service}
+	start -G web,db.service,system.slice --per cgroup <<<"{\"config\": \"$LSEEK\"}"
+	calls_in system.slice/web.service 10
+	calls_in system.slice/db.service 20
+	calls_in user.slice/user-1.slice/web.service 40
+	stop
+	query '[(map(select(.record.cgroup).record | {(.cgroup): .value}) | add), last.record.events[0].count]' \
+		'[{"system.slice":30,"db.service":20,"web":10},30]'
+}

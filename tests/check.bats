@@ -155,6 +155,27 @@ ok 5 - T: meta
 	verdict 0 'expect: [{error: {stage: "exec", errno: "ENOENT"}}], command: ["no-such-program"]'
 }
 
+@test "each step's expect is a point, and a miss gives the step, both values and a command" {
+	check_file with-command.json 'steps: [{do: "work", run: "touch 7"},
+		{do: "read", that: "wrong", expect: {read: {value: 8}}}, {do: "read", expect: {read: {value: 7}}}]'
+	jq 'del(.command)' with-command.json >c.json
+	run -1 perf2json check c.json
+	contains "$output" "not ok 1 - T: wrong" "step: 1 (read)" 'expected: {"read":{"value":8}}' \
+		'got: {"ret":8,"read":{"value":7}}' "ok 2 - T: step 2 (read)" "ok 3 - T: E" "2 passed, 1 failed"
+	run -1 --separate-stderr sh -c "$(sed -n 's/^# *rerun: //p' <<<"$output")"
+	contains "$output" '"unmet":true'
+}
+
+@test "a step needs no other expectation, but fails with its run, or if it is never reached" {
+	local id='{do: "id", expect: {}}' bad='{do: "period", value: 0}'
+	verdict 0 "expect: [], steps: [$id]" "1 passed"
+	verdict 1 "expect: [], steps: [$id, $bad]" "got: EINVAL at stage" "0 passed"
+	verdict 1 "expect: [{error: {errno: \"EINVAL\"}}], steps: [$id, $bad, $id]" \
+		"not ok 2" "the script ended before this step" "2 passed"
+	verdict 1 'command: ["false"], steps: [{do: "id", expect: {id: 0}}]' "got: command status 1" "0 passed"
+	verdict 2 'steps: [{do: "raed", expect: {}}]' "where: /steps/0/do"
+}
+
 @test "a refusal can be expected, and then examined with jq" {
 	verdict 0 'attr: {nonsense: 1}, expect: [{error: {stage: "request"}},
 		{jq: "map(.record.where | values)", equals: ["/attr/nonsense"]}]' "2 passed"
@@ -289,9 +310,10 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	verdict 0 "requires: {kernel: \">=2.6.31 <$series\"}" SKIP
 	verdict 0 'requires: {arch: ["vax", "pdp11"]}' "SKIP needs arch vax or pdp11, not $(uname -m)"
 	verdict 0 'requires: {events: ["dummy:u", "no-such-event"]}' "SKIP needs the event no-such-event"
+	verdict 0 'requires: {cpus: 99999}' "SKIP needs 99999 CPUs, not $(getconf _NPROCESSORS_ONLN)"
 	verdict 0 'requires: {paranoid: "<-1"}' "SKIP needs perf_event_paranoid<-1"
 	verdict 0 "requires: {kernel: \">=2.6.100, <=$series\", arch: \"$(uname -m)\", events: [\"dummy:u\"],
-		paranoid: $(</proc/sys/kernel/perf_event_paranoid)}" "1 passed"
+		cpus: $(getconf _NPROCESSORS_ONLN), paranoid: $(</proc/sys/kernel/perf_event_paranoid)}" "1 passed"
 }
 
 @test "a misspelt requirement is a skip, with the nearest name and one warning" {

@@ -14,6 +14,7 @@
 /* Null, or false, where the check does not care. */
 struct requirements {
 	bool root;
+	u64 cpus;
 	const char *kernel; /* a range for version_matches() */
 	const json_t *arch, *events, *paranoid;
 };

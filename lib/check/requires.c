@@ -124,6 +124,7 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 {
 	const struct requirements *requires = &check->requires;
 	struct utsname host = { 0 };
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	char *reason;
 
 	uname(&host);
@@ -131,6 +132,8 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 		return mem_strdup("needs root");
 	if (requires->kernel && !version_matches(host.release, requires->kernel))
 		return mem_printf("needs kernel %s, not %s", requires->kernel, host.release);
+	if (requires->cpus > (u64)cpus)
+		return mem_printf("needs %llu CPUs, not %ld", requires->cpus, cpus);
 	reason = unmet_arch(requires->arch, host.machine);
 	if (!reason && requires->paranoid)
 		reason = unmet_paranoid(requires->paranoid);

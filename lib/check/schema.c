@@ -79,6 +79,11 @@ static struct error *parse_timeout(const json_t *value, void *field)
 	return err || *(u64 *)field ? err : json_expected(value, "a time above zero");
 }
 
+static struct error *parse_count(const json_t *value, void *field)
+{
+	return number_from_json(value, field);
+}
+
 static struct error *parse_status(const json_t *value, void *field)
 {
 	s64 status = 0;
@@ -101,6 +106,8 @@ static const struct key requires_keys[] = {
 	  "Kernel versions to run on, such as \">=5.12\" or \">=6.1 <6.12\"." },
 	{ "arch", parse_names, REQUIRES(arch), NAMES,
 	  "Architectures to run on, as uname -m names them." },
+	{ "cpus", parse_count, REQUIRES(cpus), "'type': 'integer', 'minimum': 0",
+	  "The fewest CPUs that must be online." },
 	{ "events", parse_names, REQUIRES(events), NAMES, "Events that must all open here." },
 	{ "paranoid", parse_paranoid, REQUIRES(paranoid), "'type': ['integer', 'string']",
 	  "The level of perf_event_paranoid, or a range such as \"<=2\"." },

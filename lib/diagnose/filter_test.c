@@ -227,7 +227,8 @@ static struct error *check_number(const struct subject *s)
 		return not_a_number(s);
 	if (!filter_field_is_word(&s->field))
 		return NULL;
-	if (*s->value == '-' && s->field.field && !s->field.is_signed && !filter_test_has_words(s->test, &s->field))
+	if (*s->value == '-' && s->field.field && !s->field.is_signed &&
+	    !filter_test_has_words(s->test, &s->field))
 		return negative_for_unsigned(s, value);
 	if (filter_field_holds(&s->field, value) &&
 	    (!s->field.is_signed || (s64)value >= 0 || !isdigit((u8)*s->value)))

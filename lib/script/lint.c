@@ -1,5 +1,7 @@
 #include "lib/script/lint.h"
 
+#include "lib/diagnose/lint.h"
+
 static bool starts_tasks(const struct step *step)
 {
 	return step->id == STEP_start ||
@@ -70,5 +72,10 @@ static void lint_swaps(struct session *s, const struct script *script)
 
 void script_lint(struct session *s, const struct script *script)
 {
+	lint_plan(&s->plan,
+		  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
+					.symbols = s->options->symbols,
+					.program = s->command.path },
+		  &s->warnings);
 	lint_swaps(s, script);
 }

@@ -31,7 +31,8 @@ static json_t *event_json(const struct session *s, const struct event *event,
 		json_object_set_new(added, "opened_after_exec", json_true());
 	for (size_t i = 0; p && i < p->slot_count; i++)
 		fds += s->options->steps || fds_at(&s->fds, &p->slots[i])->fd >= 0;
-	return json_pack("{so so so sI}", "name", json_text(event->name), "attr",
+	return json_pack("{so so* so so sI}", "name", json_text(event->name), "group",
+			 event->group ? json_text(event->group) : NULL, "attr",
 			 attr_event_to_json(event, s->request->sources.pmu_root), "added", added,
 			 "fds", fds);
 }

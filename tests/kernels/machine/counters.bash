@@ -1,0 +1,28 @@
+# shellcheck shell=bash disable=SC2034
+# Names for hardware events, on the emulated PMU.
+GUESTS="arm64"
+
+test_the_modifier_P_takes_what_the_PMU_allows() {
+	trace -q -e cycles:P -c 100000 -n 3 perf2json-workload calls 100000
+	equal "$(grep -c '"event":"cycles:P"' out)" 3
+}
+
+test_registers_go_by_either_name() {
+	trace explain -- true <<<'{"config": "cs", "sample_regs_user": "fp|x30"}'
+	contains "$(<out)" '"sample_regs_user":["x29","lr"]'
+}
+
+test_stat_counts_the_hardware_by_default() {
+	trace stat --text true
+	contains "$(<out)" " cycles " " GHz" " instructions " "insn per cycle"
+}
+
+test_the_names_of_one_event_count_the_same() {
+	trace stat -e '{instructions,inst_retired,r8}:u' perf2json-workload calls 100
+	equal "$(grep -o '"value":[1-9][0-9]*' out | uniq -c | awk '{ print $1 }')" 3
+}
+
+test_the_table_shows_the_share_that_an_event_ran() {
+	trace stat --text -e r8,r8,r8,r8,r8,r8,r8,r8,r8 perf2json-workload calls 20000
+	grep -Eq ' r8 .*\([0-9]+\.[0-9]{2}%\)$' out
+}

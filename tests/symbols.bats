@@ -168,6 +168,75 @@ need_namespaces() {
 	query out "$STAGED | map(.symbol.dso) | unique" "[\"/tmp/perf-$pid.map\"]"
 }
 
+@test "a map that is written afresh, in place or as a new file, is read again" {
+	background ./stage ready:ready await:go jit:first await:1 rewrite:other await:2 \
+		'rewrite:a longer line' await:3 jit:replaced
+	local pid=$!
+	(wait_for grep -q '"first' out && touch 1 && wait_for grep -q '"other' out && touch 2 &&
+		wait_for grep -q '"a longer' out && rm "/tmp/perf-$pid.map"; touch 1 2 3) 3>&- &
+	attach "$pid"
+	rm "/tmp/perf-$pid.map"
+	named first other 'a longer line' replaced
+}
+
+@test "a map that is written only at exit gets a warning" {
+	background ./stage ready:ready await:go unlisted:late await:more list
+	local pid=$!
+	(wait_for grep -q '"addr":"0x00002000' out && touch more) 3>&- &
+	attach "$pid"
+	rm "/tmp/perf-$pid.map"
+	named null
+	contains "$(<err)" "/tmp/perf-$pid.map was written too late" "decode --symbols"
+}
+
+@test "a call that never returns is in its own function, not the next" {
+	cc -O0 -g -fno-omit-frame-pointer -o chain "$ROOT/tests/symbols/chain.c" -ldl -pthread
+	faults -- ./chain noreturn
+	query out "$STAGED | map(.frames[:3] | map(.name))" '[["hot","never_returns","last_call"]]'
+
+	# The offset is still that of the return address, which here is the function's size.
+	query out "$STAGED | .[0].frames[2].offset" \
+		$((16#$(nm -S chain | awk '$4 == "last_call" { print $2 }')))
+}
+
+@test "a stripped program's symbols in .gnu_debugdata" {
+	need_program xz
+	objcopy --only-keep-debug stage symbols
+	xz symbols
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz stage packed
+	truncate -s -40 symbols.xz
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz stage damaged
+	faults -- ./packed static exec:./damaged static
+	named stage_inner null
+}
+
+@test "an LBR call stack gives the frames, and any branch has its ends named" {
+	need_program python3
+	local name offsets=()
+	for name in stage_inner run_plugin main; do
+		offsets+=("$(objdump -dF stage | sed -n "s/^[0-9a-f]* <$name> (File Offset: \(.*\)):/\1/p")")
+	done
+	for kind in calls branches; do
+		python3 "$ROOT/tests/symbols/recording.py" $kind "$PWD/stage" "${offsets[@]}" >$kind.data
+		trace decode --symbols $kind.data
+		results 'samples[0].branch_stack | map([.from_symbol.name, .to_symbol.name])' \
+			'[["run_plugin","stage_inner"],["main","run_plugin"]]'
+		mv out $kind
+	done
+	query calls 'map(.sample.frames // empty | map(.name))' '[["stage_inner","run_plugin","main"]]'
+	query branches 'map(.sample.frames // empty | map(.name))' '[["stage_inner"]]'
+}
+
+@test "200,000 mappings and 10,000 children that each add one fit in little memory" {
+	need_program python3
+	python3 "$ROOT/tests/symbols/recording.py" mappings 200000 random 10000 >many.data
+	(
+		[[ $VARIANT != release ]] || ulimit -v 400000
+		perf2json decode --symbols many.data | grep PERF_RECORD_SAMPLE >out
+	)
+	query out 'map(.sample.symbol.dso[6:-1])' '["0","0","9","0","child","9"]'
+}
+
 @test "a stripped program has its exported names, and no others" {
 	stage stripped -s -rdynamic
 	faults -- ./stripped static exported

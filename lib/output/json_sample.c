@@ -98,7 +98,7 @@ static enum step_op choose_op(const struct sample_field *field)
 	case SAMPLE_SYMBOL:
 		return STEP_SYMBOL;
 	case SAMPLE_FRAMES:
-		return STEP_FRAMES;
+		return strcmp(field->key, "frames") ? STEP_GENERAL : STEP_FRAMES;
 	default:
 		return STEP_GENERAL;
 	}

@@ -69,6 +69,10 @@ void text_write_stack(struct textw *tw, const struct record *rec)
 	if (rec->shown & SAMPLE_FRAMES) {
 		for (size_t i = 0; i < rec->frame_count; i++)
 			write_frame(tw, rec->frames[i], !i);
+		if (rec->frames_cut) {
+			text_write_key(tw, "frames_cut");
+			textw_puts(tw, STYLE_PLAIN, rec->frames_cut);
+		}
 	} else if (rec->shown & PERF_SAMPLE_CALLCHAIN) {
 		for (size_t at = 0, count = 0; at < chain->size; at += 8) {
 			struct frame bare = { .address = load_u64(chain->data + at) };

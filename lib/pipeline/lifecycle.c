@@ -102,6 +102,7 @@ void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *star
 		return;
 	if (!pipeline->symbolizer)
 		pipeline->symbolizer = symbolizer_new(&start->symbols, &pipeline->warnings);
+	symbolizer_want(pipeline->symbolizer, options->unwind, options->lines);
 	state->decoder = decoder_new(&(struct decode_options){
 		.catalog = &pipeline->catalog,
 		.raw_fields = options->raw != RAW_BYTES,
@@ -201,6 +202,8 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 				"--strict: %s%llu records were lost and %llu undecodable",
 				pipeline->ledger.is_lower_bound ? "at least " : "",
 				pipeline->ledger.lost, tally->undecodable);
+	if (started)
+		symbolizer_finish(pipeline->symbolizer);
 	pipeline_print_warnings(pipeline);
 	if (err && err->kind != ERROR_LOSS) {
 		notes_describe_error(err, &members);

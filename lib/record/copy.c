@@ -28,6 +28,7 @@ static const struct frame *keep_frame(struct block *block, const struct frame *f
 
 	copy.name = keep_text(block, frame->name);
 	copy.dso = keep_text(block, frame->dso);
+	copy.file = keep_text(block, frame->file);
 	return keep(block, &copy, sizeof(copy));
 }
 
@@ -84,6 +85,10 @@ static void keep_all(struct block *block, const struct record *rec, struct recor
 		copy->symbol = keep_frame(block, rec->symbol);
 	if (rec->shown & SAMPLE_FRAMES)
 		copy->frames = keep_frames(block, rec->frames, rec->frame_count);
+	if (rec->shown & SAMPLE_COMM && rec->shown & PERF_SAMPLE_BRANCH_STACK)
+		copy->branch_ends =
+			keep_frames(block, rec->branch_ends,
+				    2 * (rec->sample.branches.size / BRANCH_ENTRY_SIZE));
 }
 
 struct record *record_copy(const struct record *rec, size_t room)

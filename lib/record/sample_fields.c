@@ -153,6 +153,8 @@ const struct sample_field sample_fields[] = {
 	  DERIVED(describe_symbol), SCHEMA_DEF("symbol") },
 	{ "frames", SAMPLE_FRAMES, "With --symbols, the functions of the stack, innermost first.",
 	  DERIVED(describe_frames), SCHEMA_ARRAY(SCHEMA_DEF("symbol")) },
+	{ "frames_cut", SAMPLE_FRAMES, "With --unwind, why the frames end before the outermost.",
+	  DERIVED(describe_frames_cut), "{'enum': ['stack', 'file', 'tables', 'depth']}" },
 	{ "entry", SAMPLE_ENTRY, "With --pair, the sample that began the pair.",
 	  DERIVED(describe_entry), SCHEMA_DEF("sample") },
 	{ "duration", SAMPLE_DURATION, "With --pair, the nanoseconds since then.",

@@ -150,6 +150,10 @@ void describe_branches(const struct record *rec, const char *key, struct values 
 
 		values_number(out, "from", VALUE_ADDRESS, load_u64(entry));
 		values_number(out, "to", VALUE_ADDRESS, load_u64(entry + 8));
+		if (rec->shown & SAMPLE_COMM) {
+			frame_describe(rec->branch_ends[2 * i], "from_symbol", out);
+			frame_describe(rec->branch_ends[2 * i + 1], "to_symbol", out);
+		}
 		add_parts(branch_parts, load_u64(entry + 16), out);
 		if (s->branch_counters.size)
 			values_number(out, "counters", VALUE_U64,
@@ -262,4 +266,10 @@ void describe_frames(const struct record *rec, const char *key, struct values *o
 	for (size_t i = 0; i < rec->frame_count; i++)
 		frame_describe(rec->frames[i], NULL, out);
 	values_close(out, array);
+}
+
+void describe_frames_cut(const struct record *rec, const char *key, struct values *out)
+{
+	if (rec->frames_cut)
+		values_text(out, key, rec->frames_cut);
 }

@@ -9,7 +9,7 @@ typedef void sample_describer(const struct record *rec, const char *key, struct 
 sample_describer describe_read, describe_callchain, describe_payload, describe_data, describe_names,
 	describe_branches, describe_branch_index, describe_regs_user, describe_regs_intr,
 	describe_stack, describe_weight_struct, describe_data_src, describe_aux, describe_comm,
-	describe_symbol, describe_frames;
+	describe_symbol, describe_frames, describe_frames_cut;
 
 /* Adds, as members, those values of @counts that the read_format @shown asks for. */
 void describe_counts(const struct source *source, struct counts *counts, u64 shown,
@@ -33,5 +33,6 @@ void describe_addresses(struct bytes words, const char *key, struct values *out)
 	"'thread': " SCHEMA_INTEGER ", 'cgroup': " SCHEMA_STRING ", 'cgroup_hex': " SCHEMA_HEX
 
 #define SCHEMA_BRANCH \
-	"'from': " SCHEMA_ADDRESS ", 'to': " SCHEMA_ADDRESS ", 'counters': " SCHEMA_INT64
+	"'from': " SCHEMA_ADDRESS ", 'to': " SCHEMA_ADDRESS ", 'counters': " SCHEMA_INT64 \
+	", 'from_symbol': " SCHEMA_DEF("symbol") ", 'to_symbol': " SCHEMA_DEF("symbol")
 /* clang-format on */

@@ -223,11 +223,13 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 			add_site(stacks, process, PERF_RECORD_MISC_USER, unwinding_address(&walk),
 				 false);
 	}
+	rec->frames_cut = walk.cut;
 }
 
 void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec)
 {
 	stacks->frames.count = 0;
+	rec->frames_cut = NULL;
 	if (stacks->sites->dsos->options.unwind && can_unwind(stacks, rec))
 		add_unwound(stacks, process, rec);
 	else if (rec->shown & PERF_SAMPLE_BRANCH_STACK &&
@@ -257,6 +259,7 @@ void stacks_add_branches(struct stacks *stacks, struct process *process, struct 
 				  sites_find(stacks->sites, process, mode,
 					     load_u64(branches.data + at + 8 * end), false)
 					  ->symbol);
+	rec->branch_ends = stacks->branch_ends.items;
 }
 
 void stacks_finish(struct stacks *stacks)

@@ -15,3 +15,12 @@ void plugin_entry(volatile char *page)
 {
 	inner(page);
 }
+
+/* For chain.c, a frame in a library. */
+void plugin_call(void (*next)(void));
+
+void plugin_call(void (*next)(void))
+{
+	next();
+	__asm__ volatile("" ::: "memory");
+}

@@ -68,23 +68,44 @@ static void run_plugin(const char *path)
 	dlclose(library);
 }
 
-static void run_generated(const char *name)
+static FILE *open_map(const char *mode)
 {
-	size_t size = __stop_template - __start_template;
-	char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 
-	FILE *map = fopen(path, "a");
+	FILE *map = fopen(path, mode);
 
-	if (code == MAP_FAILED || !map)
+	if (!map)
 		die(path);
+	return map;
+}
+
+/* The line for the last code that was generated. */
+static char listing[8192];
+
+static void list_generated(const char *mode)
+{
+	FILE *map = open_map(mode);
+
+	fputs(listing, map);
+	fclose(map);
+}
+
+/* Lists the code in the map, opened with @mode, unless that is null. */
+static void run_generated(const char *name, const char *mode)
+{
+	size_t size = __stop_template - __start_template;
+	char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (code == MAP_FAILED)
+		die("mmap");
 	memcpy(code, __start_template, size);
 	__builtin___clear_cache(code, code + size);
-	fprintf(map, "%lx %zx %s\n", (unsigned long)code, size, name);
-	fclose(map);
+	snprintf(listing, sizeof(listing), "%lx %zx %s\n", (unsigned long)code, size, name);
+	if (mode)
+		list_generated(mode);
 	((toucher *)code)(fresh_page());
 }
 
@@ -115,9 +136,15 @@ int main(int argc, char **argv)
 		else if ((rest = after(word, "dlopen:")))
 			run_plugin(rest);
 		else if ((rest = after(word, "jit:")))
-			run_generated(rest);
+			run_generated(rest, "a");
+		else if ((rest = after(word, "rewrite:")))
+			run_generated(rest, "w");
+		else if ((rest = after(word, "unlisted:")))
+			run_generated(rest, NULL);
 
 		/* These take no fault. */
+		else if (!strcmp(word, "list"))
+			list_generated("w");
 		else if ((rest = after(word, "unlink:")))
 			unlink(rest);
 		else if ((rest = after(word, "ready:")))

@@ -73,7 +73,8 @@ def _syscall_side:
     else null
     end;
 
-# [entry, exit] for each call that is complete, and [line] for every other line.
+# [entry, exit] for each call that is complete and for each line of --pair, and
+# [line] for every other line.
 #
 # The state is [what to emit, 64 lists of open calls by tid]. An object would not
 # do: in jq 1.6, one whose keys come and go grows without end.
@@ -84,8 +85,10 @@ def _pairs(stream):
     | setpath([$slot]; [$open[] | select(gone | not)] + stay)
     | setpath([0]; [$open[] | select(gone)]);
   def alone: [.line];
+  def is_settled: .sample.entry != null or .sample.unpaired;
+  def halves: if .sample.entry then [{type, sample: .sample.entry}, .] else [.] end;
   foreach ((stream | values), null) as $line ([];
-    ($line | _syscall_side) as $side
+    ($line | if is_settled then null else _syscall_side end) as $side
     | if $side then
         close(slot($side.tid); .tid == $side.tid and .family == $side.family;
               if $side.is_exit then [] else [$side] end)
@@ -96,35 +99,43 @@ def _pairs(stream):
       else setpath([0]; [])
       end
     | setpath([0]; .[0] |
-        if $side == null then map(alone) + [$line | values | [.]]
+        if $side == null then map(alone) + [$line | values | halves]
         elif $side.is_exit | not then map(alone)
         elif .[0].nr == $side.nr then [[.[0].line, $line]]
         else map(alone) + [[$line]]
         end);
     .[0][]);
 
+def _is_call:
+  length == 2 and (map(_syscall_side) | all and map(.is_exit) == [false, true] and .[0].nr == .[1].nr);
+
+def _duration:
+  .[0].sample as $in | .[1].sample
+  | if .duration then .duration | as_number else .time | minus($in.time) end;
+
 def _call:
   .[0].sample as $in | .[1].sample as $out
   | ($in.raw.__syscall_nr // $in.raw.id | tonumber) as $nr
-  | if $in.time == null or $out.time == null then
+  | if $out.duration == null and ($in.time == null or $out.time == null) then
       error("a syscall has no time; add TIME to sample_type")
     else . end
   | {
       name: (if $in.raw.__syscall_nr == null then $in.names.id
-             else .[0].event | split("sys_enter_")[1] end // "syscall_\($nr)"),
+             elif .[0].event then .[0].event | split("sys_enter_")[1]
+             else .[1].event // "" | split("sys_exit_")[1] end // "syscall_\($nr)"),
       nr: $nr,
       pid: $in.pid,
       tid: ($in.tid // $in.raw.common_pid),
       comm: $in.comm,
       time: $in.time,
-      duration: ($out.time | minus($in.time)),
+      duration: _duration,
       args: ($in.raw | if .__syscall_nr == null then {args} else _fields end),
       ret: $out.raw.ret,
       error: $out.names.ret
     };
 
 # One object for each system call whose entry and exit are both in the stream.
-def syscalls(stream): _pairs(stream) | select(length == 2) | _call;
+def syscalls(stream): _pairs(stream) | select(_is_call) | _call;
 
 # Histograms
 
@@ -180,7 +191,11 @@ def _stack:
       | select($i == 0 or .[$i - 1] != "PERF_CONTEXT_USER_DEFERRED") | .[$i] | select(startswith("0x"))]
   else [.ip | values]
   end
-  | if length == 0 then ["[unknown]"] else reverse end;
+  | reverse;
+
+# A pair has the stack of its beginning, if that was sampled.
+def _stack_of_line:
+  first((.entry | values), . | _stack | select(length > 0)) // ["[unknown]"];
 
 # Lines of "thread;outer;inner total", in which each sample adds its weight.
 def folded(stream; weight):
@@ -190,7 +205,7 @@ def folded(stream; weight):
   def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
   def amount: . // error("a sample has no weight; add its field, such as PERIOD, to sample_type") | as_number;
-  totals(stream | samples | [(.sample | [.comm, _stack] | tojson), (weight | amount)])
+  totals(stream | samples | [(.sample | [.comm, _stack_of_line] | tojson), (weight | amount)])
   | totals(to_entries[] | [(.key | fromjson | line), .value])
   | keys[] as $stack | "\($stack) \(.[$stack])";
 
@@ -200,20 +215,28 @@ def folded(stream): folded(stream; 1);
 
 def _microseconds: as_number / 1000;
 
+def _sample_args:
+  ({ip, addr, cpu, period, symbol: .symbol.name} | del(.[] | nulls)) + (.raw // {} | _fields) + (.names // {});
+
+def _place: (.tid // .raw.common_pid // 0) as $tid | {pid: (.pid // $tid), tid: $tid};
+
 def _trace_event:
-  if length == 2 then
-    _call | {ph: "X", cat: "syscall", name, pid: (.pid // .tid), tid,
-             ts: (.time | _microseconds), dur: (.duration / 1000),
-             args: (.args + {ret} + if .error then {error} else {} end)}
+  if _is_call then
+    _call | select(.time != null)
+    | {ph: "X", cat: "syscall", name, pid: (.pid // .tid), tid,
+       ts: (.time | _microseconds), dur: (.duration / 1000),
+       args: (.args + {ret} + if .error then {error} else {} end)}
+  elif length == 2 then
+    select(.[0].sample.time != null)
+    | {ph: "X", cat: "pair", name: (.[1].event // "pair")} + (.[1].sample | _place) +
+      {ts: (.[0].sample.time | _microseconds), dur: (_duration / 1000),
+       args: {entry: (.[0].sample | _sample_args), exit: (.[1].sample | _sample_args)}}
   else
     .[0] | select(.sample.time != null)
-    | (.sample.tid // .sample.raw.common_pid // 0) as $tid
-    | {pid: (.sample.pid // $tid), tid: $tid, ts: (.sample.time | _microseconds)} +
+    | (.sample | _place) + {ts: (.sample.time | _microseconds)} +
       if .type == "PERF_RECORD_SAMPLE" then
-        {ph: "i", s: "t", cat: "sample", name: (.event // "sample"),
-         args: (.sample | ({ip, addr, cpu, period, symbol: .symbol.name} | del(.[] | nulls))
-                + (.raw // {} | _fields) + (.names // {}))}
-      elif .record.lost != null then
+        {ph: "i", s: "t", cat: "sample", name: (.event // "sample"), args: (.sample | _sample_args)}
+      elif .type | startswith("PERF_RECORD_LOST") then
         {ph: "i", s: "g", cat: "loss", name: "lost", args: {lost: (.record.lost | as_number)}}
       elif .type == "PERF_RECORD_READ" and .record.value != null then
         {ph: "C", name: .event, args: {value: (.record.value | as_number)}}
@@ -221,8 +244,8 @@ def _trace_event:
       end
   end;
 
-# The objects of a trace: a slice for each system call, an instant for each other
-# sample and for loss, a counter for each READ, and the names of threads.
+# The objects of a trace: a slice for each system call or pair, an instant for each
+# other sample and for loss, a counter for each READ, and the names of threads.
 def trace_events(stream):
   foreach _pairs(stream) as $lines ({names: {}};
     ($lines[-1] | if .type == "PERF_RECORD_COMM" then .record else .sample end) as $task

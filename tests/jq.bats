@@ -94,6 +94,30 @@ call() {
 	equal "$(lib '[trace_events(inputs).ph] | group_by(.) | map([.[0], length])' in)" '[["X",2],["i",8]]'
 }
 
+@test "lines that --pair has joined give the same calls and the same trace" {
+	need_root
+	perf2json -q --format perf.data -o perf.data "${LSEEK[@]}" -e 'raw_syscalls:*' -- perf2json-workload threads 2 calls 5
+	for int64 in number string; do
+		perf2json decode --int64 $int64 --names -o plain perf.data
+		perf2json decode --int64 $int64 --names --pair -o paired perf.data
+		query paired 'map(select(.sample.entry.raw.whence)) | length' 10
+		for filter in 'syscalls(inputs)' 'trace_events(inputs)'; do
+			diff <(lib "$filter" plain | sort) <(lib "$filter" paired | sort)
+		done
+		equal "$(lib '[syscalls(inputs) | select(.name == "lseek")] | length' paired)" 20
+	done
+}
+
+@test "another kind of pair is a slice with its entry's stack, and is no system call" {
+	echo '{"type": "PERF_RECORD_SAMPLE", "event": "done", "sample": {"pid": 1, "tid": 2, "time": 5000, "duration": 3000,
+		"raw": {"ret": 0}, "symbol": {"name": "late"},
+		"entry": {"time": 2000, "raw": {"id": 7}, "frames": [{"name": "early"}]}}}' >in
+	equal "$(lib '[syscalls(inputs)]' in)" '[]'
+	equal "$(lib 'folded(inputs; .sample.duration)' in)" 'early 3000'
+	equal "$(lib 'trace_events(inputs) | [.ph, .name, .tid, .ts, .dur, .args]' in)" \
+		'["X","done",2,2,3,{"entry":{"id":7},"exit":{"symbol":"late","ret":0}}]'
+}
+
 @test "histograms" {
 	need_root
 	perf2json --int64 string -e syscalls:sys_enter_lseek -o out -- perf2json-workload calls 20

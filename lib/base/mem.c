@@ -8,12 +8,17 @@
 
 #include "lib/base/buffer.h"
 
-static void *checked(void *memory)
+void mem_exhausted(void)
 {
-	if (memory)
-		return memory;
 	fputs("perf2json: out of memory; raise ulimit -v, or lower --buffer\n", stderr);
 	_exit(3);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		mem_exhausted();
+	return memory;
 }
 
 static void *allocate_for_json(size_t size)

@@ -18,6 +18,9 @@
  */
 void mem_keep_freed(void);
 
+/* Ends the program, for a library call that has failed to allocate. */
+__attribute__((noreturn)) void mem_exhausted(void);
+
 /* Zeroed memory. */
 MEM_RESULT void *mem_alloc(size_t size);
 MEM_RESULT void *mem_array(size_t count, size_t size);

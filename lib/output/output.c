@@ -77,6 +77,11 @@ static void fail(struct output *out, int code)
 	out->code = code == EPIPE || code == ECONNRESET ? 0 : code;
 }
 
+static bool is_appended_to(const struct output *out)
+{
+	return fcntl(out->fd, F_GETFL) & O_APPEND;
+}
+
 bool output_begin(struct output *out)
 {
 	bool first = !out->begun;
@@ -86,7 +91,7 @@ bool output_begin(struct output *out)
 		return false;
 	if (out->path && !out->append && ftruncate(out->fd, 0))
 		fail(out, errno);
-	if (!(fcntl(out->fd, F_GETFL) & O_APPEND) || !ends_in_torn_line(out->fd))
+	if (!is_appended_to(out) || !ends_in_torn_line(out->fd))
 		return false;
 	if (write(out->fd, "\n", 1) < 0)
 		fail(out, errno);
@@ -209,6 +214,31 @@ void output_flush(struct output *out)
 	out->ended |= gave_up;
 	out->end_count = 0;
 	buffer_clear(&out->w);
+}
+
+struct error *output_check_fresh(const struct output *out, const char *format)
+{
+	struct stat status;
+
+	if (!out->is_file || fstat(out->fd, &status) ||
+	    !(is_appended_to(out) ? status.st_size : lseek(out->fd, 0, SEEK_CUR)))
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "--format %s cannot be added to a file that has contents",
+				    format),
+			  "write it to a file of its own, with -o or >");
+}
+
+bool output_can_rewrite(const struct output *out)
+{
+	return out->is_file && !is_appended_to(out) && !lseek(out->fd, 0, SEEK_CUR);
+}
+
+void output_rewrite_start(struct output *out, struct bytes bytes)
+{
+	output_flush(out);
+	if (!out->ended && pwrite(out->fd, bytes.data, bytes.size, 0) < 0)
+		fail(out, errno);
 }
 
 void output_hurry(struct output *out)

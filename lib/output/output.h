@@ -35,6 +35,15 @@ struct error *output_open(struct output *out, const char *path, bool append);
 /* Empties the file, unless it is appended to. Returns true if it ended a torn line there. */
 bool output_begin(struct output *out);
 
+/* Refuses a file that would keep earlier contents, for a @format that must start its file. */
+struct error *output_check_fresh(const struct output *out, const char *format);
+
+/* Before the first flush: whether output_rewrite_start() will be possible. */
+bool output_can_rewrite(const struct output *out);
+
+/* Flushes, and then writes @bytes over the start of the file. */
+void output_rewrite_start(struct output *out, struct bytes bytes);
+
 void output_flush(struct output *out);
 
 /* For output_line_done(). */

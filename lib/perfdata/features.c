@@ -131,6 +131,7 @@ bool header_add_build_ids(struct header *header, struct bytes records)
 
 		struct header_build_id *entry = MEM_PUSH(header->build_ids, header->build_id_count);
 
+		entry->cpumode = head.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 		memcpy(entry->id, record.data + id_at, BUILD_ID_MAX);
 		entry->size = build_id_size(head.misc, record.data + id_at);
 		entry->path =

@@ -35,6 +35,7 @@ struct header_labels {
 
 struct header_build_id {
 	char *path;
+	u16 cpumode; /* PERF_RECORD_MISC_KERNEL or PERF_RECORD_MISC_USER */
 	u8 id[BUILD_ID_MAX];
 	size_t size;
 };

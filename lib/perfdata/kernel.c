@@ -5,9 +5,10 @@
 
 #include "lib/base/file.h"
 #include "lib/host/procfs.h"
-#include "lib/record/record.h"
+#include "lib/perfdata/encode.h"
+#include "lib/symbols/kernel.h"
 
-#define NOTES_MAX (1 << 20)
+#define MODULES_MAX (16 << 20)
 
 /* 0 if it is unknown or hidden. */
 static u64 running_address(const char *symbol)
@@ -64,19 +65,28 @@ enum build {
 	BUILD_OTHER,
 };
 
+bool kernel_running_build(struct header_build_id *entry)
+{
+	struct build_id id = kernel_build_id("/sys", NULL);
+
+	*entry = (struct header_build_id){ KERNEL_PATH, PERF_RECORD_MISC_KERNEL,
+					   .size = min_u64(id.size, BUILD_ID_MAX) };
+	memcpy(entry->id, id.data, entry->size);
+	return entry->size;
+}
+
 static enum build compare_builds(const struct header *header)
 {
-	AUTO_FREE char *notes = NULL;
-	size_t size = 0;
-	AUTO_ERROR struct error *err =
-		file_read(AT_FDCWD, "/sys/kernel/notes", NOTES_MAX, &notes, &size);
+	struct header_build_id running;
 
-	for (size_t i = 0; !err && i < header->build_id_count; i++) {
+	for (size_t i = 0; i < header->build_id_count; i++) {
 		const struct header_build_id *entry = &header->build_ids[i];
 
-		if (!strcmp(entry->path, KERNEL_PATH) && entry->size)
-			return memmem(notes, size, entry->id, entry->size) ? BUILD_SAME
-									   : BUILD_OTHER;
+		if (strcmp(entry->path, KERNEL_PATH) || !entry->size)
+			continue;
+		if (!kernel_running_build(&running))
+			break;
+		return memcmp(running.id, entry->id, entry->size) ? BUILD_OTHER : BUILD_SAME;
 	}
 	return BUILD_UNKNOWN;
 }
@@ -91,4 +101,50 @@ bool kernel_is_running(const struct header *header, struct bytes records, bool c
 	enum build build = compare_builds(header);
 
 	return build != BUILD_OTHER && has_address(records, can_relocate && build == BUILD_SAME);
+}
+
+static void add_mapping(struct buffer *out, const struct writer_event *event, const char *name,
+			u64 start, u64 size, u64 offset)
+{
+	AUTO_BUFFER struct buffer body = { 0 };
+
+	encode_u32(&body, -1); /* the pid that stands for the kernel */
+	encode_u32(&body, 0);
+	encode_u64(&body, start);
+	encode_u64(&body, size);
+	encode_u64(&body, offset);
+	encode_padded(&body, name);
+	translate_made_up(event, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, buffer_view(&body),
+			  out);
+}
+
+void kernel_add_mappings(struct buffer *out, const struct writer_event *event)
+{
+	AUTO_BUFFER struct buffer modules = { 0 };
+	AUTO_FREE char *list = NULL;
+	u64 text = running_address("_text"), end = ~0ULL;
+
+	if (!text)
+		return;
+	error_free(file_read(AT_FDCWD, PROCFS "/modules", MODULES_MAX, &list, NULL));
+	for (char *rest = list; rest;) {
+		char name[64];
+		u64 size, start;
+
+		if (sscanf(strsep(&rest, "\n"), "%63s %llu %*s %*s %*s %llx", name, &size,
+			   &start) != 3 ||
+		    !start)
+			continue;
+
+		AUTO_FREE char *bracketed = mem_printf("[%s]", name);
+
+		add_mapping(&modules, event, bracketed, start, size, 0);
+		if (start > text)
+			end = min_u64(end, start);
+	}
+
+	/* Finding where the kernel really ends would take reading all of kallsyms, which is slow.
+	 */
+	add_mapping(out, event, KERNEL_PATH "_text", text, end - text, text);
+	encode_bytes(out, buffer_view(&modules));
 }

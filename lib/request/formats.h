@@ -22,7 +22,10 @@ enum format_trait {
 #define OUTPUT_FORMATS(ROW) \
 	ROW(FORMAT_JSON, "json", json_sink_new, FORMAT_TABLE | FORMAT_HAS_NOTES) \
 	ROW(FORMAT_TEXT, "text", text_sink_new, FORMAT_TABLE | FORMAT_HAS_NOTES) \
-	ROW(FORMAT_CSV, "csv", csv_sink_new, FORMAT_TABLE | FORMAT_NEEDS_COLUMNS)
+	ROW(FORMAT_CSV, "csv", csv_sink_new, FORMAT_TABLE | FORMAT_NEEDS_COLUMNS) \
+	ROW(FORMAT_FOLDED, "folded", folded_sink_new, FORMAT_HAS_WEIGHT | FORMAT_NEEDS_SYMBOLS) \
+	ROW(FORMAT_TRACE, "trace", trace_sink_new, FORMAT_NEEDS_PAIRS | FORMAT_IS_DOCUMENT) \
+	ROW(FORMAT_PERF_DATA, "perf.data", perfdata_sink_new, FORMAT_IS_DOCUMENT | FORMAT_IS_RECORDING)
 /* clang-format on */
 
 #define FORMAT_CONSTANT(constant, name, constructor, traits) constant,

@@ -1,0 +1,166 @@
+/* --format perf.data: a recording, in the file form if the output can be rewritten, else the
+ * pipe's. */
+#include "lib/output/sink.h"
+#include "lib/perfdata/kernel.h"
+
+struct perfdata_sink {
+	struct sink sink;
+	const struct catalog *catalog;
+	const struct header *recording; /* that is being converted, or null */
+	struct translation translation;
+	struct writer_header header;
+	struct header_build_id kernel_build;
+	bool is_file;
+	struct file_header file;
+	u64 data_size;
+	u64 marked_size; /* the data size at the last round marker */
+};
+
+static struct error *perfdata_check(struct sink *sink, const struct run_info *run)
+{
+	const struct output *output = sink->output;
+
+	(void)run;
+	if (output->is_terminal)
+		return error_hint(
+			error_new(ERROR_REQUEST,
+				  "--format perf.data is binary, and the output is a terminal"),
+			"add -o perf.data, or pipe it to perf script -i -");
+	return output_check_fresh(output, "perf.data");
+}
+
+/* Brings ->header up to date, since a recording in a pipe may gain events and build ids. */
+static void update_header(struct perfdata_sink *data)
+{
+	if (data->translation.source_count < data->catalog->count)
+		translate_sources(&data->translation, data->catalog, data->sink.warnings);
+	data->header.events = data->translation.events;
+	data->header.event_count = data->translation.event_count;
+	if (data->recording) {
+		data->header.build_ids = data->recording->build_ids;
+		data->header.build_id_count = data->recording->build_id_count;
+	}
+}
+
+static NOINLINE void follow_header(struct perfdata_sink *data)
+{
+	struct writer_header before = data->header;
+	struct buffer *w = &data->sink.output->w;
+
+	update_header(data);
+	if (data->is_file)
+		return;
+	if (data->header.event_count > before.event_count)
+		writer_add_pipe_events(w, &data->header, before.event_count);
+	writer_add_pipe_build_ids(w, &data->header, before.build_id_count);
+}
+
+static void perfdata_begin(struct sink *sink, const struct run_info *run)
+{
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+	const struct arch *arch = run->catalog->arch;
+	struct buffer *w = &sink->output->w;
+
+	data->catalog = run->catalog;
+	data->recording = run->recording;
+	data->is_file = output_can_rewrite(sink->output);
+	data->header = (struct writer_header){
+		.hostname = run->hostname,
+		.kernel = run->kernel,
+		.machine = arch->name && *arch->name ? arch->name : NULL,
+		.long_size = arch->long_size,
+		.clock_time = run->clock_time,
+		.wall_time = run->wall_time,
+		.build_ids = &data->kernel_build,
+		.build_id_count = !run->recording && kernel_running_build(&data->kernel_build),
+	};
+	update_header(data);
+	if (data->is_file)
+		writer_begin_file(w, &data->header, &data->file);
+	else
+		writer_begin_pipe(w, &data->header);
+
+	size_t start = buffer_size(w);
+
+	if (!run->recording)
+		kernel_add_mappings(w, &data->header.events[0]);
+
+	/* With no data at all, a file would look unfinished. */
+	writer_add_marker(w);
+	data->data_size = data->marked_size = buffer_size(w) - start;
+}
+
+static void perfdata_record(struct sink *sink, const struct record *rec)
+{
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+	struct buffer *w = &sink->output->w;
+
+	if (unlikely(data->translation.source_count < data->catalog->count))
+		follow_header(data);
+
+	size_t start = buffer_size(w);
+
+	translate_record(&data->translation, rec, w);
+	data->data_size += buffer_size(w) - start;
+	output_line_done(sink->output);
+}
+
+/* The records are in order already, so a second marker lets a reader print all of them at once. */
+static void perfdata_pause(struct sink *sink, u64 time)
+{
+	(void)time;
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+	struct buffer *w = &sink->output->w;
+
+	if (sink->options->unordered || data->data_size == data->marked_size)
+		return;
+	follow_header(data);
+
+	size_t start = buffer_size(w);
+
+	writer_add_marker(w);
+	writer_add_marker(w);
+	data->marked_size = data->data_size += buffer_size(w) - start;
+}
+
+static struct error *perfdata_end(struct sink *sink)
+{
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+
+	follow_header(data);
+	if (data->is_file) {
+		writer_end_file(&sink->output->w, &data->header, &data->file, data->data_size);
+		output_rewrite_start(sink->output,
+				     (struct bytes){ (const u8 *)&data->file, sizeof(data->file) });
+	}
+	if (!data->translation.too_large)
+		return NULL;
+
+	struct error *err = error_new(
+		ERROR_DATA,
+		"%llu records had no room for the id that a recording needs, and are in it as loss",
+		data->translation.too_large);
+
+	return error_hint(error_stage(err, STAGE_OUTPUT), "add IDENTIFIER to each sample_type");
+}
+
+static void perfdata_free(struct sink *sink)
+{
+	translate_free(&((struct perfdata_sink *)sink)->translation);
+	free(sink);
+}
+
+struct sink *perfdata_sink_new(const struct sink *base)
+{
+	static const struct sink_ops ops = { .check = perfdata_check,
+					     .begin = perfdata_begin,
+					     .record = perfdata_record,
+					     .pause = perfdata_pause,
+					     .end = perfdata_end,
+					     .free = perfdata_free };
+	struct perfdata_sink *data = mem_alloc(sizeof(*data));
+
+	data->sink = *base;
+	data->sink.ops = &ops;
+	return &data->sink;
+}

@@ -1,0 +1,43 @@
+/*
+ * Turns the sources and records of a run into the events and records of a recording.
+ *
+ * A live run can tell records apart by their rings, but a recording has only their bytes. So
+ * perf wants each record's id in one place, and a trailer on all events or none. Where the attrs
+ * do not already give that, these are added to the attrs and to each record. What perf2json makes
+ * or asks for itself is put in the layout of a real event, as perf does with its own.
+ */
+#pragma once
+
+#include "lib/perfdata/writer.h"
+#include "lib/record/source.h"
+
+#define TRAILER_FIELDS \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+/* Zeroed, it has no events. */
+struct translation {
+	struct writer_event *events;
+	size_t event_count;
+	size_t source_count; /* how many of the catalog's it has seen */
+	u64 too_large;	     /* records that had no room for an id, and became loss */
+
+	/* Private. */
+	size_t *event_of; /* by a source's index; a hidden one has the first event */
+	bool adds_ids;
+	u64 time; /* the latest so far */
+};
+
+/* Adds the sources that @catalog has gained, and warns of any that perf will not read. */
+void translate_sources(struct translation *translation, const struct catalog *catalog,
+		       struct warnings *warnings);
+
+/* Adds a decoded record to @out. */
+void translate_record(struct translation *translation, const struct record *rec,
+		      struct buffer *out);
+
+/* Adds a record of @event with time 0, which is how perf marks those that it has made up. */
+void translate_made_up(const struct writer_event *event, u32 type, u16 misc, struct bytes body,
+		       struct buffer *out);
+
+void translate_free(struct translation *translation);

@@ -168,6 +168,8 @@ const struct key option_keys[] = {
 	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
 	{ "strict", KEY_BIT(AT(strict)),
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
+	{ "inherit", KEY_BIT(AT(inherit)), "Let every named probe follow threads and children.",
+	  FLAG(FOR_RUN) },
 	{ "include_self", KEY_BIT(AT(include_self)),
 	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
 	{ "tracefs", KEY_TEXT(AT(tracefs)),

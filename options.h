@@ -62,6 +62,7 @@ struct options {
 	json_t *tags; /* an object, or null */
 	char *tracefs;
 	int raw, int64, time; /* the enums above */
+	bool inherit;
 	bool append, meta, names, symbols, unordered, exact, strict, include_self, text, quiet;
 	bool unwind, lines;
 	int format; /* an enum output_format */

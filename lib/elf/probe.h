@@ -1,33 +1,64 @@
 /* Where in a file a probe goes. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/elf/binary.h"
 
 struct probe_site {
-	char *name;	 /* a function, or "PROVIDER:NAME" */
-	u64 offset;	 /* in the file */
-	u64 semaphore;	 /* the file offset of a USDT probe's counter, or 0 */
-	char *arguments; /* of a USDT probe, as its note has them */
+	char *name;	/* a function, or "PROVIDER:NAME" */
+	u64 offset;	/* in the file */
+	u64 address;	/* as linked */
+	bool is_called; /* it is the start of a function, so a return address is at hand */
+
+	char *arguments;      /* of a USDT probe, as its note has them; null for any other site */
+	u64 semaphore;	      /* the file offset of its counter, or 0 */
+	u64 hidden_semaphore; /* the counter's address, if the kernel would miss it at load time */
 };
 
 struct probe_sites {
-	char *path; /* absolute */
+	struct binary *binary;
+	const char *path; /* the binary's, which is absolute */
+	int pid;	  /* a process under whose root debug files may be, or 0 */
 	struct probe_site *items;
 	size_t count;
+	bool by_glob;
 };
 
+/* @file is a path, a program on PATH, or a library such as libc.so.6. Free @sites either way. */
+struct error *probe_sites_open(struct probe_sites *sites, const char *file, int pid);
+void probe_sites_free(struct probe_sites *sites);
+
 /*
- * In each, @file is a path, a program on PATH, or a library such as libc.so.6.
- * A name or glob that matches nothing is ERROR_REQUEST with code ENOENT.
+ * Each of these three fills open sites. A name or glob that matches nothing is
+ * ERROR_REQUEST with code ENOENT.
  */
 
 /* @place is SYMBOL, SYMBOL+OFFSET, a file offset, or a glob over function names. */
-struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites);
+struct error *probe_add_functions(struct probe_sites *sites, const char *place);
 
-/* The same, but only where a return probe is safe: with a return address on top of the stack. */
-struct error *probe_find_returns(const char *file, const char *place, struct probe_sites *sites);
+/* The same, but only where a return probe would not wreck the stack. */
+struct error *probe_add_returns(struct probe_sites *sites, const char *place);
 
 /* @pattern is PROVIDER:NAME or a glob over that. One name may have several sites. */
+struct error *probe_add_usdt(struct probe_sites *sites, const char *pattern);
+
+/* Both open @sites and fill them. */
+struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites);
 struct error *probe_find_usdt(const char *file, const char *pattern, struct probe_sites *sites);
 
-void probe_sites_free(struct probe_sites *sites);
+/* The address, as linked, of the file's only variable called @name. */
+bool probe_find_variable(const struct probe_sites *sites, const char *name, u64 *address);
+
+/* The addresses that hold Go code. There are none in other files. */
+struct go_code {
+	u64 start, end;
+};
+
+struct go_code probe_go_code(const struct probe_sites *sites);
+
+static inline bool probe_is_go(struct go_code go, const struct probe_site *site)
+{
+	return site->address >= go.start && site->address < go.end;
+}
+
+/* Whether C++ exceptions or Rust panics may pass through the file's functions. */
+bool probe_may_unwind(const struct probe_sites *sites);

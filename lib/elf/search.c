@@ -1,109 +1,18 @@
+/* Finding symbols by their names. */
 #include "lib/elf/search.h"
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <string.h>
 
-#include "lib/base/cursor.h"
-#include "lib/base/file.h"
 #include "lib/base/suggest.h"
 #include "lib/elf/demangle.h"
-#include "lib/host/workload.h"
 
-#define LOADER_CACHE "/etc/ld.so.cache"
-#define LOADER_CACHE_MAGIC "glibc-ld.so.cache1.1"
-#define LOADER_CACHE_LIMIT (64 << 20)
-#define LIBRARY_PATH "/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
+#define OTHERS_MAX 16
 
 struct error *search_failed(struct error *err)
 {
 	error_set_errno(err, ENOENT);
-	return err;
-}
-
-static void add_directories(struct strings *paths, const char *directories, const char *name)
-{
-	AUTO_FREE char *copy = mem_strdup(directories ? directories : "");
-
-	for (char *rest = copy, *directory; (directory = strsep(&rest, ":"));)
-		if (*directory)
-			strings_add(paths, mem_printf("%s/%s", directory, name));
-}
-
-/* "libc.so.6" also answers to "libc.so" and "libc". */
-static bool answers_to(const char *library, const char *name)
-{
-	size_t length = strlen(name);
-
-	return !strncmp(library, name, length) && (!library[length] || library[length] == '.') &&
-	       (strstr(name, ".so") || !strncmp(library + length, ".so", 3));
-}
-
-/* The cache is a 48-byte header, 24-byte entries, and strings placed from the header's start. */
-static void add_cached(struct strings *paths, const char *name)
-{
-	AUTO_FREE char *file = NULL;
-	size_t size = 0;
-
-	error_free(file_read(AT_FDCWD, LOADER_CACHE, LOADER_CACHE_LIMIT, &file, &size));
-
-	const char *cache =
-		file ? memmem(file, size, LOADER_CACHE_MAGIC, strlen(LOADER_CACHE_MAGIC)) : NULL;
-
-	if (!cache)
-		return;
-	size -= cache - file;
-
-	struct cursor c = cursor_over((struct bytes){ (const u8 *)cache, size });
-
-	cursor_bytes(&c, strlen(LOADER_CACHE_MAGIC));
-
-	u32 count = cursor_u32(&c);
-
-	cursor_bytes(&c, 24);
-	for (struct bytes entry; count-- && (entry = cursor_bytes(&c, 24)).size;) {
-		u32 library = load_u32(entry.data + 4), path = load_u32(entry.data + 8);
-
-		if (library < size && path < size && answers_to(cache + library, name))
-			strings_add(paths, mem_strdup(cache + path));
-	}
-}
-
-/* The first library of this name and our word size, in the order of the dynamic loader. */
-static char *find_library(const char *name)
-{
-	AUTO_STRINGS struct strings paths = { 0 };
-
-	add_directories(&paths, getenv("LD_LIBRARY_PATH"), name);
-	add_cached(&paths, name);
-	add_directories(&paths, LIBRARY_PATH, name);
-	for (size_t i = 0; i < paths.count; i++) {
-		AUTO_BINARY struct binary *binary = NULL;
-
-		error_free(binary_open(paths.items[i], -1, &binary));
-		if (binary && (gelf_getclass(binary->elf) == ELFCLASS64) == (sizeof(long) == 8))
-			return mem_strdup(paths.items[i]);
-	}
-	return NULL;
-}
-
-struct error *search_file(const char *name, struct binary **binary)
-{
-	AUTO_FREE char *found = strchr(name, '/') ? mem_strdup(name) : workload_find_program(name);
-
-	if (!found)
-		found = find_library(name);
-	if (!found)
-		return error_hint(search_failed(error_new(
-					  ERROR_REQUEST,
-					  "there is no program or library called \"%s\"", name)),
-				  "give its path, such as ./%s", name);
-
-	AUTO_FREE char *path = realpath(found, NULL);
-	struct error *err = binary_open(path ? path : found, -1, binary);
-
-	if (err && !err->code)
-		error_hint(err,
-			   "name a compiled program or library; for a script, its interpreter");
 	return err;
 }
 
@@ -117,8 +26,17 @@ bool symbol_is_fragment(const char *name)
 	return strstr(name, ".cold") && !fnmatch("*.cold?(.[0-9]*)", name, FNM_EXTMATCH);
 }
 
+/* How well a name fits the pattern. Only the names that fit best are kept. */
+enum fit {
+	FIT_NONE,
+	FIT_GLOB,
+	FIT_SHORT,
+	FIT_EXACT,
+};
+
 struct search {
 	const char *pattern;
+	enum fit best;
 	bool glob, demangle;
 	enum search_scope scope;
 	struct matches *matches;
@@ -156,17 +74,94 @@ static bool is_short_for(const char *pattern, const char *name)
 	return name;
 }
 
-static bool is_match(const struct search *search, const char *name, bool demangled)
+static bool equal_but_for_spaces(const char *a, const char *b)
 {
-	if (demangled ? is_short_for(search->pattern, name) : !strcmp(search->pattern, name))
-		return true;
-	return search->glob && !fnmatch(search->pattern, name, 0);
+	for (;; a++, b++) {
+		a += strspn(a, " ");
+		b += strspn(b, " ");
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
+/* What follows the "@" or "@@" of @pattern, if @name comes before that; else null. */
+static const char *version_asked(const char *pattern, const char *name)
+{
+	const char *at = strchr(pattern, '@');
+
+	if (!at || strncmp(pattern, name, at - pattern) || name[at - pattern])
+		return NULL;
+	return at + strspn(at, "@");
+}
+
+/* @name is the symbol's own, or its demangled form. */
+static enum fit fit_of(const struct search *search, const struct binary_symbol *symbol,
+		       const char *name)
+{
+	const char *pattern = search->pattern, *version = version_asked(pattern, name);
+	bool demangled = name != symbol->name;
+
+	if (!strcmp(pattern, name) ||
+	    (version && symbol->version && !strcmp(version, symbol->version)))
+		return FIT_EXACT;
+	if (demangled && strchr(pattern, '(')) {
+		AUTO_FREE char *signature = symbol_demangle_signature(symbol->name);
+
+		if (signature && equal_but_for_spaces(signature, pattern))
+			return FIT_EXACT;
+	}
+	if (demangled && is_short_for(pattern, name))
+		return FIT_SHORT;
+	return search->glob && !fnmatch(pattern, name, 0) ? FIT_GLOB : FIT_NONE;
+}
+
+/* The right name in another version, or with other parameters, beats any misspelling. */
+static void offer(struct search *search, const struct binary_symbol *symbol, const char *name)
+{
+	const char *pattern = search->pattern;
+	bool has_versions = version_asked(pattern, name);
+	bool has_overloads = name != symbol->name && !strncmp(pattern, name, strlen(name)) &&
+			     pattern[strlen(name)] == '(';
+	AUTO_FREE char *spelling = has_overloads ? symbol_demangle_signature(symbol->name)
+				   : has_versions && symbol->version
+					   ? mem_printf("%s@%s", name, symbol->version)
+					   : NULL;
+	struct strings *others = &search->matches->others;
+
+	for (size_t i = 0; spelling && i < others->count; i++)
+		if (!strcmp(others->items[i], spelling))
+			return;
+	if (spelling && others->count < OTHERS_MAX)
+		strings_add(others, TAKE(spelling));
+	if (search->glob)
+		return;
+	suggest_offer(&search->suggestion, name);
+	if (search->suggestion.best == name) {
+		free(search->matches->nearest);
+		search->suggestion.best = search->matches->nearest = mem_strdup(name);
+	}
+}
+
+static void keep(struct search *search, const struct binary_symbol *symbol, enum fit fit)
+{
+	struct matches *matches = search->matches;
+
+	if (fit < search->best)
+		return;
+	while (fit > search->best && matches->count)
+		free((char *)matches->items[--matches->count].name);
+	search->best = fit;
+
+	struct binary_symbol *match = MEM_PUSH(matches->items, matches->count);
+
+	*match = *symbol;
+	match->name = mem_strdup(symbol->name);
+	match->version = NULL;
 }
 
 static void consider(const struct binary_symbol *symbol, void *context)
 {
 	struct search *search = context;
-	struct matches *matches = search->matches;
 	AUTO_FREE char *readable = search->demangle ? symbol_demangle(symbol->name) : NULL;
 	const char *name = readable ? readable : symbol->name;
 	bool wanted = search->scope == SEARCH_CODE ? symbol->code : symbol->defined;
@@ -174,22 +169,16 @@ static void consider(const struct binary_symbol *symbol, void *context)
 	/* A function's unlikely branches are jumped to, not called, and demangle to its name. */
 	if (symbol_is_fragment(symbol->name) && !symbol_is_fragment(search->pattern))
 		return;
-	if (!is_match(search, name, readable)) {
-		if (!search->demangle || search->glob || !wanted)
-			return;
-		suggest_offer(&search->suggestion, name);
-		if (search->suggestion.best == name) {
-			free(matches->nearest);
-			search->suggestion.best = matches->nearest = mem_strdup(name);
-		}
-	} else if (wanted) {
-		struct binary_symbol *match = MEM_PUSH(matches->items, matches->count);
 
-		*match = *symbol;
-		match->name = mem_strdup(symbol->name);
-	} else if (!search->glob) {
-		matches->imported |= !symbol->defined;
-		matches->data |= symbol->defined;
+	enum fit fit = fit_of(search, symbol, name);
+
+	if (!fit && search->demangle && wanted) {
+		offer(search, symbol, name);
+	} else if (fit && wanted) {
+		keep(search, symbol, fit);
+	} else if (fit > FIT_GLOB) {
+		search->matches->imported |= !symbol->defined;
+		search->matches->data |= symbol->defined;
 	}
 }
 
@@ -264,6 +253,7 @@ struct error *search_symbols(const struct binary *binary, int pid, const char *p
 		search.demangle = true;
 		err = binary_symbols(binary, pid, consider, &search);
 	}
+	matches->by_glob = search.best == FIT_GLOB;
 	if (matches->count && search.demangle)
 		drop_aliases(matches);
 	if (matches->count)
@@ -277,5 +267,6 @@ void matches_free(struct matches *matches)
 		free((char *)matches->items[i].name);
 	free(matches->items);
 	free(matches->nearest);
+	strings_free(&matches->others);
 	*matches = (struct matches){ 0 };
 }

@@ -6,12 +6,23 @@
 /* Opens a path, a program on PATH or a shared library. The binary's path is absolute. */
 struct error *search_file(const char *name, struct binary **binary);
 
+/* The same, but a library is looked for where @program would look, unless that is null. */
+struct error *search_file_for(const char *name, const char *program, struct binary **binary);
+
+/* Whether a library's file name is @name: "libc.so.6" also answers to "libc.so" and "libc". */
+bool search_answers_to(const char *library, const char *name);
+
+/* Adds the texts of the dynamic section's entries that have @tag, such as DT_SONAME. */
+void search_dynamic(const struct binary *binary, s64 tag, struct strings *texts);
+
 struct matches {
 	struct binary_symbol *items; /* with names of their own */
 	size_t count;
-	char *nearest; /* if there are none, the most similar name, or null */
-	bool imported; /* the file uses the name, but another defines it */
-	bool data;     /* it names something, but not code */
+	char *nearest;	       /* if there are none, the most similar name, or null */
+	struct strings others; /* and the versions or overloads that the name does have */
+	bool by_glob;	       /* the pattern is no symbol's own name, as "operator*" may be */
+	bool imported;	       /* the file uses the name, but another defines it */
+	bool data;	       /* it names something, but not code */
 };
 
 enum search_scope {
@@ -26,6 +37,7 @@ bool symbol_is_fragment(const char *name);
 
 /*
  * The definitions that match @pattern, a name or glob, as written or demangled.
+ * A name may have its @VERSION or its C++ parameters, and an exact one matches nothing else.
  * They are sorted by name, without repeats, and an old version of a name is left
  * out if there is a default one. So are fragments, unless @pattern names one.
  * @pid is as for binary_symbols().

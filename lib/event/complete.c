@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/abi/generic.h"
+#include "lib/btf/constants.h"
 #include "lib/event/event_pmu.h"
 #include "lib/event/terms.h"
 #include "lib/host/limits.h"
@@ -216,8 +217,8 @@ static struct error *refuse_inherited_probe(const struct event *event)
 			       "with EFAULT, as the kernel reads the probe's name again from the "
 			       "target's memory");
 
-	error_hint(err, "remove inherit; to cover new threads and children, probe with --all or in "
-			"a --cgroup; --exact tries it anyway");
+	error_hint(err, "name the probe, as in uprobe:FILE:FUNCTION, and perf2json defines it in "
+			"tracefs, where inherit works; --exact tries it anyway");
 	return error_event(error_field(err, "inherit"), event->name);
 }
 
@@ -229,6 +230,9 @@ struct error *complete_event(struct event *event, const struct completion *c,
 	event->probe = probe_kind_of(c->sources->pmu_root, attr->type);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		describe_tracepoint(event, c->sources->tracefs, warnings);
+	if (attr->type == PERF_TYPE_TRACEPOINT && event->format && c->live_formats &&
+	    (c->names || event->filter))
+		constants_resolve(event->format);
 	if (!event->name)
 		event->name = name_from_attr(event, c->sources->pmu_root);
 	event_pmu_find(event, c->sources->pmu_root,
@@ -237,7 +241,7 @@ struct error *complete_event(struct event *event, const struct completion *c,
 	if (c->named)
 		complete_named(event, c, warnings);
 	if (event->probe && attr->flags & ATTR_INHERIT && target_is_task(event->target) &&
-	    !c->exact)
+	    !c->exact && !event->spec)
 		return refuse_inherited_probe(event);
 	return NULL;
 }

@@ -8,6 +8,8 @@ struct completion {
 	struct targets *targets; /* owns any target that the event turns out to need */
 	bool named;		 /* by "event", so it has defaults */
 	bool exact;
+	bool names,
+		live_formats; /* --names; formats are the running kernel's, not a saved copy's */
 
 	/* From the options, for named events. */
 	u64 frequency, period; /* 0 if not given */

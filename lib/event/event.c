@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/event/probe.h"
+
 #include "lib/json/jsonw.h"
 
 struct event *event_new(void)
@@ -37,6 +39,7 @@ void event_free(struct event *event)
 	event_forget_pmus(event);
 	free(event->tracepoint);
 	free(event->probe_text);
+	probe_free(event->spec);
 	free(event->variable);
 	free(event->filter);
 	free(event->group);

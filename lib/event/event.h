@@ -60,8 +60,9 @@ struct event {
 	char *tracepoint;	     /* "system:event", if it is one and the name is known */
 	struct trace_format *format; /* likewise */
 	enum probe_kind probe;
-	char *probe_text; /* what config1 must point to */
-	char *variable;	  /* of mem:SYMBOL; see variable.h */
+	char *probe_text;   /* what config1 must point to */
+	struct probe *spec; /* of a named probe, unless the run is exact; see probe.h */
+	char *variable;	    /* of mem:SYMBOL; see variable.h */
 	u64 variable_offset;
 
 	char *filter, *group;

@@ -1,7 +1,7 @@
 /* perf-style event names, and the defaults that each kind of event brings. */
 #pragma once
 
-#include "lib/event/event.h"
+#include "lib/event/probe.h"
 #include "lib/host/tracefs.h"
 
 #define EVENT_MODIFIERS "ukhpPGHIDeS"
@@ -11,6 +11,7 @@
 struct name_sources {
 	struct tracefs *tracefs;
 	const char *pmu_root;
+	struct probe_options probes;
 };
 
 /*

@@ -1,5 +1,7 @@
 #include "lib/event/probe.h"
 
+#include <string.h>
+
 void probe_arg_free(struct probe_arg *arg)
 {
 	free(arg->name);
@@ -28,4 +30,17 @@ char *probe_place(const struct event *event)
 		return NULL;
 	return mem_printf("%s%c0x%llx", event->probe_text ? event->probe_text : "",
 			  event->probe == PROBE_USER ? ':' : '+', event->attr.config2);
+}
+
+void probe_warn(struct warnings *warnings, struct error *warning)
+{
+	bool is_new = warnings;
+
+	for (const struct error *old = is_new ? warnings->first : NULL; old && is_new;
+	     old = old->next)
+		is_new = strcmp(old->message, warning->message);
+	if (is_new)
+		warnings_put(warnings, warning);
+	else
+		error_free(warning);
 }

@@ -36,7 +36,8 @@ struct probe {
 	/* The link-time address of a USDT semaphore that the kernel would miss, or 0. */
 	u64 semaphore;
 
-	/* Set in a run's own shallow copy, once the probe is defined. */
+	/* Set in a run's own shallow copy, once the probe is defined or left to the PMU. */
+	bool is_settled;
 	char *definition;
 	u64 id;
 };
@@ -56,6 +57,9 @@ struct probe_options {
 void probe_free(struct probe *probe);
 
 void probe_arg_free(struct probe_arg *arg);
+
+/* Adds the warning unless it is there already, as it may be from another site of the probe. */
+void probe_warn(struct warnings *warnings, struct error *warning);
 
 static inline bool probe_is_return(const struct event *event)
 {

@@ -22,6 +22,7 @@ static struct {
 	atomic_int urgency;
 	atomic_bool dump_wanted;
 	u64 raised_at;
+	void (*before_quitting)(int status);
 } state = { .fd = -1 };
 
 /* Abandoning is given a second to work, since quitting may leave half a line. */
@@ -31,8 +32,11 @@ static void raise_urgency(void)
 
 	if (state.urgency && now - state.raised_at < pause)
 		return;
-	if (state.urgency == URGENCY_ABANDON)
+	if (state.urgency == URGENCY_ABANDON) {
+		if (state.before_quitting)
+			state.before_quitting(128 + SIGINT);
 		_exit(128 + SIGINT);
+	}
 	state.raised_at = now;
 	if (++state.urgency == URGENCY_ABANDON && state.wishes.abandon)
 		state.wishes.abandon(state.wishes.context);
@@ -78,6 +82,11 @@ struct error *signals_take(const struct signal_wishes *wishes)
 	}
 	pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, &state.old_mask);
 	return NULL;
+}
+
+void signals_before_quitting(void (*call)(int status))
+{
+	state.before_quitting = call;
 }
 
 void signals_restore(void)

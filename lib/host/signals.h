@@ -46,3 +46,6 @@ void signals_clear_fd(void);
 /* Starts a thread that no signal sent to the process will interrupt. */
 struct error *signals_start_thread(pthread_t *thread, size_t stack_size, void *(*start)(void *),
 				   void *context);
+
+/* Has @call made, from the signal handler, when a last Ctrl-C is about to end the process. */
+void signals_before_quitting(void (*call)(int status));

@@ -139,8 +139,10 @@ struct error *capture_run(struct capture *capture)
 
 		u64 now = clock_now();
 
-		if (timer_is_due(&enable, now))
+		if (timer_is_due(&enable, now)) {
 			err = fds_enable(&s->fds, &s->plan, START_DELAYED);
+			probe_misses_enable(&s->probes);
+		}
 		if (timer_is_due(&end, now) || capture->stopping)
 			break;
 		if (timer_is_due(&counts, now))
@@ -152,6 +154,7 @@ struct error *capture_run(struct capture *capture)
 		print_thread_help(capture->printing);
 		pacer_turn(&capture->pacer, now, size);
 	}
+	probe_misses_disable(&s->probes);
 	fds_disable(&s->fds);
 	drain_finish(drain);
 	return err;

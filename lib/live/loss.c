@@ -125,6 +125,8 @@ void loss_settle(const struct session *s, struct pipeline *pipeline, u64 time)
 
 	plan_for_each(p, &s->plan)
 		uncounted |= settle_source(s, p, pipeline);
+	probe_misses_settle(&s->probes, &s->plan, &pipeline->catalog, &pipeline->ledger,
+			    &pipeline->warnings);
 	pipeline_add_unreported_loss(pipeline, time);
 	if (!uncounted)
 		return;

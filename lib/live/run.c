@@ -136,6 +136,7 @@ static struct error *start(struct run *run)
 	capture_prepare(&run->capture);
 	describe_start(run, opened_at);
 	err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
+	probe_misses_enable(&s->probes);
 	return err ? err : release_command(s, loads);
 }
 

@@ -147,7 +147,7 @@ struct error *session_replace(struct session *s, size_t index, struct error *rea
 		warnings_put(&s->warnings, error_context(reason, "skipped"));
 	}
 	copies_drop(&s->copies, index);
-	return make_plan(s);
+	return probe_set_define(&s->probes, &s->copies, &s->warnings) ?: make_plan(s);
 }
 
 static struct filter_facts filter_facts(const struct session *s)
@@ -159,8 +159,10 @@ static struct error *open_phase(struct session *s, bool after_exec, struct plann
 {
 	AUTO(warnings_free) struct warnings warnings = { 0 };
 	struct opening opening = { after_exec, &s->fds, filter_facts(s), &warnings };
-	struct error *err = open_events(&s->plan, &opening);
+	struct error *err = after_exec ? NULL : probe_set_prepare(&s->probes, &s->plan);
 
+	if (!err)
+		err = open_events(&s->plan, &opening);
 	*replace = opening.replace;
 	while (!err && warnings.first)
 		warnings_put(&s->warnings, warnings_take(&warnings));
@@ -212,11 +214,14 @@ struct error *session_vet(struct session *s)
 
 struct error *session_open(struct session *s)
 {
-	struct error *err = session_plan(s);
+	struct error *err =
+		probe_set_define(&s->probes, &s->copies, &s->warnings) ?: session_plan(s);
 	struct planned *replace = NULL;
 
 	while (!err && (err = open_phase(s, false, &replace)) && replace)
 		err = session_replace(s, replace - s->plan.events, err);
+	if (!err)
+		probe_set_watch(&s->probes, &s->plan, &s->warnings);
 	if (!err)
 		counts_lint_per(&s->plan, s->options->per, &s->warnings);
 	if (!err)
@@ -242,6 +247,8 @@ struct error *session_open_after_exec(struct session *s, bool loaded)
 	struct error *err = loaded ? place_variables(s, true, true) : NULL;
 	struct planned *replace;
 
+	if (!err && loaded)
+		probe_semaphores_raise(&s->plan, s->command.pid, &s->warnings);
 	return err ? err : open_phase(s, true, &replace);
 }
 
@@ -266,6 +273,7 @@ void session_free(struct session *s)
 	numbers_free(&s->own_tids);
 	plan_free(&s->plan);
 	copies_free(&s->copies);
+	probe_set_free(&s->probes);
 	setrlimit(RLIMIT_NOFILE, &s->old_fd_limit);
 	numbers_free(&s->online);
 	warnings_free(&s->warnings);

@@ -5,6 +5,7 @@
 
 #include "lib/live/command.h"
 #include "lib/live/monitor.h"
+#include "lib/live/probe_set.h"
 #include "lib/live/rings.h"
 #include "lib/plan/copies.h"
 #include "request.h"
@@ -13,6 +14,7 @@ struct session {
 	const struct options *options;
 	const struct request *request;
 	struct copies copies;
+	struct probe_set probes;
 	struct command command;
 	struct numbers online;
 	struct limits limits;

@@ -80,6 +80,8 @@ static struct completion completion_of(const struct builder *b)
 		.sources = &b->request->sources,
 		.targets = &b->request->targets,
 		.exact = options->exact,
+		.names = options->names,
+		.live_formats = !options->tracefs,
 		.frequency = options->frequency,
 		.period = options->period,
 		.call_graph = options->call_graph,
@@ -143,6 +145,26 @@ static struct error *finish_event(struct builder *b, const struct entry *entry, 
 	return in_entry(entry, entry->attr ? "attr" : "event", err);
 }
 
+static struct error *resolve_name(const struct builder *b, const struct entry *entry,
+				  const char *name, struct events *events)
+{
+	const struct options *options = b->options;
+	struct name_sources sources = b->request->sources;
+
+	sources.probes = (struct probe_options){
+		.target = entry->target,
+		.program = options->command.count ? options->command.items[0] : NULL,
+		.args = entry->args,
+		.exact = options->exact,
+		.follow = options->inherit || options->mode != MODE_REQUEST,
+		.warnings = b->warnings,
+	};
+
+	struct error *err = event_name_resolve(name, &sources, events);
+
+	return err && err->where ? err : in_entry(entry, "event", err);
+}
+
 static struct error *resolve_entry(struct builder *b, const struct entry *entry,
 				   struct events *events)
 {
@@ -153,9 +175,13 @@ static struct error *resolve_entry(struct builder *b, const struct entry *entry,
 
 	if (glob > GLOBS_MAX)
 		return too_many("globs", GLOBS_MAX);
+	if (entry->args && (!name || !event_name_is_probe(name) || !strncmp(name, "mem:", 4)))
+		return error_in_key(
+			error_hint(error_new(ERROR_REQUEST, "only a named probe takes \"args\""),
+				   "give \"event\" a name such as uprobe:FILE:FUNCTION"),
+			"args");
 	if (name)
-		err = in_entry(entry, "event",
-			       event_name_resolve(name, &b->request->sources, events));
+		err = resolve_name(b, entry, name, events);
 	else
 		events_add(events);
 	for (size_t i = 0; !err && i < events->count; i++) {

@@ -31,6 +31,13 @@ static struct error *parse_enable(const json_t *value, void *field)
 	return err;
 }
 
+static struct error *parse_args(const json_t *value, void *field)
+{
+	return json_is_object(value)
+		       ? key_any(value, field)
+		       : json_expected(value, "an object of names and values to fetch");
+}
+
 #define AT(member) offsetof(struct entry, member)
 #define TEXT(member) parse_text, AT(member), "'type': 'string'"
 
@@ -38,6 +45,9 @@ const struct key event_keys[] = {
 	{ "event", TEXT(name), "A perf-style name, which brings defaults." },
 	{ "attr", key_any, AT(attr), SCHEMA_REF("attr"),
 	  "The fields of perf_event_attr; they override those defaults." },
+	{ "args", parse_args, AT(args),
+	  "'type': 'object', 'additionalProperties': {'type': 'string'}",
+	  "A probe's arguments by name, such as {\"fd\": \"$arg1:s32\"}." },
 	{ "name", TEXT(label), "The event's label in the output." },
 	{ "filter", TEXT(filter), "A kernel filter; $PID is the command's pid." },
 	{ "group", TEXT(group), "A label; the first event with it leads the group." },

@@ -9,7 +9,7 @@ struct entry {
 	const json_t *object; /* null for a name or a bare attr */
 	const char *name, *label, *filter, *group;
 	const char *group_modifiers; /* what follows the braces of its group in -e */
-	const json_t *attr, *fallback;
+	const json_t *attr, *args, *fallback;
 	bool stays_disabled;
 	struct target own_target; /* from its own pid, tid, cgroup and cpu */
 

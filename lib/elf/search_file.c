@@ -1,0 +1,213 @@
+/* Finding a program or a library by its name, as a shell or the dynamic loader would. */
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/file.h"
+#include "lib/elf/search.h"
+#include "lib/host/procfs.h"
+#include "lib/host/workload.h"
+
+#define LOADER_CACHE "/etc/ld.so.cache"
+#define LOADER_CACHE_MAGIC "glibc-ld.so.cache1.1"
+#define LOADER_CACHE_LIMIT (64 << 20)
+#define LIBRARY_PATH "/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
+
+/* From Linux 5.6, and the same on all common architectures. */
+#define NR_OPENAT2 437
+#define RESOLVE_IN_ROOT 0x10
+
+static void add_directories(struct strings *paths, const char *directories, const char *name)
+{
+	AUTO_FREE char *copy = mem_strdup(directories ? directories : "");
+
+	for (char *rest = copy, *directory; (directory = strsep(&rest, ":"));)
+		if (*directory)
+			strings_add(paths, mem_printf("%s/%s", directory, name));
+}
+
+bool search_answers_to(const char *library, const char *name)
+{
+	size_t length = strlen(name);
+
+	return !strncmp(library, name, length) && (!library[length] || library[length] == '.') &&
+	       (strstr(name, ".so") || !strncmp(library + length, ".so", 3));
+}
+
+/* The cache is a 48-byte header, 24-byte entries, and strings placed from the header's start. */
+static void add_cached(struct strings *paths, const char *name)
+{
+	AUTO_FREE char *file = NULL;
+	size_t size = 0;
+
+	error_free(file_read(AT_FDCWD, LOADER_CACHE, LOADER_CACHE_LIMIT, &file, &size));
+
+	const char *cache =
+		file ? memmem(file, size, LOADER_CACHE_MAGIC, strlen(LOADER_CACHE_MAGIC)) : NULL;
+
+	if (!cache)
+		return;
+	size -= cache - file;
+
+	struct cursor c = cursor_over((struct bytes){ (const u8 *)cache, size });
+
+	cursor_bytes(&c, strlen(LOADER_CACHE_MAGIC));
+
+	u32 count = cursor_u32(&c);
+
+	cursor_bytes(&c, 24);
+	for (struct bytes entry; count-- && (entry = cursor_bytes(&c, 24)).size;) {
+		u32 library = load_u32(entry.data + 4), path = load_u32(entry.data + 8);
+
+		if (library < size && path < size && search_answers_to(cache + library, name))
+			strings_add(paths, mem_strdup(cache + path));
+	}
+}
+
+void search_dynamic(const struct binary *binary, s64 tag, struct strings *texts)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(binary_section(binary, ".dynamic", &header), NULL);
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		const char *text = entry.d_tag == tag ? elf_strptr(binary->elf, header.sh_link,
+								   entry.d_un.d_val)
+						      : NULL;
+
+		if (text)
+			strings_add(texts, mem_strdup(text));
+	}
+}
+
+/* Adds the directories that @program names in its entries with @tag. Returns whether it has any. */
+static bool add_run_path(struct strings *paths, const struct binary *program, s64 tag,
+			 const char *name)
+{
+	AUTO_STRINGS struct strings lists = { 0 }, found = { 0 };
+
+	if (program)
+		search_dynamic(program, tag, &lists);
+	for (size_t i = 0; paths && i < lists.count; i++)
+		add_directories(&found, lists.items[i], name);
+	for (size_t i = 0; i < found.count; i++) {
+		const char *path = found.items[i], *slash = strrchr(program->path, '/');
+		bool is_relative =
+			!strncmp(path, "$ORIGIN/", 8) || !strncmp(path, "${ORIGIN}/", 10);
+
+		strings_add(paths, is_relative && slash
+					   ? mem_printf("%.*s%s", (int)(slash - program->path),
+							program->path, strchr(path, '/'))
+					   : mem_strdup(path));
+	}
+	return lists.count;
+}
+
+/* The first library of this name and the program's word size, in the order of the loader. */
+static char *find_library(const char *name, const char *program_name)
+{
+	AUTO_STRINGS struct strings paths = { 0 };
+	AUTO_BINARY struct binary *program = NULL;
+	AUTO_FREE char *found = program_name ? workload_find_program(program_name) : NULL;
+
+	if (found)
+		error_free(search_file(found, &program));
+
+	bool is_wide = program ? gelf_getclass(program->elf) == ELFCLASS64 : sizeof(long) == 8;
+
+	if (!add_run_path(NULL, program, DT_RUNPATH, name))
+		add_run_path(&paths, program, DT_RPATH, name);
+	add_directories(&paths, getenv("LD_LIBRARY_PATH"), name);
+	add_run_path(&paths, program, DT_RUNPATH, name);
+	add_cached(&paths, name);
+	add_directories(&paths, LIBRARY_PATH, name);
+	for (size_t i = 0; i < paths.count; i++) {
+		AUTO_BINARY struct binary *binary = NULL;
+
+		error_free(binary_open(paths.items[i], -1, &binary));
+		if (binary && (gelf_getclass(binary->elf) == ELFCLASS64) == is_wide)
+			return mem_strdup(paths.items[i]);
+	}
+	return NULL;
+}
+
+static bool is_file(const char *path, const struct stat *file)
+{
+	struct stat other;
+
+	return path && !stat(path, &other) && other.st_dev == file->st_dev &&
+	       other.st_ino == file->st_ino;
+}
+
+/*
+ * Under /proc/PID/root, a link to an absolute path means one in that root, but an ordinary
+ * lookup would start again from ours. Returns the path without such links, or null.
+ */
+static char *resolve_in_root(const char *path)
+{
+	int length = 0;
+
+	if (sscanf(path, PROCFS "/%*[0-9]/root%n", &length) || !length || path[length] != '/')
+		return NULL;
+
+	AUTO_FREE char *prefix = mem_strndup(path, length);
+	AUTO_CLOSE int root = open(prefix, O_PATH | O_CLOEXEC);
+	const u64 how[] = { O_PATH | O_CLOEXEC, 0, RESOLVE_IN_ROOT };
+	AUTO_CLOSE int fd = (int)syscall(NR_OPENAT2, root, path + length, how, sizeof(how));
+	AUTO_FREE char *link = mem_printf(PROCFS "/self/fd/%d", fd);
+	char inside[PATH_MAX] = "";
+	struct stat file;
+
+	if (fd < 0 || fstat(fd, &file) || readlink(link, inside, sizeof(inside) - 1) < 0)
+		return NULL;
+
+	/* The link shows a path from our root if there is one, as there is into a chroot. */
+	return is_file(inside, &file) ? mem_strdup(inside) : mem_printf("%s%s", prefix, inside);
+}
+
+/*
+ * realpath() reads the links of procfs as text, so for a process in another mount namespace it
+ * gives our own file of the same name. Its answer counts only if it is the same file.
+ */
+static char *absolute_path(const char *given)
+{
+	AUTO_FREE char *rooted = resolve_in_root(given);
+	const char *path = rooted ? rooted : given;
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	struct stat file;
+
+	if (stat(path, &file))
+		return mem_strdup(path);
+	if (is_file(real, &file))
+		return TAKE(real);
+	return *path == '/' || !here ? mem_strdup(path) : mem_printf("%s/%s", here, path);
+}
+
+struct error *search_file_for(const char *name, const char *program, struct binary **binary)
+{
+	AUTO_FREE char *found = strchr(name, '/') ? mem_strdup(name) : workload_find_program(name);
+
+	if (!found)
+		found = find_library(name, program);
+	if (!found)
+		return error_hint(search_failed(error_new(
+					  ERROR_REQUEST,
+					  "there is no program or library called \"%s\"", name)),
+				  "give its path, such as ./%s", name);
+
+	AUTO_FREE char *path = absolute_path(found);
+	struct error *err = binary_open(path, -1, binary);
+
+	if (err && !err->code)
+		error_hint(err,
+			   "name a compiled program or library; for a script, its interpreter");
+	return err;
+}
+
+struct error *search_file(const char *name, struct binary **binary)
+{
+	return search_file_for(name, NULL, binary);
+}

@@ -1,0 +1,251 @@
+/*
+ * Hits that the kernel passes over before they reach any ring.
+ *
+ * It counts those of a kprobe. It does not count the returns that a uretprobe
+ * misses when more than 64 are pending in one thread, so the function's calls
+ * are counted beside it, by a uprobe of perf2json's own, and the two compared.
+ */
+#include <errno.h>
+
+#include "lib/event/probe_definition.h"
+#include "lib/host/perf_call.h"
+#include "lib/host/procfs.h"
+#include "lib/live/probe_set.h"
+
+#define URETPROBE_DEPTH 64
+
+/* For one uretprobe, or for all the matches of one glob. */
+struct call_counter {
+	const struct planned *first;
+	struct trace_format *format; /* of the tracepoint that counts the calls */
+	struct numbers members;	     /* indexes in the plan */
+	struct numbers calls;	     /* fds */
+	struct numbers returns;	     /* fds, if a filter keeps the members from counting them all */
+	u64 pending;		     /* how many calls may still have been running at the end */
+};
+
+static bool is_watched(const struct planned *p)
+{
+	const struct event *event = p->event;
+
+	return event->spec && event->probe == PROBE_USER && probe_is_return(event) && !p->skipped &&
+	       !event->stays_disabled && !p->leader->event->stays_disabled &&
+	       (!event->filter || event->spec->definition);
+}
+
+/* Opens counters of the tracepoint @id wherever @p is open. Returns 0 or the errno. */
+static int open_counters(const struct planned *p, u64 id, struct numbers *fds)
+{
+	const u64 kept =
+		ATTR_INHERIT | ATTR_INHERIT_THREAD | ATTR_REMOVE_ON_EXEC | ATTR_EXCLUDE_USER;
+	struct perf_call call = perf_dummy_call();
+
+	call.attr.type = PERF_TYPE_TRACEPOINT;
+	call.attr.config = id;
+	call.attr.flags |= (p->attr.flags & kept) | (p->leader->attr.flags & ATTR_ENABLE_ON_EXEC);
+	call.is_cgroup = p->event->target->kind == TARGET_CGROUP;
+	plan_for_each_slot(slot, p) {
+		if (p->per_cpu && slot > p->slots && slot->subject == slot[-1].subject)
+			continue;
+		call.pid = slot->subject;
+		call.cpu = p->per_cpu ? -1 : slot->cpu;
+
+		int fd = perf_open(&call);
+
+		if (fd >= 0)
+			numbers_add(fds, fd);
+		else if (fd != -ESRCH)
+			return -fd;
+	}
+	return 0;
+}
+
+/* A function with two names is in a glob twice, but the kernel takes it once. */
+static struct error *add_member(struct probe_set *set, struct call_counter *counter,
+				const struct plan *plan, const struct planned *p)
+{
+	struct event entry = *p->event;
+	AUTO_FREE char *definition = NULL;
+
+	entry.attr.config &= ~1ULL;
+	entry.spec = &(struct probe){ 0 };
+
+	AUTO_ERROR struct error *err =
+		probe_table_open(&set->table, PROBE_USER)
+			?: probe_table_define(&set->table, &entry, &definition, &counter->format);
+
+	if (!err)
+		numbers_add(&counter->members, (int)(p - plan->events));
+	return err && err->code == EEXIST ? NULL : TAKE(err);
+}
+
+static struct error *open_counter(struct call_counter *counter, const struct plan *plan)
+{
+	int code = open_counters(counter->first, counter->format->id, &counter->calls);
+
+	for (size_t i = 0; !code && counter->first->event->filter && i < counter->members.count;
+	     i++) {
+		const struct planned *p = &plan->events[counter->members.items[i]];
+
+		code = open_counters(p, p->event->spec->id, &counter->returns);
+	}
+	return code ? error_errno(ERROR_SYSTEM, code, "cannot count the function's calls") : NULL;
+}
+
+static void close_all(struct numbers *fds)
+{
+	for (size_t i = 0; i < fds->count; i++)
+		close(fds->items[i]);
+	numbers_free(fds);
+}
+
+void probe_misses_watch(struct probe_set *set, const struct plan *plan, struct warnings *warnings)
+{
+	struct call_counter *counter = NULL;
+	struct error *err = NULL;
+
+	plan_for_each(p, plan) {
+		if (err || !is_watched(p))
+			continue;
+		if (!counter || !p->event->glob || p->event->glob != counter->first->event->glob) {
+			counter = MEM_PUSH(set->counters, set->counter_count);
+			counter->first = p;
+		}
+		err = add_member(set, counter, plan, p);
+	}
+	for (size_t i = 0; !err && i < set->counter_count; i++)
+		err = open_counter(&set->counters[i], plan);
+	if (!err)
+		return;
+	probe_misses_free(set);
+	error_context(err, "returns that are nested more than %d deep will be missed unnoticed",
+		      URETPROBE_DEPTH);
+	warnings_put(warnings, err);
+}
+
+static void switch_all(const struct numbers *fds, unsigned long request)
+{
+	for (size_t i = 0; i < fds->count; i++)
+		ioctl(fds->items[i], request, 0);
+}
+
+/* Calls are counted for a little less time than returns, so none seems missed that was not. */
+void probe_misses_enable(const struct probe_set *set)
+{
+	for (size_t i = 0; i < set->counter_count; i++) {
+		const struct call_counter *counter = &set->counters[i];
+		const struct planned *leader = counter->first->leader;
+
+		if (leader->start != START_NEVER || leader->attr.flags & ATTR_ENABLE_ON_EXEC)
+			continue;
+		switch_all(&counter->returns, PERF_IOC_ENABLE);
+		switch_all(&counter->calls, PERF_IOC_ENABLE);
+	}
+}
+
+void probe_misses_disable(const struct probe_set *set)
+{
+	for (size_t i = 0; i < set->counter_count; i++) {
+		struct call_counter *counter = &set->counters[i];
+		const struct target *target = counter->first->event->target;
+
+		switch_all(&counter->calls, PERF_IOC_DISABLE);
+		counter->pending = target_is_task(target) ? 0 : URETPROBE_DEPTH;
+		for (size_t n = 0; target_is_task(target) && n < target->subjects.count; n++)
+			counter->pending += procfs_alive(PROCFS, target->subjects.items[n]);
+	}
+}
+
+static u64 read_all(const struct numbers *fds)
+{
+	u64 sum = 0, value;
+
+	for (size_t i = 0; i < fds->count; i++)
+		if (read(fds->items[i], &value, sizeof(value)) == sizeof(value))
+			sum += value;
+	return sum;
+}
+
+static void compare_calls(const struct call_counter *counter, const struct catalog *catalog,
+			  struct warnings *warnings)
+{
+	u64 calls = read_all(&counter->calls), returns = read_all(&counter->returns);
+
+	for (size_t i = 0; !counter->first->event->filter && i < counter->members.count; i++) {
+		const struct source *source = catalog->sources[counter->members.items[i]];
+
+		if (!source->counted)
+			return;
+		returns += source->count;
+	}
+	if (calls <= URETPROBE_DEPTH || calls <= returns + counter->pending)
+		return;
+
+	struct error *warning = warnings_add(
+		warnings,
+		"%llu of %llu calls%s have no return: the kernel misses those that are nested more "
+		"than %d deep, and others may still be running, or have left by exit, exec or "
+		"longjmp",
+		calls - returns, calls, counter->members.count > 1 ? " in its glob" : "",
+		URETPROBE_DEPTH);
+
+	error_hint(event_blame(counter->first->event, warning),
+		   "for deep recursion, put a uprobe: on each of the function's ret instructions");
+}
+
+/* The kernel's figure is for all tasks, so it is a loss only of an event that wants every hit. */
+static void report_kprobe(const struct planned *p, u64 missed, const struct source *source,
+			  struct ledger *ledger, struct warnings *warnings)
+{
+	const struct event *event = p->event;
+	bool is_exact = event->target->kind == TARGET_ALL && !event->target->cpus.count &&
+			!event->filter && p->attr.sample_period == 1 &&
+			!(p->attr.flags & ATTR_FREQ);
+
+	if (is_exact)
+		ledger_add_source_total(ledger, source, missed, true);
+	else
+		ledger_mark_uncounted(ledger);
+	error_hint(
+		event_blame(event,
+			    warnings_add(warnings, "the kernel missed %llu hits of the probe%s",
+					 missed, is_exact ? "" : ", counted over all tasks")),
+		"%s",
+		probe_is_return(event)
+			? "a kretprobe follows 4096 calls at once; probe a function that fewer "
+			  "tasks wait in"
+			: "a kprobe cannot fire while one is being handled; probe a function that "
+			  "interrupts and the tracer do not call");
+}
+
+void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
+			 const struct catalog *catalog, struct ledger *ledger,
+			 struct warnings *warnings)
+{
+	for (size_t i = 0; i < set->counter_count; i++)
+		compare_calls(&set->counters[i], catalog, warnings);
+	plan_for_each(p, plan) {
+		const struct event *event = p->event;
+
+		if (event->probe != PROBE_KERNEL || !event->spec || !event->spec->definition)
+			continue;
+
+		u64 missed = probe_table_missed(&set->table, probe_set_format(event));
+
+		if (missed)
+			report_kprobe(p, missed, catalog->sources[p - plan->events], ledger,
+				      warnings);
+	}
+}
+
+void probe_misses_free(struct probe_set *set)
+{
+	for (size_t i = 0; i < set->counter_count; i++) {
+		close_all(&set->counters[i].calls);
+		close_all(&set->counters[i].returns);
+		numbers_free(&set->counters[i].members);
+		trace_format_free(set->counters[i].format);
+	}
+	free(TAKE(set->counters));
+	set->counter_count = 0;
+}

@@ -1,0 +1,277 @@
+#include "lib/live/probe_set.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "lib/event/probe_definition.h"
+#include "lib/host/perf_call.h"
+
+/* The kernel's own errno for an instruction that it cannot probe. */
+#define ENOTSUPP 524
+
+/* What a run's copy of an event points at, once it is defined or left to the PMU. */
+struct defined_probe {
+	struct probe spec; /* it borrows the request's arguments */
+	struct trace_format *kernels, *format;
+};
+
+const struct trace_format *probe_set_format(const struct event *event)
+{
+	return ((const struct defined_probe *)event->spec)->kernels;
+}
+
+static struct defined_probe *take_over(struct probe_set *set, struct event *event)
+{
+	struct defined_probe *defined = mem_alloc(sizeof(*defined));
+
+	defined->spec = *event->spec;
+	defined->spec.is_settled = true;
+	event->spec = &defined->spec;
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers. */
+	return *MEM_PUSH(set->items, set->count) = defined;
+}
+
+static struct error *define(struct probe_set *set, struct event *event)
+{
+	struct defined_probe *defined = take_over(set, event);
+	struct error *err = probe_table_define(&set->table, event, &defined->spec.definition,
+					       &defined->kernels);
+
+	if (err)
+		return err;
+	defined->spec.id = defined->kernels->id;
+	if (event->format)
+		err = probe_format(event->spec, probe_is_return(event), defined->kernels,
+				   &defined->format);
+	if (defined->format)
+		event->format = defined->format;
+	return err;
+}
+
+/* If the PMU is closed to this user too, its refusal is the only thing worth saying. */
+static bool pmu_is_open(const struct event *event)
+{
+	struct perf_call call = perf_dummy_call();
+
+	call.attr.type = event->attr.type;
+
+	int code = perf_try(&call);
+
+	return code != EACCES && code != EPERM;
+}
+
+static void warn_of_pmu(const struct event *event, const struct error *reason,
+			struct warnings *warnings)
+{
+	AUTO_STRINGS struct strings losses = { 0 };
+
+	if (event->attr.flags & ATTR_INHERIT && target_is_task(event->target))
+		strings_add(&losses, mem_strdup("follow no new threads or children"));
+	if (event->spec->arg_count)
+		strings_add(&losses, mem_strdup("have no arguments in raw"));
+	if (event->probe == PROBE_KERNEL && probe_is_return(event))
+		strings_add(&losses, mem_strdup("miss returns, uncounted, when more than about 10 "
+						"calls overlap"));
+
+	AUTO_FREE char *list = strings_join(&losses, ", and ");
+	struct error *warning = error_new(ERROR_NONE, "%s, so probes %s", reason->message, list);
+
+	if (reason->hint)
+		error_hint(warning, "%s", reason->hint);
+	probe_warn(warnings, event_blame(event, warning));
+}
+
+/* Takes @reason, which says why tracefs is out of reach. */
+static struct error *leave_to_pmu(struct probe_set *set, const struct events *events,
+				  struct event *event, struct error *reason,
+				  struct warnings *warnings)
+{
+	if (event->spec->needs_args)
+		return error_context(reason, "a probe with arguments must be defined in tracefs");
+	if (event->written.flags & event->attr.flags & ATTR_INHERIT &&
+	    target_is_task(event->target))
+		return error_field(
+			error_context(reason, "a probe with inherit must be defined in tracefs"),
+			"inherit");
+	if (pmu_is_open(event))
+		warn_of_pmu(event, reason, warnings);
+	error_free(reason);
+	take_over(set, event)->spec.arg_count = 0;
+	event->format = NULL;
+	event->attr.sample_type &= event->written.sample_type ? ~0ULL : ~(u64)PERF_SAMPLE_RAW;
+
+	/* The members of a group must agree on inherit. */
+	for (size_t i = 0; i < events->count; i++) {
+		struct event *other = events->items[i];
+
+		if (other == event || (event->group && other->group && other->inherits_by_default &&
+				       !strcmp(event->group, other->group)))
+			other->attr.flags &= ~ATTR_INHERIT;
+	}
+	return NULL;
+}
+
+/* Once is enough for a process, and most runs would otherwise never look at tracefs. */
+static void remove_orphans(void)
+{
+	static atomic_flag done = ATOMIC_FLAG_INIT;
+	AUTO_STRINGS struct strings removed = { 0 };
+
+	if (!atomic_flag_test_and_set(&done))
+		probe_table_find_orphans(true, &removed);
+}
+
+struct error *probe_set_define(struct probe_set *set, struct copies *copies,
+			       struct warnings *warnings)
+{
+	remove_orphans();
+	for (size_t i = 0; i < copies->events.count;) {
+		struct event *event = copies->events.items[i];
+
+		if (!probe_wants_definition(event) || event->spec->is_settled) {
+			i++;
+			continue;
+		}
+
+		struct error *err = probe_table_open(&set->table, event->probe);
+
+		err = err ? leave_to_pmu(set, &copies->events, event, err, warnings)
+			  : define(set, event);
+		if (!err)
+			continue;
+		if (!event->fallback ||
+		    (err->code != ENOENT && error_stage_of(err) != STAGE_TRACEFS))
+			return event_blame(event, err);
+		error_hint(event_blame(event, warnings_add(warnings, "%s; using the fallback %s",
+							   err->message, event->fallback->name)),
+			   "remove \"fallback\" to make this an error");
+		error_free(err);
+		copies_drop(copies, i);
+	}
+	return NULL;
+}
+
+/* Returns 0 or the errno. */
+static int add_guard(struct probe_set *set, const struct perf_call *call)
+{
+	int fd = perf_open(call);
+
+	if (fd >= 0)
+		numbers_add(&set->guards, fd);
+	return fd < 0 ? -fd : 0;
+}
+
+/*
+ * When the scheduler goes from one task to another with the same inherited events, it swaps
+ * their events to save time. But the kernel picks the processes that get a uprobe's breakpoint by
+ * the task that each event was made for, so after a swap one task's exit can take the breakpoint
+ * from another. An inherited event with SAMPLE_READ forbids the swap, from Linux 6.12.
+ */
+static int forbid_swaps(struct probe_set *set, const struct target *target)
+{
+	struct perf_call call = perf_dummy_call();
+
+	call.attr.flags |= ATTR_INHERIT;
+	call.attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	for (size_t i = 0; i < target->subjects.count; i++) {
+		call.pid = target->subjects.items[i];
+
+		int code = add_guard(set, &call);
+
+		if (code && code != ESRCH)
+			return code;
+	}
+	return 0;
+}
+
+/* On older kernels, an event on a whole CPU gets every process the breakpoint, even if disabled. */
+static int break_everywhere(struct probe_set *set, const struct event *event)
+{
+	struct perf_call call = perf_dummy_call();
+
+	probe_redirect(event, &call.attr);
+	call.pid = -1;
+	call.cpu = sched_getcpu();
+	return add_guard(set, &call);
+}
+
+static void close_guards(struct probe_set *set)
+{
+	for (size_t i = 0; i < set->guards.count; i++)
+		close(set->guards.items[i]);
+	numbers_free(&set->guards);
+}
+
+static struct error *guard_inherited(struct probe_set *set, const struct plan *plan)
+{
+	const struct target *guarded = NULL;
+
+	close_guards(set);
+	plan_for_each(p, plan) {
+		const struct event *event = p->event;
+
+		if (event->probe != PROBE_USER || !event->spec || !event->spec->definition ||
+		    !(p->attr.flags & ATTR_INHERIT) || !target_is_task(event->target) ||
+		    event->target == guarded)
+			continue;
+
+		int code = forbid_swaps(set, event->target);
+
+		guarded = code ? NULL : event->target;
+		if (code == EINVAL)
+			code = break_everywhere(set, event);
+
+		/* The probe's own open is about to meet these too, and has more to say of them. */
+		if (code && code != ENOTSUPP && code != ENOEXEC)
+			return event_blame(
+				event,
+				error_stage(error_errno(ERROR_SYSTEM, code,
+							"cannot open the event that keeps an "
+							"inherited uprobe from losing hits"),
+					    STAGE_OPEN));
+	}
+	return NULL;
+}
+
+struct error *probe_set_prepare(struct probe_set *set, const struct plan *plan)
+{
+	strings_free(&set->places);
+	plan_for_each(p, plan)
+		strings_add(&set->places, probe_place(p->event) ?: mem_strdup(""));
+	return guard_inherited(set, plan);
+}
+
+void probe_set_watch(struct probe_set *set, const struct plan *plan, struct warnings *warnings)
+{
+	probe_misses_watch(set, plan, warnings);
+	probe_semaphores_lint(plan, warnings);
+}
+
+void probe_set_describe(const struct probe_set *set, const struct plan *plan,
+			const struct planned *p, struct source *source)
+{
+	size_t index = p - plan->events;
+
+	probe_redirect(p->event, &source->attr);
+	if (p->event->probe && index < set->places.count)
+		source->probe_place = set->places.items[index];
+	source->on_return = probe_is_return(p->event);
+}
+
+void probe_set_free(struct probe_set *set)
+{
+	probe_misses_free(set);
+	close_guards(set);
+	probe_table_close(&set->table);
+	for (size_t i = 0; i < set->count; i++) {
+		free(set->items[i]->spec.definition);
+		trace_format_free(set->items[i]->kernels);
+		trace_format_free(set->items[i]->format);
+		free(set->items[i]);
+	}
+	free(set->items);
+	strings_free(&set->places);
+	*set = (struct probe_set){ 0 };
+}

@@ -1,5 +1,4 @@
-/* How a pipeline is made, starts and ends, with the lines and the words on stderr that tell of it.
- */
+/* How a pipeline is made, starts and ends, and the lines and messages that tell of it. */
 #include <fcntl.h>
 #include <sys/stat.h>
 

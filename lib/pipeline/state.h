@@ -1,5 +1,4 @@
-/* The private part of a pipeline. pipeline.c moves records through it, and lifecycle.c sets it up.
- */
+/* The private part of a pipeline, which lifecycle.c sets up and pipeline.c works with. */
 #pragma once
 
 #include "decode.h"

@@ -188,8 +188,7 @@ static void cancel(struct waits *waits, s32 global)
 			open_pairs_drop(waits->open, find(waits, kind, global));
 }
 
-/* The line is the waiting thread's, at the moment that it runs, with the stack that it left with.
- */
+/* Prints a line for the waiting thread, stamped when it runs, with the stack that it left in. */
 static void complete(struct waits *waits, enum wait_kind kind, const struct thread *thread,
 		     const struct record *now)
 {

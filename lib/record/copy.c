@@ -73,9 +73,6 @@ static void keep_all(struct block *block, const struct record *rec, struct recor
 		copy->sample.callchain.data =
 			keep(block, rec->sample.callchain.data, rec->sample.callchain.size);
 	}
-	if (rec->shown & SAMPLE_COMM && rec->branch_ends)
-		copy->branch_ends = keep_frames(block, rec->branch_ends,
-						rec->sample.branches.size / BRANCH_ENTRY_SIZE * 2);
 	copy->cgroup_path = keep_text(block, rec->cgroup_path);
 	if (rec->shown & SAMPLE_NAMES)
 		copy->names = keep_names(block, rec);

@@ -128,7 +128,7 @@ static struct error *need_event(struct builder *builder, const char *name, const
 		at++;
 	json_object_set_new(entry, "event", json_string(name));
 
-	struct error *err = at < events->count ? NULL : builder_add(builder, entry, NULL);
+	struct error *err = at < events->count ? NULL : builder_add(builder, entry, "/pair");
 
 	if (err)
 		return error_context(err, "--pair needs %s", name);
@@ -142,14 +142,14 @@ static struct error *need_event(struct builder *builder, const char *name, const
  */
 struct error *pairs_add_events(struct builder *builder)
 {
-	static const char everywhere[] =
-		"{'pid': -1, 'cpu': -1, 'attr': {'sample_type': 'TID|TIME|CPU|RAW'}}";
+	static const char everywhere[] = "{'pid': -1, 'cpu': -1, 'attr': {'sample_period': 1, "
+					 "'sample_type': 'TID|TIME|CPU|RAW'}}";
 	const struct options *options = builder->options;
 	struct error *err = NULL;
 
 	if (options->pairs_runq || options->pairs_offcpu)
 		err = need_event(builder, "sched:sched_switch",
-				 "{'attr': {'context_switch': true}}", false);
+				 "{'attr': {'sample_period': 1, 'context_switch': true}}", false);
 	if (!err && options->pairs_runq)
 		err = need_event(builder, "sched:sched_wakeup", everywhere, true);
 	if (!err && options->pairs_runq)

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/event/probe_definition.h"
 #include "lib/host/limits.h"
-#include "lib/host/procfs.h"
 
 /* How many bytes of the filter a message quotes from the place of the fault on. */
 #define EXCERPT_SIZE 24
@@ -50,7 +50,7 @@ struct error *filter_find_fault(const char *text, const struct trace_format *for
 }
 
 /* The filter is sound, but has something that this kernel may lack. */
-static struct error *find_novelty(const char *text)
+static struct error *find_novelty(const char *text, const struct trace_format *format)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 	struct error *err = NULL;
@@ -58,7 +58,7 @@ static struct error *find_novelty(const char *text)
 	filter_parse(text, &filter);
 	for (const struct filter_test *test = filter.tests;
 	     !err && test && test < filter.tests + filter.count; test++) {
-		if (test->function)
+		if (test->function || (format && filter_test_names_function(test, format)))
 			err = error_hint(
 				FILTER_FAULT("the kernel has no function %s, or no .function, "
 					     "which came with Linux 6.4",
@@ -76,9 +76,15 @@ static struct error *find_novelty(const char *text)
 	return err;
 }
 
-static struct error *explain_text(const struct event *event, const char *text, const char *sent)
+static struct error *explain_text(const struct event *event, const char *text)
 {
-	const struct trace_format *format = event->format;
+	AUTO_TRACE_FORMAT struct trace_format *bare = NULL;
+
+	/* A probe without arguments has no format of its own, but it does have a few fields. */
+	if (event->probe && !event->format)
+		error_free(probe_format(&(struct probe){ 0 }, probe_is_return(event), NULL, &bare));
+
+	const struct trace_format *format = event->format ?: bare;
 
 	if (!text[strspn(text, FILTER_SPACES)])
 		return error_hint(FILTER_FAULT("the filter is empty"), "remove the key");
@@ -88,17 +94,13 @@ static struct error *explain_text(const struct event *event, const char *text, c
 				     "functions"),
 			"write ip == \"vfs_*\", with names from available_filter_functions");
 
-	struct error *err = filter_find_fault(text, format) ?: find_novelty(text);
-	AUTO_FREE char *numeric = err ? NULL : filter_translate(sent, format);
+	struct error *err = filter_find_fault(text, format) ?: find_novelty(text, format);
 
-	if (numeric)
-		return error_hint(FILTER_FAULT("the kernel knows no constants by name"), "write %s",
-				  numeric);
-	return err
-		       ?: error_hint(FILTER_FAULT("the kernel cannot parse the filter, for a "
-						  "reason that perf2json does not know"),
-				     "take out one test at a time; a probe without arguments has "
-				     "only common_pid, comm and cpu");
+	if (err)
+		return err;
+	return error_hint(FILTER_FAULT("the kernel cannot parse the filter, for a reason that "
+				       "perf2json does not know"),
+			  "take out one test at a time, to find the one that it refuses");
 }
 
 static struct error *too_long(const char *written, const char *sent, u64 page_size)
@@ -117,14 +119,13 @@ static struct error *too_long(const char *written, const char *sent, u64 page_si
 struct error *filter_explain(const struct event *event, const char *written, const char *sent,
 			     int code)
 {
-	struct limits limits;
+	const struct limits *limits = limits_of_host();
 
-	limits_read(PROCFS, &limits);
 	if (code == EACCES)
 		return error_hint(
 			FILTER_FAULT("perf_event_paranoid is %lld, and at that level this kernel "
 				     "lets only privileged users set a filter",
-				     limits.paranoid),
+				     limits->paranoid),
 			"select with jq instead; or run as root or with CAP_PERFMON");
 	if (code == EEXIST)
 		return error_hint(FILTER_FAULT("the event has a filter already, and the kernel "
@@ -141,7 +142,7 @@ struct error *filter_explain(const struct event *event, const char *written, con
 							   event->attr.type),
 					      "type"),
 				  "remove the filter, and select with jq instead");
-	if (strlen(sent) >= limits.page_size)
-		return too_long(written, sent, limits.page_size);
-	return explain_text(event, written, sent);
+	if (strlen(sent) >= limits->page_size)
+		return too_long(written, sent, limits->page_size);
+	return explain_text(event, written);
 }

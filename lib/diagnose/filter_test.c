@@ -1,5 +1,4 @@
-/* Faults in one test of a filter: a field that the event lacks, or a value that does not suit it.
- */
+/* Faults in one test of a filter: a field that the event lacks, or a value that does not suit. */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
@@ -47,20 +46,31 @@ static char *suggest_field(const struct subject *s)
 	suggest_offer(&nearest, "comm");
 	if (nearest.best && (strlen(s->name) > 3 || nearest.distance < 2))
 		return mem_printf("did you mean \"%s\"? ", nearest.best);
+	if (filter_format_is_probe(format))
+		return mem_printf("fetch it as an argument, as in '%.32s=%s:s32'; ", s->name,
+				  trace_format_field(format, "__probe_ip") ? "$arg1" : "$retval");
 	if (!strncmp(format->name, "sys_exit_", 9))
 		return mem_printf("the arguments are in syscalls:sys_enter_%s; ", format->name + 9);
 	return mem_strdup("");
 }
 
+/* A probe's tracepoint has a name that the user has never seen. The caller frees it. */
+static char *event_of(const struct subject *s)
+{
+	return filter_format_is_probe(s->format)
+		       ? mem_strdup("this probe")
+		       : mem_printf("%s:%s", s->format->system, s->format->name);
+}
+
 static struct error *unknown_field(const struct subject *s)
 {
 	AUTO_FREE char *fix = suggest_field(s);
+	AUTO_FREE char *event = event_of(s);
 
 	mem_append(&fix, "its fields are");
 	for (size_t i = 0; i < s->format->field_count; i++)
 		mem_append(&fix, " %s,", s->format->fields[i].name);
-	return error_hint(FILTER_FAULT("\"%.64s\" is not a field of %s:%s", s->name,
-				       s->format->system, s->format->name),
+	return error_hint(FILTER_FAULT("\"%.64s\" is not a field of %s", s->name, event),
 			  "%s comm and cpu", fix);
 }
 
@@ -125,11 +135,52 @@ static struct error *address_for_number(const struct subject *s)
 						: "with nothing, as it is no number or text");
 
 	if (s->field.size != 4 || strchr(host, ':') || is_network ||
-	    (s->test->op != FILTER_EQ && s->test->op != FILTER_NE))
+	    !filter_test_is_equality(s->test))
 		return error_hint(err, "pass --names and select with jq, on .sample.names.%s",
 				  s->name);
 	return error_hint(err, "write %s %s 0x%08x, which has the address's bytes in network order",
 			  s->name, s->op, load_u32(bytes));
+}
+
+/* The number that a C program has for @word, if it is an errno or a flag of open(). */
+static char *spell_as_number(const char *word)
+{
+	AUTO_CONSTANTS struct constants known = { 0 };
+	bool is_negative = *word == '-';
+
+	constants_add_errnos(&known);
+	constants_add_open_flags(&known, arch_host());
+
+	const struct constant *found = constants_find(&known, word + is_negative);
+
+	return found ? mem_printf("%s%lld", is_negative ? "-" : "", llabs((s64)found->value))
+		     : NULL;
+}
+
+static struct error *field_has_no_names(const struct subject *s, const char *word)
+{
+	enum field_kind kind = s->field.field ? s->field.field->kind : FIELD_NUMBER;
+	AUTO_FREE char *number = spell_as_number(word);
+
+	if (kind == FIELD_BOOLEAN)
+		return error_hint(FILTER_FAULT("%s is a number", s->name),
+				  "write 1 for true and 0 for false");
+	if (kind == FIELD_TEXT)
+		return error_hint(FILTER_FAULT("the kernel keeps %s as an array of bytes, which it "
+					       "cannot compare with text",
+					       s->name),
+				  "fetch it with the type :string");
+	if (kind == FIELD_ADDRESS && s->test->literal == FILTER_QUOTED &&
+	    filter_format_is_probe(s->format))
+		return error_hint(FILTER_FAULT("%s is a number or an address", s->name),
+				  "to compare the text that it points to, fetch it with the type "
+				  ":string");
+
+	struct error *err = FILTER_FAULT("%s is a number, and its values have no names", s->name);
+
+	if (number)
+		return error_hint(err, "write %s for %s", number, word);
+	return error_hint(err, "compare it with a number");
 }
 
 static struct error *unknown_word(const struct subject *s, const struct constants *names,
@@ -143,28 +194,18 @@ static struct error *unknown_word(const struct subject *s, const struct constant
 			FILTER_FAULT("%.64s is not a number that the kernel can read", word),
 			"write a whole number of up to 64 bits: decimal, hex after 0x, or octal "
 			"after 0");
-	if (!names->count && s->field.field && s->field.field->kind == FIELD_BOOLEAN)
-		return error_hint(FILTER_FAULT("%s is a number", s->name),
-				  "write 1 for true and 0 for false");
-	if (!names->count && s->field.field && s->field.field->kind == FIELD_ADDRESS &&
-	    !s->test->ustring && strcmp(s->format->system, "syscalls"))
-		return error_hint(FILTER_FAULT("%s is an address", s->name),
-				  "compare it with a number; for any address in a kernel function, "
-				  "write %s.function == %.64s",
-				  s->name, word);
 	if (!names->count)
-		return error_hint(
-			FILTER_FAULT("%s is a number, and its values have no names", s->name),
-			"compare it with a number");
+		return field_has_no_names(s, word);
 	for (size_t i = 0; i < names->count; i++) {
 		suggest_offer(&nearest, names->items[i].name);
 		if (i < NAMES_SHOWN)
 			mem_append(&some, "%s%s", i ? ", " : "", names->items[i].name);
 	}
 
+	AUTO_FREE char *event = event_of(s);
 	AUTO_FREE char *fix = mem_printf("write a number, or a name such as %s; `perf2json "
-					 "describe --text %s:%s` lists them",
-					 some, s->format->system, s->format->name);
+					 "describe --text` lists them for %s",
+					 some, event);
 
 	return suggest_hint(&nearest,
 			    FILTER_FAULT("%s has no value named \"%.64s\"", s->name, word), fix);
@@ -182,8 +223,9 @@ static struct error *not_a_number(const struct subject *s)
 	if (filter_number_parse(s->value, &value))
 		return error_hint(FILTER_FAULT("%s is a number", s->name), "write %s %s %s",
 				  s->name, s->op, s->value);
-	if (s->test->ustring || (s->field.field && strstr(s->field.field->type, "char") &&
-				 s->field.field->kind == FIELD_ADDRESS))
+	if (!filter_format_is_probe(s->format) &&
+	    (s->test->ustring || (s->field.field && strstr(s->field.field->type, "char") &&
+				  s->field.field->kind == FIELD_ADDRESS)))
 		return error_hint(
 			FILTER_FAULT(
 				"the kernel reads text only through a char *, and %s is not one",
@@ -195,8 +237,7 @@ static struct error *not_a_number(const struct subject *s)
 	return unknown_word(s, &names, unknown ?: s->value);
 }
 
-/* A system call's argument is its whole register, whose upper half may or may not repeat the sign.
- */
+/* A system call's argument is a whole register, whose upper half may not repeat the sign. */
 static struct error *negative_for_unsigned(const struct subject *s, u64 value)
 {
 	struct error *err =
@@ -205,7 +246,7 @@ static struct error *negative_for_unsigned(const struct subject *s, u64 value)
 	    low = whole & low_bits(8 * s->field.field->width);
 	bool equal = s->test->op == FILTER_EQ;
 
-	if (!equal && s->test->op != FILTER_NE)
+	if (!filter_test_is_equality(s->test))
 		return error_hint(err, "write %s & 0x%llx for any negative value", s->name,
 				  filter_field_sign_bit(&s->field));
 	if (low == whole)
@@ -224,7 +265,7 @@ static struct error *check_number(const struct subject *s)
 	if (s->test->literal == FILTER_BARE && !strcmp(s->value, "$PID"))
 		return NULL;
 	if (!filter_test_value(s->test, s->format, &value))
-		return not_a_number(s);
+		return filter_test_names_function(s->test, s->format) ? NULL : not_a_number(s);
 	if (!filter_field_is_word(&s->field))
 		return NULL;
 	if (*s->value == '-' && s->field.field && !s->field.is_signed &&
@@ -246,7 +287,7 @@ struct error *filter_explain_test(const struct filter_test *test, const struct t
 			     test->field,
 			     filter_op_text(test->op),
 			     test->value };
-	bool is_equality = test->op == FILTER_EQ || test->op == FILTER_NE;
+	bool is_equality = filter_test_is_equality(test);
 
 	if (s.field.type == FILTER_NO_FIELD)
 		return unknown_field(&s);

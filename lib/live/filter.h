@@ -1,4 +1,5 @@
-/* The filter that the kernel gets: the user's, with $PID filled in, and perf2json left out. */
+/* The filter that the kernel gets: the user's, with numbers for its words, less perf2json's calls.
+ */
 #pragma once
 
 #include "lib/plan/plan.h"
@@ -17,3 +18,9 @@ char *filter_without_comm(const char *comm);
 
 /* Sets @p->filter, which is null if the event has none. */
 struct error *filter_build(struct planned *p, const struct filter_facts *facts);
+
+/*
+ * What "added" shows of the filter, or null; the caller frees it. That is all of it if it has words
+ * or the $PID of --pid, and otherwise only the part that hides perf2json.
+ */
+char *filter_added(const struct planned *p, const struct filter_facts *facts);

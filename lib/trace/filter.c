@@ -29,6 +29,18 @@ const char *filter_op_text(enum filter_op op)
 	return op_texts[op];
 }
 
+void filter_write_test(struct buffer *out, const struct filter_test *test,
+		       const struct strings *values)
+{
+	const char *joint = test->op == FILTER_NE ? " && " : " || ";
+
+	buffer_puts(out, values->count > 1 ? "(" : "");
+	for (size_t i = 0; i < values->count; i++)
+		buffer_printf(out, "%s%.*s%s", i ? joint : "", (int)(test->value_at - test->start),
+			      test->start, values->items[i]);
+	buffer_puts(out, values->count > 1 ? ")" : "");
+}
+
 /* The first quote or parenthesis that has no partner, or null. A filter has no escapes. */
 static const char *find_unpaired(const char *text)
 {

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/base/mem.h"
 
 /* The kernel keeps this many characters of a task's name. */
@@ -71,6 +72,15 @@ void filter_free(struct filter *filter);
 #define AUTO_FILTER AUTO(filter_free)
 
 const char *filter_op_text(enum filter_op op);
+
+static inline bool filter_test_is_equality(const struct filter_test *test)
+{
+	return test->op == FILTER_EQ || test->op == FILTER_NE;
+}
+
+/* Writes @test with each of @values in turn: == then holds for any of them, and != for none. */
+void filter_write_test(struct buffer *out, const struct filter_test *test,
+		       const struct strings *values);
 
 /*
  * Whether every quote and parenthesis in @text has its partner. Only such a

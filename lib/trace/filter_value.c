@@ -6,6 +6,7 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/number.h"
+#include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 #include "lib/trace/readable.h"
 
@@ -25,10 +26,22 @@ static const struct {
 	{ "STACKTRACE", { FILTER_NUMBER } },
 };
 
-/* The kernel goes by the spelling of the type, so "unsigned char *" is a number to it. */
-static enum filter_type type_of(const char *type)
+bool filter_format_is_probe(const struct trace_format *format)
 {
-	if (strstr(type, "char") && (strchr(type, '[') || strstr(type, "_loc ")))
+	return !strncmp(format->system, PROBE_GROUP_PREFIX, strlen(PROBE_GROUP_PREFIX));
+}
+
+/*
+ * The kernel goes by the spelling of the type, so "unsigned char *" is a number to it. Of a probe's
+ * types it knows only strings and integers: the others are perf2json's.
+ */
+static enum filter_type type_of(const struct trace_format *format, const char *type)
+{
+	if (strstr(type, "char") && strstr(type, "_loc "))
+		return FILTER_TEXT;
+	if (filter_format_is_probe(format))
+		return FILTER_NUMBER;
+	if (strstr(type, "char") && strchr(type, '['))
 		return FILTER_TEXT;
 	if (strstr(type, "__data_loc") && strstr(type, "cpumask_t"))
 		return FILTER_CPU_MASK;
@@ -42,7 +55,7 @@ struct filter_field filter_field_find(const struct trace_format *format, const c
 	const struct trace_field *field = trace_format_field(format, name);
 
 	if (field)
-		return (struct filter_field){ type_of(field->type), field, field->size,
+		return (struct filter_field){ type_of(format, field->type), field, field->size,
 					      field->is_signed };
 	for (size_t i = 0; i < ARRAY_SIZE(generic_fields); i++)
 		if (!strcmp(name, generic_fields[i].name))
@@ -151,6 +164,49 @@ bool filter_test_value(const struct filter_test *test, const struct trace_format
 	return true;
 }
 
+bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format)
+{
+	const struct trace_field *field = trace_format_field(format, test->field);
+	const char *name = test->value;
+
+	if (test->function || test->ustring || !field || field->kind != FIELD_ADDRESS ||
+	    field->size != format->long_size || !filter_test_is_equality(test) ||
+	    type_of(format, field->type) != FILTER_NUMBER || test->literal == FILTER_CPUS ||
+	    isdigit((u8)*name) || !c_word_length(name) || !strcmp(name, "NULL"))
+		return false;
+
+	/* The compiler's copies of a function have names such as "lookup.isra.0". */
+	while (*(name += c_word_length(name)) == '.')
+		name++;
+
+	struct readable_plan *plan = readable_plan_new(format, arch_host());
+	bool is_named = readable_covers(plan, field);
+
+	readable_plan_free(plan);
+	return is_named && !*name;
+}
+
+/*
+ * A system call's argument is its whole register, and a program that passes a negative int may
+ * or may not repeat the sign in the upper half. Both are then tested.
+ */
+static void write_number(struct buffer *out, const struct filter_test *test,
+			 const struct filter_field *field, u64 value)
+{
+	AUTO_STRINGS struct strings forms = { 0 };
+	bool is_negative = (s64)value < 0;
+	bool is_mask = test->op == FILTER_ANY_BIT || strchr(test->value, '|');
+
+	if (is_negative && field->field->width < field->size && filter_test_is_equality(test))
+		strings_add(&forms,
+			    mem_printf("0x%llx", value & low_bits(8 * field->field->width)));
+	if (is_negative && field->is_signed)
+		strings_add(&forms, mem_printf("%lld", value));
+	else
+		strings_add(&forms, mem_printf(is_mask || is_negative ? "0x%llx" : "%llu", value));
+	filter_write_test(out, test, &forms);
+}
+
 char *filter_translate(const char *text, const struct trace_format *format)
 {
 	AUTO_FILTER struct filter filter = { 0 };
@@ -167,15 +223,18 @@ char *filter_translate(const char *text, const struct trace_format *format)
 
 		if (!filter_test_has_words(test, &field))
 			continue;
-		if (!filter_test_value(test, format, &value))
-			return NULL;
-
-		bool is_negative = field.is_signed && (s64)value < 0;
-		bool is_mask = test->op == FILTER_ANY_BIT || strchr(test->value, '|');
-
-		buffer_add(&out, done, test->value_at - done);
-		buffer_printf(&out, is_negative ? "%lld" : is_mask ? "0x%llx" : "%llu", value);
+		buffer_add(&out, done, test->start - done);
 		done = test->end;
+
+		/* The kernel takes everything up to a space as the function's name. */
+		if (filter_test_value(test, format, &value))
+			write_number(&out, test, &field, value);
+		else if (filter_test_names_function(test, format))
+			buffer_printf(&out, "%s.function %s %s%s", test->field,
+				      filter_op_text(test->op), test->value,
+				      strchr(FILTER_SPACES, *done) ? "" : " ");
+		else
+			return NULL;
 	}
 	if (done == text)
 		return NULL;

@@ -32,6 +32,9 @@ void filter_field_names(const struct trace_format *format, const struct trace_fi
 /* False for ftrace:function, whose filter selects functions and has rules of its own. */
 bool filter_format_is_usual(const struct trace_format *format);
 
+/* Whether @format is one that perf2json has made for a probe's arguments. */
+bool filter_format_is_probe(const struct trace_format *format);
+
 /* All of @text as the kernel reads a number: decimal, 0x or octal, with an optional minus. */
 bool filter_number_parse(const char *text, u64 *value);
 
@@ -48,6 +51,9 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
 /* The number that @test compares with, written either way. False if it has none. */
 bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
 		       u64 *value);
+
+/* Whether @test compares an address that --names prints as a kernel function with such a name. */
+bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format);
 
 /*
  * @text with numbers in place of the words that --names prints; the caller frees

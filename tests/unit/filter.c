@@ -18,6 +18,10 @@ static const char *const translations[][2] = {
 	{ "kind == LINK", "kind == 32" },
 	{ "on == yes || on == no", "on == 1 || on == 0" },
 	{ "name == \"O_CREAT\" && flags & O_EXCL", "name == \"O_CREAT\" && flags & 0x80" },
+	{ "!mode == ANY && mode != ANY", "!(mode == 0xffffff9c || mode == 0xffffffffffffff9c) && "
+					 "(mode != 0xffffff9c && mode != 0xffffffffffffff9c)" },
+	{ "(site==vfs_read)||site != 'a.isra.0'",
+	  "(site.function == vfs_read )||site.function != a.isra.0" },
 	{ "flags & 0100 && !( dfd\t== 0x3 )" },
 	{ "site.function == O_CREAT" },
 	{ "flags & O_CREAT && state == NOTHING" },
@@ -64,6 +68,8 @@ static const struct row refusals[] = {
 	{ "pid == 99999999999999999999", "is not a number", "64 bits" },
 	{ "pid == 0x100000000", "does not fit", "from -2147483648 to 2147483647" },
 	{ "pid == INIT", "no names", "a number" },
+	{ "pid == -ENOENT", "no names", "write -2 for -ENOENT" },
+	{ "site == NULL", "no names", "a number" },
 	{ "on == true", "no value named \"true\"", "such as no, yes" },
 	{ "flags & O_WRONLY|O_CREATE", "no value named \"O_CREATE\"", "\"O_CREAT\"?" },
 	{ "daddr == 127.0.0.1", "only with a number", "write daddr == 0x0100007f" },
@@ -119,7 +125,7 @@ static const char *const sound[] = {
 	"comm == \"perf2json-workl\" || comm ~ \"[a-z]erf2json-workl*\"",
 	"name == \"a || b) \" && daddr == 0x0100007f",
 	"cpu == 0 && cpu & CPUS{0-1} && mask & CPUS{3}",
-	"site.function == vfs_read",
+	"site.function == vfs_read || site == vfs_write",
 };
 
 static void check_row(const struct row *row, struct error *found)

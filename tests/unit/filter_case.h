@@ -21,7 +21,8 @@ static inline struct trace_format *filter_case_format(void)
 		FIELD("__data_loc u32[] list", 76, 4, 0)
 		FIELD("__data_loc cpumask_t mask", 80, 4, 0)
 		FIELD("void * site", 88, 8, 0)
-		PRINT("\"%s%s %s %s %s\", "
+		FIELD("int mode", 96, 8, 0)
+		PRINT("\"%pS %s %s%s %s %s %s\", REC->site, __print_symbolic(REC->mode, { -100, \"ANY\" }), "
 		      "REC->state & 255 ? __print_flags(REC->state & 255, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
 		      "REC->state & 256 ? \"+\" : \"\", "
 		      "__print_symbolic(REC->why, { 1, \"no room\" }, { -16, \"BUSY\" }), "

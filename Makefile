@@ -17,9 +17,20 @@ FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
-SOURCES := $(sort $(wildcard *.c cmd/*.c  lib/*/*.c))
+SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libperf2json.a
+
+JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# Commands are shown only with V=1. In their place, $(call stage,TEXT) prints a line the first time
+# that a recipe with it runs, unless make was given -s.
+ifneq ($(V),1)
+.SILENT:
+stage = $(if $(findstring s,$(firstword -$(MAKEFLAGS)))$(findstring <$1>,$(stages)),,\
+	$(info $1)$(eval stages += <$1>))
+endif
+MAKEFLAGS += --no-print-directory
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -30,15 +41,17 @@ perf2json: $(BUILD)/perf2json
 	cp -f $< $@
 
 $(BUILD)/perf2json: $(BUILD)/perf2json.o $(ARCHIVE)
+	$(call stage,Linking $@)
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
 # Everything but main(), for the program, the unit tests and the fuzz targets.
 $(ARCHIVE): $(filter-out $(BUILD)/perf2json.o,$(OBJECTS))
-	@rm -f $@
-	@$(AR) rcs $@ $^
+	rm -f $@
+	$(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
+	$(call stage,Compiling into $(BUILD))
+	mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 clean:

@@ -9,12 +9,15 @@ PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceeve
 PACKAGES_deb := dpkg-dev
 PACKAGES_bench := linux-perf
 PACKAGES_fuzz := clang libclang-rt-dev
-PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
+
 PACKAGES_test-kernels := qemu-system-x86 busybox-static cpio
 
 DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),test)
 PACKAGES = $(sort $(BUILD_PACKAGES) $(foreach goal,$(DEPS_FOR),$(PACKAGES_$(goal))))
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
+
+# apt's errors go to stderr, and so are still shown.
+APT_LOG = $(if $(filter 1,$(V)),,>/dev/null)
 
 .PHONY: deps demo
 
@@ -22,13 +25,16 @@ deps:
 	@missing=$$(for name in $(PACKAGES); do \
 		dpkg-query -Wf '$${db:Status-Status}\n' $$name 2>/dev/null | grep -qx installed || echo $$name; \
 	done); \
-	[ -z "$$missing" ] || { $(AS_ROOT) apt-get update -q && \
-		$(AS_ROOT) apt-get install -qy --no-install-recommends $$missing; }
+	[ "$$missing" ] || exit 0; \
+	echo Installing $$missing; \
+	$(AS_ROOT) apt-get update -q $(APT_LOG) && \
+		$(AS_ROOT) apt-get install -qy --no-install-recommends $$missing $(APT_LOG)
 
 # Under -j, nothing may start before the packages are there.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-demo: all
-	@mk/demo.sh
+demo:
+	$(MAKE) $(JOBS) all
+	mk/demo.sh

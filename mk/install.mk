@@ -23,7 +23,8 @@ $(call $1,$(BASH_COMPLETION_DIR),packaging/bash/perf2json,644)
 $(call $1,$(ZSH_COMPLETION_DIR),packaging/zsh/_perf2json,644)
 $(call $1,$(DATADIR)/perf2json/schemas,$(wildcard schemas/*.json),644)
 $(call $1,$(DATADIR)/perf2json/samples,$(wildcard samples/*.json samples/*.jq),644)
-$(call $1,$(DATADIR)/perf2json/samples/checks,$(wildcard samples/checks/*.json),644)
+$(foreach path,$(sort $(dir $(wildcard samples/checks/*.json samples/checks/*/*.json))),
+$(call $1,$(DATADIR)/perf2json/$(path:/=),$(wildcard $(path)*.json),644))
 $(call $1,$(DOCDIR),$(wildcard README.md LICENSE),644)
 $(call $1,$(DOCDIR)/docs,$(wildcard docs/*.md docs/*.svg docs/*.png),644)
 endef

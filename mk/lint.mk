@@ -1,0 +1,39 @@
+# `make lint` checks the layout and the style of all code, and the types of the source.
+
+PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
+
+FIND_FILES = find . \( -name build -o -name .git \) -prune -o -type f
+C_FILES = $(shell $(FIND_FILES) \( -name '*.[ch]' -o -name '*.cc' \) -print)
+PYTHON_FILES = $(shell $(FIND_FILES) -name '*.py' -print)
+SHELL_FILES = $(shell $(FIND_FILES) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) -print) \
+	$(shell grep -rlIE '^.!.*[ /](ba)?sh$$' --exclude-dir=build --exclude-dir=.git --exclude='*.md' .)
+
+# The analyzer's default of 225,000 nodes for each function takes several minutes in all.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
+
+RUFF := $(or $(shell command -v ruff),$(CONDA_ROOT)/ruff/bin/ruff)
+
+.PHONY: lint lint-layers lint-style lint-types lint-tidy format
+
+lint: lint-layers lint-style lint-types lint-tidy
+
+lint-layers:
+	mk/layers.sh $(wildcard *.[ch] cmd/*.[ch] lib/*/*.[ch])
+
+lint-style: $(RUFF)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(sort $(SHELL_FILES))
+	$(RUFF) check --quiet --no-cache $(PYTHON_FILES)
+
+lint-types:
+	for cc in gcc clang; do $$cc $(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+
+lint-tidy:
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(BASE_FLAGS) $(TIDY_FLAGS)
+
+format:
+	clang-format -i $(C_FILES)
+
+$(CONDA_ROOT)/ruff/bin/ruff:
+	$(call conda_create,ruff,ruff)

@@ -36,3 +36,11 @@ void sink_describe_labels(const struct sink *sink, struct values *out)
 	if (sink->options->variant)
 		values_json(out, "variant", sink->options->variant);
 }
+
+void sink_warn_of_tags(const struct sink *sink)
+{
+	if (sink->options->tags)
+		error_hint(warnings_add(sink->warnings, "the format %s has no place for tags",
+					format_name(sink->options->format)),
+			   "put them in the file's name instead");
+}

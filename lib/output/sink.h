@@ -40,6 +40,8 @@ struct sink_ops {
 	/* Comes before the first record. A run that fails to start has only notes. */
 	void (*begin)(struct sink *sink, const struct run_info *run);
 	void (*record)(struct sink *sink, const struct record *rec);
+	/* A record that only perf2json asked for, such as the COMM that names a thread. */
+	void (*own_record)(struct sink *sink, const struct record *rec);
 	void (*note)(struct sink *sink, const struct note *note);
 	/*
 	 * Comes when the records that are ready have been given, before they are flushed. In a live
@@ -96,3 +98,6 @@ static inline void sink_pass_record(const struct sink *outer, struct sink *inner
 
 /* Adds the members that end every line: "tags" and "variant", if the run has them. */
 void sink_describe_labels(const struct sink *sink, struct values *out);
+
+/* For a format that has no place for tags: warns if the run has any. */
+void sink_warn_of_tags(const struct sink *sink);

@@ -86,8 +86,8 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 		return next->batch->synthetic && rec->type == PERF_RECORD_READ;
 	if (!source || is_asked_for(rec, state->start.symbols.live))
 		return true;
-	if (format_has(state->options->format, FORMAT_IS_RECORDING))
-		pipeline_print_line(pipeline, rec);
+	if (state->sink->ops->own_record)
+		state->sink->ops->own_record(state->sink, rec);
 	if (state->pairs)
 		pairs_observe(state->pairs, rec);
 	return false;

@@ -100,6 +100,9 @@ static struct error *check_format(const struct options *options)
 			     "use json or text; warnings and loss go to stderr in every format");
 	if (options->append && format_has(format, FORMAT_IS_DOCUMENT))
 		return clash(options, "--append", "write each run to a file of its own");
+	if (options->variant && format_has(format, FORMAT_IS_DOCUMENT))
+		return clash(options, "a matrix",
+			     "one file holds one run; run each variant by itself, or use json");
 	if ((options->fields.count || options->by.count) && !format_has(format, FORMAT_HAS_COLUMNS))
 		return clash(options, options->fields.count ? "--fields" : "--by",
 			     "use json, csv or text");

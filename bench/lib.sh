@@ -57,3 +57,29 @@ wall_seconds() {
 peak_mib() {
 	bench-measure memory "$@"
 }
+
+# cpu_ratio OURS... --against PEER...: the ratio of their CPU times, and then the two times. They
+# are measured in turn, so that a change in the machine's speed hits both.
+cpu_ratio() {
+	local split=1 ours peer
+	while [[ ${!split} != --against ]]; do ((split++)); done
+	ours=$(cpu_seconds "${@:1:split-1}")
+	peer=$(cpu_seconds "${@:split+1}")
+	echo "$(calc "$ours / $peer" 3) $(calc "$ours" 2) $(calc "$peer" 2)"
+}
+
+# compare_cpu WHAT PEER'S_NAME DIVISOR OURS... --against PEER...: a row for the median ratio.
+compare_cpu() {
+	local ratio ours peer
+	read -r ratio ours peer < <(median cpu_ratio "${@:4}")
+	row "$1" "$ours s" "$peer s, $2" "at most $(calc "1 / $3" 2) times: $ratio" "$ratio <= 1 / $3"
+}
+
+# compare_memory WHAT COMMAND...: a row for its peak on large.data, ten times the size of perf.data.
+compare_memory() {
+	local small large
+	small=$(peak_mib "${@:2}" perf.data)
+	large=$(peak_mib "${@:2}" large.data)
+	row "$1: peak memory at ten times the records" "$large MiB" "$small MiB, at one time" \
+		"level" "$large <= 1.2 * $small + 4"
+}

@@ -1,6 +1,6 @@
 # The benchmarks of docs/performance.md. They need root, perf and jq.
 
-BENCHES ?= live scale symbols decode
+BENCHES ?= $(filter-out lib,$(basename $(notdir $(wildcard bench/*.sh))))
 
 .PHONY: bench bench-programs
 

@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# --fields, --text, --pair and --by against the perf commands that do the same, on one recording.
+RUNS=${RUNS:-3}
+# shellcheck source=bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+CALLS=500000
+
+# record FILE CALLS: an entry and an exit for each call, as perf trace wants them.
+record() {
+	perf record -q -N --no-bpf-event -m 32M -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit \
+		-o "$1" -- perf2json-workload calls "$2"
+}
+
+record perf.data $CALLS
+record large.data $((CALLS * 10))
+
+# measure OPTIONS PEER DIVISOR: decode with the OPTIONS takes at most 1/DIVISOR of the PEER's CPU.
+measure() {
+	local ours peer
+	read -ra ours <<<"perf2json decode -q $1"
+	read -ra peer <<<"$2"
+	compare_cpu "\`$1\`: CPU for $((2 * CALLS)) samples" "\`$2\`" "$3" \
+		"${ours[@]}" perf.data --against "${peer[@]}" -i perf.data
+	compare_memory "\`$1\`" "${ours[@]}"
+}
+
+measure "--fields time,pid,tid,cpu,event" "perf script -F time,pid,tid,cpu,event" 20
+measure "--fields time,pid,tid,cpu,event --format csv" "perf script -F time,pid,tid,cpu,event" 20
+measure "--text" "perf script" 4
+measure "--pair --fields event,duration" "perf trace -o /dev/null" 3
+measure "--pair --by event --weight duration" "perf trace -s -o /dev/null" 3

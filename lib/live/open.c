@@ -4,6 +4,7 @@
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/event/event_pmu.h"
+#include "lib/event/probe_definition.h"
 
 #define GROUP_ATTEMPTS 10
 
@@ -23,6 +24,8 @@ struct perf_call open_call(const struct planned *p, const struct slot *slot, int
 
 	if (slot->pmu)
 		event_pmu_apply(p->event, slot->pmu, &call.attr);
+	if (probe_redirect(p->event, &call.attr))
+		call.probe_text = NULL;
 	return call;
 }
 

@@ -6,7 +6,8 @@ load helpers
 load formats/recipes
 
 LSEEK=syscalls:sys_enter_lseek
-PATH=$READERS/duckdb/bin:$PATH:/usr/share/perl5/Devel/NYTProf
+SPEEDSCOPE=$ROOT/build/npm/node_modules/speedscope
+PATH=$CONDA_ROOT/duckdb/bin:$PATH:/usr/share/perl5/Devel/NYTProf
 
 # A thread's name of 15 bytes, with a byte that is not UTF-8, U+009B and U+202E at its end.
 HOSTILE=$'<a b;"\n\e&\xff\xc2\x9b\xe2\x80\xae'
@@ -29,12 +30,12 @@ export -f perf
 
 need_speedscope() {
 	need_program node
-	[[ -d $READERS/node_modules/speedscope ]] || skip "needs speedscope, from make readers"
+	[[ -d $SPEEDSCOPE ]] || skip "needs speedscope, from make readers"
 }
 
 # speedscope FILE: what the viewer would show, to ./shown.
 speedscope() {
-	node "$ROOT/tests/formats/speedscope.js" "$READERS/node_modules/speedscope" "$1" >shown
+	node "$ROOT/tests/formats/speedscope.js" "$SPEEDSCOPE" "$1" >shown
 }
 
 # module FILTER FILE

@@ -3,7 +3,8 @@
  * the end. It gives what the jq module's folded does, so a change here is a change there too.
  */
 #include "lib/base/utf8.h"
-#include "lib/output/sink.h"
+#include "lib/output/histogram.h"
+#include "lib/output/selector.h"
 #include "lib/output/stack_tree.h"
 #include "lib/record/frame.h"
 
@@ -11,7 +12,9 @@
 
 struct folded_sink {
 	struct sink sink;
+	struct selector *weight; /* null if samples are counted */
 	struct stack_tree stacks;
+	struct stack *root; /* named after the variant of a matrix, or null */
 	struct buffer text; /* of the name that is being made */
 
 	/* The names of recent frames, by serial, and the last thread's stack of one name. */
@@ -83,16 +86,16 @@ static struct stack *add_frame(struct folded_sink *folded, const struct stack *c
 	return stack_tree_call(&folded->stacks, caller, folded->recent[slot].name);
 }
 
-/* Null if the thread has no name. */
+/* What the frames of @rec go under: the thread's name, if it has one. */
 static struct stack *thread_of(struct folded_sink *folded, const struct record *rec)
 {
 	if (!(rec->shown & SAMPLE_COMM) || !rec->comm || !*rec->comm)
-		return NULL;
+		return folded->root;
 	if (!folded->comm || strcmp(folded->comm, rec->comm)) {
 		free(folded->comm);
 		folded->comm = mem_strdup(rec->comm);
 		add_clean(&folded->text, bytes_of(rec->comm), '_');
-		folded->thread = stack_tree_call(&folded->stacks, NULL, take_name(folded));
+		folded->thread = stack_tree_call(&folded->stacks, folded->root, take_name(folded));
 	}
 	return folded->thread;
 }
@@ -114,14 +117,20 @@ static struct stack *stack_of(struct folded_sink *folded, struct stack *thread,
 static void folded_record(struct sink *sink, const struct record *rec)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
-	u64 weight = 1;
+	static const struct value one = { VALUE_U64, .number = 1 };
 
 	if (rec->type != PERF_RECORD_SAMPLE)
 		return;
 
+	const struct value *weight = folded->weight ? selector_get(folded->weight, rec) : &one;
+
+	if (!value_is_integer(weight))
+		return;
+
 	/* A pair has the stack of its beginning, if that was sampled. */
 	struct stack *thread = thread_of(folded, rec);
-	struct stack *stack = rec->entry ? stack_of(folded, thread, rec->entry) : NULL;
+	struct stack *stack =
+		rec->shown & SAMPLE_ENTRY ? stack_of(folded, thread, rec->entry) : NULL;
 
 	if (!stack)
 		stack = stack_of(folded, thread, rec);
@@ -129,7 +138,39 @@ static void folded_record(struct sink *sink, const struct record *rec)
 		stack = stack_tree_call(&folded->stacks, thread,
 					stack_tree_name(&folded->stacks, "[unknown]"));
 	stack->is_sampled = true;
-	stack->total = (s64)(stack->total + weight);
+	stack->total += value_is_negative(weight) ? (__int128)(s64)weight->number : weight->number;
+}
+
+static struct error *folded_check(struct sink *sink, const struct run_info *run)
+{
+	struct folded_sink *folded = (struct folded_sink *)sink;
+	bool has_samples = false;
+
+	for (size_t i = 0; i < run->catalog->count; i++)
+		has_samples |= attr_samples(&run->catalog->sources[i]->attr);
+	if (!has_samples && !run->recording)
+		error_hint(warnings_add(sink->warnings,
+					"every event only counts, so there will be no stacks"),
+			   "sample one, as in -e cpu-clock -g");
+	sink_warn_of_tags(sink);
+	if (!folded->weight)
+		return NULL;
+	return error_context(selector_check(folded->weight, run, true, sink->warnings), "--weight");
+}
+
+/* The variants of a matrix share the output, and so each is a tower of its own in the graph. */
+static void folded_begin(struct sink *sink, const struct run_info *run)
+{
+	struct folded_sink *folded = (struct folded_sink *)sink;
+
+	(void)run;
+	if (!sink->options->variant)
+		return;
+
+	AUTO_FREE char *variant = json_dumps(sink->options->variant, JSON_COMPACT);
+
+	add_clean(&folded->text, bytes_of(variant), '_');
+	folded->root = stack_tree_call(&folded->stacks, NULL, take_name(folded));
 }
 
 static struct error *folded_end(struct sink *sink)
@@ -139,7 +180,11 @@ static struct error *folded_end(struct sink *sink)
 		stack_tree_list(&((struct folded_sink *)sink)->stacks, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		buffer_printf(&sink->output->w, "%s %lld\n", lines[i].names, lines[i].total);
+		struct value total = histogram_value(lines[i].total);
+
+		buffer_printf(&sink->output->w,
+			      value_is_negative(&total) ? "%s %lld\n" : "%s %llu\n", lines[i].names,
+			      total.number);
 		output_line_done(sink->output);
 		free(lines[i].names);
 	}
@@ -150,6 +195,7 @@ static void folded_free(struct sink *sink)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
 
+	selector_free(folded->weight);
 	stack_tree_free(&folded->stacks);
 	buffer_free(&folded->text);
 	free(folded->comm);
@@ -158,12 +204,17 @@ static void folded_free(struct sink *sink)
 
 struct sink *folded_sink_new(const struct sink *base)
 {
-	static const struct sink_ops ops = { .record = folded_record,
+	static const struct sink_ops ops = { .check = folded_check,
+					     .begin = folded_begin,
+					     .record = folded_record,
 					     .end = folded_end,
 					     .free = folded_free };
 	struct folded_sink *folded = mem_alloc(sizeof(*folded));
 
 	folded->sink = *base;
 	folded->sink.ops = &ops;
+	folded->weight = base->options->weight ? selector_new(base->options->weight) : NULL;
+	folded->sink.needs = SAMPLE_COMM | SAMPLE_SYMBOL | SAMPLE_FRAMES |
+			     (folded->weight ? selector_needs(folded->weight) : 0);
 	return &folded->sink;
 }

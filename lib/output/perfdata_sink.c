@@ -1,5 +1,4 @@
-/* --format perf.data: a recording, in the file form if the output can be rewritten, else the
- * pipe's. */
+/* --format perf.data: perf's file form if the output can be rewritten, and else its pipe form. */
 #include "lib/output/sink.h"
 #include "lib/perfdata/kernel.h"
 
@@ -26,6 +25,7 @@ static struct error *perfdata_check(struct sink *sink, const struct run_info *ru
 			error_new(ERROR_REQUEST,
 				  "--format perf.data is binary, and the output is a terminal"),
 			"add -o perf.data, or pipe it to perf script -i -");
+	sink_warn_of_tags(sink);
 	return output_check_fresh(output, "perf.data");
 }
 
@@ -108,10 +108,10 @@ static void perfdata_record(struct sink *sink, const struct record *rec)
 /* The records are in order already, so a second marker lets a reader print all of them at once. */
 static void perfdata_pause(struct sink *sink, u64 time)
 {
-	(void)time;
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 	struct buffer *w = &sink->output->w;
 
+	(void)time;
 	if (sink->options->unordered || data->data_size == data->marked_size)
 		return;
 	follow_header(data);
@@ -155,6 +155,7 @@ struct sink *perfdata_sink_new(const struct sink *base)
 	static const struct sink_ops ops = { .check = perfdata_check,
 					     .begin = perfdata_begin,
 					     .record = perfdata_record,
+					     .own_record = perfdata_record,
 					     .pause = perfdata_pause,
 					     .end = perfdata_end,
 					     .free = perfdata_free };
@@ -162,5 +163,6 @@ struct sink *perfdata_sink_new(const struct sink *base)
 
 	data->sink = *base;
 	data->sink.ops = &ops;
+	data->sink.needs = 0;
 	return &data->sink;
 }

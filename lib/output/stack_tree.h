@@ -17,7 +17,7 @@ struct stack {
 	const struct stack_name *name;
 	u32 number;
 	bool is_sampled; /* and not only the caller of others */
-	s64 total;
+	__int128 total;
 };
 
 /* Zeroed, it is empty. */
@@ -36,7 +36,7 @@ struct stack *stack_tree_call(struct stack_tree *stacks, const struct stack *cal
 
 struct stack_line {
 	char *names; /* the outermost first, with ';' between them */
-	s64 total;
+	__int128 total;
 };
 
 /* The sampled stacks, sorted by their names. The caller frees those, and the array. */

@@ -148,14 +148,16 @@ static void write_instant(struct trace_sink *trace, const struct record *rec)
 
 static void write_sample(struct trace_sink *trace, const struct record *rec)
 {
+	bool is_pair = rec->shown & SAMPLE_ENTRY;
+
 	if (rec->shown & SAMPLE_COMM && rec->comm && rec->sample.fields & PERF_SAMPLE_TID)
 		name_thread(trace, rec->sample.pid, rec->sample.tid, rec->comm);
-	if (!((rec->entry ?: rec)->sample.fields & PERF_SAMPLE_TIME)) {
+	if (!((is_pair ? rec->entry : rec)->sample.fields & PERF_SAMPLE_TIME)) {
 		trace->untimed++;
 		return;
 	}
 	trace_args_describe(&trace->exit, rec);
-	if (rec->entry)
+	if (is_pair)
 		write_slice(trace, rec);
 	else
 		write_instant(trace, rec);
@@ -174,11 +176,41 @@ static void write_figure(struct trace_sink *trace, const struct record *rec,
 	end_event(w);
 }
 
+static s32 id_in(const struct record *rec, const char *key)
+{
+	return (s32)value_member(rec->members, key)->number;
+}
+
+static void name_by_comm(struct trace_sink *trace, const struct record *rec)
+{
+	const struct value *comm = value_member(rec->members, "comm");
+
+	if (!comm)
+		return;
+
+	AUTO_FREE char *name = mem_strndup((const char *)comm->bytes.data, comm->bytes.size);
+
+	name_thread(trace, id_in(rec, "pid"), id_in(rec, "tid"), name);
+}
+
+/* A new thread has its parent's name until it takes another. */
+static void name_by_fork(struct trace_sink *trace, const struct record *rec)
+{
+	s32 parent = id_in(rec, "ptid");
+	size_t slot = (u32)parent % THREAD_SLOTS;
+
+	if (!trace->threads[slot].name || trace->threads[slot].tid != parent)
+		return;
+
+	AUTO_FREE char *name = mem_strdup(trace->threads[slot].name);
+
+	name_thread(trace, id_in(rec, "pid"), id_in(rec, "tid"), name);
+}
+
 static void write_other(struct trace_sink *trace, const struct record *rec)
 {
 	const struct value *lost = value_member(rec->members, "lost");
 	const struct value *count = value_member(rec->members, "value");
-	const struct value *comm = value_member(rec->members, "comm");
 
 	if (lost && (rec->type == PERF_RECORD_LOST || rec->type == PERF_RECORD_LOST_SAMPLES)) {
 		begin_event(trace, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"loss\",\"name\":\"lost\",");
@@ -186,12 +218,8 @@ static void write_other(struct trace_sink *trace, const struct record *rec)
 	} else if (count && rec->type == PERF_RECORD_READ) {
 		jsonw_string(begin_event(trace, "\"ph\":\"C\",\"name\":"), rec->event ?: "count");
 		write_figure(trace, rec, count);
-	} else if (comm && rec->type == PERF_RECORD_COMM) {
-		AUTO_FREE char *name =
-			mem_strndup((const char *)comm->bytes.data, comm->bytes.size);
-
-		name_thread(trace, (s32)value_member(rec->members, "pid")->number,
-			    (s32)value_member(rec->members, "tid")->number, name);
+	} else if (rec->type == PERF_RECORD_COMM) {
+		name_by_comm(trace, rec);
 	}
 }
 
@@ -210,6 +238,25 @@ static void trace_record(struct sink *sink, const struct record *rec)
 		output_line_done(sink->output);
 }
 
+static void trace_own_record(struct sink *sink, const struct record *rec)
+{
+	size_t before = buffer_size(&sink->output->w);
+
+	if (rec->type == PERF_RECORD_COMM)
+		name_by_comm((struct trace_sink *)sink, rec);
+	else if (rec->type == PERF_RECORD_FORK && !rec->error)
+		name_by_fork((struct trace_sink *)sink, rec);
+	if (buffer_size(&sink->output->w) > before)
+		output_line_done(sink->output);
+}
+
+/* A log that other programs have written to may take a trace, but >> is --append by another name.
+ */
+static struct error *trace_check(struct sink *sink, const struct run_info *run)
+{
+	return run->continues ? output_check_fresh(sink->output, "trace") : NULL;
+}
+
 static void trace_begin(struct sink *sink, const struct run_info *run)
 {
 	(void)run;
@@ -219,8 +266,14 @@ static void trace_begin(struct sink *sink, const struct run_info *run)
 static struct error *trace_end(struct sink *sink)
 {
 	struct trace_sink *trace = (struct trace_sink *)sink;
+	struct buffer *w = &sink->output->w;
 
-	buffer_literal(&sink->output->w, "]}\n");
+	buffer_literal(w, "],");
+	if (sink->options->tags) {
+		jsonw_key(w, "otherData");
+		jsonw_value(w, sink->options->tags);
+	}
+	jsonw_end_line(w);
 	if (trace->untimed)
 		error_hint(warnings_add(sink->warnings,
 					"%llu samples have no time, and so no place in the trace",
@@ -242,9 +295,12 @@ static void trace_free(struct sink *sink)
 
 struct sink *trace_sink_new(const struct sink *base)
 {
-	static const struct sink_ops ops = {
-		.begin = trace_begin, .record = trace_record, .end = trace_end, .free = trace_free
-	};
+	static const struct sink_ops ops = { .check = trace_check,
+					     .begin = trace_begin,
+					     .record = trace_record,
+					     .own_record = trace_own_record,
+					     .end = trace_end,
+					     .free = trace_free };
 	struct trace_sink *trace = mem_alloc(sizeof(*trace));
 
 	trace->sink = *base;

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs the code blocks of docs/formats.md themselves.
 
-READERS=$ROOT/build/readers
+CONDA_ROOT=$ROOT/build/conda
 
 # recipe HEADING: runs the first sh block under that heading, with its output in ./out.
 recipe() {

@@ -7,6 +7,6 @@ load recipes
 @test "Spark reads the tagged lines of several hosts as they are" {
 	need_root
 	trace_three_hosts
-	PATH=$READERS/spark/bin:$PATH SPARK_LOCAL_IP=127.0.0.1 HOME=$PWD recipe Spark
+	PATH=$CONDA_ROOT/spark/bin:$PATH SPARK_LOCAL_IP=127.0.0.1 HOME=$PWD recipe Spark
 	equal "$(xargs <out)" "db1 lseek EBADF 100 web1 lseek EBADF 100 web2 lseek EBADF 100"
 }

@@ -1,6 +1,7 @@
 #include "lib/live/explain.h"
 
 #include "attr_parse.h"
+#include "lib/live/filter.h"
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
 
@@ -19,12 +20,14 @@ static json_t *event_json(const struct session *s, const struct event *event,
 			  const struct planned *p)
 {
 	json_t *added = p ? attr_additions_to_json(&p->attr, &event->attr) : json_object();
+	struct filter_facts facts = { s->command.pid, &s->options->target, s->self_filter };
+	AUTO_FREE char *filter = p ? filter_added(p, &facts) : NULL;
 	s64 fds = 0;
 
 	if (p && p->per_cpu)
 		json_object_set_new(added, "per_cpu_fds", json_true());
-	if (p && p->hides_self)
-		json_object_set_new(added, "filter", json_text(s->self_filter));
+	if (filter)
+		json_object_set_new(added, "filter", json_text(filter));
 	if (p && event->pmu_count > 1)
 		json_object_set_new(added, "pmus", pmus_json(p));
 	if (event->spec && event->spec->definition)

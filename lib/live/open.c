@@ -59,7 +59,7 @@ static struct error *set_up(const struct planned *p, struct event_fd *fd)
 	if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
 		ioctl(fd->fd, PERF_IOC_DISABLE, 0);
 	if (p->filter && ioctl(fd->fd, PERF_IOC_SET_FILTER, p->filter))
-		return diagnose_filter(p->event, errno);
+		return diagnose_set_filter(p->event, p->event->filter, p->filter, errno);
 	if (ioctl(fd->fd, PERF_IOC_ID, &fd->id))
 		return error_errno(ERROR_SYSTEM, errno, "cannot get the event's id");
 	return NULL;

@@ -1,4 +1,5 @@
 /* Finding a program or a library by its name, as a shell or the dynamic loader would. */
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -13,20 +14,13 @@
 #define LOADER_CACHE "/etc/ld.so.cache"
 #define LOADER_CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define LOADER_CACHE_LIMIT (64 << 20)
-#define LIBRARY_PATH "/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib"
+
+/* Where the loaders of various distributions look by themselves, as a pattern for glob(). */
+#define SYSTEM_DIRECTORIES "{,/usr,/usr/local}/{lib/*-linux-*,lib64,lib,lib32}"
 
 /* From Linux 5.6, and the same on all common architectures. */
 #define NR_OPENAT2 437
 #define RESOLVE_IN_ROOT 0x10
-
-static void add_directories(struct strings *paths, const char *directories, const char *name)
-{
-	AUTO_FREE char *copy = mem_strdup(directories ? directories : "");
-
-	for (char *rest = copy, *directory; (directory = strsep(&rest, ":"));)
-		if (*directory)
-			strings_add(paths, mem_printf("%s/%s", directory, name));
-}
 
 bool search_answers_to(const char *library, const char *name)
 {
@@ -34,6 +28,47 @@ bool search_answers_to(const char *library, const char *name)
 
 	return !strncmp(library, name, length) && (!library[length] || library[length] == '.') &&
 	       (strstr(name, ".so") || !strncmp(library + length, ".so", 3));
+}
+
+/* Adds the file @name itself, and then those that answer to it. */
+static void add_directory(struct strings *paths, const char *directory, const char *name)
+{
+	AUTO_STRINGS struct strings files = { 0 };
+
+	strings_add(paths, mem_printf("%s/%s", directory, name));
+	error_free(file_list(AT_FDCWD, directory, &files));
+	for (size_t i = 0; i < files.count; i++)
+		if (search_answers_to(files.items[i], name))
+			strings_add(paths, mem_printf("%s/%s", directory, files.items[i]));
+}
+
+/* @list has colons between its directories. $ORIGIN in one is where @program is. */
+static void add_directories(struct strings *paths, const char *list, const struct binary *program,
+			    const char *name)
+{
+	AUTO_FREE char *copy = mem_strdup(list ? list : "");
+	const char *slash = program ? strrchr(program->path, '/') : NULL;
+
+	for (char *rest = copy, *entry; (entry = strsep(&rest, ":"));) {
+		bool is_relative = !strncmp(entry, "$ORIGIN", 7) || !strncmp(entry, "${ORIGIN}", 9);
+		AUTO_FREE char *directory =
+			is_relative && slash ? mem_printf("%.*s%s", (int)(slash - program->path),
+							  program->path, strchrnul(entry, '/'))
+					     : mem_strdup(entry);
+
+		if (*directory)
+			add_directory(paths, directory, name);
+	}
+}
+
+static void add_system_directories(struct strings *paths, const char *name)
+{
+	glob_t found = { 0 };
+
+	glob(SYSTEM_DIRECTORIES, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		add_directory(paths, found.gl_pathv[i], name);
+	globfree(&found);
 }
 
 /* The cache is a 48-byte header, 24-byte entries, and strings placed from the header's start. */
@@ -82,55 +117,59 @@ void search_dynamic(const struct binary *binary, s64 tag, struct strings *texts)
 	}
 }
 
-/* Adds the directories that @program names in its entries with @tag. Returns whether it has any. */
-static bool add_run_path(struct strings *paths, const struct binary *program, s64 tag,
-			 const char *name)
+/* Adds the files that the environment and @program, which may be null, put before the system's. */
+static void add_preferred(struct strings *paths, const struct binary *program, const char *name)
 {
-	AUTO_STRINGS struct strings lists = { 0 }, found = { 0 };
+	AUTO_STRINGS struct strings rpaths = { 0 }, runpaths = { 0 };
 
-	if (program)
-		search_dynamic(program, tag, &lists);
-	for (size_t i = 0; paths && i < lists.count; i++)
-		add_directories(&found, lists.items[i], name);
-	for (size_t i = 0; i < found.count; i++) {
-		const char *path = found.items[i], *slash = strrchr(program->path, '/');
-		bool is_relative =
-			!strncmp(path, "$ORIGIN/", 8) || !strncmp(path, "${ORIGIN}/", 10);
-
-		strings_add(paths, is_relative && slash
-					   ? mem_printf("%.*s%s", (int)(slash - program->path),
-							program->path, strchr(path, '/'))
-					   : mem_strdup(path));
+	if (program) {
+		search_dynamic(program, DT_RPATH, &rpaths);
+		search_dynamic(program, DT_RUNPATH, &runpaths);
 	}
-	return lists.count;
+	if (rpaths.count && !runpaths.count)
+		add_directories(paths, rpaths.items[0], program, name);
+	add_directories(paths, getenv("LD_LIBRARY_PATH"), program, name);
+	if (runpaths.count)
+		add_directories(paths, runpaths.items[0], program, name);
 }
 
-/* The first library of this name and the program's word size, in the order of the loader. */
-static char *find_library(const char *name, const char *program_name)
+/* The first of @paths that a program like @model could load. Takes the paths. */
+static char *first_loadable(struct strings *paths, const struct binary *model)
 {
-	AUTO_STRINGS struct strings paths = { 0 };
-	AUTO_BINARY struct binary *program = NULL;
-	AUTO_FREE char *found = program_name ? workload_find_program(program_name) : NULL;
+	char *found = NULL;
 
-	if (found)
-		error_free(search_file(found, &program));
-
-	bool is_wide = program ? gelf_getclass(program->elf) == ELFCLASS64 : sizeof(long) == 8;
-
-	if (!add_run_path(NULL, program, DT_RUNPATH, name))
-		add_run_path(&paths, program, DT_RPATH, name);
-	add_directories(&paths, getenv("LD_LIBRARY_PATH"), name);
-	add_run_path(&paths, program, DT_RUNPATH, name);
-	add_cached(&paths, name);
-	add_directories(&paths, LIBRARY_PATH, name);
-	for (size_t i = 0; i < paths.count; i++) {
+	for (size_t i = 0; !found && i < paths->count; i++) {
 		AUTO_BINARY struct binary *binary = NULL;
 
-		error_free(binary_open(paths.items[i], -1, &binary));
-		if (binary && (gelf_getclass(binary->elf) == ELFCLASS64) == is_wide)
-			return mem_strdup(paths.items[i]);
+		error_free(binary_open(paths->items[i], -1, &binary));
+		if (binary && (!model || (binary->header.e_machine == model->header.e_machine &&
+					  gelf_getclass(binary->elf) == gelf_getclass(model->elf))))
+			found = mem_strdup(paths->items[i]);
 	}
-	return NULL;
+	strings_free(paths);
+	return found;
+}
+
+/* The library of this name that the loader would give the program, or else perf2json itself. */
+static char *find_library(const char *name, const char *program_name)
+{
+	AUTO_BINARY struct binary *program = NULL, *self = NULL;
+	AUTO_FREE char *path = program_name ? workload_find_program(program_name) : NULL;
+	struct strings paths = { 0 };
+
+	if (path)
+		error_free(search_file(path, &program));
+	if (!program)
+		error_free(binary_open(PROCFS "/self/exe", -1, &self));
+	add_preferred(&paths, program, name);
+	add_cached(&paths, name);
+
+	char *found = first_loadable(&paths, program ?: self);
+
+	if (found)
+		return found;
+	add_system_directories(&paths, name);
+	return first_loadable(&paths, program ?: self);
 }
 
 static bool is_file(const char *path, const struct stat *file)

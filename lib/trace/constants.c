@@ -16,7 +16,7 @@ const struct constant *constants_find(const struct constants *list, const char *
 	return NULL;
 }
 
-static void add(struct constants *list, const char *name, u64 value)
+void constants_add(struct constants *list, const char *name, u64 value)
 {
 	AUTO_FREE char *copy = mem_strdup(name);
 	size_t length = strlen(copy);
@@ -63,7 +63,7 @@ static void add_solved(struct constants *list, const char *name, const struct ex
 		       u64 result, const struct trace_field *field)
 {
 	if (solve(expr, &result))
-		add(list, name, field_extend(result, field->width, field->has_sign));
+		constants_add(list, name, field_extend(result, field->width, field->has_sign));
 }
 
 /* "CONDITION ? A : B". A branch that stands for many values has no constant. */
@@ -121,7 +121,7 @@ void constants_add_string_arg(struct constants *list, const struct expr *arg,
 void constants_add_errnos(struct constants *list)
 {
 	for (int code = 1; code < ERRNO_LIMIT; code++)
-		add(list, error_code_find(code) ?: "", -(u64)code);
+		constants_add(list, error_code_find(code) ?: "", -(u64)code);
 }
 
 void constants_add_open_flags(struct constants *list, const struct arch *arch)
@@ -130,15 +130,15 @@ void constants_add_open_flags(struct constants *list, const struct arch *arch)
 	u32 mask;
 
 	list->are_bits = true;
-	add(list, "O_RDONLY", 0);
+	constants_add(list, "O_RDONLY", 0);
 	for (size_t i = 0; (name = notation_open_flag(arch, i, &mask)); i++)
-		add(list, name, mask);
+		constants_add(list, name, mask);
 }
 
 void constants_add_indexed(struct constants *list, const struct strings *names)
 {
 	for (size_t i = 0; i < names->count; i++)
-		add(list, names->items[i], i);
+		constants_add(list, names->items[i], i);
 }
 
 void constants_free(struct constants *list)

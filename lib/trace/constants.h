@@ -15,6 +15,7 @@ struct constants {
 };
 
 /* Each adds to @list. Where a name is already there, its first value stays. */
+void constants_add(struct constants *list, const char *name, u64 value);
 void constants_add_string_arg(struct constants *list, const struct expr *arg,
 			      const struct trace_field *field);
 void constants_add_errnos(struct constants *list);

@@ -1,5 +1,6 @@
 #include "lib/trace/readable.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 
 #include "lib/trace/field.h"
@@ -20,6 +21,7 @@ enum form {
 	FORM_ERRNO,
 	FORM_SYSCALL,
 	FORM_OPEN_FLAGS,
+	FORM_DIRECTORY, /* an fd that may be AT_FDCWD */
 };
 
 /* Conversions with nothing between them, such as the "%s%s" that makes "R+". */
@@ -39,13 +41,13 @@ struct readable_plan {
 	const struct arch *arch;
 	struct print_fmt print;
 	struct naming *namings; /* one per field */
-	struct strings syscalls;
+	struct strings syscalls, compat_syscalls;
 	struct buffer text;	  /* the name that is being written */
 	struct buffer names_text; /* those of the last payload, one after another */
 	struct bytes *names;	  /* by field */
 };
 
-/* What "print fmt" leaves as a number, on some kernels or on all. */
+/* What "print fmt" leaves as a number, on some kernels or on all. The names are globs. */
 static const struct {
 	const char *system, *event, *field;
 	enum form form;
@@ -57,6 +59,11 @@ static const struct {
 	{ "syscalls", "sys_enter_openat", "flags", FORM_OPEN_FLAGS },
 	{ "syscalls", "sys_enter_open_by_handle_at", "flags", FORM_OPEN_FLAGS },
 	{ "syscalls", "sys_enter_mq_open", "oflag", FORM_OPEN_FLAGS },
+	{ "syscalls", "sys_enter_*", "*dfd", FORM_DIRECTORY },
+	{ "syscalls", "sys_enter_*", "*dirfd", FORM_DIRECTORY },
+	{ "syscalls", "sys_enter_execveat", "fd", FORM_DIRECTORY },
+	{ PROBE_GROUP_PREFIX "*", "*", "*dfd", FORM_DIRECTORY },
+	{ PROBE_GROUP_PREFIX "*", "*", "*dirfd", FORM_DIRECTORY },
 };
 
 static void offer(struct readable_plan *plan, const struct trace_field *field, enum form form,
@@ -116,24 +123,31 @@ static void plan_plain_field(struct readable_plan *plan, const struct conversion
 	}
 }
 
-static void plan_known_fields(struct readable_plan *plan)
+static enum form known_form(const struct trace_format *format, const struct trace_field *field)
 {
-	const struct trace_format *format = plan->format;
+	/* These two are ordinary fds, whose names only happen to end in "dfd". */
+	if (field->kind != FIELD_NUMBER || !strcmp(field->name, "oldfd") ||
+	    !strcmp(field->name, "pidfd"))
+		return FORM_NONE;
+	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++)
+		if (!fnmatch(known_fields[i].field, field->name, 0) &&
+		    !fnmatch(known_fields[i].system, format->system, 0) &&
+		    !fnmatch(known_fields[i].event, format->name, 0))
+			return known_fields[i].form;
+	return FORM_NONE;
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++) {
-		const struct trace_field *field = trace_format_field(format, known_fields[i].field);
-		enum form form = known_fields[i].form;
+static void plan_known_field(struct readable_plan *plan, const struct trace_field *field)
+{
+	enum form form = known_form(plan->format, field);
 
-		if (!field || field->kind != FIELD_NUMBER ||
-		    strcmp(known_fields[i].system, format->system) ||
-		    fnmatch(known_fields[i].event, format->name, 0))
-			continue;
-		if (form == FORM_SYSCALL)
-			syscall_names_load(plan->arch, &plan->syscalls);
-		if ((form != FORM_SYSCALL || plan->syscalls.count) &&
-		    (form != FORM_OPEN_FLAGS || notation_knows_open_flags(plan->arch)))
-			offer(plan, field, form, (struct run){ 0 });
+	if (form == FORM_SYSCALL) {
+		syscall_names_load(plan->arch, &plan->syscalls);
+		syscall_names_load_compat(plan->arch, &plan->compat_syscalls);
 	}
+	if ((form != FORM_SYSCALL || plan->syscalls.count) &&
+	    (form != FORM_OPEN_FLAGS || notation_knows_open_flags(plan->arch)))
+		offer(plan, field, form, (struct run){ 0 });
 }
 
 struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch)
@@ -152,7 +166,8 @@ struct readable_plan *readable_plan_new(const struct trace_format *format, const
 		if (!taken)
 			plan_plain_field(plan, &plan->print.conversions[i]);
 	}
-	plan_known_fields(plan);
+	for (size_t i = 0; i < format->field_count; i++)
+		plan_known_field(plan, &format->fields[i]);
 	return plan;
 }
 
@@ -165,6 +180,7 @@ void readable_plan_free(struct readable_plan *plan)
 	free(plan->namings);
 	print_fmt_free(&plan->print);
 	strings_free(&plan->syscalls);
+	strings_free(&plan->compat_syscalls);
 	buffer_free(&plan->text);
 	buffer_free(&plan->names_text);
 	free(plan->names);
@@ -187,6 +203,9 @@ void readable_constants(const struct readable_plan *plan, const struct trace_fie
 		constants_add_indexed(list, &plan->syscalls);
 	else if (naming->form == FORM_OPEN_FLAGS)
 		constants_add_open_flags(list, plan->arch);
+	else if (naming->form == FORM_DIRECTORY)
+		constants_add(list, "AT_FDCWD",
+			      field_extend(AT_FDCWD, field->width, field->has_sign));
 	else if (naming->form == FORM_TABLE || naming->form == FORM_CHOICE)
 		for (size_t i = 0; i < naming->run_count; i++)
 			for (size_t j = 0; j < naming->runs[i].count; j++)
@@ -222,7 +241,7 @@ static void write_symbol(const struct kernel_lookup *kernel, u64 address, bool w
 }
 
 static void write_name(struct readable_plan *plan, size_t index, struct bytes payload,
-		       const struct kernel_lookup *kernel)
+		       const struct kernel_lookup *kernel, const struct strings *syscalls)
 {
 	const struct trace_field *field = &plan->format->fields[index];
 	const struct naming *naming = &plan->namings[index];
@@ -249,11 +268,13 @@ static void write_name(struct readable_plan *plan, size_t index, struct bytes pa
 		notation_errno(number, text);
 		break;
 	case FORM_SYSCALL:
-		buffer_puts(text,
-			    number < plan->syscalls.count ? plan->syscalls.items[number] : "");
+		buffer_puts(text, number < syscalls->count ? syscalls->items[number] : "");
 		break;
 	case FORM_OPEN_FLAGS:
 		notation_open_flags(plan->arch, number, text);
+		break;
+	case FORM_DIRECTORY:
+		buffer_puts(text, (s32)number == AT_FDCWD ? "AT_FDCWD" : "");
 		break;
 	default:
 		write_string_args(naming, payload, text);
@@ -273,8 +294,9 @@ static struct bytes take_trimmed(struct buffer *text)
 	return (struct bytes){ (const u8 *)start, end - start };
 }
 
-const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
-				   const struct kernel_lookup *kernel)
+static const struct bytes *write_names(struct readable_plan *plan, struct bytes payload,
+				       const struct kernel_lookup *kernel,
+				       const struct strings *syscalls)
 {
 	const size_t count = plan->format->field_count;
 
@@ -282,7 +304,7 @@ const struct bytes *readable_names(struct readable_plan *plan, struct bytes payl
 	for (size_t i = 0; i < count; i++) {
 		if (plan->namings[i].form == FORM_NONE)
 			continue;
-		write_name(plan, i, payload, kernel);
+		write_name(plan, i, payload, kernel, syscalls);
 		plan->names[i] = take_trimmed(&plan->text);
 		buffer_add(&plan->names_text, plan->names[i].data, plan->names[i].size);
 	}
@@ -292,4 +314,16 @@ const struct bytes *readable_names(struct readable_plan *plan, struct bytes payl
 		if (plan->names[i].size)
 			plan->names[i].data = (const u8 *)plan->names_text.start + at;
 	return plan->names;
+}
+
+const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
+				   const struct kernel_lookup *kernel)
+{
+	return write_names(plan, payload, kernel, &plan->syscalls);
+}
+
+const struct bytes *readable_names_compat(struct readable_plan *plan, struct bytes payload,
+					  const struct kernel_lookup *kernel)
+{
+	return write_names(plan, payload, kernel, &plan->compat_syscalls);
 }

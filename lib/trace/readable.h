@@ -32,3 +32,7 @@ void readable_constants(const struct readable_plan *plan, const struct trace_fie
  */
 const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
 				   const struct kernel_lookup *kernel);
+
+/* The same for a payload from a 32-bit task, which has its own numbers for system calls. */
+const struct bytes *readable_names_compat(struct readable_plan *plan, struct bytes payload,
+					  const struct kernel_lookup *kernel);

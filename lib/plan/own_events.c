@@ -91,7 +91,7 @@ void own_events_add(struct events *events, struct targets *targets, bool symbols
 		const struct event *event = events->items[i];
 		struct target *target = event->target;
 
-		if (event->probe && target_is_task(target) &&
+		if (event->probe && target_is_task(target) && !(event->attr.flags & ATTR_INHERIT) &&
 		    !is_watched(events, requested, ROLE_FORKS, target))
 			add_dummy(events, ROLE_FORKS, target, ATTR_TASK);
 		if (!has_command && target_is_task(target) && event->attr.flags & ATTR_INHERIT &&

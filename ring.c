@@ -10,14 +10,14 @@ int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 
-	/* A mapping that cannot hold a tail is what tells the kernel to overwrite. */
+	/* The kernel overwrites old records when the mapping is read-only. */
 	int protection = backward ? PROT_READ : PROT_READ | PROT_WRITE;
 	u8 *area = mmap(NULL, (pages + 1) * page, protection, MAP_SHARED, fd, 0);
 
 	if (area == MAP_FAILED)
 		return errno;
 	*ring = (struct ring){
-		.header = (struct ring_header *)area,
+		.header = (struct mmap_page *)area,
 		.data = area + page,
 		.size = pages * page,
 		.room = pages * page,
@@ -34,33 +34,18 @@ void ring_unmap(struct ring *ring)
 	ring->header = NULL;
 }
 
-/*
- * The kernel writes records and then the head. Loading the head with acquire
- * keeps our reads of those records after it, and storing the tail with release
- * keeps them before the moment that the kernel may write there again.
- */
-static u64 load_head(const struct ring *ring)
-{
-	return __atomic_load_n(&ring->header->head, __ATOMIC_ACQUIRE);
-}
-
-static void store_tail(struct ring *ring)
-{
-	__atomic_store_n(&ring->header->tail, ring->position, __ATOMIC_RELEASE);
-}
-
 static void copy_out(const struct ring *ring, u64 position, u8 *out, size_t size)
 {
-	size_t start = position & (ring->size - 1);
-	size_t first = min_u64(size, ring->size - start);
+	struct ring_span span =
+		ring_span_at((struct bytes){ ring->data, ring->size }, position, size);
 
-	memcpy(out, ring->data + start, first);
-	memcpy(out + first, ring->data, size - first);
+	memcpy(out, span.first.data, span.first.size);
+	memcpy(out + span.first.size, span.second.data, span.second.size);
 }
 
 size_t ring_pending(const struct ring *ring)
 {
-	return load_head(ring) - ring->position;
+	return ring_load_head(ring->header) - ring->position;
 }
 
 size_t ring_whole_records(const struct ring *ring, size_t limit)
@@ -87,13 +72,13 @@ void ring_take(struct ring *ring, u8 *out, size_t size)
 	copy_out(ring, ring->position, out, size);
 
 	/* The kernel could write until now, so the ring was at its fullest just here. */
-	u64 head = load_head(ring);
+	u64 head = ring_load_head(ring->header);
 
 	if (head != ring->seen_head)
 		ring->room = ring->size - (head - ring->position);
 	ring->seen_head = head;
 	ring->position += size;
-	store_tail(ring);
+	ring_store_tail(ring->header, ring->position);
 }
 
 size_t ring_reverse(const u8 *in, size_t size, u8 *out)
@@ -116,14 +101,14 @@ size_t ring_dump(struct ring *ring, u8 *out)
 
 	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 1UL);
 
-	u64 head = load_head(ring);
+	u64 head = ring_load_head(ring->header);
 	size_t size = min_u64(ring->position - head, ring->size);
 
 	copy_out(ring, head, newest_first, size);
 
 	/* A write that began before the pause may have gone over the oldest bytes meanwhile. */
 	__sync_synchronize();
-	size = min_u64(size, ring->size - min_u64(head - load_head(ring), ring->size));
+	size = min_u64(size, ring->size - min_u64(head - ring_load_head(ring->header), ring->size));
 	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 0UL);
 
 	ring->position = head;

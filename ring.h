@@ -7,16 +7,40 @@
  */
 #pragma once
 
+#include "lib/abi/calls.h"
 #include "lib/record/record.h"
 
-/* The start of the header page, as far as it is used here. */
-struct ring_header {
-	u8 other[1024];
-	u64 head, tail;
+/*
+ * The kernel writes records and then the head. Loading the head with acquire
+ * keeps our reads of those records after it, and storing the tail with release
+ * keeps them before the moment that the kernel may write there again.
+ */
+static inline u64 ring_load_head(const struct mmap_page *header)
+{
+	return __atomic_load_n(&header->data_head, __ATOMIC_ACQUIRE);
+}
+
+static inline void ring_store_tail(struct mmap_page *header, u64 tail)
+{
+	__atomic_store_n(&header->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+/* A stretch of a ring. ->second is empty unless it wraps round the end. */
+struct ring_span {
+	struct bytes first, second;
 };
 
+/* The @size bytes at @position, where @area is all the data pages. */
+static inline struct ring_span ring_span_at(struct bytes area, u64 position, size_t size)
+{
+	size_t start = position & (area.size - 1);
+	size_t first = min_u64(size, area.size - start);
+
+	return (struct ring_span){ { area.data + start, first }, { area.data, size - first } };
+}
+
 struct ring {
-	struct ring_header *header; /* null until it is mapped */
+	struct mmap_page *header; /* null until it is mapped */
 	const u8 *data;
 	size_t size;
 	int fd; /* not owned */
@@ -34,7 +58,10 @@ void ring_unmap(struct ring *ring);
 /* How many bytes of whole records wait in a forward ring. */
 size_t ring_pending(const struct ring *ring);
 
-/* How many of them, up to @limit, make whole records. A header that cannot be right gives all. */
+/*
+ * How many of the waiting bytes, up to @limit, make whole records. At a header that cannot be
+ * right it returns them all, so that the caller takes the damaged part out of the ring.
+ */
 size_t ring_whole_records(const struct ring *ring, size_t limit);
 
 /*
@@ -45,10 +72,10 @@ static inline size_t ring_record_size(const u8 *data, size_t available)
 {
 	size_t size = available < sizeof(struct record_header) ? 0 : record_header_at(data).size;
 
-	return size < sizeof(struct record_header) || size > available ? 0 : size;
+	return size < sizeof(struct record_header) || size > available || size % 8 ? 0 : size;
 }
 
-/* Copies that many out, in one piece even where they wrap, and frees their space. */
+/* Copies the oldest @size bytes out, in one piece even where they wrap, and frees their space. */
 void ring_take(struct ring *ring, u8 *out, size_t size);
 
 /* Reverses the order of the whole records in @in. Returns their size, less one that is cut off. */

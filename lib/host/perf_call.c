@@ -4,12 +4,8 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "lib/abi/calls.h"
 #include "lib/base/mem.h"
-
-enum {
-	FLAG_PID_CGROUP = 1 << 2,
-	FLAG_FD_CLOEXEC = 1 << 3
-};
 
 /* The kernel reads as much as attr.size says, up to the largest page there is. */
 #define LARGEST_ATTR 65536
@@ -18,7 +14,7 @@ int perf_open(const struct perf_call *call)
 {
 	size_t size = max_u64(ATTR_SIZE, min_u64(call->attr.size, LARGEST_ATTR));
 	AUTO_FREE struct attr *attr = mem_alloc(size);
-	unsigned long flags = FLAG_FD_CLOEXEC | (call->is_cgroup ? FLAG_PID_CGROUP : 0);
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (call->is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 
 	*attr = call->attr;
 	if (call->probe_text)

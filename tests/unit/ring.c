@@ -5,12 +5,12 @@
 
 #define SIZE 4096
 
-static struct ring_header header;
+static struct mmap_page header;
 static u8 data[SIZE];
 
 static struct ring make_ring(u64 position, bool backward)
 {
-	header.head = header.tail = position;
+	header.data_head = header.data_tail = position;
 	return (struct ring){
 		&header, data, SIZE, .fd = -1, .backward = backward, .position = position
 	};
@@ -41,12 +41,12 @@ static void check_forward(u64 position, u32 records)
 	for (u32 n = 1; n <= records; n++)
 		size += make_record(written + size, n);
 	write_at(position, written, size);
-	header.head += size;
+	header.data_head += size;
 
 	CHECK_EQUAL(ring_pending(&ring), size);
 	ring_take(&ring, taken, size);
 	CHECK(!memcmp(taken, written, size));
-	CHECK_EQUAL(header.tail, header.head);
+	CHECK_EQUAL(header.data_tail, header.data_head);
 	CHECK_EQUAL(ring_pending(&ring), 0);
 	CHECK_EQUAL(ring.room, SIZE - size);
 }
@@ -59,7 +59,7 @@ static void check_dump(struct ring *ring, u32 first, u32 last)
 	for (u32 n = first; n <= last; n++) {
 		size_t size = make_record(record, n);
 
-		write_at(header.head -= size, record, size);
+		write_at(header.data_head -= size, record, size);
 	}
 
 	size_t left = ring_dump(ring, dump), room = SIZE;
@@ -74,8 +74,25 @@ static void check_dump(struct ring *ring, u32 first, u32 last)
 	CHECK_EQUAL(left, 0);
 }
 
+/* The reader must get past the header of a sample whose size has wrapped round. */
+static void check_damage(u16 bad_size)
+{
+	struct ring ring = make_ring(0, false);
+	size_t good = make_record(data, 1);
+
+	memcpy(data + good, &(struct record_header){ 2, 0, bad_size }, sizeof(struct record_header));
+	header.data_head = good + 64;
+	CHECK_EQUAL(ring_record_size(data, good + 64), good);
+	CHECK_EQUAL(ring_record_size(data + good, 64), 0);
+	CHECK_EQUAL(ring_whole_records(&ring, good), good + 64);
+}
+
 int main(void)
 {
+	check_damage(0);
+	check_damage(4);
+	check_damage(20);
+	check_damage(72);
 	for (u64 offset = 0; offset < SIZE; offset += 8) {
 		struct ring ring;
 

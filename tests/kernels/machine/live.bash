@@ -45,6 +45,8 @@ test_throttling_draws_a_warning_with_its_cause() {
 }
 
 test_a_sample_whose_size_wraps_round_does_not_exhaust_memory() {
+	# The kernel copies no more than lies above the stack pointer, which is little without this.
+	echo 2 >"$SYSCTL/randomize_va_space"
 	ulimit -v 200000
 	trace_exits 4 --meta --strict --pages 16 -- perf2json-workload touch 20 <<-EOF
 		{"config": "page-faults", "sample_period": 1, "sample_type": "IP|TID|STACK_USER|REGS_INTR",

@@ -83,6 +83,17 @@ void console_report(const struct error *err)
 	say_lines(true, text);
 }
 
+void console_report_all(struct warnings *warnings, bool may_wait)
+{
+	struct pollfd fd = { STDERR_FILENO, POLLOUT };
+
+	while (warnings->first && (may_wait || poll(&fd, 1, 0) > 0)) {
+		AUTO_ERROR struct error *warning = warnings_take(warnings);
+
+		console_report(warning);
+	}
+}
+
 static void say_sentence(bool matters, const char *sentence)
 {
 	AUTO_FREE char *text = mem_strdup("perf2json: ");

@@ -12,6 +12,9 @@
 /* An error or a warning, with its hint. */
 void console_report(const struct error *err);
 
+/* Reports and frees the warnings in turn. Unless it @may_wait, those that would wait are left. */
+void console_report_all(struct warnings *warnings, bool may_wait);
+
 /* One sentence after "perf2json: ". */
 void console_note(const char *format, ...) PRINTF(1, 2);
 

@@ -80,7 +80,8 @@ static void check_damage(u16 bad_size)
 	struct ring ring = make_ring(0, false);
 	size_t good = make_record(data, 1);
 
-	memcpy(data + good, &(struct record_header){ 2, 0, bad_size }, sizeof(struct record_header));
+	memcpy(data + good, &(struct record_header){ 2, 0, bad_size },
+	       sizeof(struct record_header));
 	header.data_head = good + 64;
 	CHECK_EQUAL(ring_record_size(data, good + 64), good);
 	CHECK_EQUAL(ring_record_size(data + good, 64), 0);

@@ -21,13 +21,31 @@ struct error *refusal_because(const char *fields, const char *fix, const char *f
 	return err;
 }
 
+/* Arm's driver does not check whether a disabled member fits, so only a leader is disabled. */
+int refusal_retry(const struct perf_call *call)
+{
+	struct perf_call copy = *call;
+
+	if (call->group_fd < 0)
+		copy.attr.flags |= ATTR_DISABLED;
+	return perf_try(&copy);
+}
+
+int diagnose_try_counter(const struct perf_call *call)
+{
+	struct perf_call on_host = *call;
+	int code = perf_try(call);
+
+	on_host.attr.flags |= ATTR_EXCLUDE_GUEST;
+	return code == EOPNOTSUPP ? perf_try(&on_host) : code;
+}
+
 static int retry(const struct refusal *r, const struct attr_field *field, u64 value)
 {
 	struct perf_call call = *r->call;
 
 	attr_field_set(field, &call.attr, value);
-	call.attr.flags |= ATTR_DISABLED;
-	return perf_try(&call);
+	return refusal_retry(&call);
 }
 
 bool refusal_cured(const struct refusal *r, const char *field, u64 value)
@@ -92,7 +110,7 @@ static struct error *find_culprit(const struct refusal *r)
 	if (r->call->group_fd >= 0 && !perf_try(&alone))
 		return refusal_because("group", "take it out of the group",
 				       "the event opens alone, but not in the group of %s",
-				       r->p->leader->event->name);
+				       event_title(r->p->leader->event));
 	return refusal_because(
 		"type config", "check type and config; the kernel's log (dmesg) may say more",
 		"%s, for a reason that perf2json does not know: no one field's removal "
@@ -100,16 +118,24 @@ static struct error *find_culprit(const struct refusal *r)
 		strerror(r->code), r->attr->type, r->attr->config);
 }
 
+struct error *diagnose_blame(const struct event *event, struct error *err)
+{
+	if (event->title && event->where)
+		error_context(err, "the one at %s", event->where);
+	return event_blame(event, err);
+}
+
 static struct error *finish(const struct event *event, struct error *err, enum error_stage stage,
 			    int code)
 {
 	error_set_errno(err, code);
-	return event_blame(event, error_stage(err, stage));
+	return diagnose_blame(event, error_stage(err, stage));
 }
 
 struct error *diagnose_open(const struct planned *p, const struct perf_call *call, int code)
 {
-	const struct rule *const tables[] = { attr_rules, access_rules, pmu_rules };
+	const struct rule *const tables[] = { attr_rules, access_rules, counter_rules, probe_rules,
+					      pmu_rules };
 	struct limits limits;
 	struct refusal r = { p, call, &call->attr, code, &limits };
 	struct error *err = NULL;
@@ -171,7 +197,9 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 
 struct error *diagnose_filter(const struct event *event, int code)
 {
-	return diagnose_set_filter(event, event->filter, event->filter, code);
+	AUTO_FREE char *translated = filter_translate(event->filter, event->format);
+
+	return diagnose_set_filter(event, event->filter, translated ?: event->filter, code);
 }
 
 struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,

@@ -13,8 +13,15 @@ struct error *diagnose_open(const struct planned *p, const struct perf_call *cal
 struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, int code,
 			    size_t rings, u64 pages);
 
+/* For an event whose filter the kernel got as it was written, but for its words. */
 struct error *diagnose_filter(const struct event *event, int code);
 
 /* @written is the user's filter, or null; @sent is what perf2json made of it for the kernel. */
 struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,
 				  int code);
+
+/* As event_blame(). If another event has the same name, the message also says which this is. */
+struct error *diagnose_blame(const struct event *event, struct error *err);
+
+/* As perf_try(), but a counter that opens only with exclude_guest, as Apple's do, is there too. */
+int diagnose_try_counter(const struct perf_call *call);

@@ -103,17 +103,20 @@ static struct error *explain_text(const struct event *event, const char *text)
 			  "take out one test at a time, to find the one that it refuses");
 }
 
-static struct error *too_long(const char *written, const char *sent, u64 page_size)
+static struct error *too_long(const struct event *event, const char *written, const char *sent,
+			      u64 page_size)
 {
 	size_t size = strlen(sent), own = strlen(written);
+	bool hides_self = size > own && event_is_syscall(event) && !target_is_task(event->target);
 	AUTO_FREE char *share =
 		size > own ? mem_printf(", %zu of them perf2json's", size - own) : NULL;
 
 	return error_hint(
 		FILTER_FAULT("the filter has %zu bytes%s, and the kernel takes at most %llu", size,
 			     share ?: "", page_size - 1),
-		"shorten it by %llu, or share its tests among several events",
-		size - page_size + 1);
+		"shorten it by %llu, or share its tests among several events%s",
+		size - page_size + 1,
+		hides_self ? "; --include-self leaves out the test that hides perf2json" : "");
 }
 
 struct error *filter_explain(const struct event *event, const char *written, const char *sent,
@@ -143,6 +146,6 @@ struct error *filter_explain(const struct event *event, const char *written, con
 					      "type"),
 				  "remove the filter, and select with jq instead");
 	if (strlen(sent) >= limits->page_size)
-		return too_long(written, sent, limits->page_size);
+		return too_long(event, written, sent, limits->page_size);
 	return explain_text(event, written);
 }

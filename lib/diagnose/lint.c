@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "lib/diagnose/diagnose.h"
 #include "lib/diagnose/lint_rule.h"
 #include "lib/host/procfs.h"
 
@@ -58,7 +59,7 @@ static void apply(struct active_rule *rule, const struct lint_subject *s, struct
 
 	if (!warning)
 		return;
-	warnings_put(warnings, event_blame(s->event, warning));
+	warnings_put(warnings, diagnose_blame(s->event, warning));
 	rule->warned_glob = s->event->glob;
 }
 

@@ -34,12 +34,12 @@ static struct error *exec_removes_it(const struct lint_subject *s)
 
 static struct error *trap_kills_target(const struct lint_subject *s)
 {
-	if (!(s->attr->flags & ATTR_SIGTRAP) || !attr_samples(s->attr) ||
-	    lint_is_removed_at_start(s->p))
+	if (!(s->attr->flags & ATTR_SIGTRAP) || !attr_samples(s->attr))
 		return NULL;
 	return LINT_WARNING("sigtrap", "remove sigtrap, unless the program handles SIGTRAP",
 			    "sigtrap sends SIGTRAP at each sample, so the first one kills a "
-			    "program that has no handler for it");
+			    "program that has no handler for it%s",
+			    lint_is_removed_at_start(s->p) ? ", even before its exec" : "");
 }
 
 static struct error *exec_never_comes(const struct lint_subject *s)

@@ -30,8 +30,9 @@ static char *filter_for_target(const struct lint_subject *s)
 		AUTO_FREE char *comm = is_command ? mem_strdup(basename(s->facts->program ?: ""))
 						  : procfs_comm(PROCFS, tids->items[0]);
 
-		/* The filter stands inside a JSON string, and has no escapes of its own. */
-		for (char *at = comm; at && (at = strpbrk(at, "'\"\\*[!"));)
+		/* The filter stands in a JSON string or a shell's, and has no escapes of its own.
+		 */
+		for (char *at = comm; at && (at = strpbrk(at, "'\"\\*[!$`"));)
 			*at++ = '?';
 		return mem_printf("comm ~ '%.*s'", FILTER_COMM_MAX, comm ?: "*");
 	}
@@ -45,10 +46,14 @@ static char *filter_for_target(const struct lint_subject *s)
 static struct error *watch_every_cpu(const struct lint_subject *s, const char *cause)
 {
 	AUTO_FREE char *filter = filter_for_target(s);
-	AUTO_FREE char *fix =
-		mem_printf("%swatch every CPU and filter instead: \"pid\": -1, \"filter\": \"%s\"",
-			   s->event->target->kind == TARGET_TASKS ? "drop -p or -t, " : "", filter);
+	AUTO_FREE char *fix = mem_strdup("watch every CPU and filter");
+	char quote = strchr(filter, '\'') ? '"' : '\'';
 
+	if (!s->event->where)
+		mem_append(&fix, ", with -a%s and --filter %c%s%c, or in a request",
+			   s->event->target->kind == TARGET_TASKS ? " in place of -p or -t" : "",
+			   quote, filter, quote);
+	mem_append(&fix, " instead: \"pid\": -1, \"filter\": \"%s\"", filter);
 	return LINT_WARNING("config", fix, "%s", cause);
 }
 
@@ -78,7 +83,10 @@ static void *count_own_exit(void *context)
 	return NULL;
 }
 
-/* Stable kernels have changed the order of the two, so no version number tells it. */
+/*
+ * Whether a task's events are removed before it fires sched_process_exit. Stable kernels have
+ * changed that order, so no version number tells it, and it is tried on a thread.
+ */
 static bool events_end_before_exit_tracepoint(u64 id)
 {
 	struct exit_trial trial = { id, .fd = -1 };
@@ -94,8 +102,7 @@ static bool events_end_before_exit_tracepoint(u64 id)
 
 	AUTO_CLOSE int fd = trial.fd;
 
-	/* The join returns while the thread is still on its way out. A debugger may hold it there.
-	 */
+	/* The join returns before the thread has ended. A debugger may hold it, hence the limit. */
 	for (int waits = 0; fd >= 0 && waits < 1000 && !tgkill(getpid(), trial.tid, 0); waits++)
 		usleep(100);
 	return fd >= 0 && read(fd, &count, sizeof(count)) == sizeof(count) && !count;
@@ -134,6 +141,50 @@ static struct error *only_idle_task_fires(const struct lint_subject *s)
 		"only the idle task fires this event, so on another task it never fires");
 }
 
+/*
+ * The "SYSTEM.EVENT" that the tracepoint is attached to, if it is an event probe. The caller frees
+ * it. The list in tracefs is read only if the print format starts as the kernel starts one of
+ * those: with a space, with a parenthesis, or empty.
+ */
+static char *find_event_probe(const struct lint_subject *s)
+{
+	const struct trace_format *format = s->event->format;
+	AUTO_FREE char *list = NULL;
+
+	if (!format || s->event->probe || *format->print_fmt != '"' ||
+	    !strchr(" (\"", format->print_fmt[1]))
+		return NULL;
+	error_free(tracefs_read(s->live, "dynamic_events", &list));
+
+	AUTO_FREE char *start = mem_printf("e:%s/%s", format->system, format->name);
+
+	for (char *rest = list; rest;) {
+		char *line = strsep(&rest, "\n");
+
+		if (!strcmp(strsep(&line, " "), start) && line)
+			return mem_strdup(strsep(&line, " "));
+	}
+	return NULL;
+}
+
+static struct error *is_event_probe(const struct lint_subject *s)
+{
+	AUTO_FREE char *host = find_event_probe(s);
+	char *dot = host ? strchr(host, '.') : NULL;
+
+	if (!dot)
+		return NULL;
+	*dot = ':';
+
+	AUTO_FREE char *fix =
+		mem_printf("fetch the same values with a kprobe's arguments, or use %s", host);
+
+	return LINT_WARNING("config", fix,
+			    "this is an event probe (e:), and the kernel gives those only to "
+			    "ftrace, so it never fires for perf");
+}
+
 lint_rule *const lint_tracepoint_rules[] = {
-	wakeup_is_on_task, task_is_gone_by_then, call_never_returns, only_idle_task_fires, NULL,
+	wakeup_is_on_task,    task_is_gone_by_then, call_never_returns,
+	only_idle_task_fires, is_event_probe,	    NULL,
 };

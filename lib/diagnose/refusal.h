@@ -23,11 +23,18 @@ struct rule {
 	struct error *(*explain)(const struct refusal *r); /* null ends a table */
 };
 
-extern const struct rule access_rules[], attr_rules[], pmu_rules[];
+extern const struct rule access_rules[], attr_rules[], counter_rules[], probe_rules[], pmu_rules[];
+
+/* Bits of branch_sample_type. */
+#define BRANCH_PRIVILEGE_LEVELS 7
+#define BRANCH_ANY 8
 
 /* An explanation. @fields are the attr fields to blame, with spaces between. */
 struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
 	PRINTF(3, 4);
+
+/* Opens and closes a changed copy of the refused call. Returns 0 or the errno. */
+int refusal_retry(const struct perf_call *call);
 
 /* Whether the kernel stops giving this errno once @field is @value. */
 bool refusal_cured(const struct refusal *r, const char *field, u64 value);

@@ -70,10 +70,8 @@ static struct error *mask_has_unknown_bits(const struct refusal *r)
 
 static struct error *no_branch_kind(const struct refusal *r)
 {
-	const u64 privilege_levels = 7;
-
 	if (!refusal_samples(r, PERF_SAMPLE_BRANCH_STACK) ||
-	    r->attr->branch_sample_type & ~privilege_levels)
+	    r->attr->branch_sample_type & ~(u64)BRANCH_PRIVILEGE_LEVELS)
 		return NULL;
 	return refusal_because("branch_sample_type sample_type",
 			       "add \"branch_sample_type\": \"ANY\"",
@@ -282,11 +280,11 @@ static struct error *differs_from_leader(const struct refusal *r)
 			"inherit",
 			"give every member the same inherit; a named event has it by default",
 			"inherit is %s here, but not in %s, which leads the group",
-			refusal_has(r, ATTR_INHERIT) ? "on" : "off", leader->event->name);
+			refusal_has(r, ATTR_INHERIT) ? "on" : "off", event_title(leader->event));
 	if (differences & ATTR_USE_CLOCKID || leader->attr.clockid != r->attr->clockid)
 		return refusal_because("clockid", "give every member the same clockid",
 				       "the clock differs from that of %s, which leads the group",
-				       leader->event->name);
+				       event_title(leader->event));
 	return NULL;
 }
 

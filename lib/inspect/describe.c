@@ -1,10 +1,14 @@
 #include "lib/inspect/describe.h"
 
 #include "lib/base/number.h"
-#include "lib/host/tracefs.h"
+#include "lib/btf/constants.h"
+#include "lib/event/event_name.h"
+#include "lib/event/probe_definition.h"
+#include "lib/host/pmu.h"
 #include "lib/inspect/drawing.h"
 #include "lib/output/console.h"
 #include "lib/trace/field.h"
+#include "lib/trace/filter_value.h"
 #include "lib/trace/readable.h"
 
 static struct error *resolve_id(struct tracefs *fs, u64 id, struct strings *events)
@@ -36,6 +40,48 @@ static struct error *resolve_name(struct tracefs *fs, const char *operand, struc
 	struct error *err = tracefs_match(fs, pattern, events);
 
 	return err || events->count > before ? err : tracefs_unknown(fs, pattern);
+}
+
+static struct error *resolve_tracepoints(struct tracefs *fs, const char *operand,
+					 struct events *events)
+{
+	const size_t prefix = strlen("tracepoint:");
+	AUTO_STRINGS struct strings names = { 0 };
+	u64 id;
+
+	if (!strncmp(operand, "tracepoint:", prefix) && strchr(operand + prefix, ':'))
+		operand += prefix;
+
+	struct error *err = number_parse(operand, &id) ? resolve_id(fs, id, &names)
+						       : resolve_name(fs, operand, &names);
+
+	for (size_t i = 0; i < names.count; i++)
+		events_add(events)->name = TAKE(names.items[i]);
+	return err;
+}
+
+/* Nothing is defined in tracefs: the format is the one that a run would get. */
+static struct error *resolve_probe(struct tracefs *fs, const char *operand, bool quiet,
+				   struct events *events)
+{
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	struct name_sources sources = { fs, PMU_ROOT, { .describe = true, .warnings = &warnings } };
+	size_t first = events->count;
+	struct error *err = event_name_resolve(operand, &sources, events);
+
+	for (size_t i = first; !err && i < events->count; i++) {
+		struct event *event = events->items[i];
+
+		if (!event->spec)
+			return error_hint(error_new(ERROR_REQUEST, "a breakpoint has no payload"),
+					  "describe takes tracepoints and probes");
+		if (!event->format)
+			err = probe_format(event->spec, false, NULL, &event->format);
+	}
+	for (const struct error *warning = warnings.first; warning && !quiet;
+	     warning = warning->next)
+		console_report(warning);
+	return err;
 }
 
 static void write_names(const struct trace_field *field, const struct readable_plan *plan,
@@ -78,7 +124,8 @@ static void write_field(const struct trace_field *field, const struct readable_p
 	jsonw_close(w, '}');
 }
 
-static void write_format(const char *event, const struct trace_format *format, struct buffer *w)
+static void write_format(const char *event, const struct trace_format *format,
+			 const char *print_fmt, struct buffer *w)
 {
 	struct readable_plan *plan = readable_plan_new(format, arch_host());
 
@@ -86,52 +133,66 @@ static void write_format(const char *event, const struct trace_format *format, s
 	jsonw_key(w, "event");
 	jsonw_string(w, event);
 	jsonw_key(w, "id");
-	jsonw_u64(w, format->id);
+	if (filter_format_is_probe(format) && !format->id)
+		jsonw_value(w, json_null());
+	else
+		jsonw_u64(w, format->id);
 	jsonw_key(w, "fields");
 	jsonw_open(w, '[');
 	for (size_t i = 0; i < format->field_count; i++)
 		write_field(&format->fields[i], plan, w);
 	jsonw_close(w, ']');
 	jsonw_key(w, "print_fmt");
-	jsonw_string(w, format->print_fmt);
+	jsonw_string(w, print_fmt);
 	jsonw_end_line(w);
 	readable_plan_free(plan);
 }
 
-static struct error *describe(struct tracefs *fs, const char *event, bool as_text, bool is_first,
-			      struct output *out)
+static struct error *read_format(struct tracefs *fs, const char *name, struct trace_format **format)
 {
-	AUTO_FREE char *system = mem_strndup(event, strcspn(event, ":"));
+	AUTO_FREE char *system = mem_strndup(name, strcspn(name, ":"));
 	AUTO_FREE char *text = NULL;
-	AUTO_TRACE_FORMAT struct trace_format *format = NULL;
-	struct error *err = tracefs_format(fs, event, &text);
 
-	if (!err)
-		err = trace_format_parse(system, text, arch_host(), &format);
+	return tracefs_format(fs, name, &text)
+		       ?: trace_format_parse(system, text, arch_host(), format);
+}
+
+static struct error *describe(struct tracefs *fs, const struct event *event,
+			      const struct options *options, bool is_first, struct output *out)
+{
+	AUTO_TRACE_FORMAT struct trace_format *file = NULL;
+	struct error *err = event->format ? NULL : read_format(fs, event->name, &file);
+	const struct trace_format *format = event->format ?: file;
+
 	if (err)
-		return error_context(err, "%s", event);
+		return error_context(err, "%s", event->name);
 
-	if (as_text) {
+	/* The names are those that a run gets, with BTF's help, but print_fmt stays the file's. */
+	AUTO_FREE char *print_fmt = mem_strdup(format->print_fmt);
+
+	if (file && !options->tracefs)
+		constants_resolve(file);
+	if (options->text) {
 		struct textw tw = { &out->w, console_wants_colour(out->fd) };
 
 		if (!is_first)
 			textw_end_line(&tw);
-		drawing_write(&tw, event, format);
+		drawing_write(&tw, event->name, format);
 	} else {
-		write_format(event, format, &out->w);
+		write_format(event->name, format, print_fmt, &out->w);
 	}
 	output_line_done(out);
 	return NULL;
 }
 
-struct error *describe_write(struct tracefs *fs, const struct strings *events, bool as_text,
-			     struct output *out)
+struct error *describe_write(struct tracefs *fs, const struct events *events,
+			     const struct options *options, struct output *out)
 {
 	struct error *last = NULL;
 
 	output_begin(out);
 	for (size_t i = 0; i < events->count && !out->ended; i++) {
-		struct error *err = describe(fs, events->items[i], as_text, !i, out);
+		struct error *err = describe(fs, events->items[i], options, !i, out);
 
 		if (err && last) {
 			console_report(last);
@@ -143,21 +204,22 @@ struct error *describe_write(struct tracefs *fs, const struct strings *events, b
 }
 
 struct error *describe_resolve(struct tracefs *fs, const struct strings *operands,
-			       struct strings *events)
+			       const struct options *options, struct events *events)
 {
 	struct error *err = NULL;
 
 	if (!operands->count)
 		return error_hint(
-			error_new(ERROR_REQUEST, "describe needs a tracepoint"),
-			"give a name, a glob or an id: perf2json describe sched:sched_switch");
+			error_new(ERROR_REQUEST, "describe needs a tracepoint or a probe"),
+			"give a name, a glob or an id: perf2json describe "
+			"sched:sched_switch");
 
 	for (size_t i = 0; !err && i < operands->count; i++) {
 		const char *operand = operands->items[i];
-		u64 id;
 
-		err = number_parse(operand, &id) ? resolve_id(fs, id, events)
-						 : resolve_name(fs, operand, events);
+		err = event_name_is_probe(operand)
+			      ? resolve_probe(fs, operand, options->quiet, events)
+			      : resolve_tracepoints(fs, operand, events);
 	}
 	return err;
 }

@@ -1,13 +1,18 @@
-/* The layout of each tracepoint's payload, as JSON or as a drawing. */
+/* The layout of a tracepoint's or a probe's payload, as JSON or as a drawing. */
 #pragma once
 
+#include "lib/event/event.h"
 #include "lib/host/tracefs.h"
 #include "lib/output/output.h"
+#include "options.h"
 
-/* Adds the tracepoints that @operands stand for. Each is a name, a glob or an id. */
+/*
+ * Adds the events that @operands stand for: each is a tracepoint's name or id, a glob, or a probe.
+ * Only a probe has its format yet.
+ */
 struct error *describe_resolve(struct tracefs *fs, const struct strings *operands,
-			       struct strings *events);
+			       const struct options *options, struct events *events);
 
 /* A damaged format does not hide the others. The last error is returned, the rest reported. */
-struct error *describe_write(struct tracefs *fs, const struct strings *events, bool as_text,
-			     struct output *out);
+struct error *describe_write(struct tracefs *fs, const struct events *events,
+			     const struct options *options, struct output *out);

@@ -6,6 +6,7 @@
 
 #include "lib/base/file.h"
 #include "lib/diagnose/cgroup_tree.h"
+#include "lib/diagnose/diagnose.h"
 #include "lib/host/cgroup.h"
 #include "lib/host/cpus.h"
 #include "lib/host/limits.h"
@@ -15,6 +16,7 @@
 #include "lib/host/procfs.h"
 #include "lib/host/tracefs.h"
 #include "lib/json/jsonw.h"
+#include "lib/live/probe_table.h"
 
 #define PARANOID(level) "sudo sysctl kernel.perf_event_paranoid=" #level
 #define AS_ROOT "sudo perf2json ..."
@@ -204,7 +206,7 @@ static const char *choose_fix(const struct exam *exam, const struct ability *abi
 static json_t *try_ability(struct exam *exam, const struct ability *ability)
 {
 	struct perf_call call = perf_dummy_call();
-	int code = ability->prepare(exam, &call) ?: perf_try(&call);
+	int code = ability->prepare(exam, &call) ?: diagnose_try_counter(&call);
 	json_t *result =
 		json_pack("{ss ss sb}", "name", ability->name, "what", ability->doc, "ok", !code);
 
@@ -269,6 +271,18 @@ static json_t *describe_locked_memory(const struct limits *limits)
 	return memory;
 }
 
+/* They are only reported, since doctor changes nothing. */
+static json_t *describe_stale_probes(void)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	json_t *list = json_array();
+
+	probe_table_find_orphans(false, &names);
+	for (size_t i = 0; i < names.count; i++)
+		json_array_append_new(list, json_text(names.items[i]));
+	return list;
+}
+
 static json_t *examine(struct exam *exam)
 {
 	json_t *can = json_array();
@@ -277,12 +291,13 @@ static json_t *examine(struct exam *exam)
 	uname(&host);
 	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++)
 		json_array_append_new(can, try_ability(exam, &abilities[i]));
-	return json_pack("{so sI sI so so so so sI sI so}", "kernel", json_text(host.release),
+	return json_pack("{so sI sI so so so so sI sI so so}", "kernel", json_text(host.release),
 			 "uid", (s64)geteuid(), "paranoid", exam->limits.paranoid, "capabilities",
 			 describe_capabilities(&exam->limits), "tracefs",
 			 describe_tracefs(exam->tracefs), "pmus", describe_pmus(), "locked_memory",
 			 describe_locked_memory(&exam->limits), "attr_size", (s64)perf_attr_size(),
-			 "max_sample_rate", exam->limits.max_sample_rate, "can", can);
+			 "max_sample_rate", exam->limits.max_sample_rate, "can", can,
+			 "stale_probes", describe_stale_probes());
 }
 
 json_t *doctor_examine(const char *tracefs_root)

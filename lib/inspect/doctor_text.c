@@ -55,8 +55,24 @@ static void show_abilities(struct buffer *w, const json_t *report, bool colour)
 	}
 }
 
+static void show_stale_probes(struct buffer *w, const json_t *report)
+{
+	const json_t *names = json_object_get(report, "stale_probes"), *name;
+	size_t i;
+
+	if (json_array_size(names))
+		buffer_puts(w, "\nA run that was killed has left these probes defined in tracefs. "
+			       "The next run as root removes them.\n");
+	json_array_foreach(names, i, name) {
+		AUTO_FREE char *printable = utf8_printable(bytes_of(json_string_value(name)));
+
+		buffer_printf(w, "  %s\n", printable);
+	}
+}
+
 void doctor_write_text(struct buffer *w, const json_t *report, bool colour)
 {
 	show_host(w, report);
 	show_abilities(w, report, colour);
+	show_stale_probes(w, report);
 }

@@ -1,6 +1,7 @@
 #include "lib/inspect/drawing.h"
 
 #include "lib/trace/field.h"
+#include "lib/trace/filter_value.h"
 #include "lib/trace/layout.h"
 #include "lib/trace/readable.h"
 
@@ -178,7 +179,10 @@ void drawing_write(struct textw *tw, const char *event, const struct trace_forma
 	place_columns(&drawing, format);
 
 	textw_puts(tw, STYLE_TITLE, event);
-	textw_printf(tw, STYLE_PLAIN, "  id %llu, fixed size %llu", format->id, layout.size);
+	textw_skip(tw, 2);
+	if (format->id || !filter_format_is_probe(format))
+		textw_printf(tw, STYLE_PLAIN, "id %llu, ", format->id);
+	textw_printf(tw, STYLE_PLAIN, "fixed size %llu", layout.size);
 	textw_end_line(tw);
 	write_heading(&drawing);
 	for (size_t i = 0; i < layout.count; i++)

@@ -1,35 +1,74 @@
 #include "lib/inspect/list.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 #include "lib/abi/generic.h"
 #include "lib/base/utf8.h"
+#include "lib/diagnose/diagnose.h"
 #include "lib/elf/probe.h"
-#include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/tracefs.h"
+#include "lib/host/vendor.h"
 #include "lib/output/console.h"
+
+/* The events of this machine, by where their names come from. */
+enum origin {
+	ORIGIN_GENERIC,
+	ORIGIN_PMU,
+	ORIGIN_VENDOR,
+	ORIGIN_TRACEPOINT,
+	ORIGIN_COUNT,
+};
 
 struct listing {
 	struct output *output;
 	bool text;
-	struct strings globs;
-	bool *matched; /* by glob */
+	struct tracefs *tracefs;
+	struct strings names[ORIGIN_COUNT];
+	struct strings descriptions; /* of the vendor's names */
+	struct strings words;	     /* what the user looks for */
+	bool *by_substring;	     /* for each word: nothing matches it in any other way */
 };
 
-/* A word without wildcards also finds the events of that system or PMU. */
-static bool is_wanted(struct listing *listing, const char *name)
+static void listing_free(struct listing *listing)
 {
-	bool wanted = !listing->globs.count;
+	for (size_t i = 0; i < ORIGIN_COUNT; i++)
+		strings_free(&listing->names[i]);
+	strings_free(&listing->descriptions);
+	strings_free(&listing->words);
+	free(listing->by_substring);
+	tracefs_free(listing->tracefs);
+}
 
-	for (size_t i = 0; i < listing->globs.count; i++) {
-		const char *glob = listing->globs.items[i];
-		size_t length = strcspn(name, ":/");
+/* A word without wildcards also finds the events of that system or PMU. */
+static bool matches(const struct listing *listing, size_t index, enum origin origin,
+		    const char *name)
+{
+	const char *word = listing->words.items[index];
+	size_t length = strcspn(name, ":/");
 
-		if (!fnmatch(glob, name, 0) || (!strncmp(glob, name, length) && !glob[length]))
-			wanted = listing->matched[i] = true;
-	}
-	return wanted;
+	if (listing->by_substring[index])
+		return strcasestr(name, word);
+	return !fnmatch(word, name, origin == ORIGIN_VENDOR ? FNM_CASEFOLD : 0) ||
+	       (!strncmp(word, name, length) && !word[length]);
+}
+
+static bool finds_any(const struct listing *listing, size_t index)
+{
+	for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++)
+		for (size_t i = 0; i < listing->names[origin].count; i++)
+			if (matches(listing, index, origin, listing->names[origin].items[i]))
+				return true;
+	return false;
+}
+
+static bool is_wanted(const struct listing *listing, enum origin origin, const char *name)
+{
+	for (size_t i = 0; i < listing->words.count; i++)
+		if (matches(listing, i, origin, name))
+			return true;
+	return !listing->words.count;
 }
 
 /* Takes ownership of @details. */
@@ -38,74 +77,94 @@ static void print_event(struct listing *listing, const char *name, const char *k
 {
 	AUTO_JSON json_t *line = json_pack("{so ss}", "event", json_text(name), "kind", kind);
 	AUTO_FREE char *printable = utf8_printable(bytes_of(name));
+	const char *description = json_string_value(json_object_get(details, "description"));
 	struct buffer *w = &listing->output->w;
 
 	json_object_update(line, details);
-	json_decref(details);
-	if (listing->text)
-		buffer_printf(w, "%-11s %s\n", kind, printable);
-	else
+	if (!listing->text)
 		jsonw_line(w, line);
+	else if (description)
+		buffer_printf(w, "%-11s %-44s  %s\n", kind, printable, description);
+	else
+		buffer_printf(w, "%-11s %s\n", kind, printable);
+	json_decref(details);
 	output_line_done(listing->output);
 }
 
 /* Hardware events are listed only if they open, since many machines have no counters. */
-static void list_generic(struct listing *listing)
+static void print_generic(struct listing *listing, const char *name, size_t index)
 {
-	AUTO_STRINGS struct strings names = { 0 };
+	struct perf_call call = perf_dummy_call();
 
-	generic_list(&names, false);
-	for (size_t i = 0; i < names.count; i++) {
-		struct perf_call call = perf_dummy_call();
-
-		generic_find(names.items[i], &call.attr);
-		if (!is_wanted(listing, names.items[i]))
-			continue;
-		if (call.attr.type == PERF_TYPE_SOFTWARE || !perf_try(&call))
-			print_event(listing, names.items[i],
-				    call.attr.type == PERF_TYPE_SOFTWARE   ? "software"
-				    : call.attr.type == PERF_TYPE_HARDWARE ? "hardware"
-									   : "cache",
-				    json_pack("{sI}", "config", (s64)call.attr.config));
-	}
+	(void)index;
+	generic_find(name, &call.attr);
+	if (call.attr.type == PERF_TYPE_SOFTWARE || !diagnose_try_counter(&call))
+		print_event(listing, name,
+			    call.attr.type == PERF_TYPE_SOFTWARE   ? "software"
+			    : call.attr.type == PERF_TYPE_HARDWARE ? "hardware"
+								   : "cache",
+			    json_pack("{sI}", "config", (s64)call.attr.config));
 }
 
-static void list_pmus(struct listing *listing)
+/* @name is "PMU/EVENT/". */
+static void print_pmu_event(struct listing *listing, const char *name, size_t index)
+{
+	AUTO_FREE char *copy = mem_strdup(name);
+	char *rest = copy, *pmu = strsep(&rest, "/"), *event = strsep(&rest, "/");
+	AUTO_FREE char *unit_file = mem_printf("%s.unit", event);
+	AUTO_FREE char *scale_file = mem_printf("%s.scale", event);
+	AUTO_FREE char *unit = pmu_read(PMU_ROOT, pmu, "events", unit_file);
+	AUTO_FREE char *scale = pmu_read(PMU_ROOT, pmu, "events", scale_file);
+	double factor = scale ? strtod(scale, NULL) : 0;
+
+	(void)index;
+	print_event(listing, name, "pmu",
+		    json_pack("{so so* so*}", "pmu", json_text(pmu), "unit",
+			      unit ? json_text(unit) : NULL, "scale",
+			      isnormal(factor) ? json_real(factor) : NULL));
+}
+
+static void print_vendor_event(struct listing *listing, const char *name, size_t index)
+{
+	print_event(
+		listing, name, "vendor",
+		json_pack("{so}", "description", json_text(listing->descriptions.items[index])));
+}
+
+static void print_tracepoint(struct listing *listing, const char *name, size_t index)
+{
+	u64 id = 0;
+	AUTO_ERROR struct error *no_id = tracefs_id(listing->tracefs, name, &id);
+
+	(void)index;
+	print_event(listing, name, "tracepoint",
+		    no_id ? json_object() : json_pack("{sI}", "id", (s64)id));
+}
+
+static void (*const printers[ORIGIN_COUNT])(struct listing *, const char *name, size_t index) = {
+	[ORIGIN_GENERIC] = print_generic,
+	[ORIGIN_PMU] = print_pmu_event,
+	[ORIGIN_VENDOR] = print_vendor_event,
+	[ORIGIN_TRACEPOINT] = print_tracepoint,
+};
+
+/* The error says why there are no tracepoints. */
+static struct error *collect_names(struct listing *listing)
 {
 	AUTO_STRINGS struct strings pmus = { 0 };
 
+	generic_list(&listing->names[ORIGIN_GENERIC], false);
 	pmu_list(PMU_ROOT, &pmus);
 	for (size_t i = 0; i < pmus.count; i++) {
 		AUTO_STRINGS struct strings events = { 0 };
 
 		pmu_list_events(PMU_ROOT, pmus.items[i], &events);
-		for (size_t j = 0; j < events.count; j++) {
-			AUTO_FREE char *name = mem_printf("%s/%s/", pmus.items[i], events.items[j]);
-
-			if (is_wanted(listing, name))
-				print_event(listing, name, "pmu",
-					    json_pack("{so}", "pmu", json_text(pmus.items[i])));
-		}
+		for (size_t j = 0; j < events.count; j++)
+			strings_add(&listing->names[ORIGIN_PMU],
+				    mem_printf("%s/%s/", pmus.items[i], events.items[j]));
 	}
-}
-
-static struct error *list_tracepoints(struct listing *listing, struct tracefs *tracefs)
-{
-	AUTO_STRINGS struct strings names = { 0 };
-	struct error *err = tracefs_match(tracefs, "*:*", &names);
-
-	for (size_t i = 0; i < names.count; i++) {
-		u64 id = 0;
-
-		if (!is_wanted(listing, names.items[i]))
-			continue;
-
-		AUTO_ERROR struct error *no_id = tracefs_id(tracefs, names.items[i], &id);
-
-		print_event(listing, names.items[i], "tracepoint",
-			    no_id ? json_object() : json_pack("{sI}", "id", (s64)id));
-	}
-	return err;
+	vendor_list(&listing->names[ORIGIN_VENDOR], &listing->descriptions);
+	return tracefs_match(listing->tracefs, "*:*", &listing->names[ORIGIN_TRACEPOINT]);
 }
 
 static bool is_probe_glob(const char *glob)
@@ -147,20 +206,27 @@ static struct error *list_probes(struct listing *listing, const char *glob)
 
 static struct error *list_machine(struct listing *listing, const struct options *options)
 {
-	AUTO_TRACEFS struct tracefs *tracefs = tracefs_new(options->tracefs);
-	AUTO_FREE bool *matched = listing->matched = mem_array(listing->globs.count, sizeof(bool));
+	const struct strings *words = &listing->words;
+	AUTO_ERROR struct error *err = collect_names(listing);
 
-	list_generic(listing);
-	list_pmus(listing);
+	listing->by_substring = mem_array(words->count, sizeof(bool));
+	for (size_t i = 0; i < words->count; i++)
+		listing->by_substring[i] = *words->items[i] && !finds_any(listing, i);
+	for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++)
+		for (size_t i = 0; i < listing->names[origin].count; i++)
+			if (is_wanted(listing, origin, listing->names[origin].items[i]))
+				printers[origin](listing, listing->names[origin].items[i], i);
 
-	AUTO_ERROR struct error *err = list_tracepoints(listing, tracefs);
+	bool is_partial = !words->count;
 
-	for (size_t i = 0; i < listing->globs.count; i++)
-		if (!matched[i])
-			return err ? TAKE(err) : tracefs_unknown(tracefs, listing->globs.items[i]);
+	for (size_t i = 0; i < words->count; i++) {
+		if (!finds_any(listing, i))
+			return err ? TAKE(err) : tracefs_unknown(listing->tracefs, words->items[i]);
+		is_partial |= listing->by_substring[i];
+	}
 	if (err && options->tracefs)
 		return TAKE(err);
-	if (err && !listing->globs.count && !options->quiet) {
+	if (err && is_partial && !options->quiet) {
 		err->kind = ERROR_NONE;
 		console_report(error_context(err, "tracepoints are left out"));
 	}
@@ -170,17 +236,17 @@ static struct error *list_machine(struct listing *listing, const struct options 
 struct error *list_events(const struct strings *patterns, const struct options *options,
 			  struct output *out)
 {
-	struct listing listing = { out, options->text };
+	AUTO(listing_free)
+	struct listing listing = { out, options->text, tracefs_new(options->tracefs) };
 	struct error *err = NULL;
 
 	for (size_t i = 0; !err && i < patterns->count; i++) {
 		if (is_probe_glob(patterns->items[i]))
 			err = list_probes(&listing, patterns->items[i]);
 		else
-			strings_add(&listing.globs, mem_strdup(patterns->items[i]));
+			strings_add(&listing.words, mem_strdup(patterns->items[i]));
 	}
-	if (!err && (listing.globs.count || !patterns->count))
+	if (!err && (listing.words.count || !patterns->count))
 		err = list_machine(&listing, options);
-	strings_free(&listing.globs);
 	return err;
 }

@@ -1,6 +1,7 @@
 #include "decode.h"
 
 #include "lib/record/body.h"
+#include "lib/record/compat.h"
 #include "lib/record/synthetic.h"
 #include "lib/trace/payload.h"
 
@@ -17,6 +18,7 @@ struct decoder {
 	struct source_plan **plans; /* by source */
 	size_t plan_count;
 	struct values members; /* of the last record */
+	struct compat_tasks compat;
 };
 
 struct decoder *decoder_new(const struct decode_options *options)
@@ -40,6 +42,7 @@ void decoder_free(struct decoder *decoder)
 	}
 	free(decoder->plans);
 	values_free(&decoder->members);
+	compat_free(&decoder->compat);
 	free(decoder);
 }
 
@@ -180,6 +183,12 @@ void decoder_decode(struct decoder *decoder, const struct source *source, const 
 		decode_other(decoder, data, rec);
 }
 
+void decoder_observe(struct decoder *decoder, const struct record *rec)
+{
+	if (decoder->options.names)
+		compat_observe(&decoder->compat, rec);
+}
+
 void decoder_add_names(struct decoder *decoder, struct record *rec)
 {
 	const struct kernel_lookup *kernel = &decoder->options.kernel;
@@ -191,6 +200,9 @@ void decoder_add_names(struct decoder *decoder, struct record *rec)
 
 	if (!readable)
 		return;
-	rec->names = readable_names(readable, rec->sample.raw, kernel->find ? kernel : NULL);
+	kernel = kernel->find ? kernel : NULL;
+	rec->names = compat_has(&decoder->compat, &rec->sample)
+			     ? readable_names_compat(readable, rec->sample.raw, kernel)
+			     : readable_names(readable, rec->sample.raw, kernel);
 	rec->shown |= SAMPLE_NAMES;
 }

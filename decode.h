@@ -30,3 +30,6 @@ void decoder_decode(struct decoder *decoder, const struct source *source, const 
 
 /* Adds the readable forms of a sample's payload, if the options ask for those. */
 void decoder_add_names(struct decoder *decoder, struct record *rec);
+
+/* Shows it each record that is not a sample, in time order, since names can depend on them. */
+void decoder_observe(struct decoder *decoder, const struct record *rec);

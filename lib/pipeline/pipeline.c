@@ -71,6 +71,7 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 		deferred_forget(&state->deferred, rec);
 	else if (state->options->symbols)
 		symbolizer_observe(pipeline->symbolizer, rec);
+	decoder_observe(state->decoder, rec);
 	cgroup_paths_observe(&state->cgroups, rec);
 	if (source && source->warn_at_fork && rec->type == PERF_RECORD_FORK)
 		error_hint(warnings_add(&pipeline->warnings, "%s", TAKE(source->warn_at_fork)),

@@ -58,6 +58,8 @@ static struct error *follow_terms(const struct events *events, struct options *o
 	for (size_t i = 0; i < events->count; i++) {
 		enum call_graph_mode mode = events->items[i]->asked.call_graph.mode;
 
+		if (!attr_samples(&events->items[i]->attr))
+			continue;
 		options->symbols |= mode >= CALL_GRAPH_FP;
 		options->unwind |= mode == CALL_GRAPH_DWARF;
 	}
@@ -85,6 +87,18 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 	if (options->explain && options->text)
 		error_hint(warnings_add(warnings, "explain has no text view, and prints JSON"),
 			   "pipe it to `jq .` to read it");
+}
+
+/* `perf record -o perf.data` is a habit, and perf would only say that the file is not one. */
+static void warn_of_misleading_name(const struct options *options, struct warnings *warnings)
+{
+	const char *ending = options->output ? strrchr(options->output, '.') : NULL;
+
+	if (options->mode == MODE_RECORD && options->format == FORMAT_JSON && !options->text &&
+	    ending && !strcmp(ending, ".data"))
+		error_hint(warnings_add(warnings, "%s gets JSON lines, which perf cannot read",
+					options->output),
+			   "for a recording, add --format perf.data");
 }
 
 struct error *request_parse(struct request *request, const json_t *values, struct options *options,
@@ -116,9 +130,11 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	if (!err && options->steps)
 		err = steps_parse(&request->script, options->steps, &request->events,
 				  &request->sources, options->command.count);
-	if (!err)
-		warn_of_idle_options(&request->events, options, warnings);
-	return err;
+	if (err)
+		return err;
+	warn_of_idle_options(&request->events, options, warnings);
+	warn_of_misleading_name(options, warnings);
+	return NULL;
 }
 
 /* The file that holds the request, "-" for stdin, or null if the command line has it all. */

@@ -37,7 +37,7 @@ static void choose_rate(struct event *event, const struct completion *c)
 {
 	bool is_read = c->leader && event_name_has_modifier(c->leader, 'S');
 
-	if (event->asked.rate || !attr_samples(&event->attr))
+	if (!attr_samples(&event->attr) || (event->asked.rate && !c->count_only))
 		return;
 	if (c->count_only || is_read) {
 		event_name_count_only(event);
@@ -66,12 +66,14 @@ void complete_defaults(struct event *event, const struct completion *c)
 		attr->flags |= ATTR_INHERIT;
 }
 
-/* With PERIOD in its samples, a tracepoint ignores its period and samples every hit. */
+/* With PERIOD in its samples, an event whose hits the kernel counts itself samples every one. */
 static void keep_long_period(struct event *event)
 {
 	struct attr *attr = &event->attr;
+	bool counts_hits = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+			   event->probe || (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 
-	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period > 1 &&
+	if (counts_hits && attr->sample_period > 1 &&
 	    !(attr->flags & ATTR_FREQ) && !event->written.sample_type)
 		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
 }
@@ -86,8 +88,7 @@ static void exclude_hidden_kernel(struct event *event, struct warnings *warnings
 	if (!flags || !target_is_task(event->target) || event->probe || perf_may_see_kernel())
 		return;
 
-	/* A branch stack takes its modes from these bits, and the hypervisor's is privileged too.
-	 */
+	/* A branch stack takes its modes from these bits, and the hypervisor's needs rights too. */
 	if (flags & ATTR_EXCLUDE_KERNEL && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 		flags |= ATTR_EXCLUDE_HV & ~event->written.flags;
 	event->attr.flags |= flags;
@@ -208,6 +209,10 @@ static void complete_named(struct event *event, const struct completion *c,
 	lower_default_frequency(event, warnings);
 	exclude_hidden_kernel(event, warnings);
 	find_highest_precision(event);
+	if (event_name_has_modifier(event, 'b'))
+		error_hint(error_event(warnings_add(warnings, "the modifier b does nothing, since "
+						    "perf2json loads no BPF program"), event->name),
+			   "leave it out; the count is the same");
 }
 
 static struct error *refuse_inherited_probe(const struct event *event)

@@ -85,8 +85,7 @@ void event_free(struct event *event);
 
 void event_forget_pmus(struct event *event);
 
-/* For the text of a message: its name, and where the request has it if another has that name too.
- */
+/* For a message: its name, and its place in the request if another has that name too. */
 const char *event_title(const struct event *event);
 
 /* Adds a new event, which @list owns. */

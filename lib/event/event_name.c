@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/abi/generic.h"
-#include "lib/base/suggest.h"
 #include "lib/event/pmu_name.h"
 #include "lib/event/terms.h"
 #include "lib/host/pmu.h"
@@ -18,46 +17,6 @@ struct parts {
 	const char *modifiers; /* null if there are none */
 	bool has_terms;
 };
-
-void event_name_sample_each(struct event *event, u64 sample_type)
-{
-	event->attr.sample_period = 1;
-	event->attr.sample_type =
-		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | sample_type;
-}
-
-void event_name_count_only(struct event *event)
-{
-	struct attr *attr = &event->attr;
-
-	attr->sample_period = attr->sample_type = 0;
-	attr->sample_regs_user = attr->sample_regs_intr = 0;
-	attr->flags &= ~ATTR_FREQ;
-}
-
-void event_name_set_defaults(struct event *event)
-{
-	struct attr *attr = &event->attr;
-
-	if (attr->type == PERF_TYPE_TRACEPOINT) {
-		event_name_sample_each(event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
-	} else if (attr_is_dummy(attr)) {
-		event_name_sample_each(event, 0);
-		attr->sample_period = 0;
-		attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
-			       ATTR_SAMPLE_ID_ALL;
-	} else if (attr->type != PERF_TYPE_SOFTWARE || attr_is_clock(attr)) {
-		event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
-		attr->sample_period = EVENT_DEFAULT_FREQUENCY;
-		attr->flags |= ATTR_FREQ;
-	} else {
-		bool faults = attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-			      (attr->config >= PERF_COUNT_SW_PAGE_FAULTS_MIN &&
-			       attr->config <= PERF_COUNT_SW_EMULATION_FAULTS);
-
-		event_name_sample_each(event, PERF_SAMPLE_IP | (faults ? PERF_SAMPLE_ADDR : 0));
-	}
-}
 
 static struct event *add_named(struct events *events, const struct parts *parts)
 {
@@ -101,66 +60,12 @@ static struct error *resolve_tracepoints(const struct parts *parts, struct trace
 	return err;
 }
 
-static bool has_tracepoint(struct tracefs *tracefs, const char *name)
-{
-	u64 id;
-	AUTO_ERROR struct error *err = tracefs_id(tracefs, name, &id);
-
-	return !err;
-}
-
-/* Adds every event that is named by one word, and then every tracepoint. Returns where those start.
- */
-static size_t list_known(const struct name_sources *sources, struct strings *names)
-{
-	AUTO_STRINGS struct strings pmus = { 0 };
-
-	generic_list(names, true);
-	pmu_list(sources->pmu_root, &pmus);
-	for (size_t i = 0; i < pmus.count; i++)
-		pmu_list_events(sources->pmu_root, pmus.items[i], names);
-	vendor_list(names, NULL);
-
-	size_t words = names->count;
-
-	error_free(tracefs_match(sources->tracefs, "*:*", names));
-	return words;
-}
-
-static struct error *unknown_name(const char *name, const struct name_sources *sources)
-{
-	AUTO_STRINGS struct strings names = { 0 };
-	AUTO_FREE char *entry = mem_printf("syscalls:sys_enter_%s", name);
-	struct suggestion nearest = { .typed = name };
-	struct error *err = error_new(ERROR_REQUEST, "no event is named \"%s\"", name);
-
-	error_set_errno(err, ENOENT);
-	if (tracefs_is_glob(name))
-		return error_hint(err, "a glob matches tracepoints, and has the form SYSTEM:EVENT");
-	if (!strcmp(name, "duration_time") || !strcmp(name, "user_time") ||
-	    !strcmp(name, "system_time"))
-		return error_hint(err, "perf makes that one up; task-clock counts CPU time, and "
-				       "`stat --text` prints the time elapsed");
-	if (has_tracepoint(sources->tracefs, entry))
-		return error_hint(err, "did you mean \"%s\", or \"syscalls:sys_exit_%s\"?", entry,
-				  name);
-
-	size_t words = list_known(sources, &names);
-
-	for (size_t i = 0; i < names.count; i++) {
-		const char *known = names.items[i];
-
-		suggest_offer_as(&nearest, i < words ? known : strchr(known, ':') + 1, known);
-	}
-	return suggest_hint(&nearest, err, "`perf2json list` shows the events of this machine");
-}
-
 /* A generic name, a name in sysfs or a vendor's, in that order. */
 static struct error *resolve_word(const struct parts *parts, const struct name_sources *sources,
 				  struct event *event)
 {
 	AUTO_STRINGS struct strings pmus = { 0 };
-	const char *word = parts->head;
+	const char *word = terms_unquote(parts->head);
 
 	if (generic_find(word, &event->attr)) {
 		event_name_set_defaults(event);
@@ -171,7 +76,7 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 		return pmu_name_resolve_alias(sources->pmu_root, &pmus, word, &parts->terms, event)
 			       ?: event_name_modify(event, parts->modifiers);
 
-	AUTO_ERROR struct error *err = pmu_name_resolve_vendor(word, event);
+	AUTO_ERROR struct error *err = pmu_name_resolve_vendor(sources->pmu_root, word, event);
 
 	if (!err)
 		return apply_suffix(event, parts);
@@ -180,20 +85,45 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	if (err->code != ENOENT || (strchr(word, '.') && !vendor_names_built_in()))
 		return TAKE(err);
 	if (!parts->has_terms)
-		return unknown_name(word, sources);
+		return event_name_unknown(word, sources);
 	return pmu_unknown(sources->pmu_root, word);
 }
 
 static struct error *resolve_pmu(const struct parts *parts, const char *root, struct event *event)
 {
-	struct attr *attr = &event->attr;
-	struct error *err = pmu_name_resolve(root, parts->head, &parts->terms, event);
+	return pmu_name_resolve(root, parts->head, &parts->terms, event)
+		       ?: event_name_modify(event, parts->modifiers);
+}
 
-	/* With PERIOD in their samples, these would ignore the period. */
-	if (event->asked.rate && !(attr->flags & ATTR_FREQ) &&
-	    (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT))
-		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
-	return err ?: event_name_modify(event, parts->modifiers);
+/* Whether @parts->head is "TYPE:CONFIG" in numbers, which then go into @attr. */
+static bool parse_numeric(const struct parts *parts, struct attr *attr)
+{
+	AUTO_FREE char *copy = mem_strdup(parts->head);
+	char *config = copy;
+	u64 type;
+
+	if (!number_parse(strsep(&config, ":"), &type) || type > UINT32_MAX ||
+	    !number_parse(config, &attr->config))
+		return false;
+	attr->type = type;
+	return true;
+}
+
+/* @parts->head has a colon. */
+static struct error *resolve_two_words(const struct parts *parts,
+				       const struct name_sources *sources, struct events *events)
+{
+	struct attr numbers = { 0 };
+
+	if (!parse_numeric(parts, &numbers))
+		return resolve_tracepoints(parts, sources->tracefs, events);
+
+	struct event *event = add_named(events, parts);
+
+	event->attr.type = numbers.type;
+	event->attr.config = numbers.config;
+	pmu_name_set_defaults(event, sources->pmu_root);
+	return apply_suffix(event, parts);
 }
 
 /* Takes "/TERMS/MODIFIERS" off the head, given the first of the two slashes. */
@@ -222,7 +152,7 @@ static struct error *resolve_prefixed(struct parts *parts, const struct name_sou
 	if (event_name_is_probe(parts->head))
 		err = event_name_resolve_probe(parts->head, sources, events);
 	else
-		err = pmu_name_resolve_vendor(parts->head + strlen("pfm:"),
+		err = pmu_name_resolve_vendor(sources->pmu_root, parts->head + strlen("pfm:"),
 					      add_named(events, parts));
 	for (size_t i = first; !err && i < events->count; i++) {
 		struct event *event = events->items[i];
@@ -242,8 +172,8 @@ static bool is_word(const char *word, const char *rest, const struct name_source
 
 	if (event_name_is_modifiers(rest))
 		return strlen(rest) < 4 || generic_find(word, &generic) ||
-		       !has_tracepoint(sources->tracefs, tracepoint);
-	return generic_find(word, &generic) && !has_tracepoint(sources->tracefs, tracepoint);
+		       !event_name_is_tracepoint(tracepoint, sources);
+	return generic_find(word, &generic) && !event_name_is_tracepoint(tracepoint, sources);
 }
 
 /* A name without terms, where a colon may start modifiers or the second half of a tracepoint. */
@@ -269,29 +199,37 @@ static struct error *resolve_plain(struct parts *parts, const struct name_source
 		*colon = '\0';
 		parts->modifiers = colon + 1;
 	}
-	return resolve_tracepoints(parts, sources->tracefs, events);
+	return resolve_two_words(parts, sources, events);
+}
+
+/* bpftrace writes "tracepoint:SYSTEM:EVENT", or "t:" for short. */
+static size_t bpftrace_prefix_length(const char *name)
+{
+	size_t length = strcspn(name, ":") + 1;
+	bool has_prefix = !strncmp(name, "tracepoint:", length) || !strncmp(name, "t:", length);
+
+	return has_prefix && strchr(name + length, ':') ? length : 0;
 }
 
 static struct error *resolve_parts(struct parts *parts, const struct name_sources *sources,
 				   struct events *events)
 {
-	const size_t prefix = strlen("tracepoint:"); /* as bpftrace writes them */
 	AUTO_STRINGS struct strings pmus = { 0 };
 
 	if (event_name_is_probe(parts->head) || !strncmp(parts->head, "pfm:", 4))
 		return resolve_prefixed(parts, sources, events);
-	if (!strncmp(parts->head, "tracepoint:", prefix) && strchr(parts->head + prefix, ':'))
-		parts->head += prefix;
+	parts->head += bpftrace_prefix_length(parts->head);
 
 	char *slash = strchr(parts->head, '/');
 
 	if (!slash || !strchr(slash + 1, '/'))
 		return resolve_plain(parts, sources, events);
 	cut_terms(parts, slash);
+	parts->head = terms_unquote(parts->head);
 	if (strchr(parts->head, ':') && !parts->modifiers)
 		return resolve_plain(parts, sources, events);
 	if (strchr(parts->head, ':'))
-		return resolve_tracepoints(parts, sources->tracefs, events);
+		return resolve_two_words(parts, sources, events);
 	pmu_match(sources->pmu_root, parts->head, &pmus);
 	if (pmus.count)
 		return resolve_pmu(parts, sources->pmu_root, add_named(events, parts));

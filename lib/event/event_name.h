@@ -4,7 +4,7 @@
 #include "lib/event/probe.h"
 #include "lib/host/tracefs.h"
 
-#define EVENT_MODIFIERS "ukhpPGHIDeS"
+#define EVENT_MODIFIERS "ukhpPGHIDeSWb"
 #define EVENT_DEFAULT_FREQUENCY 999
 
 /* Where names are looked up. */
@@ -20,6 +20,12 @@ struct name_sources {
  */
 struct error *event_name_resolve(const char *name, const struct name_sources *sources,
 				 struct events *events);
+
+/* The error for a word that names no event, with code ENOENT. */
+struct error *event_name_unknown(const char *name, const struct name_sources *sources);
+
+/* Whether this machine has the tracepoint "SYSTEM:EVENT". */
+bool event_name_is_tracepoint(const char *name, const struct name_sources *sources);
 
 /* Whether @name is a pattern, so that the kernel may refuse some of its matches. */
 bool event_name_is_glob(const char *name);

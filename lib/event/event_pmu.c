@@ -130,7 +130,9 @@ void event_pmu_narrow(struct event *event, const char *root, const struct number
 	event->pmu_count = kept;
 }
 
-static int try_on(const struct event *event, const struct event_pmu *pmu, const struct attr *attr)
+/* A call that measures this thread, or a CPU if the PMU knows no tasks. @pmu may be null. */
+static struct perf_call trial_call(const struct event *event, const struct event_pmu *pmu,
+				   const struct attr *attr)
 {
 	struct perf_call call = { .attr = *attr, .cpu = -1, .group_fd = -1 };
 
@@ -142,6 +144,13 @@ static int try_on(const struct event *event, const struct event_pmu *pmu, const 
 		call.pid = -1;
 	call.attr.flags |= ATTR_DISABLED | (perf_may_see_kernel() ? 0 : ATTR_EXCLUDE_KERNEL);
 	call.attr.flags &= ~ATTR_INHERIT;
+	return call;
+}
+
+static int try_on(const struct event *event, const struct event_pmu *pmu, const struct attr *attr)
+{
+	struct perf_call call = trial_call(event, pmu, attr);
+
 	return perf_try(&call);
 }
 
@@ -152,4 +161,33 @@ int event_pmu_try(const struct event *event, const struct attr *attr)
 	for (size_t i = 0; !code && i < event->pmu_count; i++)
 		code = try_on(event, &event->pmus[i], attr);
 	return code;
+}
+
+/* Drivers leave a disabled event out when they size a group, unless it waits for an exec. */
+bool event_pmu_group_fits(struct event *const *members, size_t count)
+{
+	AUTO_NUMBERS struct numbers fds = { 0 };
+	struct perf_call first = trial_call(members[0], members[0]->pmus, &members[0]->attr);
+	int fd = 0;
+
+	for (size_t i = 0; fd >= 0 && i < count; i++) {
+		struct perf_call call = first;
+
+		call.attr = trial_call(members[i], members[i]->pmus, &members[i]->attr).attr;
+		call.attr.flags |= ATTR_ENABLE_ON_EXEC;
+		if (i) {
+			call.attr.flags &= ~ATTR_DISABLED;
+			call.group_fd = fds.items[0];
+		}
+		fd = perf_open(&call);
+		if (fd >= 0)
+			numbers_add(&fds, fd);
+	}
+	for (size_t i = 0; i < fds.count; i++)
+		close(fds.items[i]);
+	if (fd != -EINVAL)
+		return true;
+
+	/* If the member is refused alone too, the group is not to blame. */
+	return event_pmu_try(members[fds.count], &members[fds.count]->attr);
 }

@@ -24,3 +24,6 @@ void event_pmu_narrow(struct event *event, const char *root, const struct number
 
 /* Opens @attr, disabled, on each PMU of @event, and closes it. Returns 0 or the first errno. */
 int event_pmu_try(const struct event *event, const struct attr *attr);
+
+/* False if a trial shows that the kernel takes each of these events, but not all as one group. */
+bool event_pmu_group_fits(struct event *const *members, size_t count);

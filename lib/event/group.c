@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "lib/event/event_name.h"
 #include "lib/event/event_pmu.h"
 #include "lib/host/perf_call.h"
 #include "lib/json/jsonw.h"
@@ -145,6 +146,26 @@ static struct error *settle_cpus(const struct group *group, const struct complet
 	return NULL;
 }
 
+/* The modifier W makes a group weak: it breaks up if the PMU cannot hold it. Returns if it has. */
+static bool break_up(const struct group *group, struct warnings *warnings)
+{
+	const struct event *leader = group->members[0];
+
+	if (group->count == 1 || !event_name_has_modifier(leader, 'W') ||
+	    event_pmu_group_fits(group->members, group->count))
+		return false;
+	for (size_t i = 0; i < group->count; i++)
+		for (struct event *event = group->members[i]; event; event = event->fallback)
+			free(TAKE(event->group));
+
+	struct error *warning = warnings_add(
+		warnings, "its weak group of %zu is refused as a whole, so each event opens alone",
+		group->count);
+
+	event_blame(leader, error_hint(warning, "make smaller groups of those that must run together"));
+	return true;
+}
+
 static struct error *settle(const struct group *group, const struct completion *c,
 			    struct warnings *warnings)
 {
@@ -152,6 +173,18 @@ static struct error *settle(const struct group *group, const struct completion *
 
 	if (!err && target_is_task(group->members[0]->target))
 		settle_inherit(group, c->exact, warnings);
+	return err;
+}
+
+static struct error *settle_or_break_up(const struct group *group, const struct completion *c,
+					struct warnings *warnings)
+{
+	struct error *err = NULL;
+
+	if (!break_up(group, warnings))
+		return settle(group, c, warnings);
+	for (size_t i = 0; !err && i < group->count; i++)
+		err = settle(&(struct group){ &group->members[i], 1 }, c, warnings);
 	return err;
 }
 
@@ -174,7 +207,7 @@ struct error *group_settle_all(const struct events *events, const struct complet
 	}
 	for (size_t i = 0; i < events->count; i++) {
 		if (!err && groups[i].count)
-			err = settle(&groups[i], completion, warnings);
+			err = settle_or_break_up(&groups[i], completion, warnings);
 		free(groups[i].members);
 	}
 	return err;

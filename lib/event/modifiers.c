@@ -23,11 +23,10 @@ static struct error *refuse(const char *modifiers)
 	struct error *err =
 		error_new(ERROR_REQUEST, "\"%s\" is not a list of modifiers", modifiers);
 
-	if (strchr(modifiers, 'W') && !modifiers[strspn(modifiers, EVENT_MODIFIERS "W")])
-		return error_hint(err,
-				  "perf2json never breaks a group up: leave W out, and split a "
-				  "group that is too large");
-	return error_hint(err, "use u, k, h, G, H, I, D, e, S, P, and up to three p");
+	if (!modifiers[strspn(modifiers, EVENT_MODIFIERS "R")] && strchr(modifiers, 'R'))
+		return error_hint(err, "for the latencies that perf's R averages, sample the event "
+				       "with :p, and add WEIGHT_STRUCT to its \"sample_type\"");
+	return error_hint(err, "use u, k, h, G, H, I, D, e, S, W, P, and up to three p");
 }
 
 bool event_name_is_modifiers(const char *text)

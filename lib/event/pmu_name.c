@@ -68,6 +68,15 @@ static bool can_sample(const struct event *event)
 	return code != EINVAL && code != EOPNOTSUPP;
 }
 
+void pmu_name_set_defaults(struct event *event, const char *root)
+{
+	event->asked.one_pmu = true;
+	event_pmu_find(event, root, false);
+	event_name_set_defaults(event);
+	if (!can_sample(event))
+		event_name_count_only(event);
+}
+
 static struct error *resolve_on(const char *root, const struct strings *pmus, const char *alias,
 				const struct strings *terms, struct event *event)
 {
@@ -155,7 +164,7 @@ struct error *pmu_name_resolve_alias(const char *root, const struct strings *pmu
 		(int)pmu_stem_length(other), other, alias);
 }
 
-struct error *pmu_name_resolve_vendor(const char *name, struct event *event)
+struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct event *event)
 {
 	struct attr *attr = &event->attr;
 	struct vendor_event found;
@@ -168,12 +177,9 @@ struct error *pmu_name_resolve_vendor(const char *name, struct event *event)
 	attr->config1 = found.config1;
 	attr->config2 = found.config2;
 	attr->flags |= (u64)found.precise << ATTR_PRECISE_SHIFT;
-	event->asked.one_pmu = true;
-	event_name_set_defaults(event);
+	pmu_name_set_defaults(event, root);
 	if (found.period)
 		terms_set_rate(event, found.period, found.is_frequency);
-	else if (!can_sample(event))
-		event_name_count_only(event);
 	return event_name_modify(event, found.exclude_kernel ? "u"
 					: found.exclude_user ? "k"
 							     : NULL);

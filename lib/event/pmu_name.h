@@ -16,4 +16,7 @@ struct error *pmu_name_resolve_alias(const char *root, const struct strings *pmu
 				     struct event *event);
 
 /* A name in libpfm4's notation. */
-struct error *pmu_name_resolve_vendor(const char *name, struct event *event);
+struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct event *event);
+
+/* Gives an event whose type and config are set the defaults that its one PMU allows. */
+void pmu_name_set_defaults(struct event *event, const char *root);

@@ -65,15 +65,33 @@ static struct error *apply_field(const struct term *term, const char *value, str
 	return NULL;
 }
 
+static struct error *apply_config(const struct term *term, const char *value, struct event *event)
+{
+	if (event->tracepoint || event->probe_text)
+		return error_hint(error_new(ERROR_REQUEST, "the name has set \"config\" already"),
+				  "leave the term out, or write TYPE:CONFIG in numbers");
+	return apply_field(term, value, event);
+}
+
+char *terms_unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || *text != '\'' || text[length - 1] != '\'')
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
 static struct error *apply_name(const struct term *term, const char *value, struct event *event)
 {
-	size_t length = value ? strlen(value) : 0;
-	size_t quotes = length > 1 && *value == '\'' && value[length - 1] == '\'';
+	AUTO_FREE char *copy = mem_strdup(value ?: "");
+	const char *label = terms_unquote(copy);
 
-	if (length == 2 * quotes)
+	if (!*label)
 		return error_new(ERROR_REQUEST, "term \"%s\" needs a label", term->name);
 	free(event->name);
-	event->name = mem_strndup(value + quotes, length - 2 * quotes);
+	event->name = mem_strdup(label);
 	return NULL;
 }
 
@@ -96,18 +114,42 @@ static struct error *apply_graph(const struct term *term, const char *value, str
 	return error_context(err, "term \"%s\"", term->name);
 }
 
+/* The kernel's name for a kind of branch, where perf has a shorter one. */
+static const char *branch_name(const char *word)
+{
+	static const char *const names[][2] = {
+		{ "u", "USER" }, { "k", "KERNEL" }, { "any_ret", "ANY_RETURN" },
+		{ "ind_jmp", "IND_JUMP" }, { "save_type", "TYPE_SAVE" }, { "stack", "CALL_STACK" },
+		{ "priv", "PRIV_SAVE" }, { "counter", "COUNTERS" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcasecmp(word, names[i][0]))
+			return names[i][1];
+	return word;
+}
+
 static struct error *apply_branches(const struct term *term, const char *value, struct event *event)
 {
 	u64 bit;
 
 	if (value && !strcmp(value, "no"))
 		return NULL;
-	if (!value || !names_value(&branch_sample_names, value, &bit))
+	if (!value || !names_value(&branch_sample_names, branch_name(value), &bit))
 		return error_hint(error_new(ERROR_REQUEST, "term \"%s\" has no value \"%s\"",
 					    term->name, value ?: ""),
-				  "use any, any_call, any_return, ind_call, cond or call_stack");
+				  "use any, any_call, any_ret, ind_call, cond, stack, u or k");
 	event->attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	event->attr.branch_sample_type |= bit;
+	return NULL;
+}
+
+/* For a term that only perf's own bookkeeping reads. */
+static struct error *ignore(const struct term *term, const char *value, struct event *event)
+{
+	(void)term;
+	(void)value;
+	(void)event;
 	return NULL;
 }
 
@@ -124,6 +166,7 @@ static const struct term common_terms[] = {
 	{ "period", apply_rate },
 	{ "freq", apply_rate },
 	{ "name", apply_name },
+	{ "metric-id", ignore },
 	{ "time", apply_time },
 	{ "call-graph", apply_graph },
 	{ "stack-size", apply_graph },
@@ -134,14 +177,14 @@ static const struct term common_terms[] = {
 	{ "overwrite", apply_field, "write_backward" },
 	{ "no-overwrite", apply_field, "write_backward", .inverts = true },
 	{ "aux-output", apply_field, "aux_output" },
+	{ "config", apply_config, "config" },
 	{ "config1", apply_field, "config1" },
 	{ "config2", apply_field, "config2" },
 	{ "config3", apply_field, "config3" },
 	{ "config4", apply_field, "config4" },
 	{ "nr", refuse, "-n N stops the run after N samples" },
-	{ "percore", refuse, "--per cpu gives a count for each CPU" },
-	{ "metric-id", refuse, "use name=LABEL" },
 	{ "aux-sample-size", refuse, "the AUX area is not read; leave it out" },
+	{ "percore", refuse, "--per cpu gives a count for each CPU" },
 };
 
 static const struct term *find_term(const char *text)

@@ -14,3 +14,6 @@ struct error *terms_apply(struct event *event, const struct strings *terms);
 
 /* Samples every @rate events, or @rate times a second. */
 void terms_set_rate(struct event *event, u64 rate, bool is_frequency);
+
+/* Takes off the single quotes that perf allows round a name, in place. */
+char *terms_unquote(char *text);

@@ -5,7 +5,10 @@
  */
 #include "lib/output/stat_sink.h"
 
+#include <sys/resource.h>
+
 #include "lib/output/console.h"
+#include "lib/output/stat_reading.h"
 #include "lib/output/text_value.h"
 
 #define COUNT_WIDTH 18
@@ -13,114 +16,20 @@
 #define PLACE_WIDTH 10
 #define COMMENT_WIDTH 36
 
-struct row {
-	const struct source *source;
-	char *place; /* its CPU, thread or cgroup under --per; otherwise empty */
-	char *unit;
-	double scale; /* 0 if it has none */
-	u64 count;    /* an estimate, if the event had to take turns */
-	u64 enabled, running;
-};
-
 struct stat_sink {
 	struct sink sink;
 	struct sink *text;
 	struct textw tw;
-	struct row *rows; /* of the latest reading */
-	size_t count, printed;
-	json_t *latest; /* the index in ->rows of each event, by key_of() */
-	u64 start;
-	u64 elapsed, span; /* up to the latest reading, from the start and from the one before */
+	struct stat_reading reading; /* the latest */
+	size_t printed;		     /* how many of its rows */
+	json_t *times;		     /* [enabled, running] at the reading before, by event and place */
+	u64 start, elapsed;	     /* ->elapsed runs to the latest reading */
+	struct rusage children;	     /* before the command */
 	bool has_heading;
 };
 
-/* Events that divide into a ratio agree on everything but their config. */
-static char *key_of(const struct attr *attr, u32 type, u64 config, const char *place)
-{
-	u64 modes = attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL);
-
-	return mem_printf("%u %llx %llx %s", type, config, modes, place);
-}
-
-static const struct row *find_row(const struct stat_sink *stat, const struct row *like, u32 type,
-				  u64 config)
-{
-	AUTO_FREE char *key = key_of(&like->source->attr, type, config, like->place);
-	const json_t *index = json_object_get(stat->latest, key);
-	const struct row *row = index ? &stat->rows[json_integer_value(index)] : NULL;
-
-	return row && row->count ? row : NULL;
-}
-
-/* The row that @row is a part of, and the words for that whole. */
-static const struct row *find_whole(const struct stat_sink *stat, const struct row *row,
-				    const char **words)
-{
-	static const struct {
-		u32 part, whole; /* configs of generic hardware events */
-		const char *words;
-	} shares[] = {
-		{ 3, 2, "of all cache refs" },
-		{ 5, 4, "of all branches" },
-		{ 7, 0, "frontend cycles idle" },
-		{ 8, 0, "backend cycles idle" },
-	};
-	const u64 cache_miss = BIT(16);
-	const struct attr *attr = &row->source->attr;
-
-	*words = "of all accesses";
-	if (attr->type == PERF_TYPE_HW_CACHE && attr->config & cache_miss)
-		return find_row(stat, row, attr->type, attr->config & ~cache_miss);
-	for (size_t i = 0; attr->type == PERF_TYPE_HARDWARE && i < ARRAY_SIZE(shares); i++) {
-		*words = shares[i].words;
-		if ((u32)attr->config == shares[i].part)
-			return find_row(stat, row, attr->type,
-					attr->config - shares[i].part + shares[i].whole);
-	}
-	return NULL;
-}
-
-static char *rate_of(double per_second)
-{
-	const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	size_t unit = 0;
-
-	for (; per_second >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
-		per_second /= 1000;
-	return mem_printf("%8.3f %s", per_second, units[unit]);
-}
-
-/* What perf stat puts after the "#", or null. */
-static char *comment_on(const struct stat_sink *stat, const struct row *row)
-{
-	const struct attr *attr = &row->source->attr;
-	const struct row *clock =
-		find_row(stat, row, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK)
-			?: find_row(stat, row, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-	bool is_hardware = attr->type == PERF_TYPE_HARDWARE;
-	bool is_instructions = is_hardware && (u32)attr->config == 1;
-	const struct row *cycles =
-		is_instructions ? find_row(stat, row, attr->type, attr->config - 1) : NULL;
-	const char *words;
-	const struct row *whole = find_whole(stat, row, &words);
-	double count = (double)row->count;
-
-	if (attr_is_clock(attr))
-		return stat->span ? mem_printf("%8.3f CPUs utilized", count / (double)stat->span)
-				  : NULL;
-	if (cycles)
-		return mem_printf("%7.2f  insn per cycle", count / (double)cycles->count);
-	if (whole)
-		return mem_printf("%7.2f%% %s", 100 * count / (double)whole->count, words);
-	if (!clock || row->scale > 0)
-		return NULL;
-	if (is_hardware && !(u32)attr->config)
-		return mem_printf("%8.3f GHz", count / (double)clock->count);
-	return rate_of(count * NS_PER_SECOND / (double)clock->count);
-}
-
 /* The count with commas between its thousands, whatever the locale. */
-static char *format_count(const struct row *row)
+static char *format_count(const struct stat_row *row)
 {
 	if (!row->running && row->enabled)
 		return mem_strdup("<not counted>");
@@ -145,12 +54,12 @@ static void write_padded(struct textw *tw, enum style style, const char *text, s
 	textw_skip(tw, 1);
 }
 
-static void write_row(struct stat_sink *stat, const struct row *row)
+static void write_row(struct stat_sink *stat, const struct stat_row *row)
 {
 	struct textw *tw = &stat->tw;
 	bool never_ran = !row->running && row->enabled;
 	AUTO_FREE char *count = format_count(row);
-	AUTO_FREE char *comment = never_ran ? NULL : comment_on(stat, row);
+	AUTO_FREE char *comment = never_ran ? NULL : stat_reading_comment(&stat->reading, row);
 
 	if (stat->sink.options->interval)
 		textw_printf(tw, STYLE_FAINT, "%6llu.%09llu ", stat->elapsed / NS_PER_SECOND,
@@ -247,11 +156,23 @@ static bool is_partly_elsewhere(const struct options *options)
 	return target->cpus.count && on_tasks && !target->all;
 }
 
-static struct row read_row(const struct stat_sink *stat, const struct record *rec)
+/* A rise is scaled by the share of its own interval that the event ran. */
+static void keep_rise_of_times(struct stat_sink *stat, struct stat_row *row)
+{
+	AUTO_FREE char *key = mem_printf("%p %s", (const void *)row->source, row->place);
+	json_t *now = json_pack("[II]", (s64)row->enabled, (s64)row->running);
+	const json_t *before = json_object_get(stat->times, key);
+
+	row->enabled -= json_integer_value(json_array_get(before, 0));
+	row->running -= json_integer_value(json_array_get(before, 1));
+	json_object_set_new_nocheck(stat->times, key, now);
+}
+
+static struct stat_row read_row(struct stat_sink *stat, const struct record *rec)
 {
 	const struct value *scale = value_member(rec->members, "scale");
 	bool is_clock = attr_is_clock(&rec->source->attr);
-	struct row row = {
+	struct stat_row row = {
 		.source = rec->source,
 		.place = place_of(rec, stat->sink.options->per),
 		.unit = is_clock ? mem_strdup("msec") : text_in(rec, "unit"),
@@ -263,6 +184,7 @@ static struct row read_row(const struct stat_sink *stat, const struct record *re
 		.running = number_in(rec, "time_running"),
 	};
 
+	keep_rise_of_times(stat, &row);
 	if (row.running && is_partly_elsewhere(stat->sink.options))
 		row.enabled = row.running;
 	if (row.running && row.running < row.enabled)
@@ -274,19 +196,8 @@ static void print_rows(struct stat_sink *stat)
 {
 	if (!stat->has_heading)
 		write_heading(stat);
-	for (; stat->printed < stat->count; stat->printed++)
-		write_row(stat, &stat->rows[stat->printed]);
-}
-
-static void forget_rows(struct stat_sink *stat)
-{
-	for (size_t i = 0; i < stat->count; i++) {
-		free(stat->rows[i].place);
-		free(stat->rows[i].unit);
-	}
-	free(TAKE(stat->rows));
-	stat->count = stat->printed = 0;
-	json_object_clear(stat->latest);
+	for (; stat->printed < stat->reading.count; stat->printed++)
+		write_row(stat, &stat->reading.rows[stat->printed]);
 }
 
 static void stat_record(struct sink *sink, const struct record *rec)
@@ -294,8 +205,7 @@ static void stat_record(struct sink *sink, const struct record *rec)
 	struct stat_sink *stat = (struct stat_sink *)sink;
 
 	if (rec->type != PERF_RECORD_READ || !rec->synthetic || !rec->source) {
-		stat->text->style = sink->style;
-		stat->text->ops->record(stat->text, rec);
+		sink_pass_record(sink, stat->text, rec);
 		return;
 	}
 
@@ -303,19 +213,17 @@ static void stat_record(struct sink *sink, const struct record *rec)
 	u64 time = rec->sample.time - stat->start;
 
 	if (time != stat->elapsed) {
-		if (stat->count)
+		if (stat->reading.count)
 			print_rows(stat);
-		forget_rows(stat);
-		stat->span = time - stat->elapsed;
+		stat_reading_clear(&stat->reading);
+		stat->printed = 0;
+		stat->reading.span = time - stat->elapsed;
 		stat->elapsed = time;
 	}
 
-	const struct attr *attr = &rec->source->attr;
-	struct row row = read_row(stat, rec);
-	AUTO_FREE char *key = key_of(attr, attr->type, attr->config, row.place);
+	struct stat_row row = read_row(stat, rec);
 
-	json_object_set_new_nocheck(stat->latest, key, json_integer((s64)stat->count));
-	*MEM_PUSH(stat->rows, stat->count) = row;
+	stat_reading_add(&stat->reading, &row);
 	if (sink->options->interval)
 		print_rows(stat);
 }
@@ -336,18 +244,43 @@ static void stat_begin(struct sink *sink, const struct run_info *run)
 	stat->text->ops->begin(stat->text, run);
 }
 
+static void write_seconds(struct textw *tw, u64 time, const char *what)
+{
+	textw_printf(tw, STYLE_PLAIN, "%8llu.%09llu seconds %s", time / NS_PER_SECOND,
+		     time % NS_PER_SECOND, what);
+	textw_end_line(tw);
+}
+
+static u64 nanoseconds(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000ULL;
+}
+
+/* The command has been waited for by now, so the kernel has added its times to ours. */
+static void write_command_times(struct stat_sink *stat)
+{
+	const struct rusage *before = &stat->children;
+	struct rusage now;
+
+	getrusage(RUSAGE_CHILDREN, &now);
+	write_seconds(&stat->tw, nanoseconds(now.ru_utime) - nanoseconds(before->ru_utime), "user");
+	write_seconds(&stat->tw, nanoseconds(now.ru_stime) - nanoseconds(before->ru_stime), "sys");
+	textw_end_line(&stat->tw);
+}
+
 static struct error *stat_end(struct sink *sink)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
+	const struct options *options = sink->options;
 
-	if (!stat->count)
+	if (!stat->reading.count)
 		return NULL;
 	print_rows(stat);
 	textw_end_line(&stat->tw);
-	textw_printf(&stat->tw, STYLE_PLAIN, "%8llu.%09llu seconds time elapsed",
-		     stat->elapsed / NS_PER_SECOND, stat->elapsed % NS_PER_SECOND);
+	write_seconds(&stat->tw, stat->elapsed, "time elapsed");
 	textw_end_line(&stat->tw);
-	textw_end_line(&stat->tw);
+	if (options->command.count && !target_names_tasks(&options->target))
+		write_command_times(stat);
 	output_line_done(sink->output);
 	return NULL;
 }
@@ -356,8 +289,8 @@ static void stat_free(struct sink *sink)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
 
-	forget_rows(stat);
-	json_decref(stat->latest);
+	stat_reading_clear(&stat->reading);
+	json_decref(stat->times);
 	stat->text->ops->free(stat->text);
 	free(stat);
 }
@@ -375,6 +308,7 @@ struct sink *stat_sink_new(const struct sink *base)
 	stat->sink.ops = &ops;
 	stat->text = text_sink_new(base);
 	stat->tw = (struct textw){ &base->output->w, console_wants_colour(base->output->fd) };
-	stat->latest = json_object();
+	stat->times = json_object();
+	getrusage(RUSAGE_CHILDREN, &stat->children);
 	return &stat->sink;
 }

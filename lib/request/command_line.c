@@ -42,17 +42,31 @@ static struct error *add_list(struct builder *b, const char *text, const char *f
 	return err;
 }
 
-static bool is_supported(const struct builder *b, const char *name)
+static int try_generic(const struct builder *b, const char *name, u64 flags)
 {
 	struct event *event = event_new();
 
 	generic_find(name, &event->attr);
+	event->attr.flags |= flags;
 	event_pmu_find(event, b->request->sources.pmu_root, !b->options->exact);
 
 	int code = event_pmu_try(event, &event->attr);
 
 	event_free(event);
-	return code != ENOENT && code != EOPNOTSUPP && code != ENODEV && code != EINVAL;
+	return code;
+}
+
+/*
+ * The modifiers with which this machine counts a generic event, or null if it cannot. Apple's PMU
+ * takes only events that exclude guests.
+ */
+static const char *modifiers_for(const struct builder *b, const char *name)
+{
+	int code = try_generic(b, name, 0);
+
+	if (code == EOPNOTSUPP && !try_generic(b, name, ATTR_EXCLUDE_GUEST))
+		return ":H";
+	return code == ENOENT || code == EOPNOTSUPP || code == ENODEV || code == EINVAL ? NULL : "";
 }
 
 static struct error *add_stat_defaults(struct builder *b)
@@ -66,18 +80,22 @@ static struct error *add_stat_defaults(struct builder *b)
 	AUTO_FREE char *list = mem_printf("%s,context-switches,cpu-migrations,page-faults",
 					  target_is_task(b->target) ? "task-clock" : "cpu-clock");
 
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		if (is_supported(b, counters[i]))
-			mem_append(&list, ",%s", counters[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		const char *modifiers = modifiers_for(b, counters[i]);
+
+		if (modifiers)
+			mem_append(&list, ",%s%s", counters[i], modifiers);
+	}
 	return add_list(b, list, NULL);
 }
 
 static struct error *add_record_default(struct builder *b)
 {
 	AUTO_JSON json_t *fallback = json_string("cpu-clock");
+	AUTO_FREE char *name = mem_printf("cycles%s", modifiers_for(b, "cycles") ?: "");
 
 	return builder_add_entry(
-		b, &(struct entry){ .name = "cycles", .fallback = fallback, .target = b->target });
+		b, &(struct entry){ .name = name, .fallback = fallback, .target = b->target });
 }
 
 struct error *command_line_add_events(struct builder *b)

@@ -37,6 +37,26 @@ struct error *key_pages(const json_t *value, void *field)
 			  2 * lower);
 }
 
+struct error *key_pages_argument(const char *argument, void *field)
+{
+	AUTO_JSON json_t *value = json_string_nocheck(argument);
+	u64 number, pages = 1;
+
+	if (number_parse(argument, &number))
+		return key_pages(value, field);
+
+	AUTO_ERROR struct error *not_a_size = number_from_json_size(value, &number);
+
+	if (not_a_size || !number)
+		return json_expected(value, "a number of pages, or a size such as 512K");
+	while (pages <= PAGES_MAX && pages * sysconf(_SC_PAGESIZE) < number)
+		pages *= 2;
+
+	AUTO_JSON json_t *rounded = number_to_json(pages);
+
+	return key_pages(rounded, field);
+}
+
 struct error *key_time(const json_t *value, void *field)
 {
 	return above_zero(number_from_json_time(value, field), value, field);

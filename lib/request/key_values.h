@@ -43,6 +43,9 @@ struct error *key_list(const json_t *value, void *field);
 /* A struct numbers, from ids between commas, spaces or lines, as pgrep and pidof print them. */
 struct error *key_task_argument(const char *argument, void *field);
 
+/* The argument of -m, which as in perf may also be a size, such as 512K, to round up. */
+struct error *key_pages_argument(const char *argument, void *field);
+
 /* A struct strings, from an array only. */
 struct error *key_command(const json_t *value, void *field);
 

@@ -1,0 +1,29 @@
+/* The counts that were read at one moment, and the ratios that `stat --text` shows beside them. */
+#pragma once
+
+#include <jansson.h>
+
+#include "lib/record/source.h"
+
+struct stat_row {
+	const struct source *source;
+	char *place; /* its CPU, thread or cgroup under --per; otherwise empty */
+	char *unit;
+	double scale; /* 0 if it has none */
+	u64 count;    /* an estimate, if the event had to take turns */
+	u64 enabled, running;
+};
+
+struct stat_reading {
+	struct stat_row *rows;
+	size_t count;
+	u64 span;      /* the nanoseconds that the counts cover */
+	json_t *index; /* of each row, by its event and place */
+};
+
+/* Takes over the texts of @row. */
+void stat_reading_add(struct stat_reading *reading, const struct stat_row *row);
+void stat_reading_clear(struct stat_reading *reading);
+
+/* A rate, or a ratio to another row, such as "0.85  insn per cycle"; or null. The caller frees it. */
+char *stat_reading_comment(const struct stat_reading *reading, const struct stat_row *row);

@@ -131,6 +131,19 @@ static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 	warnings_put(warnings, error_field(TAKE(err), "config"));
 }
 
+/* Only the user registers show that a task is 32-bit, and so numbers its system calls its own way.
+ */
+static void add_word_size(struct event *event)
+{
+	if (!event->tracepoint || strncmp(event->tracepoint, "raw_syscalls:", 13) ||
+	    !(event->attr.sample_type & PERF_SAMPLE_RAW) ||
+	    event->attr.sample_type & PERF_SAMPLE_REGS_USER || event->written.sample_regs_user ||
+	    (event->attr.size && event->attr.size < ATTR_SIZE))
+		return;
+	event->added.sample_type |= PERF_SAMPLE_REGS_USER;
+	event->added.sample_regs_user |= BIT(0);
+}
+
 static char *name_from_attr(const struct event *event, const char *pmu_root)
 {
 	if (event->tracepoint)
@@ -238,6 +251,8 @@ struct error *complete_event(struct event *event, const struct completion *c,
 	if (attr->type == PERF_TYPE_TRACEPOINT && event->format && c->live_formats &&
 	    (c->names || event->filter))
 		constants_resolve(event->format);
+	if (c->names && !c->exact)
+		add_word_size(event);
 	if (!event->name)
 		event->name = name_from_attr(event, c->sources->pmu_root);
 	event_pmu_find(event, c->sources->pmu_root,

@@ -1,4 +1,4 @@
-/* The parts of the perf_event ABI that only a script's steps reach. */
+/* The perf_event ABI beyond the attr and the records: flags, ioctls and the header page. */
 #pragma once
 
 #include <sys/ioctl.h>

@@ -70,11 +70,12 @@ void complete_defaults(struct event *event, const struct completion *c)
 static void keep_long_period(struct event *event)
 {
 	struct attr *attr = &event->attr;
-	bool counts_hits = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
-			   event->probe || (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
+	bool counts_hits = attr->type == PERF_TYPE_TRACEPOINT ||
+			   attr->type == PERF_TYPE_BREAKPOINT || event->probe ||
+			   (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 
-	if (counts_hits && attr->sample_period > 1 &&
-	    !(attr->flags & ATTR_FREQ) && !event->written.sample_type)
+	if (counts_hits && attr->sample_period > 1 && !(attr->flags & ATTR_FREQ) &&
+	    !event->written.sample_type)
 		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
 }
 
@@ -224,7 +225,8 @@ static void complete_named(struct event *event, const struct completion *c,
 	find_highest_precision(event);
 	if (event_name_has_modifier(event, 'b'))
 		error_hint(error_event(warnings_add(warnings, "the modifier b does nothing, since "
-						    "perf2json loads no BPF program"), event->name),
+							      "perf2json loads no BPF program"),
+				       event->name),
 			   "leave it out; the count is the same");
 }
 

@@ -162,7 +162,8 @@ static bool break_up(const struct group *group, struct warnings *warnings)
 		warnings, "its weak group of %zu is refused as a whole, so each event opens alone",
 		group->count);
 
-	event_blame(leader, error_hint(warning, "make smaller groups of those that must run together"));
+	event_blame(leader,
+		    error_hint(warning, "make smaller groups of those that must run together"));
 	return true;
 }
 

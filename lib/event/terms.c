@@ -118,9 +118,14 @@ static struct error *apply_graph(const struct term *term, const char *value, str
 static const char *branch_name(const char *word)
 {
 	static const char *const names[][2] = {
-		{ "u", "USER" }, { "k", "KERNEL" }, { "any_ret", "ANY_RETURN" },
-		{ "ind_jmp", "IND_JUMP" }, { "save_type", "TYPE_SAVE" }, { "stack", "CALL_STACK" },
-		{ "priv", "PRIV_SAVE" }, { "counter", "COUNTERS" },
+		{ "u", "USER" },
+		{ "k", "KERNEL" },
+		{ "any_ret", "ANY_RETURN" },
+		{ "ind_jmp", "IND_JUMP" },
+		{ "save_type", "TYPE_SAVE" },
+		{ "stack", "CALL_STACK" },
+		{ "priv", "PRIV_SAVE" },
+		{ "counter", "COUNTERS" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)

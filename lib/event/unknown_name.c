@@ -45,8 +45,9 @@ struct error *event_name_unknown(const char *name, const struct name_sources *so
 		return error_hint(err, "a glob matches tracepoints, and has the form SYSTEM:EVENT");
 	if (!strcmp(name, "duration_time") || !strcmp(name, "user_time") ||
 	    !strcmp(name, "system_time"))
-		return error_hint(err, "that is perf's own clock, and no event of the kernel; `stat --text` "
-				       "prints the time elapsed, and a command's user and sys time");
+		return error_hint(
+			err, "that is perf's own clock, and no event of the kernel; `stat --text` "
+			     "prints the time elapsed, and a command's user and sys time");
 	if (event_name_is_tracepoint(entry, sources))
 		return error_hint(err, "did you mean \"%s\", or \"syscalls:sys_exit_%s\"?", entry,
 				  name);

@@ -32,8 +32,8 @@ void stat_reading_clear(struct stat_reading *reading)
 	*reading = (struct stat_reading){ 0 };
 }
 
-static const struct stat_row *find_row(const struct stat_reading *reading, const struct stat_row *like, u32 type,
-				  u64 config)
+static const struct stat_row *find_row(const struct stat_reading *reading,
+				       const struct stat_row *like, u32 type, u64 config)
 {
 	AUTO_FREE char *key = key_of(&like->source->attr, type, config, like->place);
 	const json_t *index = json_object_get(reading->index, key);
@@ -43,8 +43,8 @@ static const struct stat_row *find_row(const struct stat_reading *reading, const
 }
 
 /* The row that @row is a part of, and the words for that whole. */
-static const struct stat_row *find_whole(const struct stat_reading *reading, const struct stat_row *row,
-				    const char **words)
+static const struct stat_row *find_whole(const struct stat_reading *reading,
+					 const struct stat_row *row, const char **words)
 {
 	static const struct {
 		u32 part, whole; /* configs of generic hardware events */
@@ -95,8 +95,9 @@ char *stat_reading_comment(const struct stat_reading *reading, const struct stat
 	double count = (double)row->count;
 
 	if (attr_is_clock(attr))
-		return reading->span ? mem_printf("%8.3f CPUs utilized", count / (double)reading->span)
-				  : NULL;
+		return reading->span
+			       ? mem_printf("%8.3f CPUs utilized", count / (double)reading->span)
+			       : NULL;
 	if (cycles)
 		return mem_printf("%7.2f  insn per cycle", count / (double)cycles->count);
 	if (whole)

@@ -22,9 +22,9 @@ struct stat_sink {
 	struct textw tw;
 	struct stat_reading reading; /* the latest */
 	size_t printed;		     /* how many of its rows */
-	json_t *times;		     /* [enabled, running] at the reading before, by event and place */
-	u64 start, elapsed;	     /* ->elapsed runs to the latest reading */
-	struct rusage children;	     /* before the command */
+	json_t *times;		/* [enabled, running] at the reading before, by event and place */
+	u64 start, elapsed;	/* ->elapsed runs to the latest reading */
+	struct rusage children; /* before the command */
 	bool has_heading;
 };
 

@@ -312,8 +312,21 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	verdict 0 'requires: {events: ["dummy:u", "no-such-event"]}' "SKIP needs the event no-such-event"
 	verdict 0 'requires: {cpus: 99999}' "SKIP needs 99999 CPUs, not $(getconf _NPROCESSORS_ONLN)"
 	verdict 0 'requires: {paranoid: "<-1"}' "SKIP needs perf_event_paranoid<-1"
+	verdict 0 'requires: {sysctl: {"kernel.pid_max": "<2"}}' \
+		"SKIP needs kernel.pid_max<2, not $(</proc/sys/kernel/pid_max)"
+	verdict 0 'requires: {sysctl: {"kernel.pid_max": ">2", "no.such": 1}}' "SKIP needs no.such=1, not none"
+	verdict 2 'requires: {sysctl: {"kernel/pid_max": 1}}' "where: /requires/sysctl/kernel~1pid_max"
+	verdict 2 'requires: {pmu: true}' "any|emulated"
 	verdict 0 "requires: {kernel: \">=2.6.100, <=$series\", arch: \"$(uname -m)\", events: [\"dummy:u\"],
 		cpus: $(getconf _NPROCESSORS_ONLN), paranoid: $(</proc/sys/kernel/perf_event_paranoid)}" "1 passed"
+}
+
+@test "the checks of the PMU skip with the reason where there is none" {
+	! compgen -G '/sys/bus/event_source/devices/*/cpus' && [[ ! -e /sys/bus/event_source/devices/cpu ]] ||
+		skip "needs a machine without hardware counters"
+	run -0 perf2json check "$ROOT/samples/checks/pmu"
+	equal "$(sed -n 's/^ok .* # SKIP //p' <<<"$output" | uniq)" "needs a hardware PMU, and this machine has none"
+	contains "$output" "0 passed, 0 failed"
 }
 
 @test "a misspelt requirement is a skip, with the nearest name and one warning" {

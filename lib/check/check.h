@@ -11,12 +11,20 @@
 
 #include "lib/base/error.h"
 
+enum required_pmu {
+	REQUIRES_NO_PMU = -1,
+	REQUIRES_ANY_PMU,
+	REQUIRES_EMULATED_PMU
+};
+
 /* Null, or false, where the check does not care. */
 struct requirements {
 	bool root;
 	u64 cpus;
 	const char *kernel; /* a range for version_matches() */
 	const json_t *arch, *events, *paranoid;
+	const json_t *sysctl; /* a level or a range, by name */
+	int pmu;	      /* an enum required_pmu */
 };
 
 /* One test point. It has exactly one of ->jq, ->error and ->step. */

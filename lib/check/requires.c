@@ -5,10 +5,15 @@
 #include "lib/base/file.h"
 #include "lib/check/job.h"
 #include "lib/check/version.h"
+#include "lib/host/pmu.h"
+#include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
 
 /* Generous, since a glob may open every tracepoint. */
 #define EXPLAIN_TIMEOUT (120 * NS_PER_SECOND)
+
+/* The ID register of QEMU's "-cpu max" on arm64. Its maker's code, 0, is reserved for software. */
+#define QEMU_MAX_MIDR "0x00000000000f0510"
 
 /* Item @i of an array of names, or of one name alone. Null after the last. */
 static const char *name_at(const json_t *names, size_t i)
@@ -34,16 +39,59 @@ static char *unmet_arch(const json_t *names, const char *machine)
 	return wanted ? mem_printf("needs arch %s, not %s", wanted, machine) : NULL;
 }
 
-static char *unmet_paranoid(const json_t *wanted)
+/* @name is for the reason, and @path is below /proc/sys. */
+static char *unmet_level(const char *name, const char *path, const json_t *wanted)
 {
-	AUTO_FREE char *level = file_read_line("/proc/sys/kernel/perf_event_paranoid");
+	AUTO_FREE char *level = file_read_line(PROCFS "/sys/%s", path);
 	AUTO_FREE char *range = json_is_string(wanted)
 					? mem_strdup(json_string_value(wanted))
 					: mem_printf("=%lld", json_integer_value(wanted));
 
 	if (level && version_matches(level, range))
 		return NULL;
-	return mem_printf("needs perf_event_paranoid%s, not %s", range, level ? level : "none");
+	return mem_printf("needs %s%s, not %s", name, range, level ? level : "none");
+}
+
+static char *unmet_sysctls(const json_t *levels)
+{
+	const char *name;
+	json_t *wanted;
+	char *reason;
+
+	json_object_foreach((json_t *)levels, name, wanted) {
+		AUTO_FREE char *path = mem_strdup(name);
+
+		for (char *dot = path; (dot = strchr(dot, '.'));)
+			*dot = '/';
+		if ((reason = unmet_level(name, path, wanted)))
+			return reason;
+	}
+	return NULL;
+}
+
+static bool is_emulated_cpu(void)
+{
+	AUTO_FREE char *id = file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+
+	return id && !strcmp(id, QEMU_MAX_MIDR);
+}
+
+/* With several kinds of core, an event would count only while its task was on one of them. */
+static char *unmet_pmu(enum required_pmu wanted)
+{
+	AUTO_STRINGS struct strings cores = { 0 };
+
+	if (wanted == REQUIRES_NO_PMU)
+		return NULL;
+	pmu_list_cores(PMU_ROOT, &cores);
+	if (!cores.count)
+		return mem_strdup("needs a hardware PMU, and this machine has none");
+	if (cores.count > 1)
+		return mem_printf("needs one PMU for all CPUs, not %s beside %s", cores.items[0],
+				  cores.items[1]);
+	if (wanted == REQUIRES_EMULATED_PMU && !is_emulated_cpu())
+		return mem_strdup("needs the exact PMU that QEMU emulates for arm64");
+	return NULL;
 }
 
 /*
@@ -134,8 +182,9 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 		return mem_printf("needs kernel %s, not %s", requires->kernel, host.release);
 	if (requires->cpus > (u64)cpus)
 		return mem_printf("needs %llu CPUs, not %ld", requires->cpus, cpus);
-	reason = unmet_arch(requires->arch, host.machine);
+	reason = unmet_pmu(requires->pmu) ?: unmet_arch(requires->arch, host.machine);
 	if (!reason && requires->paranoid)
-		reason = unmet_paranoid(requires->paranoid);
-	return reason ? reason : unmet_events(check, programs, known, warnings);
+		reason = unmet_level("perf_event_paranoid", "kernel/perf_event_paranoid",
+				     requires->paranoid);
+	return reason ?: unmet_sysctls(requires->sysctl) ?: unmet_events(check, programs, known, warnings);
 }

@@ -38,11 +38,31 @@ static struct error *parse_kernel(const json_t *value, void *field)
 	return key_text(value, field);
 }
 
-static struct error *parse_paranoid(const json_t *value, void *field)
+static struct error *parse_level(const json_t *value, void *field)
 {
 	if (!json_is_integer(value) &&
 	    !(json_is_string(value) && version_range_is_valid(json_string_value(value))))
 		return json_expected(value, "a level such as 2, or a range such as \"<=2\"");
+	return key_any(value, field);
+}
+
+static struct error *parse_sysctls(const json_t *value, void *field)
+{
+	const json_t *unused;
+	const char *name;
+	json_t *level;
+
+	if (!json_is_object(value))
+		return json_expected(value, "an object such as {\"kernel.nmi_watchdog\": 0}");
+	json_object_foreach((json_t *)value, name, level) {
+		struct error *err = parse_level(level, &unused);
+
+		if (!strchr(name, '.') || strchr(name, '/'))
+			err = err ?: error_hint(error_new(ERROR_REQUEST, "this is no sysctl's name"),
+						"write it as for sysctl(8): kernel.nmi_watchdog");
+		if (err)
+			return error_in_key(err, name);
+	}
 	return key_any(value, field);
 }
 
@@ -109,8 +129,14 @@ static const struct key requires_keys[] = {
 	{ "cpus", parse_count, REQUIRES(cpus), "'type': 'integer', 'minimum': 0",
 	  "The fewest CPUs that must be online." },
 	{ "events", parse_names, REQUIRES(events), NAMES, "Events that must all open here." },
-	{ "paranoid", parse_paranoid, REQUIRES(paranoid), "'type': ['integer', 'string']",
+	{ "paranoid", parse_level, REQUIRES(paranoid), "'type': ['integer', 'string']",
 	  "The level of perf_event_paranoid, or a range such as \"<=2\"." },
+	{ "sysctl", parse_sysctls, REQUIRES(sysctl),
+	  "'type': 'object', 'additionalProperties': {'type': ['integer', 'string']}",
+	  "The same for other sysctls, by names such as \"kernel.nmi_watchdog\"." },
+	{ "pmu", NULL, REQUIRES(pmu), "'type': 'string'",
+	  "A hardware PMU that all CPUs share: any, or QEMU's, whose counts are exact.",
+	  .choices = "any|emulated" },
 	{ NULL }
 };
 
@@ -245,7 +271,11 @@ struct error *check_parse(struct check *check, const json_t *document)
 	const char *name;
 	json_t *value;
 
-	*check = (struct check){ .timeout = DEFAULT_TIMEOUT, .request = json_object() };
+	*check = (struct check){
+		.requires.pmu = REQUIRES_NO_PMU,
+		.timeout = DEFAULT_TIMEOUT,
+		.request = json_object(),
+	};
 	if (!json_is_object(document))
 		return json_expected(document, "a check, which is an object");
 	add_step_expectations(check, json_object_get(document, "steps"));

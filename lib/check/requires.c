@@ -71,7 +71,8 @@ static char *unmet_sysctls(const json_t *levels)
 
 static bool is_emulated_cpu(void)
 {
-	AUTO_FREE char *id = file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+	AUTO_FREE char *id =
+		file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
 
 	return id && !strcmp(id, QEMU_MAX_MIDR);
 }

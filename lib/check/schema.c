@@ -58,8 +58,11 @@ static struct error *parse_sysctls(const json_t *value, void *field)
 		struct error *err = parse_level(level, &unused);
 
 		if (!strchr(name, '.') || strchr(name, '/'))
-			err = err ?: error_hint(error_new(ERROR_REQUEST, "this is no sysctl's name"),
-						"write it as for sysctl(8): kernel.nmi_watchdog");
+			err = err
+				      ?: error_hint(
+						 error_new(ERROR_REQUEST,
+							   "this is no sysctl's name"),
+						 "write it as for sysctl(8): kernel.nmi_watchdog");
 		if (err)
 			return error_in_key(err, name);
 	}

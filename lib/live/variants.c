@@ -181,16 +181,19 @@ static bool is_refusal(const struct error *err)
 static void run_matrix(struct variants *variants, struct output *output, bool explains)
 {
 	size_t count = variants->matrix.count, done = 0, refused = 0;
+	bool has_error_lines = explains || format_has(variants->options->format, FORMAT_HAS_NOTES);
 
 	while (done < count && !output->ended && !signals_urgency()) {
 		AUTO_ERROR struct error *err = run_variant(variants, done++, output, explains);
 
-		if (err && is_refusal(err)) {
+		if (!err)
+			continue;
+		if (is_refusal(err) && has_error_lines)
 			refused++;
-		} else if (err) {
+		else
 			console_report(variant_blame(variants->options->variant, err));
-			variants->status = variants->status ?: (int)err->kind;
-		}
+		if (!is_refusal(err) && !variants->status)
+			variants->status = (int)err->kind;
 	}
 	if (variants->options->quiet)
 		return;

@@ -115,13 +115,6 @@ static struct source *identify(struct transcript *t, const struct known_ring *ri
 	return several ? nameless_source(t, first, likeness) : first ?: ring->owner;
 }
 
-static bool is_whole_record(const u8 *data, size_t size)
-{
-	size_t length = size < sizeof(struct record_header) ? 0 : record_header_at(data).size;
-
-	return length >= sizeof(struct record_header) && length <= size && length % 8 == 0;
-}
-
 /*
  * A ring that was written round starts in the middle of a record. The oldest whole one is the
  * first place from which headers of known types lead exactly to the end.
@@ -137,7 +130,7 @@ static size_t find_oldest(const u8 *data, size_t size)
 
 		struct record_header header = record_header_at(data + at);
 
-		leads_to_end[at / 8] = is_whole_record(data + at, size - at) && header.type &&
+		leads_to_end[at / 8] = ring_record_size(data + at, size - at) && header.type &&
 				       header.type < PERF_RECORD_MAX &&
 				       leads_to_end[(at + header.size) / 8];
 		oldest = leads_to_end[at / 8] ? at : oldest;
@@ -166,7 +159,7 @@ static void add_runs(struct transcript *t, const struct log_entry *entry, const 
 	struct source *current = NULL;
 	size_t start = 0, at = 0, largest = 0;
 
-	for (; is_whole_record(data + at, size - at); at += record_header_at(data + at).size) {
+	for (; ring_record_size(data + at, size - at); at += record_header_at(data + at).size) {
 		struct source *source = identify(t, ring, entry->value - size + at, data + at);
 
 		if (current && source != current) {

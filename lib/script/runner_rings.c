@@ -4,10 +4,11 @@
 #include <sys/syscall.h>
 
 #include "lib/script/runner.h"
+#include "ring.h"
 
 static u64 ring_head(const struct runner_ring *ring)
 {
-	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	u64 head = ring_load_head(ring->page);
 
 	return ring->backward ? -head : head;
 }
@@ -31,25 +32,23 @@ void runner_attach(struct runner *r, struct runner_fd *fd, struct runner_ring *r
 static void drain_mapping(struct runner *r, struct runner_mapping *mapping)
 {
 	struct runner_ring *ring = mapping->ring;
-	const u8 *data = (const u8 *)mapping->page + r->page_size;
+	struct bytes area = { (const u8 *)mapping->page + r->page_size, ring->size };
 	u64 head = ring_head(ring), written = head - ring->position;
 	u64 size = min_u64(written, ring->size);
 
 	if (!size)
 		return;
 
-	u64 start = (ring->backward ? -head : head - size) & (ring->size - 1);
-	u64 first = min_u64(size, ring->size - start);
+	struct ring_span span = ring_span_at(area, ring->backward ? -head : head - size, size);
 
 	runner_log_start(r, (struct log_entry){ LOG_RECORDS, .ring = (s32)(ring - r->rings),
 						.ret = (s64)(written - size), .value = head,
 						.size = size });
-	runner_log_bytes(r, data + start, first);
-	runner_log_bytes(r, data, size - first);
+	runner_log_bytes(r, span.first.data, span.first.size);
+	runner_log_bytes(r, span.second.data, span.second.size);
 	ring->position = head;
 	if (mapping->writable)
-		__atomic_store_n(&mapping->page->data_tail, ring->backward ? -head : head,
-				 __ATOMIC_RELEASE);
+		ring_store_tail(mapping->page, ring->backward ? -head : head);
 	runner_log_end(r);
 }
 

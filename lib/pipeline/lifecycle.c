@@ -46,12 +46,14 @@ void pipeline_print_warnings(struct pipeline *pipeline)
 	struct values members = { 0 };
 
 	for (struct error *warning; (warning = warnings_take(&pipeline->warnings));) {
-		if (!pipeline->state->options->quiet)
-			console_report(warning);
 		notes_describe_error(warning, &members);
 		print_meta(pipeline, "WARNING", &members);
-		error_free(warning);
+		if (pipeline->state->options->quiet)
+			error_free(warning);
+		else
+			warnings_put(&pipeline->state->unsaid, warning);
 	}
+	console_report_all(&pipeline->state->unsaid, false);
 }
 
 static const char *find_kernel_symbol(void *symbolizer, u64 address, u64 *offset)
@@ -213,6 +215,7 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 		print_meta(pipeline, "SUMMARY", &members);
 	}
 	output_flush(state->output);
+	console_report_all(&state->unsaid, true);
 	if (started)
 		report(pipeline);
 	pipeline_free(pipeline);

@@ -21,6 +21,7 @@ struct pipeline_state {
 	bool is_checked;
 	struct error *refusal; /* why a run that was not checked beforehand did not start */
 	u64 sample_lines;      /* what --count counts; a pair is two samples on one line */
+	struct warnings unsaid; /* printed in the stream, and waiting for a stalled stderr */
 	struct pipeline_start start;
 	u64 started_at;
 	u64 time; /* the latest that has been printed */

@@ -41,8 +41,15 @@ void suggest_offer_as(struct suggestion *s, const char *spelling, const char *na
 	if (typed > LONGEST || size > LONGEST)
 		return;
 
+	size_t allowed = 1 + typed / 3, gap = max_u64(typed, size) - min_u64(typed, size);
+	bool is_part = typed >= 4 && strcasestr(spelling, s->typed);
+
+	/* The distance is at least the gap between the lengths, which rules most names out. */
+	if ((gap > allowed && !is_part) || (s->best && gap >= s->distance))
+		return;
+
 	size_t distance = edit_distance(s->typed, typed, spelling, size);
-	bool near = distance <= 1 + typed / 3 || (typed >= 4 && strcasestr(spelling, s->typed));
+	bool near = distance <= allowed || is_part;
 
 	if (near && distance < max_u64(typed, size) && (!s->best || distance < s->distance)) {
 		s->best = name;

@@ -19,8 +19,8 @@ struct pipeline_state {
 	struct cgroup_paths cgroups;
 	bool annotates; /* some option adds to each sample */
 	bool is_checked;
-	struct error *refusal; /* why a run that was not checked beforehand did not start */
-	u64 sample_lines;      /* what --count counts; a pair is two samples on one line */
+	struct error *refusal;	/* why a run that was not checked beforehand did not start */
+	u64 sample_lines;	/* what --count counts; a pair is two samples on one line */
 	struct warnings unsaid; /* printed in the stream, and waiting for a stalled stderr */
 	struct pipeline_start start;
 	u64 started_at;

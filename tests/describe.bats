@@ -80,6 +80,33 @@ make_tracefs() {
 	EOF
 }
 
+@test "describe lists a field's names with their values" {
+	need_root
+	trace describe 'syscalls:sys_*_openat' sock:inet_sock_set_state
+	results 'map(.fields | map({(.name): .names}) | add) | [.[0].flags.O_CREAT, .[1].ret.ENOENT, .[2].newstate.TCP_LISTEN]' \
+		'[64,-2,10]'
+	trace describe --text sock:inet_sock_set_state
+	contains "$(<out)" "newstate: TCP_ESTABLISHED=1 TCP_SYN_SENT=2"
+}
+
+@test "describe shows a kernel function's parameters and their types" {
+	[[ -r /sys/kernel/btf/vmlinux ]] || skip "needs the kernel's BTF"
+	trace describe kprobe:vfs_read
+	results '.[0] | [.event, .id, (.fields[5:] | map("\(.type) \(.name)"))]' \
+		'["kprobe:vfs_read",null,["struct file * file","char * buf","size_t count","loff_t * pos"]]'
+	trace describe --text kprobe:vfs_read
+	grep -Eq ' count +size_t +number \(u64\)$' out
+	trace_exits 2 describe kprobe:vfs_raed
+	contains "$(<err)" 'did you mean "vfs_read"?'
+}
+
+@test "describe shows the arguments that a probe names" {
+	# shellcheck disable=SC2016
+	trace describe 'uprobe:perf2json-workload:workload_function n=$arg1:s32 text=$arg2:string'
+	results '.[0].fields[4:] | map([.name, .json])' '[["__probe_ip","address"],["n","number"],["text","text"]]'
+	trace_exits 2 describe mem:0x1000
+}
+
 @test "describe covers this kernel" {
 	need_root
 	perf2json describe '*:*' >out.json

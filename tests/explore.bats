@@ -131,6 +131,19 @@ warns() {
 	trace_exits 2 list sched:sched_swich
 }
 
+@test "list finds a part of a name, in any case, only when nothing else matches" {
+	need_root
+	trace list _LSEEK
+	results 'map(.event) | contains(["syscalls:sys_enter_lseek", "syscalls:sys_exit_lseek"]) and all(test("_lseek"))' true
+	trace list raw_syscalls faults
+	results 'map(.event) | [any(. == "minor-faults"), any(. == "raw_syscalls:sys_exit")]' '[true,true]'
+	trace list syscalls
+	results 'all(.event | startswith("syscalls:"))' true
+	trace_exits 2 list no-such-word
+	trace_exits 2 -e openat -- true
+	contains "$(<err)" syscalls:sys_enter_openat syscalls:sys_exit_openat
+}
+
 @test "list without tracefs still has the other events" {
 	while read -r events; do
 		! as_user test -r "$events" || skip "needs a tracefs that is closed to users"

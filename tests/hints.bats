@@ -92,7 +92,7 @@ hinted_request() {
 	contains "$(hint)" "remove sigtrap"
 	trace --meta --exact -f request -- perf2json-workload poke 9
 	results 'samples | length' 0
-	contains "$(hint)" "drop --exact"
+	contains "$(<err)" "drop --exact" "remove sigtrap"
 	jq -n "{$attr}" >request
 	trace -f request -- perf2json-workload poke 9
 	results 'samples | length' 9
@@ -125,4 +125,25 @@ hinted_request() {
 	AS='setpriv --bounding-set=-sys_admin,-perfmon' trace doctor
 	results '.[0].can | map(select(.name == "uprobes").fix | contains("CAP_SYS_ADMIN"))' '[true]'
 	results '.[0].can | any(.fix // "" | contains("sudo perf2json"))' false
+}
+
+@test "two events of one name are told apart" {
+	attr='config: "dummy", exclude_kernel: 1'
+	jq -n "[{attr: {$attr, inherit: 1}, group: \"g\"}, {attr: {$attr}, group: \"g\"}]" >request
+	trace_exits 3 -f request -- true
+	contains "$(<err)" "the one at /1" "dummy (at /0), which leads"
+}
+
+@test "the flags advised for sched_waking work" {
+	need_root
+	trace -e sched:sched_waking -- perf2json-workload naps 5
+	contains "$(<err)" "with -a and --filter 'pid == \$PID'"
+	trace -a -e sched:sched_waking --filter "pid == \$PID" -- perf2json-workload naps 5
+	results 'samples | length >= 5' true
+}
+
+@test "a script's runner catches its own traps, so sigtrap gets no warning there" {
+	trace explain <<<'{"attr": {"config": "page-faults", "sample_period": 1, "exclude_kernel": 1, "sigtrap": 1,
+		"remove_on_exec": 1, "disabled": 1}, "steps": [{"do": "read"}]}'
+	results '.[0].warnings' '[]'
 }

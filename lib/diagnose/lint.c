@@ -43,7 +43,8 @@ static size_t collect_rules(struct active_rule **rules)
 {
 	lint_rule *const *const tables[] = { lint_attr_rules,	    lint_event_rules,
 					     lint_tracepoint_rules, lint_breakpoint_rules,
-					     lint_filter_rules,	    lint_symbols_rules };
+					     lint_filter_rules,	    lint_symbols_rules,
+					     lint_compat_rules };
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)

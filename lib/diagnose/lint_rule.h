@@ -20,9 +20,13 @@ struct lint_subject {
 typedef struct error *lint_rule(const struct lint_subject *s);
 
 /* Null ends each table. */
-extern lint_rule *const lint_attr_rules[], *const lint_event_rules[], *const lint_symbols_rules[];
-extern lint_rule *const lint_tracepoint_rules[], *const lint_breakpoint_rules[],
-							 *const lint_filter_rules[];
+extern lint_rule *const lint_attr_rules[];
+extern lint_rule *const lint_event_rules[];
+extern lint_rule *const lint_tracepoint_rules[];
+extern lint_rule *const lint_breakpoint_rules[];
+extern lint_rule *const lint_filter_rules[];
+extern lint_rule *const lint_symbols_rules[];
+extern lint_rule *const lint_compat_rules[];
 
 #define LINT_WARNING(field, hint, ...) \
 	error_hint(error_field(error_new(ERROR_NONE, __VA_ARGS__), field), "%s", hint)

@@ -131,6 +131,9 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
 {
 	AUTO_FREE char *copy = mem_strdup(words);
 
+	/* One name may have bars in it, as hrtimer_start's "REL|PINNED" does. */
+	if (word_value(words, names, value))
+		return true;
 	*value = 0;
 	for (char *rest = copy; rest;) {
 		const char *word = text_trim(strsep(&rest, "|"));

@@ -15,6 +15,7 @@ static const char *const translations[][2] = {
 	{ "state == R || state == R+", "state == 0 || state == 256" },
 	{ "why == 'no room' || why == BUSY || why == -BUSY",
 	  "why == 1 || why == -16 || why == -16" },
+	{ "why == REL|SOFT", "why == 0x6" },
 	{ "kind == LINK", "kind == 32" },
 	{ "on == yes || on == no", "on == 1 || on == 0" },
 	{ "name == \"O_CREAT\" && flags & O_EXCL", "name == \"O_CREAT\" && flags & 0x80" },

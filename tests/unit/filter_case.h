@@ -25,7 +25,7 @@ static inline struct trace_format *filter_case_format(void)
 		PRINT("\"%pS %s %s%s %s %s %s\", REC->site, __print_symbolic(REC->mode, { -100, \"ANY\" }), "
 		      "REC->state & 255 ? __print_flags(REC->state & 255, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
 		      "REC->state & 256 ? \"+\" : \"\", "
-		      "__print_symbolic(REC->why, { 1, \"no room\" }, { -16, \"BUSY\" }), "
+		      "__print_symbolic(REC->why, { 1, \"no room\" }, { 6, \"REL|SOFT\" }, { -16, \"BUSY\" }), "
 		      "__print_symbolic((REC->kind >> 4) & 3, { 1, \"FILE\" }, { 2, \"LINK\" }), "
 		      "REC->on ? \"yes\" : \"no\""),
 		"x86_64");

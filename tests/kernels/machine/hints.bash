@@ -35,6 +35,31 @@ test_a_path_matches_only_with_the_ustring_that_is_advised() {
 	equal "$(grep -c PERF_RECORD_SAMPLE out)" 1
 }
 
+test_an_event_probe_gives_nothing_and_says_so() {
+	mount -t tracefs none /sys/kernel/tracing
+	echo "e:hints/seek syscalls.sys_enter_lseek at=\$offset:u64" >>/sys/kernel/tracing/dynamic_events
+	trace -e hints:seek -- perf2json-workload calls 3
+	equal "$(<out)" ""
+	contains "$(<err)" "event probe" "or use $LSEEK"
+}
+
+test_doctor_reports_a_probe_without_an_owner_until_the_next_run() {
+	mount -t tracefs none /sys/kernel/tracing
+	start -e "kprobe:vfs_read n=\$arg3:u64" -- sleep 600
+	trace doctor
+	contains "$(<out)" '"stale_probes":[]'
+	stop
+	echo "p:perf2json_00000000000abc/left vfs_read" >>/sys/kernel/tracing/kprobe_events
+	echo "p:other/tool vfs_read" >>/sys/kernel/tracing/kprobe_events
+	trace doctor
+	contains "$(<out)" '"stale_probes":["perf2json_00000000000abc/left"]'
+	trace doctor --text
+	contains "$(<out)" "was killed" perf2json_00000000000abc/left
+	trace -e dummy -- true
+	trace doctor
+	contains "$(<out)" '"stale_probes":[]'
+}
+
 lockdown_test_lockdown_is_named_as_the_cause_and_what_is_advised_works() {
 	trace_exits 3 -e kprobe:vfs_read -- true
 	contains "$(<err)" "locked down" "use a tracepoint or a uprobe"

@@ -22,9 +22,15 @@ static struct error *kernel_is_excluded(const struct lint_subject *s)
 		"the event happens in the kernel, so exclude_kernel leaves nothing of it");
 }
 
+/* A script without a command watches its runner, which makes no exec and catches its traps. */
+static bool is_on_runner(const struct lint_subject *s)
+{
+	return s->event->target->kind == TARGET_COMMAND && !s->facts->program;
+}
+
 static struct error *exec_removes_it(const struct lint_subject *s)
 {
-	if (!lint_is_removed_at_start(s->p))
+	if (!lint_is_removed_at_start(s->p) || is_on_runner(s))
 		return NULL;
 	return LINT_WARNING("remove_on_exec",
 			    "drop --exact, so that perf2json opens the event just after that exec",
@@ -34,7 +40,7 @@ static struct error *exec_removes_it(const struct lint_subject *s)
 
 static struct error *trap_kills_target(const struct lint_subject *s)
 {
-	if (!(s->attr->flags & ATTR_SIGTRAP) || !attr_samples(s->attr))
+	if (!(s->attr->flags & ATTR_SIGTRAP) || !attr_samples(s->attr) || is_on_runner(s))
 		return NULL;
 	return LINT_WARNING("sigtrap", "remove sigtrap, unless the program handles SIGTRAP",
 			    "sigtrap sends SIGTRAP at each sample, so the first one kills a "

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "lib/abi/perf.h"
 
@@ -41,7 +42,8 @@ static int amd_refusal(const struct attr *attr)
 		return EOPNOTSUPP;
 	if (precision(attr) && (attr->type != PERF_TYPE_HARDWARE || attr->config))
 		return ENOENT;
-	return precision(attr) && attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL) ? EINVAL : 0;
+	return precision(attr) && attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL) ? EINVAL
+											  : 0;
 }
 
 static int intel_refusal(const struct attr *attr, const struct group *group)

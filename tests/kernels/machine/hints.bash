@@ -49,12 +49,12 @@ test_doctor_reports_a_probe_without_an_owner_until_the_next_run() {
 	trace doctor
 	contains "$(<out)" '"stale_probes":[]'
 	stop
-	echo "p:perf2json_00000000000abc/left vfs_read" >>/sys/kernel/tracing/kprobe_events
+	echo "p:perf2json_000000000abc/left vfs_read" >>/sys/kernel/tracing/kprobe_events
 	echo "p:other/tool vfs_read" >>/sys/kernel/tracing/kprobe_events
 	trace doctor
-	contains "$(<out)" '"stale_probes":["perf2json_00000000000abc/left"]'
+	contains "$(<out)" '"stale_probes":["perf2json_000000000abc/left"]'
 	trace doctor --text
-	contains "$(<out)" "was killed" perf2json_00000000000abc/left
+	contains "$(<out)" "was killed" perf2json_000000000abc/left
 	trace -e dummy -- true
 	trace doctor
 	contains "$(<out)" '"stale_probes":[]'

@@ -166,6 +166,15 @@ static void print_passes(struct print_thread *printing, struct pass *pass)
 	}
 }
 
+/* Whether the kernel made no sample, as opposed to making some that were lost or left unprinted. */
+static bool was_silent(const struct pipeline *pipeline)
+{
+	const struct ledger *ledger = &pipeline->ledger;
+
+	return !pipeline->tally.samples && !ledger_totals(ledger) && !ledger->is_uncounted &&
+	       !pipeline_is_done(pipeline) && !pipeline_is_hurried(pipeline);
+}
+
 static void print_totals(struct print_thread *printing)
 {
 	const struct session *s = printing->drain.session;
@@ -178,8 +187,7 @@ static void print_totals(struct print_thread *printing)
 	loss_settle(s, pipeline, pass->time);
 	counts_gather(s, &pipeline->catalog, pass->time, pass);
 	lint_rates(printing);
-	if (!pipeline->tally.samples && !pipeline_is_done(pipeline) &&
-	    !pipeline_is_hurried(pipeline) && s->command.started)
+	if (s->command.started && was_silent(pipeline))
 		lint_silence(&s->plan, &pipeline->warnings);
 	add_pass(pipeline, pass);
 	pass_free(pass);

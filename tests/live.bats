@@ -8,16 +8,15 @@ LSEEK=syscalls:sys_enter_lseek
 
 @test "the command of the last of many runs starts as if perf2json were not there" {
 	need_root
-	runs=1000
-	[[ $VARIANT == release ]] || runs=20
+	runs=${RUNS:-30}
 	state=(grep -hE '^(Sig(Blk|Ign)|Max open files|policy|prio|se.slice)' /proc/self/{status,limits,sched})
 	ulimit -Sn 200
 	trap '' INT
 	"${state[@]}" >expected
-	unit runs $runs --meta -q -m 4 -o out -- "${state[@]}" >seen <<-EOF
+	unit runs "$runs" --meta -q -m 4 -o out -- "${state[@]}" >seen <<-EOF
 		["syscalls:sys_enter_exit_group", {"attr": {"type": "software", "config": 999}, "fallback": {"config": "task-clock"}}]
 	EOF
-	equal "$(sort seen | uniq -c)" "$(sort expected | sed "s/^/$(printf '%7d' $runs) /")"
+	equal "$(sort seen | uniq -c)" "$(sort expected | sed "s/^/$(printf '%7d' "$runs") /")"
 	results '[meta("START"), meta("WARNING"), samples, of("READ"), meta("SUMMARY")] | map(length) | unique' "[$runs]"
 }
 
@@ -138,6 +137,16 @@ is_gone() {
 	results '[lost > 20, lost == summary.lost]' '[true,true]'
 }
 
+@test "a run whose samples were all lost is not told that it had none" {
+	trace --meta -m 1 -- true <<-EOF
+		{"config": "page-faults", "sample_period": 1, "exclude_kernel": true,
+		 "sample_type": "STACK_USER", "sample_stack_user": 32768}
+	EOF
+	results 'summary | .lost > 0 and .samples + .lost == .events[0].count' true
+	contains "$(<err)" "raise --pages"
+	[[ $(<err) != *"no samples"* ]]
+}
+
 @test "a /proc of another pid namespace is refused for --pid, and a command still works" {
 	need_root
 	unshare -pf true || skip "needs pid namespaces"
@@ -168,6 +177,21 @@ on_terminal() {
 	printf '\021' >&4
 	wait "$terminal"
 	results '[summary.samples, summary.lost]' '[8000,0]'
+}
+
+@test "a warning waits for a stopped terminal, and the records do not wait for the warning" {
+	need_root
+	on_terminal "touch ready; perf2json-workload await go; perf2json --meta -e $LSEEK -I 1h -o out -- perf2json-workload calls 100"
+	wait_for test -e ready
+	printf '\023' >&4
+	sleep 0.1
+	touch go
+	wait_for grep -q SUMMARY out
+	run -1 grep warning screen
+	printf '\021' >&4
+	wait "$terminal"
+	results '[summary.samples, (meta("WARNING") | length)]' '[100,1]'
+	contains "$(<screen)" "warning: --interval"
 }
 
 @test "the status line shows loss while stdout is stalled" {

@@ -4,6 +4,7 @@
 #include "cmd/cmd.h"
 #include "lib/base/suggest.h"
 #include "lib/output/console.h"
+#include "lib/request/perf_flags.h"
 
 struct subcommand {
 	const char *name, *usage, *doc;
@@ -101,8 +102,8 @@ static struct error *stray_word(const char *word)
 	if (find_subcommand(word) != subcommands)
 		return error_hint(err, "a subcommand comes before its options, and a command of "
 				       "that name after --");
-	if (!strcmp(word, "script") || !strcmp(word, "report"))
-		return error_hint(err, "`perf2json decode FILE` reads a recording");
+	if (perf_command_advice(word))
+		return error_hint(err, "%s", perf_command_advice(word));
 	for (size_t i = 1; i < ARRAY_SIZE(subcommands); i++)
 		suggest_offer(&nearest, subcommands[i].name);
 	return suggest_hint(&nearest, err, "a command goes after --, and a request file after -f");

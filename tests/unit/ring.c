@@ -11,8 +11,13 @@ static u8 data[SIZE];
 static struct ring make_ring(u64 position, bool backward)
 {
 	header.data_head = header.data_tail = position;
-	return (struct ring){ &header, data, SIZE, .fd = -1, .backward = backward,
-			      .position = position, .seen_head = position };
+	return (struct ring){ &header,
+			      data,
+			      SIZE,
+			      .fd = -1,
+			      .backward = backward,
+			      .position = position,
+			      .seen_head = position };
 }
 
 /* Record number @n has a size and contents that no neighbour shares. */

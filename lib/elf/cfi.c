@@ -1,11 +1,9 @@
-/* Turns libdw's description of a frame, which is slow to get, into rules that are quick to apply.
- */
+/* Turns libdw's description of a frame, which is slow to get, into rules to keep and apply. */
 #include "lib/elf/cfi.h"
 
 #ifndef WITHOUT_LIBDW
 
 #include <dwarf.h>
-#include <string.h>
 
 #include "lib/elf/debug_units.h"
 
@@ -99,7 +97,8 @@ static bool translate(struct draft *draft, const Dwarf_Op *ops, size_t count,
 	return true;
 }
 
-static bool add_register(struct draft *draft, Dwarf_Frame *frame, u8 reg)
+static bool add_register(struct draft *draft, const struct frame_abi *abi, Dwarf_Frame *frame,
+			 u8 reg)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -113,10 +112,17 @@ static bool add_register(struct draft *draft, Dwarf_Frame *frame, u8 reg)
 		return true;
 	}
 
-	struct frame_rule *rule = &draft->rules[draft->head.count++];
+	struct frame_rule *rule = &draft->rules[draft->head.count];
 
 	*rule = (struct frame_rule){ .reg = reg, .saved = true };
-	return translate(draft, ops, count, rule);
+	if (!translate(draft, ops, count, rule))
+		return false;
+
+	/* A step makes the CFA the stack pointer without being told to. */
+	if (reg != abi->sp || rule->saved || rule->op_count || rule->base != FRAME_CFA ||
+	    rule->offset)
+		draft->head.count++;
+	return true;
 }
 
 static bool describe(struct draft *draft, const struct frame_abi *abi, Dwarf_Frame *frame)
@@ -130,28 +136,9 @@ static bool describe(struct draft *draft, const struct frame_abi *abi, Dwarf_Fra
 		return false;
 	draft->head.return_reg = return_reg;
 	for (u8 reg = 0; reg <= abi->pc; reg++)
-		if (!add_register(draft, frame, reg))
+		if (!add_register(draft, abi, frame, reg))
 			return false;
 	return true;
-}
-
-/* One block that holds the head, the rules and the operations. */
-static struct frame_rules *pack(const struct draft *draft)
-{
-	size_t rules_size = draft->head.count * sizeof(struct frame_rule);
-	size_t ops_size = draft->op_count * sizeof(struct frame_op);
-	struct frame_rules *head = mem_alloc(sizeof(*head) + rules_size + ops_size);
-	struct frame_rule *rules = memcpy(head + 1, draft->rules, rules_size);
-	struct frame_op *ops = memcpy(rules + draft->head.count, draft->ops, ops_size);
-
-	*head = draft->head;
-	head->rules = rules;
-	if (head->cfa.ops)
-		head->cfa.ops = ops + (head->cfa.ops - draft->ops);
-	for (size_t i = 0; i < head->count; i++)
-		if (rules[i].ops)
-			rules[i].ops = ops + (rules[i].ops - draft->ops);
-	return head;
 }
 
 struct frame_rules *cfi_rules(struct cfi *cfi, u64 address)
@@ -162,9 +149,9 @@ struct frame_rules *cfi_rules(struct cfi *cfi, u64 address)
 	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
 	    dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
 		return NULL;
-	draft.head = (struct frame_rules){ 0 };
+	draft.head = (struct frame_rules){ .rules = draft.rules };
 	draft.op_count = 0;
-	return describe(&draft, cfi->abi, frame) ? pack(&draft) : NULL;
+	return describe(&draft, cfi->abi, frame) ? frame_rules_copy(&draft.head) : NULL;
 }
 
 #endif

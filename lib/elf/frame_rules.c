@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "lib/base/cursor.h"
+#include "lib/base/mem.h"
 
 /* A frame pointer that is further than this above the stack pointer holds something else. */
 #define FRAME_SIZE_MAX (8 << 20)
@@ -69,16 +70,68 @@ const struct frame_abi *frame_abi_of(u16 machine)
 	return NULL;
 }
 
+static void notice_pushes(struct frame_rules *rules)
+{
+	u64 pushed = 0, size = 0;
+
+	for (const struct frame_rule *rule = rules->rules; rule < rules->rules + rules->count;
+	     rule++) {
+		if (!rule->saved || rule->op_count || rule->base != FRAME_CFA || rule->offset > -8)
+			return;
+		pushed |= BIT(rule->reg);
+		size = max_u64(size, -(s64)rule->offset);
+	}
+	if (!(pushed & BIT(rules->return_reg)) || rules->cfa.op_count || rules->outermost ||
+	    rules->signal || rules->frame_pointer)
+		return;
+	rules->pushed = pushed;
+	rules->pushed_size = size;
+}
+
+static void copy_ops(struct frame_rule *rule, struct frame_op **room)
+{
+	if (rule->op_count)
+		rule->ops = memcpy(*room, rule->ops, rule->op_count * sizeof(**room));
+	*room += rule->op_count;
+}
+
+struct frame_rules *frame_rules_copy(const struct frame_rules *rules)
+{
+	size_t op_count = rules->cfa.op_count;
+
+	for (size_t i = 0; i < rules->count; i++)
+		op_count += rules->rules[i].op_count;
+
+	struct frame_rules *copy =
+		mem_alloc(sizeof(*copy) + rules->count * sizeof(struct frame_rule) +
+			  op_count * sizeof(struct frame_op));
+	struct frame_rule *items = (struct frame_rule *)(copy + 1);
+	struct frame_op *room = (struct frame_op *)(items + rules->count);
+
+	*copy = *rules;
+	copy->rules = items;
+	copy_ops(&copy->cfa, &room);
+	for (size_t i = 0; i < rules->count; i++) {
+		items[i] = rules->rules[i];
+		copy_ops(&items[i], &room);
+	}
+	notice_pushes(copy);
+	return copy;
+}
+
 bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
 		 struct bytes values, struct bytes stack)
 {
+	u64 sampled[64], present = 0;
+
+	for (size_t at = 0; mask && at + 8 <= values.size; at += 8, mask &= mask - 1) {
+		sampled[__builtin_ctzll(mask)] = load_u64(values.data + at);
+		present |= mask & -mask;
+	}
 	*state = (struct frame_state){ .abi = abi, .interrupted = true, .stack = stack };
 	for (unsigned int reg = 0; reg <= abi->pc; reg++) {
-		unsigned int number = abi->perf_number[reg];
-		size_t at = 8 * __builtin_popcountll(mask & low_bits(number));
-
-		if (mask & BIT(number) && at + 8 <= values.size) {
-			state->regs[reg] = load_u64(values.data + at);
+		if (present & BIT(abi->perf_number[reg])) {
+			state->regs[reg] = sampled[abi->perf_number[reg]];
 			state->known |= BIT(reg);
 		}
 	}
@@ -167,7 +220,7 @@ static u64 recover(struct frame_state *state, const struct frame_rules *rules, u
 	return recovered;
 }
 
-enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
+static NOINLINE enum frame_step any_step(struct frame_state *state, const struct frame_rules *rules)
 {
 	const struct frame_abi *abi = state->abi;
 	u64 cfa, lost = 0;
@@ -182,8 +235,7 @@ enum frame_step frame_step(struct frame_state *state, const struct frame_rules *
 	u64 recovered = recover(state, rules, cfa, &lost);
 	u64 unchanged = state->known & ~lost & ~BIT(abi->pc);
 
-	/* Only a function that has called nothing yet still has its return address in a register.
-	 */
+	/* Only a function that has made no call still has its return address in a register. */
 	if (!((recovered | (state->interrupted ? unchanged : 0)) & BIT(rules->return_reg)))
 		return state->ran_out ? FRAME_NO_STACK : FRAME_BAD_RULES;
 	if (!(recovered & BIT(abi->sp)))
@@ -193,9 +245,40 @@ enum frame_step frame_step(struct frame_state *state, const struct frame_rules *
 		       (rules->frame_pointer ? 0 : unchanged & abi->preserved);
 	state->interrupted = rules->signal;
 
-	/* Some runtimes end a stack with a null return address, but a stray pointer finds zeros
-	 * too. */
+	/* Some runtimes end a stack with a null address, but a stray pointer finds zeros too. */
 	if (!state->regs[abi->pc])
 		return rules->frame_pointer ? FRAME_BAD_RULES : FRAME_OUTERMOST;
 	return FRAME_CALLER;
+}
+
+/* A function that only pushes registers, all within the copy, needs few of any_step()'s checks. */
+enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
+{
+	const struct frame_abi *abi = state->abi;
+
+	if (!rules->pushed || rules->pushed & BIT(abi->sp) ||
+	    !(state->known & BIT(rules->cfa.base)))
+		return any_step(state, rules);
+
+	u64 cfa = state->regs[rules->cfa.base] + rules->cfa.offset;
+	u64 top = cfa - state->stack_start;
+
+	if (cfa <= state->regs[abi->sp] || cfa < state->stack_start || top > state->stack.size ||
+	    top < rules->pushed_size)
+		return any_step(state, rules);
+
+	const u8 *frame = state->stack.data + top;
+
+	for (const struct frame_rule *rule = rules->rules, *end = rule + rules->count; rule < end;
+	     rule++)
+		state->regs[rule->reg] = load_u64(frame + rule->offset);
+
+	u64 pc = state->regs[rules->return_reg] & abi->address_mask;
+
+	state->known =
+		rules->pushed | BIT(abi->pc) | BIT(abi->sp) | (state->known & abi->preserved);
+	state->interrupted = false;
+	state->regs[abi->sp] = cfa;
+	state->regs[abi->pc] = pc;
+	return pc ? FRAME_CALLER : FRAME_OUTERMOST;
 }

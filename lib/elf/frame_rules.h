@@ -53,7 +53,14 @@ struct frame_rules {
 	bool signal;	    /* the kernel made this frame, and the caller was interrupted */
 	bool frame_pointer; /* only the frame pointer is trusted, and other registers are lost */
 	bool vague_cfa;	    /* the caller's stack pointer may be anywhere above the CFA */
+
+	/* Most functions only push registers. If so, these say which, and into how many bytes. */
+	u64 pushed;
+	u32 pushed_size;
 };
+
+/* A copy of @rules and of all that they point to, ready for quick steps, as one block to free. */
+struct frame_rules *frame_rules_copy(const struct frame_rules *rules);
 
 struct frame_state {
 	const struct frame_abi *abi;
@@ -79,6 +86,11 @@ enum frame_step {
  */
 bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
 		 struct bytes values, struct bytes stack);
+
+static inline u64 frame_pc(const struct frame_state *state)
+{
+	return state->regs[state->abi->pc];
+}
 
 enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules);
 

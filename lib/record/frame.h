@@ -1,5 +1,4 @@
-/* What is known about one address of a sample: its ip, an entry of its stack, or an end of a
- * branch. */
+/* What is known about one address of a sample: its ip, a caller, or an end of a branch. */
 #pragma once
 
 #include "lib/base/value.h"

@@ -26,15 +26,10 @@ static bool is_interrupt_entry(const char *name)
 
 /* Returns the source of the instruction, if that is wanted and known. */
 static const struct source_places *locate_user(struct sites *sites, struct process *process,
-					       u64 address, bool back, struct location *location)
+					       const struct range *range, u64 address, bool back,
+					       struct location *location)
 {
 	const struct symbolizer_options *options = &sites->dsos->options;
-	const struct range *range = ranges_find(&process->mappings, address - back);
-
-	location->lasting = !range;
-	if (!range)
-		return NULL;
-
 	struct dso *dso = (struct dso *)range->owner;
 	u64 offset = range_offset(range, address);
 
@@ -116,6 +111,27 @@ static struct site *site_new(struct sites *sites, u64 address, const struct loca
 	return site;
 }
 
+static void add_rules(struct sites *sites, struct site *site, const struct range *range,
+		      u64 address, bool returned_to)
+{
+	struct dso *mapped = (struct dso *)range->owner, *dso = dsos_load(sites->dsos, mapped);
+	const struct frame_rules *rules =
+		dso->tables ? dso_rules(dso, range_offset(range, address), returned_to) : NULL;
+
+	site->rules = rules ? frame_rules_copy(rules) : NULL;
+	site->is_generated =
+		!dso->tables && (mapped->kind == DSO_ANONYMOUS || mapped->kind == DSO_MEMFD);
+	if (dso->tables || (mapped->kind == DSO_SPECIAL && strcmp(mapped->path, "[vdso]") != 0))
+		site->cut = "tables";
+}
+
+static void site_free(struct site *site)
+{
+	if (site)
+		free(site->rules);
+	free(site);
+}
+
 static struct site *spend(struct sites *sites, struct site *site)
 {
 	site->next_spent = sites->spent;
@@ -129,13 +145,26 @@ const struct site *sites_make(struct sites *sites, struct process *process, stru
 	struct location location = { 0 };
 	bool returned_to = key.space & 1;
 
-	if (process)
-		source = locate_user(sites, process, key.address, returned_to, &location);
+	/* A call can be the last instruction of its mapping, as of its function. */
+	const struct range *range =
+		process ? ranges_find(&process->mappings, key.address - returned_to) : NULL;
+
+	if (range)
+		source = locate_user(sites, process, range, key.address, returned_to, &location);
+	else if (process)
+		location.lasting = true;
 	else if (slot)
 		locate_kernel(sites, key.address, returned_to, &location);
 
 	struct site *site = site_new(sites, key.address, &location, source);
 
+	site->cut = "file";
+	if (range && sites->dsos->options.unwind)
+		add_rules(sites, site, range, key.address, returned_to);
+
+	/* A return probe puts the address of the kernel's [uprobes] page in place of the caller's.
+	 */
+	site->can_call = location.dso && strcmp(location.dso, "[uprobes]") != 0;
 	site->mapped = location.dso;
 	site->in_loader = location.dso && starts_with(basename(location.dso), "ld-");
 	site->interrupts = !process && location.name && is_interrupt_entry(location.name);
@@ -149,7 +178,7 @@ const struct site *sites_make(struct sites *sites, struct process *process, stru
 
 void sites_next_record(struct sites *sites)
 {
-	for (struct site *site; (site = sites->spent); free(site))
+	for (struct site *site; (site = sites->spent); site_free(site))
 		sites->spent = site->next_spent;
 }
 
@@ -157,5 +186,5 @@ void sites_free(struct sites *sites)
 {
 	sites_next_record(sites);
 	for (size_t i = 0; i < ARRAY_SIZE(sites->slots); i++)
-		free(sites->slots[i].site);
+		site_free(sites->slots[i].site);
 }

@@ -1,10 +1,12 @@
 /*
  * A site is one address in one address space, with the frames that stand for
  * it. Profiles return to the same few addresses, so recent sites are kept. Each
- * has its own copies of its strings, since the tables that they came from may go.
+ * has its own copies of its strings and rules, since the tables that they came
+ * from may go.
  */
 #pragma once
 
+#include "lib/elf/frame_rules.h"
 #include "lib/record/frame.h"
 #include "lib/symbols/kernel.h"
 #include "lib/symbols/tasks.h"
@@ -14,8 +16,15 @@
 struct site {
 	struct site *next_spent;
 	bool mapped;	 /* something is known to be at the address */
-	bool in_loader;	 /* that is the dynamic loader */
+	bool can_call;	 /* that is code which may be the caller of a function */
+	bool in_loader;	 /* it is the dynamic loader */
 	bool interrupts; /* it is the kernel's entry, so the next address is no return address */
+
+	/* For --unwind: how to find the caller, or else the reason to give for ending the walk. */
+	struct frame_rules *rules;
+	bool is_generated; /* by a JIT compiler, so there is only the frame pointer to follow */
+	const char *cut;
+
 	const struct frame *symbol; /* the host's name with the innermost line */
 	size_t count;
 	struct frame frames[]; /* the inlined functions, and last their host */
@@ -23,8 +32,7 @@ struct site {
 
 struct site_key {
 	u64 address;
-	u64 space; /* the version of the mappings, whether they are the kernel's, and ->returned_to
-		    */
+	u64 space; /* the mappings' version, a bit for the kernel, and one for a return address */
 };
 
 struct site_slot {

@@ -2,10 +2,10 @@
 
 #include "lib/abi/arch.h"
 #include "lib/record/source.h"
-#include "lib/symbols/unwind.h"
 
 #define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
 #define REGS_ABI_64 2
+#define UNWIND_DEPTH_MAX 1024
 #define SOFTWARE_PAGE_FAULTS (BIT(2) | BIT(5) | BIT(6)) /* all, minor and major, by config */
 
 /*
@@ -24,13 +24,18 @@ static inline void add_frame(struct frame_list *list, const struct frame *frame)
 	list->items[list->count++] = frame;
 }
 
+static inline void add_frames_of(struct stacks *stacks, const struct site *site)
+{
+	for (size_t i = 0; i < site->count; i++)
+		add_frame(&stacks->frames, &site->frames[i]);
+}
+
 static inline const struct site *add_site(struct stacks *stacks, struct process *process,
 					  unsigned int mode, u64 address, bool returned_to)
 {
 	const struct site *site = sites_find(stacks->sites, process, mode, address, returned_to);
 
-	for (size_t i = 0; i < site->count; i++)
-		add_frame(&stacks->frames, &site->frames[i]);
+	add_frames_of(stacks, site);
 	return site;
 }
 
@@ -196,34 +201,53 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
 	return false;
 }
 
+/*
+ * Adds a frame only where the rules of the one before lead to it, so a stack may
+ * end early but is not made up. Returns why it ended early, or null.
+ */
+static const char *walk(struct stacks *stacks, struct process *process, struct frame_state *state)
+{
+	for (size_t depth = 0;; depth++) {
+		const struct site *site = sites_find(stacks->sites, process, PERF_RECORD_MISC_USER,
+						     frame_pc(state), !state->interrupted);
+
+		if (depth && !site->can_call)
+			return "tables";
+		if (depth == UNWIND_DEPTH_MAX)
+			return "depth";
+		add_frames_of(stacks, site);
+		if (!site->rules && !site->is_generated)
+			return site->cut;
+		switch (frame_step(state, site->rules ?: state->abi->frame_pointer)) {
+		case FRAME_OUTERMOST:
+			return NULL;
+		case FRAME_NO_STACK:
+			return "stack";
+		case FRAME_BAD_RULES:
+			return "tables";
+		case FRAME_CALLER:
+			break;
+		}
+	}
+}
+
 static void add_unwound(struct stacks *stacks, struct process *process, struct record *rec)
 {
 	const struct sample *s = &rec->sample;
 	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
-	struct unwinding walk = { stacks->sites->dsos, process };
 	bool has_64_bits = s->regs_user.abi == REGS_ABI_64;
+	struct frame_state state;
 
-	/* A kernel thread has no user registers. A 32-bit task has only the kernel's own walk. */
-	if (add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX) > 1 ||
-	    !frame_start(&walk.state, stacks->abi, rec->layout->sample_regs_user,
-			 s->regs_user.values, stack))
+	/* A 32-bit task has only the kernel's own walk, and a kernel thread has no user registers.
+	 */
+	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
+
+	if (walked > 1 || !frame_start(&state, stacks->abi, rec->layout->sample_regs_user,
+				       s->regs_user.values, stack))
 		return;
-
-	const struct frame_list *frames = &stacks->frames;
-
-	if (has_64_bits) {
-		do
-			add_site(stacks, process, PERF_RECORD_MISC_USER, unwinding_address(&walk),
-				 !walk.state.interrupted);
-		while (unwinding_next(&walk));
-	} else {
-		walk.cut = "tables";
-		if (!frames->count ||
-		    frames->items[frames->count - 1]->address != unwinding_address(&walk))
-			add_site(stacks, process, PERF_RECORD_MISC_USER, unwinding_address(&walk),
-				 false);
-	}
-	rec->frames_cut = walk.cut;
+	if (!has_64_bits && !walked)
+		add_site(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);
+	rec->frames_cut = has_64_bits ? walk(stacks, process, &state) : "tables";
 }
 
 void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec)

@@ -26,6 +26,8 @@ advised() {
 	results 'samples | map(.names | .ret // (.flags | contains("O_CREAT")))' '[true,true,"EISDIR","ENOTDIR"]'
 	trace -e raw_syscalls:sys_enter --filter 'id == lseek' -- perf2json-workload calls 7
 	results 'samples | length' 7
+	trace -e $OPENAT --filter 'dfd == AT_FDCWD' -- cat /dev/null
+	results 'samples | all(.raw.dfd == -100)' true
 	trace explain -e sock:inet_sock_set_state --filter 'newstate == TCP_ESTABLISHED' \
 		-e $LSEEK --filter 'fd == 1' -- true
 	results '.[0].events | map(.added.filter)' '["newstate == 1",null]'

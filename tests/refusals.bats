@@ -208,7 +208,7 @@ sysctl_value() {
 @test "an ordinary user: the kernel, callchains, physical addresses and namespaces" {
 	need_paranoid_2
 	AS=as_user refused '{config: "dummy"}' "open EACCES exclude_kernel" "perf_event_paranoid is 2" '"exclude_kernel": true'
-	AS=as_user refused '"page-faults:k"' "open EACCES exclude_kernel"
+	AS=as_user refused '"page-faults:k"' "open EACCES exclude_kernel" "with :u"
 	AS=as_user refused "{$SOFTWARE, sample_type: \"PHYS_ADDR\"}" "open EACCES sample_type" PHYS_ADDR
 	AS=as_user refused "{$SOFTWARE, namespaces: 1}" "open EACCES namespaces" CAP_PERFMON
 	need_kernel 6.19

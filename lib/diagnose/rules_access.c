@@ -91,8 +91,12 @@ static struct error *probes_need_privilege(const struct refusal *r)
 static struct error *kernel_is_off_limits(const struct refusal *r)
 {
 	if (!refusal_has(r, ATTR_EXCLUDE_KERNEL))
-		return too_paranoid(r, "exclude_kernel", "add \"exclude_kernel\": true", 1,
-				    "an event without exclude_kernel");
+		return too_paranoid(r, "exclude_kernel",
+				    refusal_has(r, ATTR_EXCLUDE_USER)
+					    ? "watch user mode instead, with :u, or with "
+					      "\"exclude_kernel\": true in place of exclude_user"
+					    : "add \"exclude_kernel\": true",
+				    1, "an event without exclude_kernel");
 	if (refusal_samples(r, PERF_SAMPLE_PHYS_ADDR))
 		return too_paranoid(r, "sample_type", "remove PERF_SAMPLE_PHYS_ADDR", 1,
 				    "PERF_SAMPLE_PHYS_ADDR");

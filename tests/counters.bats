@@ -137,8 +137,10 @@ with_pmus() {
 	pmu cpu_core 2 cpus=0 events/seeks=config="$(perf2json list $LSEEK | jq .id)"
 	pmu cpu_atom 2 cpus=1 events/seeks=config="$(perf2json list syscalls:sys_exit_lseek | jq .id)"
 	work=(perf2json-workload pin 0 calls 500 pin 1 calls 70)
-	AS=with_pmus trace stat -e "seeks,cpu_atom/seeks/,{$LSEEK,seeks}" "${work[@]}"
-	results 'map(.record.value)' '[570,70,570,570]'
+	AS=with_pmus trace stat -e "seeks,{$LSEEK,seeks}" "${work[@]}"
+	results 'map(.record.value)' '[570,570,570]'
+	AS=with_pmus trace stat -C 0-1 -e cpu_core/seeks/,cpu_atom/seeks/ "${work[@]}"
+	results 'map(.record.value)' '[500,70]'
 	AS=with_pmus trace_exits 2 stat -C 0 -e cpu_atom/seeks/ true
 	contains "$(<err)" "serves none of the CPUs 0"
 }
@@ -163,6 +165,15 @@ with_pmus() {
 	END
 	LIBPFM_FORCE_PMU=skl trace_exits 2 -e inst_retried.any_p true
 	contains "$(<err)" 'did you mean "inst_retired.any_p"?'
+}
+
+@test "list shows this CPU's vendor names with their descriptions, and each can be asked for" {
+	need_x86
+	export LIBPFM_FORCE_PMU=skl
+	trace list 'br_inst_retired.*'
+	results 'length > 5 and all(.kind == "vendor" and (.description | length > 10))' true
+	mapfile -t names < <(jq -r .event out)
+	resolves < <(printf '%s => type 4 config *c4 *\n' "${names[@]}")
 }
 
 @test "libpfm4 is set up only for a name that nothing else knows" {

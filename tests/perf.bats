@@ -16,18 +16,19 @@ explains() {
 # perf prints an attr again when it retries, and adds dummy events of its own. It mounts tracefs.
 perf_opens() {
 	local quiet=()
-	[[ $1 != record ]] || quiet=(-o perf.data --no-bpf-event --no-buildid --synth=no)
+	[[ $1 != record ]] || quiet=(-o "$BASHPID.data" --no-bpf-event --no-buildid --synth=no)
 	set -- "${@/%100ms/100}"
 	unshare --mount perf "$1" -vv "${quiet[@]}" "${@:2}" -- true 2>&1 </dev/null | awk '
 		function flush() {
 			if (open && (!failed || failed == -2) && !(f["type"] == 1 && f["config"] == "0x9"))
 				print f["type"] + 0, f["config"] ? f["config"] : "0x0", member + 0, f["exclude_user"] + 0,
-					f["exclude_kernel"] + 0, f["{"] + 0, f["freq"] + 0
+					f["exclude_kernel"] + 0, f["period"] + 0, f["freq"] + 0
 			open = failed = member = 0
 			split("", f)
 		}
 		/^perf_event_attr:/ { flush(); open = 1 }
-		/^  / { f[$1] = $1 == "{" ? $NF : $2 }
+		/^  / { f[$1] = $2 }
+		/^  [{] sample_period/ { f["period"] = $NF }
 		/^sys_perf_event_open: / && !/group_fd -1/ { member = 1 }
 		/^sys_perf_event_open failed/ { failed = $NF }
 		END { flush() }'
@@ -58,12 +59,15 @@ label_by_line() {
 	need_program perf
 	[[ -d /sys/bus/event_source/devices/msr ]] || skip "needs the msr PMU"
 	[[ ! -d /sys/bus/event_source/devices/cpu_atom ]] || skip "needs cores of one kind"
+	# perf spends most of its time waiting for the kernel, so the lines run side by side.
+	pids=()
 	while read -ra words; do
-		perf_opens "${words[@]}" >>perf.txt
-		echo >>perf.txt
-		perf2json explain "${words[@]}" -- true >>explained </dev/null || (($? == 3))
+		{ perf_opens "${words[@]}" && echo; } >"perf.$((100 + ${#pids[@]}))" 3>&- &
+		pids+=($!)
+		perf2json explain "${words[@]}" -- true >>explained 2>>err </dev/null || (($? == 3)) || fail "$(<err)"
 	done <"$TABLE"
-	label_by_line <perf.txt >theirs
+	wait "${pids[@]}"
+	cat perf.1?? | label_by_line >theirs
 	perf2json_opens "$(</sys/bus/event_source/devices/msr/type)" <explained | label_by_line >ours
 	diff theirs ours
 	equal "$(sed 's/: [^:]*$//' ours | uniq | wc -l)" 40
@@ -110,11 +114,11 @@ label_by_line() {
 }
 
 @test "commas and braces split only what was never one event" {
-	run -0 unit event_list 'a, b:u ,{c,d}:S,{e}' 'cpu/event=1,umask=2/u,sched/a,sched/b,mem:0x10/8:w,mem:0x20/4' \
+	run -0 unit event_list 'a, b:u ,{c,d}:S,{e}' 'cpu/event=1,umask=2/u,sched/x,sched/y,mem:0x10/8:w,mem:0x20/4' \
 		'uprobe:./a,{b}/c:f(int, long),uprobe:x:g<a,b>::operator<<,uprobe:x:operator,(A),s:[a,b]*' \
 		'{uprobe:x:f::{lambda(int)#1},kprobe:g at=p->q:u8}' "cs/name='a,b'/,{mem:0x8/8:w/period=2/}"
 	equal "$output" "a | b:u | 1 c S | 1 d S | 2 e
-cpu/event=1,umask=2/u | sched/a | sched/b | mem:0x10/8:w | mem:0x20/4
+cpu/event=1,umask=2/u | sched/x | sched/y | mem:0x10/8:w | mem:0x20/4
 uprobe:./a,{b}/c:f(int, long) | uprobe:x:g<a,b>::operator<< | uprobe:x:operator,(A) | s:[a,b]*
 1 uprobe:x:f::{lambda(int)#1} | 1 kprobe:g at=p->q:u8
 cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
@@ -148,11 +152,14 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	equal "$(<out)" kept
 	query counts 'map(.event)[:4]' '["task-clock","context-switches","cpu-migrations","page-faults"]'
 	query counts 'all(.type == "PERF_RECORD_READ") and .[3].record.value > 10' true
+	trace stat -e faults/period=2,call-graph=fp/u true
+	results 'map(.type)' '["PERF_RECORD_READ"]'
 	trace explain record true </dev/null
-	if compgen -G '/sys/bus/event_source/devices/@(cpu|cpu_core|arm*pmu*)' >/dev/null; then
+	if has_counters; then
 		results '.[0].events | map(.name)' '["cycles"]'
 	else
 		results '.[0].events | map(.name)' '["cpu-clock"]'
+		contains "$(<err)" "-e cpu-clock accepts that"
 		query counts length 4
 	fi
 }
@@ -164,6 +171,7 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	grep -Eq '^ +[0-9]+\.[0-9]{2} msec task-clock +# +[0-9.]+ CPUs utilized$' out
 	grep -Eq "^ +12,345 +$LSEEK +# +[0-9.]+ [KM]/sec$" out
 	grep -Eq '^ +[0-9]+\.[0-9]{9} seconds time elapsed$' out
+	awk '/seconds (user|sys)$/ { rows++; sum += $1 } END { exit !(rows == 2 && sum > 0) }' out
 	trace stat --text -I 20ms -e $LSEEK sh -c 'perf2json-workload calls 300; sleep 0.1; perf2json-workload calls 400'
 	equal "$(awk "/$LSEEK/"' { rows++; sum += $2 } END { print (rows > 2), sum }' out)" "1 700"
 }
@@ -188,6 +196,8 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	contains "$(<err)" "explain has no text view"
 	trace -F 9 -- true <<<'{"config": "dummy", "exclude_kernel": true}'
 	contains "$(<err)" "only named events"
+	trace record -e dummy:u -o perf.data true
+	contains "$(<err)" "--format perf.data"
 	trace stat -I 1s -e cs:u,task-clock:u true
 	[[ $(<err) != *interval* ]]
 }
@@ -213,12 +223,45 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 		-e cs, true|name is empty
 		-e {cs,faults true|lacks its }
 		-e {cs,{faults}} true|cannot hold another
-		-e {cs,faults}:W true|never breaks a group up
+		-e cs:R true|WEIGHT_STRUCT
+		-m lots -e cs true|a size such as 512K
+		-A -e cs true|--per cpu
+		top|--by symbol.name
 		-e cs/perod=1/ true|did you mean "period"?
 		-e cs/nr=1/ true|-n N
 		stat -e duration_time true|time elapsed
 		script|perf2json decode
 	END
+}
+
+@test "every flag of perf record and perf stat is taken, or refused with advice of its own" {
+	need_program perf
+	for command in record stat; do
+		read -ra flags < <(perf $command --list-opts | xargs)
+		((${#flags[@]} > 40))
+		for flag in "${flags[@]}"; do
+			perf2json $command --help "$flag" 2>>err >/dev/null || true
+		done
+	done
+	equal "$(grep -B 1 -E 'did you mean|lists the options' err)" ""
+}
+
+@test "the rest of perf's grammar: numbers, quotes, weak groups, branch types and sizes" {
+	explains 'map([.name, .attr.config, .attr.sample_period, .attr.exclude_kernel])' \
+		$'[["1:0x2:u",2,1,true],["1:5/period=4/u",5,4,true],["\'faults\':u",2,1,true]]' \
+		-e "1:0x2:u,1:5/period=4/u,'faults':u" true
+	explains 'map(.group != null)' '[true,true]' -e '{faults,minor-faults}:uW' true
+	explains 'map(.attr | [.bp_type, .exclude_kernel])' '[[["HW_BREAKPOINT_W"],true]]' -e mem:0x1000:wu true
+	explains 'map(.attr.branch_sample_type)' '[["PERF_SAMPLE_BRANCH_USER","PERF_SAMPLE_BRANCH_ANY_RETURN"]]' \
+		-e cycles/branch_type=any_ret,branch_type=u/ true
+	trace explain -m 100K -e faults:u true
+	results '.[0].pages' $((131072 / $(getconf PAGESIZE)))
+}
+
+@test "a period that replaces a frequency is not cancelled by PERIOD" {
+	echo '{"event": "faults:u", "attr": {"sample_period": 10}}' >r.json
+	explains 'map(.attr | [.sample_period, bits]) | unique' '[[10,"IP|TID|TIME|ADDR|CPU"]]' \
+		r.json -F 9 -e faults/freq=9,period=10/u true
 }
 
 @test "a system call's bare name suggests its entry and its exit" {
@@ -227,7 +270,7 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	contains "$(<err)" '"syscalls:sys_enter_openat", or "syscalls:sys_exit_openat"'
 }
 
-@test "the shells complete lists, groups, subcommands and a command without --" {
+@test "the shells complete lists, groups, subcommands, choices, fields and a command without --" {
 	need_program zsh
 	mkdir -p share/{bash-completion/completions,zsh/site-functions}
 	cp "$ROOT/packaging/bash/perf2json" share/bash-completion/completions
@@ -241,7 +284,15 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 		perf2json record --call-graph dw => perf2json record --call-graph dwarf
 		perf2json explain record -F 9 perf2json-wo => perf2json explain record -F 9 perf2json-workload
 		perf2json -e cs cat uniq => perf2json -e cs cat unique.json
+		perf2json unique.json perf2json-wo => perf2json unique.json perf2json-workload
+		perf2json --min-d => perf2json --min-duration
+		perf2json --format perf => perf2json --format perf.data
+		perf2json stat --per th => perf2json stat --per thread
+		perf2json --pair=off => perf2json --pair=offcpu
+		perf2json decode --fields time,cgroup_p => perf2json decode --fields time,cgroup_path
+		perf2json decode --weight dur => perf2json decode --weight duration
 	END
+	((EUID)) || cases+=("perf2json -e cs,$LSEEK --by pid,raw.wh => perf2json -e cs,$LSEEK --by pid,raw.whence")
 	for shell in bash zsh; do
 		timeout 60 zsh -f "$ROOT/tests/complete.zsh" $shell "$PWD/share" "${cases[@]%% => *}" >completed
 		printf '%s\n' "${cases[@]##* => }" | diff - completed

@@ -93,15 +93,25 @@ struct error *event_blame(const struct event *event, struct error *err)
 	return error_event(err, event->name);
 }
 
+void event_warn_of_fallback(const struct event *event, const struct error *reason,
+			    struct warnings *warnings)
+{
+	struct error *warning = warnings_add(warnings, "%s; using the fallback %s", reason->message,
+					     event_title(event->fallback));
+
+	if (event->is_default)
+		error_hint(warning, "-e %s accepts that", event->fallback->name);
+	else
+		error_hint(warning, "remove \"fallback\" to make this an error");
+	event_blame(event, warning);
+}
+
 void event_fall_back(struct event **event, const struct error *reason, struct warnings *warnings)
 {
-	struct event *fallback = TAKE((*event)->fallback);
-	struct error *warning = warnings_add(warnings, "%s; using the fallback %s", reason->message,
-					     fallback->name);
+	event_warn_of_fallback(*event, reason, warnings);
 
-	error_hint(event_blame(*event, warning), "%s",
-		   (*event)->where ? "remove \"fallback\" to make this an error"
-				   : "-e chooses the event");
+	struct event *fallback = TAKE((*event)->fallback);
+
 	event_free(*event);
 	*event = fallback;
 }

@@ -51,6 +51,7 @@ struct event {
 	struct asked asked;
 	bool named; /* by "event" or -e, so it has defaults */
 	bool inherits_by_default;
+	bool is_default; /* `record` chose it, as there was no -e */
 
 	struct event_pmu *pmus; /* none if it opens as it is, on any CPU */
 	size_t pmu_count;
@@ -100,7 +101,11 @@ void events_set_titles(const struct events *list);
 /* Says in @err which event it is about, and where the request has it. */
 struct error *event_blame(const struct event *event, struct error *err);
 
-/* Puts the fallback in the place of *@event, with a warning that gives @reason. */
+/* Warns that the fallback of @event is used, for @reason. */
+void event_warn_of_fallback(const struct event *event, const struct error *reason,
+			    struct warnings *warnings);
+
+/* Puts the fallback in the place of *@event, with that warning. */
 void event_fall_back(struct event **event, const struct error *reason, struct warnings *warnings);
 
 /* Whether it is one of the tracepoints that every system call hits. */

@@ -169,11 +169,12 @@ static bool is_word(const char *word, const char *rest, const struct name_source
 {
 	AUTO_FREE char *tracepoint = mem_printf("%s:%.*s", word, (int)strcspn(rest, ":"), rest);
 	struct attr generic;
+	bool is_generic = generic_find(word, &generic),
+	     has_modifiers = event_name_is_modifiers(rest);
 
-	if (event_name_is_modifiers(rest))
-		return strlen(rest) < 4 || generic_find(word, &generic) ||
-		       !event_name_is_tracepoint(tracepoint, sources);
-	return generic_find(word, &generic) && !event_name_is_tracepoint(tracepoint, sources);
+	if (is_generic == has_modifiers)
+		return is_generic;
+	return !event_name_is_tracepoint(tracepoint, sources);
 }
 
 /* A name without terms, where a colon may start modifiers or the second half of a tracepoint. */

@@ -93,9 +93,12 @@ static struct error *add_record_default(struct builder *b)
 {
 	AUTO_JSON json_t *fallback = json_string("cpu-clock");
 	AUTO_FREE char *name = mem_printf("cycles%s", modifiers_for(b, "cycles") ?: "");
-
-	return builder_add_entry(
+	struct error *err = builder_add_entry(
 		b, &(struct entry){ .name = name, .fallback = fallback, .target = b->target });
+
+	if (!err)
+		b->request->events.items[0]->is_default = true;
+	return err;
 }
 
 struct error *command_line_add_events(struct builder *b)

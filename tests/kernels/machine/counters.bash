@@ -26,3 +26,11 @@ test_the_table_shows_the_share_that_an_event_ran() {
 	trace stat --text -e r8,r8,r8,r8,r8,r8,r8,r8,r8 perf2json-workload calls 20000
 	grep -Eq ' r8 .*\([0-9]+\.[0-9]{2}%\)$' out
 }
+
+test_a_weak_group_breaks_up_only_if_it_does_not_fit() {
+	trace stat -e '{r8,r8,r8,r8,r8,r8,r8,r8}:W' perf2json-workload loop 1000
+	contains "$(<err)" "its weak group of 8"
+	equal "$(grep -c PERF_RECORD_READ out)" 8
+	trace explain stat -e '{r8,r8}:W' true
+	equal "$(grep -o '"group":' out | wc -l)" 2
+}

@@ -1,4 +1,4 @@
-/* What the events counted: the READ lines, and the warnings about counts that fall short. */
+/* What the events counted: the READ lines, and SUMMARY's figures. */
 #pragma once
 
 #include "lib/live/session.h"

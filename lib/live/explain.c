@@ -32,6 +32,8 @@ static json_t *event_json(const struct session *s, const struct event *event,
 		json_object_set_new(added, "pmus", pmus_json(p));
 	if (event->spec && event->spec->definition)
 		json_object_set_new(added, "definition", json_text(event->spec->definition));
+	if (p && p->has_stopwatch)
+		json_object_set_new(added, "stopwatch", json_true());
 	if (p && p->after_exec)
 		json_object_set_new(added, "opened_after_exec", json_true());
 	for (size_t i = 0; p && i < p->slot_count; i++)

@@ -16,6 +16,8 @@ static struct error *reserve(const struct plan *plan)
 
 	for (size_t i = 0; i < plan->ring_count; i++)
 		need += plan->rings[i].has_keeper;
+	plan_for_each(p, plan)
+		need += p->has_stopwatch ? p->slot_count : 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) || need + SPARE_FDS <= limit.rlim_cur)
 		return NULL;
 
@@ -40,14 +42,20 @@ struct error *fds_init(struct fds *fds, const struct plan *plan)
 	fds->count = plan->fd_count;
 	fds->items = mem_array(fds->count, sizeof(*fds->items));
 	for (size_t i = 0; i < fds->count; i++)
-		fds->items[i].fd = -1;
+		fds->items[i].fd = fds->items[i].stopwatch = -1;
 	return reserve(plan);
+}
+
+void fds_close(struct event_fd *fd)
+{
+	scope_close(&fd->fd);
+	scope_close(&fd->stopwatch);
 }
 
 void fds_free(struct fds *fds)
 {
 	for (size_t i = 0; i < fds->count; i++)
-		scope_close(&fds->items[i].fd);
+		fds_close(&fds->items[i]);
 	free(fds->items);
 	*fds = (struct fds){ 0 };
 }
@@ -61,15 +69,17 @@ struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start wh
 		if (p->start != when)
 			continue;
 		plan_for_each_slot(slot, p) {
-			int fd = fds_at(fds, slot)->fd;
+			const struct event_fd *fd = fds_at(fds, slot);
 
-			if (fd < 0)
+			if (fd->fd < 0)
 				continue;
-			if (ioctl(fd, PERF_IOC_ENABLE, 0))
+			if (ioctl(fd->fd, PERF_IOC_ENABLE, 0))
 				return error_stage(
 					event_blame(p->event, error_errno(ERROR_SYSTEM, errno,
 									  "cannot enable it")),
 					STAGE_ENABLE);
+			if (fd->stopwatch >= 0)
+				ioctl(fd->stopwatch, PERF_IOC_ENABLE, 0);
 			p->start = START_NEVER;
 		}
 	}
@@ -78,7 +88,12 @@ struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start wh
 
 void fds_disable(const struct fds *fds)
 {
-	for (size_t i = 0; i < fds->count; i++)
-		if (fds->items[i].fd >= 0)
-			ioctl(fds->items[i].fd, PERF_IOC_DISABLE, 0);
+	for (size_t i = 0; i < fds->count; i++) {
+		const struct event_fd *fd = &fds->items[i];
+
+		if (fd->stopwatch >= 0)
+			ioctl(fd->stopwatch, PERF_IOC_DISABLE, 0);
+		if (fd->fd >= 0)
+			ioctl(fd->fd, PERF_IOC_DISABLE, 0);
+	}
 }

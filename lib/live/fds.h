@@ -7,12 +7,13 @@
 struct event_fd {
 	int fd; /* -1 until it is open, and if its thread has gone */
 	u64 id;
+	int stopwatch; /* an fd, or -1; see eviction.h */
 
 	/* For total.c. */
 	struct count count; /* as last read */
 	u64 time_enabled, time_running;
 	u64 printed_value; /* as of the last READ line */
-	bool is_unreadable;
+	bool is_unreadable, is_evicted;
 };
 
 struct fds {
@@ -30,6 +31,9 @@ static inline struct event_fd *fds_at(const struct fds *fds, const struct slot *
 {
 	return &fds->items[slot->index];
 }
+
+/* Closes one. */
+void fds_close(struct event_fd *fd);
 
 /* Enables the open events that start @when. Each starts only once. */
 struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when);

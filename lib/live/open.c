@@ -5,6 +5,7 @@
 #include "lib/diagnose/diagnose.h"
 #include "lib/event/event_pmu.h"
 #include "lib/event/probe_definition.h"
+#include "lib/live/eviction.h"
 
 #define GROUP_ATTEMPTS 10
 
@@ -68,7 +69,7 @@ static struct error *set_up(const struct planned *p, struct event_fd *fd)
 static void close_group(const struct fds *fds, struct planned *leader, size_t index)
 {
 	for (struct planned *p = leader; p; p = p->sibling)
-		scope_close(&fds_at(fds, &p->slots[index])->fd);
+		fds_close(fds_at(fds, &p->slots[index]));
 }
 
 /* Opens one fd of each member, back to back. Returns 0, or the errno that *@p got. */
@@ -112,6 +113,9 @@ static struct error *open_group_once(const struct fds *fds, struct planned *lead
 	}
 	for (struct planned *p = leader; p && !err; p = p->sibling)
 		err = set_up(*failed = p, fds_at(fds, &p->slots[index]));
+	if (!err)
+		fds_at(fds, &leader->slots[index])->stopwatch =
+			eviction_open_stopwatch(leader, &leader->slots[index]);
 	return err;
 }
 
@@ -162,7 +166,7 @@ static void skip(const struct fds *fds, struct planned *p, struct error *reason,
 		 struct warnings *skipped)
 {
 	plan_for_each_slot(slot, p)
-		scope_close(&fds_at(fds, slot)->fd);
+		fds_close(fds_at(fds, slot));
 	p->skipped = true;
 	warnings_put(skipped, reason);
 }

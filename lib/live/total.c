@@ -4,10 +4,14 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/idmap.h"
+#include "lib/live/eviction.h"
 
 /* How long a thread may take to make or tear down its copy of a group. */
 #define SETTLE_TIME (500 * NS_PER_MS)
 #define SETTLE_STEP_US 20
+
+/* Before Linux 6.2, a task's hardware and software events are timed from different moments. */
+#define STOPWATCH_SLACK(time) ((time) / 50)
 
 /* A total while it is added up. The fds of one subject come one after another. */
 struct sum {
@@ -16,21 +20,24 @@ struct sum {
 	u64 subject_enabled;
 };
 
+/* Up to three words for the group, for each member, and for an eviction_open_reader(). */
 static size_t read_size(const struct planned *p)
 {
-	return 3 * sizeof(u64) * (1 + p->leader->group_size);
+	return 3 * sizeof(u64) * (p->leader->group_size + 2);
 }
 
-static enum total_outcome read_once(const struct planned *p, struct event_fd *fd, u8 *buffer)
+/* Reads the figures of @p from @from, which has @read_format, into @fd. */
+static enum total_outcome read_from(int from, u64 read_format, const struct planned *p,
+				    struct event_fd *fd, u8 *buffer)
 {
-	ssize_t got = read(fd->fd, buffer, read_size(p));
+	ssize_t got = read(from, buffer, read_size(p));
 
 	if (got < 0 && errno == ECHILD)
 		return TOTAL_UNSETTLED;
 
 	struct cursor c = cursor_over((struct bytes){ buffer, got > 0 ? got : 0 });
-	struct counts counts = counts_open(&c, p->attr.read_format);
-	size_t position = p->attr.read_format & PERF_FORMAT_GROUP ? p->position : 0;
+	struct counts counts = counts_open(&c, read_format);
+	size_t position = read_format & PERF_FORMAT_GROUP ? p->position : 0;
 
 	if (got <= 0 || position >= counts.members)
 		return TOTAL_EVICTED;
@@ -40,6 +47,11 @@ static enum total_outcome read_once(const struct planned *p, struct event_fd *fd
 	fd->time_enabled = counts.time_enabled;
 	fd->time_running = counts.time_running;
 	return TOTAL_READ;
+}
+
+static enum total_outcome read_once(const struct planned *p, struct event_fd *fd, u8 *buffer)
+{
+	return read_from(fd->fd, p->attr.read_format, p, fd, buffer);
 }
 
 /* While a thread exits, its copy of a group lacks members, and the kernel will not add it up. */
@@ -59,6 +71,25 @@ static enum total_outcome read_settled(const struct planned *p, struct event_fd 
 	return outcome;
 }
 
+/* The stopwatch is read first, so that a running event is never behind it. */
+static enum total_outcome read_slot(const struct planned *p, const struct fds *fds,
+				    const struct slot *slot, u8 *buffer)
+{
+	struct event_fd *fd = fds_at(fds, slot);
+	u64 stopwatch = eviction_read_stopwatch(fds_at(fds, &p->leader->slots[slot - p->slots]));
+	enum total_outcome outcome = read_settled(p, fd, buffer);
+	bool gave_nothing = outcome == TOTAL_EVICTED;
+	AUTO_CLOSE int reader = gave_nothing ? eviction_open_reader(p, slot, fd->fd) : -1;
+
+	if (reader >= 0 &&
+	    read_from(reader, p->attr.read_format | PERF_FORMAT_GROUP, p, fd, buffer) == TOTAL_READ)
+		outcome = TOTAL_READ;
+	fd->is_evicted = gave_nothing || fd->time_enabled + STOPWATCH_SLACK(stopwatch) < stopwatch;
+	if (fd->is_evicted)
+		fd->time_enabled = max_u64(fd->time_enabled, stopwatch);
+	return outcome;
+}
+
 enum total_outcome total_read(const struct planned *p, const struct fds *fds)
 {
 	AUTO_FREE u8 *buffer = mem_alloc(read_size(p));
@@ -66,10 +97,12 @@ enum total_outcome total_read(const struct planned *p, const struct fds *fds)
 	bool any_open = false;
 
 	plan_for_each_slot(slot, p) {
-		struct event_fd *fd = fds_at(fds, slot);
-		enum total_outcome outcome = fd->fd < 0 ? TOTAL_READ : read_settled(p, fd, buffer);
+		if (fds_at(fds, slot)->fd < 0)
+			continue;
 
-		any_open |= fd->fd >= 0;
+		enum total_outcome outcome = read_slot(p, fds, slot, buffer);
+
+		any_open = true;
 		worst = outcome > worst ? outcome : worst;
 	}
 	return any_open ? worst : TOTAL_NOT_OPEN;
@@ -89,6 +122,7 @@ static void add(struct sum *sum, const struct planned *p, const struct slot *slo
 		sum->subject_enabled = 0;
 	sum->subject = slot->subject;
 	total->count.value += fd->count.value;
+	total->is_evicted |= fd->is_evicted;
 	total->count.lost += fd->count.lost;
 	total->delta += fd->count.value - fd->printed_value;
 	total->time_running += fd->time_running;

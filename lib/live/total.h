@@ -6,13 +6,14 @@
 enum total_outcome {
 	TOTAL_READ,
 	TOTAL_NOT_OPEN,
-	TOTAL_EVICTED,	 /* a pinned event could not stay on the PMU */
+	TOTAL_EVICTED,	 /* a pinned event could not stay on the PMU, and cannot be read */
 	TOTAL_UNSETTLED, /* an inherited group's copies do not have the same members */
 };
 
 struct total {
 	struct count count;
 	u64 time_enabled, time_running;
+	bool is_evicted; /* it is pinned and was stopped, so ->time_enabled is a stopwatch's */
 	u64 delta;		 /* the rise since total_mark_printed() */
 	const struct slot *slot; /* the first that it covers */
 };

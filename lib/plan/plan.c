@@ -190,6 +190,15 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 	return err;
 }
 
+bool plan_needs_counter(const struct planned *p)
+{
+	for (p = p->leader; p; p = p->sibling)
+		if (p->attr.type != PERF_TYPE_SOFTWARE && p->attr.type != PERF_TYPE_TRACEPOINT &&
+		    p->attr.type != PERF_TYPE_BREAKPOINT && !p->event->probe)
+			return true;
+	return false;
+}
+
 void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->event_count; i++) {

@@ -49,6 +49,7 @@ struct planned {
 	bool per_cpu;	 /* it has per-CPU fds that its target did not ask for */
 	bool hides_self; /* its filter leaves perf2json's own calls out */
 	bool after_exec; /* it is opened while the command is held just after its exec */
+	bool has_stopwatch; /* it is pinned, and so may be evicted; see eviction.h */
 	bool skipped;	 /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count, warned_of_throttle;
 	char *filter; /* as the kernel gets it, once the event is opened */
@@ -80,6 +81,9 @@ void plan_free(struct plan *plan);
 
 /* For plan.c: the additions to every attr, and when each event starts. */
 struct error *plan_additions(struct plan *plan, const struct plan_options *options);
+
+/* Whether the group of @p needs a counter of a PMU, and so may have to wait for one. */
+bool plan_needs_counter(const struct planned *p);
 
 /* Whether a read of @p gives the two times. Under --exact it may not. */
 static inline bool plan_reads_times(const struct planned *p)

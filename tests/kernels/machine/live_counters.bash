@@ -27,15 +27,37 @@ test_an_event_that_pinned_ones_keep_out_never_runs() {
 
 test_a_pinned_event_without_a_counter_draws_a_warning() {
 	events 7 '"pinned": true' >request
-	trace -f request -- perf2json-workload loop 1000
-	equal "$(grep -c 'warning: .*pinned' err)" 1
+	trace --meta -f request -- perf2json-workload loop 1000
+	equal "$(grep -c 'warning: ' err)" 1
+	contains "$(<err)" "it never ran" "could not stay on the PMU"
+	equal "$(grep -c '"value":0,"time_enabled":[1-9].*"scaled":null' out)" 1
+	contains "$(tail -n 1 out)" '"time_running":0}'
+
+	# Where the target lives on, the event's own read() gives nothing.
 	trace -a -f request -- perf2json-workload loop 1000
-	equal "$(grep -c 'warning: .*could not stay on the PMU' err)" 1
+	equal "$(grep -c 'warning: .*% of its time.*could not stay on the PMU' err)" 1
+	equal "$(grep -c PERF_RECORD_READ out)" 7
+	trace --exact -a -f request -- perf2json-workload loop 1000
+	contains "$(<err)" "gives no count"
 }
 
 test_a_pinned_event_that_is_evicted_halfway_draws_a_warning() {
 	events 6 '"pinned": true' >rivals
-	events 1 '"pinned": true' >request
-	trace -f request -- perf2json -a -f rivals -o /dev/null -- perf2json-workload loop 5000000
-	contains "$(<err)" pinned
+	events 1 '"pinned": true, "inherit": true' >request
+	trace -f request -- perf2json -a -f rivals -o /dev/null -- perf2json-workload loop 50000000
+	grep -E 'it ran for only [0-9]{1,2}\.[0-9]% .*could not stay.*another program' err
+}
+
+test_a_pinned_event_that_stays_draws_none() {
+	events 1 '"pinned": true, "inherit": true' >request
+	for options in "" -a "--delay 5ms -I 1ms" "--per cpu"; do
+		# shellcheck disable=SC2086
+		trace $options -f request -- perf2json-workload forks 2 loop 2000000 sleep 3
+		equal "$(<err)" ""
+	done
+}
+
+test_a_group_that_never_fits_is_told_to_split() {
+	trace stat -a -e r8:D -- perf2json stat --text -e '{r8,r8,r8,r8,r8,r8}' true
+	contains "$(<err)" "it never ran" "its group of 6" "<not counted>"
 }

@@ -137,11 +137,7 @@ struct error *session_replace(struct session *s, size_t index, struct error *rea
 	fds_free(&s->fds);
 	plan_free(&s->plan);
 	if (event->fallback) {
-		struct error *warning = warnings_add(&s->warnings, "%s; using the fallback %s",
-						     reason->message, event_title(event->fallback));
-
-		error_hint(event_blame(event, warning),
-			   "remove \"fallback\" to make this an error");
+		event_warn_of_fallback(event, reason, &s->warnings);
 		error_free(reason);
 	} else {
 		warnings_put(&s->warnings, error_context(reason, "skipped"));

@@ -112,13 +112,14 @@ void shortfall_check(const struct session *s, const struct planned *p, const str
 	if (evicted)
 		mem_append(&share, ": it is pinned and could not stay on the PMU");
 	if (!evicted && misses_cpus(s, p))
-		error_hint(event_blame(p->event,
-				       warnings_add(warnings,
-						    "%s, probably as its task was also on CPUs "
-						    "where it is not open",
-						    share)),
-			   "if that is meant, read \"value\", not \"scaled\"; else keep the task on "
-			   "its CPUs with taskset");
+		error_hint(
+			event_blame(p->event,
+				    warnings_add(warnings,
+						 "%s, probably as its task was also on CPUs "
+						 "where it is not open",
+						 share)),
+			"if that is meant, read \"value\", not \"scaled\"; else keep the task on "
+			"its CPUs with taskset");
 	else if (plan_needs_counter(p))
 		blame_counters(s, p, share, !running, warnings);
 	if (evicted)

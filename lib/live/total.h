@@ -14,7 +14,7 @@ struct total {
 	struct count count;
 	u64 time_enabled, time_running;
 	bool is_evicted; /* it is pinned and was stopped, so ->time_enabled is a stopwatch's */
-	u64 delta;		 /* the rise since total_mark_printed() */
+	u64 delta;	 /* the rise since total_mark_printed() */
 	const struct slot *slot; /* the first that it covers */
 };
 

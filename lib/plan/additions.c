@@ -157,7 +157,8 @@ struct error *plan_additions(struct plan *plan, const struct plan_options *optio
 		if (options->exact)
 			continue;
 		add_for_reading(p, plan, options);
-		p->has_stopwatch = p->leader == p && p->attr.flags & ATTR_PINNED && plan_needs_counter(p);
+		p->has_stopwatch =
+			p->leader == p && p->attr.flags & ATTR_PINNED && plan_needs_counter(p);
 		p->hides_self = !options->include_self && event_is_syscall(p->event) &&
 				!target_is_task(p->event->target);
 	}

@@ -46,11 +46,11 @@ struct planned {
 	size_t position;	 /* in the group */
 	size_t group_size;	 /* on the leader */
 	enum start start;
-	bool per_cpu;	 /* it has per-CPU fds that its target did not ask for */
-	bool hides_self; /* its filter leaves perf2json's own calls out */
-	bool after_exec; /* it is opened while the command is held just after its exec */
+	bool per_cpu;	    /* it has per-CPU fds that its target did not ask for */
+	bool hides_self;    /* its filter leaves perf2json's own calls out */
+	bool after_exec;    /* it is opened while the command is held just after its exec */
 	bool has_stopwatch; /* it is pinned, and so may be evicted; see eviction.h */
-	bool skipped;	 /* a glob's match that the kernel refused */
+	bool skipped;	    /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count, warned_of_throttle;
 	char *filter; /* as the kernel gets it, once the event is opened */
 	struct slot *slots;

@@ -59,6 +59,15 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 	(void)sources;
 	if (access && !modifiers && event_name_is_modifiers(access))
 		modifiers = TAKE(access);
+
+	/* perf needs no colon between the two, as in "wu". */
+	char *joined = access && !modifiers ? access + strspn(access, "rwx") : NULL;
+	AUTO_FREE char *own = joined && event_name_is_modifiers(joined) ? mem_strdup(joined) : NULL;
+
+	if (own) {
+		modifiers = own;
+		*joined = '\0';
+	}
 	attr->type = PERF_TYPE_BREAKPOINT;
 	attr->bp_type = HW_BREAKPOINT_R | HW_BREAKPOINT_W;
 	event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR);

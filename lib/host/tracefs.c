@@ -33,6 +33,7 @@ struct tracefs {
 	char *where; /* set once the events are found */
 	int events;  /* the events directory */
 	int mount;   /* a detached mount's root, which holds it together for "events/.." */
+	struct strings all; /* every tracepoint, once a search has needed them */
 	bool indexed;
 	struct idmap names; /* by id */
 };
@@ -52,6 +53,7 @@ void tracefs_free(struct tracefs *fs)
 		return;
 	scope_close(&fs->events);
 	scope_close(&fs->mount);
+	strings_free(&fs->all);
 	idmap_clear(&fs->names, free);
 	free(fs->root);
 	free(fs->where);
@@ -274,7 +276,7 @@ static struct error *match_system(struct tracefs *fs, const char *system, const 
 	return NULL;
 }
 
-struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct strings *names)
+static struct error *search(struct tracefs *fs, const char *pattern, struct strings *names)
 {
 	AUTO_STRINGS struct strings systems = { 0 };
 	AUTO_FREE char *copy = mem_strdup(pattern);
@@ -286,6 +288,22 @@ struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct stri
 	for (size_t i = 0; !err && event && i < systems.count; i++)
 		if (!fnmatch(system, systems.items[i], 0))
 			err = match_system(fs, systems.items[i], event, names);
+	return err;
+}
+
+/* A request may have many patterns for all systems, and each would read every directory. */
+struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct strings *names)
+{
+	if (strncmp(pattern, "*:", 2) != 0)
+		return search(fs, pattern, names);
+
+	struct error *err = fs->all.count ? NULL : search(fs, "*:*", &fs->all);
+
+	for (size_t i = 0; i < fs->all.count; i++)
+		if (!fnmatch(pattern + 2, strchr(fs->all.items[i], ':') + 1, 0))
+			strings_add(names, mem_strdup(fs->all.items[i]));
+	if (err)
+		strings_free(&fs->all);
 	return err;
 }
 

@@ -29,10 +29,10 @@ enum {
 };
 
 struct tracefs {
-	char *root;  /* the saved copy, if there is one */
-	char *where; /* set once the events are found */
-	int events;  /* the events directory */
-	int mount;   /* a detached mount's root, which holds it together for "events/.." */
+	char *root;	    /* the saved copy, if there is one */
+	char *where;	    /* set once the events are found */
+	int events;	    /* the events directory */
+	int mount;	    /* a detached mount's root, which holds it together for "events/.." */
 	struct strings all; /* every tracepoint, once a search has needed them */
 	bool indexed;
 	struct idmap names; /* by id */

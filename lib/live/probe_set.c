@@ -144,9 +144,7 @@ struct error *probe_set_define(struct probe_set *set, struct copies *copies,
 		if (!event->fallback ||
 		    (err->code != ENOENT && error_stage_of(err) != STAGE_TRACEFS))
 			return event_blame(event, err);
-		error_hint(event_blame(event, warnings_add(warnings, "%s; using the fallback %s",
-							   err->message, event->fallback->name)),
-			   "remove \"fallback\" to make this an error");
+		event_warn_of_fallback(event, err, warnings);
 		error_free(err);
 		copies_drop(copies, i);
 	}

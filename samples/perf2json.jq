@@ -198,14 +198,16 @@ def _stack_of_line:
   first((.entry | values), . | _stack | select(length > 0)) // ["[unknown]"];
 
 # Lines of "thread;outer;inner total", in which each sample adds its weight.
+# The variant of a matrix goes before the thread.
 def folded(stream; weight):
   # Controls, and the characters that break a line or turn its direction.
   def steers: . < 32 or (. >= 127 and . < 160) or (. >= 8232 and . <= 8238) or (. >= 8294 and . <= 8297);
   def clean: explode | map(if . == 59 then 58 elif steers then 95 else . end) | implode;
-  def line: [(.[0] | values | clean | split(" ") | join("_") | select(. != "")), (.[1][] | clean)] | join(";");
+  def word: values | clean | split(" ") | join("_") | select(. != "");
+  def line: [(.[0] | values | tojson | word), (.[1] | word), (.[2][] | clean)] | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
   def amount: . // error("a sample has no weight; add its field, such as PERIOD, to sample_type") | as_number;
-  totals(stream | samples | [(.sample | [.comm, _stack_of_line] | tojson), (weight | amount)])
+  totals(stream | samples | [([.variant, (.sample | .comm, _stack_of_line)] | tojson), (weight | amount)])
   | totals(to_entries[] | [(.key | fromjson | line), .value])
   | keys[] as $stack | "\($stack) \(.[$stack])";
 
@@ -219,6 +221,10 @@ def _sample_args:
   ({ip, addr, cpu, period, symbol: .symbol.name} | del(.[] | nulls)) + (.raw // {} | _fields) + (.names // {});
 
 def _place: (.tid // .raw.common_pid // 0) as $tid | {pid: (.pid // $tid), tid: $tid};
+
+def _counter_name:
+  [.event, (.record | {cpu, thread, cgroup} | to_entries[] | select(.value != null) | "\(.key) \(.value)")]
+  | join(" ");
 
 def _trace_event:
   if _is_call then
@@ -239,7 +245,7 @@ def _trace_event:
       elif .type | startswith("PERF_RECORD_LOST") then
         {ph: "i", s: "g", cat: "loss", name: "lost", args: {lost: (.record.lost | as_number)}}
       elif .type == "PERF_RECORD_READ" and .record.value != null then
-        {ph: "C", name: .event, args: {value: (.record.value | as_number)}}
+        {ph: "C", name: _counter_name, args: {value: (.record.value | as_number)}}
       else empty
       end
   end;

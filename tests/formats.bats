@@ -73,8 +73,8 @@ same_trace() {
 	speedscope stacks
 	query shown '.[0].slices | map(select(.stack | length == 1) | [.stack[0], .end - .start])' \
 		'[["<a_b:\"__&�__",40],["perf2json-workl",3]]'
-	flamegraph.pl stacks >graph.svg
-	contains "$(<graph.svg)" '<title>&lt;a_b:&quot;__&amp;' '(40 samples'
+	flamegraph.pl stacks | grep -F '<title>' >titles
+	contains "$(<titles)" 'a_b:&quot;__&amp;�__ (40 samples'
 }
 
 @test "folded: counts and weights are the jq module's, with or without callchains" {
@@ -87,12 +87,12 @@ same_trace() {
 	perf2json decode -q --format folded perf.data >stacks
 	module 'folded(inputs)' lines | diff - stacks
 	grep -q ';workload_outer;workload_inner ' stacks
-	grep -q ';\[unknown\] 10$' stacks
+	grep -qx '\[unknown\] 10' stacks
 	perf2json decode -q --format folded --weight period perf.data |
 		diff - <(module 'folded(inputs; .sample.period)' lines)
 
 	# The other events have no such field, and are left out.
-	equal "$(perf2json decode -q --format folded --weight offset perf.data | cut -d ';' -f 2)" '[unknown] 20'
+	equal "$(perf2json decode -q --format folded --weight offset perf.data)" '[unknown] 20'
 }
 
 @test "folded: a pair has the stack of its entry, and can weigh its duration" {
@@ -102,6 +102,61 @@ same_trace() {
 	equal "$(awk '{ print ($NF >= 30e6 && $NF < 30e9) }' stacks)" 1
 	perf2json decode -q --symbols --pair -o lines perf.data
 	module 'folded(inputs; .sample.duration)' lines | diff - stacks
+}
+
+@test "folded: time off the CPU, live, is where the workload slept" {
+	need_root
+	perf2json -q --pair=offcpu -g --format folded --weight duration -- perf2json-workload sleep 50 >stacks
+	equal "$(awk '/;step_sleep;.*nanosleep.*schedule/ { ns += $NF } END { print (ns >= 49e6 && ns < 30e9) }' stacks)" 1
+}
+
+@test "folded: unwound stacks, with their inlined functions, are the jq module's" {
+	need_root
+	record --call-graph dwarf -e $LSEEK -- perf2json-workload calls 6
+	perf2json decode -q --unwind --lines --format folded perf.data >stacks
+	grep -qE '^perf2json-workl;_start;.*;main;.*;step_calls;.* 6$' stacks
+	perf2json decode -q --unwind --lines -o lines perf.data
+	module 'folded(inputs)' lines | diff - stacks
+}
+
+@test "folded: each variant of a matrix is a tower of its own" {
+	need_root
+	echo '{"event": "syscalls:sys_enter_lseek", "attr": {"sample_type": "TID|RAW"}, "symbols": true,
+		"matrix": {"/attr/sample_period": [1, 5]}, "command": ["perf2json-workload", "calls", "10"]}' >matrix.json
+	perf2json -q matrix.json --format folded >stacks
+	diff - stacks <<-'END'
+		{"/attr/sample_period":1};perf2json-workl;[unknown] 10
+		{"/attr/sample_period":5};perf2json-workl;[unknown] 2
+	END
+	perf2json -q matrix.json -o lines
+	module 'folded(inputs)' lines | diff - stacks
+}
+
+@test "folded: what it cannot show is said on stderr" {
+	trace --format folded -e page-faults:u --weight pid --tag host=a -- true
+	contains "$(<err)" "no place for tags"
+	trace stat --format folded -e page-faults:u -- true
+	contains "$(<err)" "no stacks" -g
+	trace_exits 2 --format folded -e page-faults:u --weight event -- touch ran
+	contains "$(<err)" --weight "not a number"
+	[[ ! -e ran ]]
+
+	unit perfdata_fixture both-losses >loss.data
+	trace decode --format folded loss.data
+	contains "$(<err)" "lost 9 records"
+}
+
+@test "Ctrl-C leaves each format whole" {
+	need_perf
+	for format in folded trace perf.data; do
+		background perf2json -q -e $LSEEK --format $format -o $format -- perf2json-workload calls 9 ready $format.ready await never
+		wait_for test -e $format.ready
+		kill -INT $!
+		wait $! || equal $? 130
+	done
+	equal "$(<folded)" "perf2json-workl;[unknown] 9"
+	query trace '.[0].traceEvents | map(select(.ph == "i")) | length' 9
+	equal "$(perf script -F event | grep -c $LSEEK)" 9
 }
 
 @test "trace: speedscope shows each call as a slice" {
@@ -120,8 +175,9 @@ same_trace() {
 	need_root
 	need_pmu uprobe
 	need_speedscope
-	perf2json -q --format trace -e uprobe:perf2json-workload:workload_function \
+	perf2json -q --format trace -e 'uprobe:perf2json-workload:workload_function n=$arg1:s32' \
 		-e uretprobe:perf2json-workload:workload_function -- perf2json-workload name "$HOSTILE" call 4 >trace.json
+	query trace.json '.[0].traceEvents | map(select(.ph == "X").args.entry.n)' '[0,1,2,3]'
 	speedscope trace.json
 	query shown 'map([(.name[:12] | explode), (.slices | length)])' '[[[60,97,32,98,59,34,10,27,38,65533,155,8238],4]]'
 }
@@ -138,6 +194,29 @@ same_trace() {
 	unit perfdata_fixture both-losses >loss.data
 	same_trace loss.data
 	query events 'map([.name, .s, .args.lost])' '[["lost","g",7],["lost","g",2]]'
+}
+
+@test "trace: a wait for a CPU nests in the time off it, on the track of a thread with its parent's name" {
+	need_root
+	need_speedscope
+	perf2json -q --pair=offcpu --pair=runq --format trace --tag host=a -- \
+		perf2json-workload name napper threads 2 sleep 20 >trace.json
+	query trace.json '.[0].otherData' '{"host":"a"}'
+	speedscope trace.json
+	query shown 'map(select(.slices | any(.stack | map(split(" ")[0]) == ["offcpu", "runq"])).name
+		| select(contains("napper"))) | length' 3
+}
+
+@test "trace: each CPU's count is a counter of its own, as in the jq module" {
+	need_root
+	need_cpus 2
+	local run=(stat --per cpu --cpu "0,1" -e "$LSEEK" -- perf2json-workload pin 1 calls 4)
+	local counters='map([.name, .args.value])' expected="[[\"$LSEEK cpu 0\",0],[\"$LSEEK cpu 1\",4]]"
+	perf2json "${run[0]}" --format trace "${run[@]:1}" | jq -c '.traceEvents[]' >events
+	query events "$counters" "$expected"
+	perf2json "${run[@]}" >lines
+	module 'trace_events(inputs)' lines >events
+	query events "$counters" "$expected"
 }
 
 @test "trace: samples without a time are not left out in silence" {
@@ -164,8 +243,8 @@ same_trace() {
 	perf script -i - <pipe.data >pipe.data.txt
 	for file in perf.data pipe.data; do
 		equal "$(grep -cE "^a b .* $LSEEK: fd: 0x[0-9a-f]+, offset: 0x" $file.txt)" 600
-		grep -qE ' main\+0x[0-9a-f]+ \(.*/perf2json-workload\)$' $file.txt
-		grep -qE ' kmem_cache_alloc\w*\+0x[0-9a-f]+ \(\[kernel' $file.txt
+		grep -qE '^\s+[0-9a-f]+ main\b' $file.txt
+		grep -qE '^\s+f[0-9a-f]{15} kmem_cache_alloc' $file.txt
 
 		trace decode --strict --meta --symbols $file
 		results 'samples | map(select(.raw.whence) | [.comm, .raw.offset]) | sort == [range(300) | ["a b", .] | ., .]' true
@@ -173,6 +252,29 @@ same_trace() {
 		results 'meta("START")[0] | [.kernel, .clock.realtime > 0, (.events | map(.name))]' \
 			"[\"$(uname -r)\",true,[\"$LSEEK\",\"kmem:kmem_cache_alloc\",\"task-clock\"]]"
 	done
+}
+
+@test "perf.data: perf unwinds its stacks, picks its CPUs, and reads a probe's arguments" {
+	need_perf
+	need_pmu uprobe
+	record --call-graph dwarf -e 'uprobe:perf2json-workload:workload_function n=$arg1:s32' -- perf2json-workload pin 0 call 3
+	perf script --no-inline --cpu 0 >out
+	equal "$(grep -oE ' n=[0-9]+' out | xargs)" "n=0 n=1 n=2"
+	equal "$(grep -cE ' main\+0x' out)" 3
+
+	trace decode perf.data
+	results '[(samples | map(.raw.n)), (of("EXIT") | length)]' '[[0,1,2],1]'
+}
+
+@test "perf.data: counts alone keep their times, and an exact attr is told what perf will miss" {
+	need_perf
+	perf2json stat --format perf.data -o perf.data -e $LSEEK -- perf2json-workload calls 7
+	perf script
+	trace decode perf.data
+	results 'of("READ") | map([.record.value, .sample.time > 0])' '[[7,true]]'
+
+	trace --exact --format perf.data -o perf.data -- true <<<'{"config": "page-faults", "sample_period": 1, "sample_type": "IP|TID"}'
+	contains "$(<err)" "no event records the mappings" "set mmap and comm"
 }
 
 @test "perf.data: a pipe's reader gets the samples of an attached process while the run goes on" {
@@ -198,7 +300,7 @@ same_trace() {
 			"sample_type": "TID|READ|RAW", "read_format": "ID|GROUP"}},
 		{"name": "out", "attr": {"config": "syscalls:sys_exit_lseek", "sample_period": 1, "sample_type": "IP|RAW"}},
 		{"name": "member", "group": "g", "attr": {"config": "page-faults", "read_format": "ID|GROUP"}}]'
-	equal "$(perf evlist -g -i perf.data | xargs)" "count {in,member} out"
+	equal "$(perf evlist -g -i perf.data | grep -v '^#' | xargs)" "count {in,member} out"
 	equal "$(perf script -F event | grep -E 'in:|out:' | sort | uniq -c | xargs)" "7 in: 7 out:"
 
 	trace decode --strict perf.data
@@ -218,7 +320,7 @@ same_trace() {
 	record -e $LSEEK -- perf2json-workload calls 0
 	trace decode --meta perf.data
 	results 'summary | [.samples, .events[0].name]' "[0,\"$LSEEK\"]"
-	equal "$(perf evlist)" "$LSEEK"
+	equal "$(perf evlist | grep -v '^#')" "$LSEEK"
 }
 
 @test "perf.data: decode converts a recording, and the result decodes as the original" {
@@ -259,6 +361,8 @@ same_trace() {
 		contains "$output" "has contents"
 		run -2 perf2json -e page-faults:u --format $format --append -o file -- touch ran
 		equal "$(<file)" before
+		run -2 perf2json --format $format -- touch ran <<<'{"event": "page-faults:u", "matrix": {"/count": [1, 2]}}'
+		contains "$output" "a matrix"
 	done
 	[[ ! -e ran ]]
 }

@@ -327,6 +327,31 @@ ordered_in_little_memory() {
 	query out 'last.record | [.lost, (.events | map(.lost)), .lost_is_lower_bound]' '[9,[9,0],false]'
 }
 
+@test "a sample that is longer than its layout is flagged, and its neighbours are not" {
+	decode_fixture long-sample --meta 2>err
+	query out "$SAMPLES"' | map([.sample.time, (.error // "" | contains("longer"))])' '[[1,false],[2,true],[3,false]]'
+	query out 'last.record.undecodable' 1
+	contains "$(<err)" "1 records did not fit"
+}
+
+@test "a leader's sample has the branch counters that only a member asked for" {
+	decode_fixture branch-counters --strict
+	query out 'map(.sample | [.branch_stack[0].counters, .weight])' '[[17,20]]'
+}
+
+@test "--strict has one verdict on a recording, whatever is printed of it" {
+	local shape shapes=("" "--raw bytes" "--raw both" --text "--fields time" "--fields time --format csv"
+		"--by event" "--format folded" "--format trace" "--format perf.data")
+	for verdict in arm64:0 short-payload:4 long-sample:4 both-losses:4 truncated-aux:4; do
+		unit perfdata_fixture "${verdict%:*}" >perf.data
+		for shape in "${shapes[@]}"; do
+			# shellcheck disable=SC2086 # a shape is several words
+			run perf2json decode --strict $shape -o out perf.data
+			equal "${verdict%:*}:$status with $shape" "$verdict with $shape"
+		done
+	done
+}
+
 @test "--count gives the oldest samples, exactly" {
 	decode_fixture no-rounds -n 4
 	query out 'map(.sample.time)' '[1,2,3,4]'

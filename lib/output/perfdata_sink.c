@@ -1,4 +1,6 @@
 /* --format perf.data: perf's file form if the output can be rewritten, and else its pipe form. */
+#include "lib/host/cpus.h"
+#include "lib/host/limits.h"
 #include "lib/output/sink.h"
 #include "lib/perfdata/kernel.h"
 
@@ -15,16 +17,39 @@ struct perfdata_sink {
 	u64 marked_size; /* the data size at the last round marker */
 };
 
+/* perf2json adds an event that follows the mappings, but not under --exact. */
+static void warn_if_unmapped(const struct catalog *catalog, struct warnings *warnings)
+{
+	bool has_addresses = false, has_mappings = false;
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct attr *attr = &catalog->sources[i]->attr;
+
+		has_addresses |= attr_samples(attr) &&
+				 attr->sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN);
+		has_mappings |= !!(attr->flags & (ATTR_MMAP | ATTR_MMAP2));
+	}
+	if (has_addresses && !has_mappings)
+		error_hint(warnings_add(warnings, "no event records the mappings, "
+						  "so perf will name no function of a program"),
+			   "set mmap and comm in an attr that samples TID, or drop --exact");
+}
+
 static struct error *perfdata_check(struct sink *sink, const struct run_info *run)
 {
 	const struct output *output = sink->output;
 
-	(void)run;
 	if (output->is_terminal)
 		return error_hint(
 			error_new(ERROR_REQUEST,
 				  "--format perf.data is binary, and the output is a terminal"),
 			"add -o perf.data, or pipe it to perf script -i -");
+	if (sink->options->per)
+		return error_hint(
+			error_new(ERROR_REQUEST, "--per does not go with the format perf.data"),
+			"a recording holds only each event's total; use json, csv or trace");
+	if (!run->recording)
+		warn_if_unmapped(run->catalog, sink->warnings);
 	sink_warn_of_tags(sink);
 	return output_check_fresh(output, "perf.data");
 }
@@ -69,6 +94,9 @@ static void perfdata_begin(struct sink *sink, const struct run_info *run)
 		.kernel = run->kernel,
 		.machine = arch->name && *arch->name ? arch->name : NULL,
 		.long_size = arch->long_size,
+		.cpus_possible = run->recording ? run->recording->cpus_possible : cpus_possible(),
+		.cpus_online = run->recording ? run->recording->cpus_online
+					      : limits_of_host()->online_cpus,
 		.clock_time = run->clock_time,
 		.wall_time = run->wall_time,
 		.build_ids = &data->kernel_build,
@@ -103,6 +131,16 @@ static void perfdata_record(struct sink *sink, const struct record *rec)
 	translate_record(&data->translation, rec, w);
 	data->data_size += buffer_size(w) - start;
 	output_line_done(sink->output);
+}
+
+/* Of perf2json's own events, more than one may report a FORK or EXIT. That with the names is kept.
+ */
+static void perfdata_own_record(struct sink *sink, const struct record *rec)
+{
+	bool is_task = rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT;
+
+	if (!is_task || rec->source->attr.flags & ATTR_COMM)
+		perfdata_record(sink, rec);
 }
 
 /* The records are in order already, so a second marker lets a reader print all of them at once. */
@@ -155,7 +193,7 @@ struct sink *perfdata_sink_new(const struct sink *base)
 	static const struct sink_ops ops = { .check = perfdata_check,
 					     .begin = perfdata_begin,
 					     .record = perfdata_record,
-					     .own_record = perfdata_record,
+					     .own_record = perfdata_own_record,
 					     .pause = perfdata_pause,
 					     .end = perfdata_end,
 					     .free = perfdata_free };

@@ -4,9 +4,7 @@
  */
 #include "lib/output/sink.h"
 #include "lib/output/trace_args.h"
-
-/* A thread whose slot has been taken by another is only named again. */
-#define THREAD_SLOTS 8192
+#include "lib/output/trace_threads.h"
 
 struct trace_sink {
 	struct sink sink;
@@ -14,10 +12,7 @@ struct trace_sink {
 	u64 time;    /* of the last record that had one */
 	u64 untimed; /* samples that were left out */
 	struct trace_args entry, exit;
-	struct {
-		s32 tid;
-		char *name;
-	} threads[THREAD_SLOTS];
+	struct trace_threads threads;
 };
 
 static struct buffer *begin_event(struct trace_sink *trace, const char *members)
@@ -76,30 +71,35 @@ static void write_place(struct trace_sink *trace, const struct record *rec,
 	write_microseconds(w, (s64)value_of_time(time, trace->sink.style.origin).number);
 }
 
-static void write_name(struct trace_sink *trace, const char *members, s32 pid, s32 tid,
-		       const char *name)
+static void write_name(struct trace_sink *trace, const char *members,
+		       const struct trace_thread *thread)
 {
 	struct buffer *w = begin_event(trace, members);
 
-	write_thread(w, pid, tid);
+	write_thread(w, thread->pid, thread->tid);
 	buffer_literal(w, "\"args\":{\"name\":");
-	jsonw_string(w, name);
+	jsonw_string(w, thread->name);
 	end_event(w);
 }
 
-static void name_thread(struct trace_sink *trace, s32 pid, s32 tid, const char *name)
+/* @thread is null if its name is unknown. */
+static void show_thread(struct trace_sink *trace, struct trace_thread *thread)
 {
-	size_t slot = (u32)tid % THREAD_SLOTS;
-
-	if (trace->threads[slot].name && trace->threads[slot].tid == tid &&
-	    !strcmp(trace->threads[slot].name, name))
+	if (!thread || thread->is_shown)
 		return;
-	free(trace->threads[slot].name);
-	trace->threads[slot].name = mem_strdup(name);
-	trace->threads[slot].tid = tid;
-	write_name(trace, "\"ph\":\"M\",\"name\":\"thread_name\",", pid, tid, name);
-	if (pid == tid)
-		write_name(trace, "\"ph\":\"M\",\"name\":\"process_name\",", pid, tid, name);
+	thread->is_shown = true;
+	write_name(trace, "\"ph\":\"M\",\"name\":\"thread_name\",", thread);
+	if (thread->pid == thread->tid)
+		write_name(trace, "\"ph\":\"M\",\"name\":\"process_name\",", thread);
+}
+
+static void show_thread_of(struct trace_sink *trace, const struct record *rec)
+{
+	const struct sample *s = &rec->sample;
+
+	if (rec->shown & SAMPLE_COMM && rec->comm)
+		trace_threads_name(&trace->threads, s->pid, s->tid, bytes_of(rec->comm));
+	show_thread(trace, trace_threads_find(&trace->threads, s->tid));
 }
 
 static void write_slice(struct trace_sink *trace, const struct record *rec)
@@ -150,8 +150,8 @@ static void write_sample(struct trace_sink *trace, const struct record *rec)
 {
 	bool is_pair = rec->shown & SAMPLE_ENTRY;
 
-	if (rec->shown & SAMPLE_COMM && rec->comm && rec->sample.fields & PERF_SAMPLE_TID)
-		name_thread(trace, rec->sample.pid, rec->sample.tid, rec->comm);
+	if (rec->sample.fields & PERF_SAMPLE_TID)
+		show_thread_of(trace, rec);
 	if (!((is_pair ? rec->entry : rec)->sample.fields & PERF_SAMPLE_TIME)) {
 		trace->untimed++;
 		return;
@@ -176,35 +176,22 @@ static void write_figure(struct trace_sink *trace, const struct record *rec,
 	end_event(w);
 }
 
-static s32 id_in(const struct record *rec, const char *key)
+/* Under --per, each CPU, thread or cgroup is a counter of its own, as in "task-clock cpu 1". */
+static void write_counter(struct trace_sink *trace, const struct record *rec,
+			  const struct value *count)
 {
-	return (s32)value_member(rec->members, key)->number;
-}
+	const struct value *number =
+		value_member(rec->members, "cpu") ?: value_member(rec->members, "thread");
+	const struct value *cgroup = value_member(rec->members, "cgroup");
+	AUTO_BUFFER struct buffer name = { 0 };
 
-static void name_by_comm(struct trace_sink *trace, const struct record *rec)
-{
-	const struct value *comm = value_member(rec->members, "comm");
-
-	if (!comm)
-		return;
-
-	AUTO_FREE char *name = mem_strndup((const char *)comm->bytes.data, comm->bytes.size);
-
-	name_thread(trace, id_in(rec, "pid"), id_in(rec, "tid"), name);
-}
-
-/* A new thread has its parent's name until it takes another. */
-static void name_by_fork(struct trace_sink *trace, const struct record *rec)
-{
-	s32 parent = id_in(rec, "ptid");
-	size_t slot = (u32)parent % THREAD_SLOTS;
-
-	if (!trace->threads[slot].name || trace->threads[slot].tid != parent)
-		return;
-
-	AUTO_FREE char *name = mem_strdup(trace->threads[slot].name);
-
-	name_thread(trace, id_in(rec, "pid"), id_in(rec, "tid"), name);
+	buffer_puts(&name, rec->event ?: "count");
+	if (number)
+		buffer_printf(&name, " %s %llu", number->key, number->number);
+	else if (cgroup)
+		buffer_printf(&name, " cgroup %.*s", (int)cgroup->bytes.size, cgroup->bytes.data);
+	jsonw_bytes_as_string(begin_event(trace, "\"ph\":\"C\",\"name\":"), buffer_view(&name));
+	write_figure(trace, rec, count);
 }
 
 static void write_other(struct trace_sink *trace, const struct record *rec)
@@ -216,10 +203,9 @@ static void write_other(struct trace_sink *trace, const struct record *rec)
 		begin_event(trace, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"loss\",\"name\":\"lost\",");
 		write_figure(trace, rec, lost);
 	} else if (count && rec->type == PERF_RECORD_READ) {
-		jsonw_string(begin_event(trace, "\"ph\":\"C\",\"name\":"), rec->event ?: "count");
-		write_figure(trace, rec, count);
+		write_counter(trace, rec, count);
 	} else if (rec->type == PERF_RECORD_COMM) {
-		name_by_comm(trace, rec);
+		show_thread(trace, trace_threads_follow(&trace->threads, rec));
 	}
 }
 
@@ -240,14 +226,7 @@ static void trace_record(struct sink *sink, const struct record *rec)
 
 static void trace_own_record(struct sink *sink, const struct record *rec)
 {
-	size_t before = buffer_size(&sink->output->w);
-
-	if (rec->type == PERF_RECORD_COMM)
-		name_by_comm((struct trace_sink *)sink, rec);
-	else if (rec->type == PERF_RECORD_FORK && !rec->error)
-		name_by_fork((struct trace_sink *)sink, rec);
-	if (buffer_size(&sink->output->w) > before)
-		output_line_done(sink->output);
+	trace_threads_follow(&((struct trace_sink *)sink)->threads, rec);
 }
 
 /* A log that other programs have written to may take a trace, but >> is --append by another name.
@@ -286,8 +265,7 @@ static void trace_free(struct sink *sink)
 {
 	struct trace_sink *trace = (struct trace_sink *)sink;
 
-	for (size_t i = 0; i < THREAD_SLOTS; i++)
-		free(trace->threads[i].name);
+	trace_threads_free(&trace->threads);
 	values_free(&trace->entry.values);
 	values_free(&trace->exit.values);
 	free(trace);

@@ -42,6 +42,16 @@ static bool parse_arch(struct header *header, struct bytes data)
 	return whole;
 }
 
+/* Only a recording that is made from this one uses these, so damage here is no error. */
+static bool parse_nrcpus(struct header *header, struct bytes data)
+{
+	struct cursor c = cursor_over(data);
+
+	header->cpus_possible = cursor_u32(&c);
+	header->cpus_online = cursor_u32(&c);
+	return true;
+}
+
 static bool parse_event_desc(struct header *header, struct bytes data)
 {
 	struct cursor c = cursor_over(data);
@@ -149,6 +159,7 @@ static const struct {
 	[FEATURE_HOSTNAME] = { "host name", parse_hostname },
 	[FEATURE_OSRELEASE] = { "kernel release", parse_osrelease },
 	[FEATURE_ARCH] = { "architecture", parse_arch },
+	[FEATURE_NRCPUS] = { "CPU count", parse_nrcpus },
 	[FEATURE_EVENT_DESC] = { "event name", parse_event_desc },
 	[FEATURE_GROUP_DESC] = { "group", parse_group_desc },
 	[FEATURE_CLOCK_DATA] = { "clock", parse_clock_data },

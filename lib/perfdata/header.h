@@ -43,7 +43,8 @@ struct header_build_id {
 struct header {
 	char *hostname, *kernel; /* null if unknown */
 	const struct arch *arch;
-	u64 clock_time, wall_time; /* one moment on both clocks; 0 if unknown */
+	u32 cpus_possible, cpus_online; /* 0 if unknown */
+	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
 
 	struct header_event *events;
 	size_t event_count;

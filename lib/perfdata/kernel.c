@@ -143,8 +143,7 @@ void kernel_add_mappings(struct buffer *out, const struct writer_event *event)
 			end = min_u64(end, start);
 	}
 
-	/* Finding where the kernel really ends would take reading all of kallsyms, which is slow.
-	 */
+	/* Finding the kernel's real end would take a slow read of all of kallsyms. */
 	add_mapping(out, event, KERNEL_PATH "_text", text, end - text, text);
 	encode_bytes(out, buffer_view(&modules));
 }

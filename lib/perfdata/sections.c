@@ -1,9 +1,9 @@
 /* The opposite of features.c and tracing.c. A new feature is a function and a row. */
 #include "lib/perfdata/sections.h"
-#include "lib/base/cursor.h"
 
 #include <limits.h>
 
+#include "lib/base/cursor.h"
 #include "lib/perfdata/encode.h"
 
 /* What perf has had from 5.13 to 6.2; in a pipe, those versions accept no other size. */
@@ -70,6 +70,15 @@ static void add_osrelease(struct buffer *out, const struct writer_header *header
 static void add_arch(struct buffer *out, const struct writer_header *header)
 {
 	add_text(out, header->machine);
+}
+
+/* Without this, perf refuses every CPU that --cpu names. */
+static void add_nrcpus(struct buffer *out, const struct writer_header *header)
+{
+	if (!header->cpus_possible)
+		return;
+	encode_u32(out, header->cpus_possible);
+	encode_u32(out, header->cpus_online);
 }
 
 static void add_event_desc(struct buffer *out, const struct writer_header *header)
@@ -186,6 +195,7 @@ void sections_add_feature(struct buffer *out, const struct writer_header *header
 		[FEATURE_HOSTNAME] = add_hostname,
 		[FEATURE_OSRELEASE] = add_osrelease,
 		[FEATURE_ARCH] = add_arch,
+		[FEATURE_NRCPUS] = add_nrcpus,
 		[FEATURE_EVENT_DESC] = add_event_desc,
 		[FEATURE_GROUP_DESC] = add_group_desc,
 		[FEATURE_CLOCK_DATA] = add_clock_data,

@@ -18,6 +18,12 @@ static void borrow_fields(struct attr *attr, const struct attr *from)
 	attr->flags = (attr->flags & ~ATTR_SAMPLE_ID_ALL) | (from->flags & ATTR_SAMPLE_ID_ALL);
 }
 
+/* What to borrow from if no event samples. perf script refuses an event without an IP. */
+static const struct attr usual_sampler = {
+	.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD,
+	.flags = ATTR_SAMPLE_ID_ALL,
+};
+
 static void add_event(struct translation *translation, const struct source *source,
 		      const struct source *sampler)
 {
@@ -31,8 +37,7 @@ static void add_event(struct translation *translation, const struct source *sour
 		sampler = source->leader;
 	if (attr_writes_records(&source->attr))
 		return;
-	if (sampler)
-		borrow_fields(&event->attr, &sampler->attr);
+	borrow_fields(&event->attr, sampler ? &sampler->attr : &usual_sampler);
 
 	/* Its only records are perf2json's totals, each of which is for one event alone. */
 	event->attr.read_format &= ~PERF_FORMAT_GROUP;

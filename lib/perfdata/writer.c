@@ -83,6 +83,7 @@ void writer_begin_pipe(struct buffer *out, const struct writer_header *header)
 	add_pipe_feature(out, header, FEATURE_HOSTNAME);
 	add_pipe_feature(out, header, FEATURE_OSRELEASE);
 	add_pipe_feature(out, header, FEATURE_ARCH);
+	add_pipe_feature(out, header, FEATURE_NRCPUS);
 	add_pipe_feature(out, header, FEATURE_CLOCK_DATA);
 	writer_add_pipe_events(out, header, 0);
 	add_pipe_feature(out, header, FEATURE_GROUP_DESC);

@@ -21,7 +21,8 @@ struct writer_header {
 	const char *hostname, *kernel; /* null if unknown */
 	const char *machine;	       /* as uname -m has it, or null */
 	unsigned int long_size;
-	u64 clock_time, wall_time; /* one moment on both clocks; 0 if unknown */
+	u32 cpus_possible, cpus_online; /* 0 if unknown */
+	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
 	struct writer_event *events;
 	size_t event_count;
 	const struct header_build_id *build_ids;

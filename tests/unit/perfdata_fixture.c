@@ -36,6 +36,50 @@ static void mips(struct buffer *out)
 	machine(out, "mips", 4);
 }
 
+/* A tracepoint's sample whose list is said to lie beyond the end of its payload. */
+static void short_payload(struct buffer *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(PERF_TYPE_TRACEPOINT, 7) }, 1 };
+
+	file.attrs[0].sample_type |= PERF_SAMPLE_RAW;
+	add_header(&file.records, PERF_RECORD_SAMPLE, 16 + 16);
+	add_u64(&file.records, 1, 1000);
+	add_u32(&file.records, 12, 7, 64 << 16 | 8, 0);
+	add_tracing_data(&file.features[1], 8);
+	file_finish(out, &file);
+}
+
+/* A sample with a word more than its attr accounts for, between two sound ones. */
+static void long_sample(struct buffer *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(1, 0) }, 1 };
+
+	add_sample(&file.records, 1, 1);
+	add_header(&file.records, PERF_RECORD_SAMPLE, 24);
+	add_u64(&file.records, 1, 2, 99);
+	add_sample(&file.records, 1, 3);
+	file_finish(out, &file);
+}
+
+/*
+ * A group in which only the member asks for branch counters. The leader's sample has one branch,
+ * whose counters are 17, and then the weight 20.
+ */
+static void branch_counters(struct buffer *out)
+{
+	struct file_parts file = { .attrs = { plain_attr(0, 0), plain_attr(0, 1) }, 2 };
+
+	file.attrs[0].sample_type |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT;
+	file.attrs[0].branch_sample_type = BIT(3);
+	file.attrs[1].branch_sample_type = BIT(19);
+	add_header(&file.records, PERF_RECORD_SAMPLE, 16 + 32 + 16);
+	add_u64(&file.records, 1, 1, 1, 0x10, 0x20, 0, 17, 20);
+	add_u32(&file.features[17], 1);
+	add_text(&file.features[17], "{anon_group}");
+	add_u32(&file.features[17], 0, 2);
+	file_finish(out, &file);
+}
+
 /* A long attr, features and records with numbers yet to be given out, and COMPRESSED2. */
 static void future(struct buffer *out)
 {
@@ -271,6 +315,9 @@ int main(int argc, char **argv)
 		{ "arm", arm },
 		{ "arm64", arm64 },
 		{ "mips", mips },
+		{ "short-payload", short_payload },
+		{ "long-sample", long_sample },
+		{ "branch-counters", branch_counters },
 		{ "future", future },
 		{ "old-pipe", old_pipe },
 		{ "new-pipe", new_pipe },

@@ -70,6 +70,17 @@ struct error *procfs_threads(const char *root, int pid, struct numbers *tids)
 	return err;
 }
 
+void procfs_all_threads(const char *root, struct numbers *tids)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	u64 pid;
+
+	error_free(file_list(AT_FDCWD, root, &names));
+	for (size_t i = 0; i < names.count; i++)
+		if (number_parse(names.items[i], &pid))
+			error_free(procfs_threads(root, (int)pid, tids));
+}
+
 /* A kernel without the "children" files leaves only a search of every process. */
 static void search_children(const char *root, int pid, struct numbers *pids)
 {

@@ -19,6 +19,9 @@ struct error *procfs_foreign_error(void);
 /* Adds the threads of @pid, in one scan. */
 struct error *procfs_threads(const char *root, int pid, struct numbers *tids);
 
+/* Adds every thread of every process. */
+void procfs_all_threads(const char *root, struct numbers *tids);
+
 /* Adds the processes whose parent is @pid. */
 void procfs_children(const char *root, int pid, struct numbers *pids);
 

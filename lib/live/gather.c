@@ -33,6 +33,8 @@ void gather_sources(const struct session *s, struct catalog *catalog)
 	}
 }
 
+#define MAPPING_FLAGS (ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)
+
 struct existing {
 	struct synthetic records;
 	u64 flags; /* of the attr that asks */
@@ -65,8 +67,22 @@ static void add_existing(struct existing *existing, const struct numbers *thread
 			synthetic_comm(&existing->records, pid, tid, comm);
 	}
 	numbers_sort(&pids);
-	for (size_t i = 0; i < pids.count; i++)
+	for (size_t i = 0; existing->flags & MAPPING_FLAGS && i < pids.count; i++)
 		error_free(procfs_mappings(PROCFS, pids.items[i], add_mapping, existing));
+}
+
+/*
+ * --symbols looks a task up when it meets one, but the reader of a trace or a recording cannot.
+ * So for a run on whole CPUs, these get every task's name, and a recording its mappings too.
+ */
+static void add_every_task(struct existing *existing, enum output_format format)
+{
+	AUTO_NUMBERS struct numbers threads = { 0 };
+
+	if (!format_has(format, FORMAT_IS_RECORDING))
+		existing->flags &= ATTR_COMM;
+	procfs_all_threads(PROCFS, &threads);
+	add_existing(existing, &threads);
 }
 
 void gather_existing(const struct session *s, const struct catalog *catalog, u64 time,
@@ -74,11 +90,17 @@ void gather_existing(const struct session *s, const struct catalog *catalog, u64
 {
 	plan_for_each(p, &s->plan) {
 		struct existing existing = { .records.time = time, .flags = p->attr.flags };
+		const struct target *target = p->event->target;
 
-		if (p->event->target->kind != TARGET_TASKS || p->skipped ||
-		    !(existing.flags & (ATTR_COMM | ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)))
+		if (p->skipped || !(existing.flags & (ATTR_COMM | MAPPING_FLAGS)))
 			continue;
-		add_existing(&existing, &p->event->target->subjects);
+		if (target->kind == TARGET_TASKS)
+			add_existing(&existing, &target->subjects);
+		else if (p->event->role == ROLE_MAPPINGS && !target_is_task(target) &&
+			 format_has(s->options->format, FORMAT_IS_DOCUMENT))
+			add_every_task(&existing, s->options->format);
+		else
+			continue;
 		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &existing.records));
 	}
 }

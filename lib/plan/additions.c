@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "lib/abi/fields.h"
+#include "lib/event/probe.h"
 #include "lib/plan/plan.h"
 
 /* Returns whether the attr now has @flag. */
@@ -134,7 +135,7 @@ static enum start choose_start(struct planned *p, const struct plan_options *opt
 }
 
 /*
- * A variable has no address until the program is loaded, and the command's own
+ * A variable or a semaphore has no address until the program is loaded, and the command's own
  * exec would remove an event with remove_on_exec before it had seen anything.
  */
 static bool needs_loaded_command(const struct planned *p, bool exact)
@@ -143,6 +144,8 @@ static bool needs_loaded_command(const struct planned *p, bool exact)
 
 	if (p->event->variable)
 		return p->event->target->kind != TARGET_TASKS;
+	if (p->event->spec && p->event->spec->semaphore)
+		return p->event->target->kind == TARGET_COMMAND;
 	return p->event->target->kind == TARGET_COMMAND && !exact && on_exec == ATTR_REMOVE_ON_EXEC;
 }
 

@@ -264,6 +264,18 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 		r.json -F 9 -e faults/freq=9,period=10/u true
 }
 
+# Those that watch whole CPUs are only explained.
+# shellcheck disable=SC2016
+@test "the manual's commands in place of perf's work" {
+	need_root
+	sed -n '/^| With perf/,/^$/s/^| .* | `perf2json \(.*\)` |$/\1/p' "$ROOT/docs/perf.md" >commands
+	equal "$(wc -l <commands)" 13
+	while read -r line; do
+		[[ $line != *@( -a |--pair=runq)* ]] || line="explain $line"
+		sh -c "perf2json $line" >out 2>err </dev/null || fail "$line" "$(<err)"
+	done <commands
+}
+
 @test "a system call's bare name suggests its entry and its exit" {
 	need_root
 	trace_exits 2 -e openat true
@@ -295,6 +307,6 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	((EUID)) || cases+=("perf2json -e cs,$LSEEK --by pid,raw.wh => perf2json -e cs,$LSEEK --by pid,raw.whence")
 	for shell in bash zsh; do
 		timeout 60 zsh -f "$ROOT/tests/complete.zsh" $shell "$PWD/share" "${cases[@]%% => *}" >completed
-		printf '%s\n' "${cases[@]##* => }" | diff - completed
+		printf '%s\n' "${cases[@]##* => }" | diff - <(sed 's/=$//' completed)
 	done
 }

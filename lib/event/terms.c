@@ -70,6 +70,7 @@ static struct error *apply_config(const struct term *term, const char *value, st
 	if (event->tracepoint || event->probe_text)
 		return error_hint(error_new(ERROR_REQUEST, "the name has set \"config\" already"),
 				  "leave the term out, or write TYPE:CONFIG in numbers");
+	event_forget_pmus(event);
 	return apply_field(term, value, event);
 }
 

@@ -17,6 +17,12 @@ test_stat_counts_the_hardware_by_default() {
 	contains "$(<out)" " cycles " " GHz" " instructions " "insn per cycle"
 }
 
+# The emulated CPU takes one cycle for each instruction.
+test_instructions_per_cycle() {
+	trace stat -e '{instructions,cycles}:u' perf2json-workload loop 1000000
+	query 'INDEX(.event) | .instructions.record.value / .cycles.record.value * 100 | round' 100
+}
+
 test_the_names_of_one_event_count_the_same() {
 	trace stat -e '{instructions,inst_retired,r8}:u' perf2json-workload calls 100
 	equal "$(grep -o '"value":[1-9][0-9]*' out | uniq -c | awk '{ print $1 }')" 3

@@ -39,7 +39,7 @@ struct options {
 	json_t *document; /* the request's top-level values, once request_load() has read them */
 	json_t *variant;  /* the values that a matrix has set for this run, or null */
 	struct variant_warnings *variant_warnings; /* of that matrix; borrowed */
-	json_t *steps;	  /* the request's script, or null */
+	json_t *steps;				   /* the request's script, or null */
 	enum run_mode mode;
 	bool explain;
 	struct strings events;	/* the arguments of -e */

@@ -227,6 +227,37 @@ limited() {
 	contains "$(<err)" "at most 65536"
 }
 
+@test "lists of cgroups, globs and missing events have limits" {
+	jq -nc '{event: "cs", cgroup: [range(4097) | "g\(.)"]}' >request
+	trace_exits 2 -f request
+	contains "$(<err)" "at /cgroup:" "more than 4096 items"
+	jq -nc '{cgroup: [range(4000) | "g" * 100], events: [range(50) | {event: "cs", cpu: 0}]}' >request
+	trace_exits 2 -f request
+	contains "$(<err)" "bytes of cgroup names"
+	mkdir -p saved/events/demo/one
+	echo 1 | tee saved/events/demo/one/{id,format}
+	jq -nc '[range(20000) | {event: "demo:x*", fallback: "cs"}]' >request
+	trace_exits 2 --tracefs saved -f request -- true
+	contains "$(<err)" "at /256:" "more than 256 events that are missing"
+	jq -nc '[range(20000) | {event: "demo:o*", fallback: "cs"}]' >request
+	trace_exits 2 --tracefs saved -f request -- true
+	contains "$(<err)" "at /1024:" "more than 1024 globs"
+}
+
+@test "a refusal quotes only the two ends of a long text" {
+	while read -r request; do
+		jq -nc '("a" + "é" * 700000 + "z") as $long | '"$request" >request
+		trace_exits 2 --meta -f request -- true
+		(($(wc -c <out) + $(wc -c <err) < 8192)) || fail "$request"
+		results 'meta("ERROR")[0] | .message + .hint | test("éé\\[... [0-9]+ bytes ...]éé")' true
+	done <<-'END'
+		{($long): 1}
+		{event: "cs", ($long): 1}
+		{attr: {sample_type: $long}}
+		[$long]
+	END
+}
+
 @test "the most wasteful requests within the size limit are refused in little memory too" {
 	jq -nc '[range(1300000) | {}]' >request
 	AS=limited trace_exits 2 -f request -- true

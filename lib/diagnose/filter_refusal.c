@@ -36,7 +36,8 @@ struct error *filter_find_fault(const char *text, const struct trace_format *for
 	for (size_t i = 0; format && i < filter.count; i++) {
 		const struct filter_test *test = &filter.tests[i];
 
-		/* A fault just after a value, as in "a === 1", has made that value what it is. */
+		/* A slip in the syntax that touches a value has cut it short, so the slip is the
+		 * cause. */
 		if (filter.fault && filter.fault_at == test->end)
 			break;
 
@@ -49,8 +50,7 @@ struct error *filter_find_fault(const char *text, const struct trace_format *for
 			    : NULL;
 }
 
-/* The filter is sound, but has something that this kernel may lack. */
-static struct error *find_novelty(const char *text, const struct trace_format *format)
+struct error *filter_find_doubt(const char *text, const struct trace_format *format)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 	struct error *err = NULL;
@@ -70,6 +70,8 @@ static struct error *find_novelty(const char *text, const struct trace_format *f
 						      test->value),
 					 "compare %s with each CPU's number, joined by ||",
 					 test->field);
+		else if (format)
+			err = filter_explain_range(test, format);
 		if (err)
 			at_place(err, text, test->start);
 	}
@@ -94,7 +96,7 @@ static struct error *explain_text(const struct event *event, const char *text)
 				     "functions"),
 			"write ip == \"vfs_*\", with names from available_filter_functions");
 
-	struct error *err = filter_find_fault(text, format) ?: find_novelty(text, format);
+	struct error *err = filter_find_fault(text, format) ?: filter_find_doubt(text, format);
 
 	if (err)
 		return err;

@@ -11,10 +11,17 @@ struct error *filter_explain(const struct event *event, const char *written, con
 /* The first fault in @text, or null. Without a @format only the syntax is checked. */
 struct error *filter_find_fault(const char *text, const struct trace_format *format);
 
+/* What only some kernels refuse, in a filter that has no such fault; or null. */
+struct error *filter_find_doubt(const char *text, const struct trace_format *format);
+
 /* For filter_refusal.c: a fault in the syntax, and one in a test's field or value. */
 struct error *filter_explain_syntax(const struct filter *filter);
 struct error *filter_explain_test(const struct filter_test *test,
 				  const struct trace_format *format);
+
+/* A number that is too large for its field. Some kernels refuse it, and others cut it down. */
+struct error *filter_explain_range(const struct filter_test *test,
+				   const struct trace_format *format);
 
 /* An explanation; error_hint() adds its fix. */
 #define FILTER_FAULT(...) error_field(error_new(ERROR_SYSTEM, __VA_ARGS__), "filter")

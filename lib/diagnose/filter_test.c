@@ -266,17 +266,34 @@ static struct error *check_number(const struct subject *s)
 		return NULL;
 	if (!filter_test_value(s->test, s->format, &value))
 		return filter_test_names_function(s->test, s->format) ? NULL : not_a_number(s);
-	if (!filter_field_is_word(&s->field))
+	if (filter_test_has_words(s->test, &s->field))
 		return NULL;
-	if (*s->value == '-' && s->field.field && !s->field.is_signed &&
-	    !filter_test_has_words(s->test, &s->field))
+	if (*s->test->value_at == '(')
+		return error_hint(FILTER_FAULT("this value cannot be in parentheses"),
+				  "write %s %s %s", s->name, s->op, s->value);
+	if (*s->value != '-' || s->field.is_signed)
+		return NULL;
+	if (s->field.field && filter_field_is_word(&s->field))
 		return negative_for_unsigned(s, value);
-	if (filter_field_holds(&s->field, value) &&
-	    (!s->field.is_signed || (s64)value >= 0 || !isdigit((u8)*s->value)))
+	return error_hint(FILTER_FAULT("%s cannot be negative", s->name), "select with jq instead");
+}
+
+struct error *filter_explain_range(const struct filter_test *test,
+				   const struct trace_format *format)
+{
+	struct filter_field field = filter_field_find(format, test->field);
+	u64 value;
+
+	if (!filter_field_is_word(&field) || !filter_test_value(test, format, &value))
 		return NULL;
-	return error_hint(FILTER_FAULT("%s does not fit in %s", s->value, s->name),
-			  "write a number from %lld to %llu", filter_field_min(&s->field),
-			  filter_field_max(&s->field));
+
+	/* Digits alone that come out negative are past the largest signed number. */
+	if (filter_field_holds(&field, value) &&
+	    (!field.is_signed || (s64)value >= 0 || !isdigit((u8)*test->value)))
+		return NULL;
+	return error_hint(FILTER_FAULT("%.64s does not fit in %s", test->value, test->field),
+			  "write a number from %lld to %llu", filter_field_min(&field),
+			  filter_field_max(&field));
 }
 
 struct error *filter_explain_test(const struct filter_test *test, const struct trace_format *format)

@@ -13,10 +13,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	format = format ?: filter_case_format();
 
 	AUTO_ERROR struct error *fault = filter_find_fault(text, format);
+	AUTO_ERROR struct error *doubt = fault ? NULL : filter_find_doubt(text, format);
 	AUTO_ERROR struct error *warning = lint_filter(text, format);
 	AUTO_FREE char *numeric = filter_translate(text, format);
 
-	CHECK((!fault || fault->hint) && (!warning || warning->hint));
+	CHECK((!fault || fault->hint) && (!doubt || doubt->hint) && (!warning || warning->hint));
 	CHECK(fault || filter_is_balanced(text));
 
 	/* Translating leaves no word, and makes no sound filter faulty. */

@@ -68,6 +68,8 @@ static const struct row refusals[] = {
 	{ "pid == 08", "08 is not a number", "octal" },
 	{ "pid == 99999999999999999999", "is not a number", "64 bits" },
 	{ "pid == 0x100000000", "does not fit", "from -2147483648 to 2147483647" },
+	{ "on == 256 && name == a", "needs quotes", "name == \"a\"" },
+	{ "cpu == (1)", "parentheses", "write cpu == 1" },
 	{ "pid == INIT", "no names", "a number" },
 	{ "pid == -ENOENT", "no names", "write -2 for -ENOENT" },
 	{ "site == NULL", "no names", "a number" },
@@ -149,7 +151,8 @@ int main(void)
 		CHECK_TEXT(text ?: "unchanged", translations[i][1] ?: "unchanged");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
-		check_row(&refusals[i], filter_find_fault(refusals[i].filter, format));
+		check_row(&refusals[i], filter_find_fault(refusals[i].filter, format)
+						?: filter_find_doubt(refusals[i].filter, format));
 	for (size_t i = 0; i < ARRAY_SIZE(warnings); i++)
 		check_row(&warnings[i], lint_filter(warnings[i].filter, format));
 	for (size_t i = 0; i < ARRAY_SIZE(sound); i++) {

@@ -3,21 +3,15 @@
 #include "lib/base/cursor.h"
 #include "lib/base/mem.h"
 
-static u64 mix(u64 hash, u64 word)
-{
-	hash = (hash ^ word) * 0xbf58476d1ce4e5b9ULL;
-	return hash ^ hash >> 31;
-}
-
 u64 idmap_key(struct bytes bytes)
 {
-	u64 hash = mix(0, bytes.size);
+	u64 hash = idmap_mix(0, bytes.size);
 	size_t at = 0;
 
 	for (; at + 8 <= bytes.size; at += 8)
-		hash = mix(hash, load_u64(bytes.data + at));
+		hash = idmap_mix(hash, load_u64(bytes.data + at));
 	for (; at < bytes.size; at++)
-		hash = mix(hash, bytes.data[at]);
+		hash = idmap_mix(hash, bytes.data[at]);
 	return hash;
 }
 

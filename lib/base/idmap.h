@@ -17,6 +17,13 @@ struct idmap {
 /* A key for @bytes. Two different runs of bytes may get the same one, though hardly ever. */
 u64 idmap_key(struct bytes bytes);
 
+/* The same for a series of words: start from 0, and mix each in. */
+static inline u64 idmap_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * 0xbf58476d1ce4e5b9ULL;
+	return hash ^ hash >> 31;
+}
+
 static inline size_t idmap_home(const struct idmap *map, u64 key)
 {
 	return (key * 0x9e3779b97f4a7c15ULL) >> (64 - __builtin_ctzll(map->capacity));

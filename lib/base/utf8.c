@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/mem.h"
 
 size_t utf8_read(const u8 *text, size_t size, u32 *code)
@@ -48,6 +49,31 @@ bool utf8_is_valid(struct bytes text)
 		if (!(length = utf8_read(text.data + i, text.size - i, &code)))
 			return false;
 	return true;
+}
+
+/* Tests eight bytes at once. Each term sets the top bit of a byte that is below, above or equal. */
+static inline bool word_is_plain(u64 word)
+{
+	const u64 each = 0x0101010101010101;
+
+	return !((word | (word - each * ' ') | (word + each) | ((word ^ each * '"') - each) |
+		  ((word ^ each * '\\') - each)) &
+		 each * 0x80);
+}
+
+bool utf8_is_plain(struct bytes text)
+{
+	u64 padded = load_u64("        ");
+
+	if (text.size < 8) {
+		for (size_t i = 0; i < text.size; i++)
+			padded = padded << 8 | text.data[i];
+		return word_is_plain(padded);
+	}
+	for (size_t at = 0; at + 8 < text.size; at += 8)
+		if (!word_is_plain(load_u64(text.data + at)))
+			return false;
+	return word_is_plain(load_u64(text.data + text.size - 8));
 }
 
 bool utf8_steers_terminal(u32 code)

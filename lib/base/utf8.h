@@ -13,6 +13,10 @@ size_t utf8_write(u32 code, char *out);
 
 bool utf8_is_valid(struct bytes text);
 
+/* Whether @text is all printable ASCII with no " or \, as most is. No format escapes such a text.
+ */
+bool utf8_is_plain(struct bytes text);
+
 /* Controls, and the characters that break a line or turn its direction. */
 bool utf8_steers_terminal(u32 code);
 

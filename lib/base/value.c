@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/base/idmap.h"
 #include "lib/base/utf8.h"
 
 void values_grow(struct values *list)
@@ -39,31 +40,56 @@ static bool has_bytes(const struct value *value)
 	return value->kind == VALUE_TEXT || value->kind == VALUE_HEX || value->kind == VALUE_BYTES;
 }
 
-void value_add_identity(struct buffer *identity, const struct value *value)
+/* Integers differ in kind only by being negative. */
+static enum value_kind plain_kind(const struct value *value)
 {
-	for (const struct value *v = value; v < value_next(value); v++) {
-		u8 kind = !value_is_integer(v)	 ? v->kind
-			  : value_is_negative(v) ? VALUE_S64
-						 : VALUE_U64;
-		u64 word = has_bytes(v) ? v->bytes.size : v->inside ?: v->number;
-		char *p = buffer_reserve(identity, sizeof(kind) + sizeof(word));
+	return !value_is_integer(value)	  ? value->kind
+	       : value_is_negative(value) ? VALUE_S64
+					  : VALUE_U64;
+}
 
-		identity->pos = put_raw(put_raw(p, &kind, sizeof(kind)), &word, sizeof(word));
-		if (has_bytes(v) && word)
-			buffer_add(identity, v->bytes.data, word);
-		if (v != value && v->key)
-			buffer_add(identity, v->key, strlen(v->key) + 1);
-	}
+static bool equal_alone(const struct value *a, const struct value *b)
+{
+	if (plain_kind(a) != plain_kind(b) || a->inside != b->inside)
+		return false;
+	if (!has_bytes(a))
+		return a->number == b->number;
+	return a->bytes.size == b->bytes.size &&
+	       (!a->bytes.size || a->bytes.data == b->bytes.data ||
+		!memcmp(a->bytes.data, b->bytes.data, a->bytes.size));
+}
+
+bool value_equal(const struct value *a, const struct value *b)
+{
+	if (!equal_alone(a, b))
+		return false;
+	for (size_t i = 1; i <= a->inside; i++)
+		if (!equal_alone(&a[i], &b[i]) || (a[i].key && strcmp(a[i].key, b[i].key)))
+			return false;
+	return true;
+}
+
+u64 value_hash(u64 hash, const struct value *value)
+{
+	for (const struct value *v = value; v < value_next(value); v++)
+		hash = idmap_mix(hash, has_bytes(v) ? idmap_key(v->bytes) : v->number);
+	return hash;
+}
+
+size_t value_size(const struct value *value)
+{
+	size_t size = 0;
+
+	for (const struct value *v = value; v < value_next(value); v++)
+		size += sizeof(*v) + (has_bytes(v) ? v->bytes.size : 0);
+	return size;
 }
 
 struct value *value_copy(const struct value *value)
 {
-	size_t count = 1 + value->inside, size = count * sizeof(*value);
-
-	for (size_t i = 0; i < count; i++)
-		size += has_bytes(&value[i]) ? value[i].bytes.size : 0;
-
-	struct value *copy = memcpy(mem_resize(NULL, size), value, count * sizeof(*value));
+	size_t count = 1 + value->inside;
+	struct value *copy =
+		memcpy(mem_resize(NULL, value_size(value)), value, count * sizeof(*value));
 	u8 *at = (u8 *)(copy + count);
 
 	for (size_t i = 0; i < count; i++) {

@@ -125,9 +125,14 @@ static inline struct value value_of_time(u64 time, u64 origin)
 /* Whether @value is a text, or an array of them, whose bytes must be given under its ->hex_key. */
 bool value_needs_hex(const struct value *value);
 
-/* Adds bytes that are the same for two values exactly when they are, whatever an integer's width.
- */
-void value_add_identity(struct buffer *identity, const struct value *value);
+/* Whether two values are the same, whatever their own keys and an integer's width. */
+bool value_equal(const struct value *a, const struct value *b);
+
+/* Mixes @value into @hash, in the same way for values that are equal. */
+u64 value_hash(u64 hash, const struct value *value);
 
 /* A copy of @value, of what is inside it and of their bytes, as one block for free(). */
 struct value *value_copy(const struct value *value);
+
+/* The size of that block. */
+size_t value_size(const struct value *value);

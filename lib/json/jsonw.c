@@ -147,6 +147,10 @@ bool jsonw_bytes_as_string(struct buffer *w, struct bytes text)
 	bool valid = true;
 
 	*p++ = '"';
+	if (text.size && utf8_is_plain(text)) {
+		w->pos = put_literal(put_raw(p, text.data, text.size), "\",");
+		return true;
+	}
 	for (size_t i = 0; i < text.size;) {
 		u8 byte = text.data[i];
 		u32 code;

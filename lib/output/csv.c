@@ -44,9 +44,9 @@ static void write_text(struct buffer *w, struct bytes text, bool for_terminal)
 }
 
 /* All but a text is written as in JSON: bare if it is one word there, and else as a text. */
-static NOINLINE void write_cell(struct table *table, struct buffer *w, const struct value *cell)
+void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell)
 {
-	const struct json_style style = { .origin = table->sink->style.origin };
+	const struct json_style style = table_style(table);
 	bool for_terminal = table->sink->output->is_terminal;
 
 	if (cell->kind == VALUE_TEXT || cell->kind == VALUE_NULL) {
@@ -80,12 +80,12 @@ static void add_labels(struct table *table, struct buffer *header)
 			AUTO_FREE char *key = mem_printf("tags.%s", tag->key);
 
 			write_text(header, bytes_of(key), table->sink->output->is_terminal);
-			write_cell(table, &table->ending, tag);
+			csv_write_cell(table, &table->ending, tag);
 		}
 	}
 	if (variant) {
 		buffer_literal(header, "variant,");
-		write_cell(table, &table->ending, variant);
+		csv_write_cell(table, &table->ending, variant);
 	}
 }
 
@@ -102,25 +102,6 @@ void csv_begin(struct table *table, bool with_header)
 	buffer_add(&output->w, header.start, buffer_size(&header) - 1);
 	buffer_literal(&output->w, "\n");
 	output_flush(output);
-}
-
-void csv_write_row(struct table *table, const struct value *const *cells)
-{
-	const struct json_style style = { .origin = table->sink->style.origin };
-	struct buffer *w = &table->sink->output->w;
-
-	for (size_t i = 0; i < table->count; i++) {
-		const struct value *cell = cells[i];
-
-		if (cell->kind >= VALUE_UNSIGNED && cell->kind <= VALUE_TIME)
-			w->pos = put_integer(buffer_reserve(w, PUT_NUMBER_MAX), cell->kind,
-					     cell->number, &style);
-		else
-			write_cell(table, w, cell);
-	}
-	if (table->ending.start)
-		buffer_add(w, table->ending.start, buffer_size(&table->ending));
-	w->pos[-1] = '\n';
 }
 
 /* CSV has a place only for rows. Loss and warnings go to stderr. */

@@ -1,6 +1,5 @@
 /* --fields: a row for each sample and count. What must stay whole goes to the format's own sink. */
-#include "lib/output/selection.h"
-#include "lib/output/table.h"
+#include "lib/output/row_steps.h"
 
 struct fields_sink {
 	struct sink sink;
@@ -8,6 +7,7 @@ struct fields_sink {
 	struct selection selection;
 	struct table table;
 	const struct value **cells;
+	struct row_steps *steps; /* null for text */
 };
 
 static struct error *fields_check(struct sink *sink, const struct run_info *run)
@@ -26,21 +26,34 @@ static void fields_begin(struct sink *sink, const struct run_info *run)
 	table_begin(&fields->table, run);
 }
 
-static void fields_record(struct sink *sink, const struct record *rec)
+static NOINLINE void take_other(struct fields_sink *fields, const struct record *rec)
 {
-	struct fields_sink *fields = (struct fields_sink *)sink;
+	struct sink *sink = &fields->sink;
 	bool is_row = rec->type == PERF_RECORD_SAMPLE || rec->type == PERF_RECORD_READ ||
 		      fields->selection.reads_bodies;
 	bool is_trouble = rec->error || rec->type == PERF_RECORD_LOST ||
 			  rec->type == PERF_RECORD_LOST_SAMPLES;
 
-	if (unlikely(is_trouble) && format_has(sink->options->format, FORMAT_HAS_NOTES)) {
+	if (is_trouble && format_has(sink->options->format, FORMAT_HAS_NOTES)) {
 		sink_pass_record(sink, fields->whole, rec);
 	} else if (is_row) {
 		selection_get(&fields->selection, rec, fields->cells);
 		table_write(&fields->table, fields->cells);
 		output_line_done(sink->output);
 	}
+}
+
+static void fields_record(struct sink *sink, const struct record *rec)
+{
+	struct fields_sink *fields = (struct fields_sink *)sink;
+
+	/* Every record but a sample has the members of a body. */
+	if (rec->members || rec->error || !fields->steps) {
+		take_other(fields, rec);
+		return;
+	}
+	row_steps_write(fields->steps, rec);
+	output_line_done(sink->output);
 }
 
 static void fields_note(struct sink *sink, const struct note *note)
@@ -53,6 +66,7 @@ static void fields_free(struct sink *sink)
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	fields->whole->ops->free(fields->whole);
+	row_steps_free(fields->steps);
 	table_free(&fields->table);
 	selection_free(&fields->selection);
 	free(fields->cells);
@@ -78,5 +92,7 @@ struct sink *fields_sink_new(struct sink *whole)
 	table_init(&fields->table, &fields->sink);
 	for (size_t i = 0; i < columns->count; i++)
 		table_add_column(&fields->table, columns->items[i].key, columns->items[i].hex_key);
+	if (fields->table.format != FORMAT_TEXT)
+		fields->steps = row_steps_new(&fields->selection, &fields->table);
 	return &fields->sink;
 }

@@ -4,37 +4,22 @@
  */
 #include "lib/output/json_payload.h"
 
-#include <stdio.h>
-
+#include "lib/output/number_step.h"
 #include "lib/trace/payload.h"
 
-#define KEY_ROOM 32
-
-/* The most text that a payload's first word can give and still be remembered. */
+/* The most text that a payload's first word can give and still be kept. */
 #define HEAD_ROOM 96
 
-enum step_op {
-	STEP_U8,
-	STEP_U16,
-	STEP_U32,
-	STEP_S32,
-	STEP_U64,
-	STEP_S64,
-	STEP_ADDRESS,
-	STEP_GENERAL,
-};
-
 struct step {
-	char key[KEY_ROOM]; /* "name": and padding, copied whole */
-	u32 offset;
-	u8 key_size;
-	u8 op;
+	struct number_step number;
+	bool is_number;
 	const struct trace_field *field;
+	struct buffer key;
 };
 
 struct json_payload {
 	struct json_style style;
-	struct values values; /* of a field that takes STEP_GENERAL */
+	struct values values; /* of a field that is no plain number */
 	size_t room;	      /* this much output holds all the others */
 
 	/* The first word holds the common fields, which seldom change, so their text is kept. */
@@ -46,19 +31,6 @@ struct json_payload {
 	struct step steps[];
 };
 
-static enum step_op choose_op(const struct trace_field *field)
-{
-	if (field->kind == FIELD_ADDRESS && field->width == 8)
-		return STEP_ADDRESS;
-	if (field->kind != FIELD_NUMBER)
-		return STEP_GENERAL;
-	if (field->width == 8)
-		return field->has_sign ? STEP_S64 : STEP_U64;
-	if (field->width == 4)
-		return field->has_sign ? STEP_S32 : STEP_U32;
-	return field->has_sign ? STEP_GENERAL : field->width == 2 ? STEP_U16 : STEP_U8;
-}
-
 struct json_payload *json_payload_new(const struct trace_format *format,
 				      const struct json_style *style)
 {
@@ -67,18 +39,16 @@ struct json_payload *json_payload_new(const struct trace_format *format,
 
 	plan->style = *style;
 	plan->count = format->field_count;
-	plan->room = plan->count * (KEY_ROOM + PUT_NUMBER_MAX) + HEAD_ROOM + sizeof("{},");
+	plan->room = plan->count * NUMBER_STEP_ROOM + HEAD_ROOM + sizeof("{},");
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct trace_field *field = &format->fields[i];
 		struct step *step = &plan->steps[i];
-		int key_size = snprintf(step->key, KEY_ROOM, "\"%s\":", field->name);
 
 		step->field = field;
-		step->offset = field->offset;
-		step->key_size = key_size < KEY_ROOM ? key_size : 0;
-		step->op = step->key_size ? choose_op(field) : STEP_GENERAL;
-		if (plan->head_steps == i && step->op != STEP_GENERAL && field->width < 8 &&
-		    field->offset + field->size <= 8)
+		jsonw_name(&step->key, field->name);
+		step->is_number = number_step_of_payload(&step->number, buffer_view(&step->key),
+							 format, field);
+		if (plan->head_steps == i && step->is_number && !step->number.offset)
 			plan->head_steps++;
 	}
 	return plan;
@@ -86,60 +56,50 @@ struct json_payload *json_payload_new(const struct trace_format *format,
 
 void json_payload_free(struct json_payload *plan)
 {
-	if (plan)
-		values_free(&plan->values);
+	if (!plan)
+		return;
+	for (size_t i = 0; i < plan->count; i++)
+		buffer_free(&plan->steps[i].key);
+	values_free(&plan->values);
 	free(plan);
 }
 
-static NOINLINE void write_general(struct json_payload *plan, const struct step *step,
-				   struct bytes payload, struct buffer *w)
+static void write_numbers(const struct json_payload *plan, const struct trace_field *field,
+			  const u8 *payload, struct buffer *w)
 {
+	const enum value_kind kind = payload_number_kind(field);
+	const size_t count = field->size / field->width;
+	char *p = put_literal(buffer_reserve(w, (count + 1) * PUT_NUMBER_MAX), "[");
+
+	for (size_t i = 0; i < count; i++)
+		p = put_integer(p, kind,
+				field_load(field, payload + field->offset + i * field->width),
+				&plan->style);
+	w->pos = put_close(p, ']');
+}
+
+static NOINLINE void write_other(struct json_payload *plan, const struct step *step,
+				 struct bytes payload, struct buffer *w)
+{
+	const struct trace_field *field = step->field;
+
+	buffer_add(w, step->key.start, buffer_size(&step->key));
+	if (field->kind == FIELD_NUMBERS && field->place == FIELD_FIXED) {
+		write_numbers(plan, field, payload.data, w);
+		return;
+	}
 	plan->values.count = 0;
-	payload_describe_field(step->field, payload, &plan->values);
-
-	struct value *value = plan->values.items;
-
-	if (step->key_size) {
-		memcpy(buffer_reserve(w, KEY_ROOM), step->key, KEY_ROOM);
-		w->pos += step->key_size;
-		value->key = NULL;
-	}
-	json_write_member(w, value, &plan->style);
+	payload_describe_field(field, payload, &plan->values);
+	plan->values.items->key = NULL;
+	json_write_member(w, plan->values.items, &plan->style);
 }
 
-static ALWAYS_INLINE char *put_fixed(char *p, const struct step *step, const u8 *payload,
-				     bool quote64)
+static NOINLINE char *put_new_head(char *start, struct json_payload *plan, const u8 *payload)
 {
-	const u8 *at = payload + step->offset;
+	char *p = start;
 
-	memcpy(p, step->key, KEY_ROOM);
-	p += step->key_size;
-	switch (step->op) {
-	case STEP_U8:
-		return put_unsigned(p, *at, false);
-	case STEP_U16:
-		return put_unsigned(p, load_u16(at), false);
-	case STEP_U32:
-		return put_unsigned(p, load_u32(at), false);
-	case STEP_S32:
-		return put_signed(p, (s32)load_u32(at), false);
-	case STEP_U64:
-		return put_unsigned(p, load_u64(at), quote64);
-	case STEP_S64:
-		return put_signed(p, load_u64(at), quote64);
-	default:
-		return put_address(p, load_u64(at));
-	}
-}
-
-static inline char *put_head(char *p, struct json_payload *plan, const u8 *payload)
-{
-	char *start = p;
-
-	if (plan->head_size && plan->head_word == load_u64(payload))
-		return (char *)memcpy(p, plan->head, HEAD_ROOM) + plan->head_size;
 	for (size_t i = 0; i < plan->head_steps; i++)
-		p = put_fixed(p, &plan->steps[i], payload, false);
+		p = put_number_step(p, &plan->steps[i].number, payload, &plan->style);
 	plan->head_word = load_u64(payload);
 	plan->head_size = p - start <= HEAD_ROOM ? p - start : 0;
 	memcpy(plan->head, start, HEAD_ROOM);
@@ -148,21 +108,20 @@ static inline char *put_head(char *p, struct json_payload *plan, const u8 *paylo
 
 void json_payload_write(struct json_payload *plan, struct bytes payload, struct buffer *w)
 {
-	const struct step *step = plan->steps, *end = plan->steps + plan->count;
+	struct step *step = plan->steps + plan->head_steps, *end = plan->steps + plan->count;
 	char *p = put_literal(buffer_reserve(w, plan->room), "{");
-	const bool quote64 = plan->style.int64_string;
 
-	if (plan->head_steps && payload.size >= 8) {
-		p = put_head(p, plan, payload.data);
-		step += plan->head_steps;
-	}
+	if (plan->head_size && plan->head_word == load_u64(payload.data))
+		p = (char *)memcpy(p, plan->head, HEAD_ROOM) + plan->head_size;
+	else if (plan->head_steps)
+		p = put_new_head(p, plan, payload.data);
 	for (; step < end; step++) {
-		if (unlikely(step->op == STEP_GENERAL)) {
-			w->pos = p;
-			write_general(plan, step, payload, w);
-			p = buffer_reserve(w, plan->room);
+		if (step->is_number) {
+			p = put_number_step(p, &step->number, payload.data, &plan->style);
 		} else {
-			p = put_fixed(p, step, payload.data, quote64);
+			w->pos = p;
+			write_other(plan, step, payload, w);
+			p = buffer_reserve(w, plan->room);
 		}
 	}
 	w->pos = put_close(p, '}');

@@ -1,41 +1,28 @@
 #include "lib/output/json_sample.h"
 
-#include <stdio.h>
-
 #include "lib/abi/names.h"
 #include "lib/output/json_payload.h"
+#include "lib/output/number_step.h"
 #include "lib/record/frame.h"
-#include "lib/record/sample_fields.h"
+#include "lib/record/sample_values.h"
 
-#define KEY_ROOM 24
-#define MEMBER_ROOM 48
 #define FRAME_SLOTS 4096
 
 /* A field that no op names takes STEP_GENERAL, so a new one needs no code here. */
 enum step_op {
 	STEP_NUMBER,
-	STEP_ADDRESS,
-	STEP_TIME,
 	STEP_PAYLOAD,
 	STEP_CALLCHAIN,
+	STEP_COMM,
 	STEP_SYMBOL,
 	STEP_FRAMES,
 	STEP_GENERAL,
 };
 
 struct step {
+	struct number_step number; /* for the other ops, it prints the key */
 	enum step_op op;
-	u32 key_size;
 	const struct sample_field *field;
-	char key[KEY_ROOM]; /* "name": and padding, copied whole */
-
-	/*
-	 * Records come in bursts from one thread and CPU, so a number's last member is kept as
-	 * text. For a time, it is all but the last eight digits.
-	 */
-	u64 last;
-	size_t text_size; /* 0 if nothing is kept */
-	char text[MEMBER_ROOM];
 };
 
 /* The steps for one source, which hold for records that show ->fields. */
@@ -82,26 +69,23 @@ void json_samples_free(struct json_samples *samples)
 	free(samples);
 }
 
-static enum step_op choose_op(const struct sample_field *field)
+static enum step_op choose_op(const struct sample_field *field, struct number_step *number)
 {
-	if (strlen(field->key) + sizeof("'':") > KEY_ROOM || field->kind == VALUE_BOOL)
-		return STEP_GENERAL;
-	if (!field->describe)
-		return field->kind == VALUE_TIME      ? STEP_TIME
-		       : field->kind == VALUE_ADDRESS ? STEP_ADDRESS
-						      : STEP_NUMBER;
-	switch (field->bit) {
-	case PERF_SAMPLE_RAW:
-		return STEP_PAYLOAD;
-	case PERF_SAMPLE_CALLCHAIN:
-		return STEP_CALLCHAIN;
-	case SAMPLE_SYMBOL:
-		return STEP_SYMBOL;
-	case SAMPLE_FRAMES:
-		return strcmp(field->key, "frames") ? STEP_GENERAL : STEP_FRAMES;
-	default:
-		return STEP_GENERAL;
-	}
+	static const char *const keys[] = { [STEP_PAYLOAD] = "raw",
+					    [STEP_CALLCHAIN] = "callchain",
+					    [STEP_COMM] = "comm",
+					    [STEP_SYMBOL] = "symbol",
+					    [STEP_FRAMES] = "frames" };
+	AUTO_BUFFER struct buffer key = { 0 };
+
+	jsonw_name(&key, field->key);
+	if (number_step_of_sample(number, buffer_view(&key), field))
+		return STEP_NUMBER;
+	for (enum step_op op = STEP_PAYLOAD; op < STEP_GENERAL; op++)
+		if (!strcmp(field->key, keys[op]) &&
+		    number_step_of_constant(number, buffer_view(&key)))
+			return op;
+	return STEP_GENERAL;
 }
 
 static NOINLINE struct plan *compile(struct json_samples *samples, const struct record *rec)
@@ -120,9 +104,8 @@ static NOINLINE struct plan *compile(struct json_samples *samples, const struct 
 
 		struct step *step = MEM_PUSH(plan->steps, plan->count);
 
-		step->op = choose_op(field);
+		step->op = choose_op(field, &step->number);
 		step->field = field;
-		step->key_size = snprintf(step->key, KEY_ROOM, "\"%s\":", field->key);
 	}
 	if (rec->shown & PERF_SAMPLE_RAW && !plan->payload)
 		plan->payload = json_payload_new(rec->source->format, samples->style);
@@ -131,42 +114,7 @@ static NOINLINE struct plan *compile(struct json_samples *samples, const struct 
 
 static inline char *put_key(char *p, const struct step *step)
 {
-	return (char *)memcpy(p, step->key, KEY_ROOM) + step->key_size;
-}
-
-static inline char *put_kept(char *p, const struct step *step)
-{
-	return (char *)memcpy(p, step->text, MEMBER_ROOM) + step->text_size;
-}
-
-static NOINLINE char *put_new_number(char *start, struct step *step, u64 number,
-				     const struct json_style *style)
-{
-	char *p = put_integer(put_key(start, step), step->field->kind, number, style);
-
-	step->last = number;
-	step->text_size = p - start <= MEMBER_ROOM ? p - start : 0;
-	memcpy(step->text, start, MEMBER_ROOM);
-	return p;
-}
-
-static inline char *put_time(char *start, struct step *step, u64 time,
-			     const struct json_style *style)
-{
-	const u64 eight = 100000000;
-	u64 shown = time - style->origin;
-
-	if (step->text_size && shown - step->last < eight)
-		return put_literal(put_eight_digits(put_kept(start, step), shown - step->last),
-				   ",");
-
-	char *p = put_new_number(start, step, time, style);
-	bool can_keep =
-		time && shown >= eight && shown < eight * eight * 100 && !style->int64_string;
-
-	step->last = shown - shown % eight;
-	step->text_size = can_keep ? p - start - strlen("12345678,") : 0;
-	return p;
+	return (char *)memcpy(p, step->number.text, NUMBER_KEY_MAX) + step->number.size;
 }
 
 static void write_callchain(struct bytes words, struct buffer *w)
@@ -214,6 +162,10 @@ static NOINLINE void write_other(struct json_samples *samples, const struct step
 	w->pos = put_key(w->pos, step);
 	if (step->op == STEP_CALLCHAIN) {
 		write_callchain(rec->sample.callchain, w);
+	} else if (step->op == STEP_COMM) {
+		struct value comm = sample_comm(rec);
+
+		json_write_member(w, &comm, samples->style);
 	} else if (step->op == STEP_SYMBOL) {
 		write_frame(samples, rec->symbol, w);
 	} else {
@@ -230,24 +182,13 @@ void json_samples_write(struct json_samples *samples, const struct record *rec, 
 	bool is_compiled =
 		index < samples->plan_count && samples->plans[index].fields == rec->shown;
 	struct plan *plan = is_compiled ? &samples->plans[index] : compile(samples, rec);
-	const size_t room = plan->count * (KEY_ROOM + PUT_NUMBER_MAX);
+	const struct json_style *style = samples->style;
+	const size_t room = plan->count * NUMBER_STEP_ROOM;
 	char *p = buffer_reserve(w, room);
 
-	for (size_t i = 0, count = plan->count; i < count; i++) {
-		struct step *step = &plan->steps[i];
-
+	for (struct step *step = plan->steps, *end = step + plan->count; step < end; step++) {
 		if (step->op == STEP_NUMBER) {
-			u64 number = sample_field_number(step->field, &rec->sample);
-
-			p = number == step->last && step->text_size
-				    ? put_kept(p, step)
-				    : put_new_number(p, step, number, samples->style);
-		} else if (step->op == STEP_TIME) {
-			p = put_time(p, step, sample_field_number(step->field, &rec->sample),
-				     samples->style);
-		} else if (step->op == STEP_ADDRESS) {
-			p = put_address(put_key(p, step),
-					sample_field_number(step->field, &rec->sample));
+			p = put_number_step(p, &step->number, &rec->sample, style);
 		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {
 			w->pos = put_key(p, step);
 			json_payload_write(plan->payload, rec->sample.raw, w);

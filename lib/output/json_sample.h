@@ -1,5 +1,4 @@
-/* The object under a line's "sample", by steps that are compiled from the table of sample fields.
- */
+/* The object under a line's "sample", by steps compiled from the table of sample fields. */
 #pragma once
 
 #include "lib/json/json_value.h"

@@ -17,9 +17,7 @@ struct row {
 	size_t arrival; /* which breaks ties */
 	u64 count;
 	struct histogram weights;
-	struct value **cells;
-	size_t identity_size;
-	u8 identity[];
+	struct value *cells[];
 };
 
 struct summary_sink {
@@ -29,9 +27,9 @@ struct summary_sink {
 	struct selector *weight; /* may be null */
 	struct table table;
 	const struct value **cells;
-	struct buffer identity;
 
 	struct idmap by_hash;
+	struct row *last; /* the row of the sample before, which the next one often shares */
 	struct row **rows;
 	size_t row_count, key_bytes;
 	u64 left_out;	  /* samples that would have made a row past the limit */
@@ -46,51 +44,57 @@ static void clear_rows(struct summary_sink *summary)
 
 		for (size_t c = 0; c < summary->by.columns.count; c++)
 			free(row->cells[c]);
-		free(row->cells);
 		histogram_free(&row->weights);
 		free(row);
 	}
 	free(TAKE(summary->rows));
 	idmap_clear(&summary->by_hash, NULL);
 	summary->row_count = summary->key_bytes = 0;
+	summary->last = NULL;
 }
 
 /* Null past the limits. */
-static struct row *add_row(struct summary_sink *summary, struct bytes identity, u64 hash)
+static struct row *add_row(struct summary_sink *summary, u64 hash)
 {
+	const size_t count = summary->by.columns.count;
+
 	if (summary->row_count == ROWS_MAX || summary->key_bytes > KEY_BYTES_MAX)
 		return NULL;
 
-	struct row *row = mem_alloc(sizeof(*row) + identity.size);
+	struct row *row = mem_alloc(sizeof(*row) + count * sizeof(*row->cells));
 
-	row->cells = mem_array(summary->by.columns.count, sizeof(*row->cells));
-	for (size_t i = 0; i < summary->by.columns.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		row->cells[i] = value_copy(summary->cells[i]);
-		summary->key_bytes += summary->cells[i]->inside * sizeof(struct value);
+		summary->key_bytes += value_size(summary->cells[i]);
 	}
-	row->identity_size = identity.size;
-	memcpy(row->identity, identity.data, identity.size);
 	row->arrival = summary->row_count;
 	row->same_hash = idmap_put(&summary->by_hash, hash, row);
-	summary->key_bytes += 2 * identity.size;
 	return *MEM_PUSH(summary->rows, summary->row_count) = row;
+}
+
+static inline bool has_cells_of(const struct summary_sink *summary, const struct row *row)
+{
+	for (size_t i = 0; i < summary->by.columns.count; i++)
+		if (!value_equal(summary->cells[i], row->cells[i]))
+			return false;
+	return true;
 }
 
 static struct row *row_of(struct summary_sink *summary, const struct record *rec)
 {
+	u64 hash = 0;
+
 	selection_get(&summary->by, rec, summary->cells);
-	buffer_clear(&summary->identity);
+	if (summary->last && has_cells_of(summary, summary->last))
+		return summary->last;
 	for (size_t i = 0; i < summary->by.columns.count; i++)
-		value_add_identity(&summary->identity, summary->cells[i]);
+		hash = value_hash(hash, summary->cells[i]);
 
-	struct bytes identity = buffer_view(&summary->identity);
-	u64 hash = idmap_key(identity);
+	struct row *row = idmap_get(&summary->by_hash, hash);
 
-	for (struct row *row = idmap_get(&summary->by_hash, hash); row; row = row->same_hash)
-		if (row->identity_size == identity.size &&
-		    !memcmp(row->identity, identity.data, identity.size))
-			return row;
-	return add_row(summary, identity, hash);
+	while (row && !has_cells_of(summary, row))
+		row = row->same_hash;
+	return summary->last = row ?: add_row(summary, hash);
 }
 
 /* The largest first. Without a weight, every sum is 0. */
@@ -265,7 +269,6 @@ static void summary_free(struct sink *sink)
 	table_free(&summary->table);
 	selection_free(&summary->by);
 	selector_free(summary->weight);
-	buffer_free(&summary->identity);
 	free(summary->cells);
 	free(summary);
 }
@@ -304,7 +307,6 @@ struct sink *summary_sink_new(struct sink *whole)
 	summary->sink.needs =
 		summary->by.needs | (summary->weight ? selector_needs(summary->weight) : 0);
 	summary->cells = mem_array(summary->by.columns.count + TOTALS_MAX, sizeof(*summary->cells));
-	buffer_reserve(&summary->identity, 1);
 	table_init(&summary->table, &summary->sink);
 	add_columns(summary);
 	return &summary->sink;

@@ -4,8 +4,9 @@
 
 void table_init(struct table *table, const struct sink *sink)
 {
-	*table =
-		(struct table){ .sink = sink, .in_colour = console_wants_colour(sink->output->fd) };
+	*table = (struct table){ .sink = sink,
+				 .format = sink->options->format,
+				 .in_colour = console_wants_colour(sink->output->fd) };
 	values_open(&table->labels, NULL, VALUE_OBJECT);
 	sink_describe_labels(sink, &table->labels);
 	values_close(&table->labels, 0);
@@ -17,22 +18,27 @@ void table_add_column(struct table *table, const char *key, const char *hex_key)
 
 	column->key = mem_strdup(key);
 	column->hex_key = hex_key;
-	jsonw_name(&column->json_key, key);
+	if (table->format != FORMAT_JSON)
+		return;
+	if (table->count == 1)
+		jsonw_open(&column->prefix, '{');
+	jsonw_name(&column->prefix, key);
 }
 
 void table_begin(struct table *table, const struct run_info *run)
 {
-	if (table->sink->options->format == FORMAT_CSV) {
+	if (table->format == FORMAT_CSV) {
 		csv_begin(table, !run->continues);
-	} else if (table->sink->options->format == FORMAT_JSON) {
+	} else if (table->format == FORMAT_JSON) {
 		value_for_each(label, table->labels.items)
 			json_write_member(&table->ending, label, &table->sink->style);
 	}
 }
 
-static NOINLINE void write_json_cell(const struct table_column *column, const struct value *cell,
-				     struct buffer *w, const struct json_style *style)
+static void write_json_cell(const struct table_column *column, const struct value *cell,
+			    struct buffer *w, const struct json_style *style)
 {
+	buffer_add(w, column->prefix.start, buffer_size(&column->prefix));
 	if (cell->kind != VALUE_TEXT)
 		json_write_value(w, cell, style);
 	else if (jsonw_bytes_as_string(w, cell->bytes))
@@ -43,43 +49,35 @@ static NOINLINE void write_json_cell(const struct table_column *column, const st
 	}
 }
 
-static void write_json_row(struct table *table, const struct value *const *cells)
+void table_write_cell(struct table *table, size_t column, const struct value *cell,
+		      struct buffer *w)
 {
-	const struct json_style *style = &table->sink->style;
-	struct buffer *w = &table->sink->output->w;
+	const struct json_style style = table_style(table);
 
-	jsonw_open(w, '{');
-	for (size_t i = 0; i < table->count; i++) {
-		const struct table_column *column = &table->columns[i];
-		size_t key_size = buffer_size(&column->json_key);
-
-		w->pos = put_raw(buffer_reserve(w, key_size + PUT_NUMBER_MAX),
-				 column->json_key.start, key_size);
-		if (value_is_integer(cells[i]))
-			w->pos = put_integer(w->pos, cells[i]->kind, cells[i]->number, style);
-		else
-			write_json_cell(column, cells[i], w, style);
-	}
-	if (table->ending.start)
-		buffer_add(w, table->ending.start, buffer_size(&table->ending));
-	jsonw_end_line(w);
+	if (table->format == FORMAT_JSON)
+		write_json_cell(&table->columns[column], cell, w, &style);
+	else if (table_writes_as_json(table, cell))
+		json_write_value(w, cell, &style);
+	else
+		csv_write_cell(table, w, cell);
 }
 
 void table_write(struct table *table, const struct value *const *cells)
 {
-	if (table->sink->options->format == FORMAT_JSON)
-		write_json_row(table, cells);
-	else if (table->sink->options->format == FORMAT_CSV)
-		csv_write_row(table, cells);
-	else
+	if (table->format == FORMAT_TEXT) {
 		text_table_write_row(table, cells);
+		return;
+	}
+	for (size_t i = 0; i < table->count; i++)
+		table_write_cell(table, i, cells[i], &table->sink->output->w);
+	table_end_row(table);
 }
 
 void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		free(table->columns[i].key);
-		buffer_free(&table->columns[i].json_key);
+		buffer_free(&table->columns[i].prefix);
 	}
 	free(table->columns);
 	values_free(&table->labels);

@@ -6,14 +6,15 @@
 
 struct table_column {
 	char *key;
-	const char *hex_key; /* may be null */
-	struct buffer json_key;
-	size_t width;	/* in text */
-	bool is_number; /* so it is aligned to the right */
+	const char *hex_key;  /* may be null */
+	struct buffer prefix; /* what comes before its cells: in JSON the key, and a first brace */
+	size_t width;	      /* in text */
+	bool is_number;	      /* so it is aligned to the right */
 };
 
 struct table {
-	const struct sink *sink; /* for the format, the output and the style */
+	const struct sink *sink; /* for the output and the style */
+	enum output_format format;
 	struct table_column *columns;
 	size_t count;
 	struct values labels; /* the tags and the variant, as one object */
@@ -36,7 +37,36 @@ void table_write(struct table *table, const struct value *const *cells);
 
 void table_free(struct table *table);
 
+/* In JSON and CSV, a row can also be written cell by cell. The rest are for that. */
+void table_write_cell(struct table *table, size_t column, const struct value *cell,
+		      struct buffer *w);
+
+static inline void table_end_row(struct table *table)
+{
+	struct buffer *w = &table->sink->output->w;
+
+	if (table->ending.start)
+		buffer_add(w, table->ending.start, buffer_size(&table->ending));
+	if (table->format == FORMAT_JSON)
+		jsonw_end_line(w);
+	else
+		w->pos[-1] = '\n';
+}
+
+/* CSV never quotes a number. */
+static inline struct json_style table_style(const struct table *table)
+{
+	return (struct json_style){ table->format == FORMAT_JSON && table->sink->style.int64_string,
+				    table->sink->style.origin };
+}
+
+/* Whether @cell is an integer that put_integer() writes rightly, in table_style(). */
+static inline bool table_writes_as_json(const struct table *table, const struct value *cell)
+{
+	return value_is_integer(cell) && (table->format == FORMAT_JSON || cell->kind <= VALUE_TIME);
+}
+
 /* For table.c: each format's part. */
 void csv_begin(struct table *table, bool with_header);
-void csv_write_row(struct table *table, const struct value *const *cells);
+void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell);
 void text_table_write_row(struct table *table, const struct value *const *cells);

@@ -2,6 +2,7 @@
  * The view for people: columns for the time, CPU and task, then the event, then key=value. A
  * sample field that has no form of its own here is listed as the table of fields describes it.
  */
+#include "lib/base/utf8.h"
 #include "lib/output/console.h"
 #include "lib/output/dump.h"
 #include "lib/output/text_frames.h"
@@ -43,7 +44,10 @@ static void write_cell(struct text_sink *text, enum column column, bool present,
 	size_t *width = &text->widths[column], length = present ? cell.size : 0;
 
 	/* Only a thread's name can have bytes that do not take one column each. */
-	if (present && column == COLUMN_COMM) {
+	bool is_ascii = column != COLUMN_COMM || utf8_is_plain(cell);
+	enum style style = column <= COLUMN_CPU ? STYLE_FAINT : STYLE_PLAIN;
+
+	if (present && !is_ascii) {
 		struct textw trial = { &text->cell };
 
 		buffer_clear(&text->cell);
@@ -53,8 +57,11 @@ static void write_cell(struct text_sink *text, enum column column, bool present,
 	if (present)
 		*width = max_u64(*width, max_u64(length, least[column]));
 	textw_skip(&text->tw, *width - length);
-	if (present)
-		text_write_bare(&text->tw, column <= COLUMN_CPU ? STYLE_FAINT : STYLE_PLAIN, cell);
+	if (length && is_ascii)
+		textw_end_ascii(&text->tw,
+				put_raw(textw_begin(&text->tw, style, length), cell.data, length));
+	else if (length)
+		text_write_bare(&text->tw, style, cell);
 	textw_skip(&text->tw, *width > 0);
 }
 
@@ -177,7 +184,8 @@ static void write_body(struct text_sink *text, const struct record *rec)
 /* What every tracepoint has, and the columns or the event's name already tell. */
 static bool is_common_field(const char *name)
 {
-	return !strncmp(name, "common_", strlen("common_")) || !strcmp(name, "__syscall_nr");
+	return name[0] == '_' ? !strcmp(name, "__syscall_nr")
+			      : name[0] == 'c' && !strncmp(name, "common_", strlen("common_"));
 }
 
 static void write_payload(struct text_sink *text, const struct record *rec)
@@ -222,8 +230,7 @@ static void write_sample(struct text_sink *text, const struct record *rec, bool 
 	text_write_ip(&text->tw, rec);
 	write_fields(text, rec, others);
 
-	/* The column has the thread. Its process is not called "pid", since many payloads use that.
-	 */
+	/* The column has the thread. Its process is "tgid", since many payloads have a "pid". */
 	if (rec->shown & PERF_SAMPLE_TID && s->pid != s->tid)
 		text_write_member(&text->tw,
 				  &(struct value){ VALUE_SIGNED, .key = "tgid", .number = s->pid },

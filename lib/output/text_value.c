@@ -18,6 +18,10 @@ static void write_text(struct textw *tw, enum style style, struct bytes text, bo
 {
 	char *p = textw_begin(tw, style, UTF8_ESCAPE_SIZE * text.size + sizeof("''"));
 
+	if (!quoted && utf8_is_plain(text)) {
+		textw_end_ascii(tw, put_raw(p, text.data, text.size));
+		return;
+	}
 	p = quoted ? put_literal(p, "\"") : p;
 	for (size_t i = 0, length; i < text.size; i += length ?: 1) {
 		u32 code = text.data[i];
@@ -56,17 +60,23 @@ char *put_short_hex(char *p, u64 number)
 	return p;
 }
 
+static char *put_text_integer(char *p, const struct value *value)
+{
+	if (value->kind == VALUE_ADDRESS)
+		return put_short_hex(p, value->number);
+	if (value_is_negative(value))
+		return put_digits(put_literal(p, "-"), -value->number);
+	return put_digits(p, value->number);
+}
+
 static void write_integer(struct textw *tw, const struct value *value)
 {
-	char *p = textw_begin(tw, STYLE_PLAIN, PUT_NUMBER_MAX);
+	textw_end_ascii(tw, put_text_integer(textw_begin(tw, STYLE_PLAIN, PUT_NUMBER_MAX), value));
+}
 
-	if (value->kind == VALUE_ADDRESS)
-		p = put_short_hex(p, value->number);
-	else if (value_is_negative(value))
-		p = put_digits(put_literal(p, "-"), -value->number);
-	else
-		p = put_digits(p, value->number);
-	textw_end(tw, p);
+static void write_mark(struct textw *tw, char mark)
+{
+	textw_end_ascii(tw, put_raw(textw_begin(tw, STYLE_PLAIN, 1), &mark, 1));
 }
 
 static void write_hex(struct textw *tw, enum style style, struct bytes bytes, const char *after)
@@ -89,7 +99,10 @@ static void write_key(struct textw *tw, const char *key)
 	struct bytes text = bytes_of(key);
 	char *p = textw_begin(tw, STYLE_FAINT, UTF8_ESCAPE_SIZE * text.size + 1);
 
-	textw_end(tw, put_literal(utf8_put_printable(p, text), "="));
+	if (utf8_is_plain(text))
+		textw_end_ascii(tw, put_literal(put_raw(p, text.data, text.size), "="));
+	else
+		textw_end(tw, put_literal(utf8_put_printable(p, text), "="));
 }
 
 void text_write_key(struct textw *tw, const char *key)
@@ -128,17 +141,18 @@ static void write_container(struct textw *tw, const struct value *value, u64 ori
 {
 	bool is_object = value->kind == VALUE_OBJECT;
 
-	textw_puts(tw, STYLE_PLAIN, is_object ? "{" : "[");
+	write_mark(tw, is_object ? '{' : '[');
 	value_for_each(member, value) {
 		if (is_object) {
 			textw_skip(tw, member > value + 1);
 			write_keyed(tw, member, origin);
 		} else {
-			textw_puts(tw, STYLE_PLAIN, member > value + 1 ? "," : "");
+			if (member > value + 1)
+				write_mark(tw, ',');
 			text_write_value(tw, member, origin);
 		}
 	}
-	textw_puts(tw, STYLE_PLAIN, is_object ? "}" : "]");
+	write_mark(tw, is_object ? '}' : ']');
 }
 
 void text_write_value(struct textw *tw, const struct value *value, u64 origin)

@@ -35,11 +35,37 @@ static inline void textw_puts(struct textw *tw, enum style style, const char *te
 	textw_write(tw, style, bytes_of(text));
 }
 
+/* For textw_begin(). No colour's escape sequence is longer than this. */
+#define COLOUR_ROOM 8
+char *textw_start_colour(char *p, enum style style);
+
 /* For up to @size bytes that need no escaping: write them at the result, then give their end. */
-char *textw_begin(struct textw *tw, enum style style, size_t size);
+static inline char *textw_begin(struct textw *tw, enum style style, size_t size)
+{
+	char *p = buffer_reserve(tw->out, tw->blanks + size + 2 * COLOUR_ROOM);
+
+	for (size_t i = 0, blanks = tw->blanks; i < blanks; i += 8)
+		put_literal(p + i, "        ");
+	p += tw->blanks;
+	tw->blanks = 0;
+	tw->in_colour = tw->colour && style != STYLE_PLAIN;
+	return tw->out->pos = tw->in_colour ? textw_start_colour(p, style) : p;
+}
+
 void textw_end(struct textw *tw, char *end);
 
-void textw_skip(struct textw *tw, size_t blanks);
+/* The same, but quicker, if each byte is a character. */
+static inline void textw_end_ascii(struct textw *tw, char *end)
+{
+	tw->column += end - tw->out->pos;
+	tw->out->pos = tw->in_colour ? put_literal(end, "\033[0m") : end;
+}
+
+static inline void textw_skip(struct textw *tw, size_t blanks)
+{
+	tw->column += blanks;
+	tw->blanks += blanks;
+}
 
 /* Moves on to @column, unless the line is already past it. */
 void textw_move(struct textw *tw, size_t column);

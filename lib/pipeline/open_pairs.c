@@ -16,21 +16,17 @@ static void make_room(struct open_pairs *open)
 	open_pairs_give_up(open, open->oldest);
 }
 
-struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct bytes identity,
-				 const struct record *entry)
+struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct record *entry)
 {
 	if (open->count == PAIRS_OPEN_MAX)
 		make_room(open);
 
-	size_t room = sizeof(struct open_pair) - sizeof(struct record) + identity.size;
+	size_t room = sizeof(struct open_pair) - sizeof(struct record);
 	struct open_pair *pair = (struct open_pair *)record_copy(entry, room);
 
 	pair->key = key;
 	pair->is_doubtful = false;
-	pair->identity_size = identity.size;
-	if (identity.size)
-		memcpy(pair->identity, identity.data, identity.size);
-
+	pair->role = NULL;
 	pair->inner = pair->newer = NULL;
 	pair->outer = idmap_put(&open->innermost, key, pair);
 	if (pair->outer)

@@ -9,10 +9,8 @@ struct open_pair {
 	u64 key;
 	struct open_pair *older, *newer;
 	struct open_pair *outer, *inner; /* calls of one key nest, when a function recurses */
-	bool is_doubtful; /* it may belong to a thread outside the target, so it never prints alone
-			   */
-	size_t identity_size;
-	u8 identity[]; /* what the key is a hash of */
+	const struct pair_role *role;	 /* of the entry; null for the scheduler's pairs */
+	bool is_doubtful;		 /* perhaps not the target's, so it never prints alone */
 };
 
 struct open_pairs {
@@ -31,8 +29,7 @@ static inline struct open_pair *open_pairs_find(const struct open_pairs *open, u
 }
 
 /* Holds a copy of @entry inside any that has @key. Past the limit, the oldest is given up. */
-struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct bytes identity,
-				 const struct record *entry);
+struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct record *entry);
 
 /* Prints @exit with @pair's entry and their duration, and drops the pair. */
 void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct record *exit);

@@ -8,7 +8,6 @@ struct pairs {
 	struct pair_rules rules;
 	struct open_pairs open;
 	struct waits *waits; /* null unless a scheduler's pair is asked for */
-	struct buffer identity;
 };
 
 struct pairs *pairs_new(const struct options *options, struct pair_printer printer,
@@ -32,7 +31,6 @@ void pairs_free(struct pairs *pairs)
 	idmap_clear(&pairs->open.innermost, NULL);
 	pair_rules_free(&pairs->rules);
 	waits_free(pairs->waits);
-	buffer_free(&pairs->identity);
 	free(pairs);
 }
 
@@ -49,29 +47,38 @@ bool pairs_may_print(const struct pairs *pairs, const struct record *rec)
 	return !pairs->waits || !waits_is_wakeup(pairs->waits, rec);
 }
 
-/* Also leaves in ->identity what an entry and its exit must agree on beyond the key. */
-static u64 key_of(struct pairs *pairs, const struct pair_role *role, const struct record *rec)
+static inline u64 key_of(const struct pair_role *role, const struct record *rec)
 {
-	buffer_clear(&pairs->identity);
-	buffer_add(&pairs->identity, &role->call, sizeof(role->call));
+	u64 hash = role->kind;
+
 	if (!role->by_count)
 		return open_pairs_thread_key(role->kind, rec->sample.tid);
-	buffer_add(&pairs->identity, &role->kind, sizeof(role->kind));
 	for (size_t i = 0; i < role->by_count; i++)
-		value_add_identity(&pairs->identity, selector_get(role->by[i], rec));
-	return idmap_key(buffer_view(&pairs->identity)) | BIT(63);
+		hash = value_hash(hash, selector_get(role->by[i], rec));
+	return hash | BIT(63);
+}
+
+/* Having the same key is not enough: a thread makes many calls, and hashes can collide. */
+static bool ends_pair(const struct pair_role *role, const struct record *rec,
+		      const struct open_pair *pair)
+{
+	if (pair->role->kind != role->kind || pair->role->call != role->call)
+		return false;
+	for (size_t i = 0; i < role->by_count; i++)
+		if (!value_equal(selector_get(pair->role->by[i], &pair->entry),
+				 selector_get(role->by[i], rec)))
+			return false;
+	return true;
 }
 
 /* Returns whether @rec was the exit of an open pair, and so has been printed. */
 static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct record *rec)
 {
-	struct open_pair *pair = open_pairs_find(&pairs->open, key_of(pairs, role, rec));
-	struct bytes identity = buffer_view(&pairs->identity);
+	struct open_pair *pair = open_pairs_find(&pairs->open, key_of(role, rec));
 
 	if (!pair)
 		return false;
-	if (pair->identity_size != identity.size ||
-	    memcmp(pair->identity, identity.data, identity.size)) {
+	if (!ends_pair(role, rec, pair)) {
 		open_pairs_give_up(&pairs->open, pair);
 		return false;
 	}
@@ -82,11 +89,11 @@ static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct 
 
 static void take_entry(struct pairs *pairs, const struct pair_role *role, const struct record *rec)
 {
-	u64 key = key_of(pairs, role, rec);
+	u64 key = key_of(role, rec);
 
 	if (!role->nests)
 		open_pairs_give_up_key(&pairs->open, key);
-	open_pairs_add(&pairs->open, key, buffer_view(&pairs->identity), rec);
+	open_pairs_add(&pairs->open, key, rec)->role = role;
 }
 
 /* Returns whether the sample has been printed or held. */

@@ -177,8 +177,7 @@ static struct open_pair *find(const struct waits *waits, enum wait_kind kind, s3
 static struct open_pair *begin(struct waits *waits, enum wait_kind kind, s32 global,
 			       const struct record *rec)
 {
-	return open_pairs_add(waits->open, open_pairs_thread_key(kind, global), (struct bytes){ 0 },
-			      rec);
+	return open_pairs_add(waits->open, open_pairs_thread_key(kind, global), rec);
 }
 
 static void cancel(struct waits *waits, s32 global)

@@ -60,13 +60,13 @@ static const struct bytes *keep_names(struct block *block, const struct record *
 	return copies;
 }
 
-static void keep_all(struct block *block, const struct record *rec, struct record *copy)
+/* The fields that may point to more than the record's own bytes. */
+#define POINTS_OUTSIDE \
+	(PERF_SAMPLE_CALLCHAIN | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_SYMBOL | SAMPLE_FRAMES)
+
+static NOINLINE void keep_additions(struct block *block, const struct record *rec,
+				    struct record *copy)
 {
-	const u8 *wire = keep(block, rec->wire, record_header_at(rec->wire).size);
-
-	if (wire)
-		record_locate(copy, rec->layout, wire);
-
 	/* Deferred frames may have been joined to the callchain, outside the record's bytes. */
 	if (rec->shown & PERF_SAMPLE_CALLCHAIN) {
 		copy->sample.callchain.size = rec->sample.callchain.size;
@@ -91,14 +91,21 @@ static void keep_all(struct block *block, const struct record *rec, struct recor
 struct record *record_copy(const struct record *rec, size_t room)
 {
 	const size_t head = (sizeof(*rec) + room + 7) & ~7UL;
+	const size_t wire_size = record_header_at(rec->wire).size;
+	const bool has_additions = rec->shown & POINTS_OUTSIDE || rec->cgroup_path;
 	struct block block = { NULL, head };
 	struct record unused;
 
-	keep_all(&block, rec, &unused);
+	keep(&block, rec->wire, wire_size);
+
+	if (has_additions)
+		keep_additions(&block, rec, &unused);
 	block = (struct block){ mem_resize(NULL, block.size), head };
 
 	struct record *copy = memcpy(block.base, rec, sizeof(*rec));
 
-	keep_all(&block, rec, copy);
+	record_locate(copy, rec->layout, keep(&block, rec->wire, wire_size));
+	if (has_additions)
+		keep_additions(&block, rec, copy);
 	return copy;
 }

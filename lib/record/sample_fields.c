@@ -24,7 +24,7 @@ static void locate_callchain(struct cursor *c, const struct attr *attr, struct s
 	s->callchain = cursor_array(c, cursor_u64(c), 8);
 }
 
-static void locate_raw(struct cursor *c, const struct attr *attr, struct sample *s)
+static inline void locate_raw(struct cursor *c, const struct attr *attr, struct sample *s)
 {
 	(void)attr;
 	s->raw = cursor_bytes(c, cursor_u32(c));
@@ -174,7 +174,7 @@ const struct sample_field *sample_field_find(const char *key)
 }
 
 /* Walks the fields one by one, to learn which of them lie before the end of a short sample. */
-static NOINLINE u64 fields_that_fit(struct record *rec, const struct attr *attr)
+static NOINLINE void locate_short(struct record *rec, const struct attr *attr)
 {
 	struct cursor c = cursor_over(rec->body);
 	u64 fields = 0;
@@ -188,36 +188,53 @@ static NOINLINE u64 fields_that_fit(struct record *rec, const struct attr *attr)
 			cursor_u64(&c);
 		fields |= c.overrun ? 0 : f->bit;
 	}
-	return fields & PERF_SAMPLE_KNOWN;
+	rec->sample.fields = fields & PERF_SAMPLE_KNOWN;
+	rec->error = "the sample is shorter than its sample_type needs";
+}
+
+/* Returns false if the field overruns. Only a copy of @c escapes, so @c can stay in registers. */
+static ALWAYS_INLINE bool locate_field(const struct sample_field *f, struct cursor *c,
+				       const struct attr *attr, struct sample *s)
+{
+	if (!f->locate) {
+		memcpy((u8 *)s + f->offset, cursor_number(c, 8), 8);
+	} else if (f->locate == locate_raw) {
+		locate_raw(c, attr, s);
+	} else {
+		struct cursor copy = *c;
+
+		f->locate(&copy, attr, s);
+		c->pos = copy.pos;
+		c->overrun = copy.overrun;
+	}
+	return !c->overrun;
 }
 
 void sample_locate(struct record *rec, const struct attr *attr)
 {
 	const u64 wanted = attr->sample_type & PERF_SAMPLE_KNOWN;
-	struct cursor c = cursor_over(rec->body);
-	struct sample *s = &rec->sample;
+	struct cursor c = { rec->body.data, rec->body.data + rec->body.size };
+	u64 left = wanted;
 
 	/* Unrolled over a constant table, this becomes the code that one would write by hand. */
 #pragma GCC unroll 64
 	for (size_t i = 0; i < ARRAY_SIZE(sample_fields); i++) {
 		const struct sample_field *f = &sample_fields[i];
 
-		if (!(wanted & f->bit))
+		if (!(left & f->bit))
 			continue;
-		if (f->locate)
-			f->locate(&c, attr, s);
-		else
-			memcpy((u8 *)s + f->offset, cursor_number(&c, 8), 8);
+		if (unlikely(!locate_field(f, &c, attr, &rec->sample))) {
+			locate_short(rec, attr);
+			return;
+		}
+		if (!(left &= ~f->bit))
+			break;
 	}
-	s->fields = wanted;
-	if (unlikely(c.overrun)) {
-		s->fields = fields_that_fit(rec, attr);
-		rec->error = "the sample is shorter than its sample_type needs";
-	} else if (unlikely(attr->sample_type != wanted)) {
+	rec->sample.fields = wanted;
+	if (unlikely(attr->sample_type != wanted))
 		rec->error = "sample_type has bits whose layout is unknown";
-	} else if (unlikely(cursor_left(&c))) {
+	else if (unlikely(cursor_left(&c)))
 		rec->error = "the sample is longer than its sample_type accounts for";
-	}
 }
 
 void sample_field_describe(const struct sample_field *field, const struct record *rec,

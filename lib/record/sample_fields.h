@@ -17,8 +17,7 @@ struct sample_field {
 	size_t offset;
 	enum value_kind kind;
 
-	/* Takes the field's bytes from @c. If null, the field is one word, which goes to ->offset.
-	 */
+	/* Takes the field's bytes from @c. If null, one word is taken, and goes to ->offset. */
 	void (*locate)(struct cursor *c, const struct attr *attr, struct sample *s);
 
 	/* For all but numbers: adds the value under @key, or nothing if there is none. */
@@ -35,14 +34,19 @@ const struct sample_field *sample_field_find(const char *key);
 /* For record_locate(): fills in ->sample from ->body, and sets ->error if the two do not agree. */
 void sample_locate(struct record *rec, const struct attr *attr);
 
-/* The value of a row that has no ->describe. */
+/* For a row that has no ->describe: its number's size in bytes, and its value. */
+static inline size_t sample_field_width(const struct sample_field *field)
+{
+	return field->kind <= VALUE_SIGNED ? 4 : 8;
+}
+
 static inline u64 sample_field_number(const struct sample_field *field, const struct sample *s)
 {
 	const u8 *at = (const u8 *)s + field->offset;
 
 	if (field->kind == VALUE_SIGNED)
 		return (s32)load_u32(at);
-	return field->kind <= VALUE_UNSIGNED ? load_u32(at) : load_u64(at);
+	return sample_field_width(field) == 4 ? load_u32(at) : load_u64(at);
 }
 
 void sample_field_describe(const struct sample_field *field, const struct record *rec,

@@ -251,7 +251,10 @@ void describe_aux(const struct record *rec, const char *key, struct values *out)
 
 void describe_comm(const struct record *rec, const char *key, struct values *out)
 {
-	values_text(out, key, rec->comm)->hex_key = "comm_hex";
+	struct value *comm = values_number(out, key, VALUE_NULL, 0);
+
+	*comm = sample_comm(rec);
+	comm->key = key;
 }
 
 void describe_symbol(const struct record *rec, const char *key, struct values *out)

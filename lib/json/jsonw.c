@@ -98,13 +98,26 @@ void jsonw_name(struct buffer *w, const char *name)
 	w->pos[-1] = ':';
 }
 
+static inline char hex_digit(signed char nibble)
+{
+	return (char)(nibble + (nibble > 9 ? 'a' - 10 : '0'));
+}
+
+static ALWAYS_INLINE char *put_hex_bytes(char *restrict p, const u8 *restrict bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		p[2 * i] = hex_digit((signed char)(bytes[i] >> 4));
+		p[2 * i + 1] = hex_digit((signed char)(bytes[i] & 15));
+	}
+	return p + 2 * size;
+}
+
+/* A copy of the stack has thousands of bytes, and compilers vectorise a loop of a fixed length. */
 char *put_hex(char *p, struct bytes bytes)
 {
-	for (size_t i = 0; i < bytes.size; i++) {
-		*p++ = hex_digits[bytes.data[i] >> 4];
-		*p++ = hex_digits[bytes.data[i] & 15];
-	}
-	return p;
+	for (; bytes.size >= 16; bytes.data += 16, bytes.size -= 16)
+		p = put_hex_bytes(p, bytes.data, 16);
+	return put_hex_bytes(p, bytes.data, bytes.size);
 }
 
 void jsonw_hex(struct buffer *w, struct bytes bytes)

@@ -2,6 +2,7 @@
 
 #include "lib/abi/names.h"
 #include "lib/output/json_payload.h"
+#include "lib/output/json_regs.h"
 #include "lib/output/number_step.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
@@ -13,6 +14,7 @@ enum step_op {
 	STEP_NUMBER,
 	STEP_PAYLOAD,
 	STEP_CALLCHAIN,
+	STEP_REGS,
 	STEP_COMM,
 	STEP_SYMBOL,
 	STEP_FRAMES,
@@ -31,6 +33,7 @@ struct plan {
 	struct step *steps;
 	size_t count;
 	struct json_payload *payload;
+	struct json_regs regs;
 };
 
 /* Profiles return to the same few frames, so their JSON is kept. */
@@ -60,6 +63,7 @@ void json_samples_free(struct json_samples *samples)
 	for (size_t i = 0; i < samples->plan_count; i++) {
 		free(samples->plans[i].steps);
 		json_payload_free(samples->plans[i].payload);
+		json_regs_free(&samples->plans[i].regs);
 	}
 	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
 		buffer_free(&samples->frames[i].json);
@@ -71,11 +75,10 @@ void json_samples_free(struct json_samples *samples)
 
 static enum step_op choose_op(const struct sample_field *field, struct number_step *number)
 {
-	static const char *const keys[] = { [STEP_PAYLOAD] = "raw",
-					    [STEP_CALLCHAIN] = "callchain",
-					    [STEP_COMM] = "comm",
-					    [STEP_SYMBOL] = "symbol",
-					    [STEP_FRAMES] = "frames" };
+	static const char *const keys[] = {
+		[STEP_PAYLOAD] = "raw", [STEP_CALLCHAIN] = "callchain", [STEP_REGS] = "regs_user",
+		[STEP_COMM] = "comm",	[STEP_SYMBOL] = "symbol",	[STEP_FRAMES] = "frames"
+	};
 	AUTO_BUFFER struct buffer key = { 0 };
 
 	jsonw_name(&key, field->key);
@@ -192,6 +195,10 @@ void json_samples_write(struct json_samples *samples, const struct record *rec, 
 		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {
 			w->pos = put_key(p, step);
 			json_payload_write(plan->payload, rec->sample.raw, w);
+			p = buffer_reserve(w, room);
+		} else if (step->op == STEP_REGS) {
+			w->pos = p;
+			json_regs_write(&plan->regs, step->field, rec, w);
 			p = buffer_reserve(w, room);
 		} else {
 			w->pos = p;

@@ -43,6 +43,10 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		if (!attr_samples(&events->items[i]->attr) || events->items[i]->serves_others)
 			continue;
 		kernel |= !(events->items[i]->attr.flags & ATTR_EXCLUDE_KERNEL);
+		/* perf's unwinder finds a file's tables through its mappings that are not code. */
+		if (HAS_SAMPLED(&events->items[i]->attr, STACK_USER) ||
+		    HAS_SAMPLED(&events->items[i]->added, STACK_USER))
+			flags |= ATTR_MMAP_DATA;
 		all |= !target_is_task(target);
 		command |= target->kind == TARGET_COMMAND;
 		numbers_copy(&pids, &target->pids);

@@ -29,6 +29,7 @@ struct note {
 	const char *type;	     /* such as "START", for PERF2JSON_START */
 	const char *event;	     /* may be null */
 	const struct value *members; /* an object */
+	const json_t *step;	     /* as it was written, if the line is a step's */
 };
 
 struct sink;

@@ -1,5 +1,6 @@
 #include "lib/output/text_note.h"
 
+#include "lib/output/text_step.h"
 #include "lib/output/text_value.h"
 
 /* Whole attrs would fill the screen; explain prints them. */
@@ -18,6 +19,10 @@ void text_write_note(struct textw *tw, const struct note *note, u64 origin)
 {
 	bool is_trouble = !strcmp(note->type, "WARNING") || !strcmp(note->type, "ERROR");
 
+	if (note->step) {
+		text_write_step(tw, note);
+		return;
+	}
 	textw_printf(tw, is_trouble ? STYLE_ALARM : STYLE_TYPE, "# %s", note->type);
 	if (note->event) {
 		text_write_key(tw, "event");

@@ -182,3 +182,7 @@ print(json.dumps(row[sys.argv[1]]))' "$1"
 	equal "$(wc -l <out)" 1000001
 	contains "$(<err)" '20 samples are in no row'
 }
+
+@test "a number's kept text is never stale, at any width or place" {
+	unit number_step
+}

@@ -57,7 +57,8 @@ runq() {
 	need_root
 	trace "${LSEEK[@]}" --pair -m 1 -C 0 -- taskset -c 0 $W calls 100000
 	results 'lost > 0' true
-	results 'lost + (samples | map(if .entry then 2 else 1 end) | add)' 200000
+	# The record of the thread's exit may be among the lost.
+	results 'lost + (samples | map(if .entry then 2 else 1 end) | add) | IN(200000, 200001)' true
 	# shellcheck disable=SC2016
 	results '[foreach .[] as $line ({}; if $line.record.lost then {lost: .time} else .time = $line.sample.time end;
 		select($line.sample.entry and .lost) | $line.sample.entry.time >= .lost)] | all' true

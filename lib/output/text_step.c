@@ -43,7 +43,8 @@ void text_write_step(struct textw *tw, const struct note *note)
 	static const char *const placed[] = { "step", "do", "ret", "unmet", NULL };
 	const struct value *record = note->members;
 
-	textw_printf(tw, STYLE_TYPE, "# %s %llu ", note->type, value_member(record, "step")->number);
+	textw_printf(tw, STYLE_TYPE, "# %s %llu ", note->type,
+		     value_member(record, "step")->number);
 	text_write_bare(tw, STYLE_NAME, value_member(record, "do")->bytes);
 	write_arguments(tw, note);
 	textw_puts(tw, STYLE_FAINT, " = ");

@@ -279,6 +279,14 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	contains "$output" "the run timed out after 0.2 s" "jq timed out after 5 s" "ok 3 - T: E"
 }
 
+@test "the time limit ends any step, and the run still says how far it got" {
+	verdict 1 'timeout: "500ms", command: null, expect: [], attr: {config: "dummy", exclude_kernel: true, sample_period: 1},
+		steps: [{do: "id"}, {}, {do: "id", expect: {}}], matrix: {"/command": [null], "/steps/1": [
+			{do: "sleep", value: "1h"}, {do: "poll", timeout: "1h"}, {do: "work", run: "threads 2 await never"}]}' \
+		"0 passed, 3 failed" "stopped after 1 of its 3 steps"
+	equal "$(grep -c 'got: the run timed out after 0.5 s' <<<"$output")" 3
+}
+
 @test "a daemon does not outlive its check" {
 	verdict 0 'command: ["sh", "-c", "'"$DAEMON"'"]'
 	is_gone daemon
@@ -322,8 +330,7 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 }
 
 @test "the checks of the PMU skip with the reason where there is none" {
-	! compgen -G '/sys/bus/event_source/devices/*/cpus' && [[ ! -e /sys/bus/event_source/devices/cpu ]] ||
-		skip "needs a machine without hardware counters"
+	need_no_counters
 	run -0 perf2json check "$ROOT/samples/checks/pmu"
 	equal "$(sed -n 's/^ok .* # SKIP //p' <<<"$output" | uniq)" "needs a hardware PMU, and this machine has none"
 	contains "$output" "0 passed, 0 failed"

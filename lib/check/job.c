@@ -16,6 +16,7 @@
 #define READ_SIZE (64 << 10)
 #define STDERR_LIMIT (64 << 10)
 #define KILL_PATIENCE (10 * NS_PER_SECOND)
+#define STOP_PATIENCE NS_PER_SECOND
 #define KEEPER_POLL_MS 1000
 
 /* What the keeper leaves for us in shared memory. */
@@ -130,6 +131,16 @@ static bool await_job(pid_t job, u64 timeout, int *status)
 	return false;
 }
 
+/* SIGTERM lets a run print its last lines, and remove the probes that it has defined. */
+static void stop_job(pid_t job)
+{
+	int unused;
+
+	kill(job, SIGTERM);
+	if (!await_job(job, STOP_PATIENCE, &unused))
+		kill(job, SIGKILL);
+}
+
 /* Exits with an errno if the job could not be started. */
 static _Noreturn void become_keeper(const struct job *job, const int stdio[3], pid_t parent,
 				    struct keeper_report *report)
@@ -151,7 +162,7 @@ static _Noreturn void become_keeper(const struct job *job, const int stdio[3], p
 		become_job(job, stdio);
 	code = child < 0 ? errno : 0;
 	if (child > 0 && !(report->ended = await_job(child, job->timeout, &report->status)))
-		kill(child, SIGKILL);
+		stop_job(child);
 	kill_descendants();
 	if (job->scratch)
 		user_remove_kit(job->scratch);

@@ -66,6 +66,62 @@ refused() {
 	query out 'map(.error.errno)' '["EOPNOTSUPP",null]'
 }
 
+@test "where the format has no ERROR line, stderr tells of the refusal" {
+	request 'command: ["true"], format: "csv", fields: "event", count: 1, matrix: {"/attr/size": [1, null]}'
+	trace -f m.json
+	equal "$(<out)" 'event,variant
+page-faults,"{""/attr/size"":null}"'
+	contains "$(<err)" E2BIG 'variant {"/attr/size":1}'
+}
+
+@test "the variants of a CSV must all have its columns" {
+	local change
+	for change in '"/fields": ["event", "type"]' '"/tags/a": [1, null]' '"/tags": [{a: 1}, {b: 1}]'; do
+		request "command: [\"true\"], format: \"csv\", fields: \"event\", matrix: {$change}"
+		trace_exits 2 -f m.json
+		contains "$(<err)" "CSV has one header"
+		[[ ! -s out ]]
+	done
+}
+
+@test "stderr has a warning once, with its first variant, and the lines have it each time" {
+	request 'command: ["true"], meta: true, matrix: {"/interval": [null, "1s", "2s", "3s"]}'
+	trace -f m.json
+	results 'map(select(.type == "PERF2JSON_WARNING").variant[])' '["1s","2s","3s"]'
+	equal "$(grep -c warning: err)" 1
+	contains "$(<err)" 'warning: variant {"/interval":"1s"}: ' "2 warnings of later variants"
+	trace explain -f m.json
+	query out 'map(.warnings | length)' '[0,1,1,1]'
+	equal "$(grep -c warning: err)" 1
+}
+
+@test "a tracepoint stays open from one variant to the next, in a run and in a check" {
+	need_root
+	# The process that holds it is the command's parent, or for a check the one above its keeper.
+	cat >held <<-'EOF'
+		pid=$PPID
+		while [ "$pid" != "$1" ]; do last=$pid; pid=$(ps -o ppid= -p "$pid" | xargs); done
+		ls -l "/proc/$last/fd" | grep -c perf_event >>counts
+	EOF
+	request 'attr: {config: "syscalls:sys_enter_lseek"}, command: ["sh", "held", "'$BASHPID'"],
+		matrix: [{}, {"/attr/config": ["syscalls:sys_exit_lseek"]}, {}]'
+	perf2json -f m.json >out
+	equal "$(xargs <counts | awk '{ print $2 - $1, $3 - $1 }')" "1 2"
+	rm counts
+	jq '.expect = [{jq: "true"}]' m.json >c.json
+	perf2json check c.json
+	equal "$(xargs <counts)" "1 2 2"
+}
+
+@test "a script's variants each have a runner, and pointers reach its steps" {
+	request 'attr: {sample_period: 0}, steps: [{do: "work", run: "touch 1"}, {do: "reset"}, {do: "work"}, {do: "read"}],
+		matrix: {"/steps/2/run": ["touch 3", "touch 4"], "/steps/3/expect/read/value": [3, 4]}'
+	trace_exits 1 -f m.json
+	results 'map(select(.record.do == "read").record | [.read.value, .unmet])' '[[3,null],[3,true],[4,true],[4,null]]'
+	run -1 perf2json check m.json
+	contains "$output" 'ok 1 - m.json [/steps/2/run="touch 3"]: step 3 (read)' "2 passed, 2 failed"
+}
+
 @test "otherwise the status is the first that is not 0" {
 	request 'meta: true, matrix: {"/command": [["true"], ["sh", "-c", "exit 7"], ["no-such-program"], ["false"]]}'
 	trace_exits 7 -f m.json

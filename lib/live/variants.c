@@ -40,6 +40,7 @@ static struct error *read_variant(struct variants *variants, size_t index)
 	options_copy(options, &variants->command_line);
 	options->document = json_pack("[O]", variant.document);
 	options->variant = json_incref(variant.values);
+	options->variant_warnings = &variants->seen;
 
 	/* Even after a misfit, the request says where and how to report it. */
 	AUTO_ERROR struct error *err = read_request(variants);
@@ -95,15 +96,46 @@ static struct run_setup setup_for(struct variants *variants, struct output *outp
 	};
 }
 
+/* The keys of the variant in hand that give CSV its columns, as text. */
+static char *describe_columns(const struct options *options)
+{
+	const json_t *document = json_array_get(options->document, 0);
+	AUTO_JSON json_t *keys = json_pack("[O?O?O?]", json_object_get(document, "fields"),
+					   json_object_get(document, "by"),
+					   json_object_get(document, "weight"));
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(options->tags, name, value)
+		json_array_append_new(keys, json_string(name));
+	return json_dumps(keys, JSON_COMPACT);
+}
+
+/* *@first keeps the first variant's columns from one call to the next. */
+static struct error *vet_columns(const struct options *options, char **first)
+{
+	AUTO_FREE char *columns = options->format == FORMAT_CSV ? describe_columns(options) : NULL;
+
+	if (!*first)
+		*first = TAKE(columns);
+	if (!columns || !strcmp(columns, *first))
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST, "CSV has one header, but this variant's columns "
+						   "are not the first one's"),
+			  "give all variants the same fields and the same names of tags, or use json");
+}
+
 /* What this machine lacks is no fault of the request, and waits for the variant's turn. */
 static struct error *vet_variants(struct variants *variants)
 {
+	AUTO_FREE char *columns = NULL;
+
 	for (size_t i = 0; i < variants->matrix.count; i++) {
 		AUTO_ERROR struct error *err = read_variant(variants, i);
 		struct run_setup setup = setup_for(variants, NULL);
 
 		if (!err)
-			err = run_vet(&setup);
+			err = vet_columns(variants->options, &columns) ?: run_vet(&setup);
 		if (err && err->kind == ERROR_REQUEST)
 			return variant_blame(variants->options->variant, TAKE(err));
 	}
@@ -197,6 +229,10 @@ static void run_matrix(struct variants *variants, struct output *output, bool ex
 	}
 	if (variants->options->quiet)
 		return;
+	output_flush(output);
+	if (variants->seen.repeats)
+		console_note("%zu warnings of later variants were the same, and are not shown",
+			     variants->seen.repeats);
 	if (refused)
 		console_note("the kernel refused %zu of %zu variants; their lines say why", refused,
 			     done);
@@ -225,6 +261,7 @@ struct error *variants_explain(struct variants *variants, struct output *output)
 void variants_free(struct variants *variants)
 {
 	drop_variant(variants);
+	json_decref(variants->seen.told);
 	holds_free(&variants->holds);
 	matrix_free(&variants->matrix);
 	options_free(&variants->command_line);

@@ -8,6 +8,7 @@
 
 #include "lib/live/run.h"
 #include "lib/request/matrix.h"
+#include "lib/request/variant_warnings.h"
 
 /* Zeroed, it may be freed. */
 struct variants {
@@ -15,6 +16,7 @@ struct variants {
 	struct options command_line; /* the same before any request has added to it */
 	struct matrix matrix;
 	struct holds holds;
+	struct variant_warnings seen;
 	int status; /* the first exit status that was not 0 */
 
 	/* Of the variant in hand. The last run stays open, so that the output can close first. */

@@ -1,20 +1,26 @@
 # The checks on other kernels, under QEMU. KERNEL names a kernel's image, GUESTS some of 6.1, 6.12
-# and arm64, and CHECKS the tests to run in place of the whole suite. docs/kernels.md has the rest.
+# and arm64, and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS does that for the
+# arm64 guest alone. docs/kernels.md has the rest.
 
-.PHONY: test-kernels arm64
+.PHONY: test-kernels guests arm64
 
 PACKAGES_test-kernels += qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross binutils
 
 test-kernels: all
-	@tests/kernels/run $(addprefix -k ,$(KERNEL)) $(addprefix -g ,$(GUESTS)) $(CHECKS)
+	tests/kernels/run $(addprefix -k ,$(KERNEL)) $(addprefix -g ,$(GUESTS)) \
+		$(addprefix -a ,$(ARM64_CHECKS)) $(CHECKS)
+
+# What test-kernels would otherwise download and build when it starts. It opens no event.
+guests: arm64
+	for series in 6.12 6.1; do tests/kernels/fetch $$series build/kernels >/dev/null || exit; done
 
 ARM64_ROOT := build/sysroots/arm64
 ARM64_LIBS := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
 
 # The programs of the arm64 guest. Optimising them would take longer than it saves there.
 arm64:
-	@packaging/fetch-sysroots build/sysroots arm64
-	@$(MAKE) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g' \
+	packaging/fetch-sysroots build/sysroots arm64 arm64-guest
+	$(MAKE) $(JOBS) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g' \
 		CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include' \
 		LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
 		WORKLOAD=build/arm64/perf2json-workload build/arm64/perf2json build/arm64/perf2json-workload

@@ -100,9 +100,9 @@ static struct run_setup setup_for(struct variants *variants, struct output *outp
 static char *describe_columns(const struct options *options)
 {
 	const json_t *document = json_array_get(options->document, 0);
-	AUTO_JSON json_t *keys = json_pack("[O?O?O?]", json_object_get(document, "fields"),
-					   json_object_get(document, "by"),
-					   json_object_get(document, "weight"));
+	AUTO_JSON json_t *keys =
+		json_pack("[O?O?O?]", json_object_get(document, "fields"),
+			  json_object_get(document, "by"), json_object_get(document, "weight"));
 	const char *name;
 	json_t *value;
 
@@ -120,9 +120,10 @@ static struct error *vet_columns(const struct options *options, char **first)
 		*first = TAKE(columns);
 	if (!columns || !strcmp(columns, *first))
 		return NULL;
-	return error_hint(error_new(ERROR_REQUEST, "CSV has one header, but this variant's columns "
-						   "are not the first one's"),
-			  "give all variants the same fields and the same names of tags, or use json");
+	return error_hint(
+		error_new(ERROR_REQUEST, "CSV has one header, but this variant's columns "
+					 "are not the first one's"),
+		"give all variants the same fields and the same names of tags, or use json");
 }
 
 /* What this machine lacks is no fault of the request, and waits for the variant's turn. */

@@ -13,6 +13,8 @@ CPUS=/sys/devices/system/cpu
 LSEEK=syscalls:sys_enter_lseek
 SAMPLES='map(select(.type == "PERF_RECORD_SAMPLE").sample)'
 SKIPPED=77
+TEST_SECONDS=180
+SLOW_SECONDS=10
 
 # HELPERS FOR THE TESTS
 
@@ -129,7 +131,7 @@ restore_cgroups() {
 
 # run_test FILE FUNCTION: job control gives the test a process group, which ends with it.
 run_test() {
-	local title=${2#*test_} place=/tmp/${1##*/}.$2 status
+	local title=${2#*test_} place=/tmp/${1##*/}.$2 began=$SECONDS test watchdog status
 	mkdir -m 777 "$place"
 	set -m
 	(
@@ -139,10 +141,14 @@ run_test() {
 		source "$1"
 		"$2"
 	) >/tmp/log 2>&1 &
+	test=$!
+	{ sleep $TEST_SECONDS && echo "it took more than $TEST_SECONDS s" >>/tmp/log && kill -KILL -- -$test; } &
+	watchdog=$!
 	set +m
-	wait $!
+	disown $watchdog
+	wait $test
 	status=$?
-	kill -KILL -- -$! 2>/dev/null
+	kill -KILL -- -$test -$watchdog 2>/dev/null
 	case $status in
 	0) echo "ok - ${title//_/ }" ;;
 	"$SKIPPED") echo "ok - ${title//_/ } # SKIP $(</tmp/log)" ;;
@@ -151,6 +157,7 @@ run_test() {
 		cat /tmp/log "$place/err" 2>/dev/null | sed 's/^/# /'
 		;;
 	esac
+	((SECONDS - began < SLOW_SECONDS)) || echo "# that took $((SECONDS - began)) s"
 	{ restore_settings && restore_mounts && restore_cgroups; } 2>/dev/null
 }
 

@@ -6,6 +6,7 @@
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
 #include "lib/pipeline/state.h"
+#include "lib/request/variant_warnings.h"
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output)
 {
@@ -48,7 +49,8 @@ void pipeline_print_warnings(struct pipeline *pipeline)
 	for (struct error *warning; (warning = warnings_take(&pipeline->warnings));) {
 		notes_describe_error(warning, &members);
 		print_meta(pipeline, "WARNING", &members);
-		if (pipeline->state->options->quiet)
+		if (pipeline->state->options->quiet ||
+		    !variant_warning_admit(pipeline->state->options, warning))
 			error_free(warning);
 		else
 			warnings_put(&pipeline->state->unsaid, warning);

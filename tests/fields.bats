@@ -163,6 +163,8 @@ print(json.dumps(row[sys.argv[1]]))' "$1"
 	equal "$(<out)" $'count,sum,min,max,histogram\n4,-36,-9,-9,"[{""from"":-16,""to"":-8,""count"":4}]"'
 	trace "${LSEEK[@]}" --weight offset --text -- $W calls 4
 	contains "$(<out)" '[2, 4)          2  ########################################'
+	trace "${LSEEK[@]}" --filter 'offset == 1 || offset == 4 || offset == 200' --weight offset --text -- $W calls 201
+	equal "$(tail -n +3 out | tr -d '#' | xargs)" '[1, 2) 1 [2, 4) 0 [4, 8) 1 ... [128, 256) 1'
 }
 
 @test "rows come afresh at each interval, even when nothing follows, and at Ctrl-C" {

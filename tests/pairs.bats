@@ -23,6 +23,12 @@ runq() {
 	results 'summary | [.samples, .late]' '[1200,0]'
 }
 
+@test "in text a pair reads as a call" {
+	need_root
+	trace "${LSEEK[@]}" --pair --names --text -- $W calls 1
+	equal "$(sed -E 's/.*_lseek +//; s/[0-9]+$/N/' out)" 'fd=4294967295 offset=0 whence=0 -> ret=EBADF duration=N'
+}
+
 @test "an entry keeps the names of its own moment" {
 	need_root
 	trace -e 'raw_syscalls:*' --pair --names --symbols -- $W name bob

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #define BAR_WIDTH 40
+#define LONGEST_DRAWN_GAP 3
 
 static int bit_length(u64 number)
 {
@@ -103,6 +104,18 @@ static void draw_bucket(int bucket, u64 count, u64 most, struct textw *tw)
 	histogram_draw_bar(count, most, tw);
 }
 
+/* A short gap is drawn as empty rows, so that the bars keep their shape. */
+static void draw_gap(int first, int end, struct textw *tw)
+{
+	if (end - first > LONGEST_DRAWN_GAP) {
+		textw_printf(tw, STYLE_FAINT, "%18s", "...");
+		textw_end_line(tw);
+		return;
+	}
+	while (first < end)
+		draw_bucket(first++, 0, 1, tw);
+}
+
 void histogram_draw(const struct histogram *histogram, struct textw *tw)
 {
 	u64 most = 1;
@@ -112,10 +125,8 @@ void histogram_draw(const struct histogram *histogram, struct textw *tw)
 	for (size_t i = 0; i < histogram->count; i++) {
 		const struct bucket *bucket = &histogram->buckets[i];
 
-		/* A gap is drawn as empty rows, so that the bars keep their shape. */
-		for (int empty = i ? bucket[-1].number + 1 : bucket->number; empty < bucket->number;
-		     empty++)
-			draw_bucket(empty, 0, most, tw);
+		if (i)
+			draw_gap(bucket[-1].number + 1, bucket->number, tw);
 		draw_bucket(bucket->number, bucket->count, most, tw);
 	}
 }

@@ -217,18 +217,36 @@ static void write_fields(struct text_sink *text, const struct record *rec, u64 f
 		text_write_member(&text->tw, member, text->sink.style.origin);
 }
 
+/* The fields that have no form of their own. */
+static u64 other_fields(const struct record *rec)
+{
+	bool is_each_hit = rec->shown & PERF_SAMPLE_PERIOD && rec->sample.period == 1;
+
+	return ~(COLUMN_FIELDS | PAYLOAD_FIELDS | TEXT_FRAME_FIELDS | SAMPLE_ENTRY |
+		 (is_each_hit ? PERF_SAMPLE_PERIOD : 0));
+}
+
+/* A pair reads as a call: what its entry had, an arrow, and then its exit. */
+static void write_entry(struct text_sink *text, const struct record *entry)
+{
+	if (entry->shown & PERF_SAMPLE_RAW)
+		write_payload(text, entry);
+	write_fields(text, entry, SAMPLE_DATA | other_fields(entry));
+	textw_skip(&text->tw, 1);
+	textw_puts(&text->tw, STYLE_FAINT, "->");
+}
+
 static void write_sample(struct text_sink *text, const struct record *rec, bool is_dumped)
 {
 	const struct sample *s = &rec->sample;
-	u64 others = ~(COLUMN_FIELDS | PAYLOAD_FIELDS | TEXT_FRAME_FIELDS);
 
-	if (rec->shown & PERF_SAMPLE_PERIOD && s->period == 1)
-		others &= ~PERF_SAMPLE_PERIOD;
+	if (rec->shown & SAMPLE_ENTRY)
+		write_entry(text, rec->entry);
 	if (rec->shown & PERF_SAMPLE_RAW)
 		write_payload(text, rec);
 	write_fields(text, rec, is_dumped ? 0 : SAMPLE_DATA);
 	text_write_ip(&text->tw, rec);
-	write_fields(text, rec, others);
+	write_fields(text, rec, other_fields(rec));
 
 	/* The column has the thread. Its process is "tgid", since many payloads have a "pid". */
 	if (rec->shown & PERF_SAMPLE_TID && s->pid != s->tid)

@@ -64,10 +64,14 @@ hinted_request() {
 @test "the filter advised for sched_waking works with -p" {
 	need_root
 	hold HOLD naps 5
-	trace explain --meta -e sched:sched_waking -p "$target"
+	trace explain -e sched:sched_waking -p "$target"
 	keys=$(jq -r '.warnings[0].hint' out)
 	echo "{\"event\": \"sched:sched_waking\", ${keys#*instead: }}" >request
-	start -f request
+	trace explain -a -p "$target" -e sched:sched_waking --filter "$(cut -d "'" -f 2 <<<"$keys")"
+	results '.[0] | [.warnings, .events[0].added.filter]' "[[],\"pid == $target\"]"
+	trace explain -p "$target" <<<'"sched:sched_waking"'
+	contains "$(<err)" "drop -p" "pid == $target"
+	start -f request -p "$target"
 	touch go
 	wait "$target"
 	kill -TERM "$tracer"

@@ -36,7 +36,9 @@ static char *filter_for_target(const struct lint_subject *s)
 			*at++ = '?';
 		return mem_printf("comm ~ '%.*s'", FILTER_COMM_MAX, comm ?: "*");
 	}
-	if (is_command)
+
+	/* A request's own "pid" is about to become -1, and would leave $PID with no meaning. */
+	if (is_command || (!s->event->where && tids->count == 1))
 		return mem_strdup("pid == $PID");
 	for (size_t i = 0; i < tids->count; i++)
 		mem_append(&filter, "%spid == %d", i ? " || " : "", tids->items[i]);
@@ -46,13 +48,14 @@ static char *filter_for_target(const struct lint_subject *s)
 static struct error *watch_every_cpu(const struct lint_subject *s, const char *cause)
 {
 	AUTO_FREE char *filter = filter_for_target(s);
-	AUTO_FREE char *fix = mem_strdup("watch every CPU and filter");
+	bool drop_pid = s->event->target->kind == TARGET_TASKS && !strstr(filter, "$PID");
+	AUTO_FREE char *fix =
+		mem_printf("%swatch every CPU and filter", drop_pid ? "drop -p or -t, and " : "");
 	char quote = strchr(filter, '\'') ? '"' : '\'';
 
 	if (!s->event->where)
-		mem_append(&fix, ", with -a%s and --filter %c%s%c, or in a request",
-			   s->event->target->kind == TARGET_TASKS ? " in place of -p or -t" : "",
-			   quote, filter, quote);
+		mem_append(&fix, ", with -a and --filter %c%s%c, or in a request", quote, filter,
+			   quote);
 	mem_append(&fix, " instead: \"pid\": -1, \"filter\": \"%s\"", filter);
 	return LINT_WARNING("config", fix, "%s", cause);
 }

@@ -90,6 +90,15 @@ const struct key option_keys[] = {
 	{ "call_graph", parse_call_graph, AT(call_graph), "'type': 'string'",
 	  "The same, by that method; dwarf adds --unwind, and may have a ,SIZE.",
 	  FLAG(FOR_RUN, 0, "fp|dwarf|lbr") },
+	{ "exact", KEY_BIT(AT(exact)),
+	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
+	{ "inherit", KEY_BIT(AT(inherit)), "Let every named probe follow threads and children.",
+	  FLAG(FOR_RUN) },
+	{ "include_self", KEY_BIT(AT(include_self)),
+	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
+	{ "tracefs", KEY_TEXT(AT(tracefs)),
+	  "Take ids and formats from DIR/events, such as a saved copy.",
+	  FLAG(FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR, 0, "DIR") },
 	{ "command", key_command, AT(command),
 	  "'type': 'array', 'minItems': 1, 'items': {'type': ['string', 'integer']}",
 	  "A program and its arguments, run without a shell." },
@@ -138,6 +147,11 @@ const struct key option_keys[] = {
 	  "Write there; the command then keeps stdout.", FLAG(FOR_STREAMS, 'o', "FILE") },
 	{ "append", KEY_BIT(AT(append)),
 	  "Add to the output file instead of replacing it.", FLAG(FOR_STREAMS) },
+	{ "format", KEY_CHOICE(AT(format)),
+	  "The output's format.", FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
+	{ "text", KEY_BIT(AT(text)),
+	  "Print a view for people instead of JSON.",
+	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
 	{ "tags", key_tags, AT(tags), "'type': 'object'",
 	  "Put \"tags\" on every line; repeatable.",
 	  FLAG(FOR_STREAMS, 0, "KEY=VALUE", "tag", key_tag_argument) },
@@ -164,19 +178,9 @@ const struct key option_keys[] = {
 	  FLAG(FOR_STREAMS), .choices = "clock|relative" },
 	{ "unordered", KEY_BIT(AT(unordered)),
 	  "Skip time ordering.", FLAG(FOR_STREAMS) },
-	{ "exact", KEY_BIT(AT(exact)),
-	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
 	{ "strict", KEY_BIT(AT(strict)),
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
-	{ "inherit", KEY_BIT(AT(inherit)), "Let every named probe follow threads and children.",
-	  FLAG(FOR_RUN) },
-	{ "include_self", KEY_BIT(AT(include_self)),
-	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
-	{ "tracefs", KEY_TEXT(AT(tracefs)),
-	  "Take ids and formats from DIR/events, such as a saved copy.",
-	  FLAG(FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR, 0, "DIR") },
-	{ "format", KEY_CHOICE(AT(format)),
-	  "The output's format.", FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
+
 	{ "fields", KEY_LIST(AT(fields)),
 	  "Print only these, as in time,pid,len=raw.count.", FLAG(FOR_STREAMS, 0, "FIELDS") },
 	{ "by", KEY_LIST(AT(by)),
@@ -190,9 +194,7 @@ const struct key option_keys[] = {
 	  pair_keys, FLAG(FOR_STREAMS, 0, "[=runq|offcpu]", .parse = pairs_parse_flag) },
 	{ "min_duration", KEY_TIME(AT(min_duration)),
 	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
-	{ "text", KEY_BIT(AT(text)),
-	  "Print a view for people instead of JSON.",
-	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
+
 	{ "quiet", KEY_BIT(AT(quiet)),
 	  "No warnings, status line or summary on stderr.", FLAG(FOR_ALL, 'q') },
 	{ "help", key_bit, AT(help), NULL,
@@ -202,6 +204,19 @@ const struct key option_keys[] = {
 	{ NULL }
 };
 /* clang-format on */
+
+const char *options_heading(const struct key *key)
+{
+	static const char *const headings[][2] = {
+		{ "file", "Events" }, { "pid", "Target" }, { "count", "Time and memory" },
+		{ "output", "Output" }, { "fields", "Rows and pairs" }, { "quiet", "General" },
+	};
+
+	for (;; key--)
+		for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
+			if (!strcmp(key->name, headings[i][0]))
+				return headings[i][1];
+}
 
 void options_init(struct options *options)
 {

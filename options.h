@@ -95,6 +95,9 @@ enum {
 
 extern const struct key option_keys[];
 
+/* The title, in --help, of the part of the table that has @key. */
+const char *options_heading(const struct key *key);
+
 static inline bool options_pair(const struct options *options)
 {
 	return options->pair || options->pairs_calls;

@@ -37,6 +37,7 @@ static const char examples[] =
 	"  perf2json -e syscalls:sys_enter_openat -- cat /etc/hostname | jq .sample.raw\n"
 	"  perf2json record -F 99 -g -o profile.jsonl ./app\n"
 	"  perf2json stat --text ls\n"
+	"  perf2json -e 'syscalls:*' --pair --by event --weight duration --text ls\n"
 	"  echo '{\"config\": \"page-faults\", \"sample_period\": 1, \"sample_type\": "
 	"\"IP|ADDR\",\n"
 	"         \"exclude_kernel\": true}' | perf2json -- true\n"
@@ -49,7 +50,22 @@ static void print_option(struct buffer *w, const struct key *key)
 	AUTO_FREE char *flag = key_flag_name(key);
 
 	mem_append(&flag, *argument == '[' ? "%s" : " %s", argument);
-	buffer_printf(w, "  %-3s --%-22s %s\n", letter, flag, key->doc);
+	buffer_printf(w, "  %-3s --%-23s  %s\n", letter, flag, key->doc);
+}
+
+static void print_options(struct buffer *w, unsigned int subcommand)
+{
+	const char *heading = NULL;
+
+	for (const struct key *key = option_keys; key->name; key++) {
+		if (!(key->flag.subcommands & subcommand))
+			continue;
+		if (heading != options_heading(key)) {
+			heading = options_heading(key);
+			buffer_printf(w, "\n%s:\n", heading);
+		}
+		print_option(w, key);
+	}
 }
 
 static struct error *print_help(struct invocation *call, const struct subcommand *chosen)
@@ -76,10 +92,7 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 		if (s == chosen || chosen == subcommands)
 			buffer_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
 	}
-	buffer_printf(w, "\nOptions:\n");
-	for (const struct key *key = option_keys; key->name; key++)
-		if (key->flag.subcommands & chosen->options)
-			print_option(w, key);
+	print_options(w, chosen->options);
 	if (chosen == subcommands)
 		buffer_printf(w, "%s", examples);
 	return NULL;

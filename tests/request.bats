@@ -223,6 +223,9 @@ limited() {
 		AS=limited trace_exits 2 -f request -- true
 		contains "$(<err)" "at /$key:" "limit is 8192"
 	done
+	jq -nc '["cs/" + "period=1," * 1000 + "/"]' >request
+	trace_exits 2 -f request -- true
+	contains "$(<err)" "at /0:" "limit is 8192"
 	AS=limited trace_exits 2 -e dummy:u -C 0-2000000000 -- true
 	contains "$(<err)" "at most 65536"
 }
@@ -254,7 +257,7 @@ limited() {
 		{($long): 1}
 		{event: "cs", ($long): 1}
 		{attr: {sample_type: $long}}
-		[$long]
+		{attr: {config: $long}}
 	END
 }
 

@@ -58,7 +58,8 @@ static bool is_digits(const char *word)
 /* A bare number is seconds here and milliseconds in perf, so after its subcommands none is safe. */
 static struct error *check_unit(const struct reader *r, const struct key *key, const char *argument)
 {
-	bool differs = !strcmp(key->name, "interval") || !strcmp(key->name, "delay");
+	bool differs = !strcmp(key->name, "interval") ||
+		       (!strcmp(key->name, "delay") && !strchr(argument, '.'));
 
 	if (!r->options->mode || !differs || !strpbrk(argument, "123456789") ||
 	    argument[strspn(argument, "0123456789. ")])

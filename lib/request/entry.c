@@ -139,10 +139,8 @@ static struct error *read_keys(struct entry *entry)
 
 struct error *entry_read(struct entry *entry, const json_t *json)
 {
-	if (json_is_string(json)) {
-		entry->name = json_string_value(json);
-		return NULL;
-	}
+	if (json_is_string(json))
+		return parse_text(json, &entry->name);
 	if (!json_is_object(json))
 		return json_expected(json,
 				     "an event: a name, or an object with \"event\" or \"attr\"");

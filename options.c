@@ -208,8 +208,9 @@ const struct key option_keys[] = {
 const char *options_heading(const struct key *key)
 {
 	static const char *const headings[][2] = {
-		{ "file", "Events" }, { "pid", "Target" }, { "count", "Time and memory" },
-		{ "output", "Output" }, { "fields", "Rows and pairs" }, { "quiet", "General" },
+		{ "file", "Events" },		{ "pid", "Target" },
+		{ "count", "Time and memory" }, { "output", "Output" },
+		{ "fields", "Rows and pairs" }, { "quiet", "General" },
 	};
 
 	for (;; key--)

@@ -101,6 +101,18 @@ static void warn_of_misleading_name(const struct options *options, struct warnin
 			   "for a recording, add --format perf.data");
 }
 
+/* Beside --all or "pid": -1, --pid has one use: to say what $PID is in a filter. */
+static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
+{
+	const char *filter = json_string_value(json_object_get(document, "filter"));
+	bool has_pid = filter && strstr(filter, "$PID");
+
+	for (size_t i = 0; i < options->filters.count; i++)
+		has_pid |= !!strstr(options->filters.items[i], "$PID");
+	return has_pid && !options->command.count && !options->target.cgroups.count &&
+	       (options->target.all || json_integer_value(json_object_get(document, "pid")) == -1);
+}
+
 struct error *request_parse(struct request *request, const json_t *values, struct options *options,
 			    struct warnings *warnings)
 {
@@ -111,6 +123,7 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	struct error *err = read_run_keys(options, document);
 
 	request->sources = (struct name_sources){ tracefs_new(options->tracefs), PMU_ROOT };
+	b.target->all = pid_is_only_for_filter(options, document);
 	target_complete(b.target, &options->target);
 	if (!err)
 		err = options_settle(options);

@@ -4,10 +4,10 @@
  */
 #include <errno.h>
 
-#include "request.h"
 #include "attr_parse.h"
 #include "lib/json/jsondoc.h"
 #include "lib/request/matrix.h"
+#include "request.h"
 #include "tests/unit/unit.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -54,7 +54,8 @@ static void check_last_variant(const json_t *document)
 	AUTO(matrix_free) struct matrix matrix = { 0 };
 	AUTO(variant_free) struct variant variant = { 0 };
 	AUTO_ERROR struct error *err =
-		matrix_parse(&matrix, document) ?: matrix_variant(&matrix, matrix.count - 1, &variant);
+		matrix_parse(&matrix, document)
+			?: matrix_variant(&matrix, matrix.count - 1, &variant);
 	AUTO_JSON json_t *values = err ? NULL : json_pack("[O]", variant.document);
 
 	if (values)
@@ -75,7 +76,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	AUTO_JSON json_t *values = NULL;
 	AUTO_ERROR struct error *err = jsondoc_parse((struct bytes){ data, size }, &values);
-	AUTO_FREE char *text = values ? json_dumps(values, 0) : mem_strndup((const char *)data, size);
+	AUTO_FREE char *text =
+		values ? json_dumps(values, 0) : mem_strndup((const char *)data, size);
 
 	CHECK(!err || *err->message);
 

@@ -131,7 +131,7 @@ struct error *capture_run(struct capture *capture)
 	struct timer poll = timer_after(tick, tick);
 	struct error *err = NULL;
 
-	drain_begin(drain, capture->printing->start.origin);
+	drain_begin(drain);
 	obey_signals(capture);
 	while (!capture->stopping && !err) {
 		await_news(capture,

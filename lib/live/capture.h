@@ -21,7 +21,7 @@ struct capture {
 struct error *capture_init(struct capture *capture, struct session *session,
 			   struct print_thread *printing);
 
-/* Just before the events start: watches the rings, and raises the thread's priority. */
+/* Just before the command starts: watches the rings, and raises the thread's priority. */
 void capture_prepare(struct capture *capture);
 
 /* Drains until something ends the run, then stops the events and drains once more. */

@@ -13,23 +13,26 @@
 void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
 		int room_fd)
 {
-	*drain = (struct drain){ session, catalog };
+	*drain = (struct drain){ session, catalog, .pass = pass_new() };
 	queue_init(&drain->queue, session->options->buffer, room_fd);
 	queue_init_lock(&drain->lock);
+}
+
+void drain_existing(struct drain *drain, enum event_role role, u64 time)
+{
+	gather_existing(drain->session, drain->catalog, role, time, drain->pass);
 }
 
 /*
  * Under ulimit -v, filling the address space would end the run, where a full buffer only counts
  * loss. The queue, a pass, and the records that wait for their turn each get an eighth of it.
  */
-void drain_begin(struct drain *drain, u64 time)
+void drain_begin(struct drain *drain)
 {
 	u64 free_space = limits_free_address_space();
 
 	drain->pass_limit = free_space == LIMIT_NONE ? SIZE_MAX : free_space / 8 + 1;
 	drain->queue.limit = min_u64(drain->queue.limit, drain->pass_limit);
-	drain->pass = pass_new();
-	gather_existing(drain->session, drain->catalog, time, drain->pass);
 	drain_rings(drain);
 }
 

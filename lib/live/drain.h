@@ -34,8 +34,11 @@ struct drain {
 void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
 		int room_fd);
 
-/* Once the rings are mapped: sizes the queue, and queues what attached tasks had at @time. */
-void drain_begin(struct drain *drain, u64 time);
+/* Before drain_begin(): the first pass is to have what gather_existing() finds. */
+void drain_existing(struct drain *drain, enum event_role role, u64 time);
+
+/* Once the rings are mapped: sizes the queue, and queues the first pass. */
+void drain_begin(struct drain *drain);
 
 /* Queues one pass over the rings, if there is room. Returns how many bytes it has. */
 size_t drain_rings(struct drain *drain);

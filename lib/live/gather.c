@@ -85,22 +85,30 @@ static void add_every_task(struct existing *existing, enum output_format format)
 	add_existing(existing, &threads);
 }
 
-void gather_existing(const struct session *s, const struct catalog *catalog, u64 time,
-		     struct pass *pass)
+static bool wants_existing(const struct session *s, const struct planned *p)
+{
+	const struct target *target = p->event->target;
+
+	if (p->skipped || !(p->attr.flags & (ATTR_COMM | MAPPING_FLAGS)))
+		return false;
+	return target->kind == TARGET_TASKS ||
+	       (p->event->role == ROLE_MAPPINGS && !target_is_task(target) &&
+		format_has(s->options->format, FORMAT_IS_DOCUMENT));
+}
+
+void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role,
+		     u64 time, struct pass *pass)
 {
 	plan_for_each(p, &s->plan) {
 		struct existing existing = { .records.time = time, .flags = p->attr.flags };
 		const struct target *target = p->event->target;
 
-		if (p->skipped || !(existing.flags & (ATTR_COMM | MAPPING_FLAGS)))
+		if (p->event->role != role || !wants_existing(s, p))
 			continue;
 		if (target->kind == TARGET_TASKS)
 			add_existing(&existing, &target->subjects);
-		else if (p->event->role == ROLE_MAPPINGS && !target_is_task(target) &&
-			 format_has(s->options->format, FORMAT_IS_DOCUMENT))
-			add_every_task(&existing, s->options->format);
 		else
-			continue;
+			add_every_task(&existing, s->options->format);
 		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &existing.records));
 	}
 }

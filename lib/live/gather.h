@@ -7,6 +7,6 @@
 /* Adds a source for each of the plan's events, in the plan's order. */
 void gather_sources(const struct session *s, struct catalog *catalog);
 
-/* COMM and MMAP records for what attached processes already have, stamped @time. */
-void gather_existing(const struct session *s, const struct catalog *catalog, u64 time,
+/* For the events of @role: COMM and MMAP records of what tasks already have, stamped @time. */
+void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role, u64 time,
 		     struct pass *pass);

@@ -106,6 +106,24 @@ static struct error *release_command(struct session *s, bool is_loaded)
 	return NULL;
 }
 
+/*
+ * What tasks already have is read once the event that asks is following their changes, so that
+ * nothing falls between. perf2json's own started early, so its long scan lets no ring fill.
+ */
+static struct error *enable_events(struct run *run)
+{
+	struct session *s = &run->session;
+	struct print_thread *printing = &run->printing;
+
+	drain_existing(&printing->drain, ROLE_MAPPINGS, printing->start.origin);
+
+	struct error *err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
+
+	probe_misses_enable(&s->probes);
+	drain_existing(&printing->drain, ROLE_REQUESTED, printing->start.origin);
+	return err;
+}
+
 /* Nothing has run if this fails. */
 static struct error *start(struct run *run)
 {
@@ -133,14 +151,13 @@ static struct error *start(struct run *run)
 	err = pipeline_check(pipeline, &(struct pipeline_start){ .arch = arch_host() });
 	if (err)
 		return err;
-	capture_prepare(&run->capture);
 	describe_start(run, opened_at);
-	err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
-	probe_misses_enable(&s->probes);
+	err = enable_events(run);
+	capture_prepare(&run->capture);
 	return err ? err : release_command(s, loads);
 }
 
-/* The print thread is running, and it ends the stream whatever happens here. */
+/* The print thread has started. It prints the stream's last lines, even if this fails. */
 static struct error *capture_and_print(struct run *run)
 {
 	struct command *command = &run->session.command;

@@ -12,8 +12,20 @@ struct watched_cpu {
 	u64 generation;	 /* see cpus_generation() */
 	u64 activity;	 /* see cpus_activity() */
 	bool was_absent; /* at the start */
+	bool is_hidden;	 /* it runs, but a container's list of online CPUs leaves it out */
 	bool warned_of_going, warned_of_coming;
 };
+
+/* The list is read again, since the CPU may have come online just now. */
+static bool is_hidden(int cpu)
+{
+	AUTO_NUMBERS struct numbers online = { 0 };
+
+	if (!cpus_generation(CPUS_ROOT, cpu))
+		return false;
+	cpus_online(CPUS_ROOT, &online);
+	return !numbers_contain(&online, cpu);
+}
 
 void monitor_init(struct monitor *monitor, const struct numbers *online)
 {
@@ -28,6 +40,7 @@ void monitor_init(struct monitor *monitor, const struct numbers *online)
 
 		cpu->was_absent = !numbers_contain(online, (int)i);
 		cpu->generation = cpu->was_absent ? 0 : cpus_generation(CPUS_ROOT, (int)i);
+		cpu->is_hidden = cpu->was_absent && is_hidden((int)i);
 		cpu->activity = activity ? activity[i] : 0;
 	}
 }
@@ -57,7 +70,7 @@ static bool has_gone(const struct slot *slot, const struct fds *fds)
 	return poll(&fd, 1, 0) > 0 && fd.revents & POLLHUP;
 }
 
-/* One task that lives is enough, so a call costs one look, however many there are. */
+/* Each call goes on from the task that was alive at the last, so it usually looks at just one. */
 bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds)
 {
 	for (; monitor->event < plan->event_count; monitor->event++, monitor->slot = 0) {
@@ -74,8 +87,11 @@ bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const 
 	return true;
 }
 
-/* A CPU-wide fd dies with its CPU, and a CPU that was absent at the start has no fds. */
-static bool blinds(const struct plan *plan, int cpu, bool was_absent)
+/*
+ * Whether some event misses what runs on @cpu once that has come online. A CPU-wide fd dies with
+ * its CPU, and a CPU that was absent at the start has no fds.
+ */
+static bool misses_cpu(const struct plan *plan, int cpu, bool was_absent)
 {
 	plan_for_each(p, plan) {
 		const struct target *target = p->event->target;
@@ -104,7 +120,7 @@ static bool check_cpu(struct watched_cpu *cpu, int number, const struct plan *pl
 	if ((generation == cpu->generation && !has_run) || *warned)
 		return false;
 	*warned = true;
-	if (!blinds(plan, number, cpu->was_absent))
+	if (!misses_cpu(plan, number, cpu->was_absent))
 		return false;
 
 	const char *news =
@@ -135,7 +151,8 @@ bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool i
 		struct watched_cpu *cpu = &monitor->cpus[i];
 		bool has_run = activity && cpu->was_absent && activity[i] != cpu->activity;
 
-		unwatched |= check_cpu(cpu, (int)i, plan, has_run, warnings);
+		if (!cpu->is_hidden)
+			unwatched |= check_cpu(cpu, (int)i, plan, has_run, warnings);
 	}
 	return unwatched;
 }

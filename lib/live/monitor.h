@@ -21,8 +21,8 @@ bool monitor_follows_tasks(const struct plan *plan);
 bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds);
 
 /*
- * Warns about each CPU that has gone or come, if that blinds an event. Returns whether one has run
- * unwatched. Unless the call @is_last, it looks only once a second.
+ * Warns about each CPU that has gone or come, if an event then misses it. Returns whether one
+ * has run unwatched. Unless the call @is_last, it looks only once a second.
  */
 bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool is_last,
 			struct warnings *warnings);

@@ -101,14 +101,31 @@ is_gone() {
 	results 'summary | [.samples, has("status")]' '[0,false]'
 }
 
-@test "SIGQUIT ends the stream in good order" {
-	background env --default-signal=QUIT perf2json --meta -e page-faults:u -o out -- \
-		perf2json-workload touch 100 ready ready sleep 600000
-	tracer=$!
-	wait_for test -e ready
-	kill -QUIT "$tracer"
-	finish
-	results 'summary.samples == (samples | length) and summary.samples >= 100' true
+@test "SIGQUIT and its kind end the stream in good order" {
+	for signal in QUIT XCPU VTALRM PWR; do
+		rm -f ready
+		background env --default-signal=QUIT perf2json --meta -e page-faults:u -o out -- \
+			perf2json-workload touch 100 ready ready sleep 600000
+		tracer=$!
+		wait_for test -e ready
+		kill -$signal "$tracer"
+		finish
+		results 'summary.samples == (samples | length) and summary.samples >= 100' true
+	done
+}
+
+# with_one_cpu COMMAND...: on CPU 0, with a list of online CPUs that has no other, as under lxcfs.
+with_one_cpu() {
+	echo 0 >online
+	unshare -m sh -c 'mount --bind online /sys/devices/system/cpu/online && exec taskset -c 0 "$@"' sh "$@"
+}
+
+@test "a CPU that a container hides is not taken for one that came online" {
+	need_root
+	need_cpus 2
+	AS=with_one_cpu trace --meta --strict -e $LSEEK -- perf2json-workload calls 10
+	results '[meta("START")[0].events[0].fds, summary.samples]' '[1,10]'
+	equal "$(<err)" ""
 }
 
 @test "an inherited group's totals never drop or go missing while threads come and go" {

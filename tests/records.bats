@@ -79,7 +79,7 @@ LSEEK=syscalls:sys_enter_lseek
 	request="{\"event\": \"$LSEEK\", \"attr\": {\"sample_period\": 0}}"
 	trace -- perf2json-workload forks 3 calls 1000 <<<"$request"
 	results 'map([.type, .synthetic, .record.value, (.record | keys), (.sample | keys)])' \
-		'[["PERF_RECORD_READ",true,3000,["time_enabled","time_running","value"],["time"]]]'
+		'[["PERF_RECORD_READ",true,3000,["delta","scaled","time_enabled","time_running","value"],["time"]]]'
 	trace explain -- true <<<"$request"
 	results '.[0].rings' 0
 }

@@ -7,6 +7,12 @@ load helpers
 LSEEK=syscalls:sys_enter_lseek
 FAULTS=page-faults:u
 
+# Version 2 has the perf_event controller unless a version 1 hierarchy has claimed it.
+need_cgroups() {
+	grep -qE ' cgroup2 | cgroup [^ ]*perf_event' /proc/mounts || skip "needs a cgroup hierarchy"
+	grep -q '^perf_event.*1$' /proc/cgroups || skip "needs the perf_event cgroup controller"
+}
+
 @test "a tid is one thread of a process" {
 	need_root
 	hold threads 3 HOLD calls 10
@@ -43,7 +49,7 @@ FAULTS=page-faults:u
 
 @test "a cgroup event sees the tasks of that cgroup" {
 	need_root
-	perf2json doctor | jq -e '.can[] | select(.name == "cgroups").ok' || skip "needs a cgroup hierarchy"
+	need_cgroups
 	own=$(awk -F : '$2 ~ /perf_event/ || ($1 == 0 && !own) { own = $3 } END { print own }' /proc/self/cgroup)
 	trace -G "$own" -- perf2json-workload calls 6 <<<"{\"event\": \"$LSEEK\", \"filter\": \"common_pid == \$PID\"}"
 	results 'samples | length' 6
@@ -227,13 +233,13 @@ FAULTS=page-faults:u
 	[[ $VARIANT == valgrind ]] && attempts=3 || attempts=40
 	for ((i = 0; i < attempts; i++)); do
 		trace explain -p $target <<<'[{"event": "page-faults:u", "group": "g"}, {"event": "dummy:u", "group": "g"}]'
-		results '.[0].events | .[0].fds == .[1].fds' true
+		results '.[0].events | .[0].fds > 0 and .[0].fds == .[1].fds' true
 	done
 }
 
 @test "a cgroup that is named twice is watched once" {
 	need_root
-	perf2json doctor | jq -e '.can[] | select(.name == "cgroups").ok' || skip "needs a cgroup hierarchy"
+	need_cgroups
 	trace -G /,/. -- perf2json-workload calls 5 <<<"{\"event\": \"$LSEEK\", \"filter\": \"common_pid == \$PID\"}"
 	results length 5
 }

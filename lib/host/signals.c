@@ -10,9 +10,10 @@
 /* timeout(1) and some shells deliver one request to stop as two signals, this close together. */
 #define ECHO_TIME (50 * NS_PER_MS)
 
-/* The last two bring news. The rest ask to stop, and would otherwise kill in the middle of a line. */
-static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM, SIGPROF, SIGIO, SIGPWR,
-			     SIGUSR1, SIGUSR2, SIGCHLD };
+/* The last two bring news. The rest ask to stop, and would otherwise kill in the middle of a line.
+ */
+static const int taken[] = { SIGINT,  SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM,
+			     SIGPROF, SIGIO,   SIGPWR, SIGUSR1, SIGUSR2, SIGCHLD };
 
 static struct {
 	int fd;

@@ -4,6 +4,7 @@
 #include "lib/live/filter.h"
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
+#include "lib/request/variant_warnings.h"
 
 /* A task's slots come together, and among them those of one PMU. */
 static json_t *pmus_json(const struct planned *p)
@@ -79,9 +80,9 @@ void explain_print(struct buffer *w, const struct session *s, const struct error
 	jsonw_key(w, "pages");
 	jsonw_u32(w, s->rings.pages);
 	buffer_literal(w, "\"warnings\":[");
-	for (const struct error *warning = s->warnings.first; warning; warning = warning->next) {
+	for (struct error *warning = s->warnings.first; warning; warning = warning->next) {
 		notes_write_error(w, warning);
-		if (!s->options->quiet)
+		if (!s->options->quiet && variant_warning_admit(s->options, warning))
 			console_report(warning);
 	}
 	jsonw_close(w, ']');

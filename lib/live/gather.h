@@ -8,5 +8,5 @@
 void gather_sources(const struct session *s, struct catalog *catalog);
 
 /* For the events of @role: COMM and MMAP records of what tasks already have, stamped @time. */
-void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role, u64 time,
-		     struct pass *pass);
+void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role,
+		     u64 time, struct pass *pass);

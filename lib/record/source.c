@@ -47,3 +47,15 @@ void catalog_free(struct catalog *catalog)
 	idmap_clear(&catalog->ids, NULL);
 	*catalog = (struct catalog){ 0 };
 }
+
+bool catalog_has_addresses(const struct catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct attr *attr = &catalog->sources[i]->attr;
+
+		if (attr_samples(attr) &&
+		    attr->sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN))
+			return true;
+	}
+	return false;
+}

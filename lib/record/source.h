@@ -62,4 +62,7 @@ void source_join(struct source *leader, struct source *member);
  */
 struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data);
 
+/* Whether the samples of any source have an IP or a callchain. */
+bool catalog_has_addresses(const struct catalog *catalog);
+
 void catalog_free(struct catalog *catalog);

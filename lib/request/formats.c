@@ -73,6 +73,11 @@ static struct error *imply(struct options *options)
 	if (options->weight)
 		imply_by_path(options, options->weight);
 	options->symbols |= format_has(options->format, FORMAT_NEEDS_SYMBOLS);
+	if (options->pairs_offcpu && options->format == FORMAT_FOLDED &&
+	    !options->call_graph.mode) {
+		options->call_graph.mode = CALL_GRAPH_FP;
+		options->callchain = true;
+	}
 	if (options->min_duration || format_has(options->format, FORMAT_NEEDS_PAIRS))
 		options->pairs_calls |= !options->pair;
 	if (options_pair(options))

@@ -181,6 +181,19 @@ static void pipeline_free(struct pipeline *pipeline)
 	free(pipeline);
 }
 
+static struct error *judge_strictly(const struct ledger *ledger, u64 undecodable)
+{
+	if (ledger->lost || undecodable)
+		return error_new(
+			ERROR_LOSS, "--strict: %s%llu records were lost and %llu undecodable",
+			ledger->is_lower_bound ? "at least " : "", ledger->lost, undecodable);
+	if (ledger->is_uncounted)
+		return error_new(
+			ERROR_LOSS,
+			"--strict: records are probably missing, and nothing counted them");
+	return NULL;
+}
+
 struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 {
 	struct pipeline_state *state = pipeline->state;
@@ -199,12 +212,8 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 		started && state->sink->ops->end ? state->sink->ops->end(state->sink) : NULL;
 
 	err = err ?: TAKE(unfinished);
-	if (!err && state->options->strict &&
-	    (pipeline->ledger.lost || pipeline->ledger.is_uncounted || tally->undecodable))
-		err = error_new(ERROR_LOSS,
-				"--strict: %s%llu records were lost and %llu undecodable",
-				pipeline->ledger.is_lower_bound ? "at least " : "",
-				pipeline->ledger.lost, tally->undecodable);
+	if (!err && state->options->strict)
+		err = judge_strictly(&pipeline->ledger, tally->undecodable);
 	if (started)
 		symbolizer_finish(pipeline->symbolizer);
 	pipeline_print_warnings(pipeline);

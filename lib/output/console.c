@@ -71,7 +71,7 @@ void console_report(const struct error *err)
 		mem_strdup(err->kind == ERROR_NONE ? "perf2json: warning: " : "perf2json: ");
 	AUTO_FREE char *hint = err->hint ? mem_strdup(err->hint) : NULL;
 
-	if (err->kind == ERROR_REQUEST || err->stage == STAGE_STEP)
+	if (err->kind == ERROR_REQUEST || (err->where && !strncmp(err->where, "/steps/", 7)))
 		add_printable(&text, "at %s: ", err->where);
 	add_printable(&text, "%s: ", err->event);
 	if (err->kind == ERROR_SYSTEM && err->event && err->code)

@@ -137,8 +137,10 @@ static inline int step_signal(const struct step *step)
 /* What the steps, taken together, mean for one event. */
 struct script_event {
 	bool opened_by_step;
+	bool closed_first;   /* before any `open` of it, so it has to be open from the start */
 	bool mapped_by_step; /* or redirected by one, so it gets no ring of its own accord */
 	bool shares_ring;    /* an `output` names it, as either end */
+	bool is_for_signals; /* by sigtrap, `signal` or `refresh`, none of which needs a ring */
 };
 
 struct script {

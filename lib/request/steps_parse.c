@@ -140,6 +140,17 @@ static struct error *settle_change(const struct parser *p, struct step *step)
 	return error_in_key(err, "attr");
 }
 
+static struct error *refuse_workload(struct workload_complaint complaint)
+{
+	struct suggestion nearest = { .typed = complaint.word };
+
+	for (const struct workload_step *known = workload_steps; known->name; known++)
+		if (complaint.is_unknown)
+			suggest_offer(&nearest, known->name);
+	return suggest_hint(&nearest, error_new(ERROR_REQUEST, complaint.format, complaint.word),
+			    "`perf2json-workload --help` lists the steps of a workload");
+}
+
 static struct error *settle_work(struct parser *p, struct step *step)
 {
 	AUTO_FREE char *copy = mem_strdup(step->text);
@@ -154,8 +165,7 @@ static struct error *settle_work(struct parser *p, struct step *step)
 	struct workload_complaint complaint = workload_parse(step->words.items, step->actions);
 
 	if (complaint.format)
-		return error_hint(error_new(ERROR_REQUEST, complaint.format, complaint.word),
-				  "`perf2json-workload --help` lists the steps of a workload");
+		return refuse_workload(complaint);
 
 	const struct action *exec = workload_find(step->actions, "exec");
 	const struct action *forks = workload_find(step->actions, "forks");
@@ -193,8 +203,12 @@ static void note_effects(struct script *script, const struct step *step)
 	script->has[step->id] = true;
 	if (step->id == STEP_open)
 		script->events[step->event].opened_by_step = true;
+	if (step->id == STEP_close && !script->events[step->event].opened_by_step)
+		script->events[step->event].closed_first = true;
 	if (step->id == STEP_mmap)
 		script->events[step->event].mapped_by_step = true;
+	if (step->id == STEP_signal || step->id == STEP_refresh)
+		script->events[step->event].is_for_signals = true;
 	if (step->id != STEP_output && !opens_into_ring)
 		return;
 	script->events[step->event].mapped_by_step = true;
@@ -261,6 +275,7 @@ struct error *steps_parse(struct script *script, const json_t *steps, const stru
 	for (size_t i = 0; i < events->count; i++) {
 		const char *name = events->items[i]->name;
 
+		script->events[i].is_for_signals = events->items[i]->attr.flags & ATTR_SIGTRAP;
 		json_object_set_new_nocheck(
 			by_name, name,
 			json_integer(json_object_get(by_name, name) ? AMBIGUOUS : (s64)i));

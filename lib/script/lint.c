@@ -35,47 +35,106 @@ static const char *what_varies(const struct step *step, const struct planned *p)
 	return NULL;
 }
 
+void lint_locate(struct error *warning, const struct planned *p, size_t step)
+{
+	error_in_key(error_in_index(error_event(warning, p->event->name), step), "steps");
+}
+
+static void warn_of_swap(struct session *s, const struct planned *p, size_t step, const char *what)
+{
+	struct error *warning =
+		warnings_add(&s->warnings,
+			     "the kernel swaps inherited events between parent and child at "
+			     "random, so %s differs from run to run",
+			     what);
+
+	error_hint(warning, "add one more event without inherit, such as \"dummy\", which stops "
+			    "the swapping");
+	lint_locate(error_field(warning, "inherit"), p, step);
+}
+
+/* The index of the first step that starts tasks, or the number of steps. */
+static size_t find_first_start(const struct script *script)
+{
+	size_t i = 0;
+
+	while (i < script->count && !starts_tasks(&script->steps[i]))
+		i++;
+	return i;
+}
+
+/* With SAMPLE_PERIOD, the kernel samples every hit of these events. */
+bool lint_keeps_remainder(const struct planned *p)
+{
+	const struct attr *attr = &p->attr;
+	bool counts_hits = attr->type == PERF_TYPE_TRACEPOINT ||
+			   attr->type == PERF_TYPE_BREAKPOINT ||
+			   (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
+
+	return counts_hits && attr->sample_period > 1 && !(attr->flags & ATTR_FREQ) &&
+	       !(attr->sample_type & PERF_SAMPLE_PERIOD);
+}
+
 static void lint_swaps(struct session *s, const struct script *script)
 {
 	AUTO_FREE bool *judged = mem_array(s->plan.event_count, sizeof(*judged));
-	bool has_children = false;
+	size_t first_start = find_first_start(script);
 
 	for (size_t i = 0; i < script->count; i++) {
 		const struct step *step = &script->steps[i];
 
-		has_children |= starts_tasks(step);
 		if (step->event == NO_EVENT || judged[step->event])
 			continue;
 
 		const struct planned *p = &s->plan.events[step->event];
 		const char *what = what_varies(step, p);
 
-		if (!what || !(has_children || p->event->target->kind == TARGET_TASKS))
+		if (!what || (i < first_start && p->event->target->kind != TARGET_TASKS))
 			continue;
 		judged[step->event] = true;
-		if (!may_swap(&s->plan, p))
+		if (may_swap(&s->plan, p)) {
+			warn_of_swap(s, p, i, what);
+			return;
+		}
+	}
+	plan_for_each(p, &s->plan) {
+		if (first_start < script->count && lint_keeps_remainder(p) && may_swap(&s->plan, p)) {
+			warn_of_swap(s, p, first_start, "which hits are sampled");
+			return;
+		}
+	}
+}
+
+static void lint_rings(struct session *s, const struct script *script)
+{
+	plan_for_each(p, &s->plan) {
+		const struct script_event *notes = &script->events[p - s->plan.events];
+
+		if (!notes->is_for_signals || notes->mapped_by_step || notes->opened_by_step ||
+		    !(p->attr.flags & ATTR_INHERIT) || !p->attr.sample_type || !p->slot_count ||
+		    p->slots[0].cpu >= 0)
 			continue;
 
 		struct error *warning = warnings_add(
-			&s->warnings,
-			"the kernel swaps inherited events between parent and child at random, so "
-			"%s differs from run to run",
-			what);
+			&s->warnings, "the kernel will not map an event that has inherit and cpu "
+				      "-1, so this one gives signals and counts, but no samples");
 
-		error_hint(warning, "add one more event without inherit, such as \"dummy\", which "
-				    "stops the swapping");
+		error_hint(warning, "give the event CPUs with \"cpu\", or leave inherit out");
 		error_field(error_event(warning, p->event->name), "inherit");
-		error_in_key(error_in_index(warning, i), "steps");
-		return;
 	}
 }
 
 void script_lint(struct session *s, const struct script *script)
 {
+	/* The runner's mappings never change, so nothing need follow them. */
+	bool is_own = !s->command.pid && s->plan.events[0].event->target->kind == TARGET_COMMAND;
+
 	lint_plan(&s->plan,
 		  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
-					.symbols = s->options->symbols,
+					.symbols = s->options->symbols && !is_own,
 					.program = s->command.path },
 		  &s->warnings);
+	lint_rings(s, script);
 	lint_swaps(s, script);
+	lint_running(s, script);
 }

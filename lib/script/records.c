@@ -151,6 +151,22 @@ static void add_batch(struct transcript *t, const struct log_entry *entry, struc
 	t->has_unreleased = true;
 }
 
+static void warn_of_gap(struct transcript *t, const struct known_ring *ring, size_t size)
+{
+	ledger_mark_uncounted(&t->pipeline->ledger);
+	if (t->warned_of_gap)
+		return;
+	t->warned_of_gap = true;
+
+	struct error *warning = warnings_add(
+		&t->pipeline->warnings,
+		"the kernel wrote a record of impossible size, so %zu bytes of its ring were skipped",
+		size);
+
+	error_hint(error_event(warning, ring->owner->name),
+		   "a sample must stay below 64 KiB: lower sample_stack_user");
+}
+
 /* Makes a batch of each run of records from one event. @data ends at the entry's position. */
 static void add_runs(struct transcript *t, const struct log_entry *entry, const u8 *data,
 		     size_t size)
@@ -172,6 +188,8 @@ static void add_runs(struct transcript *t, const struct log_entry *entry, const 
 	}
 	if (current)
 		add_batch(t, entry, current, data + start, at - start);
+	if (at < size)
+		warn_of_gap(t, ring, size - at);
 	ring->ended_full = ring->writable && ring->size - entry->size <= largest;
 }
 

@@ -215,6 +215,14 @@ static struct error *bad_program(const struct step_refusal *r)
 			       r->step->value.value);
 }
 
+static struct error *bad_page(const struct step_refusal *r)
+{
+	return refusal_because("", "use the step for that call, such as filter or modify, if there is one",
+			       "the ioctl 0x%llx got a page of zeros that starts with 0x%llx, and "
+			       "the event does not take that",
+			       r->step->request.value, r->step->value.value);
+}
+
 /* An `ioctl` step by number gets the explanation of the step that makes the same call. */
 #define ANY_STEP STEP_KIND_COUNT
 
@@ -254,5 +262,5 @@ struct error *refusal_of_call(const struct step_refusal *r)
 		    (!rules[i].code || rules[i].code == r->code))
 			err = rules[i].explain(r);
 	}
-	return err;
+	return !err && r->step->id == STEP_ioctl ? bad_page(r) : err;
 }

@@ -100,6 +100,8 @@ static _Noreturn void leave(struct runner *r)
 	r->stopping = true;
 	runner_log_start(r, (struct log_entry){ LOG_STOPPED });
 	runner_wake_parent(r);
+	while (r->setup.stays_for_symbols)
+		syscall(SYS_ppoll, NULL, 0L, NULL, NULL, 0L);
 	for (;;)
 		syscall(SYS_exit_group, 0);
 }
@@ -128,7 +130,9 @@ static bool make_call(struct runner *r, const struct step *step, struct runner_f
 		runner_failed(r, FAILED_NOT_MAPPED, EINVAL);
 	else
 		calls[step->id](r, step, fd);
-	if (r->channel->step_signals >= RUNNER_SIGNALS_MAX)
+
+	/* Signals that came while the events were being opened count toward the first step. */
+	if (atomic_exchange(&r->channel->step_signals, 0) >= RUNNER_SIGNALS_MAX)
 		runner_failed(r, FAILED_SIGNAL_LOOP, ELOOP);
 	if (r->setup.drains_itself)
 		runner_drain(r, NULL);
@@ -141,7 +145,6 @@ static bool take_step(struct runner *r, const struct step *step)
 	bool succeeded = true;
 
 	r->channel->step = (int)(step - r->setup.script->steps);
-	r->channel->step_signals = 0;
 	if (step_kinds[step->id].scope == ON_RUNNER)
 		return make_call(r, step, NULL);
 

@@ -27,6 +27,7 @@ struct runner_event {
 	bool is_cgroup, size_is_written;
 	bool opens_first; /* before the first step */
 	bool maps_at_open;
+	bool may_lack_ring; /* on cpu -1, where the kernel would not map it */
 };
 
 struct runner_place {
@@ -47,8 +48,9 @@ struct runner_setup {
 	size_t mappings_max;
 	bool drains_itself;  /* after each step, and not only at a drain step */
 	bool watches_others; /* so records may come while the runner sleeps */
-	bool sees_faults;
+	bool sees_faults;    /* an event counts them, so preventing one is worth an extra call */
 	bool has_command;
+	bool stays_for_symbols; /* which are found through its mappings in /proc */
 	bool is_trial; /* open the events, and take no step */
 	char *workload_path;
 
@@ -176,4 +178,4 @@ void runner_catch_signals(struct runner *r);
 struct runner *runner_new(const struct runner_setup *setup);
 void runner_fault_in(struct runner *r, const u8 *stack_top);
 void runner_fault_in_again(const struct runner *r);
-void runner_fault_in_mapping(const struct runner *r, const struct runner_mapping *mapping);
+void runner_fault_in_tail(struct mmap_page *page);

@@ -168,7 +168,7 @@ static bool advance(struct runner *r, struct workload *w)
 		runner_failed(r, FAILED_WORK, w->gate->code);
 		r->payload = (struct bytes){ (u8 *)w->gate, sizeof(*w->gate) };
 	}
-	if (w->has_forked)
+	if (w->has_forked && r->setup.sees_faults)
 		runner_fault_in_again(r);
 	w->has_forked = false;
 	return progress == WORKLOAD_HELD;

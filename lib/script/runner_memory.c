@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <link.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -204,12 +205,12 @@ void runner_fault_in_again(const struct runner *r)
 	fault_in(r, (struct bytes){ (u8 *)&errno, sizeof(errno) }, true);
 }
 
-/* This adds calls to an mmap step, so it is done only where the faults would be counted. */
-void runner_fault_in_mapping(const struct runner *r, const struct runner_mapping *mapping)
+/*
+ * The first store to a ring's tail is a fault, and on recent kernels madvise() cannot take it in
+ * advance. A futex operation that adds 0 to the tail can, and perf does not count that one.
+ */
+void runner_fault_in_tail(struct mmap_page *page)
 {
-	if (!r->setup.sees_faults)
-		return;
-	fault_in(r, (struct bytes){ (u8 *)mapping->page, mapping->size }, false);
-	if (mapping->writable)
-		fault_in(r, (struct bytes){ (u8 *)mapping->page, 1 }, true);
+	syscall(SYS_futex, &page->data_tail, FUTEX_WAKE_OP_PRIVATE, 0, 0L, &page->data_tail,
+		FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0));
 }

@@ -160,6 +160,8 @@ static bool open_fd(struct runner *r, const struct step *step, struct runner_fd 
 		runner_ask_id(r, fd);
 	if (event->filter && syscall(SYS_ioctl, fd->number, PERF_IOC_SET_FILTER, event->filter))
 		return runner_failed(r, FAILED_FILTER, errno);
+	if (event->may_lack_ring && fd->cpu == -1)
+		return true;
 	return !event->maps_at_open || runner_map_by_default(r, fd);
 }
 

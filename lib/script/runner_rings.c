@@ -69,7 +69,7 @@ static bool map(struct runner *r, struct runner_fd *fd, u64 pages, bool writable
 {
 	size_t size = (pages + 1) * r->page_size;
 	long address = syscall(SYS_mmap, NULL, size, PROT_READ | (writable ? PROT_WRITE : 0),
-			       MAP_SHARED, fd->number, 0L);
+			       MAP_SHARED | (r->setup.sees_faults ? MAP_POPULATE : 0), fd->number, 0L);
 
 	r->result.value = pages;
 	if (address == -1)
@@ -81,7 +81,8 @@ static bool map(struct runner *r, struct runner_fd *fd, u64 pages, bool writable
 		(void *)address,	size, writable, .fd = fd, .older = fd->mapping,
 		.prev = r->last_mapping
 	};
-	runner_fault_in_mapping(r, m);
+	if (r->setup.sees_faults && writable && pages)
+		runner_fault_in_tail(m->page);
 	if (!fd->ring || !fd->ring->page) {
 		fd->ring = &r->rings[r->ring_count++];
 		*fd->ring =

@@ -227,7 +227,8 @@ static void stop_runner(struct script_run *run)
 		if (read_news(run))
 			heard_at = clock_now();
 	}
-	process_kill(&run->runner);
+	if (!run->runner.is_stopped || !run->runner.setup.stays_for_symbols)
+		process_kill(&run->runner);
 
 	/* Told to stop before it could catch the signal, it dies of it. */
 	run->crash = crash;
@@ -250,7 +251,7 @@ static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 		error_hint(warnings_add(&pipeline->warnings,
 					"the script was stopped after %zu of its %zu steps",
 					transcript->steps_taken, count),
-			   "the expectations of the rest were not tested");
+			   "the rest were not made, nor any expectation of theirs tested");
 	return NULL;
 }
 

@@ -22,6 +22,11 @@ static bool may_count_faults(const struct planned *p)
 	       (tracepoint && strstr(tracepoint, "fault"));
 }
 
+static bool opens_late(const struct script_event *notes)
+{
+	return notes->opened_by_step && !notes->closed_first;
+}
+
 static void add_event(struct runner_setup *setup, const struct plan *plan, const struct planned *p)
 {
 	size_t index = p - plan->events, leader = p->leader - plan->events;
@@ -36,8 +41,9 @@ static void add_event(struct runner_setup *setup, const struct plan *plan, const
 		.next_member = p->sibling ? (size_t)(p->sibling - plan->events) : NO_EVENT,
 		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
 		.size_is_written = p->event->written.size,
-		.opens_first = !notes[index].opened_by_step && !notes[leader].opened_by_step,
+		.opens_first = !opens_late(&notes[index]) && !opens_late(&notes[leader]),
 		.maps_at_open = attr_writes_records(&p->attr) && !notes[index].mapped_by_step,
+		.may_lack_ring = p->attr.flags & ATTR_INHERIT && notes[index].is_for_signals,
 	};
 	plan_for_each_slot(slot, p) {
 		*MEM_PUSH(setup->places, setup->fd_count) =
@@ -117,6 +123,7 @@ struct error *setup_make(struct runner_setup *setup, struct session *s, const st
 		.filters = mem_array(script->count + 1, sizeof(*setup->filters)),
 		.pages_may_shrink = !s->options->pages,
 		.has_command = s->command.pid,
+		.stays_for_symbols = s->options->symbols,
 		.socket = -1,
 	};
 	plan_for_each(p, &s->plan) {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "lib/script/expect.h"
+#include "lib/request/steps_expect.h"
 #include "lib/script/lines.h"
 #include "lib/script/refusal.h"
 
@@ -59,10 +59,11 @@ static bool make_way(struct transcript *t)
 	return !pipeline_is_done(t->pipeline) && !pipeline_is_hurried(t->pipeline);
 }
 
-static void print_line(struct transcript *t, const char *type, const char *event)
+static void print_line(struct transcript *t, const char *type, const char *event,
+		       const json_t *step)
 {
 	values_close(&t->values, 0);
-	pipeline_note(t->pipeline, &(struct note){ type, event, t->values.items });
+	pipeline_note(t->pipeline, &(struct note){ type, event, t->values.items, step });
 }
 
 /* A trap names no fd, so it is an event's only if no other could have raised it. */
@@ -93,7 +94,7 @@ static void print_signal(struct transcript *t, const struct caught_signal *caugh
 	if (caught->number == SIGTRAP && caught->code == PERF_TRAP_CODE)
 		event = find_trapper(t, &caught->trap);
 	lines_describe_signal(caught, name, &t->values);
-	print_line(t, "SIGNAL", event);
+	print_line(t, "SIGNAL", event, NULL);
 }
 
 /* Where an event has several fds, each of its lines says which. */
@@ -165,7 +166,7 @@ static void print_step(struct transcript *t, const struct log_entry *entry, cons
 		lines_describe_result(t, entry, payload, &t->values);
 	if (step->expect)
 		judge(t, entry, step, err);
-	print_line(t, "STEP", event);
+	print_line(t, "STEP", event, json_array_get(t->setup->script->json, entry->step));
 
 	if (step->id == STEP_signal && !err)
 		idmap_put(&t->signallers, 1 + t->fds[entry->fd].number,

@@ -43,7 +43,7 @@ struct transcript {
 	struct values values;
 	u64 records; /* since the last step */
 	bool has_unreleased;
-	bool warned_of_overwrite, warned_of_rdpmc;
+	bool warned_of_overwrite, warned_of_gap, warned_of_rdpmc;
 
 	size_t steps_taken, misses;
 	bool is_over;

@@ -87,7 +87,7 @@ struct workload_complaint workload_parse(char **words, struct action *actions)
 
 		action->step = find_step(name);
 		if (!action->step)
-			return (struct workload_complaint){ "no step is named \"%s\"", name };
+			return (struct workload_complaint){ "no step is named \"%s\"", name, true };
 		if (action->step->takes != TAKES_NOTHING && !(action->text = *words++))
 			return (struct workload_complaint){ "\"%s\" needs an argument", name };
 		if ((format = parse_argument(action)))

@@ -82,6 +82,7 @@ struct workload {
 /* What is wrong with a list of words: a format with one %s, and the word for it. */
 struct workload_complaint {
 	const char *format, *word;
+	bool is_unknown; /* the word should have been a step's name */
 };
 
 /* Fills in @actions, which are zeroed, and one more than the words. Both lists end with a null. */

@@ -1,7 +1,8 @@
-#include "lib/script/expect.h"
+#include "lib/request/steps_expect.h"
 
 #include "lib/base/number.h"
 #include "lib/json/json_value.h"
+#include "lib/json/keys.h"
 
 /* Holds every 64-bit integer exactly, on the machines that perf2json runs on. */
 typedef long double exact;
@@ -148,4 +149,37 @@ static char *match(const struct path *path, const json_t *expected, const struct
 char *expect_miss(const json_t *expected, const struct value *actual)
 {
 	return match(NULL, expected, actual);
+}
+
+static struct error *vet_range(const json_t *range)
+{
+	static const char *const keys[] = { "min", "max" };
+	exact bounds[2] = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		const json_t *bound = json_object_get(range, keys[i]);
+
+		if (bound && !expected_number(bound, &bounds[i]))
+			return error_in_key(json_expected(bound, "a number"), keys[i]);
+	}
+	if (json_object_size(range) < 2 || bounds[0] <= bounds[1])
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST, "min is above max, so no number could match"),
+			  "swap them");
+}
+
+struct error *expect_vet(const json_t *expected)
+{
+	struct error *err = NULL;
+	const char *key;
+	json_t *member;
+
+	if (is_range(expected))
+		return vet_range(expected);
+	for (size_t i = 0; !err && i < json_array_size(expected); i++)
+		err = error_in_index(expect_vet(json_array_get(expected, i)), i);
+	json_object_foreach((json_t *)expected, key, member)
+		if (!err)
+			err = error_in_key(expect_vet(member), key);
+	return err;
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "lib/base/error.h"
 #include "lib/base/value.h"
 
 /*
@@ -10,3 +11,6 @@
  * there and what was found; the caller frees that.
  */
 char *expect_miss(const json_t *expected, const struct value *actual);
+
+/* Refuses a range that no number could match. */
+struct error *expect_vet(const json_t *expected);

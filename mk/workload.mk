@@ -6,6 +6,9 @@ WORKLOAD_FLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 all test-programs: $(WORKLOAD)
 
+# tests/steps.bats watches a script's calls.
+PACKAGES_test += strace
+
 $(WORKLOAD): $(wildcard tests/workload/*.c lib/workload/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(filter-out -fsanitize% -s,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \

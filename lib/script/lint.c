@@ -98,7 +98,8 @@ static void lint_swaps(struct session *s, const struct script *script)
 		}
 	}
 	plan_for_each(p, &s->plan) {
-		if (first_start < script->count && lint_keeps_remainder(p) && may_swap(&s->plan, p)) {
+		if (first_start < script->count && lint_keeps_remainder(p) &&
+		    may_swap(&s->plan, p)) {
 			warn_of_swap(s, p, first_start, "which hits are sampled");
 			return;
 		}

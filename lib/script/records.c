@@ -158,10 +158,10 @@ static void warn_of_gap(struct transcript *t, const struct known_ring *ring, siz
 		return;
 	t->warned_of_gap = true;
 
-	struct error *warning = warnings_add(
-		&t->pipeline->warnings,
-		"the kernel wrote a record of impossible size, so %zu bytes of its ring were skipped",
-		size);
+	struct error *warning = warnings_add(&t->pipeline->warnings,
+					     "the kernel wrote a record of impossible size, so %zu "
+					     "bytes of its ring were skipped",
+					     size);
 
 	error_hint(error_event(warning, ring->owner->name),
 		   "a sample must stay below 64 KiB: lower sample_stack_user");

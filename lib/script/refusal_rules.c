@@ -217,10 +217,11 @@ static struct error *bad_program(const struct step_refusal *r)
 
 static struct error *bad_page(const struct step_refusal *r)
 {
-	return refusal_because("", "use the step for that call, such as filter or modify, if there is one",
-			       "the ioctl 0x%llx got a page of zeros that starts with 0x%llx, and "
-			       "the event does not take that",
-			       r->step->request.value, r->step->value.value);
+	return refusal_because(
+		"", "use the step for that call, such as filter or modify, if there is one",
+		"the ioctl 0x%llx got a page of zeros that starts with 0x%llx, and "
+		"the event does not take that",
+		r->step->request.value, r->step->value.value);
 }
 
 /* An `ioctl` step by number gets the explanation of the step that makes the same call. */

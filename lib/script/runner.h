@@ -51,7 +51,7 @@ struct runner_setup {
 	bool sees_faults;    /* an event counts them, so preventing one is worth an extra call */
 	bool has_command;
 	bool stays_for_symbols; /* which are found through its mappings in /proc */
-	bool is_trial; /* open the events, and take no step */
+	bool is_trial;		/* open the events, and take no step */
 	char *workload_path;
 
 	struct channel *channel;

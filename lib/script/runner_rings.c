@@ -68,8 +68,9 @@ void runner_drain(struct runner *r, const struct runner_fd *fd)
 static bool map(struct runner *r, struct runner_fd *fd, u64 pages, bool writable)
 {
 	size_t size = (pages + 1) * r->page_size;
-	long address = syscall(SYS_mmap, NULL, size, PROT_READ | (writable ? PROT_WRITE : 0),
-			       MAP_SHARED | (r->setup.sees_faults ? MAP_POPULATE : 0), fd->number, 0L);
+	long address =
+		syscall(SYS_mmap, NULL, size, PROT_READ | (writable ? PROT_WRITE : 0),
+			MAP_SHARED | (r->setup.sees_faults ? MAP_POPULATE : 0), fd->number, 0L);
 
 	r->result.value = pages;
 	if (address == -1)

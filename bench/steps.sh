@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# How the time of a script grows with its steps.
+# shellcheck source=bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# script N: N steps that make a sample, read it and check the count, over and over.
+script() {
+	jq -cn --argjson n "$1" '{
+		attr: {config: "page-faults", exclude_kernel: true, disabled: true,
+			sample_period: 1, sample_type: "ADDR"},
+		steps: [range($n / 4) | {do: "enable"}, {do: "work", run: "touch 1"}, {do: "disable"},
+			{do: "read", expect: {read: {value: (. + 1)}}}]}'
+}
+
+script 10000 >short.json
+script 100000 >long.json
+perf2json -f long.json >lines
+[[ $(grep -c PERF2JSON_STEP lines) == 100000 && $(grep -c PERF_RECORD_SAMPLE lines) == 25000 ]]
+
+short=$(median wall_seconds perf2json -f short.json)
+long=$(median wall_seconds perf2json -f long.json)
+row "A script of 100,000 steps" "$(calc "$long" 2) s" "$(calc "$short" 3) s, for 10,000" \
+	"ten times, within a fifth: $(calc "$long / $short" 1)" "$long <= 12 * $short"

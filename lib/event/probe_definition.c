@@ -129,14 +129,13 @@ struct error *probe_format(const struct probe *probe, bool on_return,
 				  arch_host(), format);
 }
 
-/* Only tracefs gives a kretprobe room for many calls at once, and counts those that it misses. */
+/* Only tracefs counts the hits that a kprobe misses, and gives a kretprobe room for many calls. */
 bool probe_wants_definition(const struct event *event)
 {
 	if (!event->spec || !event->probe)
 		return false;
-	return event->spec->arg_count ||
-	       (event->attr.flags & ATTR_INHERIT && target_is_task(event->target)) ||
-	       (event->probe == PROBE_KERNEL && probe_is_return(event));
+	return event->probe == PROBE_KERNEL || event->spec->arg_count ||
+	       (event->attr.flags & ATTR_INHERIT && target_is_task(event->target));
 }
 
 bool probe_redirect(const struct event *event, struct attr *attr)

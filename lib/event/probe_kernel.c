@@ -6,7 +6,7 @@
 #include "lib/elf/search.h"
 #include "lib/host/procfs.h"
 
-#define OFFERED_MAX 16
+#define OFFERED_MAX 64
 
 struct function {
 	u64 address;
@@ -85,7 +85,7 @@ static struct error *offer(struct error *err, const struct functions *found, con
 	if (!list)
 		return err;
 	return error_hint(err, "%s; in place of the name, write %s%s%s",
-			  count_named(found, name) > 1 ? "several functions have that name"
+			  count_named(found, name) > 1 ? "the name alone cannot choose"
 			  : count_named(found, name)   ? "the function is not in that module"
 						       : "the compiler has renamed the function",
 			  found->count > 1 ? "one of " : "", list,
@@ -99,6 +99,14 @@ struct error *probe_hint_kernel_function(struct error *err, const char *function
 	if (err)
 		find_functions(function, &found);
 	return count_named(&found, function) == 1 ? err : offer(err, &found, function);
+}
+
+size_t probe_kernel_count(const char *function)
+{
+	AUTO(functions_free) struct functions found = { 0 };
+
+	find_functions(function, &found);
+	return count_named(&found, function);
 }
 
 struct error *probe_kernel_address(const char *module, const char *function, u64 *address)
@@ -135,4 +143,22 @@ char *probe_kernel_module(const char *function)
 		if (*found.items[i].module && !strcmp(found.items[i].name, function))
 			return mem_strdup(found.items[i].module);
 	return NULL;
+}
+
+bool probe_kernel_lacks(const char *symbol)
+{
+	FILE *file = fopen(PROCFS "/kallsyms", "re");
+	AUTO_FREE char *line = NULL;
+	bool found = false;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	while (!found && getline(&line, &size, file) > 0) {
+		char *rest = strrchr(line, ' ');
+
+		found = rest && !strcmp(strsep(&rest, "\t\n") + 1, symbol);
+	}
+	fclose(file);
+	return !found;
 }

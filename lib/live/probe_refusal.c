@@ -54,15 +54,42 @@ static struct error *blame_argument(const struct probe_arg *arg, const char *rea
 				  : "change it or leave it out");
 }
 
-static struct error *blame_place(const struct event *event, const char *line, const char *reason)
+/* tracefs often says only EINVAL, where the probe PMU has an errno that a fallback can go by. */
+static int as_pmu_would(const struct event *event, int code)
+{
+	if (code != EINVAL || event->probe != PROBE_KERNEL || !event->probe_text)
+		return code;
+
+	size_t count = probe_kernel_count(event->probe_text);
+
+	return count == 1 ? code : count ? EADDRNOTAVAIL : ENOENT;
+}
+
+/* What the kernel means by the errnos that it has for a kprobe's place. */
+static const char *kprobe_cause(int code)
+{
+	return code == ENOENT		? "there is no such function"
+	       : code == EADDRNOTAVAIL ? "several functions have that name"
+	       : code == EILSEQ	? "that is not the start of an instruction"
+					: "it is unknown, or barred from probing";
+}
+
+static struct error *blame_place(const struct event *event, const char *line, int code,
+				 const char *reason)
 {
 	const char *place = strchr(line, ' ') + 1;
-	struct error *err = error_new(ERROR_SYSTEM, "the kernel cannot probe %.*s: \"%s\"",
-				      (int)strcspn(place, " "), place, reason);
+	AUTO_FREE char *cause =
+		mem_strdup(event->probe == PROBE_KERNEL ? kprobe_cause(code) : strerror(code));
+
+	if (reason)
+		mem_append(&cause, " (\"%s\")", reason);
+
+	struct error *err = error_new(ERROR_SYSTEM, "the kernel cannot probe %.*s: %s",
+				      (int)strcspn(place, " "), place, cause);
 
 	if (event->probe == PROBE_USER)
 		return error_hint(error_field(err, "uprobe_path"), "the definition was: %s", line);
-	error_hint(error_field(err, "kprobe_func"),
+	error_hint(error_field(err, code == EILSEQ ? "probe_offset" : "kprobe_func"),
 		   "choose a function that /proc/kallsyms lists once, and an offset that starts an "
 		   "instruction; some functions are barred from probing");
 	return event->probe_text ? probe_hint_kernel_function(err, event->probe_text) : err;
@@ -75,10 +102,11 @@ struct error *probe_refusal(const struct event *event, const char *line, int cod
 	struct error *err;
 
 	if (code == EPERM && lockdown_hides_kernel())
-		err = error_hint(error_new(ERROR_SYSTEM, LOCKDOWN_CAUSE), LOCKDOWN_FIX);
+		err = error_hint(error_new(ERROR_SYSTEM, LOCKDOWN_CAUSE),
+				 "use a tracepoint or a uprobe without arguments; or " LOCKDOWN_FIX);
 	else if (reason && word >= 2 && word - 2 < event->spec->arg_count)
 		err = blame_argument(&event->spec->args[word - 2], reason);
 	else
-		err = blame_place(event, line, reason ? reason : strerror(code));
+		err = blame_place(event, line, code = as_pmu_would(event, code), reason);
 	return error_stage(error_set_errno(err, code), STAGE_OPEN);
 }

@@ -74,6 +74,8 @@ static void warn_of_pmu(const struct event *event, const struct error *reason,
 	if (event->probe == PROBE_KERNEL && probe_is_return(event))
 		strings_add(&losses, mem_strdup("miss returns, uncounted, when more than about 10 "
 						"calls overlap"));
+	if (!losses.count)
+		return;
 
 	AUTO_FREE char *list = strings_join(&losses, ", and ");
 	struct error *warning = error_new(ERROR_NONE, "%s, so probes %s", reason->message, list);

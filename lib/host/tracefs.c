@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <mntent.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -103,22 +104,36 @@ static int try_detached_mount(struct tracefs *fs)
 	return code;
 }
 
-static void add_mounts(struct strings *roots, const char *type, const char *below)
+/* A fact about the host. An fd is not kept, since it would outlast a change of user. */
+static struct strings mounted;
+
+static void read_mounts(void)
 {
 	FILE *table = setmntent("/proc/self/mounts", "re");
+	AUTO_STRINGS struct strings in_debugfs = { 0 };
 
 	if (!table)
 		return;
-	for (struct mntent *entry; (entry = getmntent(table));)
-		if (!strcmp(entry->mnt_type, type))
-			strings_add(roots, mem_printf("%s%s", entry->mnt_dir, below));
+	for (struct mntent *entry; (entry = getmntent(table));) {
+		if (!strcmp(entry->mnt_type, "tracefs"))
+			strings_add(&mounted, mem_strdup(entry->mnt_dir));
+		else if (!strcmp(entry->mnt_type, "debugfs"))
+			strings_add(&in_debugfs, mem_printf("%s/tracing", entry->mnt_dir));
+	}
 	endmntent(table);
+
+	/* These come last, because a look into one makes the kernel mount tracefs there. */
+	for (size_t i = 0; i < in_debugfs.count; i++)
+		strings_add(&mounted, TAKE(in_debugfs.items[i]));
 }
 
-static void add_roots(struct strings *roots)
+/* The directories where the mount table has tracefs. */
+static const struct strings *mounted_roots(void)
 {
-	add_mounts(roots, "tracefs", "");
-	add_mounts(roots, "debugfs", "/tracing");
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_mounts);
+	return &mounted;
 }
 
 static struct error *refusal(int code, struct error *err)
@@ -150,15 +165,14 @@ static int keep_if_writable(int root, const char *file)
 
 struct error *tracefs_open_writable(const char *file, int *root)
 {
-	AUTO_STRINGS struct strings roots = { 0 };
+	const struct strings *roots = mounted_roots();
 	int code = 0;
 
-	add_roots(&roots);
-	for (size_t i = 0; i <= roots.count; i++) {
-		int fd = i < roots.count ? open(roots.items[i], O_PATH | O_DIRECTORY | O_CLOEXEC)
+	for (size_t i = 0; i <= roots->count; i++) {
+		int fd = i < roots->count ? open(roots->items[i], O_PATH | O_DIRECTORY | O_CLOEXEC)
 					 : mount_detached(0);
 
-		*root = keep_if_writable(fd < 0 && i < roots.count ? -errno : fd, file);
+		*root = keep_if_writable(fd < 0 && i < roots->count ? -errno : fd, file);
 		if (*root >= 0)
 			return NULL;
 		if (!code || *root == -ENOENT)
@@ -175,18 +189,17 @@ struct error *tracefs_open_writable(const char *file, int *root)
 
 static struct error *find_live(struct tracefs *fs)
 {
-	AUTO_STRINGS struct strings roots = { 0 };
+	const struct strings *roots = mounted_roots();
 	const char *denied = NULL;
 	struct error *err;
 
-	add_roots(&roots);
-	for (size_t i = 0; i < roots.count; i++) {
-		int code = try_root(fs, roots.items[i]);
+	for (size_t i = 0; i < roots->count; i++) {
+		int code = try_root(fs, roots->items[i]);
 
 		if (!code)
 			return NULL;
 		if (code == EACCES && !denied)
-			denied = roots.items[i];
+			denied = roots->items[i];
 	}
 
 	int code = try_detached_mount(fs);

@@ -2,9 +2,9 @@
 # Events by symbol: uprobes, USDT probes, kprobes and breakpoints.
 
 load helpers
+load probes/helpers
 
 DEVICES=/sys/bus/event_source/devices
-FUNCTION=perf2json-workload:workload_function
 SAMPLES='map(select(.type == "PERF_RECORD_SAMPLE") | .sample)'
 
 # jq: a register as a number, and the registers of the first two arguments and the result.
@@ -29,25 +29,13 @@ setup() {
 	cp "$BATS_FILE_TMPDIR"/bin/* .
 }
 
-need_uprobes() {
-	need_root
-	[[ -d $DEVICES/uprobe ]] || skip "needs uprobes"
-}
-
 need_breakpoints() {
-	perf2json explain -e mem:0x1000/8:w -- true >/dev/null 2>&1 || skip "needs breakpoints"
+	need_pmu breakpoint
 }
 
 # samples COUNT: the file out has that many.
 samples() {
 	query out "$SAMPLES | length" "$1"
-}
-
-# refused STATUS EVENT PART...: the event stops the command from running, with these words.
-refused() {
-	run "-$1" perf2json -e "$2" -- ./marks 1
-	contains "$output" "${@:3}"
-	[[ $'\n'$output$'\n' != *$'\n0\n'* ]] || fail "the command ran"
 }
 
 # file_offset FILE FUNCTION, according to objdump.
@@ -131,6 +119,16 @@ attach() {
 	equal "$(LD_LIBRARY_PATH=$PWD probed uprobe:libversions.so:answer)" "$expected"
 }
 
+@test "a function's exact name, with its version, reaches it alone" {
+	need_uprobes
+	local old
+	old=$(printf '0x%x' "0x$(nm libversions.so | awk '$3 == "answer_old" { print $1 }')")
+	strip libversions.so
+	equal "$(probed uprobe:./libversions.so:answer@V1)" "$old"
+	equal "$(probed uprobe:./libversions.so:answer@@V2)" "$(probed uprobe:./libversions.so:answer)"
+	refused 2 uprobe:./libversions.so:answer@V3 '"answer@V1"' '"answer@V2"'
+}
+
 @test "uprobe_path in a raw attr takes a string" {
 	need_uprobes
 	perf2json -- ./marks 12 >out <<-EOF
@@ -140,9 +138,9 @@ attach() {
 	samples 12
 }
 
-@test "inherit on a probe is refused, except under --exact" {
+@test "inherit in a probe's raw attr is refused, except under --exact" {
 	need_uprobes
-	local request="{\"event\": \"uprobe:$FUNCTION\", \"attr\": {\"inherit\": true}}"
+	local request='{"type": "uprobe", "uprobe_path": "marks", "sample_period": 1, "inherit": true}'
 	run -2 perf2json -- touch ran <<<"$request"
 	contains "$output" inherit fork
 	[[ ! -e ran ]]
@@ -155,7 +153,7 @@ attach() {
 	run -0 --separate-stderr perf2json -e "uprobe:$FUNCTION" -- perf2json-workload call 5 threads 2 call 100
 	equal "${#lines[@]}" 5
 	# shellcheck disable=SC2154
-	contains "$stderr" thread --all
+	contains "$stderr" thread --inherit
 }
 
 @test "a place that cannot be probed is refused, with the way forward" {
@@ -264,10 +262,22 @@ attach() {
 	query out "$SAMPLES | group_by(.tid) | map(length) | sort" '[50,50,100,100]'
 }
 
+@test "a variable is found once the main thread has exited" {
+	need_breakpoints
+	cc -pthread -o widow "$SOURCES/widow.c"
+	background ./widow
+	local pid=$!
+	wait_for grep -q zombie "/proc/$pid/status"
+	attach $pid mem:word:w
+	samples 3
+}
+
 @test "a symbol that cannot be watched is refused" {
 	need_breakpoints
-	refused 2 mem:marks_wrod/8:w 'did you mean "marks_word"?'
-	refused 2 mem:marks_local/4:w thread-local
+	run -2 perf2json -e mem:marks_wrod/8:w -- ./marks 1
+	contains "$output" 'did you mean "marks_word"?'
+	run -2 perf2json -e mem:marks_local/4:w -- ./marks 1
+	contains "$output" thread-local
 	run -2 perf2json --all -e mem:marks_word/8:w
 	contains "$output" "a command or a pid"
 }

@@ -284,8 +284,9 @@ static struct error *parse_address(struct parser *p, struct probe_value *value)
 
 	/* The kernel would blame the probed function for this. */
 	if (!p->scope->file && probe_kernel_lacks(name))
-		return error_hint(error_new(ERROR_REQUEST, "the kernel has no symbol \"%s\"", name),
-				  "/proc/kallsyms lists them; variables need CONFIG_KALLSYMS_ALL=y");
+		return error_hint(
+			error_new(ERROR_REQUEST, "the kernel has no symbol \"%s\"", name),
+			"/proc/kallsyms lists them; variables need CONFIG_KALLSYMS_ALL=y");
 	if (!p->scope->file)
 		snprintf(value->text, sizeof(value->text), "@%s%+lld", name, number);
 	else if (!fetch_variable(p->scope, name, number, value))

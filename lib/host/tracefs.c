@@ -170,7 +170,7 @@ struct error *tracefs_open_writable(const char *file, int *root)
 
 	for (size_t i = 0; i <= roots->count; i++) {
 		int fd = i < roots->count ? open(roots->items[i], O_PATH | O_DIRECTORY | O_CLOEXEC)
-					 : mount_detached(0);
+					  : mount_detached(0);
 
 		*root = keep_if_writable(fd < 0 && i < roots->count ? -errno : fd, file);
 		if (*root >= 0)

@@ -209,7 +209,8 @@ static void report_kprobe(const struct planned *p, u64 missed, const struct sour
 	error_hint(
 		event_blame(event,
 			    warnings_add(warnings, "the kernel missed %llu hit%s of the probe%s",
-					 missed, missed > 1 ? "s" : "", is_exact ? "" : ", counted over all tasks")),
+					 missed, missed > 1 ? "s" : "",
+					 is_exact ? "" : ", counted over all tasks")),
 		"%s",
 		probe_is_return(event)
 			? "a kretprobe follows 4096 calls at once; probe a function that fewer "

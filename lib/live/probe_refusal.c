@@ -68,10 +68,10 @@ static int as_pmu_would(const struct event *event, int code)
 /* What the kernel means by the errnos that it has for a kprobe's place. */
 static const char *kprobe_cause(int code)
 {
-	return code == ENOENT		? "there is no such function"
+	return code == ENOENT	       ? "there is no such function"
 	       : code == EADDRNOTAVAIL ? "several functions have that name"
-	       : code == EILSEQ	? "that is not the start of an instruction"
-					: "it is unknown, or barred from probing";
+	       : code == EILSEQ	       ? "that is not the start of an instruction"
+				       : "it is unknown, or barred from probing";
 }
 
 static struct error *blame_place(const struct event *event, const char *line, int code,
@@ -102,8 +102,9 @@ struct error *probe_refusal(const struct event *event, const char *line, int cod
 	struct error *err;
 
 	if (code == EPERM && lockdown_hides_kernel())
-		err = error_hint(error_new(ERROR_SYSTEM, LOCKDOWN_CAUSE),
-				 "use a tracepoint or a uprobe without arguments; or " LOCKDOWN_FIX);
+		err = error_hint(
+			error_new(ERROR_SYSTEM, LOCKDOWN_CAUSE),
+			"use a tracepoint or a uprobe without arguments; or " LOCKDOWN_FIX);
 	else if (reason && word >= 2 && word - 2 < event->spec->arg_count)
 		err = blame_argument(&event->spec->args[word - 2], reason);
 	else

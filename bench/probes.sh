@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# A uprobe with one integer and one string, against bpftrace printing the same as JSON.
+# shellcheck source=bench/lib.sh disable=SC2016
+source "$(dirname "$0")/lib.sh"
+
+HITS=1000000
+RUNS=$((RUNS < 3 ? RUNS : 3))
+
+cc -O2 -o subject "$ROOT/tests/probes/subject.c"
+mount -t tracefs none /sys/kernel/tracing 2>/dev/null || true
+
+# The workload times itself, so that neither tracer's start is counted against it.
+cat >timed <<EOF
+#!/bin/bash
+TIMEFORMAT=%R
+{ time $PWD/subject handle $HITS; } 2>$PWD/seconds
+EOF
+
+ours() {
+	perf2json --strict -o ours.jsonl -e 'uprobe:./subject:handle id=$arg1:s32 text=$arg2:string' -- bash timed
+	cat seconds
+}
+
+peer() {
+	bpftrace -f json -o peer.jsonl -e "uprobe:$PWD/subject:handle { print(((int32)arg0, str(arg1))); }" \
+		-c "/bin/bash timed" >/dev/null
+	cat seconds
+}
+
+our_seconds=$(median ours)
+peer_seconds=$(median peer)
+right=$(awk -F '"id":' -v tail=",\"text\":\"$PWD/subject\"}" \
+	'index($2, NR - 1 tail) == 1 { right++ } END { print right + 0 }' ours.jsonl)
+
+row "1,000,000 hits of a uprobe with a number and a string" "$right right" \
+	"$(grep -c '"value"' peer.jsonl) from bpftrace" "none lost" "$right == $HITS"
+row "The workload's time under that probe" "$our_seconds s" "$peer_seconds s under bpftrace" "no slower" \
+	"$our_seconds <= $peer_seconds"

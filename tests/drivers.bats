@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The rules of other CPUs' drivers, with a mock of each. Every hint is followed, and must open.
+# shellcheck disable=SC2030,SC2031,SC2034 # each test sets its own $PMU_MOCK, and trace reads $AS
 
 load helpers
 

@@ -69,13 +69,12 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 	AUTO_TRACEFS struct tracefs *live = tracefs_new(NULL);
 	AUTO_FREE struct active_rule *rules = NULL;
 	size_t count = collect_rules(&rules);
-	struct limits limits;
 
-	limits_read(PROCFS, &limits);
 	lint_program(plan, facts->program, warnings);
 	plan_for_each(p, plan) {
-		struct lint_subject subject = { plan,  p,	p->event, &p->event->attr,
-						facts, &limits, live };
+		struct lint_subject subject = {
+			plan, p, p->event, &p->event->attr, facts, limits_of_host(), live
+		};
 
 		if (p->event->role != ROLE_REQUESTED || p->skipped)
 			continue;

@@ -17,16 +17,8 @@ record large.data $((SAMPLES * 10))
 # perf may drop some.
 samples=$(perf2json decode -q --meta perf.data | tail -n 1 | jq .record.samples)
 
-# The two are measured in turn, so that a change in the machine's speed hits both.
-cpu_pair() {
-	local ours peer
-	ours=$(cpu_seconds perf2json decode -q perf.data)
-	peer=$(cpu_seconds perf script -i perf.data)
-	echo "$(calc "$ours / $peer" 3) $(calc "$ours" 2) $(calc "$peer" 2)"
-}
-read -r ratio ours peer < <(median cpu_pair)
-row "\`decode\`: CPU for $samples samples" "$ours s" "$peer s, \`perf script\`" \
-	"at most 0.1 times: $ratio" "$ratio <= 0.1"
+compare_cpu "\`decode\`: CPU for $samples samples" "\`perf script\`" 10 \
+	perf2json decode -q perf.data --against perf script -i perf.data
 
 small=$(peak_mib perf2json decode -q perf.data)
 row "\`decode\`: peak memory" "$small MiB" "$(peak_mib perf script -i perf.data) MiB, \`perf script\`" \

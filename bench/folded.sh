@@ -17,18 +17,6 @@ record large.data $((ROUNDS * 10))
 fold=(perf2json decode -q --format folded)
 samples=$("${fold[@]}" perf.data | awk '{ total += $NF } END { print total }')
 
-# The two are measured in turn, so that a change in the machine's speed hits both.
-cpu_pair() {
-	local ours peer
-	ours=$(cpu_seconds "${fold[@]}" perf.data)
-	peer=$(cpu_seconds perf script --no-inline -i perf.data)
-	echo "$(calc "$ours / $peer" 3) $(calc "$ours" 2) $(calc "$peer" 2)"
-}
-read -r ratio ours peer < <(median cpu_pair)
-row "\`--format folded\`: CPU for $samples callchains" "$ours s" "$peer s, \`perf script\`" \
-	"at most 0.2 times: $ratio" "$ratio <= 0.2"
-
-small=$(peak_mib "${fold[@]}" perf.data)
-large=$(peak_mib "${fold[@]}" large.data)
-row "\`--format folded\`: peak memory at ten times the records" "$large MiB" "$small MiB, at one time" \
-	"level" "$large <= 1.2 * $small + 4"
+compare_cpu "\`--format folded\`: CPU for $samples callchains" "\`perf script\`" 5 \
+	"${fold[@]}" perf.data --against perf script --no-inline -i perf.data
+compare_memory "\`--format folded\`" "${fold[@]}"

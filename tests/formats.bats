@@ -106,8 +106,8 @@ same_trace() {
 
 @test "folded: time off the CPU, live, is where the workload slept" {
 	need_root
-	perf2json -q --pair=offcpu -g --format folded --weight duration -- perf2json-workload sleep 50 >stacks
-	equal "$(awk '/;step_sleep;.*nanosleep.*schedule/ { ns += $NF } END { print (ns >= 49e6 && ns < 30e9) }' stacks)" 1
+	perf2json -q --pair=offcpu --format folded --weight duration -- perf2json-workload sleep 50 >stacks
+	equal "$(awk '/;main;.*nanosleep.*schedule/ { ns += $NF } END { print (ns >= 49e6 && ns < 30e9) }' stacks)" 1
 }
 
 @test "folded: unwound stacks, with their inlined functions, are the jq module's" {

@@ -144,14 +144,11 @@ static void folded_record(struct sink *sink, const struct record *rec)
 static struct error *folded_check(struct sink *sink, const struct run_info *run)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
-	bool has_samples = false;
 
-	for (size_t i = 0; i < run->catalog->count; i++)
-		has_samples |= attr_samples(&run->catalog->sources[i]->attr);
-	if (!has_samples && !run->recording)
+	if (!catalog_has_addresses(run->catalog))
 		error_hint(warnings_add(sink->warnings,
-					"every event only counts, so there will be no stacks"),
-			   "sample one, as in -e cpu-clock -g");
+					"no event samples an address, so there will be no stacks"),
+			   "record with -g, or with CALLCHAIN in sample_type");
 	sink_warn_of_tags(sink);
 	if (!folded->weight)
 		return NULL;

@@ -20,16 +20,10 @@ struct perfdata_sink {
 /* perf2json adds an event that follows the mappings, but not under --exact. */
 static void warn_if_unmapped(const struct catalog *catalog, struct warnings *warnings)
 {
-	bool has_addresses = false, has_mappings = false;
-
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct attr *attr = &catalog->sources[i]->attr;
-
-		has_addresses |= attr_samples(attr) &&
-				 attr->sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN);
-		has_mappings |= !!(attr->flags & (ATTR_MMAP | ATTR_MMAP2));
-	}
-	if (has_addresses && !has_mappings)
+	for (size_t i = 0; i < catalog->count; i++)
+		if (catalog->sources[i]->attr.flags & (ATTR_MMAP | ATTR_MMAP2))
+			return;
+	if (catalog_has_addresses(catalog))
 		error_hint(warnings_add(warnings, "no event records the mappings, "
 						  "so perf will name no function of a program"),
 			   "set mmap and comm in an attr that samples TID, or drop --exact");

@@ -3,7 +3,8 @@
 #include "attr_parse.h"
 #include "lib/perfdata/kernel.h"
 
-static void add_source(struct catalog *catalog, const struct header *header, size_t index)
+static void add_source(struct catalog *catalog, const struct header *header, size_t index,
+		       const struct options *options)
 {
 	const struct header_event *event = &header->events[index];
 	AUTO_FREE char *name = header_event_name(header, index);
@@ -15,6 +16,10 @@ static void add_source(struct catalog *catalog, const struct header *header, siz
 	if (leader != index)
 		source_join(catalog->sources[leader], source);
 	source->format = header_event_format(header, index);
+
+	/* The frames take the place of the copy of the stack, unless --fields names that. */
+	if (options->unwind && !options->fields.count)
+		source->asked.sample_type &= ~PERF_SAMPLE_STACK_USER;
 }
 
 static void warn_about_events(const struct catalog *catalog, struct warnings *warnings)
@@ -78,7 +83,7 @@ void sources_follow(struct sources *sources, const struct header *header, const 
 		    const struct options *options, struct pipeline *pipeline)
 {
 	for (size_t i = pipeline->catalog.count; i < header->event_count; i++)
-		add_source(&pipeline->catalog, header, i);
+		add_source(&pipeline->catalog, header, i, options);
 	if (!sources->started)
 		start(header, batch, options, pipeline);
 	sources->started = true;

@@ -107,8 +107,9 @@ static inline void decode_sample(struct decoder *decoder, const u8 *data, struct
 	if (!(rec->shown & PERF_SAMPLE_RAW))
 		return;
 
-	const char *misfit =
-		source->format ? payload_misfit(&plan->payload, rec->sample.raw) : NULL;
+	bool surely_fits =
+		rec->sample.raw.size >= plan->payload.fixed_size && !plan->payload.dynamic_count;
+	const char *misfit = surely_fits ? NULL : payload_misfit(&plan->payload, rec->sample.raw);
 
 	rec->shown = (rec->shown & ~PERF_SAMPLE_RAW) | plan->payload_shown;
 	rec->payload_fits = source->format && !misfit;

@@ -10,7 +10,7 @@ static const char hex_digits[] = "0123456789abcdef";
 static const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
 	DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
 
-/* Exactly two, four and eight digits. */
+/* Exactly two and four digits. */
 
 static inline char *put_two(char *p, u32 value)
 {
@@ -20,11 +20,6 @@ static inline char *put_two(char *p, u32 value)
 static inline char *put_four(char *p, u32 value)
 {
 	return put_two(put_two(p, value / 100), value % 100);
-}
-
-static inline char *put_eight(char *p, u32 value)
-{
-	return put_four(put_four(p, value / 10000), value % 10000);
 }
 
 /*
@@ -53,11 +48,6 @@ static inline char *put_up_to_eight(char *p, u32 value)
 			     : put_four(put_up_to_four(p, value / 10000), value % 10000);
 }
 
-char *put_eight_digits(char *p, u32 value)
-{
-	return put_eight(p, value);
-}
-
 char *put_digits(char *p, u64 value)
 {
 	const u64 eight = 100000000;
@@ -67,8 +57,9 @@ char *put_digits(char *p, u64 value)
 	if (value < eight * eight)
 		p = put_up_to_eight(p, value / eight);
 	else
-		p = put_eight(put_up_to_four(p, value / (eight * eight)), value / eight % eight);
-	return put_eight(p, value % eight);
+		p = put_eight_digits(put_up_to_four(p, value / (eight * eight)),
+				     value / eight % eight);
+	return put_eight_digits(p, value % eight);
 }
 
 /* Eight hex digits: one nibble per byte, then '0' added to all and 39 more to those above 9. */

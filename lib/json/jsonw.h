@@ -22,8 +22,19 @@
 /* Bare digits, with no comma. */
 char *put_digits(char *p, u64 value);
 
-/* Exactly eight, with leading zeros. */
-char *put_eight_digits(char *p, u32 value);
+/* Exactly eight, with leading zeros. One word is split into halves, quarters and then digits. */
+static inline char *put_eight_digits(char *p, u32 value)
+{
+	u64 parts = value / 10000 | (u64)(value % 10000) << 32;
+	u64 hundreds = parts * 10486 >> 20 & 0x0000007f0000007f;
+
+	parts = hundreds | (parts - 100 * hundreds) << 16;
+
+	u64 tens = parts * 103 >> 10 & 0x000f000f000f000f;
+
+	parts = (tens | (parts - 10 * tens) << 8) + 0x3030303030303030;
+	return put_raw(p, &parts, 8);
+}
 
 static inline char *put_unsigned(char *p, u64 value, bool quoted)
 {

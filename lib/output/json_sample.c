@@ -117,7 +117,7 @@ static NOINLINE struct plan *compile(struct json_samples *samples, const struct 
 
 static inline char *put_key(char *p, const struct step *step)
 {
-	return (char *)memcpy(p, step->number.text, NUMBER_KEY_MAX) + step->number.size;
+	return put_step_text(p, &step->number, step->number.size);
 }
 
 static void write_callchain(struct bytes words, struct buffer *w)

@@ -15,6 +15,8 @@ static bool set_up(struct number_step *step, struct bytes key, enum value_kind k
 	size_t word = min_u64(offset % 8 + width <= 8 ? offset - offset % 8 : offset, limit - 8);
 
 	*step = (struct number_step){ .mask = ~0ULL >> (64 - 8 * width) << 8 * (offset - word),
+				      .sign = kind == VALUE_SIGNED ? BIT(8 * width - 1) : 0,
+				      .shift = 8 * (offset - word),
 				      .offset = word,
 				      .key_size = key.size,
 				      .kind = kind };
@@ -54,7 +56,7 @@ bool number_step_of_constant(struct number_step *step, struct bytes text)
 static NOINLINE char *put_whole_time(char *start, struct number_step *step, u64 time,
 				     const struct json_style *style)
 {
-	char *p = put_integer(start + step->key_size, VALUE_TIME, time, style);
+	char *p = put_integer(put_step_text(start, step, step->key_size), VALUE_TIME, time, style);
 	u64 shown = time - style->origin;
 	bool can_keep = time && shown >= EIGHT_DIGITS &&
 			shown < EIGHT_DIGITS * EIGHT_DIGITS * 100 && !style->int64_string;
@@ -67,30 +69,36 @@ static NOINLINE char *put_whole_time(char *start, struct number_step *step, u64 
 
 static inline u64 number_in(const struct number_step *step, u64 bits)
 {
-	int above = __builtin_clzll(step->mask), below = __builtin_ctzll(step->mask);
+	return ((bits >> step->shift) ^ step->sign) - step->sign;
+}
 
-	if (step->kind == VALUE_SIGNED)
-		return (s64)(bits << above) >> (above + below);
-	return bits >> below;
+static NOINLINE char *put_and_keep(char *start, struct number_step *step, u64 bits,
+				   const struct json_style *style)
+{
+	char *p = put_integer(put_step_text(start, step, step->key_size), step->kind,
+			      number_in(step, bits), style);
+
+	step->size = p - start;
+	memcpy(step->text, start, NUMBER_STEP_ROOM);
+	return p;
 }
 
 char *put_new_number(char *p, struct number_step *step, u64 bits, const struct json_style *style)
 {
-	char *start = memcpy(p, step->text, NUMBER_STEP_ROOM);
-
 	if (step->kind == VALUE_TIME) {
 		u64 rest = bits - style->origin - step->round_time;
 
 		if (!step->round_size || rest >= EIGHT_DIGITS)
-			return put_whole_time(start, step, bits, style);
-		return put_literal(put_eight_digits(start + step->round_size, rest), ",");
+			return put_whole_time(p, step, bits, style);
+		return put_literal(put_eight_digits(put_step_text(p, step, step->round_size), rest),
+				   ",");
 	}
-	p = put_integer(start + step->key_size, step->kind, number_in(step, bits), style);
 
 	/* Keeping a text costs time, so a number must come twice in a row to be kept. */
-	step->size = bits == step->last ? p - start : 0;
-	if (step->size)
-		memcpy(step->text, start, NUMBER_STEP_ROOM);
+	if (bits == step->last)
+		return put_and_keep(p, step, bits, style);
 	step->last = bits;
-	return p;
+	step->size = 0;
+	return put_integer(put_step_text(p, step, step->key_size), step->kind,
+			   number_in(step, bits), style);
 }

@@ -21,6 +21,8 @@ struct number_step {
 	char text[NUMBER_STEP_ROOM];
 	u32 key_size;
 	enum value_kind kind;
+	u32 shift; /* from the mask down to bit 0 */
+	u64 sign;  /* the bit that makes the number negative then, or 0 */
 
 	/* A time never repeats, but all except its last eight digits do. */
 	u64 round_time;
@@ -37,6 +39,17 @@ bool number_step_of_payload(struct number_step *step, struct bytes key,
 			    const struct trace_format *format, const struct trace_field *field);
 bool number_step_of_constant(struct number_step *step, struct bytes text);
 
+/* Copies the first @size bytes of the step's text. Most fit in half of it. */
+static ALWAYS_INLINE char *put_step_text(char *p, const struct number_step *step, size_t size)
+{
+	const size_t half = NUMBER_STEP_ROOM / 2;
+
+	memcpy(p, step->text, half);
+	if (unlikely(size > half))
+		memcpy(p + half, step->text + half, half);
+	return p + size;
+}
+
 /* For put_number_step(). */
 char *put_new_number(char *p, struct number_step *step, u64 bits, const struct json_style *style);
 
@@ -48,5 +61,5 @@ static ALWAYS_INLINE char *put_number_step(char *p, struct number_step *step, co
 
 	if (bits != step->last || !size)
 		return put_new_number(p, step, bits, style);
-	return (char *)memcpy(p, step->text, NUMBER_STEP_ROOM) + size;
+	return put_step_text(p, step, size);
 }

@@ -86,6 +86,21 @@ static inline struct record_header record_header_at(const u8 *data)
 	return header;
 }
 
+/*
+ * How many bytes of @records are whole ones with the same header as the first, which must be whole.
+ * Samples come in such runs. Passing over one is quick, since no step waits for a size to be
+ * loaded.
+ */
+static inline size_t record_run_size(struct bytes records)
+{
+	const size_t size = record_header_at(records.data).size;
+	size_t at = size;
+
+	while (at + size <= records.size && load_u64(records.data + at) == load_u64(records.data))
+		at += size;
+	return at;
+}
+
 /* @data holds a whole record, at least a header long, that an event with @attr wrote. */
 void record_locate(struct record *rec, const struct attr *attr, const u8 *data);
 

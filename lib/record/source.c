@@ -29,14 +29,6 @@ void source_join(struct source *leader, struct source *member)
 	member->leader = leader;
 }
 
-struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data)
-{
-	u64 id = record_id(&like->attr, data);
-
-	/* The kernel's ids start at 1; perf leaves 0 in the records that it makes up. */
-	return id ? idmap_get(&catalog->ids, id) : like;
-}
-
 void catalog_free(struct catalog *catalog)
 {
 	for (size_t i = 0; i < catalog->count; i++) {

@@ -60,7 +60,14 @@ void source_join(struct source *leader, struct source *member);
  * source that shares the record's ring or file: its attr says where the id is,
  * and it is the answer itself for a record that has none.
  */
-struct source *catalog_identify(const struct catalog *catalog, struct source *like, const u8 *data);
+static inline struct source *catalog_identify(const struct catalog *catalog, struct source *like,
+					      const u8 *data)
+{
+	u64 id = record_id(&like->attr, data);
+
+	/* The kernel's ids start at 1; perf leaves 0 in the records that it makes up. */
+	return id ? idmap_get(&catalog->ids, id) : like;
+}
 
 /* Whether the samples of any source have an IP or a callchain. */
 bool catalog_has_addresses(const struct catalog *catalog);

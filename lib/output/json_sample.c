@@ -15,6 +15,7 @@ enum step_op {
 	STEP_PAYLOAD,
 	STEP_CALLCHAIN,
 	STEP_REGS,
+	STEP_DATA_SRC,
 	STEP_COMM,
 	STEP_SYMBOL,
 	STEP_FRAMES,
@@ -48,6 +49,10 @@ struct json_samples {
 	size_t plan_count;
 	struct values values;
 	struct frame_text *frames; /* FRAME_SLOTS of them, once there is a frame */
+
+	/* perf adds a data_src that never changes to every sample of --call-graph dwarf. */
+	u64 data_src;
+	struct buffer data_src_json;
 };
 
 struct json_samples *json_samples_new(const struct json_style *style)
@@ -68,6 +73,7 @@ void json_samples_free(struct json_samples *samples)
 	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
 		buffer_free(&samples->frames[i].json);
 	values_free(&samples->values);
+	buffer_free(&samples->data_src_json);
 	free(samples->frames);
 	free(samples->plans);
 	free(samples);
@@ -77,6 +83,7 @@ static enum step_op choose_op(const struct sample_field *field, struct number_st
 {
 	static const char *const keys[] = {
 		[STEP_PAYLOAD] = "raw", [STEP_CALLCHAIN] = "callchain", [STEP_REGS] = "regs_user",
+		[STEP_DATA_SRC] = "data_src",
 		[STEP_COMM] = "comm",	[STEP_SYMBOL] = "symbol",	[STEP_FRAMES] = "frames"
 	};
 	AUTO_BUFFER struct buffer key = { 0 };
@@ -153,13 +160,30 @@ static inline void write_frame(struct json_samples *samples, const struct frame 
 	buffer_add(w, kept->json.start, buffer_size(&kept->json));
 }
 
+static void write_general(struct json_samples *samples, const struct step *step,
+			  const struct record *rec, struct buffer *w)
+{
+	samples->values.count = 0;
+	sample_field_describe(step->field, rec, &samples->values);
+	json_write_members(w, &samples->values, samples->style);
+}
+
 static NOINLINE void write_other(struct json_samples *samples, const struct step *step,
 				 const struct record *rec, struct buffer *w)
 {
+	struct buffer *kept = &samples->data_src_json;
+
 	if (step->op == STEP_GENERAL || step->op == STEP_PAYLOAD) {
-		samples->values.count = 0;
-		sample_field_describe(step->field, rec, &samples->values);
-		json_write_members(w, &samples->values, samples->style);
+		write_general(samples, step, rec, w);
+		return;
+	}
+	if (step->op == STEP_DATA_SRC) {
+		if (!kept->start || samples->data_src != rec->sample.data_src) {
+			samples->data_src = rec->sample.data_src;
+			buffer_clear(kept);
+			write_general(samples, step, rec, kept);
+		}
+		buffer_add(w, kept->start, buffer_size(kept));
 		return;
 	}
 	w->pos = put_key(w->pos, step);

@@ -82,9 +82,10 @@ void json_samples_free(struct json_samples *samples)
 static enum step_op choose_op(const struct sample_field *field, struct number_step *number)
 {
 	static const char *const keys[] = {
-		[STEP_PAYLOAD] = "raw", [STEP_CALLCHAIN] = "callchain", [STEP_REGS] = "regs_user",
-		[STEP_DATA_SRC] = "data_src",
-		[STEP_COMM] = "comm",	[STEP_SYMBOL] = "symbol",	[STEP_FRAMES] = "frames"
+		[STEP_PAYLOAD] = "raw",	   [STEP_CALLCHAIN] = "callchain",
+		[STEP_REGS] = "regs_user", [STEP_DATA_SRC] = "data_src",
+		[STEP_COMM] = "comm",	   [STEP_SYMBOL] = "symbol",
+		[STEP_FRAMES] = "frames"
 	};
 	AUTO_BUFFER struct buffer key = { 0 };
 

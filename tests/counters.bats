@@ -76,6 +76,7 @@ with_pmus() {
 		mem-loads => * | cpu_atom 10:5d0 on 4-7 | cpu_core 4:1cd on 0-3
 		slots => * flags 400 | cpu_core 4:400 on 0-3
 		cpu_atom/instructions/ => * flags 400 | cpu_atom 0:a00000001 on 4-7
+		default_core/event=0x3c/ => * | cpu_atom 10:3c on 4-7 | cpu_core 4:3c on 0-3
 		cycles@2-4 => * | cpu_atom 0:a00000000 on 4 | cpu_core 0:400000000 on 2-3
 		cycles@1 => * flags 400 | cpu_core 0:400000000 on 1
 		page-faults => * flags 0
@@ -101,10 +102,12 @@ with_pmus() {
 			events/cas_count_read{=event=4\,umask=3,.unit=MiB,.scale=6.103515625e-5}
 	done
 	pmu uncore_imc_free_running_0 40 "${INTEL[@]}" cpumask=0,2 events/clockticks=event=0xff
+	pmu uncore_cha_0 42 "${INTEL[@]}" cpumask=0,2 alias=uncore_type_0_0
 	pmu power 41 "${INTEL[@]}" cpumask=0,2 events/energy-pkg{=event=0x02,.unit=Joules,.scale=2.3283064365386962890625e-10}
 	resolves <<-'END'
 		uncore_imc/cas_count_read/ => * unit MiB scale 6.10352e-05 | uncore_imc_0 30:304 on 0,2 | uncore_imc_1 31:304 on 0,2
 		imc/event=1/ => * | uncore_imc_0 30:1 on 0,2 | uncore_imc_1 31:1 on 0,2
+		uncore_type_0/event=1/ => * | uncore_cha_0 42:1 on 0,2
 		cas_count_read@2-3 => * | uncore_imc_0 30:304 on 2 | uncore_imc_1 31:304 on 2
 		uncore_imc_1/cas_count_read/@1,3 => type 31 * scale 6.10352e-05 | uncore_imc_1 31:304 on 0,2
 		power/energy-pkg/@1 => type 41 config 2 * unit Joules scale 2.32831e-10 | power 41:2 on 0
@@ -182,6 +185,22 @@ with_pmus() {
 	[[ ! -s err ]]
 	perf2json explain -e inst_retired.any_p true >out 2>err || true
 	contains "$(<err)" INST_RETIRED
+}
+
+@test "a build without libpfm4 refuses vendors' names by name, also where a full one came before" {
+	[[ $VARIANT == release ]] || skip "is a test of the build"
+	mkdir tree
+	cp -a "$BUILD"/{*.o,*.stamp,cmd,lib} tree
+	env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/tree" CFLAGS=-O0 WITHOUT=libpfm4 "$PWD/tree/perf2json"
+	[[ $(readelf -d tree/perf2json) != *libpfm* ]]
+	PATH=$PWD/tree:$PATH
+	for name in inst_retired.any_p pfm:INST_RETIRED; do
+		LIBPFM_FORCE_PMU=skl trace_exits 2 -e $name true
+		contains "$(<err)" "needs libpfm4, which this build leaves out"
+	done
+	trace stat -e faults:u true
+	run -2 make -n -C "$ROOT" WITHOUT=libpfm
+	contains "$output" 'not "libpfm"'
 }
 
 @test "an ordinary user's branch stack leaves out the hypervisor along with the kernel" {

@@ -164,6 +164,13 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	fi
 }
 
+@test "an ordinary user hears once that stat's defaults leave the kernel out" {
+	need_paranoid_2
+	AS=as_user trace stat true
+	equal "$(grep -c 'exclude_kernel is set' err)" 1
+	results 'map(select(.event == "page-faults").record.value > 10)' '[true]'
+}
+
 @test "stat --text is a table of counts, and of their rises with -I" {
 	need_root
 	trace stat --text -e task-clock,$LSEEK perf2json-workload calls 12345

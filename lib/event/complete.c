@@ -192,6 +192,9 @@ static void find_highest_precision(struct event *event)
 
 	if (!event_name_has_modifier(event, 'P') || event->written.flags & ATTR_PRECISE_IP)
 		return;
+
+	/* Intel's mem-loads takes DATA_SRC only in a group, and the trial has none. */
+	attr.sample_type &= ~PERF_SAMPLE_DATA_SRC;
 	for (u64 level = 3; level; level--) {
 		attr.flags = (attr.flags & ~ATTR_PRECISE_IP) | level << ATTR_PRECISE_SHIFT;
 		if (!event_pmu_try(event, &attr)) {

@@ -68,26 +68,28 @@ size_t pmu_stem_length(const char *pmu)
 
 static bool matches(const char *pattern, const char *pmu)
 {
+	const size_t prefix = strlen("uncore_");
 	AUTO_FREE char *stem = mem_strndup(pmu, pmu_stem_length(pmu));
 
-	return !fnmatch(pattern, pmu, 0) || !fnmatch(pattern, stem, 0);
+	return !fnmatch(pattern, pmu, 0) || !fnmatch(pattern, stem, 0) ||
+	       (!strncmp(pmu, "uncore_", prefix) && matches(pattern, pmu + prefix));
 }
 
 void pmu_match(const char *root, const char *name, struct strings *names)
 {
-	const size_t prefix = strlen("uncore_");
 	AUTO_STRINGS struct strings all = { 0 };
 	u32 type;
 
 	if (pmu_type(root, name, &type))
 		strings_add(names, mem_strdup(name));
+	else if (!strcmp(name, "default_core"))
+		pmu_list_cores(root, names);
 	else
 		pmu_list(root, &all);
 	for (size_t i = 0; i < all.count; i++) {
-		const char *pmu = all.items[i];
+		AUTO_FREE char *alias = pmu_read(root, all.items[i], ".", "alias");
 
-		if (matches(name, pmu) ||
-		    (!strncmp(pmu, "uncore_", prefix) && matches(name, pmu + prefix)))
+		if (matches(name, all.items[i]) || (alias && matches(name, alias)))
 			strings_add(names, TAKE(all.items[i]));
 	}
 }

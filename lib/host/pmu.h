@@ -16,7 +16,8 @@ void pmu_list_cores(const char *root, struct strings *names);
 
 /*
  * Adds the PMUs that @name stands for: the one that has that name, or else those that match it as
- * a glob, with or without "uncore_" before it and the number of an instance after it.
+ * a glob, with or without "uncore_" before it and the number of an instance after it. A PMU also
+ * goes by the name in its "alias" file, and perf's "default_core" means those of all cores.
  */
 void pmu_match(const char *root, const char *name, struct strings *names);
 

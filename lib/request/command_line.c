@@ -69,6 +69,25 @@ static const char *modifiers_for(const struct builder *b, const char *name)
 	return code == ENOENT || code == EOPNOTSUPP || code == ENODEV || code == EINVAL ? NULL : "";
 }
 
+/* These can draw only the warning that the kernel is hidden, so one does for them all. */
+static struct error *add_defaults(struct builder *b, const char *list)
+{
+	AUTO(warnings_free) struct warnings each = { 0 };
+	struct warnings *all = b->warnings;
+
+	b->warnings = &each;
+
+	struct error *err = add_list(b, list, NULL);
+	struct error *first = warnings_take(&each);
+
+	b->warnings = all;
+	if (first) {
+		free(TAKE(first->event));
+		error_hint(warnings_put(all, first), "`perf2json doctor` says how to get more");
+	}
+	return err;
+}
+
 static struct error *add_stat_defaults(struct builder *b)
 {
 	static const char *const counters[] = { "cycles",
@@ -86,7 +105,8 @@ static struct error *add_stat_defaults(struct builder *b)
 		if (modifiers)
 			mem_append(&list, ",%s%s", counters[i], modifiers);
 	}
-	return add_list(b, list, NULL);
+
+	return add_defaults(b, list);
 }
 
 static struct error *add_record_default(struct builder *b)

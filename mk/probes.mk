@@ -2,4 +2,3 @@
 
 PACKAGES_test += clang g++ lld systemtap-sdt-dev
 PACKAGES_bench += bpftrace
-BENCHES += probes

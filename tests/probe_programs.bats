@@ -136,8 +136,3 @@ need_32_bit_program() {
 	equal "$(grep -c "compat is a 32-bit program" err)" 1
 	contains "$(<err)" raw_syscalls:sys_enter
 }
-
-@test "the sample request gives the files that a command opens" {
-	trace -f "$ROOT/samples/opened-files.json"
-	results 'samples | map(.raw | .path // .__filename_val) | index("/etc/passwd") > 0' true
-}

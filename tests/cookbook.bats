@@ -25,41 +25,50 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME=$PWD
 	ln -s "$ROOT/samples" samples
-	recipe "# Cookbook"
-	rm out recipe.sh
 	# Some recipes run as another user.
-	chmod -R a+rX .jq
 	umask 0
 }
 
 @test "every block of the cookbook is run by a test" {
 	equal "$(grep -c '^```sh$' "$COOKBOOK")" \
-		"$(grep -oE 'recipe "[^"]+"( [0-9])?' "$BATS_TEST_FILENAME" | grep -v '\[' | sort -u | wc -l)"
+		"$(grep -oE '(recipe|block) "[^"]+"( [0-9])?' "$BATS_TEST_FILENAME" | grep -v '[[$]' | sort -u | wc -l)"
 }
 
-@test "the files that a command opened, with results" {
+@test "the slowest system calls" {
 	need_root
-	tracefs_file events/syscalls/sys_enter_openat/format >format
-	grep -q __filename_val format || skip "needs a kernel that records the strings of system calls"
-	recipe "Which files"
-	grep -qxE $'[0-9]+\t/etc/passwd' out
-	equal "$(grep /no/such out)" $'ENOENT\t/no/such/file'
+	recipe "are slowest"
+	equal "$(grep -E '^(lseek|clock_nanosleep)' out | awk '{ print $1, $2 }' | sort | xargs)" "clock_nanosleep 20 lseek 1000"
+	recipe "are slowest" 2
+	query out 'map(select(.["entry.names.id"] == "clock_nanosleep").duration >= 6e7)' '[true]'
+	query out 'all(.duration >= 5e7)' true
 }
 
-@test "wakeup latency has a value for each nap" {
-	need_root
-	recipe "after a wakeup"
-	# A nap can end before the thread has left its CPU, and starting up can sleep too.
-	count=$(awk '/^ *\[/ { sum += $3 } END { print sum }' out)
-	((count >= 150 && count <= 250)) || fail "$count wakeups for 200 naps"
-	run -1 grep -q -- -inf out
+# It watches every task's wakeups, so it runs in the guests.
+@test "the guests run the recipe for run-queue latency" {
+	grep -qF "$(block "wait for a CPU")" "$ROOT/tests/kernels/machine/pairs.bash"
 }
 
-@test "a flame graph shows the workload's functions" {
+@test "flame graphs show the workload's functions, on a CPU and off it" {
 	need_program flamegraph.pl
-	recipe "flame graph"
-	grep -qE ';main;.*;workload_outer;workload_inner [0-9]+$' stacks.folded
-	contains "$(<flamegraph.svg)" "<svg" "<title>workload_inner (" "<title>step_touch (" "</svg>"
+	recipe "Flame graphs"
+	contains "$(<cpu.svg)" "<svg" "<title>_start (" "<title>workload_inner (" "<title>step_touch (" "</svg>"
+	need_root
+	recipe "Flame graphs" 2
+	contains "$(<offcpu.svg)" "<title>step_naps ("
+	grep -qE '<title>step_sleep \([0-9]{2,3},[0-9]{3},[0-9]{3} ns' offcpu.svg
+}
+
+@test "counts for each second, as CSV" {
+	recipe "each second"
+	equal "$(cut -d , -f 2 out | head -n 5 | xargs)" "event task-clock page-faults task-clock page-faults"
+	faults=$(awk -F , '$2 == "page-faults" { sum += $3 } END { print sum }' out)
+	((faults >= 1000 && faults < 1500)) || fail "$faults faults for 1000 pages"
+}
+
+@test "perf reports on an exact attr" {
+	need_program perf
+	recipe "perf report"
+	grep -qE '^ +9[0-9.]+% +\[\.\] step_touch' out || fail "$(<out)"
 }
 
 @test "the writers of a variable, without root" {
@@ -117,8 +126,7 @@ changed syscalls:sys_exit_close
 	need_paranoid_2
 	recipe "without root"
 	RUNNER=as_user recipe "without root" 2
-	query out 'map([.name, .args.offset, .error])' \
-		'[["lseek",0,"EBADF"],["lseek",1,"EBADF"],["lseek",2,"EBADF"]]'
+	query out 'map([.[]])' '[[0,"EBADF"],[1,"EBADF"]]'
 }
 
 @test "many hosts, by tag and SQL" {

@@ -1,6 +1,6 @@
 /*
- * Any bytes as a recording, through the whole of decode: it ends with status 0 or
- * 1, and each line is strict JSON. The input's size picks the options.
+ * Any bytes as a recording, through the whole of decode: it ends with status 0 or 1, and its lines
+ * or its trace are strict JSON. The input's size picks the options and the format.
  */
 #include <sys/mman.h>
 
@@ -13,22 +13,42 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 #define MAX_SAMPLES 2000
 #define MAX_CHECKED (1 << 20)
 
-static void check_lines(int fd)
+static void check_object(const char *text, size_t size)
+{
+	AUTO_JSON json_t *object =
+		json_loadb(text, size,
+			   JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+
+	if (!json_is_object(object) || text[size] != '\n')
+		abort();
+}
+
+static void check_output(int fd, enum output_format format)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	AUTO_ERROR struct error *err = file_read_fd(fd, "output", MAX_CHECKED, &text, &size);
 
-	for (size_t at = 0, length; !err && at < size; at += length + 1) {
-		length = strcspn(text + at, "\n");
-
-		AUTO_JSON json_t *line = json_loadb(
-			text + at, length,
-			JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-
-		if (!json_is_object(line) || text[at + length] != '\n')
-			abort();
+	if (err || format == FORMAT_PERF_DATA)
+		return;
+	for (size_t at = 0, length; at < size; at += length + 1) {
+		length = format == FORMAT_TRACE ? size - 1 : strcspn(text + at, "\n");
+		check_object(text + at, length);
 	}
+}
+
+static void pick_options(struct options *options, size_t size)
+{
+	options->format = size % 7 == 1	  ? FORMAT_TRACE
+			  : size % 7 == 2 ? FORMAT_PERF_DATA
+					  : FORMAT_JSON;
+	options->meta = options->format == FORMAT_JSON;
+	options->quiet = options->names = true;
+	options->count = MAX_SAMPLES;
+	options->unordered = size % 3 == 1 && options->format != FORMAT_TRACE;
+	options->raw = size % 5 == 1 ? RAW_BOTH : RAW_FIELDS;
+	if (formats_settle(options))
+		abort();
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -42,16 +62,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	strings_add(&call.operands, mem_printf("/proc/self/fd/%d", in));
 	options_init(&call.options);
 	call.options.output = mem_printf("/proc/self/fd/%d", out);
-	call.options.meta = call.options.quiet = call.options.names = true;
-	call.options.count = MAX_SAMPLES;
-	call.options.unordered = size % 3 == 1;
-	call.options.raw = size % 5 == 1 ? RAW_BOTH : RAW_FIELDS;
+	pick_options(&call.options, size);
 
 	AUTO_ERROR struct error *err = invocation_finish(&call, cmd_decode(&call));
 
-	if (err && err->kind != ERROR_DATA)
+	/* A trace also refuses calls whose samples lack what pairs them. */
+	if (err && err->kind != ERROR_DATA &&
+	    !(err->kind == ERROR_REQUEST && call.options.format == FORMAT_TRACE))
 		abort();
-	check_lines(out);
+	check_output(out, call.options.format);
 	free(call.output);
 	strings_free(&call.operands);
 	options_free(&call.options);

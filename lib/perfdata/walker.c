@@ -35,7 +35,7 @@ static size_t span_kernel_records(struct walker *walker, struct bytes view)
 		    header.size > end - size)
 			break;
 		types |= BIT(header.type);
-		size += header.size;
+		size += record_run_size((struct bytes){ view.data + size, end - size });
 	}
 	walker->kernel_types |= types;
 	return size;

@@ -69,7 +69,7 @@ advised() {
 	trace_exits 3 -e $LSEEK --filter 'pid == 1' -- true
 	equal "$(advised)" common_pid
 	trace_exits 3 -e sock:inet_sock_set_state --filter 'daddr == 127.0.0.1' -- true
-	trace -e sock:inet_sock_set_state --filter "$(advised)" --names -- bash -c ': </dev/tcp/127.0.0.1/1; true'
+	perf2json -e sock:inet_sock_set_state --filter "$(advised)" --names -o out -- perf2json-busy >port
 	results 'samples | map(.names.daddr) | unique' '["127.0.0.1"]'
 }
 

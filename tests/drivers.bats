@@ -106,3 +106,19 @@ quoted() {
 	contains "$hint" "use -g"
 	PMU_MOCK=amd opens -g -e cycles
 }
+
+@test "the default events, :P and a weak group find what each driver takes" {
+	export PMU_MOCK=apple
+	opens record
+	results '.[0].events | map(.name)' '["cycles:H"]'
+	opens stat
+	results '.[0].events | map(.name) | contains(["cycles:H", "instructions:H"])' true
+	PMU_MOCK=amd opens -e cycles:P
+	results '.[0].events[0].attr.precise_ip' 2
+	export PMU_MOCK=intel
+	opens <<<'[{"event": "mem-loads-aux", "group": "g"},
+		{"event": "mem-loads:P", "group": "g", "attr": {"sample_type": "DATA_SRC"}}]'
+	results '.[0].events[1].attr.precise_ip' 3
+	opens stat -e '{r1,r2,r3,r4}:W,{r1,r2,r3,r4,r5}:W'
+	results '.[0].events | map(select(.group)) | length' 4
+}

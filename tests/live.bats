@@ -8,7 +8,7 @@ LSEEK=syscalls:sys_enter_lseek
 
 @test "the command of the last of many runs starts as if perf2json were not there" {
 	need_root
-	runs=${RUNS:-30}
+	runs=${PERF2JSON_REPEATS:-30}
 	state=(grep -hE '^(Sig(Blk|Ign)|Max open files|policy|prio|se.slice)' /proc/self/{status,limits,sched})
 	ulimit -Sn 200
 	trap '' INT

@@ -26,7 +26,10 @@ static struct {
 	void (*before_quitting)(int status);
 } state = { .fd = -1 };
 
-/* Abandoning is given a second to work, since quitting may leave half a line. */
+/*
+ * A signal that follows the last too closely is ignored. After the request to abandon the backlog
+ * that lasts a whole second, since the next step ends the process and may leave half a line.
+ */
 static void raise_urgency(void)
 {
 	u64 now = clock_now(), pause = state.urgency == URGENCY_STOP ? ECHO_TIME : NS_PER_SECOND;

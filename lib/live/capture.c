@@ -107,7 +107,7 @@ static void await_news(struct capture *capture, u64 until)
 			epoll_ctl(capture->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 		capture->stopping |= fd == printing->output_fd;
 	}
-	capture->stopping |= printing->satisfied;
+	capture->stopping |= printing->wants_end;
 }
 
 /* A watermark beyond half of the ring wakes this thread too late, or never. */

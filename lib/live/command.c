@@ -29,7 +29,7 @@ static struct error *cannot_run(const char *name, int code)
 	return error_hint(err, "it must be an executable file");
 }
 
-/* A byte on @channel says go. The errno of a failed exec goes back; success closes it. */
+/* Waits for a byte on @channel, and execs. A failed exec sends its errno back on @channel. */
 static _Noreturn void be_child(const char *path, char **argv, int channel, bool to_stderr)
 {
 	char go;
@@ -96,7 +96,10 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 	return tether(command);
 }
 
-/* It keeps the tether, so that the command lives until its descendants have been found. */
+/*
+ * Waits for perf2json to die, and then kills the command's family. It holds the tether open, since
+ * the children of a command that was already dead could no longer be found.
+ */
 static _Noreturn void be_guardian(const struct command *command, int parent)
 {
 	AUTO_NUMBERS struct numbers family = { 0 };

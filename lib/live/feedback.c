@@ -17,7 +17,7 @@ static bool is_reader_call(const char *tracepoint)
 			tracepoint, FNM_EXTMATCH);
 }
 
-/* A filter that picks tasks, or picks calls by number, shows that the user has chosen. */
+/* A filter on a name, a pid or a call's id is taken to leave the reader out already. */
 static bool sees_reader(const struct planned *p)
 {
 	const struct event *event = p->event;

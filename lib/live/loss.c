@@ -3,7 +3,7 @@
 #include "lib/live/counts.h"
 #include "lib/live/total.h"
 
-/* A sample's single words, or a short sideband record, with the LOST that must go before it. */
+/* Enough for a sample's fixed-size fields or a short sideband record, and a LOST before it. */
 #define FIXED_SIZE_MAX 512
 
 /* The deepest branch record of any PMU, at three words and a counter word for each entry. */
@@ -44,7 +44,10 @@ static u64 largest_record(const struct session *s, const struct planned *p)
 	return size;
 }
 
-/* For paths and strings, the largest record that the ring has held is the best guide there is. */
+/*
+ * Whether the ring was too full at the end for one more record. Paths and strings are not in
+ * @largest, so the largest record that the ring has held counts too.
+ */
 static bool may_have_overflowed(const struct ring *ring, u64 largest)
 {
 	return !ring->backward && ring->room < max_u64(largest, ring->largest + FIXED_SIZE_MAX / 4);

@@ -5,7 +5,7 @@
 #include "lib/base/clock.h"
 #include "lib/host/priority.h"
 
-/* Using more than a third of any window costs the priority for DEMOTION. */
+/* A thread that uses over 1/SHARE of a WINDOW loses its priority for the time DEMOTION. */
 #define WINDOW (20 * NS_PER_MS)
 #define SHARE 3
 #define DEMOTION NS_PER_SECOND
@@ -43,6 +43,7 @@ static void end_window(struct pacer *pacer, u64 now)
 	}
 }
 
+/* A thread that brought much, or that had slept anyway, is not waking itself, and needs no rest. */
 static u64 choose_rest(const struct pacer *pacer, u64 woken_at, size_t size)
 {
 	if (size >= max_u64(pacer->ring_size / 16, 1024))

@@ -19,10 +19,10 @@
 #define ORDER_HOLD (20 * NS_PER_MS)
 #define DEFAULT_LATENCY (60 * NS_PER_MS)
 
-/* A queue of this many bytes may mean that the target leaves the thread no CPU. */
+/* With this many bytes queued, the thread's priority is raised, in case it lacks a CPU. */
 #define BACKLOG (8 << 20)
 
-/* It is fixed, since the default follows ulimit -s, which may be more than can be mapped. */
+/* A thread's default stack follows ulimit -s, which may be more than can be mapped. */
 #define STACK_SIZE (4 << 20)
 
 /* How far the records are known to be complete, and so may be printed. */
@@ -74,9 +74,9 @@ static void lint_rates(const struct print_thread *printing)
 			  pipeline->now - printing->start.origin, &pipeline->warnings);
 }
 
-static void be_satisfied(struct print_thread *printing)
+static void end_capture(struct print_thread *printing)
 {
-	if (!atomic_exchange(&printing->satisfied, true))
+	if (!atomic_exchange(&printing->wants_end, true))
 		eventfd_write(printing->wake_fd, 1);
 }
 
@@ -100,7 +100,7 @@ static void print_pass(struct print_thread *printing, struct pass *pass, struct 
 		progress->safe = max_u64(progress->safe, pass->time - ORDER_HOLD);
 	pipeline_release(pipeline, hold_none ? PIPELINE_EVERYTHING : progress->safe);
 	if (pipeline_is_done(pipeline))
-		be_satisfied(printing);
+		end_capture(printing);
 	pass_free(pass);
 }
 
@@ -130,7 +130,7 @@ static void on_tick(struct print_thread *printing)
 	warn_of_reader(printing);
 	check_cpus(printing, false);
 	if (!s->command.pid && monitor_tasks_gone(&s->monitor, &s->plan, &s->fds))
-		be_satisfied(printing);
+		end_capture(printing);
 	if (queue_size(&drain->queue))
 		return;
 	if (atomic_exchange(&printing->is_raised, false))

@@ -16,15 +16,15 @@ struct print_thread {
 	struct drain drain;
 	struct status status;
 	int output_fd;
-	int wake_fd; /* an eventfd, written when the queue has room, and with ->satisfied */
+	int wake_fd; /* an eventfd, written when the queue has room, and with ->wants_end */
 	int tid;
 
 	/* The capturing thread sets these before its first pass, and before it closes the queue. */
 	struct pipeline_start start;
 	struct error *err;
 
-	/* Set when more records would be in vain, or none can come. */
-	atomic_bool satisfied;
+	/* Set when no more records would be printed, or none can come. */
+	atomic_bool wants_end;
 
 	/* Private. */
 	pthread_t thread;

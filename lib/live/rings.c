@@ -41,9 +41,9 @@ u64 rings_default_pages(size_t count, const struct limits *limits)
 	return choose_pages(count, RING_BYTES_MIN, limits);
 }
 
-/* perf2json's own events come last, so if a ROLE_LIFETIME is first, no ring gets any record. */
 static u64 default_pages(const struct plan *plan, const struct limits *limits)
 {
+	/* Requested events come first, so here none of them writes records. */
 	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
 		return 1;
 	plan_for_each(p, plan)
@@ -53,7 +53,10 @@ static u64 default_pages(const struct plan *plan, const struct limits *limits)
 	return rings_default_pages(plan->ring_count, limits);
 }
 
-/* Only the owner's watermark counts, so the keeper sets it without touching the user's attr. */
+/*
+ * A keeper is a dummy event that owns a CPU's ring, so that the ring outlives the targets. Only the
+ * owner's watermark counts, so the keeper also sets that without a change to the user's attr.
+ */
 static int open_keeper(const struct writer *writer, u64 bytes)
 {
 	const struct attr *like = &writer->event->attr;

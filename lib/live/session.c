@@ -14,7 +14,7 @@
 #include "lib/live/variable.h"
 #include "lib/plan/own_events.h"
 
-/* Many small rings overflow where a few large ones would not, so threads then share by CPU. */
+/* Past these, threads share a ring for each CPU, since many small rings overflow too easily. */
 #define THREAD_RINGS_MAX 256
 #define THREAD_RING_PAGES_MIN 16
 
@@ -126,7 +126,7 @@ static struct error *make_plan(struct session *s)
 	if (!err)
 		err = place_variables(s, false, false);
 
-	/* Even a trial of these comes too late to say that their symbols are unknown. */
+	/* The events that open after the exec are placed now too, to refuse a bad symbol early. */
 	return err ? err : place_variables(s, true, false);
 }
 

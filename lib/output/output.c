@@ -18,7 +18,7 @@ static void do_nothing(int signal)
 	(void)signal;
 }
 
-/* Makes @signal an errno. Unlike ignoring it, a handler is not passed on through exec. */
+/* Has a write fail instead of raising @signal. SIG_IGN would do that too, but survives an exec. */
 static void defuse(int signal)
 {
 	struct sigaction action = { .sa_handler = do_nothing, .sa_flags = SA_RESTART }, old;

@@ -1,6 +1,6 @@
 #include "lib/pipeline/ledger.h"
 
-/* Two accounts of the same records, so the larger is the loss. */
+/* LOST records and the totals tell of the same records, so the loss is the larger of the two. */
 struct ring_loss {
 	u64 reported, total;
 };

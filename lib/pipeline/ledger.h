@@ -24,8 +24,7 @@ struct ledger {
 /* The kernel has written a LOST record for @count records to @ring. It need not be printed. */
 void ledger_note_reported(struct ledger *ledger, size_t ring, u64 count);
 
-/* @rec, a LOST or LOST_SAMPLES, is printed. @owner is the event that lost them, if that is known.
- */
+/* @rec, a LOST or LOST_SAMPLES, is printed. @owner is the event that lost them, or null. */
 void ledger_note_printed(struct ledger *ledger, const struct record *rec,
 			 const struct source *owner);
 

@@ -3,7 +3,7 @@
 /* A batch and its index, kept until the last of its runs has been merged. */
 struct held {
 	struct batch *batch;
-	struct order_item *items; /* the first stands for what came before in the ring */
+	struct order_item *items; /* items[0] has only the time of the ring's previous record */
 	size_t runs;
 };
 
@@ -100,7 +100,7 @@ void order_add(struct order *order, const struct catalog *catalog, struct batch 
 		(void)MEM_PUSH(order->ring_times, order->ring_count);
 	held->batch = batch;
 
-	/* order_pop() leaves the first run's key behind, and new runs may be its rivals. */
+	/* order_pop() does not update the first run's key, and the new runs are compared with it. */
 	if (order->run_count)
 		refresh_key(order, order->heap);
 	order->rival = 0;

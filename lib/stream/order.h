@@ -28,7 +28,7 @@ struct order {
 	/* Private. */
 	struct order_run *heap;
 	size_t run_count;
-	u64 rival; /* the first run stays first while its times are below this */
+	u64 rival; /* the earliest time in the other runs; below it, the first run stays first */
 	u64 serial;
 	u64 *ring_times;
 	size_t ring_count;

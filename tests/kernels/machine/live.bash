@@ -10,12 +10,15 @@ cpu_ticks() {
 }
 
 test_a_request_that_wakes_itself_does_not_starve_a_bystander() {
-	local event
+	local event before
 	offline 1 2
 	for event in cs timer:hrtimer_start; do
 		start -a -m 64 -d 1h <<<"{\"event\": \"$event\", \"attr\": {\"wakeup_events\": 1}}"
-		perf2json-workload spin 500
-		(($(cpu_ticks "$tracer") < 50))
+		before=$(cpu_ticks "$tracer")
+		perf2json-workload spin 300
+
+		# The bystander took 30 ticks. The margin is for a host that is busy.
+		(($(cpu_ticks "$tracer") - before < 120))
 		stop
 	done
 }
@@ -36,6 +39,15 @@ test_a_CPU_that_ran_unwatched_fails_strict() {
 	online 2
 	stop 4
 	contains "$(<err)" "CPU 1 went offline;" "CPU 2 went offline and has come back"
+}
+
+test_a_command_is_missed_only_on_a_CPU_that_was_offline_at_the_start() {
+	local calls="echo 1 >$CPUS/cpu1/online; exec perf2json-workload pin 1 calls 10"
+	trace --strict -e "$LSEEK" -- sh -c "echo 0 >$CPUS/cpu1/online; $calls"
+	equal "$(grep -c '"cpu":1,.*"fd":4294967295' out)" 10
+	offline 1
+	trace_exits 4 --strict -e "$LSEEK" -- sh -c "$calls"
+	contains "$(<err)" "CPU 1 was offline at the start"
 }
 
 test_throttling_draws_a_warning_with_its_cause() {

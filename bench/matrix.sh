@@ -3,9 +3,9 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# faults N: a matrix of N variants of a software event, on the command line's own shell.
+# faults N: a matrix of N variants of a software event, each with a command to fork and rings to map.
 faults() {
-	jq -n --argjson n "$1" --argjson pid $$ '{attr: {config: "PERF_COUNT_SW_PAGE_FAULTS"}, tid: $pid,
+	jq -n --argjson n "$1" '{event: "page-faults", command: ["true"],
 		matrix: {"/attr/config1": [range(100)], "/attr/config2": [range($n / 100)]}}'
 }
 
@@ -13,8 +13,8 @@ faults 1000 >few.json
 faults 10000 >many.json
 perf2json explain -f many.json >answers
 [[ $(grep -vc '"error"' answers) == 10000 ]]
-jq -c --argjson pid $$ '{attr: {config: "PERF_COUNT_SW_PAGE_FAULTS", config1: .variant["/attr/config1"],
-	config2: .variant["/attr/config2"]}, tid: $pid}' answers >requests
+jq -c '.variant | {event: "page-faults", command: ["true"],
+	attr: {config1: .["/attr/config1"], config2: .["/attr/config2"]}}' answers >requests
 
 ours=$(median wall_seconds perf2json explain -f many.json)
 loop=$(wall_seconds bash -c 'while read -r request; do perf2json explain <<<"$request"; done <requests')

@@ -113,6 +113,18 @@ page-faults,"{""/attr/size"":null}"'
 	equal "$(xargs <counts)" "1 2 2"
 }
 
+@test "explain answers for each variant as it would for that request alone" {
+	request 'command: ["true"], matrix: [{"/attr/inherit": [false, true], "/pages": [null, 4, null]},
+		{"/command/0": ["no-such-program", "false", "false"]}, {"/exact": [true], "/attr/inherit": [true]}]'
+	trace_exits 127 explain -f m.json
+	query out 'map(.error.stage)[6:]' '["exec",null,null,"mmap"]'
+	jq -c '.variant' out | while read -r variant; do
+		jq --argjson variant "$variant" '.matrix = ($variant | map_values([.]))' m.json >alone.json
+		perf2json explain -q -f alone.json 2>/dev/null || true
+	done >alone
+	equal "$(<alone)" "$(<out)"
+}
+
 @test "a script's variants each have a runner, and pointers reach its steps" {
 	request 'attr: {sample_period: 0}, steps: [{do: "work", run: "touch 1"}, {do: "reset"}, {do: "work"}, {do: "read"}],
 		matrix: {"/steps/2/run": ["touch 3", "touch 4"], "/steps/3/expect/read/value": [3, 4]}'

@@ -78,10 +78,27 @@ static void unmap_one(struct rings *rings, size_t index)
 	scope_close(&rings->keepers[index]);
 }
 
+/* One number for how many rings there are and their pages, which are a power of two. */
+static int size_key(const struct rings *rings)
+{
+	return (int)rings->count * 64 + __builtin_ffsll((s64)rings->pages);
+}
+
+static void remember_size(const struct rings *rings)
+{
+	for (size_t i = 0; i < rings->count; i++)
+		if (!rings->items[i].header)
+			return;
+	numbers_add(rings->known_sizes, size_key(rings));
+	numbers_sort(rings->known_sizes);
+}
+
 /* Maps the rings that have a writer, or none of them. Returns 0, or the errno and *@failed. */
 static int map_all(struct rings *rings, const struct plan *plan, const struct writer *writers,
 		   u64 page_size, size_t *failed)
 {
+	bool is_known = rings->known_sizes && numbers_contain(rings->known_sizes, size_key(rings));
+
 	for (size_t i = 0; i < rings->count; i++) {
 		if (!writers[i].slot)
 			continue;
@@ -92,7 +109,7 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 			fd = rings->keepers[i] = open_keeper(&writers[i], rings->pages * page_size);
 
 		int code = fd < 0 ? -fd
-				  : ring_map(&rings->items[i], fd, rings->pages,
+				  : ring_map(&rings->items[i], fd, is_known ? 1 : rings->pages,
 					     writers[i].event->attr.flags & ATTR_WRITE_BACKWARD);
 
 		if (!code)
@@ -103,6 +120,8 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 				unmap_one(rings, j);
 		return code;
 	}
+	if (rings->known_sizes && !is_known)
+		remember_size(rings);
 	return 0;
 }
 

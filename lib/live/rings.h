@@ -10,6 +10,12 @@ struct rings {
 	int *keepers;
 	size_t count;
 	u64 pages; /* of each */
+
+	/*
+	 * Null unless the rings are only on trial. Allocating their pages is most of a trial's
+	 * cost, so one page stands for a size that an earlier trial has shown to fit.
+	 */
+	struct numbers *known_sizes;
 };
 
 /* The data pages that each of @count rings has by default. */

@@ -231,7 +231,8 @@ struct error *run_capture(struct run *run)
 struct error *run_explain(struct run *run)
 {
 	struct session *s = &run->session;
-	struct error *err = session_fork(s);
+	struct holds *holds = run->setup.holds;
+	struct error *err = holds ? holds_lend(holds, s) : session_fork(s);
 
 	if (!err)
 		err = run->script ? open_script(run, true) : session_open(s);
@@ -239,6 +240,8 @@ struct error *run_explain(struct run *run)
 		err = session_open_after_exec(s, false);
 	explain_print(&run->setup.output->w, s, err);
 	output_line_done(run->setup.output);
+	if (holds)
+		holds_take_back(holds, s);
 	return err;
 }
 

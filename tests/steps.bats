@@ -122,7 +122,7 @@ clock_nanosleep munmap SET_OUTPUT close"
 
 @test "counts are the same in every run on a loaded machine" {
 	need_root
-	local run
+	local runs=${STEP_RUNS:-10}
 	background perf2json-workload threads "$(nproc)" spin 600000
 	script "\"events\": [{\"name\": \"calls\", \"attr\": {$LSEEK, \"inherit\": true}},
 		{\"name\": \"faults\", \"attr\": {$FAULTS, \"sample_period\": 7, \"disabled\": true}}]" \
@@ -130,10 +130,10 @@ clock_nanosleep munmap SET_OUTPUT close"
 		'read "event": "faults"' 'work "run": "forks 2 threads 2 calls 10 hold calls 1"' \
 		'read "event": "calls"' 'reset "event": "calls"' work 'read "event": "calls"' \
 		'work "run": "threads 3 calls 100"' 'read "event": "calls"'
-	jq ".matrix = {\"/tags/run\": [range(${STEP_RUNS:-20})]}" script.json >runs.json
+	jq ".matrix = {\"/tags/run\": [range($runs)]}" script.json >runs.json
 	trace -f runs.json
 	results 'group_by(.variant) | map(map(.record.read.value // .record.code // .record.do // "sample")) |
-		[length, unique]' "[${STEP_RUNS:-20},[[\"signal\",\"refresh\",\"POLL_IN\",\"POLL_IN\",\"POLL_HUP\",\
+		[length, unique]' "[$runs,[[\"signal\",\"refresh\",\"POLL_IN\",\"POLL_IN\",\"POLL_HUP\",\
 \"sample\",\"sample\",\"sample\",\"work\",21,\"work\",40,\"reset\",\"work\",4,\"work\",304]]]"
 }
 

@@ -219,8 +219,8 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 	case FAILED_SIGNAL_LOOP:
 		return refusal_because(
 			"sigtrap",
-			"raise the period; returning from a handler is a system "
-			"call, so an event on all of those raises its own next signal",
+			"raise the period; a handler's return is a system call, and on arm64 "
+			"repeats a breakpoint's access, so an event may raise its own next signal",
 			"%d signals came in one step, so no more are taken", RUNNER_SIGNALS_MAX);
 	default:
 		return r->step->id == STEP_filter ? refused_filter(r, r->step->text)

@@ -25,6 +25,22 @@ bool runner_failed(struct runner *r, enum failure failure, int code)
 	return false;
 }
 
+/*
+ * A sanitizer's memcpy() would take faults in its own tables for each new ring. The empty
+ * assembly keeps the compiler from turning the loops back into that call.
+ */
+static void copy(u8 *to, const u8 *from, size_t size)
+{
+	size_t at = 0;
+
+	for (; size - at >= sizeof(u64); at += sizeof(u64)) {
+		__builtin_memcpy(to + at, from + at, sizeof(u64));
+		__asm__ volatile("" : : : "memory");
+	}
+	for (; at < size; at++)
+		((volatile u8 *)to)[at] = from[at];
+}
+
 /* If the log is full this spins, since sleeping would change what the kernel does next. */
 void runner_log_bytes(struct runner *r, const void *data, size_t size)
 {
@@ -35,7 +51,7 @@ void runner_log_bytes(struct runner *r, const void *data, size_t size)
 		u64 room = min_u64(c->log_size - (written - c->log_taken), c->log_size - at);
 		size_t part = min_u64(size, room);
 
-		__builtin_memcpy(c->log + at, data, part);
+		copy(c->log + at, data, part);
 		c->log_written = written + part;
 		data = (const u8 *)data + part;
 		size -= part;

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include "lib/base/cursor.h"
 #include "lib/base/mem.h"
 
 /* A frame pointer that is further than this above the stack pointer holds something else. */
@@ -70,24 +69,6 @@ const struct frame_abi *frame_abi_of(u16 machine)
 	return NULL;
 }
 
-static void notice_pushes(struct frame_rules *rules)
-{
-	u64 pushed = 0, size = 0;
-
-	for (const struct frame_rule *rule = rules->rules; rule < rules->rules + rules->count;
-	     rule++) {
-		if (!rule->saved || rule->op_count || rule->base != FRAME_CFA || rule->offset > -8)
-			return;
-		pushed |= BIT(rule->reg);
-		size = max_u64(size, -(s64)rule->offset);
-	}
-	if (!(pushed & BIT(rules->return_reg)) || rules->cfa.op_count || rules->outermost ||
-	    rules->signal || rules->frame_pointer)
-		return;
-	rules->pushed = pushed;
-	rules->pushed_size = size;
-}
-
 static void copy_ops(struct frame_rule *rule, struct frame_op **room)
 {
 	if (rule->op_count)
@@ -115,7 +96,6 @@ struct frame_rules *frame_rules_copy(const struct frame_rules *rules)
 		items[i] = rules->rules[i];
 		copy_ops(&items[i], &room);
 	}
-	notice_pushes(copy);
 	return copy;
 }
 
@@ -220,7 +200,7 @@ static u64 recover(struct frame_state *state, const struct frame_rules *rules, u
 	return recovered;
 }
 
-static NOINLINE enum frame_step any_step(struct frame_state *state, const struct frame_rules *rules)
+enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
 {
 	const struct frame_abi *abi = state->abi;
 	u64 cfa, lost = 0;
@@ -251,34 +231,24 @@ static NOINLINE enum frame_step any_step(struct frame_state *state, const struct
 	return FRAME_CALLER;
 }
 
-/* A function that only pushes registers, all within the copy, needs few of any_step()'s checks. */
-enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
+struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,
+					const struct frame_rules *rules)
 {
-	const struct frame_abi *abi = state->abi;
+	struct frame_shortcut none = { 0 }, shortcut = { rules->cfa.offset, rules->cfa.base };
 
-	if (!rules->pushed || rules->pushed & BIT(abi->sp) ||
-	    !(state->known & BIT(rules->cfa.base)))
-		return any_step(state, rules);
+	if (rules->outermost || rules->signal || rules->frame_pointer || rules->cfa.op_count ||
+	    (shortcut.base != abi->sp && shortcut.base != abi->fp))
+		return none;
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct frame_rule *rule = &rules->rules[i];
 
-	u64 cfa = state->regs[rules->cfa.base] + rules->cfa.offset;
-	u64 top = cfa - state->stack_start;
-
-	if (cfa <= state->regs[abi->sp] || cfa < state->stack_start || top > state->stack.size ||
-	    top < rules->pushed_size)
-		return any_step(state, rules);
-
-	const u8 *frame = state->stack.data + top;
-
-	for (const struct frame_rule *rule = rules->rules, *end = rule + rules->count; rule < end;
-	     rule++)
-		state->regs[rule->reg] = load_u64(frame + rule->offset);
-
-	u64 pc = state->regs[rules->return_reg] & abi->address_mask;
-
-	state->known =
-		rules->pushed | BIT(abi->pc) | BIT(abi->sp) | (state->known & abi->preserved);
-	state->interrupted = false;
-	state->regs[abi->sp] = cfa;
-	state->regs[abi->pc] = pc;
-	return pc ? FRAME_CALLER : FRAME_OUTERMOST;
+		if (!rule->saved || rule->op_count || rule->base != FRAME_CFA ||
+		    rule->offset > -8 || rule->offset < -UINT16_MAX || rule->reg == abi->sp)
+			return none;
+		if (rule->reg == rules->return_reg)
+			shortcut.return_below = -rule->offset;
+		if (rule->reg == abi->fp)
+			shortcut.fp_below = -rule->offset;
+	}
+	return shortcut;
 }

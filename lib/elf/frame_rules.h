@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "lib/base/types.h"
+#include "lib/base/cursor.h"
 
 #define FRAME_REGS 33
 #define FRAME_CFA FRAME_REGS /* as the base of a rule */
@@ -53,13 +53,9 @@ struct frame_rules {
 	bool signal;	    /* the kernel made this frame, and the caller was interrupted */
 	bool frame_pointer; /* only the frame pointer is trusted, and other registers are lost */
 	bool vague_cfa;	    /* the caller's stack pointer may be anywhere above the CFA */
-
-	/* Most functions only push registers. If so, these say which, and into how many bytes. */
-	u64 pushed;
-	u32 pushed_size;
 };
 
-/* A copy of @rules and of all that they point to, ready for quick steps, as one block to free. */
+/* A copy of @rules and of all that they point to, as one block for free(). */
 struct frame_rules *frame_rules_copy(const struct frame_rules *rules);
 
 struct frame_state {
@@ -93,6 +89,45 @@ static inline u64 frame_pc(const struct frame_state *state)
 }
 
 enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules);
+
+/*
+ * Most callers can be found from the stack pointer and frame pointer alone. A
+ * shortcut is a step that recovers only those and the return address, and
+ * forgets the other registers. Zeroed, it is never taken.
+ */
+struct frame_shortcut {
+	s32 offset; /* of the CFA from the register ->base */
+	u8 base;
+	u16 return_below, fp_below; /* the CFA; 0 if that register is not saved */
+};
+
+struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,
+					const struct frame_rules *rules);
+
+/* Moves on to the caller, or changes nothing and returns false if that takes frame_step(). */
+static inline bool frame_take_shortcut(struct frame_state *state, struct frame_shortcut shortcut)
+{
+	const u8 sp = state->abi->sp, fp = state->abi->fp, pc = state->abi->pc;
+	u64 cfa = state->regs[shortcut.base] + shortcut.offset, top = cfa - state->stack_start;
+
+	if (!shortcut.return_below || !(state->known & BIT(shortcut.base)) ||
+	    cfa <= state->regs[sp] || top > state->stack.size ||
+	    top < max_u64(shortcut.return_below, shortcut.fp_below))
+		return false;
+
+	const u8 *frame = state->stack.data + top;
+	u64 caller = load_u64(frame - shortcut.return_below) & state->abi->address_mask;
+
+	if (!caller)
+		return false;
+	if (shortcut.fp_below)
+		state->regs[fp] = load_u64(frame - shortcut.fp_below);
+	state->known = (shortcut.fp_below ? BIT(fp) : state->known & BIT(fp)) | BIT(sp) | BIT(pc);
+	state->regs[sp] = cfa;
+	state->regs[pc] = caller;
+	state->interrupted = false;
+	return true;
+}
 
 /* These two are shared with frame_expression.c. Each is false if it cannot give a value. */
 bool frame_load(struct frame_state *state, u64 address, size_t size, u64 *value);

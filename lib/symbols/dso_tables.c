@@ -109,6 +109,11 @@ const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_t
 	return (kept ?: find_rules(dso, offset, returned_to))->rules;
 }
 
+const struct frame_abi *dso_abi(const struct dso *dso)
+{
+	return frame_abi_of(dso->tables->binary->header.e_machine);
+}
+
 const struct source_places *dso_source(struct dso *dso, u64 offset)
 {
 	struct dso_tables *tables = dso->tables;

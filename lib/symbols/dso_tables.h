@@ -22,5 +22,8 @@ void dso_tables_close(struct dso_tables *tables);
  */
 const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_to);
 
+/* The processor that those rules are for. */
+const struct frame_abi *dso_abi(const struct dso *dso);
+
 /* Null if the dso has no DWARF. They last until the next question. */
 const struct source_places *dso_source(struct dso *dso, u64 offset);

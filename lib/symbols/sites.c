@@ -118,7 +118,11 @@ static void add_rules(struct sites *sites, struct site *site, const struct range
 	const struct frame_rules *rules =
 		dso->tables ? dso_rules(dso, range_offset(range, address), returned_to) : NULL;
 
-	site->rules = rules ? frame_rules_copy(rules) : NULL;
+	/* A file of another processor has rules for other registers. */
+	if (rules && dso_abi(dso) == sites->abi) {
+		site->rules = frame_rules_copy(rules);
+		site->shortcut = frame_shortcut_of(sites->abi, rules);
+	}
 	site->is_generated =
 		!dso->tables && (mapped->kind == DSO_ANONYMOUS || mapped->kind == DSO_MEMFD);
 	if (dso->tables || (mapped->kind == DSO_SPECIAL && strcmp(mapped->path, "[vdso]") != 0))
@@ -159,7 +163,7 @@ const struct site *sites_make(struct sites *sites, struct process *process, stru
 	struct site *site = site_new(sites, key.address, &location, source);
 
 	site->cut = "file";
-	if (range && sites->dsos->options.unwind)
+	if (range && sites->abi)
 		add_rules(sites, site, range, key.address, returned_to);
 
 	/* A return probe puts the address of the kernel's [uprobes] page in place of the caller's.

@@ -21,6 +21,7 @@ struct site {
 	bool interrupts; /* it is the kernel's entry, so the next address is no return address */
 
 	/* For --unwind: how to find the caller, or else the reason to give for ending the walk. */
+	struct frame_shortcut shortcut;
 	struct frame_rules *rules;
 	bool is_generated; /* by a JIT compiler, so there is only the frame pointer to follow */
 	const char *cut;
@@ -43,6 +44,7 @@ struct site_slot {
 struct sites {
 	struct dsos *dsos;
 	struct kernel *kernel;
+	const struct frame_abi *abi; /* null unless stacks are unwound */
 	time_t started;	    /* of a live run */
 	u64 serial;	    /* of the last frame */
 	struct site *spent; /* in no slot, but the last record may point to them */

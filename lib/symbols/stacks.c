@@ -6,6 +6,10 @@
 #define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
 #define REGS_ABI_64 2
 #define UNWIND_DEPTH_MAX 1024
+
+/* A sample has left the cache while it waited for its turn, and a walk reads it piece by piece. */
+#define PREFETCH_SIZE 4096
+#define CACHE_LINE 64
 #define SOFTWARE_PAGE_FAULTS (BIT(2) | BIT(5) | BIT(6)) /* all, minor and major, by config */
 
 /*
@@ -163,9 +167,9 @@ static void refuse_unwinding(struct stacks *stacks, const struct source *source)
 
 	if (idmap_put(&stacks->refused, source->index, stacks))
 		return;
-	if (!stacks->abi)
+	if (!stacks->sites->abi)
 		warning = warnings_add(warnings, "--unwind knows x86_64 and aarch64, but not %s",
-				       stacks->arch->name);
+				       source->catalog->arch->name);
 	else
 		warning = error_hint(
 			warnings_add(warnings,
@@ -183,15 +187,8 @@ static void refuse_unwinding(struct stacks *stacks, const struct source *source)
 static bool can_unwind(struct stacks *stacks, const struct record *rec)
 {
 	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	const struct arch *arch = rec->source->catalog->arch;
 	const struct attr *attr = rec->layout;
-
-	if (unlikely(stacks->arch != arch)) {
-		stacks->arch = arch;
-		stacks->abi = frame_abi_named(arch->name);
-	}
-
-	const struct frame_abi *abi = stacks->abi;
+	const struct frame_abi *abi = stacks->sites->abi;
 
 	if (abi && (attr->sample_type & needed) == needed && attr->sample_stack_user &&
 	    attr->sample_regs_user & BIT(abi->perf_number[abi->pc]) &&
@@ -205,7 +202,8 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
  * Adds a frame only where the rules of the one before lead to it, so a stack may
  * end early but is not made up. Returns why it ended early, or null.
  */
-static const char *walk(struct stacks *stacks, struct process *process, struct frame_state *state)
+static const char *walk(struct stacks *stacks, struct process *process, struct frame_state *state,
+			bool takes_shortcuts)
 {
 	for (size_t depth = 0;; depth++) {
 		const struct site *site = sites_find(stacks->sites, process, PERF_RECORD_MISC_USER,
@@ -216,6 +214,8 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 		if (depth == UNWIND_DEPTH_MAX)
 			return "depth";
 		add_frames_of(stacks, site);
+		if (takes_shortcuts && frame_take_shortcut(state, site->shortcut))
+			continue;
 		if (!site->rules && !site->is_generated)
 			return site->cut;
 		switch (frame_step(state, site->rules ?: state->abi->frame_pointer)) {
@@ -231,6 +231,25 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 	}
 }
 
+/* Few functions need a register that shortcuts forget. A walk that meets one starts again. */
+static const char *unwind(struct stacks *stacks, struct process *process,
+			  const struct frame_state *start)
+{
+	struct frame_state state = *start;
+	size_t count = stacks->frames.count;
+
+	for (size_t at = 0; at < min_u64(start->stack.size, PREFETCH_SIZE); at += CACHE_LINE)
+		__builtin_prefetch(start->stack.data + at);
+
+	const char *cut = walk(stacks, process, &state, true);
+
+	if (!cut || strcmp(cut, "tables") != 0)
+		return cut;
+	state = *start;
+	stacks->frames.count = count;
+	return walk(stacks, process, &state, false);
+}
+
 static void add_unwound(struct stacks *stacks, struct process *process, struct record *rec)
 {
 	const struct sample *s = &rec->sample;
@@ -242,12 +261,12 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 
-	if (walked > 1 || !frame_start(&state, stacks->abi, rec->layout->sample_regs_user,
+	if (walked > 1 || !frame_start(&state, stacks->sites->abi, rec->layout->sample_regs_user,
 				       s->regs_user.values, stack))
 		return;
 	if (!has_64_bits && !walked)
 		add_site(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);
-	rec->frames_cut = has_64_bits ? walk(stacks, process, &state) : "tables";
+	rec->frames_cut = has_64_bits ? unwind(stacks, process, &state) : "tables";
 }
 
 void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec)

@@ -15,8 +15,6 @@ struct frame_list {
 struct stacks {
 	struct sites *sites;
 	struct frame_list frames, branch_ends; /* of the last record */
-	const struct arch *arch;	       /* of the last record that was unwound */
-	const struct frame_abi *abi;	       /* and how to unwind it */
 	struct idmap refused; /* the sources that cannot be unwound and have had their warning */
 
 	/* The kernel's walks of user stacks, and those that found no caller. */

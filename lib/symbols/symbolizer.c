@@ -1,6 +1,8 @@
 #include "lib/symbols/symbolizer.h"
 
+#include "lib/abi/arch.h"
 #include "lib/host/procfs.h"
+#include "lib/record/source.h"
 #include "lib/symbols/stacks.h"
 
 struct symbolizer {
@@ -89,6 +91,8 @@ void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
 	bool has_task = s->fields & PERF_SAMPLE_TID;
 
 	sites_next_record(&symbolizer->sites);
+	if (unlikely(symbolizer->dsos.options.unwind && !symbolizer->sites.abi))
+		symbolizer->sites.abi = frame_abi_named(rec->source->catalog->arch->name);
 	rec->comm = has_task ? symbolizer_comm(symbolizer, s->pid, s->tid) : NULL;
 	rec->shown |= SAMPLE_COMM;
 

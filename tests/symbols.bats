@@ -227,6 +227,19 @@ need_namespaces() {
 	query branches 'map(.sample.frames // empty | map(.name))' '[["stage_inner"]]'
 }
 
+@test "the ends of real branches are in the files that perf script gives" {
+	need_corpus
+	need_program perf
+	for file in "$PERF2JSON_CORPUS"/perfdata/perf.data.branch{-4.14,_stack_hw_index}; do
+		perf script -f -i "$file" -F ip,dso,brstack 2>/dev/null |
+			grep -oE '0x[0-9a-f]+\([^)]*\)' >theirs
+		(($(wc -l <theirs) > 200))
+		trace decode --symbols "$file"
+		jq -r '.sample.branch_stack[]? | "\(.from)(\(.from_symbol.dso))", "\(.to)(\(.to_symbol.dso))"' out |
+			sed -E 's/^0x0*([0-9a-f])/0x\1/' | diff - theirs
+	done
+}
+
 @test "200,000 mappings and 10,000 children that each add one fit in little memory" {
 	need_program python3
 	python3 "$ROOT/tests/symbols/recording.py" mappings 200000 random 10000 >many.data

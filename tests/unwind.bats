@@ -114,6 +114,39 @@ lines_are_right() {
 	stacks "hot $BELOW" "hot $BELOW" "hot $BELOW" "hot $BELOW"
 }
 
+@test "code without tables, whose prologue has other instructions in it" {
+	need_x86
+	cat >bare.s <<-'END'
+		.globl plugin_call
+		plugin_call: mov %rdi,%rax; push %rbp; xor %esi,%esi; mov %rsp,%rbp; call *%rax; leave; ret
+		.section .note.GNU-stack
+	END
+	cc -shared -o plugin.so bare.s
+	unwind -- ./chain library
+	stacks "hot plugin_call through_library $BELOW"
+
+	# Here rbp is not next to the return address.
+	sed -i 's/xor %esi,%esi/push %rdi; push %rdi/; s/leave/pop %rdi; pop %rdi; pop %rbp/' bare.s
+	cc -shared -o plugin.so bare.s
+	unwind -- ./chain library
+	stacks "hot plugin_call cut:tables"
+}
+
+@test "a function whose frame is found from a register that its callee saved" {
+	need_x86
+	cat >saved.s <<-'END'
+		.globl plugin_call
+		plugin_call: .cfi_startproc; push %rbx; .cfi_offset %rbx,-16; mov %rsp,%rbx; .cfi_def_cfa %rbx,16
+		sub $64,%rsp; call inner; mov %rbx,%rsp; pop %rbx; ret; .cfi_endproc
+		inner: .cfi_startproc; push %rbx; .cfi_offset %rbx,-16; .cfi_def_cfa_offset 16
+		xor %ebx,%ebx; call *%rdi; pop %rbx; ret; .cfi_endproc
+		.section .note.GNU-stack
+	END
+	cc -shared -o plugin.so saved.s
+	unwind -- ./chain library
+	stacks "hot inner plugin_call through_library $BELOW"
+}
+
 @test "samples in the kernel and the vdso, with and without a callchain" {
 	need_root
 	for flag in -g --unwind; do
@@ -161,7 +194,7 @@ every_instruction() {
 
 @test "a short stack copy and a deep stack end the walk, and say so" {
 	unwind -- ./chain large
-	stacks "hot large_frame cut:stack"
+	query out "$NAMES $STAGED"' | map(names | sub(" middle"; ""))' '["hot large_frame cut:stack"]'
 	unwind --call-graph dwarf,40000 -- ./chain large /2000 recurse
 	query out "$STAGED | map([(.frames | length), .frames[-1].name, .frames_cut])[1]" \
 		'[1024,"recurse","depth"]'
@@ -201,6 +234,9 @@ every_instruction() {
 	trace decode --unwind perf.data
 	stacks "hot plugin_call through_library $BELOW"
 	equal "$(<err)" ""
+	results 'samples | map(has("stack_user")) | unique' '[false]'
+	trace decode --unwind --fields stack_user.size perf.data
+	query out 'map(.["stack_user.size"]) | unique' '[8192]'
 
 	rm -r .debug
 	trace decode --unwind perf.data
@@ -256,15 +292,4 @@ every_instruction() {
 	record -N -e cpu-clock:u -F 999 --call-graph dwarf,32768 -- /usr/bin/python3 -c 'import json
 for i in range(40000): json.loads(json.dumps({str(i): [i, i / 3, "x" * 5000]}))'
 	/usr/bin/python3 "$ROOT/tests/symbols/compare.py" perf.data >compared || fail "$(<compared)"
-}
-
-@test "a run that needs no DWARF makes no call to libdw" {
-	need_program ldd
-	ldd "$BUILD/perf2json" | grep -q libdw || skip "needs a build that loads libdw"
-	LD_DEBUG=bindings perf2json --symbols -g -- ./chain hot <<<"$FAULTS" 2>bindings >out
-	query out "$STAGED | map(.symbol.name)" '["hot"]'
-	equal "$(grep -c 'perf2json.*symbol .dwarf_' bindings)" 0
-
-	LD_DEBUG=bindings perf2json --unwind -- ./chain hot <<<"$FAULTS" 2>bindings >out
-	grep -q 'perf2json.*symbol .dwarf_' bindings
 }

@@ -1,9 +1,9 @@
 /*
  * Rules for code in a file that no table covers: PLT stubs from some linkers,
- * the loader's entry point, arm64's return from a signal, and functions built
- * without tables. The frame pointer is followed only in a function that is seen
- * to set one up. In any other it is some outer function's, and the walk would
- * leave callers out without knowing it.
+ * the loader's entry point, arm64's vdso, and functions built without tables.
+ * The frame pointer is followed only in a function that is seen to set one up.
+ * In any other it is some outer function's, and the walk would leave callers out
+ * without knowing it.
  */
 #include "lib/base/cursor.h"
 #include "lib/elf/cfi.h"
@@ -11,9 +11,8 @@
 #define CODE_SIZE 64	   /* how much of a prologue is looked at */
 #define ENTRY_CODE_SIZE 96 /* how far the code at an entry point reaches, if no symbol says */
 
-#define X86_ENDBR "\xf3\x0f\x1e\xfa"
+#define X86_SET_FRAME "\x48\x89\xe5" /* mov %rsp,%rbp */
 
-#define ARM64_RET 0xd65f03c0
 #define ARM64_SIGRETURN 0xd4000001d2801168 /* mov x8, #139; svc #0 */
 
 /* The return address is @pushed bytes above the stack pointer, and nothing else has changed. */
@@ -107,6 +106,29 @@ static bool is_first_instruction(const struct code_place *place)
 	       !strstr(place->function, ".cold");
 }
 
+/* Whether @byte might belong to a push, or to "sub $N,%rsp". */
+static bool may_move_stack(u8 byte)
+{
+	return (byte & 0xf8) == 0x50 || byte == 0xec || byte == 0x68 || byte == 0x6a;
+}
+
+/*
+ * Finds "push %rbp" and then "mov %rsp,%rbp". A compiler may put other
+ * instructions around them, but if one moves the stack, rbp is no frame pointer.
+ */
+static bool find_x86_prologue(const struct code *code, size_t *push_at, size_t *mov_at)
+{
+	*push_at = 0;
+	while (*push_at < CODE_SIZE / 2 && !may_move_stack(code->bytes[*push_at]))
+		++*push_at;
+	if (code->bytes[*push_at] != 0x55)
+		return false;
+	for (*mov_at = *push_at + 1; *mov_at < CODE_SIZE - 3; ++*mov_at)
+		if (has_at(code, *mov_at, X86_SET_FRAME) || may_move_stack(code->bytes[*mov_at]))
+			break;
+	return has_at(code, *mov_at, X86_SET_FRAME);
+}
+
 static const struct frame_rules *x86_rules(const struct binary *binary,
 					   const struct code_place *place)
 {
@@ -119,17 +141,15 @@ static const struct frame_rules *x86_rules(const struct binary *binary,
 	struct code start = read_code(binary, place->function_start);
 	struct code here = read_code(binary, place->address);
 	u64 at = place->address - place->function_start;
-	size_t push_at = has_at(&start, 0, X86_ENDBR) ? strlen(X86_ENDBR) : 0;
+	size_t push_at, mov_at;
 
 	if (is_first_instruction(place) || (!place->returned_to && has_at(&here, 0, "\xc3")))
 		return &x86_leaf[0];
 
-	/* The prologue is "push %rbp; mov %rsp,%rbp". */
-	if (!has_at(&start, push_at, "\x55\x48\x89\xe5"))
+	/* In a short function, the prologue that is found may be the next one's. */
+	if (!find_x86_prologue(&start, &push_at, &mov_at) || mov_at >= place->function_size)
 		return NULL;
-	if (at <= push_at + 1)
-		return &x86_leaf[at > push_at];
-	return frame_abi_of(EM_X86_64)->frame_pointer;
+	return at <= mov_at ? &x86_leaf[at > push_at] : frame_abi_of(EM_X86_64)->frame_pointer;
 }
 
 /* Whether "add x29, sp, #N", of which "mov x29, sp" is a case, comes before @place. */
@@ -143,26 +163,29 @@ static bool arm64_has_frame_pointer(const struct binary *binary, const struct co
 	return false;
 }
 
-static const struct frame_rules *arm64_rules(const struct binary *binary,
-					     const struct code_place *place)
+static struct frame_rules *arm64_rules(const struct binary *binary, const struct code_place *place)
 {
 	struct code here = read_code(binary, place->address);
 	struct code before = read_code(binary, place->address - 4);
 	u64 at;
 
 	if (load_u64(here.bytes) == ARM64_SIGRETURN || load_u64(before.bytes) == ARM64_SIGRETURN)
-		return &arm64_signal;
+		return frame_rules_copy(&arm64_signal);
 
 	/* Past its header of 32 bytes, the PLT leaves the stack and the link register alone. */
 	if (!place->returned_to && is_in_section(binary, ".plt", place->address, &at))
-		return at >= 32 || !at ? &arm64_leaf : NULL;
-	if (!place->function)
-		return NULL;
-	if (is_first_instruction(place) ||
-	    (!place->returned_to && load_u32(here.bytes) == ARM64_RET))
-		return &arm64_leaf;
-	return arm64_has_frame_pointer(binary, place) ? frame_abi_of(EM_AARCH64)->frame_pointer
-						      : NULL;
+		return at >= 32 || !at ? frame_rules_copy(&arm64_leaf) : NULL;
+	if (place->function && is_first_instruction(place))
+		return frame_rules_copy(&arm64_leaf);
+
+	/* The code after a call that ends its function is some other function's. */
+	bool is_inside = place->function && place->address - place->function_start < place->function_size;
+	struct frame_rules *rules =
+		is_inside || !place->returned_to ? arm64_rules_from_return(binary, place->address) : NULL;
+
+	if (rules || !place->function || !arm64_has_frame_pointer(binary, place))
+		return rules;
+	return frame_rules_copy(frame_abi_of(EM_AARCH64)->frame_pointer);
 }
 
 /* The dynamic loader starts in two pieces of assembly, one after the other. */
@@ -179,13 +202,13 @@ static bool is_entry_code(const struct binary *binary, const struct code_place *
 	return binary->header.e_type == ET_DYN && !binary_section(binary, ".interp", &header);
 }
 
-const struct frame_rules *code_rules(const struct binary *binary, const struct code_place *place)
+struct frame_rules *code_rules(const struct binary *binary, const struct code_place *place)
 {
 	if (binary->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return NULL;
 	if (is_entry_code(binary, place))
-		return &outermost;
+		return frame_rules_copy(&outermost);
 	if (binary->header.e_machine == EM_X86_64)
-		return x86_rules(binary, place);
+		return frame_rules_copy(x86_rules(binary, place));
 	return binary->header.e_machine == EM_AARCH64 ? arm64_rules(binary, place) : NULL;
 }

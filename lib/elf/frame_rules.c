@@ -78,6 +78,9 @@ static void copy_ops(struct frame_rule *rule, struct frame_op **room)
 
 struct frame_rules *frame_rules_copy(const struct frame_rules *rules)
 {
+	if (!rules)
+		return NULL;
+
 	size_t op_count = rules->cfa.op_count;
 
 	for (size_t i = 0; i < rules->count; i++)

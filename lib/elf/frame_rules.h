@@ -55,7 +55,7 @@ struct frame_rules {
 	bool vague_cfa;	    /* the caller's stack pointer may be anywhere above the CFA */
 };
 
-/* A copy of @rules and of all that they point to, as one block for free(). */
+/* A copy of @rules and of all that they point to, as one block for free(). Null gives null. */
 struct frame_rules *frame_rules_copy(const struct frame_rules *rules);
 
 struct frame_state {

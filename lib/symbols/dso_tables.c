@@ -13,11 +13,8 @@ struct dso_tables {
 	struct idmap sources;	  /* by offset */
 };
 
-/* Rules come from the tables and are ours to free, or come from the code and are constants. */
-struct kept_rules {
-	const struct frame_rules *rules;
-	struct frame_rules *owned;
-};
+/* What is kept for a place that has no rules. */
+static struct frame_rules no_rules;
 
 struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolizer_options *options,
 				   struct warnings *warnings)
@@ -43,10 +40,10 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 	return tables;
 }
 
-static void free_rules(void *kept)
+static void free_rules(void *rules)
 {
-	free(((struct kept_rules *)kept)->owned);
-	free(kept);
+	if (rules != &no_rules)
+		free(rules);
 }
 
 static void free_source(void *places)
@@ -68,7 +65,7 @@ void dso_tables_close(struct dso_tables *tables)
 }
 
 /* This is rare enough to open the file again for, which also proves that it is still the same. */
-static const struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
+static struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
 						 struct code_place place)
 {
 	const struct symbol *symbol = symtab_find(&dso->table, offset - place.returned_to);
@@ -78,35 +75,28 @@ static const struct frame_rules *rules_from_code(const struct dso *dso, u64 offs
 	if (symbol) {
 		place.function = symtab_name(&dso->table, symbol);
 		place.function_start = place.address - (offset - symbol->start);
+		place.function_size = symbol->end - symbol->start;
 	}
 	if (fd >= 0)
 		error_free(binary_open(dso->path, fd, &binary));
 	return binary ? code_rules(binary, &place) : NULL;
 }
 
-static NOINLINE struct kept_rules *find_rules(struct dso *dso, u64 offset, bool returned_to)
-{
-	struct dso_tables *tables = dso->tables;
-	struct kept_rules *kept = mem_alloc(sizeof(*kept));
-	u64 address;
-
-	if (binary_address(tables->binary, offset - returned_to, &address)) {
-		struct code_place place = { address + returned_to, returned_to };
-
-		kept->owned = cfi_rules(tables->cfi, address);
-		kept->rules = kept->owned ?: rules_from_code(dso, offset, place);
-	}
-	if (tables->rules.count == ANSWERS_MAX)
-		idmap_clear(&tables->rules, free_rules);
-	idmap_put(&tables->rules, offset << 1 | returned_to, kept);
-	return kept;
-}
-
 const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_to)
 {
-	const struct kept_rules *kept = idmap_get(&dso->tables->rules, offset << 1 | returned_to);
+	struct dso_tables *tables = dso->tables;
+	u64 key = offset << 1 | returned_to, address;
+	struct frame_rules *rules = idmap_get(&tables->rules, key);
 
-	return (kept ?: find_rules(dso, offset, returned_to))->rules;
+	if (rules)
+		return rules == &no_rules ? NULL : rules;
+	if (binary_address(tables->binary, offset - returned_to, &address))
+		rules = cfi_rules(tables->cfi, address)
+			?: rules_from_code(dso, offset, (struct code_place){ address + returned_to, returned_to });
+	if (tables->rules.count == ANSWERS_MAX)
+		idmap_clear(&tables->rules, free_rules);
+	idmap_put(&tables->rules, key, rules ?: &no_rules);
+	return rules;
 }
 
 const struct frame_abi *dso_abi(const struct dso *dso)

@@ -1,6 +1,7 @@
 /* Any bytes as a mapped file, as a file to probe, and as a mangled name. */
 #include <sys/mman.h>
 
+#include "lib/elf/demangle.h"
 #include "lib/elf/probe.h"
 #include "lib/symbols/dso.h"
 
@@ -18,7 +19,7 @@ static void symbolize(int fd, char *path)
 
 		if (symtab_find(&dso.table, symbol->start) != symbol)
 			abort();
-		symtab_json(&dso.table, symbol);
+		symtab_readable(&dso.table, symbol);
 	}
 	symtab_free(&dso.table);
 }
@@ -29,16 +30,17 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	AUTO_FREE char *path = mem_printf("/proc/self/fd/%d", fd);
 	AUTO_FREE char *name = mem_strndup(size ? (const char *)data : "", size);
 	struct probe_sites sites;
-	u64 address, length;
+	u64 address;
 
 	if (write(fd, data, size) != (ssize_t)size)
 		abort();
 	symbolize(fd, path);
 	error_free(probe_find_functions(path, "*+1", &sites));
+	if (sites.binary)
+		probe_find_variable(&sites, "word", &address);
 	probe_sites_free(&sites);
 	error_free(probe_find_usdt(path, "marks:t*", &sites));
 	probe_sites_free(&sites);
-	error_free(probe_find_linked(path, "word", &address, &length));
 	free(symbol_demangle(name));
 	return 0;
 }

@@ -86,6 +86,7 @@ KEPT void through_library(void)
 
 	((void (*)(step *))dlsym(library, "plugin_call"))(hot);
 	dlclose(library);
+	AFTER_CALL();
 }
 
 KEPT void from_generated(void)
@@ -99,6 +100,9 @@ KEPT void through_generated(void)
 {
 #ifdef __aarch64__
 	const unsigned int text[] = { 0xa9be7bfd, 0x910003fd, 0xd63f0000, 0xa8c27bfd, 0xd65f03c0 };
+
+	/* Nothing says how large that frame is, so this one must have a frame pointer too. */
+	counter = (long)__builtin_frame_address(0);
 #else
 	const unsigned char text[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
 #endif

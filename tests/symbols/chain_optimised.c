@@ -1,0 +1,7 @@
+/* chain.c for a guest, whose programs are all built with the same flags. */
+#pragma GCC optimize("O2", "omit-frame-pointer")
+#ifdef __aarch64__
+#pragma GCC target("branch-protection=pac-ret")
+#endif
+
+#include "chain.c" /* NOLINT(bugprone-suspicious-include) */

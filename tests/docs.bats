@@ -80,7 +80,17 @@ man_text() {
 	man_text | sed -n '/^EXAMPLES/,/^SECURITY/p' | grep '^           ' >examples.sh
 	bash -euo pipefail examples.sh >out
 	grep -qE '^0x[0-9a-f]{16}$' out
-	contains "$(<out)" /libc.so "raw_syscalls:sys_enter" " workload_inner"
+	contains "$(<out)" /libc.so "raw_syscalls:sys_enter" $'\nworkload_inner ' '{"entry.path":"/dev/null","duration":'
+}
+
+@test "the README's examples print what it shows" {
+	need_root
+	ln -s "$BUILD/perf2json" .
+	awk '/^```/ { inside = $0 == "```console"; next }
+		inside { is_command = sub(/^\$ /, "") || /^ /; sub(/sudo /, ""); print >(is_command ? "examples.sh" : "expected") }' \
+		"$ROOT/README.md"
+	equal "$(grep -c ./perf2json examples.sh)" 3
+	equal "$(LC_ALL=C bash -euo pipefail examples.sh 2>/dev/null)" "$(<expected)"
 }
 
 @test "relative links in the manual resolve" {

@@ -60,7 +60,9 @@ static enum outcome access_stack(struct path *path, u32 word)
 	bool is_pair = (word & 0x3a000000) == 0x28000000, loads = word & BIT(22);
 	bool is_whole = (word & 0xc4000000) == (is_pair ? 0x80000000 : 0xc0000000);
 	bool is_scaled = !is_pair && word & BIT(24);
-	unsigned int mode = is_pair ? word >> 23 & 3 : is_scaled || word & BIT(21) ? 0 : word >> 10 & 3;
+	unsigned int mode = is_pair			  ? word >> 23 & 3
+			    : is_scaled || word & BIT(21) ? 0
+							  : word >> 10 & 3;
 	bool moves = mode & 1, moves_after = mode == 1;
 	s32 offset = is_pair	 ? 8 * signed_field(word, 15, 7)
 		     : is_scaled ? 8 * (s32)(word >> 10 & 0xfff)
@@ -78,7 +80,8 @@ static enum outcome access_stack(struct path *path, u32 word)
 	return GOES_ON;
 }
 
-/* "add" or "sub" whose result is the stack pointer. Only one of a constant to it can be followed. */
+/* "add" or "sub" whose result is the stack pointer. Only one of a constant to it can be followed.
+ */
 static enum outcome move_stack(struct path *path, u32 word)
 {
 	s32 amount = (s32)(word >> 10 & 0xfff) << (word & BIT(22) ? 12 : 0);
@@ -118,7 +121,8 @@ static enum outcome execute(struct search *search, struct path *path, u32 word)
 		return GIVES_UP;
 	if ((word & 0xfc000000) == 0x14000000) /* b */
 		path->address = here + 4LL * signed_field(word, 0, 26);
-	else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) /* b.cond, cbz */
+	else if ((word & 0xff000000) == 0x54000000 ||
+		 (word & 0x7e000000) == 0x34000000) /* b.cond, cbz */
 		fork_path(search, path, here + 4LL * signed_field(word, 5, 19));
 	else if ((word & 0x7e000000) == 0x36000000) /* tbz */
 		fork_path(search, path, here + 4LL * signed_field(word, 5, 14));
@@ -151,7 +155,8 @@ static struct frame_rules *rules_of(const struct path *path)
 		if (path->loaded & BIT(reg))
 			items[rules.count++] =
 				(struct frame_rule){ reg, FRAME_CFA, true,
-						     .offset = path->loaded_from[reg] - path->raised };
+						     .offset = path->loaded_from[reg] -
+							       path->raised };
 	return frame_rules_copy(&rules);
 }
 

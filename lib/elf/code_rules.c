@@ -179,9 +179,11 @@ static struct frame_rules *arm64_rules(const struct binary *binary, const struct
 		return frame_rules_copy(&arm64_leaf);
 
 	/* The code after a call that ends its function is some other function's. */
-	bool is_inside = place->function && place->address - place->function_start < place->function_size;
-	struct frame_rules *rules =
-		is_inside || !place->returned_to ? arm64_rules_from_return(binary, place->address) : NULL;
+	bool is_inside =
+		place->function && place->address - place->function_start < place->function_size;
+	struct frame_rules *rules = is_inside || !place->returned_to
+					    ? arm64_rules_from_return(binary, place->address)
+					    : NULL;
 
 	if (rules || !place->function || !arm64_has_frame_pointer(binary, place))
 		return rules;

@@ -66,7 +66,7 @@ void dso_tables_close(struct dso_tables *tables)
 
 /* This is rare enough to open the file again for, which also proves that it is still the same. */
 static struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
-						 struct code_place place)
+					   struct code_place place)
 {
 	const struct symbol *symbol = symtab_find(&dso->table, offset - place.returned_to);
 	AUTO_CLOSE int fd = dso_reopen(dso);
@@ -92,7 +92,9 @@ const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_t
 		return rules == &no_rules ? NULL : rules;
 	if (binary_address(tables->binary, offset - returned_to, &address))
 		rules = cfi_rules(tables->cfi, address)
-			?: rules_from_code(dso, offset, (struct code_place){ address + returned_to, returned_to });
+				?: rules_from_code(dso, offset,
+						   (struct code_place){ address + returned_to,
+									returned_to });
 	if (tables->rules.count == ANSWERS_MAX)
 		idmap_clear(&tables->rules, free_rules);
 	idmap_put(&tables->rules, key, rules ?: &no_rules);

@@ -45,9 +45,9 @@ struct sites {
 	struct dsos *dsos;
 	struct kernel *kernel;
 	const struct frame_abi *abi; /* null unless stacks are unwound */
-	time_t started;	    /* of a live run */
-	u64 serial;	    /* of the last frame */
-	struct site *spent; /* in no slot, but the last record may point to them */
+	time_t started;		     /* of a live run */
+	u64 serial;		     /* of the last frame */
+	struct site *spent;	     /* in no slot, but the last record may point to them */
 	struct site_slot slots[1 << SITES_BITS];
 };
 

@@ -3,6 +3,7 @@
 
 #include "cmd/cmd.h"
 #include "lib/base/suggest.h"
+#include "lib/host/signals.h"
 #include "lib/output/console.h"
 #include "lib/request/perf_flags.h"
 
@@ -46,11 +47,11 @@ static const char examples[] =
 static void print_option(struct buffer *w, const struct key *key)
 {
 	const char *argument = key_flag_argument(key) ?: "";
-	AUTO_FREE char *letter = mem_printf(key->flag.letter ? "-%c," : "", key->flag.letter);
+	AUTO_FREE char *letter = key->flag.letter ? mem_printf("-%c,", key->flag.letter) : NULL;
 	AUTO_FREE char *flag = key_flag_name(key);
 
 	mem_append(&flag, *argument == '[' ? "%s" : " %s", argument);
-	buffer_printf(w, "  %-3s --%-23s  %s\n", letter, flag, key->doc);
+	buffer_printf(w, "  %-3s --%-23s  %s\n", letter ?: "", flag, key->doc);
 }
 
 static void print_options(struct buffer *w, unsigned int subcommand)
@@ -182,6 +183,7 @@ int main(int argc, char **argv)
 
 	if (err)
 		console_report(err);
+	signals_finish();
 	free(call.output);
 	strings_free(&call.operands);
 	options_free(&call.options);

@@ -16,5 +16,6 @@ $(WORKLOAD): $(wildcard tests/workload/*.c lib/workload/*.[ch])
 
 # A script's runner is measured too, so the same holds for the code that it runs between steps.
 # Binding every symbol at the start spares it the faults of a function's first call.
-$(BUILD)/lib/workload/%.o $(BUILD)/lib/script/runner%.o: FLAGS_$(VARIANT) := $(WORKLOAD_FLAGS)
+RUNNER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/workload/*.c lib/script/runner*.c))
+$(RUNNER_OBJECTS): FLAGS_$(VARIANT) := $(WORKLOAD_FLAGS)
 LIBS += -Wl,-z,now

@@ -84,6 +84,9 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 	kill "$tracer"
 	finish
 	results 'samples | map(.pid) | [length, unique]' "[9,[$target]]"
+	trace explain -p "$$,$PPID" -f request
+	query out '.[0].events[0].added.filter | [scan("[0-9]+") | tonumber] | sort' "$(jq -nc "[$$, $PPID] | sort")"
+	sed -i 's/==/>/' request
 	trace_exits 2 explain -p "$$,$PPID" -f request
 	contains "$(<err)" "2 tasks"
 }

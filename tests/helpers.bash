@@ -129,7 +129,7 @@ trace() {
 trace_exits() {
 	local status=0
 	${AS:-} perf2json "${@:2}" >out 2>err || status=$?
-	keep_lines out
+	[[ $* == *--fields* ]] || keep_lines out
 	((status == $1)) || fail "exit status $status, not $1" "$(<err)" "$(tail -n 3 out)"
 }
 
@@ -151,7 +151,7 @@ start() {
 finish() {
 	local status=0
 	wait "$tracer" || status=$?
-	keep_lines out
+	[[ $* == *--fields* ]] || keep_lines out
 	((status == ${1:-0})) || fail "exit status $status" "$(<err)"
 }
 

@@ -16,6 +16,8 @@ LSEEK=syscalls:sys_enter_lseek
 	unit runs "$runs" --meta -q -m 4 -o out -- "${state[@]}" >seen <<-EOF
 		["syscalls:sys_enter_exit_group", {"attr": {"type": "software", "config": 999}, "fallback": {"config": "task-clock"}}]
 	EOF
+	# Signals 32 and 33 are glibc's own: make leaves them ignored, and a first thread takes one.
+	sed -i -E 's/^(SigIgn:.[0-9a-f]{7})../\1/' expected seen
 	equal "$(sort seen | uniq -c)" "$(sort expected | sed "s/^/$(printf '%7d' "$runs") /")"
 	results '[meta("START"), meta("WARNING"), samples, of("READ"), meta("SUMMARY")] | map(length) | unique' "[$runs]"
 }

@@ -138,7 +138,7 @@ resume() {
 	need_root
 	stall -e $LSEEK -- perf2json-workload calls 30000 ready ready sleep 600000
 	wait_for test -e ready
-	wait_for grep -qE '^wchar: [0-9]{6}' "/proc/$tracer/io"
+	wait_for perl -e 'open F, "pipe"; ioctl F, 0x541b, $_ = "    "; exit(unpack("i") < 100000)' # FIONREAD
 	kill -KILL "$tracer"
 	resume 137
 	results 'samples | map(.raw.offset) | [length > 100, . == [range(length)]]' '[true,true]'

@@ -3,6 +3,7 @@
  * kernel, in registers and offsets. That lets $argN, parameter names and "->"
  * work on kernels that lack them, and keeps the user's text out of a definition.
  */
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -140,6 +141,7 @@ struct error *fetch_load_prototype(struct probe_scope *scope)
 		return needs_convention(scope);
 	if (!scope->file)
 		return load_kernel_prototype(scope);
+	assert(scope->site);
 	return parameters_read(scope->file->binary, scope->file->pid, scope->site->address,
 			       &scope->prototype);
 }

@@ -204,7 +204,7 @@ static struct error *apply_array(const struct probe_scope *scope, const struct p
 		return NULL;
 	}
 	if (!type || element.class >= TYPE_ARRAY || element.class == TYPE_FLOAT || !array.size ||
-	    array.size / element.size > ARRAY_MAX)
+	    !element.size || array.size / element.size > ARRAY_MAX)
 		return error_hint(error_new(ERROR_REQUEST, "the array cannot be fetched whole"),
 				  "name an element, or give a type such as :u32[8]");
 	store(scope, *value, type, array.size / element.size, arg);

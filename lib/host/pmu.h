@@ -53,7 +53,7 @@ struct error *pmu_configure(const char *root, const char *pmu, const char *terms
 			    struct attr *attr);
 
 /* The same, and sets *@event to the sysfs event that the terms name, if any. */
-struct error *pmu_configure_event(const char *root, const char *pmu, const char *terms,
+struct error *pmu_configure_event(const char *root, const char *name, const char *terms,
 				  struct attr *attr, char **event);
 
 /* Makes the generic hardware or cache event in @attr one of the core PMU of @type. */

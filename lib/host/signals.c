@@ -10,8 +10,7 @@
 /* timeout(1) and some shells deliver one request to stop as two signals, this close together. */
 #define ECHO_TIME (50 * NS_PER_MS)
 
-/* The last two bring news. The rest ask to stop, and would otherwise kill in the middle of a line.
- */
+/* The last two bring news. The rest ask to stop, and would otherwise kill in mid-line. */
 static const int taken[] = { SIGINT,  SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM,
 			     SIGPROF, SIGIO,   SIGPWR, SIGUSR1, SIGUSR2, SIGCHLD };
 
@@ -25,6 +24,16 @@ static struct {
 	u64 raised_at;
 	void (*before_quitting)(int status);
 } state = { .fd = -1 };
+
+static sigset_t taken_set(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaddset(&set, taken[i]);
+	return set;
+}
 
 /*
  * A signal that follows the last too closely is ignored. After the request to abandon the backlog
@@ -76,9 +85,7 @@ struct error *signals_take(const struct signal_wishes *wishes)
 	state.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (state.fd < 0)
 		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
-	sigemptyset(&action.sa_mask);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&action.sa_mask, taken[i]);
+	action.sa_mask = taken_set();
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
 		sigaction(taken[i], NULL, &state.old_actions[i]);
 		if (state.old_actions[i].sa_handler != SIG_IGN || overrides_ignoring(taken[i]))
@@ -100,6 +107,14 @@ void signals_restore(void)
 	pthread_sigmask(SIG_SETMASK, &state.old_mask, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
 		sigaction(taken[i], &state.old_actions[i], NULL);
+	scope_close(&state.fd);
+}
+
+void signals_finish(void)
+{
+	sigset_t blocked = taken_set();
+
+	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
 	scope_close(&state.fd);
 }
 
@@ -129,11 +144,8 @@ struct error *signals_start_thread(pthread_t *thread, size_t stack_size, void *(
 				   void *context)
 {
 	pthread_attr_t attributes;
-	sigset_t blocked, old;
+	sigset_t blocked = taken_set(), old;
 
-	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&blocked, taken[i]);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, stack_size);
 	pthread_sigmask(SIG_BLOCK, &blocked, &old);

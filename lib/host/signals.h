@@ -34,6 +34,9 @@ struct error *signals_take(const struct signal_wishes *wishes);
 /* Gives the mask and the dispositions back as they came. A forked child calls this first. */
 void signals_restore(void);
 
+/* Blocks them for good, just before the process exits. */
+void signals_finish(void);
+
 enum urgency signals_urgency(void);
 
 /* Whether SIGUSR2 has come since the last call. */

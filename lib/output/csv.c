@@ -97,7 +97,7 @@ void csv_begin(struct table *table, bool with_header)
 	for (size_t i = 0; i < table->count; i++)
 		write_text(&header, bytes_of(table->columns[i].key), output->is_terminal);
 	add_labels(table, &header);
-	if (!with_header)
+	if (!with_header || !header.start)
 		return;
 	buffer_add(&output->w, header.start, buffer_size(&header) - 1);
 	buffer_literal(&output->w, "\n");

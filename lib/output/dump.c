@@ -92,7 +92,7 @@ static void write_span(const struct dump *dump, const struct span *span)
 			write_characters(tw, row);
 		else if (!span->field)
 			textw_puts(tw, STYLE_FAINT, "(unused)");
-		else if (!done)
+		else if (!done && dump->format)
 			write_meaning(dump, span);
 		textw_end_line(tw);
 	}

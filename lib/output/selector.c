@@ -192,7 +192,7 @@ static const struct value *give_described(struct selector *selector, const struc
 static const struct value *give_name(struct selector *selector, const struct trace_field *field,
 				     const struct record *rec)
 {
-	if (!(rec->shown & SAMPLE_NAMES))
+	if (!(rec->shown & SAMPLE_NAMES) || !rec->source)
 		return &nothing;
 	selector->result =
 		(struct value){ VALUE_TEXT,
@@ -238,6 +238,7 @@ const struct value *selector_get(struct selector *selector, const struct record 
 	const struct trace_field *field = binding->payload;
 	struct value *result = &selector->result;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): that place always has a field. */
 	if (binding->place == PLACE_NUMBER && rec->shown & binding->sample->bit) {
 		result->kind = binding->sample->kind;
 		result->number = sample_field_number(binding->sample, &rec->sample);

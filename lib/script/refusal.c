@@ -1,6 +1,7 @@
 /* Failures that are not those of a step's own call, and the steps that other modules explain. */
 #include "lib/script/refusal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
@@ -191,8 +192,10 @@ static struct error *failed_work(const struct workload_gate *gate)
 			       gate->what, strerror(gate->code));
 }
 
-static struct error *find_cause(const struct step_refusal *r, const void *payload)
+/* The failures that always concern one event. */
+static struct error *event_failure(const struct step_refusal *r)
 {
+	assert(r->p);
 	switch (r->entry->failure) {
 	case FAILED_OPEN:
 		return error_stage(refused_open(r), STAGE_OPEN);
@@ -200,6 +203,25 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 		return refused_filter(r, r->p->event->filter);
 	case FAILED_MMAP:
 		return error_stage(refused_mmap(r), STAGE_MMAP);
+	case FAILED_NOT_OPEN:
+		return refusal_because("",
+				       "put its open step first; an event that has one is opened "
+				       "only there",
+				       "%s is not open", r->p->event->name);
+	default:
+		assert(r->step);
+		return refused_filter(r, r->step->text);
+	}
+}
+
+static struct error *find_cause(const struct step_refusal *r, const void *payload)
+{
+	switch (r->entry->failure) {
+	case FAILED_OPEN:
+	case FAILED_FILTER:
+	case FAILED_MMAP:
+	case FAILED_NOT_OPEN:
+		return event_failure(r);
 	case FAILED_WORK:
 		return failed_work(payload);
 	case FAILED_SETUP:
@@ -208,11 +230,6 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 	case FAILED_ALREADY_OPEN:
 		return refusal_because("", "put a close step before this one",
 				       "the event is open already");
-	case FAILED_NOT_OPEN:
-		return refusal_because("",
-				       "put its open step first; an event that has one is opened "
-				       "only there",
-				       "%s is not open", r->p->event->name);
 	case FAILED_NOT_MAPPED:
 		return refusal_because("", "put an mmap step before this one",
 				       "the event is not mapped");
@@ -223,8 +240,8 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 			"repeats a breakpoint's access, so an event may raise its own next signal",
 			"%d signals came in one step, so no more are taken", RUNNER_SIGNALS_MAX);
 	default:
-		return r->step->id == STEP_filter ? refused_filter(r, r->step->text)
-						  : refusal_of_call(r);
+		assert(r->step);
+		return r->step->id == STEP_filter ? event_failure(r) : refusal_of_call(r);
 	}
 }
 

@@ -83,7 +83,7 @@ static struct attr *lay_out_attr(struct runner *r, const struct attr *attr, cons
 
 	__builtin_memset(r->scratch, 0, size);
 	*(struct attr *)r->scratch = *attr;
-	for (size_t i = 0, count = tail_size(own); i < count; i++)
+	for (size_t i = 0, count = own ? tail_size(own) : 0; i < count; i++)
 		r->scratch[ATTR_SIZE + i] =
 			hex_digit(own->text[2 * i]) << 4 | hex_digit(own->text[2 * i + 1]);
 	return (struct attr *)r->scratch;

@@ -47,9 +47,16 @@ void symtab_finish(struct symtab *table)
 
 	if (!is_sorted(table))
 		qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
-	for (size_t i = 0; i < table->count; i++)
-		if (!kept || !is_part_of(&table->symbols[i], &table->symbols[kept - 1]))
-			table->symbols[kept++] = table->symbols[i];
+	for (size_t i = 0; i < table->count; i++) {
+		const struct symbol *symbol = &table->symbols[i];
+		struct symbol *last = kept ? &table->symbols[kept - 1] : NULL;
+
+		/* An export without a size reaches as far as the full table shows that it does. */
+		if (!last || !is_part_of(symbol, last))
+			table->symbols[kept++] = *symbol;
+		else if (last->rank & SYMBOL_UNSIZED)
+			last->end = max_u64(last->end, symbol->end);
+	}
 	table->count = kept;
 }
 

@@ -13,9 +13,9 @@
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 /* Some names are tried on the kernel, which should not get the fuzzer's attrs. */
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
-	(void)number;
+	(void)sysno;
 	errno = ENOENT;
 	return -1;
 }

@@ -1,6 +1,8 @@
 /* USDT probes whose arguments the compiler leaves in each kind of place. */
 #include <sys/sdt.h>
 
+/* Only probes reach these functions from outside, so they need no header. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #define PROBED __attribute__((noinline, weak))
 
 struct pair {

@@ -7,6 +7,8 @@
 #include <string.h>
 
 /* This keeps a function whole, with its arguments where its caller put them. */
+/* Only probes reach these functions from outside, so they need no header. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #define PROBED __attribute__((noinline, weak))
 #define USE(value) __asm__ volatile("" : : "g"(value) : "memory")
 

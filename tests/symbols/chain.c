@@ -128,7 +128,7 @@ KEPT void realigned(void)
 
 KEPT void large_frame(void)
 {
-	volatile char room[20000];
+	volatile unsigned char room[20000];
 
 	for (size_t i = 0; i < sizeof(room); i += 512)
 		room[i] = 1;

@@ -84,7 +84,8 @@ int main(int argc, char **argv)
 	run_many(&(struct run_setup){ &options, &request, &output, &warnings, &holds }, count);
 	snapshot(&request, &after);
 	CHECK_EQUAL(buffer_size(&after), buffer_size(&before));
-	CHECK(!memcmp(before.start, after.start, buffer_size(&before)));
+	CHECK(before.start && after.start &&
+	      !memcmp(before.start, after.start, buffer_size(&before)));
 	CHECK_OK(output_close(&output));
 	return 0;
 }

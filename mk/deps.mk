@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev libjansson-dev libelf-dev libzstd-dev zlib1g-dev libiberty-dev jq
 PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
-	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl sqlite3 \
+	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	qemu-system-x86 busybox-static cpio
 PACKAGES_deb := dpkg-dev

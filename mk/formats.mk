@@ -1,7 +1,7 @@
 # Other people's readers of perf2json's output, for tests/formats.bats. Debian has none of them.
 #
 #   make readers      installs DuckDB from conda-forge and speedscope from npm, under build/
-#   make test-spark   installs Spark too, which takes over 1 GB, and runs its recipe in docs/formats.md
+#   make test-spark   installs Spark too, which takes over 1 GB, and runs its recipe in the cookbook
 
 SPEEDSCOPE := build/npm/node_modules/speedscope/package.json
 

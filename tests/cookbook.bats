@@ -2,24 +2,10 @@
 # Runs the code blocks of docs/cookbook.md themselves, and checks their answers.
 
 load helpers
+load recipes
+load probes/helpers
 
-COOKBOOK=$ROOT/docs/cookbook.md
-PATH=$PATH:/usr/share/perl5/Devel/NYTProf
-
-# block HEADING [N]: the Nth sh block under the heading that holds these words.
-block() {
-	awk -v heading="$1" -v wanted="${2:-1}" '
-		/^```/ { inside = !inside; printing = $0 == "```sh" && here && ++count == wanted; next }
-		!inside && /^#/ { here = index($0, heading) }
-		printing { print; found = 1 }
-		END { exit !found }' "$COOKBOOK"
-}
-
-# recipe HEADING [N]: runs that block, through $RUNNER if it is set, with its output in ./out.
-recipe() {
-	block "$@" >recipe.sh
-	${RUNNER:-} bash -eu recipe.sh >out
-}
+PATH=$ROOT/build/conda/duckdb/bin:$PATH:/usr/share/perl5/Devel/NYTProf
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -30,8 +16,9 @@ setup() {
 }
 
 @test "every block of the cookbook is run by a test" {
-	equal "$(grep -c '^```sh$' "$COOKBOOK")" \
-		"$(grep -oE '(recipe|block) "[^"]+"( [0-9])?' "$BATS_TEST_FILENAME" | grep -v '[[$]' | sort -u | wc -l)"
+	equal "$(grep -c '^```sh$' "$ROOT/docs/cookbook.md")" \
+		"$(grep -hoE '(recipe|block) "[^"]+"( [0-9])?' "$BATS_TEST_FILENAME" \
+			"$ROOT"/tests/{recipes.bash,formats/spark.bats} | grep -v '[[$]' | sort -u | wc -l)"
 }
 
 @test "the slowest system calls" {
@@ -71,6 +58,36 @@ setup() {
 	grep -qE '^ +9[0-9.]+% +\[\.\] step_touch' out || fail "$(<out)"
 }
 
+@test "files opened" {
+	need_uprobes
+	[[ -d /sys/bus/event_source/devices/kprobe ]] ||
+		tracefs_file events/syscalls/sys_enter_openat/format | grep -q __filename_val ||
+		skip "needs kprobes, or a kernel that records the strings of system calls"
+	recipe "Which files"
+	grep -qx /etc/passwd out
+	grep -q '/libc.so.6$' out
+}
+
+@test "commands executed, with their arguments and parents" {
+	need_uprobes
+	recipe "Which commands"
+	query out 'map(.argv)' '[["/bin/echo","one","two words"],["/bin/true"]]'
+	query out '[.[0].parent == .[1].parent, .[0].parent > 0, .[0].pid != .[1].pid] | all' true
+}
+
+@test "allocation sizes, with their callers" {
+	need_uprobes
+	recipe "Who allocates"
+	# opendir() allocates a buffer of 32 KiB and a header.
+	awk '$1 ~ /dir/ && $3 > 32768' out | grep -q . || fail "$(<out)"
+}
+
+@test "one function's latency" {
+	need_uprobes
+	recipe "one function"
+	query out 'map([.duration >= 20e6, .["raw.result"]])' '[[true,0],[true,0]]'
+}
+
 @test "the writers of a variable, without root" {
 	((EUID != 0)) || need_paranoid_2
 	RUNNER=as_user recipe "Who writes"
@@ -94,6 +111,17 @@ setup() {
 	done <"/proc/$pid/maps" >expected
 	[[ -s expected ]]
 	equal "$(awk '$5 ~ /^\/[^\/]/' out | cut -f 1-4)" "$(<expected)"
+}
+
+@test "the check that is made of a C reproducer" {
+	SYNTAX=json block 'C reproducer' >refresh.json
+	run -0 perf2json check refresh.json
+	contains "$output" "3 passed, 0 failed, 0 skipped"
+}
+
+@test "a matrix of what this kernel takes" {
+	recipe "one kernel take"
+	query "$(uname -r).answers" '.[:4]' '[["IP",false,null],["IP",true,null],["READ",false,null],["READ",true,"EINVAL"]]'
 }
 
 @test "layouts that changed between two kernels" {
@@ -129,13 +157,10 @@ changed syscalls:sys_exit_close
 	query out 'map([.[]])' '[[0,"EBADF"],[1,"EBADF"]]'
 }
 
-@test "many hosts, by tag and SQL" {
+@test "DuckDB reads the tagged lines of several hosts as they are" {
 	need_root
-	need_program sqlite3
-	# Every host is this machine.
-	mkdir bin
-	printf '#!/bin/sh\nshift\nexec sh -c "$*"\n' >bin/ssh
-	chmod +x bin/ssh
-	PATH=$PWD/bin:$PATH recipe "many hosts"
-	equal "$(tail -n +3 out | xargs)" "db1 lseek EBADF 100 web1 lseek EBADF 100 web2 lseek EBADF 100"
+	need_program duckdb
+	trace_three_hosts
+	recipe "DuckDB"
+	equal "$(xargs <out)" "host,syscall,error,calls db1,lseek,EBADF,100 web1,lseek,EBADF,100 web2,lseek,EBADF,100"
 }

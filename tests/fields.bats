@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --fields, CSV and the rows of --by, on workloads whose calls are known.
+# shellcheck disable=SC2154 # start sets $tracer
 
 load helpers
 

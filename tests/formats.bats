@@ -3,11 +3,13 @@
 # shellcheck disable=SC2016,SC2154 # the dollars are jq's; hold sets $target
 
 load helpers
-load formats/recipes
+load recipes
+
+export PAGE=formats.md
 
 LSEEK=syscalls:sys_enter_lseek
 SPEEDSCOPE=$ROOT/build/npm/node_modules/speedscope
-PATH=$CONDA_ROOT/duckdb/bin:$PATH:/usr/share/perl5/Devel/NYTProf
+PATH=$ROOT/build/conda/duckdb/bin:$PATH:/usr/share/perl5/Devel/NYTProf
 
 # A thread's name of 15 bytes, with a byte that is not UTF-8, U+009B and U+202E at its end.
 HOSTILE=$'<a b;"\n\e&\xff\xc2\x9b\xe2\x80\xae'
@@ -365,14 +367,6 @@ same_trace() {
 		contains "$output" "a matrix"
 	done
 	[[ ! -e ran ]]
-}
-
-@test "DuckDB reads the tagged lines of several hosts as they are" {
-	need_root
-	need_program duckdb
-	trace_three_hosts
-	recipe DuckDB
-	equal "$(xargs <out)" "host,syscall,error,calls db1,lseek,EBADF,100 web1,lseek,EBADF,100 web2,lseek,EBADF,100"
 }
 
 @test "DuckDB reads CSV with its types, its empty cells and a hostile name" {

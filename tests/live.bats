@@ -73,8 +73,8 @@ policies() {
 	request='{"event": "syscalls:sys_enter_write", "all": true, "filter": "count == 987654321"}'
 	perf2json -d 0.1 <<<"$request" 2>err | './my"cat' | cat
 	contains "$(<err)" "feeds on itself" "comm != 'my\"cat' && comm != \"cat\""
-	jq --arg more "$(grep -o 'comm != .*' err)" '.filter += " && " + $more' <<<"$request" >request
-	perf2json -d 0.01 -f request 2>err | './my"cat'
+	jq --arg more "$(grep -o 'comm != .*' err)" '.filter += " && " + $more' <<<"$request" >narrow.json
+	perf2json -d 0.01 -f narrow.json 2>err | './my"cat'
 	equal "$(<err)" ""
 	trace -d 0.01 <<<"$request"
 	equal "$(<err)" ""

@@ -264,7 +264,7 @@ attach() {
 
 @test "a variable is found once the main thread has exited" {
 	need_breakpoints
-	cc -pthread -o widow "$SOURCES/widow.c"
+	cc -pthread -o widow "$ROOT/tests/probes/widow.c"
 	background ./widow
 	local pid=$!
 	wait_for grep -q zombie "/proc/$pid/status"

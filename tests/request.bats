@@ -249,8 +249,8 @@ limited() {
 
 @test "a refusal quotes only the two ends of a long text" {
 	while read -r request; do
-		jq -nc '("a" + "é" * 700000 + "z") as $long | '"$request" >request
-		trace_exits 2 --meta -f request -- true
+		jq -nc '("a" + "é" * 700000 + "z") as $long | '"$request" >long.json
+		trace_exits 2 --meta -f long.json -- true
 		(($(wc -c <out) + $(wc -c <err) < 8192)) || fail "$request"
 		results 'meta("ERROR")[0] | .message + .hint | test("éé\\[... [0-9]+ bytes ...]éé")' true
 	done <<-'END'

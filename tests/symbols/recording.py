@@ -5,6 +5,7 @@ recording.py branches PROGRAM OFFSET...  the same entries as plain branches
 recording.py mappings COUNT ORDER FORKS  one process's mappings, then children that add one
 """
 
+import itertools
 import random
 import struct
 import sys
@@ -40,7 +41,7 @@ def branches(branch_type, program, offsets):
     mapping(PID, BASE, 1 << 20, program)
     ip = addresses[0]
     body = struct.pack("QIIQQQQ", ip, PID, PID, 2, CONTEXT_USER, ip, len(addresses) - 1)
-    for callee, caller in zip(addresses, addresses[1:]):
+    for callee, caller in itertools.pairwise(addresses):
         body += struct.pack("QQQ", caller, callee, 0)
     record(SAMPLE, body)
 

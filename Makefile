@@ -10,8 +10,12 @@ LIBS := -ljansson -lelf -lzstd -lz -liberty -pthread
 # Each variant has its own directory, so that they never share objects.
 VARIANT ?= release
 BUILD := build/$(VARIANT)
-FLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-FLAGS_tsan := -O1 -fsanitize=thread
+
+# A sanitizer's report needs only the tables of lines, and those are much quicker to make.
+SANITIZED_FLAGS ?= -O1 -g1
+FLAGS_asan := $(SANITIZED_FLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+FLAGS_tsan := $(SANITIZED_FLAGS) -fsanitize=thread
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)

@@ -14,13 +14,14 @@ test-kernels: all
 guests: arm64
 	for series in 6.12 6.1; do tests/kernels/fetch $$series build/kernels >/dev/null || exit; done
 
+ARM64_GOALS := build/arm64/perf2json build/arm64/perf2json-workload
 ARM64_ROOT := build/sysroots/arm64
 ARM64_LIBS := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
 
 # The programs of the arm64 guest. Optimising them would take longer than it saves there.
 arm64:
 	packaging/fetch-sysroots build/sysroots arm64 arm64-guest
-	$(MAKE) $(JOBS) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g' \
+	$(MAKE) $(JOBS) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g -Werror' \
 		CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include' \
 		LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
-		WORKLOAD=build/arm64/perf2json-workload build/arm64/perf2json build/arm64/perf2json-workload
+		WORKLOAD=build/arm64/perf2json-workload $(ARM64_GOALS)

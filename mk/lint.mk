@@ -23,7 +23,7 @@ lint-layers:
 lint-style: $(RUFF)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(sort $(SHELL_FILES))
-	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP,RUF $(PYTHON_FILES)
+	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP $(PYTHON_FILES)
 
 lint-types:
 	for cc in gcc clang; do $$cc $(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done

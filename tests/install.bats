@@ -113,7 +113,7 @@ completion_cases() {
 @test "it links statically" {
 	cp -a "$CLONE" copy
 	rm copy/build/release/perf2json
-	build copy LDFLAGS=-static LDLIBS=-lz
+	build copy LDFLAGS=-static
 	equal "$(readelf -d copy/perf2json | grep -c NEEDED)" 0
 	works copy/perf2json copy/samples copy/build/release/perf2json-workload
 }

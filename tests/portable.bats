@@ -16,25 +16,22 @@ machines() {
 	readelf -h "$@" | sed -n 's/^ *Machine: *//p' | sort -u
 }
 
-@test "it builds for arm64" {
+@test "it builds and installs for arm64" {
 	need_program aarch64-linux-gnu-gcc
-	local arm64=$SYSROOTS/arm64 cross=(CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar)
-
-	if [[ -d $arm64 ]]; then
-		build "${cross[@]}" CPPFLAGS="-idirafter $arm64/usr/include" \
-			LDFLAGS="-L$arm64/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$arm64/lib/aarch64-linux-gnu" \
-			install DESTDIR="$PWD/root"
+	if [[ -d $SYSROOTS/arm64 && -d $SYSROOTS/arm64-guest ]]; then
+		env -u MAKEFLAGS make -s -C "$ROOT" arm64 ARM64_GOALS=install DESTDIR="$PWD/root"
 		equal "$(machines root/usr/local/bin/perf2json{,-workload})" AArch64
 		cmp root/usr/local/share/perf2json/schemas/request.json "$ROOT/schemas/request.json"
 	else
 		echo "# compiled but not linked: make sysroots fetches the arm64 libraries" >&3
-		build "${cross[@]}" CPPFLAGS="-idirafter /usr/include" \
+		build CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CPPFLAGS="-idirafter /usr/include" \
 			"$PWD"/out/{libperf2json.a,perf2json.o,perf2json-workload}
 		equal "$(machines out/{libperf2json.a,perf2json.o,perf2json-workload})" AArch64
 	fi
 }
 
-@test "it builds without linux/perf_event.h, and with the headers of Linux 3.10" {
+# libbpf's own headers need those of a kernel with BTF.
+@test "it builds without linux/perf_event.h or the optional libraries, on the headers of Linux 3.10" {
 	local flags="-isystem $PWD/poison"
 
 	mkdir -p poison/{linux,asm}
@@ -49,13 +46,18 @@ machines() {
 	else
 		echo "# built with this machine's other headers: make sysroots fetches old ones" >&3
 	fi
-	build CPPFLAGS="$flags" "$PWD"/out/perf2json{,-workload}
+	build CPPFLAGS="$flags" WITHOUT='libbpf libdw libpfm4' "$PWD"/out/perf2json{,-workload}
 
 	# build_id is from Linux 5.12, and FORMAT_LOST from 6.0.
 	out/perf2json -q -- out/perf2json-workload touch 1 >lines <<<'{"event": "dummy",
 		"attr": {"build_id": true, "read_format": "LOST", "exclude_kernel": true}}'
 	query lines 'map(.record | select(.filename // "" | endswith("/perf2json-workload")).build_id)' \
 		"[\"$(readelf -n out/perf2json-workload | sed -n 's/^ *Build ID: //p')\"]"
+
+	run -2 out/perf2json -e dummy:u --unwind -- true
+	contains "$output" "without libdw"
+	run -2 out/perf2json describe kprobe:vfs_read
+	contains "$output" "without libbpf"
 }
 
 @test "the only kernel headers that it includes are ones that every kernel has" {

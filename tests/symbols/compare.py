@@ -74,9 +74,8 @@ def by_address(frames):
 counts = collections.Counter()
 places = collections.defaultdict(dict)
 samples, stacks = our_samples("--unwind", "--lines"), perf_stacks()
-assert len(samples) == len(stacks), (len(samples), len(stacks))
 
-for sample, stack in zip(samples, stacks):
+for sample, stack in zip(samples, stacks, strict=True):
     groups = list(by_address(sample["frames"]))
     counts["samples"] += 1
     counts["whole in perf2json"] += "frames_cut" not in sample
@@ -85,19 +84,19 @@ for sample, stack in zip(samples, stacks):
     counts["whole in perf"] += 1
     if len(groups) != len(stack) or not all(
         same_frame(group[-1], frame, depth > 0)
-        for depth, (group, frame) in enumerate(zip(groups, stack))
+        for depth, (group, frame) in enumerate(zip(groups, stack, strict=True))
     ):
         counts["different stacks"] += 1
         print("ours:", [(g[-1]["name"], g[-1]["offset"]) for g in groups], sample.get("frames_cut"))
         print("perf:", [frame[1:3] for frame in stack])
         continue
-    for group, (at, _, _, dso) in zip(groups, stack):
+    for group, (at, _, _, dso) in zip(groups, stack, strict=True):
         if dso.startswith("/"):
             lines = [(os.path.basename(f["file"]), f["line"]) for f in group if f["line"]]
             places[dso][address_of(dso, at)] = lines
 
 for dso, ours in places.items():
-    for (address, lines), theirs in zip(ours.items(), addr2line(dso, ours)):
+    for (address, lines), theirs in zip(ours.items(), addr2line(dso, ours), strict=True):
         counts["addresses with lines"] += bool(theirs)
         if [line for _, line in lines] != [line for _, line in theirs]:
             counts["different lines"] += 1

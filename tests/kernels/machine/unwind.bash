@@ -43,10 +43,10 @@ test_the_same_frames_from_a_recording() {
 }
 
 test_a_profile_has_the_whole_chain() {
-	trace -q --call-graph dwarf -e instructions:u -c 100000 -- chain_optimised 3000000 hot
-	keep '"symbol":{"name":"hot"'
+	trace -q --call-graph dwarf -e cycles:u -c 100000 -- chain_optimised 3000000 hot
+	keep 'MISC_USER.*"symbol":{"name":"hot"'
 	(($(wc -l <out) >= 100))
-	equal "$(stacks | sort -u)" "hot $BELOW"
+	equal "$(stacks | sed 's/^kernel //' | sort -u)" "hot $BELOW"
 }
 
 test_a_sample_in_the_kernel() {

@@ -31,13 +31,15 @@ is_gone() {
 # A command that leaves a daemon, two forks and a session away, with its pid in the file "daemon".
 DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); perf2json-workload await daemon'
 
+# The arm64 guest runs those of the PMU. Their margins have not been tried on a physical one.
 @test "every shipped check holds, and prove accepts the TAP" {
-	run perf2json check "$ROOT/samples/checks"
+	local files=("$ROOT"/samples/checks/{,steps/}*.json)
+	run perf2json check "${files[@]}"
 	equal "$status" 0 || fail "$(grep -v '^ok' <<<"$output")"
 	# Each variant of a matrix has a point for each expectation, the steps' included.
 	equal "$(grep -c '^ok' <<<"$output")" "$(jq -s 'def variants: [.matrix // {}] | flatten |
 			map(reduce .[] as $values (1; . * ($values | length))) | add;
-		map(variants * ([.expect[]?, .steps[]?.expect | values] | length)) | add' "${SHIPPED[@]}")"
+		map(variants * ([.expect[]?, .steps[]?.expect | values] | length)) | add' "${files[@]}")"
 	(($(grep '^ok' <<<"$output" | grep -vc '# SKIP') >= 50))
 	need_program prove
 	echo "$output" >all.tap

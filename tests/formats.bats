@@ -52,9 +52,11 @@ record() {
 
 # same_trace ARG...: decode's trace is the jq module's from the same lines. Leaves it in ./events.
 same_trace() {
-	perf2json decode -q --symbols --format trace "$@" | jq -cS '.traceEvents[]' >events
+	# Since 1.7, jq keeps the zeros at the end of a number unless it does arithmetic on it.
+	local filter='.traceEvents[] | (.ts, .dur | numbers) += 0'
+	perf2json decode -q --symbols --format trace "$@" | jq -cS "$filter" >events
 	perf2json decode -q --symbols --pair -o lines "$@"
-	module 'chrome_trace(inputs)' lines | jq -cS '.traceEvents[]' | diff - events
+	module 'chrome_trace(inputs)' lines | jq -cS "$filter" | diff - events
 }
 
 @test "folded: flamegraph.pl draws the workload's functions" {

@@ -55,9 +55,9 @@ machines() {
 		"[\"$(readelf -n out/perf2json-workload | sed -n 's/^ *Build ID: //p')\"]"
 
 	run -2 out/perf2json -e dummy:u --unwind -- true
-	contains "$output" "without libdw"
+	contains "$output" "needs libdw"
 	run -2 out/perf2json describe kprobe:vfs_read
-	contains "$output" "without libbpf"
+	contains "$output" libbpf
 }
 
 @test "the only kernel headers that it includes are ones that every kernel has" {

@@ -284,6 +284,7 @@ without_tracefs() {
 
 @test "the detached mount leaves the mount table alone" {
 	need_root
+	[[ $VARIANT != valgrind ]] || skip "valgrind lacks the calls of a detached mount"
 	without_tracefs 'cat /proc/self/mountinfo >before
 		perf2json -e syscalls:sys_enter_read -- cat /proc/self/mountinfo >out 2>during
 		cat /proc/self/mountinfo >after'

@@ -282,6 +282,9 @@ static struct error *find_conflict(const struct options *options)
 	    (options->frequency || options->period || options->callchain))
 		return conflict("stat counts, so it has no use for -F, -c, -g or --call-graph",
 				"`perf2json record` samples");
+	if (options->mode == MODE_STAT && (options->pair || options_add_up(options)))
+		return conflict("stat counts, so it has no samples for --by, --weight or --pair",
+				"leave out the word stat, or split the counts with --per");
 	if (options->steps && options->delay)
 		return conflict("a script has no use for \"delay\"",
 				"add a sleep step and an enable step");

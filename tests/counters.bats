@@ -161,6 +161,13 @@ with_pmus() {
 		cycles => type 0 config 0 *
 		inst_retired.nothing => no event is named "inst_retired.nothing"
 	END
+	pmu cpu 4 "${INTEL[@]}" format/cmask=config:24-31
+	LIBPFM_FORCE_PMU=skl resolves <<-'END'
+		cpu/inst_retired.any_p/ => type 4 config c0 *
+		cpu/uops_issued.any,cmask=2,period=1000/u => type 4 config 200010e * period 1000 flags 60
+		uops_issued.any/cmask=2/ => type 4 config 200010e *
+		pfm:INST_RETIRED:ANY_P:excl=1:mg=1 => type 4 config c0 * flags 80408
+	END
 	LIBPFM_FORCE_PMU=amd64_fam17h_zen2 resolves <<-'END'
 		retired_instructions => type 4 config c0 *
 		retired_branch_instructions_mispredicted => type 4 config c3 *

@@ -32,6 +32,8 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 	contains "$(<err)" "never ran" "CPUs where it is not open"
 	AS='taskset -c 0' trace -C 1 --text -- perf2json-workload calls 10 <<<"$COUNT"
 	contains "$(<out)" "never ran"
+	trace stat -e faults --delay 60s --text true
+	contains "$(<out)" "<not counted>"
 	trace -C 1 -- perf2json-workload pin 0 spin 10 pin 1 calls 1000 <<<"$COUNT"
 	results '.[0].record | [.value, .scaled == (.value * .time_enabled / .time_running | floor)]' '[1000,true]'
 	contains "$(<err)" "it ran for only"

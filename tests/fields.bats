@@ -189,3 +189,18 @@ print(json.dumps(row[sys.argv[1]]))' "$1"
 @test "a number's kept text is never stale, at any width or place" {
 	unit number_step
 }
+
+@test "decode's rows stand alone, without the records of mappings and tasks" {
+	trace -e page-faults:u --format perf.data -o perf.data -- perf2json-workload touch 100
+	trace decode --by event perf.data
+	query out 'map([.event, .count > 100])' '[["page-faults:u",true]]'
+}
+
+@test "a name from jq's path, or one that counts lack, is told what to write" {
+	trace_exits 2 -e page-faults:u --fields .sample.pid true
+	contains "$(<err)" "write pid"
+	trace_exits 2 stat -e page-faults:u --per thread --fields tid,value true
+	contains "$(<err)" "under --per, cpu, thread or cgroup"
+	trace_exits 2 stat -e page-faults:u --by event true
+	contains "$(<err)" "stat counts"
+}

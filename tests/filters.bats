@@ -33,6 +33,19 @@ advised() {
 	results '.[0].events | map(.added.filter)' '["newstate == 1",null]'
 }
 
+@test "names of values that are joined by | mean any of them" {
+	need_root
+	trace --names -e syscalls:sys_exit_openat --filter 'ret == EISDIR|ENOTDIR|EWOULDBLOCK' \
+		-- sh -c 'true >made; true >.; true <made/x; true'
+	results 'samples | map(.names.ret)' '["EISDIR","ENOTDIR"]'
+	trace explain -e sock:inet_sock_set_state --filter 'newstate != TCP_ESTABLISHED|TCP_SYN_SENT' -- true
+	results '.[0].events[0].added.filter' '"(newstate != 1 && newstate != 2)"'
+	for filter in 'ret & ENOENT' 'ret < ENOENT|EACCES'; do
+		trace_exits 3 -e syscalls:sys_exit_openat --filter "$filter" true
+		contains "$(<err)" "values, not flags" "write ret == ENOENT"
+	done
+}
+
 @test "a filter takes the name of a kernel function" {
 	need_root
 	need_kernel 6.4

@@ -79,6 +79,53 @@ runq() {
 	equal "$(sed -E 's/0x0{0,15}//g' out | xargs)" 'n,r 0,0 1,a 2,14 3,1e'
 }
 
+# down ARG...: pairs of a recursive function that returns ten times its argument, as "N,RESULT".
+down() {
+	cc -O0 -o program -x c - <<<"long down(long n) { return n ? down(n - 1) + 10 : 0; } int main(void) { return !down($1); }"
+	trace -e 'uprobe:./program:down n=$arg1:s64' "${@:2}" -e 'uretprobe:./program:down r=$retval:s64' \
+		--min-duration 1ns --format csv --fields entry.raw.n,r -- ./program
+	tail -n +2 out | xargs
+}
+
+@test "a return pairs with its own call, when a filter or the kernel drops others" {
+	need_root
+	equal "$(down 5 --filter 'n == 3')" 3,30
+	# The kernel has room for the 64 outermost returns.
+	equal "$(down 100)" "$(for n in {37..100}; do echo "$n,${n}0"; done | xargs)"
+}
+
+@test "halves that miss different hits get a warning" {
+	need_root
+	trace "${LSEEK[@]}" -c 3 --pair -- $W pin 0 calls 9
+	contains "$(<err)" "not paired with syscalls:sys_enter_lseek" "period 1"
+	results 'samples | map(has("entry")) | [length, any]' '[6,false]'
+	trace -e raw_syscalls:sys_enter --filter 'id == brk' -e raw_syscalls:sys_exit --filter 'ret < 0' --pair true
+	contains "$(<err)" "different filters"
+	trace -e 'raw_syscalls:*' --filter 'id == lseek' --pair --by event -- $W calls 3
+	equal "$(<err)$(<out)" '{"event":"raw_syscalls:sys_exit","count":3}'
+}
+
+@test "a field that only the entry has gets a warning with its path" {
+	need_root
+	trace "${LSEEK[@]}" --pair --by fd -- $W calls 3
+	contains "$(<err)" "write entry.fd"
+	trace --pair=offcpu --by prev_state -- $W naps 1
+	contains "$(<err)" "write entry.prev_state"
+	trace "${LSEEK[@]}" --pair --by entry.fd,ret,pid -- $W calls 3
+	equal "$(<err)" ""
+}
+
+@test "offcpu uses the request's own sched_switch, and says when it cannot" {
+	need_root
+	trace --pair offcpu -e sched:sched_switch --filter 'prev_state == S' --by event -- $W sleep 50 sleep 50
+	equal "$(<err)$(<out)" '{"event":"offcpu","count":2}'
+	trace_exits 2 --pair=offcpu -e sched:sched_switch -c 2 true
+	contains "$(<err)" "period 1"
+	trace -e sched:sched_switch --format perf.data -o perf.data -- $W sleep 50 sleep 50
+	trace decode --pair=offcpu perf.data
+	contains "$(<err)" "waits are left out" --switch-events
+}
+
 @test "a request's own pair goes by fields, across threads" {
 	need_root
 	trace -- $W forks 3 exit 0 <<-'EOF'

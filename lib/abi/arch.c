@@ -32,11 +32,11 @@ static const struct {
 	struct arch arch;
 } arches[] = {
 	/* Arguments: di, si, dx, cx, r8, r9. */
-	{ "x86_64", { "x86_64", 8, REGS(x86_regs), 0x3003c, 0x1, 0xff01ff } },
+	{ "x86_64", { "x86_64", 8, REGS(x86_regs), 0x3003c, 0x1, 0xff01ff, BIT(7), 8 } },
 	/* The kernel passes arguments in ax, dx and cx; programs pass them at sp. */
 	{ "i?86", { "i686", 4, x86_regs, 16, 0x8d, 0x1, 0x1ff } },
-	{ "aarch64*", { "aarch64", 8, REGS(arm64_regs), 0xff, 0x1, BIT(33) - 1 } },
-	{ "arm64", { "aarch64", 8, REGS(arm64_regs), 0xff, 0x1, BIT(33) - 1 } },
+	{ "aarch64*", { "aarch64", 8, REGS(arm64_regs), 0xff, 0x1, BIT(33) - 1, BIT(31) } },
+	{ "arm64", { "aarch64", 8, REGS(arm64_regs), 0xff, 0x1, BIT(33) - 1, BIT(31) } },
 	{ "arm*", { "arm", 4, REGS(arm_regs), 0xf, 0x1, 0xffff } },
 	{ "riscv64", { "riscv64", 8, REGS(riscv_regs), 0x3fc00, 0x400, 0xffffffff } },
 };

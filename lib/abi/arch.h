@@ -8,9 +8,11 @@ struct arch {
 	unsigned int long_size;	 /* in bytes */
 	const char *const *regs; /* by perf's register number; may have gaps */
 	unsigned int reg_count;
-	u64 argument_regs; /* what a probe on a function's entry samples by default */
-	u64 return_regs;   /* and one on its return */
-	u64 general_regs;  /* all that may hold a value */
+	u64 argument_regs;	     /* what a probe on a function's entry samples by default */
+	u64 return_regs;	     /* and one on its return */
+	u64 general_regs;	     /* all that may hold a value */
+	u64 stack_reg;		     /* 0 where --pair does not go by it */
+	unsigned int pushed_by_call; /* the bytes that a return takes off the stack */
 };
 
 const struct arch *arch_host(void);

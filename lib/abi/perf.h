@@ -215,6 +215,9 @@ enum {
 #define PERF_CONTEXT_GUEST_USER ((u64)-2560)
 #define PERF_CONTEXT_MAX ((u64)-4095)
 
+#define PERF_SAMPLE_REGS_ABI_32 1
+#define PERF_SAMPLE_REGS_ABI_64 2
+
 #define BUILD_ID_MAX 20
 
 static inline bool attr_is_software(const struct attr *attr, u64 config)

@@ -233,7 +233,13 @@ static struct error *not_a_number(const struct subject *s)
 			"compare it with a number, or select with jq");
 	if (s->field.field)
 		filter_field_names(s->format, s->field.field, &names);
-	filter_words_value(s->value, &names, &value, &unknown);
+	if (filter_words_value(s->value, &names, &value, &unknown) && !names.are_bits &&
+	    names.count)
+		return filter_test_is_equality(s->test)
+			       ? NULL
+			       : error_hint(FILTER_FAULT("the names of %s are values, not flags",
+							 s->name),
+					    "write %s == %s", s->name, s->value);
 	return unknown_word(s, &names, unknown ?: s->value);
 }
 

@@ -47,7 +47,7 @@ struct event {
 
 	struct attr attr;
 	struct attr written; /* a mask: the bits that keys of "attr" gave, even as zero */
-	struct attr added;   /* the sample fields that --unwind needs, and that are not printed */
+	struct attr added;   /* the sample fields that options need, and that are not printed */
 	struct asked asked;
 	bool named; /* by "event" or -e, so it has defaults */
 	bool inherits_by_default;

@@ -60,6 +60,19 @@ static struct error *resolve_tracepoints(const struct parts *parts, struct trace
 	return err;
 }
 
+/* "NAME/TERMS/" is "PMU/NAME,TERMS/", so that the PMU's own terms work too. */
+static struct error *resolve_vendor_terms(const struct parts *parts, const char *root,
+					  const char *pmu, const char *name, struct event *event)
+{
+	AUTO_STRINGS struct strings terms = { 0 };
+
+	strings_add(&terms, mem_strdup(name));
+	for (size_t i = 0; i < parts->terms.count; i++)
+		strings_add(&terms, mem_strdup(parts->terms.items[i]));
+	return pmu_name_resolve(root, pmu, &terms, event)
+		       ?: event_name_modify(event, parts->modifiers);
+}
+
 /* A generic name, a name in sysfs or a vendor's, in that order. */
 static struct error *resolve_word(const struct parts *parts, const struct name_sources *sources,
 				  struct event *event)
@@ -75,6 +88,12 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	if (pmus.count)
 		return pmu_name_resolve_alias(sources->pmu_root, &pmus, word, &parts->terms, event)
 			       ?: event_name_modify(event, parts->modifiers);
+
+	AUTO_FREE char *pmu =
+		parts->terms.count ? pmu_name_of_vendor_event(sources->pmu_root, word) : NULL;
+
+	if (pmu)
+		return resolve_vendor_terms(parts, sources->pmu_root, pmu, word, event);
 
 	AUTO_ERROR struct error *err = pmu_name_resolve_vendor(sources->pmu_root, word, event);
 

@@ -103,13 +103,47 @@ static struct error *resolve_on(const char *root, const struct strings *pmus, co
 	return terms_apply(event, &common);
 }
 
+/* If one of @terms is a vendor's name for an event of @pmu, takes its configs, and the others. */
+static bool take_vendor_term(const char *root, const char *pmu, const struct strings *terms,
+			     struct attr *attr, struct strings *others)
+{
+	bool taken = false;
+	u32 type;
+
+	for (size_t i = 0; pmu_type(root, pmu, &type) && i < terms->count; i++) {
+		const char *term = terms->items[i];
+		struct vendor_event found = { .type = ~type };
+
+		if (!taken && !strchr(term, '=') && !terms_is_common(term))
+			error_free(vendor_encode(term, &found));
+		if (found.type != type) {
+			strings_add(others, mem_strdup(term));
+			continue;
+		}
+		attr->config = found.config;
+		attr->config1 = found.config1;
+		attr->config2 = found.config2;
+		taken = true;
+	}
+	return taken;
+}
+
 struct error *pmu_name_resolve(const char *root, const char *pmu, const struct strings *terms,
 			       struct event *event)
 {
 	AUTO_STRINGS struct strings pmus = { 0 };
+	AUTO_STRINGS struct strings others = { 0 };
 
 	pmu_match(root, pmu, &pmus);
-	return pmus.count ? resolve_on(root, &pmus, "", terms, event) : pmu_unknown(root, pmu);
+	if (!pmus.count)
+		return pmu_unknown(root, pmu);
+
+	AUTO_ERROR struct error *err = resolve_on(root, &pmus, "", terms, event);
+
+	if (err && !event->pmu_count &&
+	    take_vendor_term(root, pmus.items[0], terms, &event->attr, &others))
+		return resolve_on(root, &pmus, "", &others, event);
+	return TAKE(err);
 }
 
 static void keep_those_with(const char *root, const char *alias, struct strings *candidates,
@@ -164,6 +198,14 @@ struct error *pmu_name_resolve_alias(const char *root, const struct strings *pmu
 		(int)pmu_stem_length(other), other, alias);
 }
 
+char *pmu_name_of_vendor_event(const char *root, const char *name)
+{
+	struct vendor_event found;
+	AUTO_ERROR struct error *err = vendor_encode(name, &found);
+
+	return err ? NULL : pmu_name(root, found.type);
+}
+
 struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct event *event)
 {
 	struct attr *attr = &event->attr;
@@ -180,7 +222,5 @@ struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct
 	pmu_name_set_defaults(event, root);
 	if (found.period)
 		terms_set_rate(event, found.period, found.is_frequency);
-	return event_name_modify(event, found.exclude_kernel ? "u"
-					: found.exclude_user ? "k"
-							     : NULL);
+	return event_name_modify(event, *found.modifiers ? found.modifiers : NULL);
 }

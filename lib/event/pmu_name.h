@@ -20,3 +20,6 @@ struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct
 
 /* Gives an event whose type and config are set the defaults that its one PMU allows. */
 void pmu_name_set_defaults(struct event *event, const char *root);
+
+/* The PMU that has the vendor's event @name, or null. The caller frees it. */
+char *pmu_name_of_vendor_event(const char *root, const char *name);

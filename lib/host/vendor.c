@@ -116,6 +116,20 @@ static struct error *refusal(const char *name, int code)
 	return suggest_hint(&nearest, err, "`perf2json list` shows the events of this CPU");
 }
 
+/* The library excludes both modes on a PMU that cannot tell them apart, and guests by default. */
+static void write_modifiers(const char *name, const struct perf_event_attr *attr, char *out)
+{
+	if (attr->exclude_user != attr->exclude_kernel)
+		*out++ = attr->exclude_kernel ? 'u' : 'k';
+	if (attr->exclude_host != attr->exclude_guest &&
+	    (strcasestr(name, ":mg") || strcasestr(name, ":mh")))
+		*out++ = attr->exclude_host ? 'G' : 'H';
+	if (attr->pinned)
+		*out++ = 'D';
+	if (attr->exclusive)
+		*out = 'e';
+}
+
 struct error *vendor_encode(const char *name, struct vendor_event *event)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
@@ -141,13 +155,11 @@ struct error *vendor_encode(const char *name, struct vendor_event *event)
 		.config = attr.config,
 		.config1 = attr.config1,
 		.config2 = attr.config2,
-		/* A PMU that cannot tell the modes apart is given as excluding both. */
-		.exclude_user = attr.exclude_user && !attr.exclude_kernel,
-		.exclude_kernel = attr.exclude_kernel && !attr.exclude_user,
 		.precise = attr.precise_ip,
 		.period = attr.sample_period,
 		.is_frequency = attr.freq,
 	};
+	write_modifiers(name, &attr, event->modifiers);
 	return NULL;
 }
 

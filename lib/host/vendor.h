@@ -10,7 +10,7 @@
 struct vendor_event {
 	u32 type;
 	u64 config, config1, config2;
-	bool exclude_user, exclude_kernel;
+	char modifiers[8]; /* the name's attributes that perf has letters for, such as "uD" */
 	unsigned int precise;
 	u64 period; /* 0 if the name gives none */
 	bool is_frequency;

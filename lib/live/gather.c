@@ -20,6 +20,7 @@ void gather_sources(const struct session *s, struct catalog *catalog)
 		source->unit = p->event->unit;
 		source->scale = p->event->scale;
 		source->format = p->event->format;
+		source->filter = p->event->filter;
 		probe_set_describe(&s->probes, &s->plan, p, source);
 		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
 		if (p->event->role == ROLE_FORKS) {

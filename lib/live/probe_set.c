@@ -258,6 +258,7 @@ void probe_set_describe(const struct probe_set *set, const struct plan *plan,
 	if (p->event->probe && index < set->places.count)
 		source->probe_place = set->places.items[index];
 	source->on_return = probe_is_return(p->event);
+	source->is_uprobe = p->event->probe == PROBE_USER;
 }
 
 void probe_set_free(struct probe_set *set)

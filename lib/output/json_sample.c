@@ -214,7 +214,8 @@ void json_samples_write(struct json_samples *samples, const struct record *rec, 
 	const size_t room = plan->count * NUMBER_STEP_ROOM;
 	char *p = buffer_reserve(w, room);
 
-	for (struct step *step = plan->steps, *end = step + plan->count; step < end; step++) {
+	for (size_t i = 0, count = plan->count; i < count; i++) {
+		struct step *step = &plan->steps[i];
 		if (step->op == STEP_NUMBER) {
 			p = put_number_step(p, &step->number, &rec->sample, style);
 		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {

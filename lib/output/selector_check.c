@@ -181,8 +181,15 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 		error_new(ERROR_REQUEST, "no event of the run has the field \"%s\"", whole->path);
 	const char *last = selector->steps.items[selector->steps.count - 1];
 	struct suggestion nearest = { .typed = last };
-	bool is_bare = selector->steps.count == 1, lacks_payload = false;
+	bool is_bare = selector->steps.count == 1, lacks_payload = false, any_samples = false;
+	const char *dotless = whole->path + (*whole->path == '.');
 	u64 sampled = 0;
+
+	/* A jq user's habit. */
+	if (!strncmp(dotless, "sample.", strlen("sample.")))
+		return error_hint(err, "write %s", dotless + strlen("sample."));
+	if (dotless != whole->path)
+		return error_hint(err, "write %s", dotless);
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct source *source = catalog->sources[i];
@@ -190,6 +197,7 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 		if (!source_is_listed(source))
 			continue;
 		sampled |= source->asked.sample_type;
+		any_samples |= attr_samples(&source->attr);
 		lacks_payload |= source->format && trace_format_field(source->format, last) &&
 				 !(source->asked.sample_type & PERF_SAMPLE_RAW);
 		offer_fields(source, !is_bare, &nearest);
@@ -197,6 +205,9 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 
 	u64 bit = lacks_payload ? PERF_SAMPLE_RAW : missing_bit(selector, sampled);
 
+	if (bit && !any_samples)
+		return error_hint(err, "only samples have it; a count has value, delta and, under "
+				       "--per, cpu, thread or cgroup");
 	if (bit)
 		return error_hint(err, "add %s to sample_type", names_name(&sample_names, bit));
 	for (size_t i = 0; is_bare && i < ARRAY_SIZE(others); i++)
@@ -230,10 +241,17 @@ static bool hides_payload(const struct selector *selector, const struct source *
 	       selector_bind(selector, source).place != PLACE_PAYLOAD;
 }
 
+static bool is_in_payload(const struct selector *selector, const struct source *source)
+{
+	struct binding binding = selector_bind(selector, source);
+
+	return binding.place == PLACE_PAYLOAD || binding.place == PLACE_NAME;
+}
+
 struct error *selector_check(struct selector *selector, const struct run_info *run, bool number,
 			     struct warnings *warnings)
 {
-	bool fits = false, is_number = false, warned = false;
+	bool fits = false, is_number = false, warned = false, only_in_entries = !selector->inner;
 
 	for (size_t i = 0; i < run->catalog->count; i++) {
 		const struct source *source = run->catalog->sources[i];
@@ -241,12 +259,20 @@ struct error *selector_check(struct selector *selector, const struct run_info *r
 		if (!source_is_listed(source) || !selector_fits(selector, source))
 			continue;
 		fits = true;
+		only_in_entries &= source->only_enters && is_in_payload(selector, source);
 		is_number |= may_be_number(selector, source);
 		if (!warned && (warned = hides_payload(selector, source)))
 			warn_if_hiding(selector, source, warnings);
 	}
 	if (!fits)
 		return unknown_field(selector, run->catalog);
+	if (only_in_entries)
+		error_hint(
+			warnings_add(
+				warnings,
+				"only an entry has the field \"%s\", so it is null on every pair",
+				selector->path),
+			"write entry.%s", selector->path);
 	if (number && !is_number)
 		return error_hint(error_new(ERROR_REQUEST,
 					    "the field \"%s\" is not a number in any sample",

@@ -12,6 +12,7 @@ struct stat_row {
 	double scale; /* 0 if it has none */
 	u64 count;    /* an estimate, if the event had to take turns */
 	u64 enabled, running;
+	bool never_ran;
 };
 
 struct stat_reading {

@@ -31,7 +31,7 @@ struct stat_sink {
 /* The count with commas between its thousands, whatever the locale. */
 static char *format_count(const struct stat_row *row)
 {
-	if (!row->running && row->enabled)
+	if (row->never_ran)
 		return mem_strdup("<not counted>");
 
 	AUTO_FREE char *plain = row->scale > 0 ? mem_printf("%.2f", (double)row->count * row->scale)
@@ -57,16 +57,15 @@ static void write_padded(struct textw *tw, enum style style, const char *text, s
 static void write_row(struct stat_sink *stat, const struct stat_row *row)
 {
 	struct textw *tw = &stat->tw;
-	bool never_ran = !row->running && row->enabled;
 	AUTO_FREE char *count = format_count(row);
-	AUTO_FREE char *comment = never_ran ? NULL : stat_reading_comment(&stat->reading, row);
+	AUTO_FREE char *comment = row->never_ran ? NULL : stat_reading_comment(&stat->reading, row);
 
 	if (stat->sink.options->interval)
 		textw_printf(tw, STYLE_FAINT, "%6llu.%09llu ", stat->elapsed / NS_PER_SECOND,
 			     stat->elapsed % NS_PER_SECOND);
 	if (*row->place)
 		write_padded(tw, STYLE_PLAIN, row->place, PLACE_WIDTH);
-	textw_printf(tw, never_ran ? STYLE_ALARM : STYLE_PLAIN, "%*s ", COUNT_WIDTH, count);
+	textw_printf(tw, row->never_ran ? STYLE_ALARM : STYLE_PLAIN, "%*s ", COUNT_WIDTH, count);
 	write_padded(tw, STYLE_PLAIN, row->unit, strlen("msec"));
 	write_padded(tw, STYLE_TITLE, row->source->name, NAME_WIDTH);
 
@@ -185,6 +184,7 @@ static struct stat_row read_row(struct stat_sink *stat, const struct record *rec
 	};
 
 	keep_rise_of_times(stat, &row);
+	row.never_ran = !row.running && !row.count && value_member(rec->members, "time_running");
 	if (row.running && is_partly_elsewhere(stat->sink.options))
 		row.enabled = row.running;
 	if (row.running && row.running < row.enabled)

@@ -197,7 +197,9 @@ static void summary_record(struct sink *sink, const struct record *rec)
 	if (sink->options->interval && rec->sample.fields & PERF_SAMPLE_TIME)
 		summary_tick(sink, rec->sample.time);
 	if (unlikely(rec->type != PERF_RECORD_SAMPLE || rec->error)) {
-		sink_pass_record(sink, summary->whole, rec);
+		if (rec->error || rec->type == PERF_RECORD_READ || rec->type == PERF_RECORD_LOST ||
+		    rec->type == PERF_RECORD_LOST_SAMPLES)
+			sink_pass_record(sink, summary->whole, rec);
 		return;
 	}
 

@@ -203,7 +203,7 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 
 	err = err ?: TAKE(state->refusal);
 	if (state->pairs)
-		pairs_flush(state->pairs);
+		pairs_finish(state->pairs);
 	output_flush(state->output);
 	if (pipeline->ledger.abandoned || state->output->lines_dropped)
 		pipeline_print_abandoned(pipeline);

@@ -87,8 +87,40 @@ static struct call call_of(const struct source *source)
 	return call.place ? call : probe_of(source);
 }
 
+bool pair_rules_sees_all(const struct source *source)
+{
+	return !(source->attr.flags & ATTR_FREQ) && source->attr.sample_period == 1;
+}
+
+/*
+ * Whether the two halves of a call can be paired. With hits of both missing, an entry could meet
+ * the exit of a later call. A filter that they share keeps or drops both.
+ */
+static bool can_pair(const struct source *entry, const struct source *exit,
+		     struct warnings *warnings)
+{
+	if (!pair_rules_sees_all(entry) || !pair_rules_sees_all(exit)) {
+		error_hint(error_event(warnings_add(warnings,
+						    "it is not paired with %s, since only some of "
+						    "their hits are sampled",
+						    entry->name),
+				       exit->name),
+			   "leave out -c and -F, or give both the period 1");
+		return false;
+	}
+	if (entry->filter && exit->filter && strcmp(entry->filter, exit->filter))
+		error_hint(error_event(warnings_add(warnings,
+						    "it and %s have different filters, so an entry "
+						    "may be paired with the exit of a later call",
+						    entry->name),
+				       exit->name),
+			   "filter one half, and select the rest with jq");
+	return true;
+}
+
 /* Only an event whose other half is in the run too gets a role. */
-static struct error *add_calls(struct pair_rules *rules, const struct catalog *catalog, bool *any)
+static struct error *add_calls(struct pair_rules *rules, const struct catalog *catalog, bool *any,
+			       struct warnings *warnings)
 {
 	AUTO_FREE struct call *calls = mem_array(catalog->count, sizeof(*calls));
 	AUTO_JSON json_t *entries = json_object();
@@ -104,19 +136,29 @@ static struct error *add_calls(struct pair_rules *rules, const struct catalog *c
 	for (size_t i = 0; i < catalog->count; i++) {
 		const json_t *entry =
 			calls[i].place ? json_object_get(entries, calls[i].place) : NULL;
+		const json_t *exit = entry ? json_object_get(exits, calls[i].place) : NULL;
 
-		if (err || !entry || !json_object_get(exits, calls[i].place))
+		if (err || !exit)
 			continue;
 
+		struct source *source = catalog->sources[i];
 		struct call *first = &calls[json_integer_value(entry)];
+		AUTO(warnings_free) struct warnings repeated = { 0 };
+
+		*any = true;
+		if (!can_pair(catalog->sources[first - calls],
+			      catalog->sources[json_integer_value(exit)],
+			      i == (size_t)json_integer_value(exit) ? warnings : &repeated))
+			continue;
+
 		bool is_probe = !first->kind || first->kind >= KIND_OTHERS;
 
 		first->kind = first->kind ?: rules->kind_count++;
-		add_role(rules, catalog->sources[i],
+		add_role(rules, source,
 			 (struct pair_role){ first->kind, calls[i].is_exit, is_probe,
-					     catalog->sources[first - calls]->name });
-		err = pair_rules_need(catalog->sources[i], PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
-		*any = true;
+					     catalog->sources[first - calls]->name,
+					     .goes_by_stack = source->is_uprobe });
+		err = pair_rules_need(source, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
 	}
 	for (size_t i = 0; i < catalog->count; i++)
 		free(calls[i].place);
@@ -193,7 +235,7 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 	rules->sources = mem_array(catalog->count, sizeof(*rules->sources));
 	rules->kind_count = KIND_OTHERS;
 
-	struct error *err = options->pairs_calls ? add_calls(rules, catalog, &any) : NULL;
+	struct error *err = options->pairs_calls ? add_calls(rules, catalog, &any, warnings) : NULL;
 
 	if (!err && options->pairs_calls && !any &&
 	    !format_has(options->format, FORMAT_NEEDS_PAIRS))
@@ -208,6 +250,9 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 		err = error_in_key(error_in_index(err, i), "pair");
 		rules->kind_count++;
 	}
+	for (size_t i = 0; i < catalog->count; i++)
+		catalog->sources[i]->only_enters =
+			rules->sources[i].count && !rules->sources[i].items[0].is_exit;
 	return err;
 }
 

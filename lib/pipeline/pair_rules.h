@@ -12,6 +12,7 @@ struct pair_role {
 			     exit */
 	struct selector **by; /* the fields that are the key; with none it is the thread */
 	size_t by_count;
+	bool goes_by_stack; /* a uprobe, whose stack pointer tells its calls apart */
 };
 
 /* The kinds below this are the scheduler's. */
@@ -33,3 +34,6 @@ void pair_rules_free(struct pair_rules *rules);
 
 /* Refuses an event whose samples lack one of the @fields. */
 struct error *pair_rules_need(const struct source *source, u64 fields);
+
+/* Whether every hit of the event is a sample. */
+bool pair_rules_sees_all(const struct source *source);

@@ -1,5 +1,6 @@
 #include "lib/pipeline/pairs.h"
 
+#include "lib/abi/arch.h"
 #include "lib/pipeline/pair_rules.h"
 #include "lib/pipeline/waits.h"
 
@@ -71,10 +72,45 @@ static bool ends_pair(const struct pair_role *role, const struct record *rec,
 	return true;
 }
 
+/* A probe's stack pointer as it was when the function was called, or 0 if that is not known. */
+static u64 stack_at_call(const struct pair_role *role, const struct record *rec)
+{
+	const struct arch *arch = rec->source->catalog->arch;
+	const struct sample_regs *regs = &rec->sample.regs_user;
+	u64 mask = rec->layout->sample_regs_user;
+
+	if (!role->goes_by_stack || !(rec->sample.fields & PERF_SAMPLE_REGS_USER) ||
+	    regs->abi != PERF_SAMPLE_REGS_ABI_64 || !(mask & arch->stack_reg))
+		return 0;
+	return load_u64(regs->values.data +
+			8 * __builtin_popcountll(mask & (arch->stack_reg - 1))) -
+	       (role->is_exit ? arch->pushed_by_call : 0);
+}
+
+/*
+ * The entry of the call that @rec returns from. Calls that lie deeper in the stack are over without
+ * an exit: the kernel missed it, a filter dropped it, or longjmp() went past it.
+ */
+static struct open_pair *find_entry(struct pairs *pairs, const struct pair_role *role,
+				    const struct record *rec)
+{
+	u64 key = key_of(role, rec), stack = stack_at_call(role, rec);
+	struct open_pair *pair;
+
+	while ((pair = open_pairs_find(&pairs->open, key)) && stack) {
+		u64 entered = stack_at_call(pair->role, &pair->entry) ?: stack;
+
+		if (entered >= stack)
+			return entered == stack ? pair : NULL;
+		open_pairs_give_up(&pairs->open, pair);
+	}
+	return pair;
+}
+
 /* Returns whether @rec was the exit of an open pair, and so has been printed. */
 static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct record *rec)
 {
-	struct open_pair *pair = open_pairs_find(&pairs->open, key_of(role, rec));
+	struct open_pair *pair = find_entry(pairs, role, rec);
 
 	if (!pair)
 		return false;
@@ -131,6 +167,15 @@ void pairs_observe(struct pairs *pairs, const struct record *rec)
 		waits_end_thread(pairs->waits, (s32)tid->number);
 }
 
+/* Prints the entries that are still open, as unpaired. */
+static void give_up_all(struct pairs *pairs)
+{
+	while (pairs->open.oldest)
+		open_pairs_give_up(&pairs->open, pairs->open.oldest);
+	if (pairs->waits)
+		waits_forget(pairs->waits);
+}
+
 void pairs_take(struct pairs *pairs, struct record *rec)
 {
 	bool is_sample = rec->type == PERF_RECORD_SAMPLE;
@@ -141,17 +186,16 @@ void pairs_take(struct pairs *pairs, struct record *rec)
 
 	/* Any open entry's exit may be among the lost records. */
 	if (!is_sample && record_lost(rec))
-		pairs_flush(pairs);
+		give_up_all(pairs);
 	else if (!is_sample)
 		pairs_observe(pairs, rec);
 	if (!is_sample || rec->error || !pairs->options->min_duration)
 		pairs->open.printer.print(pairs->open.printer.context, rec);
 }
 
-void pairs_flush(struct pairs *pairs)
+void pairs_finish(struct pairs *pairs)
 {
-	while (pairs->open.oldest)
-		open_pairs_give_up(&pairs->open, pairs->open.oldest);
+	give_up_all(pairs);
 	if (pairs->waits)
-		waits_forget(pairs->waits);
+		waits_finish(pairs->waits);
 }

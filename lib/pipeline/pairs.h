@@ -32,5 +32,5 @@ void pairs_take(struct pairs *pairs, struct record *rec);
 /* Takes each record that would not be, since a thread's EXIT ends its open pairs. */
 void pairs_observe(struct pairs *pairs, const struct record *rec);
 
-/* Prints the entries that are still open, as unpaired. */
-void pairs_flush(struct pairs *pairs);
+/* There are no more records: prints the entries that are still open, as unpaired. */
+void pairs_finish(struct pairs *pairs);

@@ -39,6 +39,7 @@ struct waits {
 	size_t event_count;
 	const struct source *switches;
 	struct idmap by_global, by_tid;
+	u64 endless; /* waits whose thread was next seen leaving a CPU, and never getting one */
 };
 
 struct waits *waits_new(struct open_pairs *open, const struct options *options)
@@ -102,7 +103,7 @@ struct error *waits_plan(struct waits *waits, const struct catalog *catalog)
 	waits->event_count = catalog->count;
 	waits->events = mem_array(catalog->count, sizeof(*waits->events));
 	for (size_t i = 0; i < catalog->count; i++) {
-		const struct source *source = catalog->sources[i];
+		struct source *source = catalog->sources[i];
 		enum event_kind kind = (waits->events[i] = classify(waits, source)).kind;
 		struct error *err =
 			kind ? pair_rules_need(source,
@@ -111,6 +112,14 @@ struct error *waits_plan(struct waits *waits, const struct catalog *catalog)
 
 		if (err)
 			return err;
+		if (kind && !pair_rules_sees_all(source))
+			return error_event(
+				error_hint(
+					error_new(ERROR_REQUEST,
+						  "waits cannot be measured from some of its hits"),
+					"leave out -c and -F, or give it the period 1"),
+				source->name);
+		source->only_enters |= kind;
 		has_wakeups |= kind == EVENT_WAKEUP;
 		if (kind == EVENT_SWITCH)
 			waits->switches = source;
@@ -235,6 +244,9 @@ static void take_switch(struct waits *waits, const struct sched_event *event,
 		switch_in(waits, thread ?: need_thread(waits, next, -1, next), rec);
 	if (!prev)
 		return;
+	thread = idmap_get(&waits->by_global, (u32)prev);
+	waits->endless +=
+		thread && !thread->is_running && !(rec->source->attr.flags & ATTR_CONTEXT_SWITCH);
 
 	/* What is open for a thread that was running began with a wakeup that it did not need. */
 	cancel(waits, prev);
@@ -296,4 +308,14 @@ void waits_end_thread(struct waits *waits, s32 tid)
 		return;
 	cancel(waits, thread->global);
 	drop_thread(waits, thread);
+}
+
+void waits_finish(struct waits *waits)
+{
+	if (waits->endless)
+		error_hint(warnings_add(waits->open->warnings,
+					"%llu waits are left out, since nothing shows when their "
+					"threads ran again",
+					waits->endless),
+			   "record with --switch-events or -a; in an attr, set context_switch");
 }

@@ -26,3 +26,6 @@ void waits_end_thread(struct waits *waits, s32 tid);
 
 /* After loss, nothing is known of which threads are running. */
 void waits_forget(struct waits *waits);
+
+/* There are no more records: warns of the waits whose ends were not among them. */
+void waits_finish(struct waits *waits);

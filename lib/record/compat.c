@@ -1,7 +1,6 @@
 #include "lib/record/compat.h"
 
 #define VDSO "[vdso]"
-#define REGS_ABI_32 1
 
 static void mark(struct compat_tasks *tasks, u32 pid, bool is_compat)
 {
@@ -32,7 +31,7 @@ void compat_observe(struct compat_tasks *tasks, const struct record *rec)
 bool compat_has(const struct compat_tasks *tasks, const struct sample *sample)
 {
 	if (sample->fields & PERF_SAMPLE_REGS_USER)
-		return sample->regs_user.abi == REGS_ABI_32;
+		return sample->regs_user.abi == PERF_SAMPLE_REGS_ABI_32;
 	return sample->fields & PERF_SAMPLE_TID && idmap_get(&tasks->pids, (u32)sample->pid);
 }
 

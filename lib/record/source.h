@@ -17,8 +17,10 @@ struct source {
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
 	const char *probe_place; /* not owned; a probe and its return probe have the same */
-	bool on_return;
-	bool opaque; /* those events differ in layout, so their records are shown as bytes */
+	bool on_return, is_uprobe;
+	const char *filter; /* not owned; as the user wrote it, or null */
+	bool only_enters;   /* --pair prints its samples as the entries of other lines */
+	bool opaque;	    /* those events differ in layout, so their records are shown as bytes */
 	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */
 	struct source *sibling;			 /* the next in that group */

@@ -96,6 +96,12 @@ static struct error *set_flag(struct reader *r, const struct key *key, const cha
 	return advice ? error_hint(err, "%s", advice) : err;
 }
 
+/* The argument of --pair is optional, so only these words after it are not the command. */
+static bool is_kind_of_pair(const struct key *key, const char *word)
+{
+	return !strcmp(key->name, "pair") && (!strcmp(word, "runq") || !strcmp(word, "offcpu"));
+}
+
 /* Takes the option at the current word, or the cluster of letters there, and its argument. */
 static struct error *parse_option(struct reader *r)
 {
@@ -121,7 +127,7 @@ static struct error *parse_option(struct reader *r)
 			argument = letter;
 			letter = "";
 		}
-		if (needed && !argument && r->argv[1])
+		if (!argument && r->argv[1] && (needed || is_kind_of_pair(key, r->argv[1])))
 			argument = *++r->argv;
 		err = set_flag(r, key, typed, argument);
 	} while (!err && *letter);

@@ -87,6 +87,7 @@ static struct completion completion_of(const struct builder *b)
 		.call_graph = options->call_graph,
 		.count_only = options->mode == MODE_STAT,
 		.unwind = options->unwind,
+		.pairs_calls = options->pairs_calls,
 		.no_inherit = options->steps,
 	};
 }

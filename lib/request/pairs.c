@@ -132,7 +132,12 @@ static struct error *need_event(struct builder *builder, const char *name, const
 
 	if (err)
 		return error_context(err, "--pair needs %s", name);
-	events->items[at]->serves_others = is_wakeup;
+
+	struct event *event = events->items[at];
+
+	event->serves_others = is_wakeup;
+	if (!is_wakeup && event->named)
+		event->attr.flags |= ATTR_CONTEXT_SWITCH & ~event->written.flags;
 	return NULL;
 }
 
@@ -148,8 +153,8 @@ struct error *pairs_add_events(struct builder *builder)
 	struct error *err = NULL;
 
 	if (options->pairs_runq || options->pairs_offcpu)
-		err = need_event(builder, "sched:sched_switch",
-				 "{'attr': {'sample_period': 1, 'context_switch': true}}", false);
+		err = need_event(builder, "sched:sched_switch", "{'attr': {'sample_period': 1}}",
+				 false);
 	if (!err && options->pairs_runq)
 		err = need_event(builder, "sched:sched_wakeup", everywhere, true);
 	if (!err && options->pairs_runq)

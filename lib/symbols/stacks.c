@@ -4,7 +4,6 @@
 #include "lib/record/source.h"
 
 #define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
-#define REGS_ABI_64 2
 #define UNWIND_DEPTH_MAX 1024
 
 /* A sample has left the cache while it waited for its turn, and a walk reads it piece by piece. */
@@ -254,7 +253,7 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 {
 	const struct sample *s = &rec->sample;
 	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
-	bool has_64_bits = s->regs_user.abi == REGS_ABI_64;
+	bool has_64_bits = s->regs_user.abi == PERF_SAMPLE_REGS_ABI_64;
 	struct frame_state state;
 
 	/* A 32-bit task has only the kernel's own walk, and a kernel thread has no user registers.

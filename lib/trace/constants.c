@@ -13,7 +13,11 @@ const struct constant *constants_find(const struct constants *list, const char *
 	for (size_t i = 0; i < list->count; i++)
 		if (!strcmp(list->items[i].name, name))
 			return &list->items[i];
-	return NULL;
+
+	/* These errors have two names, and --names prints the other. */
+	if (!strcmp(name, "ENOTSUP"))
+		return constants_find(list, "EOPNOTSUPP");
+	return strcmp(name, "EWOULDBLOCK") ? NULL : constants_find(list, "EAGAIN");
 }
 
 void constants_add(struct constants *list, const char *name, u64 value)

@@ -148,6 +148,14 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
 	return true;
 }
 
+bool filter_words_are_choices(const char *words, const struct constants *names)
+{
+	u64 value;
+
+	return names->count && !names->are_bits && strchr(words, '|') &&
+	       !word_value(words, names, &value);
+}
+
 bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
 		       u64 *value)
 {
@@ -161,7 +169,9 @@ bool filter_test_value(const struct filter_test *test, const struct trace_format
 	AUTO_FREE char *unknown = NULL;
 
 	filter_field_names(format, field.field, &names);
-	if (!filter_words_value(test->value, &names, value, &unknown))
+	if (filter_words_are_choices(test->value, &names) ||
+	    !filter_words_value(test->value, &names, value, &unknown) ||
+	    (test->op == FILTER_ANY_BIT && !names.are_bits && (s64)*value < 0))
 		return false;
 	*value = field_extend(*value, field.size, field.is_signed);
 	return true;
@@ -193,21 +203,42 @@ bool filter_test_names_function(const struct filter_test *test, const struct tra
  * A system call's argument is its whole register, and a program that passes a negative int may
  * or may not repeat the sign in the upper half. Both are then tested.
  */
-static void write_number(struct buffer *out, const struct filter_test *test,
-			 const struct filter_field *field, u64 value)
+static void add_forms(struct strings *forms, const struct filter_test *test,
+		      const struct filter_field *field, u64 value, bool is_mask)
 {
-	AUTO_STRINGS struct strings forms = { 0 };
 	bool is_negative = (s64)value < 0;
-	bool is_mask = test->op == FILTER_ANY_BIT || strchr(test->value, '|');
 
 	if (is_negative && field->field->width < field->size && filter_test_is_equality(test))
-		strings_add(&forms,
-			    mem_printf("0x%llx", value & low_bits(8 * field->field->width)));
+		strings_add(forms, mem_printf("0x%llx", value & low_bits(8 * field->field->width)));
 	if (is_negative && field->is_signed)
-		strings_add(&forms, mem_printf("%lld", value));
+		strings_add(forms, mem_printf("%lld", value));
 	else
-		strings_add(&forms, mem_printf(is_mask || is_negative ? "0x%llx" : "%llu", value));
-	filter_write_test(out, test, &forms);
+		strings_add(forms, mem_printf(is_mask || is_negative ? "0x%llx" : "%llu", value));
+}
+
+/* The numbers that the field is to be compared with, as text. False if a word is unknown. */
+static bool find_forms(struct strings *forms, const struct filter_test *test,
+		       const struct trace_format *format, const struct filter_field *field)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+	AUTO_FREE char *words = mem_strdup(test->value);
+	u64 value;
+
+	if (filter_test_value(test, format, &value)) {
+		add_forms(forms, test, field, value,
+			  test->op == FILTER_ANY_BIT || strchr(words, '|'));
+		return true;
+	}
+	filter_field_names(format, field->field, &names);
+	if (!filter_test_is_equality(test) || !filter_words_are_choices(words, &names))
+		return false;
+	for (char *rest = words; rest;) {
+		if (!word_value(text_trim(strsep(&rest, "|")), &names, &value))
+			return false;
+		add_forms(forms, test, field, field_extend(value, field->size, field->is_signed),
+			  false);
+	}
+	return true;
 }
 
 char *filter_translate(const char *text, const struct trace_format *format)
@@ -222,7 +253,7 @@ char *filter_translate(const char *text, const struct trace_format *format)
 	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
 		const struct filter_test *test = &filter.tests[i];
 		struct filter_field field = filter_field_find(format, test->field);
-		u64 value;
+		AUTO_STRINGS struct strings forms = { 0 };
 
 		if (!filter_test_has_words(test, &field))
 			continue;
@@ -230,8 +261,8 @@ char *filter_translate(const char *text, const struct trace_format *format)
 		done = test->end;
 
 		/* The kernel takes everything up to a space as the function's name. */
-		if (filter_test_value(test, format, &value))
-			write_number(&out, test, &field, value);
+		if (find_forms(&forms, test, format, &field))
+			filter_write_test(&out, test, &forms);
 		else if (filter_test_names_function(test, format))
 			buffer_printf(&out, "%s.function %s %s%s", test->field,
 				      filter_op_text(test->op), test->value,

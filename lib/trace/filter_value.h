@@ -48,7 +48,11 @@ bool filter_test_has_words(const struct filter_test *test, const struct filter_f
 bool filter_words_value(const char *words, const struct constants *names, u64 *value,
 			char **unknown);
 
-/* The number that @test compares with, written either way. False if it has none. */
+/* Whether @words are names of values, not of flags, joined by |, which then means "any of these".
+ */
+bool filter_words_are_choices(const char *words, const struct constants *names);
+
+/* The number that @test compares with, written either way. False if it has none, or several. */
 bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
 		       u64 *value);
 

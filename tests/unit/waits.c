@@ -95,7 +95,7 @@ static void on_a_task(struct stage *stage)
 
 	leave(stage, 120, 3, 4003, DEAD, 0);
 	leave(stage, 130, 7, 7, ASLEEP, 0);
-	pairs_flush(stage->pairs);
+	pairs_finish(stage->pairs);
 	expect(stage, "unpaired;");
 }
 

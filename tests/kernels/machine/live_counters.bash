@@ -18,6 +18,19 @@ test_multiplexed_events_are_scaled_and_warned_about() {
 		[length, all(.value < 9e7 and .scaled > 9e7 and .scaled < 11e7)]' '[8,true]'
 }
 
+# The emulated machine has no such watchdog, so a file stands in for the sysctl.
+test_the_NMI_watchdog_is_named_when_it_is_on() {
+	events 8 >request
+	trace -f request -- perf2json-workload loop 1000
+	[[ $(<err) != *watchdog* ]]
+	mkdir kernel
+	echo 1 >kernel/nmi_watchdog
+	mount --bind kernel "$SYSCTL"
+	trace -f request -- perf2json-workload loop 1000
+	umount "$SYSCTL"
+	contains "$(<err)" "the NMI watchdog holds a counter" "nmi_watchdog=0"
+}
+
 test_an_event_that_pinned_ones_keep_out_never_runs() {
 	{ events 6 '"pinned": true' && events 1; } >request
 	trace -f request -- perf2json-workload loop 1000

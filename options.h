@@ -32,6 +32,8 @@ enum run_mode {
 	MODE_STAT
 };
 
+#define DEFAULT_LATENCY (60 * NS_PER_MS)
+
 struct options {
 	struct numbers given; /* the rows of option_keys that the command line has set */
 

@@ -111,6 +111,10 @@ size_t ring_dump(struct ring *ring, u8 *out)
 	size = min_u64(size, ring->size - min_u64(head - ring_load_head(ring->header), ring->size));
 	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 0UL);
 
+	size_t whole = ring_reverse(newest_first, size, out);
+
+	ring->damage =
+		ring_rest_is_damage(size, whole, size < ring->position - head) ? size - whole : 0;
 	ring->position = head;
-	return ring_reverse(newest_first, size, out);
+	return whole;
 }

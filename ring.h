@@ -39,6 +39,16 @@ static inline struct ring_span ring_span_at(struct bytes area, u64 position, siz
 	return (struct ring_span){ { area.data + start, first }, { area.data, size - first } };
 }
 
+/*
+ * Whether more of a backward ring's @size bytes lie past its @whole records than one record that
+ * has been partly written over. That takes a record of impossible size, or one larger than the
+ * ring.
+ */
+static inline bool ring_rest_is_damage(size_t size, size_t whole, bool wrapped)
+{
+	return whole < size && (!wrapped || !whole || size - whole > UINT16_MAX);
+}
+
 struct ring {
 	struct mmap_page *header; /* null until it is mapped */
 	const u8 *data;
@@ -47,6 +57,7 @@ struct ring {
 	bool backward;
 	u64 position;	/* the tail; in a backward ring, the head at the last dump */
 	size_t room;	/* how much was free when the kernel had last written */
+	size_t damage;	/* the bytes that the last dump could not read */
 	u64 seen_head;	/* the head at that time */
 	size_t largest; /* the size of its largest record so far; for the reader to keep */
 };

@@ -8,7 +8,7 @@ LSEEK=syscalls:sys_enter_lseek
 
 @test "the command of the last of many runs starts as if perf2json were not there" {
 	need_root
-	runs=${PERF2JSON_REPEATS:-30}
+	runs=$((${THOROUGH:+1} + 0 ? 1000 : 30))
 	state=(grep -hE '^(Sig(Blk|Ign)|Max open files|policy|prio|se.slice)' /proc/self/{status,limits,sched})
 	ulimit -Sn 200
 	trap '' INT
@@ -277,4 +277,31 @@ on_terminal() {
 	trace_exits 3 --meta -- true <<<'{"config": "page-faults", "exclude_kernel": true, "size": 8}'
 	results 'meta("ERROR")[0] | [.errno, .attr_size]' "[\"E2BIG\",$(perf2json doctor | jq .attr_size)]"
 	results 'meta("ERROR")[0].attr_size >= 112' true
+}
+
+@test "a backward ring that is smaller than a sample is not taken for an empty one" {
+	trace_exits 4 --strict -m 1 -- perf2json-workload touch 3 <<<'{"config": "page-faults", "exclude_kernel": true,
+		"sample_period": 1, "sample_type": "STACK_USER", "sample_stack_user": 8192, "write_backward": true}'
+	contains "$(<err)" "backward ring" "raise --pages"
+	[[ $(<err) != *inherit* ]]
+}
+
+@test "with no samples under --exact, the advice on inherit can be followed" {
+	need_root
+	trace --exact -e $LSEEK -- perf2json-workload forks 1 calls 2
+	[[ $(<err) != *'add "inherit"'* ]]
+	trace --exact -- perf2json-workload forks 1 calls 2 <<<"{\"config\": \"$LSEEK\", \"sample_period\": 1}"
+	contains "$(<err)" 'add "inherit": true' --cpu
+}
+
+@test "when memory is short, --by and --lines give what they can, and a SUMMARY" {
+	need_root
+	[[ $VARIANT == release ]] || skip "sanitizers need more address space"
+	ulimit -v 30000
+	perf2json -e $LSEEK --meta --by offset -- perf2json-workload calls 200000 >out 2>err
+	contains "$(<err)" "in no row, since memory was short"
+	contains "$(tail -n 1 out)" PERF2JSON_SUMMARY
+	perf2json -e $LSEEK --meta --call-graph dwarf --lines -- perf2json-workload calls 20 >out 2>err
+	contains "$(<err)" "is not read, since memory is short"
+	contains "$(tail -n 1 out)" PERF2JSON_SUMMARY
 }

@@ -142,3 +142,34 @@ operands() {
 	trace --pair -e 'uprobe:./subject:descend $params' -e 'uretprobe:./subject:descend $retval:s64' -- ./subject descend 3
 	results 'samples | map([.entry.raw.depth, .raw.retval])' '[[1,1],[2,2],[3,3]]'
 }
+
+@test "rows of arrays, results in memory, and parameters that are assigned at once" {
+	need_x86
+	need_program clang
+	for compiler in 'gcc -O0' 'clang -O2'; do
+		$compiler -g -o shapes "$SOURCES/shapes.c"
+		trace -e 'uprobe:./shapes:take_table row=table->cells[1] cell=table->cells[1][2] name=table->names[1]:string' \
+			-e 'uretprobe:./shapes:give_large a=$retval.a c=$retval.c' -e 'uprobe:./shapes:give_packed $params' \
+			-e 'uprobe:./shapes:swap $params' -- ./shapes
+		values '[{"row": [10, 11, 12, 13], "cell": 12, "name": "two"}, {"a": 1, "c": 3}, {"a": 1, "b": 2}, {"a": 1, "b": 2}]'
+	done
+}
+
+@test "what cannot be fetched or compared rightly is refused" {
+	need_x86
+	gcc -g -o shapes "$SOURCES/shapes.c"
+	refused 2 'uprobe:./shapes:take_aligned a=s.a' "cannot work out"
+	trace_exits 2 -e 'uprobe:./shapes:take_small y=s.y' --filter 'y < 0' -- ./shapes
+	contains "$(<err)" "without their sign"
+	trace -e 'uprobe:./shapes:take_small x=s.x y=s.y' --filter 'x < 0' -- ./shapes
+	values '[{"x": -1, "y": -2}]'
+	gcc -g1 -o shapes "$SOURCES/shapes.c"
+	refused 2 'uprobe:./shapes:swap $params' "no DWARF for this function"
+}
+
+@test "perf reads a recording of a probe that has no arguments" {
+	need_program perf
+	trace record -e uprobe:./subject:handle --format perf.data -o perf.data -- ./subject
+	equal "$(<err)" ""
+	equal "$(HOME=$PWD unshare --mount perf script -F sym,ip | grep -c ' handle$')" 3
+}

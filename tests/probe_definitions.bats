@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Probes that are defined in tracefs: whom they follow, and that none is left behind.
-# REPEATS=50 repeats each count that often.
+# With THOROUGH set, each count is repeated 50 times.
 # shellcheck disable=SC2016,SC2154
 
 load helpers
@@ -43,7 +43,7 @@ defined() {
 # hits COUNT ARG...: every run has exactly that many samples, and no warning.
 hits() {
 	local run
-	for ((run = 0; run < ${REPEATS:-2}; run++)); do
+	for ((run = 0; run < (${THOROUGH:+1} + 0 ? 50 : 2); run++)); do
 		trace --strict --fields tid "${@:2}"
 		equal "$(wc -l <out) $(<err)" "$1 "
 	done

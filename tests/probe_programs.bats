@@ -93,6 +93,13 @@ without_loader_cache() {
 	query out '.[0].events | map(.name)' '["uretprobe:./program:main","uprobe:./program:main.work"]'
 }
 
+@test "a return probe on setjmp is refused, and one on dlsym gets a warning" {
+	refused 2 uretprobe:libc.so.6:__sigsetjmp "saves its return address"
+	trace explain -e 'uretprobe:libc.so.6:[sg]etcontext' -e uretprobe:libc.so.6:dlsym -- true
+	query out '.[0].events | map(.name)' '["uretprobe:libc.so.6:setcontext","uretprobe:libc.so.6:dlsym"]'
+	contains "$(<err)" RTLD_NEXT
+}
+
 @test "a return probe where exceptions may pass gets a warning" {
 	need_program g++
 	g++ -o throws "$SOURCES/throws.cc"

@@ -122,7 +122,7 @@ clock_nanosleep munmap SET_OUTPUT close"
 
 @test "counts are the same in every run on a loaded machine" {
 	need_root
-	local runs=${STEP_RUNS:-10}
+	local runs=$((${THOROUGH:+1} + 0 ? 200 : 10))
 	background perf2json-workload threads "$(nproc)" spin 600000
 	script "\"events\": [{\"name\": \"calls\", \"attr\": {$LSEEK, \"inherit\": true}},
 		{\"name\": \"faults\", \"attr\": {$FAULTS, \"sample_period\": 7, \"disabled\": true}}]" \
@@ -326,7 +326,7 @@ clock_nanosleep munmap SET_OUTPUT close"
 	}
 	warns "without inherit" "\"events\": [$shared]" 'work "run": "forks 1"' reset
 	warns "" "\"events\": [$shared, \"dummy:u\"]" 'work "run": "forks 1"' 'reset "event": "a"'
-	warns "" "\"events\": [$shared]" reset 'work "run": "forks 1"' read
+	warns "" "\"events\": [$shared]" reset 'work "run": "forks 1"' disable
 	warns "which hits are sampled" "\"cpu\": 0, ${tenth%\}}, \"inherit\": true}" 'work "run": "threads 1"'
 	warns "disable the event before" "$tenth" 'period "value": 4'
 	warns "" "$tenth" disable 'period "value": 4' enable
@@ -452,4 +452,43 @@ clock_nanosleep munmap SET_OUTPUT close"
 	for name in $(perf2json schema request | jq -r '."$defs".step.anyOf[].properties.do.const'); do
 		grep -q "^|.*\`$name\`" "$ROOT/docs/scripts.md" || fail "docs/scripts.md lacks $name"
 	done
+}
+
+@test "loss that no LOST record tells of fails --strict" {
+	local sampled="\"attr\": {$FAULTS, \"sample_period\": 1, \"sample_type\": \"ADDR\"}"
+	local huge="$FAULTS, \"sample_period\": 1, \"sample_type\": \"STACK_USER\", \"sample_stack_user\": 8192"
+	lossy() {
+		play 4 "\"strict\": true, $2" "${@:3}"
+		contains "$(<err)" "$1"
+	}
+	lossy "ring was full" "\"pages\": 1, \"attr\": {$huge}" 'work "run": "touch 3"'
+	lossy "raise --pages" "\"pages\": 1, \"attr\": {$huge, \"write_backward\": true}" 'work "run": "touch 3"'
+	lossy "was paused" "$sampled" pause 'work "run": "touch 3"'
+	lossy "written over" "$sampled" 'mmap "pages": 1, "writable": false' 'work "run": "touch 1000"'
+	play 0 "\"strict\": true, $sampled" pause resume 'work "run": "touch 3"'
+	equal "$(<err)" ""
+}
+
+@test "a misspelt key of expect is refused, since null would always match it" {
+	play 2 "\"attr\": {$FAULTS}" 'period "value": 0, "expect": {"erno": null}'
+	contains "$(<err)" /steps/0/expect/erno 'did you mean "errno"?'
+	play 2 "\"attr\": {$FAULTS}" 'read "expect": {"read": {"values": [{"valeu": null}]}}'
+	contains "$(<err)" 'did you mean "value"?'
+}
+
+@test "a count that cannot be exact, or a probe that cannot fire, gets a warning whose advice works" {
+	play 0 "\"attr\": {$FAULTS}" 'work "run": "threads 2 calls 1"' read
+	contains "$(<err)" "at /steps/1" "differs from run to run"
+	play 0 "\"attr\": {$FAULTS}" 'work "run": "threads 2 hold"' reset 'work "run": "touch 9"' \
+		'read "expect": {"read": {"value": 9}}'
+	equal "$(<err)" ""
+
+	need_root
+	need_pmu uprobe
+	play 0 '"event": "uprobe:perf2json-workload:workload_function"' 'work "run": "call 2"'
+	contains "$(<err)" "never fires" "name perf2json as the file"
+	play 0 '"event": "uprobe:perf2json:workload_function"' 'work "run": "call 2"'
+	results 'samples | length' 2
+	play 0 '"event": "sched:sched_waking"' 'work "run": "calls 1"'
+	contains "$(<err)" "\"filter\": \"comm ~ 'perf2json'\""
 }

@@ -169,7 +169,7 @@ every_instruction() {
 		events+=(-e "uprobe:./$1:$((16#$address - start))")
 	done < <(objdump -d --no-show-raw-insn "$1" | sed -n "/<$2>:/,/^\$/p" |
 		awk '/^ / && !/nop|xchg|endbr|int3/ { sub(":", ""); print $1 }')
-	trace --unwind "${events[@]}" -- "./$1" "$3"
+	trace --unwind "${@:4}" "${events[@]}" -- "./$1" "$3"
 }
 
 @test "every instruction of a prologue, an epilogue and a PLT stub" {
@@ -190,6 +190,53 @@ every_instruction() {
 		query out "$NAMES map(.sample | names) | [length, unique]" \
 			"[3,[\"dlclose@plt through_library $BELOW\"]]"
 	done
+}
+
+@test "without tables, an epilogue ends the walk and skips no caller" {
+	need_root
+	need_x86
+	need_pmu uprobe
+	cat >bare.s <<-'END'
+		.globl plugin_call
+		plugin_call: .skip 100, 0x90; push %rbp; mov %rsp,%rbp; call *%rdi
+		before: pop %rbp
+		after: xor %eax,%eax; ret
+		.type plugin_call, @function
+		.size plugin_call, . - plugin_call
+		.section .note.GNU-stack
+	END
+	cc -shared -o plugin.so bare.s
+	trace --unwind -e uprobe:./plugin.so:before -e uprobe:./plugin.so:after -- ./chain library
+	query out "$NAMES map(.sample | names)" "[\"plugin_call through_library $BELOW\",\"plugin_call cut:tables\"]"
+}
+
+@test "a stack that a return probe or a call through null has broken is marked as cut" {
+	need_root
+	need_pmu uprobe
+	trace record --unwind -e uprobe:./chain:hot -e uretprobe:./chain:outer -- ./chain hot
+	query out "$NAMES .[0].sample | names" '"hot middle outer cut:tables"'
+	contains "$(<err)" "a return probe has replaced a return address"
+
+	cc -o null -x c - <<<'#include <signal.h>
+		#include <unistd.h>
+		void (*volatile nothing)(void);
+		void handler(int number) { _exit(0); }
+		int main(void) { signal(SIGSEGV, handler); nothing(); }'
+	trace --unwind -e uprobe:./null:handler -- ./null
+	results 'samples | map(.frames_cut)' '["tables"]'
+}
+
+@test "lines that those of a discarded function overlap are null, not that function's" {
+	need_root
+	need_pmu uprobe
+	{
+		echo 'volatile long sink; void dead(void) {'
+		seq -f 'sink += %g;' 1500
+		echo '} int main(void) { sink++; sink++; return 0; }'
+	} >gc.c
+	cc -O1 -g -ffunction-sections -Wl,--gc-sections -o gc gc.c
+	every_instruction gc main "" --lines
+	results 'samples | map(.symbol.line) | all(IN(null, 1502))' true
 }
 
 @test "a short stack copy and a deep stack end the walk, and say so" {

@@ -230,6 +230,12 @@ static inline bool attr_is_dummy(const struct attr *attr)
 	return attr_is_software(attr, PERF_COUNT_SW_DUMMY);
 }
 
+static inline bool attr_counts_faults(const struct attr *attr)
+{
+	return attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+}
+
 static inline bool attr_is_clock(const struct attr *attr)
 {
 	return attr_is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||

@@ -100,7 +100,8 @@ static char *describe_loss(const json_t *summary)
 	if (lost)
 		return mem_printf("%llu records lost", lost);
 	if (json_is_true(json_object_get(summary, "lost_uncounted")))
-		return mem_strdup("a ring that ended full, with no count of the records lost");
+		return mem_strdup("a ring that ended full, paused or written over, with no count "
+				  "of the records lost");
 	return undecodable ? mem_printf("%llu records undecodable", undecodable) : NULL;
 }
 

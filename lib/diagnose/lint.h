@@ -15,7 +15,7 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *warnings);
 
 /* After a run that gave no samples at all. */
-void lint_silence(const struct plan *plan, struct warnings *warnings);
+void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings);
 
 /* For when a probed task makes a thread or a child. */
 extern const char lint_unprobed_task[], lint_unprobed_task_hint[];

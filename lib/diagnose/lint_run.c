@@ -37,20 +37,24 @@ void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *war
 				     field, attr->wakeup_events)));
 }
 
-void lint_silence(const struct plan *plan, struct warnings *warnings)
+void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings)
 {
 	plan_for_each(p, plan) {
 		const struct event *event = p->event;
 
 		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
 		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT ||
-		    lint_is_removed_at_start(p))
+		    event->inherits_by_default || lint_is_removed_at_start(p))
 			continue;
 		warnings_put(
 			warnings,
 			event_blame(event,
 				    LINT_WARNING(
-					    "inherit", "add \"inherit\": true to the attr",
+					    "inherit",
+					    exact && !event->target->cpus.count
+						    ? "add \"inherit\": true to the attr, and list "
+						      "the CPUs with --cpu"
+						    : "add \"inherit\": true to the attr",
 					    "the command ended with no samples, and without "
 					    "inherit its threads and children were not followed")));
 		return;

@@ -1,4 +1,5 @@
 /* Warnings for tracepoints that fire where the event cannot see them, or that never fire. */
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -26,9 +27,13 @@ static char *filter_for_target(const struct lint_subject *s)
 	bool is_command = s->event->target->kind == TARGET_COMMAND;
 	char *filter = NULL;
 
-	if (procfs_in_pid_namespace(PROCFS) || tids->count > PIDS_IN_HINT_MAX) {
-		AUTO_FREE char *comm = is_command ? mem_strdup(basename(s->facts->program ?: ""))
-						  : procfs_comm(PROCFS, tids->items[0]);
+	/* A script without a command measures its runner, for which there is no $PID. */
+	if (procfs_in_pid_namespace(PROCFS) || tids->count > PIDS_IN_HINT_MAX ||
+	    (is_command && !s->facts->program)) {
+		AUTO_FREE char *comm =
+			is_command
+				? mem_strdup(basename(s->facts->program ?: program_invocation_name))
+				: procfs_comm(PROCFS, tids->items[0]);
 
 		/* The filter stands in a JSON string or a shell's, and has no escapes of its own.
 		 */

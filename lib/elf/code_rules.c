@@ -11,6 +11,8 @@
 #define CODE_SIZE 64	   /* how much of a prologue is looked at */
 #define ENTRY_CODE_SIZE 96 /* how far the code at an entry point reaches, if no symbol says */
 
+#define LATE_PROLOGUE_MAX 1024
+
 #define X86_SET_FRAME "\x48\x89\xe5" /* mov %rsp,%rbp */
 
 #define ARM64_SIGRETURN 0xd4000001d2801168 /* mov x8, #139; svc #0 */
@@ -129,6 +131,24 @@ static bool find_x86_prologue(const struct code *code, size_t *push_at, size_t *
 	return has_at(code, *mov_at, X86_SET_FRAME);
 }
 
+/* Hand-written code, such as V8's builtins, may set its frame up far from its start. */
+static bool has_late_x86_prologue(const struct binary *binary, const struct code_place *place)
+{
+	static const char prologue[] = "\x55" X86_SET_FRAME;
+	const size_t size = strlen(prologue);
+	u64 reach = min_u64(place->address - place->function_start, LATE_PROLOGUE_MAX);
+
+	for (u64 from = 0; from + size < reach; from += CODE_SIZE - size) {
+		struct code code = read_code(binary, place->function_start + from);
+		const u8 *found = memmem(code.bytes + 1, min_u64(CODE_SIZE, reach - from) - 1,
+					 prologue, size);
+
+		if (found)
+			return !may_move_stack(found[-1]);
+	}
+	return false;
+}
+
 static const struct frame_rules *x86_rules(const struct binary *binary,
 					   const struct code_place *place)
 {
@@ -148,7 +168,8 @@ static const struct frame_rules *x86_rules(const struct binary *binary,
 
 	/* In a short function, the prologue that is found may be the next one's. */
 	if (!find_x86_prologue(&start, &push_at, &mov_at) || mov_at >= place->function_size)
-		return NULL;
+		return has_late_x86_prologue(binary, place) ? frame_abi_of(EM_X86_64)->frame_pointer
+							    : NULL;
 	return at <= mov_at ? &x86_leaf[at > push_at] : frame_abi_of(EM_X86_64)->frame_pointer;
 }
 

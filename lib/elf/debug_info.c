@@ -16,6 +16,16 @@ struct debug_span {
 	Dwarf_Die entry;
 };
 
+static bool is_packed_with_zstd(const struct binary *binary, const char *section)
+{
+	const u32 zstd = 2; /* ELFCOMPRESS_ZSTD, which older headers lack */
+	GElf_Shdr header;
+	GElf_Chdr packing;
+
+	return gelf_getchdr(binary_section(binary, section, &header), &packing) &&
+	       packing.ch_type == zstd;
+}
+
 struct error *debug_info_open(const struct binary *binary, int pid, const char *kind,
 			      struct debug_info **out)
 {
@@ -31,6 +41,12 @@ struct error *debug_info_open(const struct binary *binary, int pid, const char *
 	const struct binary *source = debug_file ? debug_file : binary;
 	Dwarf *dwarf = dwarf_begin_elf(source->elf, DWARF_C_READ, NULL);
 
+	if (!dwarf && is_packed_with_zstd(source, section))
+		return error_hint(error_new(ERROR_REQUEST,
+					    "the DWARF in %s is compressed with zstd, which takes "
+					    "elfutils 0.189",
+					    source->path),
+				  "convert it with objcopy --compress-debug-sections=zlib");
 	if (!dwarf)
 		return error_new(ERROR_REQUEST, "the DWARF in %s cannot be read: %s", source->path,
 				 dwarf_errmsg(-1));
@@ -71,7 +87,9 @@ static void index_add(struct debug_index *index, Dwarf_Die *covering, const Dwar
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(covering, at, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end)
+		if (start <= 1)
+			index->dropped_end = max_u64(index->dropped_end, end);
+		else if (start < end)
 			*MEM_PUSH(index->spans, index->count) =
 				(struct debug_span){ start, end, *entry };
 }
@@ -152,6 +170,13 @@ bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dw
 		idmap_put(&info->functions, (uintptr_t)unit->addr, index);
 	}
 	return index_find(index, address, function);
+}
+
+bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u64 address)
+{
+	const struct debug_index *index = idmap_get(&info->functions, (uintptr_t)unit->addr);
+
+	return index && address < index->dropped_end;
 }
 
 #endif

@@ -10,6 +10,10 @@
 
 #define NAME_NESTING_MAX 16
 
+/* A row of an array has no entry of its own. Its type is the array's, with the dimension up here.
+ */
+#define DIMENSION_SHIFT 56
+
 u64 debug_type_of(Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
@@ -36,7 +40,8 @@ bool debug_is_c(Dwarf_Die *entry)
 static bool entry_of(const struct debug_info *info, u64 type, Dwarf_Die *entry)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return type && dwarf_die_addr_die(info->dwarf, (void *)(uintptr_t)type, entry);
+	return type && dwarf_die_addr_die(info->dwarf,
+					  (void *)(uintptr_t)(type % BIT(DIMENSION_SHIFT)), entry);
 }
 
 /*
@@ -96,6 +101,34 @@ static struct type_shape base_shape(Dwarf_Die *entry, u64 size)
 	return shape;
 }
 
+/* What is left of the array @entry, of @size bytes, after @skipped indexes. */
+static struct type_shape array_shape(Dwarf_Die *entry, u64 size, u64 skipped)
+{
+	Dwarf_Word count;
+	Dwarf_Die range;
+	u64 dimensions = 0;
+
+	for (int end = dwarf_child(entry, &range); !end; end = dwarf_siblingof(&range, &range)) {
+		if (dimensions++ >= skipped)
+			continue;
+		if (!debug_number(&range, DW_AT_count, &count))
+			count = debug_number(&range, DW_AT_upper_bound, &count) ? count + 1 : 0;
+		size = count ? size / count : 0;
+	}
+	return (struct type_shape){ TYPE_ARRAY, size,
+				    .target = skipped + 1 < min_u64(dimensions, UINT8_MAX)
+						      ? (uintptr_t)entry->addr |
+								(skipped + 1) << DIMENSION_SHIFT
+						      : debug_type_of(entry) };
+}
+
+static bool is_overaligned(Dwarf_Die *entry)
+{
+	Dwarf_Word alignment;
+
+	return debug_number(entry, DW_AT_alignment, &alignment) && alignment > 8;
+}
+
 static struct type_shape read_shape(void *info, u64 type)
 {
 	Dwarf_Die entry, base;
@@ -117,11 +150,12 @@ static struct type_shape read_shape(void *info, u64 type)
 	case DW_TAG_rvalue_reference_type:
 		return (struct type_shape){ TYPE_POINTER, size, .target = debug_type_of(&entry) };
 	case DW_TAG_array_type:
-		return (struct type_shape){ TYPE_ARRAY, size, .target = debug_type_of(&entry) };
+		return array_shape(&entry, size, type >> DIMENSION_SHIFT);
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
-		return (struct type_shape){ TYPE_STRUCT, size };
+		return (struct type_shape){ TYPE_STRUCT, size,
+					    .is_overaligned = is_overaligned(&entry) };
 	default:
 		return (struct type_shape){ TYPE_VOID };
 	}
@@ -210,6 +244,7 @@ static void read_members(void *info, u64 type, type_member_visitor *visit, void 
 		struct type_member member = { name ? name : "", debug_type_of(&child) };
 		int tag = dwarf_tag(&child);
 
+		member.is_overaligned = is_overaligned(&child);
 		if (tag == DW_TAG_enumerator && debug_number(&child, DW_AT_const_value, &value)) {
 			member.value = (s64)value;
 			visit(&member, context);

@@ -14,6 +14,7 @@
 struct debug_index {
 	struct debug_span *spans;
 	size_t count;
+	u64 dropped_end; /* how far the code that the linker dropped seems to reach, from 0 */
 };
 
 struct debug_info {
@@ -31,6 +32,12 @@ bool debug_unit_at(struct debug_info *info, u64 address, Dwarf_Die *unit);
 
 /* The function of @unit that has code at @address; never an inlined one. */
 bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dwarf_Die *function);
+
+/*
+ * After debug_function_at(): whether the lines of a function that the linker dropped cover @address
+ * too. libdw mixes their rows with the real ones.
+ */
+bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u64 address);
 
 /* A number that @entry has, or inherits from its abstract form or its declaration. */
 bool debug_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value);

@@ -108,12 +108,17 @@ struct source_places source_places_at(struct debug_info *info, u64 address)
 	struct source_places places = { 0 };
 	Dwarf_Die unit, function;
 
-	if (debug_unit_at(info, address, &unit))
-		add_places(&places, &unit,
-			   debug_function_at(info, &unit, address, &function) ? &function : NULL,
-			   address, 0);
-	else
+	if (!debug_unit_at(info, address, &unit)) {
 		*MEM_PUSH(places.items, places.count) = (struct source_place){ 0 };
+		return places;
+	}
+	add_places(&places, &unit,
+		   debug_function_at(info, &unit, address, &function) ? &function : NULL, address,
+		   0);
+	if (debug_lines_overlap(info, &unit, address)) {
+		free(TAKE(places.items->file));
+		places.items->line = 0;
+	}
 	return places;
 }
 

@@ -148,6 +148,33 @@ static void add_parameters(struct prototype *out, const struct function *functio
 	}
 }
 
+/* rustc calls itself clang too, but has a convention of its own. */
+static bool is_plain_clang(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+	const char *producer = dwarf_formstring(
+		dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+
+	return producer && strstr(producer, "clang") && !strstr(producer, "rustc") &&
+	       !dwarf_hasattr(function, DW_AT_calling_convention);
+}
+
+/* gcc -g1 lists functions, but neither their parameters nor any type. */
+static bool lacks_types(Dwarf_Die *function)
+{
+	Dwarf_Die unit, child;
+
+	if (dwarf_haschildren(function) > 0 || dwarf_hasattr_integrate(function, DW_AT_prototyped))
+		return false;
+	for (int end = dwarf_child(dwarf_diecu(function, &unit, NULL, NULL), &child); !end;
+	     end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_base_type ||
+		    dwarf_tag(&child) == DW_TAG_imported_unit)
+			return false;
+	return true;
+}
+
 static struct error *no_dwarf(const struct binary *binary, const char *for_what)
 {
 	return error_hint(error_new(ERROR_REQUEST, "%s has no DWARF%s", binary->path, for_what),
@@ -169,7 +196,8 @@ struct error *parameters_read(const struct binary *binary, int pid, u64 address,
 	/* The assembler describes a function too, but as one without parameters. */
 	if (!debug_unit_at(info, address, &unit) ||
 	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler ||
-	    !debug_function_at(info, &unit, address, &function.entry)) {
+	    !debug_function_at(info, &unit, address, &function.entry) ||
+	    lacks_types(&function.entry)) {
 		debug_info_close(info);
 		return no_dwarf(binary, " for this function");
 	}
@@ -179,7 +207,9 @@ struct error *parameters_read(const struct binary *binary, int pid, u64 address,
 		error_free(binary_symbols(binary, pid, notice_clone, &function));
 
 	*out = (struct prototype){ .result = debug_type_of(&function.entry),
-				   .is_c = debug_is_c(&function.entry) };
+				   .is_c = debug_is_c(&function.entry),
+				   .places_may_be_late =
+					   !function.altered && is_plain_clang(&function.entry) };
 	debug_types_attach(out, info);
 	if (function.altered)
 		add_clone_parameters(out, &function);

@@ -62,3 +62,6 @@ static inline bool probe_is_go(struct go_code go, const struct probe_site *site)
 
 /* Whether C++ exceptions or Rust panics may pass through the file's functions. */
 bool probe_may_unwind(const struct probe_sites *sites);
+
+/* Whether the function finds its caller's library by its return address, as dlsym() does. */
+bool probe_reads_caller(const struct probe_site *site);

@@ -3,6 +3,7 @@
  * place of the function's return address, so there must be one, and the program
  * must not read it: Go does whenever it grows a stack, and C++ when it throws.
  */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "lib/elf/probe.h"
@@ -52,16 +53,30 @@ bool probe_may_unwind(const struct probe_sites *sites)
 	return found;
 }
 
+/* These keep their return address for a second return, by when the kernel has forgotten it. */
+static bool returns_twice(const struct probe_site *site)
+{
+	return !fnmatch("?(__GI_)*(_)@(setjmp|sigsetjmp|getcontext|swapcontext)?(@*)", site->name,
+			FNM_EXTMATCH);
+}
+
+bool probe_reads_caller(const struct probe_site *site)
+{
+	return !fnmatch("*(_)dl@(open|mopen|sym|vsym)?(@*)", site->name, FNM_EXTMATCH);
+}
+
 struct error *probe_add_returns(struct probe_sites *sites, const char *place)
 {
 	struct error *err = probe_add_functions(sites, place);
 	struct go_code go = probe_go_code(sites);
-	bool any_go = false;
+	bool any_go = false, any_twice = false;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < sites->count; i++) {
 		any_go |= probe_is_go(go, &sites->items[i]);
-		if (sites->items[i].is_called && !probe_is_go(go, &sites->items[i]))
+		any_twice |= returns_twice(&sites->items[i]);
+		if (sites->items[i].is_called && !probe_is_go(go, &sites->items[i]) &&
+		    !returns_twice(&sites->items[i]))
 			sites->items[kept++] = sites->items[i];
 		else
 			free(sites->items[i].name);
@@ -69,6 +84,13 @@ struct error *probe_add_returns(struct probe_sites *sites, const char *place)
 	sites->count = kept;
 	if (err || kept)
 		return err;
+	if (any_twice)
+		return error_hint(
+			error_new(ERROR_REQUEST,
+				  "%s in %s saves its return address, so a return probe would "
+				  "kill the program when it jumps back there",
+				  place, sites->path),
+			"probe its entry, with uprobe:");
 	if (any_go)
 		return error_hint(error_new(ERROR_REQUEST,
 					    "%s in %s is Go code, and a return probe kills a Go "

@@ -67,7 +67,7 @@ struct probe_value convention_argument(const struct convention *convention, u64 
 struct usage {
 	const struct probe_scope *scope;
 	u64 registers, floats, slots;
-	bool is_unknown;
+	bool is_unknown, is_packed;
 	unsigned int depth;
 };
 
@@ -81,9 +81,12 @@ static void check_member(const struct type_member *member, void *context)
 
 	for (unsigned int i = 0; shape.class == TYPE_ARRAY && i < NESTING_MAX; i++)
 		shape = prototype_shape(prototype, type = shape.target);
+	usage->is_unknown |= shape.is_overaligned || member->is_overaligned;
 	if (shape.class != TYPE_STRUCT) {
+		usage->is_packed |=
+			shape.size && !member->bit_size && member->bit_offset % (8 * shape.size);
 		usage->is_unknown |= shape.class == TYPE_FLOAT || !shape.size || shape.size > 8 ||
-				     (!member->bit_size && member->bit_offset % (8 * shape.size));
+				     usage->is_packed;
 		return;
 	}
 	usage->is_unknown |= ++usage->depth > NESTING_MAX;
@@ -135,6 +138,32 @@ static struct probe_value take_place(struct usage *usage, u64 type)
 	return fetch_through(&copy, 0);
 }
 
+/* Whether the result is too large or too oddly packed for registers. */
+static bool result_is_in_memory(const struct probe_scope *scope)
+{
+	const struct prototype *prototype = &scope->prototype;
+	struct type_shape result = prototype_shape(prototype, prototype->result);
+	struct usage usage = { .scope = scope };
+
+	if (result.class != TYPE_STRUCT)
+		return false;
+	check_member(&(struct type_member){ "", prototype->result }, &usage);
+	return result.size > 16 || (usage.is_packed && scope->convention->machine == EM_X86_64);
+}
+
+struct probe_value convention_result(const struct probe_scope *scope)
+{
+	struct probe_value value = in_register(scope->convention->result);
+
+	/* x86-64 gives the address of such a result back, and arm64 does not. */
+	if (result_is_in_memory(scope) && scope->convention->machine == EM_X86_64)
+		value = fetch_through(&value, 0);
+	else if (result_is_in_memory(scope))
+		value.missing = "is returned in memory whose address is not known";
+	value.type = scope->prototype.result;
+	return value;
+}
+
 static struct probe_value by_convention(const struct probe_scope *scope, size_t index)
 {
 	const struct prototype *prototype = &scope->prototype;
@@ -144,7 +173,7 @@ static struct probe_value by_convention(const struct probe_scope *scope, size_t 
 
 	/* On x86-64, a result that goes in memory has its address passed as a first argument. */
 	if (scope->convention->machine == EM_X86_64 && result.class == TYPE_STRUCT) {
-		usage.registers = result.size > 16;
+		usage.registers = result_is_in_memory(scope);
 		usage.is_unknown = result.size <= 16 && !prototype->is_c;
 	}
 	for (size_t i = 0; i <= index; i++)
@@ -166,7 +195,9 @@ struct probe_value convention_parameter(const struct probe_scope *scope, size_t 
 	const struct parameter *parameter = &scope->prototype.parameters[index];
 	struct probe_value value = { 0 };
 
-	if (parameter->place == PLACE_BY_CONVENTION)
+	if (parameter->place == PLACE_BY_CONVENTION ||
+	    (parameter->place == PLACE_REGISTER && scope->prototype.places_may_be_late &&
+	     !by_convention(scope, index).missing))
 		value = by_convention(scope, index);
 	else if (parameter->place == PLACE_REGISTER)
 		value = by_dwarf_number(scope->convention, parameter->location);

@@ -204,7 +204,7 @@ static struct error *parse_result(struct parser *p, struct probe_value *value)
 	else
 		strcpy(value->text, "$retval");
 	if (member_follows(p) && !(err = fetch_load_prototype(scope)))
-		value->type = scope->prototype.result;
+		*value = convention_result(scope);
 	return err;
 }
 
@@ -223,6 +223,9 @@ static struct error *parse_variable(struct parser *p, struct probe_value *value)
 		snprintf(value->text, sizeof(value->text), "$%s", *word == 's' ? word : "comm");
 		return NULL;
 	}
+	if (!strcmp(word, "params"))
+		return error_hint(error_new(ERROR_REQUEST, "$params takes no name, type or member"),
+				  "write it alone, or name one parameter");
 	suggest_offer_as(&nearest, "arg1", "$arg1");
 	suggest_offer_as(&nearest, "retval", "$retval");
 	suggest_offer_as(&nearest, "params", "$params");

@@ -175,6 +175,19 @@ static void warn_of_exceptions(const struct naming *n, const struct probe_sites 
 		   error_hint(warning, "probe the return only of functions that never throw"));
 }
 
+static void warn_of_loader_calls(const struct naming *n, const struct probe_sites *sites)
+{
+	for (size_t i = 0; i < sites->count; i++)
+		if (probe_reads_caller(&sites->items[i]))
+			probe_warn(n->options->warnings,
+				   error_hint(error_new(ERROR_NONE,
+							"a return probe hides the caller of %s "
+							"from it, so RTLD_NEXT "
+							"and the caller's run path stop working",
+							sites->items[i].name),
+					      "probe its entry, with uprobe:"));
+}
+
 static struct error *add_file(const struct naming *n, const struct probe_file *file,
 			      struct events *events)
 {
@@ -185,6 +198,8 @@ static struct error *add_file(const struct naming *n, const struct probe_file *f
 		return err;
 	if (n->prefix->on_return && probe_may_unwind(&sites))
 		warn_of_exceptions(n, &sites);
+	if (n->prefix->on_return)
+		warn_of_loader_calls(n, &sites);
 
 	struct go_code go = probe_go_code(&sites);
 	bool is_wide = gelf_getclass(sites.binary->elf) == ELFCLASS64;

@@ -58,6 +58,9 @@ struct probe_value convention_argument(const struct convention *convention, u64 
 /* Parameter number @index of the scope's prototype. */
 struct probe_value convention_parameter(const struct probe_scope *scope, size_t index);
 
+/* The result, with its type. The prototype must have been loaded. */
+struct probe_value convention_result(const struct probe_scope *scope);
+
 /* probe_usdt.c: operand number @index of the scope's note. False if it has fewer. */
 bool usdt_operand(const struct probe_scope *scope, u64 index, struct probe_value *value);
 

@@ -36,36 +36,6 @@ void drain_begin(struct drain *drain)
 	drain_rings(drain);
 }
 
-static void warn_of_throttle(struct drain *drain, const u8 *data)
-{
-	const size_t id_offset = sizeof(struct record_header) + sizeof(u64);
-	struct limits limits;
-	u64 id;
-
-	memcpy(&id, data + id_offset, sizeof(id));
-
-	const struct source *source = idmap_get(&drain->catalog->ids, id);
-	struct planned *p = source ? &drain->session->plan.events[source->index] : NULL;
-
-	if (!p || p->warned_of_throttle)
-		return;
-	p->warned_of_throttle = true;
-
-	/* The kernel lowers this limit by itself when samples take too long. */
-	limits_read(PROCFS, &limits);
-
-	struct error *warning = warnings_add(
-		&drain->pass->warnings,
-		"the kernel throttled it, so samples are missing: it overflowed faster than "
-		"perf_event_max_sample_rate (%lld a second) allows",
-		limits.max_sample_rate);
-	bool has_freq = p->attr.flags & ATTR_FREQ;
-
-	error_field(event_blame(p->event, warning), has_freq ? "sample_freq" : "sample_period");
-	error_hint(warning, "%s, or raise the sysctl kernel.perf_event_max_sample_rate",
-		   has_freq ? "lower sample_freq" : "raise sample_period");
-}
-
 static void warn_of_damage(struct drain *drain, size_t size)
 {
 	drain->pass->has_gap = true;
@@ -75,15 +45,15 @@ static void warn_of_damage(struct drain *drain, size_t size)
 	error_hint(warnings_add(&drain->pass->warnings,
 				"a record in a ring has an impossible size, so the %zu bytes from "
 				"there on were dropped; the kernel does that when a sample "
-				"exceeds 65535 bytes",
+				"exceeds 65535 bytes or a backward ring",
 				size),
-		   "lower sample_stack_user, or sample fewer fields");
+		   "lower sample_stack_user, sample fewer fields, or raise --pages");
 }
 
 /* Cuts @batch short at the first header that cannot be right, and notes what the rest has. */
 static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 {
-	u64 records = 0, lost;
+	u64 records = 0;
 	size_t at = 0;
 
 	for (size_t size; (size = ring_record_size(batch->data + at, batch->size - at));
@@ -93,13 +63,8 @@ static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 
 		records++;
 		ring->largest = max_u64(ring->largest, size);
-		if (type == PERF_RECORD_SAMPLE || size < 3 * sizeof(u64))
-			continue;
-		memcpy(&lost, data + 2 * sizeof(u64), sizeof(lost));
-		if (type == PERF_RECORD_LOST)
-			drain->lost += lost;
-		else if (type == PERF_RECORD_THROTTLE)
-			warn_of_throttle(drain, data);
+		if (type == PERF_RECORD_LOST && size >= 3 * sizeof(u64))
+			drain->lost += load_u64(data + 2 * sizeof(u64));
 	}
 	if (at < batch->size)
 		warn_of_damage(drain, batch->size - at);
@@ -144,6 +109,8 @@ static void take_backward(struct drain *drain, size_t index)
 	struct batch *batch = batch_new(NULL, ring->size);
 
 	batch->size = ring_dump(ring, batch->data);
+	if (ring->damage)
+		warn_of_damage(drain, ring->damage);
 
 	/* The queue counts only the bytes that are used. */
 	add_batch(drain, index, mem_resize(batch, sizeof(*batch) + batch->size));

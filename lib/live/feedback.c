@@ -6,6 +6,8 @@
 
 #include "lib/host/procfs.h"
 #include "lib/live/filter.h"
+#include "lib/trace/filter_value.h"
+#include "lib/trace/syscall_names.h"
 
 #define READERS_MAX 8
 
@@ -17,7 +19,37 @@ static bool is_reader_call(const char *tracepoint)
 			tracepoint, FNM_EXTMATCH);
 }
 
-/* A filter on a name, a pid or a call's id is taken to leave the reader out already. */
+/* Whether a filter on raw_syscalls names the calls that it keeps, and a reader makes none of them.
+ */
+static bool keeps_other_calls(const struct event *event)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_FREE char *text = filter_translate(event->filter, event->format);
+	bool any = false;
+	u64 id;
+
+	filter_parse(text ?: event->filter, &filter);
+	syscall_names_load(arch_host(), &names);
+	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
+		const struct filter_test *test = &filter.tests[i];
+
+		if (strcmp(test->field, "id"))
+			continue;
+		if (test->op != FILTER_EQ || !filter_number_parse(test->value, &id))
+			return false;
+
+		AUTO_FREE char *call = mem_printf("syscalls:sys_enter_%s",
+						  id < names.count ? names.items[id] : "");
+
+		if (is_reader_call(call))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+/* A filter on a name or a pid is taken to leave the reader out already. */
 static bool sees_reader(const struct planned *p)
 {
 	const struct event *event = p->event;
@@ -25,7 +57,7 @@ static bool sees_reader(const struct planned *p)
 
 	return !p->skipped && event->target->kind == TARGET_ALL && attr_samples(&p->attr) &&
 	       event->tracepoint && is_reader_call(event->tracepoint) && !strstr(filter, "comm") &&
-	       !strstr(filter, "id");
+	       !strstr(filter, "pid") && !(*filter && keeps_other_calls(event));
 }
 
 static bool stat_fd(int pid, int fd, struct stat *status)

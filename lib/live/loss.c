@@ -2,47 +2,7 @@
 
 #include "lib/live/counts.h"
 #include "lib/live/total.h"
-
-/* Enough for a sample's fixed-size fields or a short sideband record, and a LOST before it. */
-#define FIXED_SIZE_MAX 512
-
-/* The deepest branch record of any PMU, at three words and a counter word for each entry. */
-#define BRANCH_STACK_MAX (64 * 32)
-#define CALLCHAIN_MARKERS_MAX 8
-
-static u64 payload_size(const struct trace_format *format)
-{
-	u64 size = 0;
-
-	for (size_t i = 0; format && i < format->field_count; i++)
-		size = max_u64(size, (u64)format->fields[i].offset + format->fields[i].size);
-	return size;
-}
-
-/* The most room that a record of @p can need, leaving out the paths and strings in it. */
-static u64 largest_record(const struct session *s, const struct planned *p)
-{
-	const struct attr *attr = &p->attr;
-	u64 depth = attr->sample_max_stack ? attr->sample_max_stack : s->limits.max_stack;
-	u64 members = attr->read_format & PERF_FORMAT_GROUP ? p->leader->group_size : 1;
-	const struct {
-		u64 bit, size;
-	} parts[] = {
-		{ PERF_SAMPLE_READ, 24 * members },
-		{ PERF_SAMPLE_CALLCHAIN, 8 * (depth + CALLCHAIN_MARKERS_MAX) },
-		{ PERF_SAMPLE_RAW, payload_size(p->event->format) },
-		{ PERF_SAMPLE_BRANCH_STACK, BRANCH_STACK_MAX },
-		{ PERF_SAMPLE_REGS_USER, 8ULL * __builtin_popcountll(attr->sample_regs_user) },
-		{ PERF_SAMPLE_STACK_USER, attr->sample_stack_user },
-		{ PERF_SAMPLE_REGS_INTR, 8ULL * __builtin_popcountll(attr->sample_regs_intr) },
-		{ PERF_SAMPLE_AUX, attr->aux_sample_size },
-	};
-	u64 size = FIXED_SIZE_MAX;
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		size += attr->sample_type & parts[i].bit ? parts[i].size : 0;
-	return size;
-}
+#include "lib/plan/record_size.h"
 
 /*
  * Whether the ring was too full at the end for one more record. Paths and strings are not in
@@ -50,7 +10,8 @@ static u64 largest_record(const struct session *s, const struct planned *p)
  */
 static bool may_have_overflowed(const struct ring *ring, u64 largest)
 {
-	return !ring->backward && ring->room < max_u64(largest, ring->largest + FIXED_SIZE_MAX / 4);
+	return !ring->backward &&
+	       ring->room < max_u64(largest, ring->largest + RECORD_FIXED_SIZE_MAX / 4);
 }
 
 /*
@@ -60,7 +21,7 @@ static bool may_have_overflowed(const struct ring *ring, u64 largest)
  */
 static bool add_ring_loss(const struct session *s, const struct planned *p, struct ledger *ledger)
 {
-	u64 largest = largest_record(s, p);
+	u64 largest = plan_largest_record(p, s->limits.max_stack);
 	bool any_full = false;
 
 	plan_for_each_slot(slot, p) {

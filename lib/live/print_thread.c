@@ -17,7 +17,6 @@
  * microseconds, unless its virtual CPU is paused. It has this long to show up.
  */
 #define ORDER_HOLD (20 * NS_PER_MS)
-#define DEFAULT_LATENCY (60 * NS_PER_MS)
 
 /* With this many bytes queued, the thread's priority is raised, in case it lacks a CPU. */
 #define BACKLOG (8 << 20)
@@ -171,8 +170,9 @@ static bool was_silent(const struct pipeline *pipeline)
 {
 	const struct ledger *ledger = &pipeline->ledger;
 
-	return !pipeline->tally.samples && !ledger_totals(ledger) && !ledger->is_uncounted &&
-	       !pipeline_is_done(pipeline) && !pipeline_is_hurried(pipeline);
+	return !pipeline->tally.samples && !ledger_totals(ledger) && !ledger->lost &&
+	       !ledger->is_uncounted && !pipeline_is_done(pipeline) &&
+	       !pipeline_is_hurried(pipeline);
 }
 
 static void print_totals(struct print_thread *printing)
@@ -188,7 +188,7 @@ static void print_totals(struct print_thread *printing)
 	counts_gather(s, &pipeline->catalog, pass->time, pass);
 	lint_rates(printing);
 	if (s->command.started && was_silent(pipeline))
-		lint_silence(&s->plan, &pipeline->warnings);
+		lint_silence(&s->plan, s->options->exact, &pipeline->warnings);
 	add_pass(pipeline, pass);
 	pass_free(pass);
 	pipeline_release(pipeline, PIPELINE_EVERYTHING);

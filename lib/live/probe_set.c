@@ -7,6 +7,7 @@
 
 #include "lib/event/probe_definition.h"
 #include "lib/host/perf_call.h"
+#include "lib/live/probe_refusal.h"
 
 /* The kernel's own errno for an instruction that it cannot probe. */
 #define ENOTSUPP 524
@@ -47,7 +48,7 @@ static struct error *define(struct probe_set *set, struct event *event)
 				   &defined->format);
 	if (defined->format)
 		event->format = defined->format;
-	return err;
+	return err ?: probe_refuse_signed_bits(event, defined->kernels);
 }
 
 /* If the PMU is closed to this user too, its refusal is the only thing worth saying. */

@@ -2,12 +2,16 @@
  * --by and --weight: in place of the samples, a row for each distinct value of some fields. Memory
  * follows the number of rows. Every other record goes to the format's own sink.
  */
+#include "lib/host/limits.h"
 #include "lib/output/histogram.h"
 #include "lib/output/selection.h"
 #include "lib/output/table.h"
 
 #define ROWS_MAX 1000000
 #define KEY_BYTES_MAX (256 << 20)
+
+/* About what a row takes beside its fields, with a histogram. */
+#define ROW_BYTES 512
 
 /* The columns that come before and after the fields: time, count, sum, min, max, histogram. */
 #define TOTALS_MAX 6
@@ -32,6 +36,8 @@ struct summary_sink {
 	struct row *last; /* the row of the sample before, which the next one often shares */
 	struct row **rows;
 	size_t row_count, key_bytes;
+	u64 room; /* for the rows: a quarter of what ulimit -v leaves */
+	bool ran_short;
 	u64 left_out;	  /* samples that would have made a row past the limit */
 	u64 interval_end; /* on the records' clock; 0 until that is known */
 	u64 latest;
@@ -60,6 +66,10 @@ static struct row *add_row(struct summary_sink *summary, u64 hash)
 
 	if (summary->row_count == ROWS_MAX || summary->key_bytes > KEY_BYTES_MAX)
 		return NULL;
+	if (summary->key_bytes + summary->row_count * ROW_BYTES > summary->room) {
+		summary->ran_short = true;
+		return NULL;
+	}
 
 	struct row *row = mem_alloc(sizeof(*row) + count * sizeof(*row->cells));
 
@@ -235,6 +245,7 @@ static void summary_begin(struct sink *sink, const struct run_info *run)
 {
 	struct summary_sink *summary = (struct summary_sink *)sink;
 
+	summary->room = limits_free_address_space() / 4;
 	sink_begin(summary->whole, run);
 	selection_begin(&summary->by, run);
 	table_begin(&summary->table, run);
@@ -252,7 +263,12 @@ static struct error *summary_end(struct sink *sink)
 	struct summary_sink *summary = (struct summary_sink *)sink;
 
 	print_rows(summary, summary->latest);
-	if (summary->left_out)
+	if (summary->ran_short)
+		error_hint(warnings_add(sink->warnings,
+					"%llu samples are in no row, since memory was short",
+					summary->left_out),
+			   "raise ulimit -v, name fewer fields, or add --interval");
+	else if (summary->left_out)
 		error_hint(
 			warnings_add(sink->warnings,
 				     "%llu samples are in no row, since --by keeps at most %d rows "

@@ -33,6 +33,12 @@ static void add_event(struct translation *translation, const struct source *sour
 	*event = (struct writer_event){ .name = source->name, .attr = source->attr };
 	if (source->attr.type == PERF_TYPE_TRACEPOINT)
 		event->format = source->format;
+
+	/* perf refuses a tracepoint without a format, so such a probe is written as the PMU's. */
+	if (source->probe_place && !source->format) {
+		event->attr.type = source->asked.type;
+		event->attr.config = source->asked.config;
+	}
 	if (attr_samples(&source->leader->attr))
 		sampler = source->leader;
 	if (attr_writes_records(&source->attr))

@@ -1,5 +1,6 @@
 /* The way of each record: into time order, then decoded, named, paired and given to the sink. */
 #include "lib/pipeline/state.h"
+#include "lib/pipeline/throttle.h"
 
 /* The fields that need no lookup of an address. */
 #define SAMPLE_CHEAP (SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED)
@@ -113,7 +114,8 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 			source->samples++;
 		return;
 	}
-	tally->throttled += rec->type == PERF_RECORD_THROTTLE;
+	if (rec->type == PERF_RECORD_THROTTLE)
+		throttle_note(pipeline, rec, !state->start.recording);
 	if (!record_lost(rec))
 		return;
 

@@ -51,7 +51,7 @@ struct planned {
 	bool after_exec;    /* it is opened while the command is held just after its exec */
 	bool has_stopwatch; /* it is pinned, and so may be evicted; see eviction.h */
 	bool skipped;	    /* a glob's match that the kernel refused */
-	bool warned_of_rate, warned_of_count, warned_of_throttle;
+	bool warned_of_rate, warned_of_count;
 	char *filter; /* as the kernel gets it, once the event is opened */
 	struct slot *slots;
 	size_t slot_count;

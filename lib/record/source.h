@@ -33,6 +33,7 @@ struct source {
 	u64 time_enabled, time_running;
 	bool timed;   /* those two are known */
 	bool counted; /* ->count is known */
+	bool was_throttled;
 };
 
 struct catalog {

@@ -1,8 +1,11 @@
 #include "lib/request/steps_expect.h"
 
 #include "lib/base/number.h"
+#include "lib/base/suggest.h"
 #include "lib/json/json_value.h"
 #include "lib/json/keys.h"
+#include "lib/json/schema.h"
+#include "lib/record/sample_values.h"
 
 /* Holds every 64-bit integer exactly, on the machines that perf2json runs on. */
 typedef long double exact;
@@ -168,7 +171,36 @@ static struct error *vet_range(const json_t *range)
 			  "swap them");
 }
 
-struct error *expect_vet(const json_t *expected)
+/* clang-format off */
+json_t *expect_record_keys(void)
+{
+	return schema_literal("{"
+		"'step': " SCHEMA_INTEGER ", 'do': " SCHEMA_STRING ", 'tid': " SCHEMA_INTEGER ", "
+		"'cpu': " SCHEMA_INTEGER ", 'ret': " SCHEMA_INTEGER ", 'errno': " SCHEMA_STRING ", "
+		"'message': " SCHEMA_STRING ", 'hint': " SCHEMA_STRING ", "
+		"'attr_size': " SCHEMA_INTEGER ", 'id': " SCHEMA_INT64 ", 'value': " SCHEMA_INT64 ", "
+		"'revents': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'records': " SCHEMA_INTEGER ", "
+		"'status': " SCHEMA_INTEGER ", 'unmet': {'const': true}, 'page': {'type': 'object'}, "
+		"'read': {'type': 'object', 'properties': {" SCHEMA_COUNTS "}}}");
+}
+/* clang-format on */
+
+/* A misspelt key would be absent from every record, so a null for it could never be missed. */
+static struct error *unknown_key(const char *typed, const json_t *keys)
+{
+	struct suggestion nearest = { .typed = typed };
+	const json_t *schema;
+	const char *key;
+
+	json_object_foreach((json_t *)keys, key, schema)
+		suggest_offer(&nearest, key);
+	return suggest_hint(&nearest,
+			    error_new(ERROR_REQUEST, "no step's record has \"%.64s\" there", typed),
+			    "run the script without it, to see what the step prints");
+}
+
+/* @keys has a schema for each key that an object here may have, or is null if any may come. */
+static struct error *vet(const json_t *expected, const json_t *keys)
 {
 	struct error *err = NULL;
 	const char *key;
@@ -177,9 +209,24 @@ struct error *expect_vet(const json_t *expected)
 	if (is_range(expected))
 		return vet_range(expected);
 	for (size_t i = 0; !err && i < json_array_size(expected); i++)
-		err = error_in_index(expect_vet(json_array_get(expected, i)), i);
-	json_object_foreach((json_t *)expected, key, member)
-		if (!err)
-			err = error_in_key(expect_vet(member), key);
+		err = error_in_index(vet(json_array_get(expected, i), keys), i);
+	json_object_foreach((json_t *)expected, key, member) {
+		const json_t *schema = json_object_get(keys, key);
+
+		if (err)
+			break;
+		schema = json_object_get(schema, "items") ?: schema;
+		err = error_in_key(keys && !schema
+					   ? unknown_key(key, keys)
+					   : vet(member, json_object_get(schema, "properties")),
+				   key);
+	}
 	return err;
+}
+
+struct error *expect_vet(const json_t *expected)
+{
+	AUTO_JSON json_t *keys = expect_record_keys();
+
+	return vet(expected, keys);
 }

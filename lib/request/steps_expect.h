@@ -14,3 +14,6 @@ char *expect_miss(const json_t *expected, const struct value *actual);
 
 /* Refuses a range that no number could match. */
 struct error *expect_vet(const json_t *expected);
+
+/* The schema of each key that a step's record can have. The members of "page" are left open. */
+json_t *expect_record_keys(void);

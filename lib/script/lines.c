@@ -1,6 +1,7 @@
 #include "lib/script/lines.h"
 
 #include "lib/record/sample_values.h"
+#include "lib/request/steps_expect.h"
 
 /* A field of the mmap page, or one bit of its capabilities. */
 struct page_field {
@@ -188,19 +189,12 @@ void lines_describe_signal(const struct caught_signal *caught, char name[SIGNAL_
 /* clang-format off */
 json_t *lines_step_schema(void)
 {
-	json_t *page = json_object(), *properties = schema_literal("{"
-		"'step': " INTEGER ", 'do': " STRING ", 'tid': " INTEGER ", 'cpu': " INTEGER ", "
-		"'ret': " INTEGER ", 'errno': " STRING ", 'message': " STRING ", 'hint': " STRING ", "
-		"'attr_size': " INTEGER ", 'id': " INT64 ", 'value': " INT64 ", "
-		"'revents': " SCHEMA_ARRAY(STRING) ", 'records': " INTEGER ", "
-		"'status': " INTEGER ", 'unmet': {'const': true}}");
+	json_t *page = json_object(), *properties = expect_record_keys();
 
 	for (const struct page_field *f = page_fields; f < page_fields + ARRAY_SIZE(page_fields); f++)
 		json_object_set_new(page, f->name, schema_literal(
 			f->kind == VALUE_BOOL ? SCHEMA_BOOLEAN : f->size == 8 ? INT64 : INTEGER));
 	json_object_set_new(properties, "page", schema_object(page, NULL));
-	json_object_set_new(properties, "read",
-			    schema_object(schema_literal("{" SCHEMA_COUNTS "}"), NULL));
 	return schema_object(properties, "['step', 'do', 'ret']");
 }
 

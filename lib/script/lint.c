@@ -106,6 +106,60 @@ static void lint_swaps(struct session *s, const struct script *script)
 	}
 }
 
+static bool counts_own_faults(const struct planned *p)
+{
+	return attr_counts_faults(&p->attr) && p->slot_count && !p->slots[0].subject;
+}
+
+/* How many pages it takes to start or end a task depends on timing, and on the C library. */
+static void lint_faults(struct session *s, const struct script *script)
+{
+	plan_for_each(p, &s->plan) {
+		bool is_on = !(p->attr.flags & ATTR_DISABLED), varies = false;
+
+		for (size_t i = 0; counts_own_faults(p) && i < script->count; i++) {
+			const struct step *step = &script->steps[i];
+
+			varies |= is_on && step->id == STEP_work &&
+				  (!step->actions || starts_tasks(step));
+			if (step->event != (size_t)(p - s->plan.events))
+				continue;
+			if (step->id == STEP_enable || step->id == STEP_disable)
+				is_on = step->id == STEP_enable;
+			varies &= step->id != STEP_reset;
+			if (!varies || step->id != STEP_read)
+				continue;
+			lint_locate(error_hint(warnings_add(&s->warnings,
+							    "starting and ending tasks takes a few "
+							    "page faults, "
+							    "whose number differs from run to run"),
+					       "expect a range, or let the tasks wait at hold and "
+					       "reset the event"),
+				    p, i);
+			return;
+		}
+	}
+}
+
+/* The runner takes the workload's steps with its own copy of that code. */
+static void lint_probes(struct session *s, const struct script *script)
+{
+	for (size_t i = 0; i < script->count; i++)
+		if (script->steps[i].actions && workload_find(script->steps[i].actions, "exec"))
+			return;
+	plan_for_each(p, &s->plan) {
+		if (p->event->probe != PROBE_USER || !p->event->probe_text ||
+		    strcmp(basename(p->event->probe_text), "perf2json-workload"))
+			continue;
+		error_hint(
+			event_blame(p->event,
+				    warnings_add(&s->warnings,
+						 "work runs in perf2json's own program, "
+						 "so a probe on perf2json-workload never fires")),
+			"name perf2json as the file, or make the workload the command");
+	}
+}
+
 static void lint_rings(struct session *s, const struct script *script)
 {
 	plan_for_each(p, &s->plan) {
@@ -138,4 +192,7 @@ void script_lint(struct session *s, const struct script *script)
 	lint_rings(s, script);
 	lint_swaps(s, script);
 	lint_running(s, script);
+	lint_faults(s, script);
+	if (is_own)
+		lint_probes(s, script);
 }

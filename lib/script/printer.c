@@ -8,6 +8,7 @@
 
 /* Within a long step, a record waits this long for older ones from other rings. */
 #define ORDER_HOLD (20 * NS_PER_MS)
+#define IDLE_TIME (250 * NS_PER_MS)
 
 #define STACK_SIZE (4 << 20)
 
@@ -19,7 +20,8 @@ static void *printer_main(void *context)
 
 	pipeline_start(pipeline, printer->start);
 	while (!queue_is_spent(&printer->queue)) {
-		struct pass *pass = queue_pop(&printer->queue, clock_now() + ORDER_HOLD);
+		u64 wait = safe < pipeline->newest ? ORDER_HOLD : IDLE_TIME;
+		struct pass *pass = queue_pop(&printer->queue, clock_now() + wait);
 		u64 now = pass ? pass->began : clock_now();
 
 		if (pass)

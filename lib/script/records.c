@@ -1,4 +1,5 @@
 /* From the bytes that the runner took out of a ring to batches of records, each with its event. */
+#include "lib/plan/record_size.h"
 #include "lib/script/transcript.h"
 #include "ring.h"
 
@@ -11,9 +12,16 @@ static struct source *source_of(const struct transcript *t, s32 fd)
 
 static void add_writer(struct transcript *t, struct known_ring *ring, s32 fd, u64 from)
 {
+	const struct planned *p = transcript_event(t, fd);
+
 	ring->writers = mem_resize(ring->writers, ++ring->writer_count * sizeof(*ring->writers));
 	ring->writers[ring->writer_count - 1] =
 		(struct ring_writer){ fd, t->fds[fd].id, from, STILL_WRITING };
+	if (attr_writes_records(&p->attr))
+		ring->largest = max_u64(ring->largest, plan_largest_record(p, t->setup->max_stack));
+
+	/* A ring that is smaller than a record stays empty, and so is never drained. */
+	ring->ended_full |= ring->writable && ring->size && ring->size < ring->largest;
 }
 
 static struct ring_writer *find_writer(struct known_ring *ring, s32 fd)
@@ -30,7 +38,8 @@ void records_follow(struct transcript *t, const struct log_entry *entry)
 
 	if (entry->kind == LOG_MAPPED) {
 		*MEM_PUSH(t->rings, t->ring_count) =
-			(struct known_ring){ source_of(t, entry->fd), entry->value, entry->ret };
+			(struct known_ring){ source_of(t, entry->fd), entry->value,
+					     .writable = entry->ret };
 		add_writer(t, &t->rings[entry->ring], entry->fd, 0);
 	} else if (entry->kind == LOG_ATTACHED) {
 		add_writer(t, &t->rings[entry->ring], entry->fd, entry->value);
@@ -164,7 +173,8 @@ static void warn_of_gap(struct transcript *t, const struct known_ring *ring, siz
 					     size);
 
 	error_hint(error_event(warning, ring->owner->name),
-		   "a sample must stay below 64 KiB: lower sample_stack_user");
+		   "a sample must be smaller than 64 KiB and than its ring: lower "
+		   "sample_stack_user, or raise --pages");
 }
 
 /* Makes a batch of each run of records from one event. @data ends at the entry's position. */
@@ -173,7 +183,7 @@ static void add_runs(struct transcript *t, const struct log_entry *entry, const 
 {
 	struct known_ring *ring = &t->rings[entry->ring];
 	struct source *current = NULL;
-	size_t start = 0, at = 0, largest = 0;
+	size_t start = 0, at = 0;
 
 	for (; ring_record_size(data + at, size - at); at += record_header_at(data + at).size) {
 		struct source *source = identify(t, ring, entry->value - size + at, data + at);
@@ -183,14 +193,14 @@ static void add_runs(struct transcript *t, const struct log_entry *entry, const 
 			start = at;
 		}
 		current = source;
-		largest = max_u64(largest, record_header_at(data + at).size);
+		ring->largest = max_u64(ring->largest, record_header_at(data + at).size);
 		t->records++;
 	}
 	if (current)
 		add_batch(t, entry, current, data + start, at - start);
 	if (at < size)
 		warn_of_gap(t, ring, size - at);
-	ring->ended_full = ring->writable && ring->size - entry->size <= largest;
+	ring->ended_full = ring->writable && ring->size - entry->size <= ring->largest;
 }
 
 static void forget_past_writers(struct known_ring *ring, u64 position)
@@ -213,6 +223,8 @@ void records_add(struct transcript *t, const struct log_entry *entry, const u8 *
 		reversed = mem_resize(NULL, size);
 		size = ring_reverse(data, size, reversed);
 		data = reversed;
+		if (ring_rest_is_damage(entry->size, size, entry->ret))
+			warn_of_gap(t, ring, entry->size - size);
 	} else if (entry->ret) {
 		size_t oldest = find_oldest(data, size);
 
@@ -225,6 +237,7 @@ void records_add(struct transcript *t, const struct log_entry *entry, const u8 *
 					    ring->owner->name),
 				"map it writable to have loss counted, or give it more pages");
 		t->warned_of_overwrite = true;
+		ledger_mark_uncounted(&t->pipeline->ledger);
 		data += oldest;
 		size -= oldest;
 	}

@@ -44,6 +44,7 @@ struct runner_setup {
 	char **filters; /* of each filter step, by its index */
 
 	u64 pages;
+	u64 max_stack, tick; /* the machine's deepest callchain; how often a waiting step drains */
 	bool pages_may_shrink;
 	size_t mappings_max;
 	bool drains_itself;  /* after each step, and not only at a drain step */

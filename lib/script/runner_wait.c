@@ -9,9 +9,6 @@
 
 #define NEVER (~0ULL)
 
-/* Rings are drained this often, so that a lone record does not wait for a watermark. */
-#define TICK (10 * NS_PER_MS)
-
 static struct timespec timespec_of(u64 ns)
 {
 	return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
@@ -66,7 +63,8 @@ static bool await(struct runner *r, int state, u64 deadline, bool drains)
 
 	r->waiting = true;
 	while (r->channel->command_state < state && (left = time_until(deadline))) {
-		poll_for(r->polled, count, min_u64(left, drains ? TICK : 3600 * NS_PER_SECOND));
+		poll_for(r->polled, count,
+			 min_u64(left, drains ? r->setup.tick : 3600 * NS_PER_SECOND));
 		if (r->polled[0].revents)
 			syscall(SYS_recvfrom, r->setup.socket, bytes, sizeof(bytes), MSG_DONTWAIT,
 				NULL, NULL);

@@ -16,7 +16,9 @@
 
 /* The runner cannot announce its news, so the log is looked at this often, less when idle. */
 #define PAUSE_MIN_MS 1
-#define PAUSE_MAX_MS 16
+
+/* A runner whose log is full spins until the next look. */
+#define TICK_MAX_MS 250
 
 /* How long a runner that has been told to stop may stay silent before it is killed. */
 #define GRACE NS_PER_SECOND
@@ -52,7 +54,9 @@ static void await_news(struct script_run *run, bool had_news)
 				{ run->reader_left ? -1 : run->output_fd, 0 } };
 	char ignored[64];
 
-	run->pause_ms = had_news ? PAUSE_MIN_MS : (int)min_u64(run->pause_ms + 1, PAUSE_MAX_MS);
+	run->pause_ms = had_news ? PAUSE_MIN_MS
+				 : (int)min_u64(run->pause_ms * 3 / 2 + 1,
+						run->runner.setup.tick / NS_PER_MS);
 	poll(fds, ARRAY_SIZE(fds), run->pause_ms);
 	if (fds[0].revents)
 		signals_clear_fd();
@@ -118,6 +122,14 @@ static struct error *load_command(struct script_run *run)
 	return err;
 }
 
+/* A record waits for one tick in its ring, and for one more in the log. */
+static u64 choose_tick(const struct options *options)
+{
+	u64 ms = (options->latency ?: DEFAULT_LATENCY) / 2 / NS_PER_MS;
+
+	return max_u64(min_u64(ms, TICK_MAX_MS), PAUSE_MIN_MS) * NS_PER_MS;
+}
+
 static struct error *start_runner(struct script_run *run, bool trial)
 {
 	struct process *runner = &run->runner;
@@ -125,6 +137,8 @@ static struct error *start_runner(struct script_run *run, bool trial)
 
 	if (!err)
 		err = setup_make(&runner->setup, run->session, run->script);
+	runner->setup.max_stack = run->session->limits.max_stack;
+	runner->setup.tick = choose_tick(run->session->options);
 	runner->setup.is_trial = trial;
 	if (!err)
 		err = process_start(runner, run->session);
@@ -237,8 +251,12 @@ static void stop_runner(struct script_run *run)
 static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 {
 	struct transcript *transcript = &run->printer.transcript;
-	const struct command *command = &run->session->command;
+	struct session *s = run->session;
+	const struct command *command = &s->command;
 	size_t count = run->runner.setup.script->count;
+
+	if (monitor_check_cpus(&s->monitor, &s->plan, true, &pipeline->warnings))
+		ledger_mark_uncounted(&pipeline->ledger);
 
 	pipeline->tally.has_status = command->started && command->ended;
 	pipeline->tally.status = command->status;

@@ -17,9 +17,7 @@ static bool may_count_faults(const struct planned *p)
 {
 	const char *tracepoint = p->event->tracepoint;
 
-	return attr_is_software(&p->attr, PERF_COUNT_SW_PAGE_FAULTS) ||
-	       attr_is_software(&p->attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
-	       (tracepoint && strstr(tracepoint, "fault"));
+	return attr_counts_faults(&p->attr) || (tracepoint && strstr(tracepoint, "fault"));
 }
 
 static bool opens_late(const struct script_event *notes)

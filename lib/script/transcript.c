@@ -140,6 +140,18 @@ static void judge(struct transcript *t, const struct log_entry *entry, const str
 	error_in_key(error_in_index(error_in_key(warning, "expect"), entry->step), "steps");
 }
 
+static void follow_pauses(struct transcript *t, enum step_id id)
+{
+	if (id == STEP_pause)
+		t->paused++;
+	if (id == STEP_resume && t->paused)
+		t->paused--;
+	if (t->paused && (id == STEP_work || id == STEP_sleep || id == STEP_wait)) {
+		t->ran_while_paused = true;
+		t->lost_by_then = t->pipeline->ledger.lost;
+	}
+}
+
 static void print_step(struct transcript *t, const struct log_entry *entry, const u8 *payload)
 {
 	const struct step *step = &t->setup->script->steps[entry->step];
@@ -168,6 +180,8 @@ static void print_step(struct transcript *t, const struct log_entry *entry, cons
 		judge(t, entry, step, err);
 	print_line(t, "STEP", event, json_array_get(t->setup->script->json, entry->step));
 
+	if (!err)
+		follow_pauses(t, step->id);
 	if (step->id == STEP_signal && !err)
 		idmap_put(&t->signallers, 1 + t->fds[entry->fd].number,
 			  (void *)transcript_event(t, entry->fd));
@@ -239,6 +253,14 @@ void transcript_end(struct transcript *t, struct pipeline *pipeline)
 					"probably lost that nothing counted"),
 			   "raise --pages, or split the work; a read step with PERF_FORMAT_LOST "
 			   "gives the number");
+	}
+	if (t->ran_while_paused && pipeline->ledger.lost == t->lost_by_then) {
+		ledger_mark_uncounted(&pipeline->ledger);
+		error_hint(warnings_add(&pipeline->warnings,
+					"a ring was paused and no record came after, so nothing "
+					"counted what it dropped"),
+			   "resume it and make one more record; a read step with PERF_FORMAT_LOST "
+			   "also gives the number");
 	}
 	if (t->misses > MISSES_WARNED_OF)
 		error_hint(warnings_add(&pipeline->warnings, "%zu expectations were not met in all",

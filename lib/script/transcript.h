@@ -25,6 +25,7 @@ struct ring_writer {
 struct known_ring {
 	struct source *owner;
 	u64 size;
+	u64 largest; /* that any of its records has been or can be */
 	bool writable;
 	bool ended_full; /* so the kernel may have dropped records that no LOST has told of */
 	struct ring_writer *writers;
@@ -43,6 +44,11 @@ struct transcript {
 	struct values values;
 	u64 records; /* since the last step */
 	bool has_unreleased;
+
+	/* What a paused ring drops is reported only if a record follows. */
+	size_t paused;
+	bool ran_while_paused;
+	u64 lost_by_then;
 	bool warned_of_overwrite, warned_of_gap, warned_of_rdpmc;
 
 	size_t steps_taken, misses;

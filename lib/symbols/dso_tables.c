@@ -1,9 +1,13 @@
 #include "lib/symbols/dso_tables.h"
 
+#include "lib/host/limits.h"
 #include "lib/symbols/dso.h"
 
 /* The answers of one kind that a dso keeps. Past this, they are all forgotten. */
 #define ANSWERS_MAX (1 << 16)
+
+/* libdw ends the process if an allocation fails, so it is not started with less than this. */
+#define DWARF_ROOM (128 << 20)
 
 struct dso_tables {
 	struct binary *binary;
@@ -26,9 +30,15 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 		return NULL;
 
 	struct dso_tables *tables = mem_alloc(sizeof(*tables));
-	struct error *err =
-		options->lines ? debug_info_open(binary, dso->pid, "line", &tables->debug) : NULL;
+	struct error *err = NULL;
 
+	if (limits_free_address_space() < DWARF_ROOM)
+		err = error_hint(error_new(ERROR_SYSTEM,
+					   "the DWARF of %s is not read, since memory is short",
+					   dso->path),
+				 "raise ulimit -v by %d MiB", DWARF_ROOM >> 20);
+	else if (options->lines)
+		err = debug_info_open(binary, dso->pid, "line", &tables->debug);
 	if (!err && !tables->debug && options->unwind)
 		err = debug_info_open(binary, dso->pid, "frame", &tables->debug);
 	if (err)

@@ -9,7 +9,6 @@
 /* A sample has left the cache while it waited for its turn, and a walk reads it piece by piece. */
 #define PREFETCH_SIZE 4096
 #define CACHE_LINE 64
-#define SOFTWARE_PAGE_FAULTS (BIT(2) | BIT(5) | BIT(6)) /* all, minor and major, by config */
 
 /*
  * Even a program that keeps frame pointers spends some time in libraries that do
@@ -55,12 +54,6 @@ static void warn_of_chains(struct stacks *stacks, u64 needed)
 		   "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
 }
 
-static bool counts_page_faults(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config < 64 &&
-	       BIT(attr->config) & SOFTWARE_PAGE_FAULTS;
-}
-
 /*
  * Code without a frame pointer has something else in that register, so the
  * kernel finds no caller, or one where nothing is mapped. Every program starts
@@ -76,7 +69,7 @@ static void judge_chain(struct stacks *stacks, const struct attr *attr, const st
 		return;
 	if (!stacks->broken_chains++)
 		stacks->broken_in = mem_strdup(leaf->symbol->dso);
-	stacks->broken_past_start |= !counts_page_faults(attr);
+	stacks->broken_past_start |= !attr_counts_faults(attr);
 	warn_of_chains(stacks, BROKEN_WHILE_RUNNING);
 }
 
@@ -198,6 +191,41 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
 }
 
 /*
+ * A function without tables may be interrupted where it has no frame: in its epilogue, or on a path
+ * that makes none. On x86 a return address is then on top of the stack, and the frame pointer would
+ * lead past the caller. A stale one looks the same, so that too ends the walk.
+ */
+static bool may_lack_frame(struct stacks *stacks, struct process *process, const struct site *site,
+			   struct frame_state *state)
+{
+	u64 top;
+
+	if (!site->rules || !site->rules->frame_pointer || site->rules->vague_cfa ||
+	    !frame_load(state, state->regs[state->abi->sp], sizeof(top), &top))
+		return false;
+
+	const struct site *target =
+		sites_find(stacks->sites, process, PERF_RECORD_MISC_USER, top, false);
+
+	return target->mapped && target->symbol->offset;
+}
+
+/* The kernel's stand-in for a return address is the first byte of its [uprobes] page. */
+static void warn_of_return_probe(struct stacks *stacks, struct process *process, u64 address)
+{
+	const struct site *site =
+		sites_find(stacks->sites, process, PERF_RECORD_MISC_USER, address, false);
+
+	if (stacks->warned_of_return_probe || !site->mapped || site->can_call)
+		return;
+	stacks->warned_of_return_probe = true;
+	error_hint(warnings_add(stacks->sites->dsos->warnings,
+				"a return probe has replaced a return address, so stacks end at "
+				"its function"),
+		   "take the stacks in a run without that probe, or with -g");
+}
+
+/*
  * Adds a frame only where the rules of the one before lead to it, so a stack may
  * end early but is not made up. Returns why it ended early, or null.
  */
@@ -208,11 +236,15 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 		const struct site *site = sites_find(stacks->sites, process, PERF_RECORD_MISC_USER,
 						     frame_pc(state), !state->interrupted);
 
-		if (depth && !site->can_call)
+		if (depth && !site->can_call) {
+			warn_of_return_probe(stacks, process, frame_pc(state));
 			return "tables";
+		}
 		if (depth == UNWIND_DEPTH_MAX)
 			return "depth";
 		add_frames_of(stacks, site);
+		if (state->interrupted && may_lack_frame(stacks, process, site, state))
+			return "tables";
 		if (takes_shortcuts && frame_take_shortcut(state, site->shortcut))
 			continue;
 		if (!site->rules && !site->is_generated)

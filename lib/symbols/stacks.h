@@ -21,7 +21,7 @@ struct stacks {
 	u64 chains, broken_chains;
 	char *broken_in;	/* the dso of the first such */
 	bool broken_past_start; /* one was not from a page fault, as most of a start-up's are */
-	bool warned_of_chains;
+	bool warned_of_chains, warned_of_return_probe;
 };
 
 /* Each sets its members of @rec if the sample has what they need. They last until the next call. */

@@ -27,7 +27,8 @@ struct type_shape {
 	enum type_class class;
 	u64 size; /* in bytes; 0 for a structure that is declared but not defined */
 	bool is_signed;
-	u64 target; /* the type that a pointer points to, or of an array's elements */
+	u64 target;	     /* the type that a pointer points to, or of an array's elements */
+	bool is_overaligned; /* a structure that asks for more than 8 bytes' alignment */
 };
 
 /* A member of a structure, or a constant of an enum. */
@@ -37,6 +38,7 @@ struct type_member {
 	u64 bit_offset; /* from the start of the structure, counted as on a little-endian machine */
 	u32 bit_size;	/* 0 unless it is a bit field */
 	s64 value;	/* of an enum's constant */
+	bool is_overaligned;
 };
 
 typedef void type_member_visitor(const struct type_member *member, void *context);
@@ -73,6 +75,10 @@ struct prototype {
 	size_t count;
 	u64 result;
 	bool is_c; /* so a structure is passed as its members say, which C++ does not promise */
+
+	/* clang may give a parameter's place after the first assignments, so the convention comes
+	 * first. */
+	bool places_may_be_late;
 
 	const struct type_reader *reader;
 	void *data; /* the reader's */

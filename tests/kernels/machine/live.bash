@@ -86,3 +86,27 @@ test_systemd_units_name_cgroups_and_each_has_its_count() {
 	query '[(map(select(.record.cgroup).record | {(.cgroup): .value}) | add), last.record.events[0].count]' \
 		'[{"system.slice":30,"db.service":20,"web":10},30]'
 }
+
+test_a_script_is_told_of_a_CPU_that_went_and_came_back() {
+	echo '{"event": "'$LSEEK'", "pid": -1, "steps": [{"do": "start"}, {"do": "wait"}]}' >request
+	trace_exits 4 --strict -f request -- sh -c "echo 0 >$CPUS/cpu1/online; echo 1 >$CPUS/cpu1/online"
+	contains "$(<err)" "CPU 1"
+}
+
+test_a_script_and_its_recording_are_told_of_throttling() {
+	echo 1000 >"$SYSCTL/perf_event_max_sample_rate"
+	echo '{"config": "cpu-clock", "sample_period": 200000, "sample_type": "IP"}' >attr
+	echo "{\"attr\": $(<attr), \"steps\": [{\"do\": \"work\", \"run\": \"spin 300\"}]}" >request
+	trace -f request
+	contains "$(<err)" throttled
+	trace -f attr --format perf.data -o perf.data -- perf2json-workload spin 300
+	trace decode perf.data
+	contains "$(<err)" throttled
+}
+
+test_a_filter_that_keeps_write_still_feeds_on_the_reader() {
+	perf2json -a -e raw_syscalls:sys_enter --filter 'id == write' -d 0.1 2>err | cat >out
+	contains "$(<err)" "feeds on itself"
+	perf2json -a -e raw_syscalls:sys_enter --filter 'id == lseek' -d 0.1 2>err | cat >out
+	equal "$(<err)" ""
+}

@@ -1,0 +1,7 @@
+/* Samples that the kernel throttles away are never made, so they are a warning and not loss. */
+#pragma once
+
+#include "lib/pipeline/pipeline.h"
+
+/* Counts the THROTTLE record @rec, and warns at the first of each event. */
+void throttle_note(struct pipeline *pipeline, const struct record *rec, bool is_live);

@@ -181,7 +181,8 @@ json_t *expect_record_keys(void)
 		"'attr_size': " SCHEMA_INTEGER ", 'id': " SCHEMA_INT64 ", 'value': " SCHEMA_INT64 ", "
 		"'revents': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'records': " SCHEMA_INTEGER ", "
 		"'status': " SCHEMA_INTEGER ", 'unmet': {'const': true}, 'page': {'type': 'object'}, "
-		"'read': {'type': 'object', 'properties': {" SCHEMA_COUNTS "}}}");
+		"'read': {'type': 'object', 'properties': {" SCHEMA_COUNTS "}, "
+		"'additionalProperties': false}}");
 }
 /* clang-format on */
 

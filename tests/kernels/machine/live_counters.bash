@@ -18,16 +18,16 @@ test_multiplexed_events_are_scaled_and_warned_about() {
 		[length, all(.value < 9e7 and .scaled > 9e7 and .scaled < 11e7)]' '[8,true]'
 }
 
-# The emulated machine has no such watchdog, so a file stands in for the sysctl.
+# A file stands in for the sysctl, so that the counters stay as they are.
 test_the_NMI_watchdog_is_named_when_it_is_on() {
 	events 8 >request
+	echo 0 >setting
+	mount --bind setting "$SYSCTL/nmi_watchdog"
 	trace -f request -- perf2json-workload loop 1000
+	contains "$(<err)" "too many events"
 	[[ $(<err) != *watchdog* ]]
-	mkdir kernel
-	echo 1 >kernel/nmi_watchdog
-	mount --bind kernel "$SYSCTL"
+	echo 1 >setting
 	trace -f request -- perf2json-workload loop 1000
-	umount "$SYSCTL"
 	contains "$(<err)" "the NMI watchdog holds a counter" "nmi_watchdog=0"
 }
 

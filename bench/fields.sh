@@ -8,7 +8,7 @@ CALLS=500000
 
 # record FILE CALLS: an entry and an exit for each call, as perf trace wants them.
 record() {
-	perf record -q -N --no-bpf-event -m 32M -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit \
+	perf record -q -N --no-bpf-event -m 4M -e raw_syscalls:sys_enter -e raw_syscalls:sys_exit \
 		-o "$1" -- perf2json-workload calls "$2"
 }
 
@@ -27,7 +27,7 @@ measure() {
 
 measure "--fields time,pid,tid,cpu,event" "perf script -F time,pid,tid,cpu,event" 20
 measure "--fields time,pid,tid,cpu,event --format csv" "perf script -F time,pid,tid,cpu,event" 20
-measure "--fields time,pid,tid,event,raw" "perf script -F time,pid,tid,event,trace" 20
+measure "--fields time,pid,tid,event,raw" "perf script -F trace:time,pid,tid,event,trace" 20
 measure "--text" "perf script" 4
 measure "--pair --fields event,duration" "perf trace -o /dev/null" 3
 measure "--pair --by event --weight duration" "perf trace -s -o /dev/null" 3

@@ -1,11 +1,13 @@
 #include "lib/output/row_steps.h"
 
+#include "lib/output/json_payload.h"
 #include "lib/output/number_step.h"
 #include "lib/output/selector_parts.h"
 
 enum step_op {
-	STEP_SAMPLE, /* a number in the sample, or a constant */
-	STEP_PAYLOAD,
+	STEP_SAMPLE,  /* a number in the sample, or a constant */
+	STEP_PAYLOAD, /* a number in the payload */
+	STEP_WHOLE_PAYLOAD,
 	STEP_GENERAL,
 };
 
@@ -19,6 +21,7 @@ struct plan {
 	u64 shown;
 	const char *event;
 	struct step *steps;
+	struct json_payload *payload; /* null until a step needs it */
 };
 
 struct row_steps {
@@ -37,8 +40,10 @@ void row_steps_free(struct row_steps *rows)
 {
 	if (!rows)
 		return;
-	for (size_t i = 0; i < rows->plan_count; i++)
+	for (size_t i = 0; i < rows->plan_count; i++) {
 		free(rows->plans[i].steps);
+		json_payload_free(rows->plans[i].payload);
+	}
 	free(rows->plans);
 	free(rows);
 }
@@ -57,6 +62,10 @@ static enum step_op compile_cell(struct row_steps *rows, size_t column, const st
 		return number_step_of_constant(step, buffer_view(&text)) ? STEP_SAMPLE
 									 : STEP_GENERAL;
 	}
+	if (rows->table->format == FORMAT_JSON && binding.place == PLACE_SAMPLE &&
+	    binding.sample->bit == PERF_SAMPLE_RAW && binding.used == selector->steps.count &&
+	    cell->kind == VALUE_OBJECT)
+		return STEP_WHOLE_PAYLOAD;
 	if (!table_writes_as_json(rows->table, cell))
 		return STEP_GENERAL;
 	if (binding.place == PLACE_NUMBER && number_step_of_sample(step, key, binding.sample))
@@ -75,7 +84,8 @@ static NOINLINE struct plan *compile(struct row_steps *rows, const struct record
 	struct plan *plan = &rows->plans[rec->source->index];
 
 	*plan = (struct plan){ rec->shown, rec->event,
-			       plan->steps ?: mem_array(rows->table->count, sizeof(*plan->steps)) };
+			       plan->steps ?: mem_array(rows->table->count, sizeof(*plan->steps)),
+			       plan->payload };
 	for (size_t i = 0; i < rows->table->count; i++)
 		plan->steps[i].op = compile_cell(rows, i, rec, &plan->steps[i].number);
 	return plan;
@@ -91,6 +101,24 @@ static inline struct plan *plan_of(struct row_steps *rows, const struct record *
 	return plan->steps && plan->shown == rec->shown && plan->event == rec->event
 		       ? plan
 		       : compile(rows, rec);
+}
+
+static NOINLINE void write_cell(struct row_steps *rows, size_t column, const struct record *rec,
+				struct buffer *w)
+{
+	struct plan *plan = &rows->plans[rec->source->index];
+	struct table *table = rows->table;
+	struct buffer *key = &table->columns[column].prefix;
+
+	if (plan->steps[column].op != STEP_WHOLE_PAYLOAD || !rec->payload_fits) {
+		table_write_cell(table, column,
+				 selector_get(rows->selection->selectors[column], rec), w);
+		return;
+	}
+	if (!plan->payload)
+		plan->payload = json_payload_new(rec->source->format, &table->sink->style);
+	buffer_add(w, key->start, buffer_size(key));
+	json_payload_write(plan->payload, rec->sample.raw, w);
 }
 
 void row_steps_write(struct row_steps *rows, const struct record *rec)
@@ -109,8 +137,7 @@ void row_steps_write(struct row_steps *rows, const struct record *rec)
 			p = put_number_step(p, &steps[i].number, rec->sample.raw.data, &style);
 		} else {
 			w->pos = p;
-			table_write_cell(table, i, selector_get(rows->selection->selectors[i], rec),
-					 w);
+			write_cell(rows, i, rec, w);
 			p = buffer_reserve(w, room);
 		}
 	}

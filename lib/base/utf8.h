@@ -13,7 +13,9 @@ size_t utf8_write(u32 code, char *out);
 
 bool utf8_is_valid(struct bytes text);
 
-/* Whether @text is all printable ASCII with no " or \, as most is. No format escapes such a text.
+/*
+ * Whether @text is all printable ASCII with no " or \, as most is. No format escapes such a
+ * text.
  */
 bool utf8_is_plain(struct bytes text);
 

@@ -35,7 +35,9 @@ static char *filter_for_target(const struct lint_subject *s)
 				? mem_strdup(basename(s->facts->program ?: program_invocation_name))
 				: procfs_comm(PROCFS, tids->items[0]);
 
-		/* The filter stands in a JSON string or a shell's, and has no escapes of its own.
+		/*
+		 * The filter stands in a JSON string or a shell's, and has no escapes of its
+		 * own.
 		 */
 		for (char *at = comm; at && (at = strpbrk(at, "'\"\\*[!$`"));)
 			*at++ = '?';

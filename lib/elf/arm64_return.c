@@ -80,7 +80,9 @@ static enum outcome access_stack(struct path *path, u32 word)
 	return GOES_ON;
 }
 
-/* "add" or "sub" whose result is the stack pointer. Only one of a constant to it can be followed.
+/*
+ * "add" or "sub" whose result is the stack pointer. Only one of a constant to it can be
+ * followed.
  */
 static enum outcome move_stack(struct path *path, u32 word)
 {

@@ -161,7 +161,9 @@ bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dw
 		Dwarf_Die split = { 0 };
 		u8 type = 0;
 
-		/* Under -gsplit-dwarf the unit is a skeleton, and its functions are in a .dwo file.
+		/*
+		 * Under -gsplit-dwarf the unit is a skeleton, and its functions are in a .dwo
+		 * file.
 		 */
 		dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 		index = mem_alloc(sizeof(*index));

@@ -10,7 +10,9 @@
 
 #define NAME_NESTING_MAX 16
 
-/* A row of an array has no entry of its own. Its type is the array's, with the dimension up here.
+/*
+ * A row of an array has no entry of its own. Its type is the array's, with the dimension up
+ * here.
  */
 #define DIMENSION_SHIFT 56
 

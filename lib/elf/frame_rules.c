@@ -228,7 +228,9 @@ enum frame_step frame_step(struct frame_state *state, const struct frame_rules *
 		       (rules->frame_pointer ? 0 : unchanged & abi->preserved);
 	state->interrupted = rules->signal;
 
-	/* Some runtimes end a stack with a null address, but so does a call through a null pointer.
+	/*
+	 * Some runtimes end a stack with a null address, but so does a call through a null
+	 * pointer.
 	 */
 	return state->regs[abi->pc] ? FRAME_CALLER : FRAME_BAD_RULES;
 }

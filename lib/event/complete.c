@@ -132,7 +132,9 @@ static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 	warnings_put(warnings, error_field(TAKE(err), "config"));
 }
 
-/* Only the user registers show that a task is 32-bit, and so numbers its system calls its own way.
+/*
+ * Only the user registers show that a task is 32-bit, and so numbers its system calls its own
+ * way.
  */
 static void add_word_size(struct event *event)
 {

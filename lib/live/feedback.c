@@ -19,7 +19,9 @@ static bool is_reader_call(const char *tracepoint)
 			tracepoint, FNM_EXTMATCH);
 }
 
-/* Whether a filter on raw_syscalls names the calls that it keeps, and a reader makes none of them.
+/*
+ * Whether a filter on raw_syscalls names the calls that it keeps, and a reader makes none of
+ * them.
  */
 static bool keeps_other_calls(const struct event *event)
 {

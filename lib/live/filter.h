@@ -1,4 +1,6 @@
-/* The filter that the kernel gets: the user's, with numbers for its words, less perf2json's calls.
+/*
+ * The filter that the kernel gets: the user's, with numbers for its words, less perf2json's
+ * calls.
  */
 #pragma once
 

@@ -127,7 +127,9 @@ static void perfdata_record(struct sink *sink, const struct record *rec)
 	output_line_done(sink->output);
 }
 
-/* Of perf2json's own events, more than one may report a FORK or EXIT. That with the names is kept.
+/*
+ * Of perf2json's own events, more than one may report a FORK or EXIT. That with the names is
+ * kept.
  */
 static void perfdata_own_record(struct sink *sink, const struct record *rec)
 {

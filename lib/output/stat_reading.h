@@ -26,6 +26,8 @@ struct stat_reading {
 void stat_reading_add(struct stat_reading *reading, const struct stat_row *row);
 void stat_reading_clear(struct stat_reading *reading);
 
-/* A rate, or a ratio to another row, such as "0.85  insn per cycle"; or null. The caller frees it.
+/*
+ * A rate, or a ratio to another row, such as "0.85  insn per cycle"; or null. The caller
+ * frees it.
  */
 char *stat_reading_comment(const struct stat_reading *reading, const struct stat_row *row);

@@ -229,7 +229,9 @@ static void trace_own_record(struct sink *sink, const struct record *rec)
 	trace_threads_follow(&((struct trace_sink *)sink)->threads, rec);
 }
 
-/* A log that other programs have written to may take a trace, but >> is --append by another name.
+/*
+ * A log that other programs have written to may take a trace, but >> is --append by another
+ * name.
  */
 static struct error *trace_check(struct sink *sink, const struct run_info *run)
 {

@@ -14,7 +14,9 @@ struct time_span {
 	u64 newest;
 };
 
-/* Of whole kernel @records. What perf makes up itself has time 0 wherever it is, and is left out.
+/*
+ * Of whole kernel @records. What perf makes up itself has time 0 wherever it is, and is left
+ * out.
  */
 struct time_span survey_span(struct bytes records, const struct catalog *catalog);
 

@@ -13,7 +13,9 @@ struct cgroup_paths {
 /* Learns from a CGROUP record, and ignores all others. */
 void cgroup_paths_observe(struct cgroup_paths *paths, const struct record *rec);
 
-/* Null if it is unknown. In a @live run, the hierarchy is searched for an id that no record gave.
+/*
+ * Null if it is unknown. In a @live run, the hierarchy is searched for an id that no record
+ * gave.
  */
 const char *cgroup_paths_find(struct cgroup_paths *paths, u64 id, bool live);
 

@@ -100,7 +100,9 @@ void order_add(struct order *order, const struct catalog *catalog, struct batch 
 		(void)MEM_PUSH(order->ring_times, order->ring_count);
 	held->batch = batch;
 
-	/* order_pop() does not update the first run's key, and the new runs are compared with it.
+	/*
+	 * order_pop() does not update the first run's key, and the new runs are compared with
+	 * it.
 	 */
 	if (order->run_count)
 		refresh_key(order, order->heap);

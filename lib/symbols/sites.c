@@ -166,7 +166,9 @@ const struct site *sites_make(struct sites *sites, struct process *process, stru
 	if (range && sites->abi)
 		add_rules(sites, site, range, key.address, returned_to);
 
-	/* A return probe puts the address of the kernel's [uprobes] page in place of the caller's.
+	/*
+	 * A return probe puts the address of the kernel's [uprobes] page in place of the
+	 * caller's.
 	 */
 	site->can_call = location.dso && strcmp(location.dso, "[uprobes]") != 0;
 	site->mapped = location.dso;

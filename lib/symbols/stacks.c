@@ -288,7 +288,9 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	bool has_64_bits = s->regs_user.abi == PERF_SAMPLE_REGS_ABI_64;
 	struct frame_state state;
 
-	/* A 32-bit task has only the kernel's own walk, and a kernel thread has no user registers.
+	/*
+	 * A 32-bit task has only the kernel's own walk, and a kernel thread has no user
+	 * registers.
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 

@@ -48,7 +48,9 @@ bool filter_test_has_words(const struct filter_test *test, const struct filter_f
 bool filter_words_value(const char *words, const struct constants *names, u64 *value,
 			char **unknown);
 
-/* Whether @words are names of values, not of flags, joined by |, which then means "any of these".
+/*
+ * Whether @words are names of values, not of flags, joined by |, which then means "any of
+ * these".
  */
 bool filter_words_are_choices(const char *words, const struct constants *names);
 

@@ -1,4 +1,6 @@
-/* Things to probe and to watch. `marks N` goes round N times, and prints how often it was traced.
+/*
+ * Things to probe and to watch. `marks N` goes round N times, and prints how often it was
+ * traced.
  */
 #define _SDT_HAS_SEMAPHORES 1
 

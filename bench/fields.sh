@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # --fields, --text, --pair and --by against the perf commands that do the same, on one recording.
-RUNS=${RUNS:-3}
+RUNS=${RUNS:-7}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 

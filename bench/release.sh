@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # This tree against an earlier commit, RELEASE, so that new features do not slow the old ones down.
+RUNS=${RUNS:-11}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 

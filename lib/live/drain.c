@@ -61,8 +61,14 @@ static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 		const u8 *data = batch->data + at;
 		u32 type = record_header_at(data).type;
 
-		records++;
 		ring->largest = max_u64(ring->largest, size);
+		if (type == PERF_RECORD_SAMPLE) {
+			size_t run = record_run_size((struct bytes){ data, batch->size - at });
+
+			records += run / size - 1;
+			size = run;
+		}
+		records++;
 		if (type == PERF_RECORD_LOST && size >= 3 * sizeof(u64))
 			drain->lost += load_u64(data + 2 * sizeof(u64));
 	}

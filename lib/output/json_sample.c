@@ -213,9 +213,9 @@ void json_samples_write(struct json_samples *samples, const struct record *rec, 
 	const struct json_style *style = samples->style;
 	const size_t room = plan->count * NUMBER_STEP_ROOM;
 	char *p = buffer_reserve(w, room);
+	struct step *step = plan->steps;
 
-	for (size_t i = 0, count = plan->count; i < count; i++) {
-		struct step *step = &plan->steps[i];
+	for (size_t left = plan->count; left; left--, step++) {
 		if (step->op == STEP_NUMBER) {
 			p = put_number_step(p, &step->number, &rec->sample, style);
 		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {

@@ -103,8 +103,13 @@ static void json_record(struct sink *sink, const struct record *rec)
 
 	buffer_add(w, opening->start, buffer_size(opening));
 	json_samples_write(json->samples, rec, w);
+	if (!rec->members && !rec->error && !json->labels.start) {
+		w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
+		output_line_done(sink->output);
+		return;
+	}
 	jsonw_close(w, '}');
-	if (unlikely(rec->members))
+	if (rec->members)
 		json_write_member(w, rec->members, &sink->style);
 	end_line(json, rec->error);
 }

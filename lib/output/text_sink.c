@@ -181,19 +181,13 @@ static void write_body(struct text_sink *text, const struct record *rec)
 	}
 }
 
-/* What every tracepoint has, and the columns or the event's name already tell. */
-static bool is_common_field(const char *name)
-{
-	return name[0] == '_' ? !strcmp(name, "__syscall_nr")
-			      : name[0] == 'c' && !strncmp(name, "common_", strlen("common_"));
-}
-
+/* The columns and the event's name already tell what the common fields do. */
 static void write_payload(struct text_sink *text, const struct record *rec)
 {
 	const struct trace_format *format = rec->source->format;
 
 	for (size_t i = 0; i < format->field_count; i++) {
-		if (is_common_field(format->fields[i].name))
+		if (format->fields[i].is_common)
 			continue;
 		if (rec->shown & SAMPLE_NAMES && rec->names[i].size) {
 			text_write_key(&text->tw, format->fields[i].name);

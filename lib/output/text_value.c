@@ -146,6 +146,11 @@ static void write_container(struct textw *tw, const struct value *value, u64 ori
 		if (is_object) {
 			textw_skip(tw, member > value + 1);
 			write_keyed(tw, member, origin);
+		} else if (value_is_integer(member) && member->kind != VALUE_TIME) {
+			char *p = textw_begin(tw, STYLE_PLAIN, PUT_NUMBER_MAX + 1);
+
+			*p = ',';
+			textw_end_ascii(tw, put_text_integer(p + (member > value + 1), member));
 		} else {
 			if (member > value + 1)
 				write_mark(tw, ',');

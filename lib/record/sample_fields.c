@@ -252,8 +252,14 @@ void sample_describe(const struct record *rec, const char *key, u64 fields, stru
 	size_t object = values_open(out, key, VALUE_OBJECT);
 
 	fields &= rec->shown;
-	for (const struct sample_field *field = sample_fields; fields && field->key; field++)
-		if (fields & field->bit)
-			sample_field_describe(field, rec, out);
+	for (const struct sample_field *field = sample_fields; fields && field->key; field++) {
+		if (!(fields & field->bit))
+			continue;
+		sample_field_describe(field, rec, out);
+
+		/* Rows that share a bit stand together. */
+		if (field[1].bit != field->bit)
+			fields &= ~field->bit;
+	}
 	values_close(out, object);
 }

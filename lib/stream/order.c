@@ -68,6 +68,7 @@ static size_t index_batch(struct held *held, const struct catalog *catalog, u64 
 	const struct source *last = NULL; /* the source of the last sample, and where its time is */
 	size_t time_at = 0, count = 1, capacity = 2 + batch->size / 64;
 	struct order_item *items = mem_resize(NULL, capacity * sizeof(*items));
+	bool has_one_source = batch->exclusive || catalog->count == 1;
 
 	items[0].time = time;
 	for (size_t at = 0, end = batch->size; at < end;) {
@@ -87,6 +88,15 @@ static size_t index_batch(struct held *held, const struct catalog *catalog, u64 
 			items = mem_resize(items, (capacity *= 2) * sizeof(*items));
 		items[count++] = (struct order_item){ time, source, at, timed };
 		at += header.size;
+
+		/* Samples come in runs with one header. Knowing their size, no step waits for a
+		 * load. */
+		while (is_sample && time_at && has_one_source && count < capacity &&
+		       at + header.size <= end && load_u64(batch->data + at) == load_u64(data)) {
+			time = load_u64(batch->data + at + time_at);
+			items[count++] = (struct order_item){ time, source, at, true };
+			at += header.size;
+		}
 	}
 	held->items = items;
 	return count;

@@ -74,6 +74,8 @@ static struct error *parse_field(struct trace_format *format, char *rest)
 				 field->name);
 	take_number(&rest, "signed:", &is_signed);
 	field->is_signed = is_signed;
+	field->is_common = !strncmp(field->name, "common_", strlen("common_")) ||
+			   !strcmp(field->name, "__syscall_nr");
 	return NULL;
 }
 

@@ -35,6 +35,7 @@ struct trace_field {
 	char *type; /* the declaration without the name */
 	u32 offset, size;
 	bool is_signed;
+	bool is_common; /* every tracepoint has it, or every system call's */
 
 	enum field_place place;
 	enum field_kind kind;

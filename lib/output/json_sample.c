@@ -43,6 +43,12 @@ struct frame_text {
 	struct buffer json;
 };
 
+/* One sample often has the name, stack and data_src of the last, so their JSON is kept too. */
+struct kept_text {
+	struct buffer value; /* the bytes that it was made from */
+	struct buffer json;
+};
+
 struct json_samples {
 	const struct json_style *style;
 	struct plan *plans; /* by source */
@@ -50,9 +56,8 @@ struct json_samples {
 	struct values values;
 	struct frame_text *frames; /* FRAME_SLOTS of them, once there is a frame */
 
-	/* perf adds a data_src that never changes to every sample of --call-graph dwarf. */
-	u64 data_src;
-	struct buffer data_src_json;
+	struct kept_text kept[STEP_GENERAL]; /* by op */
+	struct buffer serials;		     /* of the frames of the sample in hand */
 };
 
 struct json_samples *json_samples_new(const struct json_style *style)
@@ -73,7 +78,11 @@ void json_samples_free(struct json_samples *samples)
 	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
 		buffer_free(&samples->frames[i].json);
 	values_free(&samples->values);
-	buffer_free(&samples->data_src_json);
+	for (size_t i = 0; i < ARRAY_SIZE(samples->kept); i++) {
+		buffer_free(&samples->kept[i].value);
+		buffer_free(&samples->kept[i].json);
+	}
+	buffer_free(&samples->serials);
 	free(samples->frames);
 	free(samples->plans);
 	free(samples);
@@ -169,39 +178,72 @@ static void write_general(struct json_samples *samples, const struct step *step,
 	json_write_members(w, &samples->values, samples->style);
 }
 
+static NOINLINE void write_afresh(struct json_samples *samples, const struct step *step,
+				  const struct record *rec, struct buffer *w)
+{
+	if (step->op != STEP_CALLCHAIN && step->op != STEP_FRAMES) {
+		write_general(samples, step, rec, w);
+		return;
+	}
+	w->pos = put_key(buffer_reserve(w, NUMBER_STEP_ROOM), step);
+	if (step->op == STEP_CALLCHAIN) {
+		write_callchain(rec->sample.callchain, w);
+		return;
+	}
+	jsonw_open(w, '[');
+	for (size_t i = 0; i < rec->frame_count; i++)
+		write_frame(samples, rec->frames[i], w);
+	jsonw_close(w, ']');
+}
+
+/* Bytes that differ whenever the step's text does. */
+static inline struct bytes value_of(struct json_samples *samples, const struct step *step,
+				    const struct record *rec)
+{
+	if (step->op == STEP_CALLCHAIN)
+		return rec->sample.callchain;
+	if (step->op == STEP_DATA_SRC)
+		return (struct bytes){ (const u8 *)&rec->sample.data_src, sizeof(u64) };
+	if (step->op == STEP_COMM)
+		return (struct bytes){ (const u8 *)rec->comm,
+				       rec->comm ? strlen(rec->comm) + 1 : 0 };
+
+	char *serials = buffer_reserve(&samples->serials, (rec->frame_count + 1) * sizeof(u64));
+
+	for (size_t i = 0; i < rec->frame_count; i++)
+		memcpy(serials + i * sizeof(u64), &rec->frames[i]->serial, sizeof(u64));
+	return (struct bytes){ (const u8 *)serials, rec->frame_count * sizeof(u64) };
+}
+
+/* Keeping a text costs a copy, so a value must come twice in a row to be kept. */
 static NOINLINE void write_other(struct json_samples *samples, const struct step *step,
 				 const struct record *rec, struct buffer *w)
 {
-	struct buffer *kept = &samples->data_src_json;
-
 	if (step->op == STEP_GENERAL || step->op == STEP_PAYLOAD) {
 		write_general(samples, step, rec, w);
 		return;
 	}
-	if (step->op == STEP_DATA_SRC) {
-		if (!kept->start || samples->data_src != rec->sample.data_src) {
-			samples->data_src = rec->sample.data_src;
-			buffer_clear(kept);
-			write_general(samples, step, rec, kept);
-		}
-		buffer_add(w, kept->start, buffer_size(kept));
+	if (step->op == STEP_SYMBOL) {
+		w->pos = put_key(w->pos, step);
+		write_frame(samples, rec->symbol, w);
 		return;
 	}
-	w->pos = put_key(w->pos, step);
-	if (step->op == STEP_CALLCHAIN) {
-		write_callchain(rec->sample.callchain, w);
-	} else if (step->op == STEP_COMM) {
-		struct value comm = sample_comm(rec);
 
-		json_write_member(w, &comm, samples->style);
-	} else if (step->op == STEP_SYMBOL) {
-		write_frame(samples, rec->symbol, w);
-	} else {
-		jsonw_open(w, '[');
-		for (size_t i = 0; i < rec->frame_count; i++)
-			write_frame(samples, rec->frames[i], w);
-		jsonw_close(w, ']');
+	struct kept_text *kept = &samples->kept[step->op];
+	struct bytes value = value_of(samples, step, rec);
+
+	if (value.size != buffer_size(&kept->value) ||
+	    (value.size && memcmp(value.data, kept->value.start, value.size))) {
+		buffer_clear(&kept->value);
+		buffer_clear(&kept->json);
+		if (value.size)
+			buffer_add(&kept->value, value.data, value.size);
+		write_afresh(samples, step, rec, w);
+		return;
 	}
+	if (!buffer_size(&kept->json))
+		write_afresh(samples, step, rec, &kept->json);
+	buffer_add(w, kept->json.start, buffer_size(&kept->json));
 }
 
 void json_samples_write(struct json_samples *samples, const struct record *rec, struct buffer *w)

@@ -4,6 +4,9 @@
 #include "lib/record/header_names.h"
 #include "lib/record/sample_fields.h"
 
+/* An opening is copied in blocks of this size, which takes no call. Most need one. */
+#define OPENING_BLOCK 128
+
 /* How the lines of one source's samples start, as far as the first member of "sample". */
 struct openings {
 	struct opening {
@@ -85,6 +88,7 @@ static inline const struct buffer *opening_of(struct json_sink *json, const stru
 		buffer_clear(&opening->text);
 		write_header(&opening->text, rec);
 		buffer_literal(&opening->text, "\"sample\":{");
+		buffer_reserve(&opening->text, OPENING_BLOCK);
 	}
 	return &opening->text;
 }
@@ -100,8 +104,12 @@ static void json_record(struct sink *sink, const struct record *rec)
 	}
 
 	const struct buffer *opening = opening_of(json, rec);
+	size_t size = buffer_size(opening);
+	char *p = buffer_reserve(w, size + OPENING_BLOCK);
 
-	buffer_add(w, opening->start, buffer_size(opening));
+	for (size_t at = 0; at < size; at += OPENING_BLOCK)
+		memcpy(p + at, opening->start + at, OPENING_BLOCK);
+	w->pos = p + size;
 	json_samples_write(json->samples, rec, w);
 	if (!rec->members && !rec->error && !json->labels.start) {
 		w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");

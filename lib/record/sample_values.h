@@ -11,14 +11,6 @@ sample_describer describe_read, describe_callchain, describe_payload, describe_d
 	describe_stack, describe_weight_struct, describe_data_src, describe_aux, describe_comm,
 	describe_symbol, describe_frames, describe_frames_cut;
 
-/* What describe_comm() adds, without its key. */
-static inline struct value sample_comm(const struct record *rec)
-{
-	if (!rec->comm)
-		return (struct value){ VALUE_NULL };
-	return (struct value){ VALUE_TEXT, .hex_key = "comm_hex", .bytes = bytes_of(rec->comm) };
-}
-
 /* Adds, as members, those values of @counts that the read_format @shown asks for. */
 void describe_counts(const struct source *source, struct counts *counts, u64 shown,
 		     struct values *out);

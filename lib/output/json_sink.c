@@ -53,7 +53,7 @@ static inline void end_line(struct json_sink *json, const char *error)
 		jsonw_key(w, "error");
 		jsonw_string(w, error);
 	}
-	if (json->labels.start)
+	if (buffer_size(&json->labels))
 		buffer_add(w, json->labels.start, buffer_size(&json->labels));
 	jsonw_end_line(w);
 	output_line_done(json->sink.output);
@@ -111,7 +111,7 @@ static void json_record(struct sink *sink, const struct record *rec)
 		memcpy(p + at, opening->start + at, OPENING_BLOCK);
 	w->pos = p + size;
 	json_samples_write(json->samples, rec, w);
-	if (!rec->members && !rec->error && !json->labels.start) {
+	if (!rec->members && !rec->error && !buffer_size(&json->labels)) {
 		w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
 		output_line_done(sink->output);
 		return;

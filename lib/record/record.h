@@ -86,6 +86,12 @@ static inline struct record_header record_header_at(const u8 *data)
 	return header;
 }
 
+/* A walk over headers does so little with each that it outruns the processor's own prefetching. */
+static inline void record_prefetch_ahead(const u8 *data)
+{
+	__builtin_prefetch(data + 2048);
+}
+
 /*
  * How many bytes of @records are whole ones with the same header as the first, which must be whole.
  * Samples come in such runs. Passing over one is quick, since no step waits for a size to be
@@ -96,8 +102,10 @@ static inline size_t record_run_size(struct bytes records)
 	const size_t size = record_header_at(records.data).size;
 	size_t at = size;
 
-	while (at + size <= records.size && load_u64(records.data + at) == load_u64(records.data))
+	while (at + size <= records.size && load_u64(records.data + at) == load_u64(records.data)) {
+		record_prefetch_ahead(records.data + at);
 		at += size;
+	}
 	return at;
 }
 

@@ -249,20 +249,13 @@ void describe_aux(const struct record *rec, const char *key, struct values *out)
 	values_close(out, object);
 }
 
-/* What describe_comm() adds, without its key. */
-static struct value sample_comm(const struct record *rec)
-{
-	if (!rec->comm)
-		return (struct value){ VALUE_NULL };
-	return (struct value){ VALUE_TEXT, .hex_key = "comm_hex", .bytes = bytes_of(rec->comm) };
-}
-
 void describe_comm(const struct record *rec, const char *key, struct values *out)
 {
 	struct value *comm = values_number(out, key, VALUE_NULL, 0);
 
-	*comm = sample_comm(rec);
-	comm->key = key;
+	if (rec->comm)
+		*comm = (struct value){ VALUE_TEXT, .key = key, .hex_key = "comm_hex",
+					.bytes = bytes_of(rec->comm) };
 }
 
 void describe_symbol(const struct record *rec, const char *key, struct values *out)

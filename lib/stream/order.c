@@ -93,6 +93,7 @@ static size_t index_batch(struct held *held, const struct catalog *catalog, u64 
 		 * load. */
 		while (is_sample && time_at && has_one_source && count < capacity &&
 		       at + header.size <= end && load_u64(batch->data + at) == load_u64(data)) {
+			record_prefetch_ahead(batch->data + at);
 			time = load_u64(batch->data + at + time_at);
 			items[count++] = (struct order_item){ time, source, at, true };
 			at += header.size;

@@ -7,8 +7,8 @@
 #include "lib/output/number_step.h"
 #include "lib/trace/payload.h"
 
-/* The most text that a payload's first word can give and still be kept. */
-#define HEAD_ROOM 96
+/* The most text that the common fields can give and still be kept. */
+#define HEAD_ROOM 112
 
 struct step {
 	struct number_step number;
@@ -22,9 +22,11 @@ struct json_payload {
 	struct values values; /* of a field that is no plain number */
 	size_t room;	      /* this much output holds all the others */
 
-	/* The first word holds the common fields, which seldom change, so their text is kept. */
+	/* The common fields come first and seldom change, so their text is kept. */
 	size_t head_steps, head_size;
 	u64 head_word;
+	u32 head_more; /* the next four bytes, if they are a system call's number */
+	bool has_more;
 	char head[HEAD_ROOM];
 
 	size_t count;
@@ -48,8 +50,13 @@ struct json_payload *json_payload_new(const struct trace_format *format,
 		jsonw_name(&step->key, field->name);
 		step->is_number = number_step_of_payload(&step->number, buffer_view(&step->key),
 							 format, field);
-		if (plan->head_steps == i && step->is_number && !step->number.offset)
+		if (plan->head_steps == i && step->is_number && !step->number.offset) {
 			plan->head_steps++;
+		} else if (i && plan->head_steps == i && step->is_number && field->is_common &&
+			   field->offset == 8 && field->size == 4) {
+			plan->head_steps++;
+			plan->has_more = true;
+		}
 	}
 	return plan;
 }
@@ -94,6 +101,11 @@ static NOINLINE void write_other(struct json_payload *plan, const struct step *s
 	json_write_member(w, plan->values.items, &plan->style);
 }
 
+static inline u32 more_of_head(const struct json_payload *plan, const u8 *payload)
+{
+	return plan->has_more ? load_u32(payload + 8) : 0;
+}
+
 static NOINLINE char *put_new_head(char *start, struct json_payload *plan, const u8 *payload)
 {
 	char *p = start;
@@ -101,6 +113,7 @@ static NOINLINE char *put_new_head(char *start, struct json_payload *plan, const
 	for (size_t i = 0; i < plan->head_steps; i++)
 		p = put_number_step(p, &plan->steps[i].number, payload, &plan->style);
 	plan->head_word = load_u64(payload);
+	plan->head_more = more_of_head(plan, payload);
 	plan->head_size = p - start <= HEAD_ROOM ? p - start : 0;
 	memcpy(plan->head, start, HEAD_ROOM);
 	return p;
@@ -111,7 +124,8 @@ void json_payload_write(struct json_payload *plan, struct bytes payload, struct 
 	struct step *step = plan->steps + plan->head_steps, *end = plan->steps + plan->count;
 	char *p = put_literal(buffer_reserve(w, plan->room), "{");
 
-	if (plan->head_size && plan->head_word == load_u64(payload.data))
+	if (plan->head_size && plan->head_word == load_u64(payload.data) &&
+	    plan->head_more == more_of_head(plan, payload.data))
 		p = (char *)memcpy(p, plan->head, HEAD_ROOM) + plan->head_size;
 	else if (plan->head_steps)
 		p = put_new_head(p, plan, payload.data);

@@ -175,7 +175,7 @@ static bool is_plausible(const struct frame_state *state, const struct frame_rul
 	u64 sp = state->regs[state->abi->sp];
 
 	if (rules->frame_pointer)
-		return cfa % 8 == 0 && cfa - 16 - sp < FRAME_SIZE_MAX;
+		return cfa % 8 == 0 && cfa > sp && cfa - 16 - sp < FRAME_SIZE_MAX;
 	return rules->signal || cfa > sp || (cfa == sp && state->interrupted);
 }
 

@@ -60,10 +60,10 @@ size_t pmu_stem_length(const char *pmu)
 {
 	const char *suffix = strrchr(pmu, '_');
 
-	if (!suffix++ || !strpbrk(suffix, "0123456789") ||
-	    suffix[strspn(suffix, "0123456789abcdef")])
+	if (!suffix || !strpbrk(suffix, "0123456789") ||
+	    suffix[1 + strspn(suffix + 1, "0123456789abcdef")])
 		return strlen(pmu);
-	return suffix - 1 - pmu;
+	return suffix - pmu;
 }
 
 static bool matches(const char *pattern, const char *pmu)

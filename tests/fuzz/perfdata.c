@@ -2,10 +2,12 @@
  * Any bytes as a recording, through the whole of decode: it ends with status 0 or 1, and its lines
  * or its trace are strict JSON. The input's size picks the options and the format.
  */
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "cmd/cmd.h"
 #include "lib/base/file.h"
+#include "lib/host/signals.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -51,12 +53,25 @@ static void pick_options(struct options *options, size_t size)
 		abort();
 }
 
+/* decode would take the ticks of libFuzzer's timer for requests to stop. */
+static void leave_alarm_to_fuzzer(void)
+{
+	struct sigaction fuzzers;
+
+	if (signals_fd() >= 0)
+		return;
+	sigaction(SIGALRM, NULL, &fuzzers);
+	error_free(signals_take(&(struct signal_wishes){ 0 }));
+	sigaction(SIGALRM, &fuzzers, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	AUTO_CLOSE int in = memfd_create("recording", MFD_CLOEXEC);
 	AUTO_CLOSE int out = memfd_create("lines", MFD_CLOEXEC);
 	struct invocation call = { 0 };
 
+	leave_alarm_to_fuzzer();
 	if (out < 0 || write(in, data, size) != (ssize_t)size)
 		abort();
 	strings_add(&call.operands, mem_printf("/proc/self/fd/%d", in));

@@ -169,7 +169,7 @@ static bool cfa_from_frame_pointer(const struct frame_state *state, const struct
 	return false;
 }
 
-/* A caller's frame lies above its callee's, which also makes every walk end. */
+/* A caller's frame lies above its callee's. */
 static bool is_plausible(const struct frame_state *state, const struct frame_rules *rules, u64 cfa)
 {
 	u64 sp = state->regs[state->abi->sp];

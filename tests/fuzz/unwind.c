@@ -78,7 +78,17 @@ static int make_file(const struct frame_abi *abi, bool signal, struct bytes inst
 	return fd;
 }
 
-/* A shortcut must lead where the whole step does, and only a signal may lead down the stack. */
+/* A signal's frame may lead to another stack, and so may a rule for the stack pointer, as in
+ * longjmp(). */
+static bool may_switch_stacks(const struct frame_abi *abi, const struct frame_rules *rules)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		if (rules->rules[i].reg == abi->sp)
+			return true;
+	return rules->signal;
+}
+
+/* A shortcut must lead where the whole step does, and a step leads up the stack. */
 static bool step(struct frame_state *state, const struct frame_rules *rules)
 {
 	const struct frame_abi *abi = state->abi;
@@ -87,7 +97,8 @@ static bool step(struct frame_state *state, const struct frame_rules *rules)
 	u64 sp = state->regs[abi->sp];
 	bool moved = frame_step(state, rules) == FRAME_CALLER;
 
-	if (moved && (!frame_pc(state) || (!rules->signal && state->regs[abi->sp] < sp)))
+	if (moved &&
+	    (!frame_pc(state) || (!may_switch_stacks(abi, rules) && state->regs[abi->sp] < sp)))
 		abort();
 	if (has_shortcut && (!moved || quick.known & ~state->known))
 		abort();

@@ -88,7 +88,7 @@ test_systemd_units_name_cgroups_and_each_has_its_count() {
 }
 
 test_a_script_is_told_of_a_CPU_that_went_and_came_back() {
-	echo '{"event": "'$LSEEK'", "pid": -1, "steps": [{"do": "start"}, {"do": "wait"}]}' >request
+	echo '{"event": "'"$LSEEK"'", "pid": -1, "steps": [{"do": "start"}, {"do": "wait"}]}' >request
 	trace_exits 4 --strict -f request -- sh -c "echo 0 >$CPUS/cpu1/online; echo 1 >$CPUS/cpu1/online"
 	contains "$(<err)" "CPU 1"
 }

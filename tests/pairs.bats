@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --pair, on workloads whose calls and waits are known.
+# shellcheck disable=SC2154 # start and hold set $tracer and $target
 
 load helpers
 
@@ -59,15 +60,39 @@ runq() {
 	query out 'map([.["entry.names.id"], .duration >= 4e8])' '[["clock_nanosleep",true]]'
 }
 
+@test "pairs, unpaired halves and loss add up to the calls made" {
+	need_root
+	hold pin 0 HOLD calls 10000
+	start "${LSEEK[@]}" --pair -m 1 -p "$target"
+	kill -STOP "$tracer"
+	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	touch go
+	wait "$target"
+	kill -CONT "$tracer"
+	finish
+	# The record of the thread's exit may be among the lost.
+	results '[lost > 0, (lost + (samples | map(if .entry then 2 else 1 end) | add) | IN(20000, 20001))]' '[true,true]'
+}
+
+# The shell waits for two children. The end of the first wait and the start of the second are lost.
 @test "no pair spans a loss" {
 	need_root
-	trace "${LSEEK[@]}" --pair -m 1 -C 0 -- taskset -c 0 $W calls 100000
-	results 'lost > 0' true
-	# The record of the thread's exit may be among the lost.
-	results 'lost + (samples | map(if .entry then 2 else 1 end) | add) | IN(200000, 200001)' true
 	# shellcheck disable=SC2016
-	results '[foreach .[] as $line ({}; if $line.record.lost then {lost: .time} else .time = $line.sample.time end;
-		select($line.sample.entry and .lost) | $line.sample.entry.time >= .lost)] | all' true
+	start "${LSEEK[@]}" -e 'syscalls:sys_*_wait4' --pair -m 1 -- taskset -c 0 \
+		sh -c 'echo $$ >shell; $0 ready first await fill calls 5000; $0 ready second await end; exit' $W
+	wait_for test -e first
+	wait_for grep -q 'State:.S' "/proc/$(<shell)/status"
+	kill -STOP "$tracer"
+	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	touch fill
+	wait_for test -e second
+	wait_for grep -q 'State:.S' "/proc/$(<shell)/status"
+	kill -CONT "$tracer"
+	wait_for grep -q 'SAMPLE".*sys_exit_lseek' out
+	touch end
+	finish
+	results 'map(select(.event // "" | endswith("wait4")))[:2] | map([.event, .sample.entry])' \
+		'[["syscalls:sys_enter_wait4",null],["syscalls:sys_exit_wait4",null]]'
 }
 
 @test "a probe pairs with its return probe, through recursion" {

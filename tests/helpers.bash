@@ -147,6 +147,12 @@ start() {
 	wait_for grep -q PERF2JSON_START out
 }
 
+# freeze: stops that run until it gets SIGCONT, so that nothing empties its rings.
+freeze() {
+	kill -STOP "$tracer"
+	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+}
+
 # finish [STATUS]: waits for that run.
 finish() {
 	local status=0

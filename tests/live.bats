@@ -147,8 +147,7 @@ with_one_cpu() {
 		[range(100) | {attr: {config: "page-faults", exclude_kernel: true}}] | map(.group = "g")' >request
 	hold HOLD spin 100
 	start -f request --pages 4 --strict -p "$target"
-	kill -STOP "$tracer"
-	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	freeze
 	touch go
 	wait "$target"
 	kill -CONT "$tracer"

@@ -64,8 +64,7 @@ runq() {
 	need_root
 	hold pin 0 HOLD calls 10000
 	start "${LSEEK[@]}" --pair -m 1 -p "$target"
-	kill -STOP "$tracer"
-	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	freeze
 	touch go
 	wait "$target"
 	kill -CONT "$tracer"
@@ -82,8 +81,7 @@ runq() {
 		sh -c 'echo $$ >shell; $0 ready first await fill calls 5000; $0 ready second await end; exit' $W
 	wait_for test -e first
 	wait_for grep -q 'State:.S' "/proc/$(<shell)/status"
-	kill -STOP "$tracer"
-	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	freeze
 	touch fill
 	wait_for test -e second
 	wait_for grep -q 'State:.S' "/proc/$(<shell)/status"

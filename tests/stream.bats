@@ -54,8 +54,7 @@ resume() {
 	need_root
 	hold pin 0 HOLD calls 10000
 	start -e $LSEEK -m 1 -p "$target" --strict
-	kill -STOP "$tracer"
-	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	freeze
 	touch go
 	wait "$target"
 	kill -CONT "$tracer"
@@ -201,8 +200,7 @@ overflow() {
 	hold pin 0 HOLD forks 1 calls 10000 ready finished await never
 	rm -f finished
 	start -m 1 --strict -p "$target" "$@"
-	kill -STOP "$tracer"
-	wait_for grep -q 'State:.T' "/proc/$tracer/status"
+	freeze
 	touch go
 	wait_for test -e finished
 	kill -INT "$tracer"

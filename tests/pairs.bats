@@ -62,15 +62,20 @@ runq() {
 
 @test "pairs, unpaired halves and loss add up to the calls made" {
 	need_root
-	hold pin 0 HOLD calls 10000
+	hold pin 0 HOLD calls 10000 ready full await more calls 90000
 	start "${LSEEK[@]}" --pair -m 1 -p "$target"
 	freeze
 	touch go
-	wait "$target"
+	wait_for test -e full
 	kill -CONT "$tracer"
+	wait_for grep -q 'SAMPLE".*sys_exit_lseek' out
+	touch more
 	finish
 	# The record of the thread's exit may be among the lost.
-	results '[lost > 0, (lost + (samples | map(if .entry then 2 else 1 end) | add) | IN(20000, 20001))]' '[true,true]'
+	results '[lost > 0, (lost + (samples | map(if .entry then 2 else 1 end) | add) | IN(200000, 200001))]' '[true,true]'
+	# shellcheck disable=SC2016
+	results '[foreach .[] as $line ({}; if $line.record.lost then {lost: .time} else .time = $line.sample.time end;
+		select($line.sample.entry and .lost) | $line.sample.entry.time >= .lost)] | some | all' true
 }
 
 # The shell waits for two children. The end of the first wait and the start of the second are lost.

@@ -21,7 +21,8 @@ FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
-SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c))
+SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c lib/*/*/*.c) \
+	$(filter-out workload/main.c,$(wildcard workload/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libperf2json.a
 

@@ -1,6 +1,6 @@
 /* perf2json explain: everything that a run does, short of starting. */
 #include "cmd/cmd.h"
-#include "lib/live/variants.h"
+#include "lib/run/variants.h"
 
 struct error *cmd_explain(struct invocation *call)
 {

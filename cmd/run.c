@@ -1,6 +1,6 @@
 /* The main job: run the request, and print its records. */
 #include "cmd/cmd.h"
-#include "lib/live/variants.h"
+#include "lib/run/variants.h"
 
 struct error *cmd_run(struct invocation *call)
 {

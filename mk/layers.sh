@@ -8,22 +8,27 @@ set -euo pipefail
 layers='
 perf2json cmd
 lib/check lib/inspect
-lib/live lib/script ring lib/replay
+lib/run
+lib/capture lib/script lib/replay
+lib/live ring
 lib/pipeline
-lib/output
+lib/pair
+lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome lib/select
 lib/perfdata
 lib/stream
 lib/diagnose
 lib/plan
 lib/request request attr_parse options
-lib/event
+lib/event lib/probe
+lib/filter
 lib/symbols
-lib/elf
+lib/elf lib/unwind
+lib/process
 lib/host
 lib/record decode
 lib/trace lib/btf
 lib/abi
-lib/workload
+workload
 lib/json lib/base'
 
 awk -v layers="$layers" '

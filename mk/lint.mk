@@ -18,7 +18,7 @@ RUFF := $(or $(shell command -v ruff),$(CONDA_ROOT)/ruff/bin/ruff)
 lint: lint-layers lint-style lint-types lint-tidy
 
 lint-layers:
-	mk/layers.sh $(wildcard *.[ch] cmd/*.[ch] lib/*/*.[ch])
+	mk/layers.sh $(wildcard *.[ch] cmd/*.[ch] lib/*/*.[ch] lib/*/*/*.[ch] workload/*.[ch])
 
 lint-style: $(RUFF)
 	clang-format --dry-run --Werror $(C_FILES)

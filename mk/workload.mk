@@ -9,13 +9,13 @@ all test-programs: $(WORKLOAD)
 # tests/steps.bats watches a script's calls.
 PACKAGES_test += strace
 
-$(WORKLOAD): $(wildcard tests/workload/*.c lib/workload/*.[ch])
+$(WORKLOAD): $(wildcard workload/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(filter-out -fsanitize% -s,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \
 		$(WORKLOAD_FLAGS) -fPIE -pie -pthread -Wl,-z,now -o $@ $(filter %.c,$^)
 
 # A script's runner is measured too, so the same holds for the code that it runs between steps.
 # Binding every symbol at the start spares it the faults of a function's first call.
-RUNNER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/workload/*.c lib/script/runner*.c))
+RUNNER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter workload/% lib/script/runner%,$(SOURCES)))
 $(RUNNER_OBJECTS): FLAGS_$(VARIANT) := $(WORKLOAD_FLAGS)
 LIBS += -Wl,-z,now

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 
 #include "lib/base/file.h"
-#include "lib/check/job.h"
+#include "lib/process/job.h"
 #include "lib/check/version.h"
 #include "lib/host/pmu.h"
 #include "lib/host/procfs.h"

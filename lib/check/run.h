@@ -6,7 +6,7 @@
 
 #include "lib/base/idmap.h"
 #include "lib/check/check.h"
-#include "lib/check/job.h"
+#include "lib/process/job.h"
 
 struct check_run {
 	struct job_result job;

@@ -5,7 +5,7 @@
 #include "lib/check/names.h"
 #include "lib/check/requires.h"
 #include "lib/check/tap.h"
-#include "lib/live/holds.h"
+#include "lib/run/holds.h"
 #include "lib/output/console.h"
 #include "request.h"
 

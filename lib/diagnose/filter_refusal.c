@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/event/probe_definition.h"
+#include "lib/probe/definition.h"
 #include "lib/host/limits.h"
 
 /* How many bytes of the filter a message quotes from the place of the fault on. */

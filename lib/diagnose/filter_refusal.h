@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/event/event.h"
-#include "lib/trace/filter_value.h"
+#include "lib/filter/value.h"
 
 /* The arguments are those of diagnose_set_filter(). */
 struct error *filter_explain(const struct event *event, const char *written, const char *sent,

@@ -5,7 +5,7 @@
 
 #include "lib/abi/arch.h"
 #include "lib/diagnose/refusal.h"
-#include "lib/event/probe_kernel.h"
+#include "lib/probe/kernel.h"
 
 /* More than any CPU has. */
 #define DEBUG_REGISTERS_MAX 64

@@ -1,8 +1,8 @@
 #include "lib/elf/libdw.h"
 
-#include "lib/elf/cfi.h"
+#include "lib/unwind/cfi.h"
 #include "lib/elf/debug_info.h"
-#include "lib/elf/parameters.h"
+#include "lib/probe/parameters.h"
 
 #ifndef WITHOUT_LIBDW
 

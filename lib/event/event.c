@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/event/probe.h"
+#include "lib/probe/probe.h"
 
 #include "lib/json/jsonw.h"
 

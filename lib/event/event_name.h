@@ -1,7 +1,7 @@
 /* perf-style event names, and the defaults that each kind of event brings. */
 #pragma once
 
-#include "lib/event/probe.h"
+#include "lib/probe/probe.h"
 #include "lib/host/tracefs.h"
 
 #define EVENT_MODIFIERS "ukhpPGHIDeSWb"

@@ -6,7 +6,7 @@
 #include "lib/abi/generic.h"
 #include "lib/base/utf8.h"
 #include "lib/diagnose/diagnose.h"
-#include "lib/elf/probe.h"
+#include "lib/probe/site.h"
 #include "lib/host/pmu.h"
 #include "lib/host/tracefs.h"
 #include "lib/host/vendor.h"

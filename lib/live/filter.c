@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "lib/host/procfs.h"
-#include "lib/trace/filter_value.h"
+#include "lib/filter/value.h"
 
 /* No kernel takes a filter this long, since the limit is a page. */
 #define FILTER_SIZE_MAX 65536

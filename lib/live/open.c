@@ -4,7 +4,7 @@
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/event/event_pmu.h"
-#include "lib/event/probe_definition.h"
+#include "lib/probe/definition.h"
 #include "lib/live/eviction.h"
 
 #define GROUP_ATTEMPTS 10

@@ -7,7 +7,7 @@
  */
 #include <errno.h>
 
-#include "lib/event/probe_definition.h"
+#include "lib/probe/definition.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
 #include "lib/live/probe_set.h"

@@ -1,6 +1,6 @@
 /*
  * USDT semaphores that the kernel would raise in the wrong mapping while a file
- * is being loaded (see lib/elf/usdt.c). In the command, perf2json raises them
+ * is being loaded (see lib/probe/usdt_sites.c). In the command, perf2json raises them
  * itself. Once a file is loaded the wrong mapping is read-only, so attaching
  * needs no help, and the kernel lowers the right word when the probe goes.
  */

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "lib/event/probe_definition.h"
+#include "lib/probe/definition.h"
 #include "lib/host/perf_call.h"
 #include "lib/live/probe_refusal.h"
 

@@ -8,7 +8,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/number.h"
-#include "lib/event/probe_definition.h"
+#include "lib/probe/definition.h"
 #include "lib/host/procfs.h"
 #include "lib/host/tracefs.h"
 #include "lib/live/probe_exit.h"

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "lib/event/probe.h"
+#include "lib/probe/probe.h"
 
 /* kprobe_events or uprobe_events. */
 struct probe_list {

@@ -3,8 +3,8 @@
 
 #include <sys/resource.h>
 
-#include "lib/live/command.h"
-#include "lib/live/monitor.h"
+#include "lib/process/command.h"
+#include "lib/capture/monitor.h"
 #include "lib/live/probe_set.h"
 #include "lib/live/rings.h"
 #include "lib/plan/copies.h"

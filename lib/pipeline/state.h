@@ -4,7 +4,7 @@
 #include "decode.h"
 #include "lib/pipeline/cgroup_paths.h"
 #include "lib/pipeline/deferred.h"
-#include "lib/pipeline/pairs.h"
+#include "lib/pair/pairs.h"
 #include "lib/pipeline/pipeline.h"
 #include "lib/stream/order.h"
 

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "lib/abi/fields.h"
-#include "lib/event/probe.h"
+#include "lib/probe/probe.h"
 #include "lib/plan/plan.h"
 
 /* Returns whether the attr now has @flag. */

@@ -7,7 +7,7 @@
 #include "lib/abi/calls.h"
 #include "lib/event/event_name.h"
 #include "lib/json/keys.h"
-#include "lib/workload/workload.h"
+#include "workload/workload.h"
 
 /*
  * The steps. A row is ROW(name, scope, keys, the key that it must have, what it adds to its

@@ -10,7 +10,7 @@
 #include "lib/live/variable.h"
 #include "lib/output/console.h"
 #include "lib/script/lint.h"
-#include "lib/script/printer.h"
+#include "lib/run/printer.h"
 #include "lib/script/process.h"
 #include "lib/script/refusal.h"
 

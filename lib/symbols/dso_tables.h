@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/elf/cfi.h"
+#include "lib/unwind/cfi.h"
 #include "lib/elf/debug_info.h"
 
 struct dso;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "lib/elf/frame_rules.h"
+#include "lib/unwind/frame_rules.h"
 #include "lib/record/frame.h"
 #include "lib/symbols/kernel.h"
 #include "lib/symbols/tasks.h"

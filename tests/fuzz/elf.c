@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "lib/elf/demangle.h"
-#include "lib/elf/probe.h"
+#include "lib/probe/site.h"
 #include "lib/symbols/dso.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

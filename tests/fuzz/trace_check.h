@@ -3,7 +3,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/inspect/drawing.h"
-#include "lib/output/dump.h"
+#include "lib/output/text/dump.h"
 #include "tests/unit/sink_case.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

@@ -8,7 +8,7 @@
  */
 #include <sys/mman.h>
 
-#include "lib/elf/cfi.h"
+#include "lib/unwind/cfi.h"
 
 #define CODE_START 0x1000
 #define STACK_START 0x7000

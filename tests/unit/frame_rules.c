@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <elf.h>
 
-#include "lib/elf/frame_rules.h"
+#include "lib/unwind/frame_rules.h"
 #include "tests/unit/unit.h"
 
 #define SP 0x7000

@@ -1,5 +1,5 @@
 /* A step that keeps text must print what the plain writer does, whatever came before. */
-#include "lib/output/number_step.h"
+#include "lib/output/json/number_step.h"
 
 #include "lib/base/utf8.h"
 #include "lib/trace/payload.h"

@@ -7,7 +7,7 @@
 
 #include "lib/base/file.h"
 #include "lib/host/signals.h"
-#include "lib/live/run.h"
+#include "lib/run/run.h"
 #include "tests/unit/unit.h"
 
 /* The C library fills its caches of thread stacks and small blocks during the first runs. */

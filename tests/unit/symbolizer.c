@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/file.h"
-#include "lib/elf/probe.h"
+#include "lib/probe/site.h"
 #include "lib/symbols/tasks.h"
 #include "tests/unit/symbols_case.h"
 

@@ -1,5 +1,5 @@
 /* The --text view of records that a live run cannot be made to give on demand. */
-#include "lib/output/text_value.h"
+#include "lib/output/text/value.h"
 #include "lib/record/frame.h"
 #include "tests/unit/sink_case.h"
 #include "tests/unit/trace_case.h"

@@ -1,5 +1,5 @@
 /* The scheduler's pairs, on orders of events that a live run cannot be made to give on demand. */
-#include "lib/pipeline/pairs.h"
+#include "lib/pair/pairs.h"
 #include "tests/unit/sink_case.h"
 #include "tests/unit/trace_case.h"
 

@@ -1,0 +1,208 @@
+#include "lib/capture/drain.h"
+
+#include "lib/base/clock.h"
+#include "lib/host/procfs.h"
+#include "lib/live/counts.h"
+#include "lib/capture/gather.h"
+
+/* Counts have no ring to wait in while the queue is full, so this many bytes wait in the pass. */
+#define WAITING_COUNTS_MAX (16 << 20)
+
+#define RECORD_SIZE_MAX 65536
+
+void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
+		int room_fd)
+{
+	*drain = (struct drain){ session, catalog, .pass = pass_new() };
+	queue_init(&drain->queue, session->options->buffer, room_fd);
+	queue_init_lock(&drain->lock);
+}
+
+void drain_existing(struct drain *drain, enum event_role role, u64 time)
+{
+	gather_existing(drain->session, drain->catalog, role, time, drain->pass);
+}
+
+/*
+ * Under ulimit -v, filling the address space would end the run, where a full buffer only counts
+ * loss. The queue, a pass, and the records that wait for their turn each get an eighth of it.
+ */
+void drain_begin(struct drain *drain)
+{
+	u64 free_space = limits_free_address_space();
+
+	drain->pass_limit = free_space == LIMIT_NONE ? SIZE_MAX : free_space / 8 + 1;
+	drain->queue.limit = min_u64(drain->queue.limit, drain->pass_limit);
+	drain_rings(drain);
+}
+
+static void warn_of_damage(struct drain *drain, size_t size)
+{
+	drain->pass->has_gap = true;
+	if (drain->found_damage)
+		return;
+	drain->found_damage = true;
+	error_hint(warnings_add(&drain->pass->warnings,
+				"a record in a ring has an impossible size, so the %zu bytes from "
+				"there on were dropped; the kernel does that when a sample "
+				"exceeds 65535 bytes or a backward ring",
+				size),
+		   "lower sample_stack_user, sample fewer fields, or raise --pages");
+}
+
+/* Cuts @batch short at the first header that cannot be right, and notes what the rest has. */
+static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
+{
+	u64 records = 0;
+	size_t at = 0;
+
+	for (size_t size; (size = ring_record_size(batch->data + at, batch->size - at));
+	     at += size) {
+		const u8 *data = batch->data + at;
+		u32 type = record_header_at(data).type;
+
+		ring->largest = max_u64(ring->largest, size);
+		if (type == PERF_RECORD_SAMPLE) {
+			size_t run = record_run_size((struct bytes){ data, batch->size - at });
+
+			records += run / size - 1;
+			size = run;
+		}
+		records++;
+		if (type == PERF_RECORD_LOST && size >= 3 * sizeof(u64))
+			drain->lost += load_u64(data + 2 * sizeof(u64));
+	}
+	if (at < batch->size)
+		warn_of_damage(drain, batch->size - at);
+	batch->size = at;
+	drain->records += records;
+}
+
+static void add_batch(struct drain *drain, size_t index, struct batch *batch)
+{
+	const struct plan *plan = &drain->session->plan;
+	struct ring *ring = &drain->session->rings.items[index];
+
+	inspect(drain, ring, batch);
+	batch->like = drain->catalog->sources[plan->rings[index].first - plan->events];
+	batch->ring = index;
+	batch->exclusive = plan->rings[index].exclusive;
+	batch->replayed = ring->backward;
+	pass_add(drain->pass, batch);
+}
+
+static void take_forward(struct drain *drain, size_t index)
+{
+	const struct rings *rings = &drain->session->rings;
+	struct ring *ring = &rings->items[index];
+	size_t share = max_u64(drain->pass_limit / rings->count, RECORD_SIZE_MAX);
+	size_t pending = ring_pending(ring);
+	size_t size = pending > share ? ring_whole_records(ring, share) : pending;
+
+	if (!size)
+		return;
+
+	struct batch *batch = batch_new(NULL, size);
+
+	drain->pass->is_partial |= size < pending;
+	ring_take(ring, batch->data, size);
+	add_batch(drain, index, batch);
+}
+
+static void take_backward(struct drain *drain, size_t index)
+{
+	struct ring *ring = &drain->session->rings.items[index];
+	struct batch *batch = batch_new(NULL, ring->size);
+
+	batch->size = ring_dump(ring, batch->data);
+	if (ring->damage)
+		warn_of_damage(drain, ring->damage);
+
+	/* The queue counts only the bytes that are used. */
+	add_batch(drain, index, mem_resize(batch, sizeof(*batch) + batch->size));
+}
+
+static size_t queue_pass(struct drain *drain, bool is_stopped)
+{
+	const struct rings *rings = &drain->session->rings;
+	struct pass *pass = drain->pass;
+
+	pass->time = session_now(drain->session);
+	pass->began = clock_now();
+	for (size_t i = 0; i < rings->count; i++) {
+		if (rings->items[i].header && !rings->items[i].backward)
+			take_forward(drain, i);
+		else if (rings->items[i].header && drain->dump_wanted)
+			take_backward(drain, i);
+	}
+	drain->dump_wanted = false;
+	drain->drained_at = pass->ended = clock_now();
+	pass->is_last = is_stopped && !pass->is_partial;
+	drain->pass = pass->is_last ? NULL : pass_new();
+
+	size_t size = pass->size;
+
+	queue_push(&drain->queue, pass);
+	return size;
+}
+
+size_t drain_rings(struct drain *drain)
+{
+	size_t size = 0;
+
+	pthread_mutex_lock(&drain->lock);
+	if (queue_is_full(&drain->queue))
+		drain->ever_full = true;
+	else if (drain->pass)
+		size = queue_pass(drain, false);
+	pthread_mutex_unlock(&drain->lock);
+	return size;
+}
+
+void drain_counts(struct drain *drain)
+{
+	const struct session *s = drain->session;
+
+	pthread_mutex_lock(&drain->lock);
+	if (drain->pass->size < min_u64(WAITING_COUNTS_MAX, drain->pass_limit))
+		counts_gather(s, drain->catalog, session_now(s), drain->pass);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_dump(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	if (!drain->dump_wanted && queue_is_full(&drain->queue))
+		error_hint(
+			warnings_add(&drain->pass->warnings,
+				     "SIGUSR2 came while the buffer was full, so its dump was put "
+				     "off until there was room"),
+			"raise --buffer, or write to a file");
+	drain->dump_wanted = true;
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_finish(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	drain->dump_wanted = true;
+	queue_pass(drain, true);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+bool drain_is_finished(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+
+	bool finished = !drain->pass;
+
+	pthread_mutex_unlock(&drain->lock);
+	return finished;
+}
+
+void drain_free(struct drain *drain)
+{
+	pass_free(drain->pass);
+	queue_free(&drain->queue);
+	pthread_mutex_destroy(&drain->lock);
+}

@@ -1,0 +1,115 @@
+#include "lib/capture/gather.h"
+
+#include <sys/mman.h>
+
+#include "lib/diagnose/lint.h"
+#include "lib/host/procfs.h"
+
+static struct source *source_of(const struct session *s, const struct catalog *catalog,
+				const struct planned *p)
+{
+	return catalog->sources[p - s->plan.events];
+}
+
+void gather_sources(const struct session *s, struct catalog *catalog)
+{
+	plan_for_each(p, &s->plan) {
+		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
+
+		source->asked = p->event->attr;
+		source->unit = p->event->unit;
+		source->scale = p->event->scale;
+		source->format = p->event->format;
+		source->filter = p->event->filter;
+		probe_set_describe(&s->probes, &s->plan, p, source);
+		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
+		if (p->event->role == ROLE_FORKS) {
+			source->warn_at_fork = lint_unprobed_task;
+			source->hint_at_fork = lint_unprobed_task_hint;
+		}
+		source_join(source_of(s, catalog, p->leader), source);
+		plan_for_each_slot(slot, p)
+			if (fds_at(&s->fds, slot)->fd >= 0)
+				catalog_add_id(catalog, source, fds_at(&s->fds, slot)->id);
+	}
+}
+
+#define MAPPING_FLAGS (ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)
+
+struct existing {
+	struct synthetic records;
+	u64 flags; /* of the attr that asks */
+};
+
+static void add_mapping(const struct mapping *mapping, void *context)
+{
+	struct existing *existing = context;
+	u64 askers = mapping->prot & PROT_EXEC ? ATTR_MMAP | ATTR_MMAP2 : ATTR_MMAP_DATA;
+
+	if (existing->flags & askers)
+		synthetic_mapping(&existing->records,
+				  existing->flags & ATTR_MMAP2 ? PERF_RECORD_MMAP2
+							       : PERF_RECORD_MMAP,
+				  mapping);
+}
+
+static void add_existing(struct existing *existing, const struct numbers *threads)
+{
+	AUTO_NUMBERS struct numbers pids = { 0 };
+
+	for (size_t i = 0; i < threads->count; i++) {
+		int tid = threads->items[i], pid = procfs_process(PROCFS, tid);
+		AUTO_FREE char *comm =
+			existing->flags & ATTR_COMM ? procfs_comm(PROCFS, tid) : NULL;
+
+		if (pid >= 0)
+			numbers_add(&pids, pid);
+		if (pid >= 0 && comm)
+			synthetic_comm(&existing->records, pid, tid, comm);
+	}
+	numbers_sort(&pids);
+	for (size_t i = 0; existing->flags & MAPPING_FLAGS && i < pids.count; i++)
+		error_free(procfs_mappings(PROCFS, pids.items[i], add_mapping, existing));
+}
+
+/*
+ * --symbols looks a task up when it meets one, but the reader of a trace or a recording cannot.
+ * So for a run on whole CPUs, these get every task's name, and a recording its mappings too.
+ */
+static void add_every_task(struct existing *existing, enum output_format format)
+{
+	AUTO_NUMBERS struct numbers threads = { 0 };
+
+	if (!format_has(format, FORMAT_IS_RECORDING))
+		existing->flags &= ATTR_COMM;
+	procfs_all_threads(PROCFS, &threads);
+	add_existing(existing, &threads);
+}
+
+static bool wants_existing(const struct session *s, const struct planned *p)
+{
+	const struct target *target = p->event->target;
+
+	if (p->skipped || !(p->attr.flags & (ATTR_COMM | MAPPING_FLAGS)))
+		return false;
+	return target->kind == TARGET_TASKS ||
+	       (p->event->role == ROLE_MAPPINGS && !target_is_task(target) &&
+		format_has(s->options->format, FORMAT_IS_DOCUMENT));
+}
+
+void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role,
+		     u64 time, struct pass *pass)
+{
+	plan_for_each(p, &s->plan) {
+		struct existing existing = { .records.time = time, .flags = p->attr.flags };
+		const struct target *target = p->event->target;
+
+		if (p->event->role != role || !wants_existing(s, p))
+			continue;
+		if (target->kind == TARGET_TASKS)
+			add_existing(&existing, &target->subjects);
+		else
+			add_every_task(&existing, s->options->format);
+		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &existing.records));
+	}
+}

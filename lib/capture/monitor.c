@@ -1,0 +1,163 @@
+#include "lib/capture/monitor.h"
+
+#include <poll.h>
+
+#include "lib/base/clock.h"
+#include "lib/host/cpus.h"
+#include "lib/host/procfs.h"
+
+#define CPU_CHECK_PERIOD NS_PER_SECOND
+
+struct watched_cpu {
+	u64 generation;	 /* see cpus_generation() */
+	u64 activity;	 /* see cpus_activity() */
+	bool was_absent; /* at the start */
+	bool is_hidden;	 /* it runs, but a container's list of online CPUs leaves it out */
+	bool warned_of_going, warned_of_coming;
+};
+
+/* The list is read again, since the CPU may have come online just now. */
+static bool is_hidden(int cpu)
+{
+	AUTO_NUMBERS struct numbers online = { 0 };
+
+	if (!cpus_generation(CPUS_ROOT, cpu))
+		return false;
+	cpus_online(CPUS_ROOT, &online);
+	return !numbers_contain(&online, cpu);
+}
+
+void monitor_init(struct monitor *monitor, const struct numbers *online)
+{
+	*monitor = (struct monitor){ .cpu_count = cpus_possible(), .checked_at = clock_now() };
+	monitor->cpus = mem_array(monitor->cpu_count, sizeof(*monitor->cpus));
+	monitor->any_absent = online->count < monitor->cpu_count;
+
+	AUTO_FREE u64 *activity = monitor->any_absent ? cpus_activity(monitor->cpu_count) : NULL;
+
+	for (size_t i = 0; i < monitor->cpu_count; i++) {
+		struct watched_cpu *cpu = &monitor->cpus[i];
+
+		cpu->was_absent = !numbers_contain(online, (int)i);
+		cpu->generation = cpu->was_absent ? 0 : cpus_generation(CPUS_ROOT, (int)i);
+		cpu->is_hidden = cpu->was_absent && is_hidden((int)i);
+		cpu->activity = activity ? activity[i] : 0;
+	}
+}
+
+static bool is_helper(const struct planned *p)
+{
+	return p->event->role == ROLE_MAPPINGS || p->event->role == ROLE_FORKS;
+}
+
+bool monitor_follows_tasks(const struct plan *plan)
+{
+	plan_for_each(p, plan)
+		if (!is_helper(p) && !target_is_task(p->event->target))
+			return false;
+	return true;
+}
+
+/* An fd hangs up when its task and all that inherited from it have exited, if it has a ring. */
+static bool has_gone(const struct slot *slot, const struct fds *fds)
+{
+	struct pollfd fd = { fds_at(fds, slot)->fd };
+
+	if (fd.fd < 0)
+		return true;
+	if (slot->ring == NO_RING)
+		return !procfs_alive(PROCFS, slot->subject);
+	return poll(&fd, 1, 0) > 0 && fd.revents & POLLHUP;
+}
+
+/* Each call goes on from the task that was alive at the last, so it usually looks at just one. */
+bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds)
+{
+	for (; monitor->event < plan->event_count; monitor->event++, monitor->slot = 0) {
+		const struct planned *p = &plan->events[monitor->event];
+
+		if (is_helper(p) || p->event->serves_others)
+			continue;
+		if (!target_is_task(p->event->target))
+			return false;
+		for (; monitor->slot < p->slot_count; monitor->slot++)
+			if (!has_gone(&p->slots[monitor->slot], fds))
+				return false;
+	}
+	return true;
+}
+
+/*
+ * Whether some event misses what runs on @cpu once that has come online. A CPU-wide fd dies with
+ * its CPU, and a CPU that was absent at the start has no fds.
+ */
+static bool misses_cpu(const struct plan *plan, int cpu, bool was_absent)
+{
+	plan_for_each(p, plan) {
+		const struct target *target = p->event->target;
+		bool has_fd = false;
+
+		if (is_helper(p))
+			continue;
+		plan_for_each_slot(slot, p)
+			has_fd |= slot->cpu == cpu;
+		if (has_fd ? !target_is_task(target)
+			   : was_absent && !target->cpus.count &&
+				     (p->per_cpu || !target_is_task(target)))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether the CPU has run unwatched. @has_run is set if an absent one has been active. */
+static bool check_cpu(struct watched_cpu *cpu, int number, const struct plan *plan, bool has_run,
+		      struct warnings *warnings)
+{
+	u64 generation = cpus_generation(CPUS_ROOT, number);
+	bool came = generation || has_run;
+	bool *warned = came ? &cpu->warned_of_coming : &cpu->warned_of_going;
+
+	if ((generation == cpu->generation && !has_run) || *warned)
+		return false;
+	*warned = true;
+	if (!misses_cpu(plan, number, cpu->was_absent))
+		return false;
+
+	const char *news =
+		cpu->was_absent ? "was offline at the start and has come online; it is not watched"
+		: came ? "went offline and has come back; the kernel reports nothing more from it"
+		       : "went offline; the kernel reports nothing more from it, even if it comes "
+			 "back";
+
+	error_hint(warnings_add(warnings, "CPU %d %s", number, news),
+		   "start the run again once the CPUs have settled");
+	return came;
+}
+
+bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool is_last,
+			struct warnings *warnings)
+{
+	bool unwatched = false;
+
+	if (!is_last && clock_now() - monitor->checked_at < CPU_CHECK_PERIOD)
+		return false;
+	monitor->checked_at = clock_now();
+
+	/* A CPU may have come and gone again between two looks. */
+	AUTO_FREE u64 *activity =
+		is_last && monitor->any_absent ? cpus_activity(monitor->cpu_count) : NULL;
+
+	for (size_t i = 0; i < monitor->cpu_count; i++) {
+		struct watched_cpu *cpu = &monitor->cpus[i];
+		bool has_run = activity && cpu->was_absent && activity[i] != cpu->activity;
+
+		if (!cpu->is_hidden)
+			unwatched |= check_cpu(cpu, (int)i, plan, has_run, warnings);
+	}
+	return unwatched;
+}
+
+void monitor_free(struct monitor *monitor)
+{
+	free(TAKE(monitor->cpus));
+}

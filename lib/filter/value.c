@@ -1,0 +1,277 @@
+#include "lib/filter/value.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/number.h"
+#include "lib/trace/c_type.h"
+#include "lib/trace/field.h"
+#include "lib/trace/readable.h"
+
+/* The kernel copies a number to a buffer of this size. */
+#define NUMBER_TEXT_SIZE 24
+
+static const struct {
+	const char *name;
+	struct filter_field field;
+} generic_fields[] = {
+	{ "comm", { FILTER_TEXT, .size = FILTER_COMM_MAX + 1 } },
+	{ "COMM", { FILTER_TEXT, .size = FILTER_COMM_MAX + 1 } },
+	{ "cpu", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
+	{ "CPU", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
+	{ "common_cpu", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
+	{ "stacktrace", { FILTER_NUMBER } },
+	{ "STACKTRACE", { FILTER_NUMBER } },
+};
+
+bool filter_format_is_probe(const struct trace_format *format)
+{
+	return !strncmp(format->system, PROBE_GROUP_PREFIX, strlen(PROBE_GROUP_PREFIX));
+}
+
+/*
+ * The kernel goes by the spelling of the type, so "unsigned char *" is a number to it. Of a probe's
+ * types it knows only strings and integers: the others are perf2json's.
+ */
+static enum filter_type type_of(const struct trace_format *format, const char *type)
+{
+	if (strstr(type, "char") && strstr(type, "_loc "))
+		return FILTER_TEXT;
+	if (filter_format_is_probe(format))
+		return FILTER_NUMBER;
+	if (strstr(type, "char") && strchr(type, '['))
+		return FILTER_TEXT;
+	if (strstr(type, "__data_loc") && strstr(type, "cpumask_t"))
+		return FILTER_CPU_MASK;
+	if (!strcmp(type, "char *") || !strcmp(type, "const char *"))
+		return FILTER_TEXT_POINTER;
+	return FILTER_NUMBER;
+}
+
+struct filter_field filter_field_find(const struct trace_format *format, const char *name)
+{
+	const struct trace_field *field = trace_format_field(format, name);
+
+	if (field)
+		return (struct filter_field){ type_of(format, field->type), field, field->size,
+					      field->is_signed };
+	for (size_t i = 0; i < ARRAY_SIZE(generic_fields); i++)
+		if (!strcmp(name, generic_fields[i].name))
+			return generic_fields[i].field;
+	return (struct filter_field){ FILTER_NO_FIELD };
+}
+
+void filter_field_names(const struct trace_format *format, const struct trace_field *field,
+			struct constants *names)
+{
+	struct readable_plan *plan = readable_plan_new(format, arch_host());
+
+	readable_constants(plan, field, names);
+	readable_plan_free(plan);
+}
+
+bool filter_format_is_usual(const struct trace_format *format)
+{
+	return strcmp(format->system, "ftrace") || strcmp(format->name, "function");
+}
+
+bool filter_number_parse(const char *text, u64 *value)
+{
+	const char *digits = text + (*text == '-');
+	char *end;
+
+	if (!isdigit((u8)*digits) || tolower((u8)digits[1]) == 'b' ||
+	    strlen(text) >= NUMBER_TEXT_SIZE)
+		return false;
+	errno = 0;
+	*value = *text == '-' ? (u64)strtoll(text, &end, 0) : strtoull(text, &end, 0);
+	return !errno && !*end;
+}
+
+bool filter_test_has_words(const struct filter_test *test, const struct filter_field *field)
+{
+	u64 number;
+
+	if (field->type != FILTER_NUMBER || !field->field || !field_is_scalar(field->field) ||
+	    test->function || test->op == FILTER_GLOB || test->literal == FILTER_CPUS)
+		return false;
+	if (*test->value_at == '(')
+		return true;
+	return !filter_number_parse(test->value, &number) && strcmp(test->value, "$PID");
+}
+
+static bool word_value(const char *word, const struct constants *names, u64 *value)
+{
+	const struct constant *found = constants_find(names, word);
+	size_t length = strlen(word);
+
+	/* --names prints the result -2 as ENOENT, and a C programmer writes -ENOENT. */
+	if (!found && *word == '-' && (found = constants_find(names, word + 1))) {
+		*value = (s64)found->value < 0 ? found->value : -found->value;
+		return true;
+	}
+	/* The state "R+" is printed from two parts. */
+	if (!found && length > 1 && word[length - 1] == '+') {
+		AUTO_FREE char *stem = mem_strndup(word, length - 1);
+		const struct constant *plus = constants_find(names, "+");
+
+		found = plus ? constants_find(names, stem) : NULL;
+		*value = found ? found->value | plus->value : 0;
+		return found;
+	}
+	if (found)
+		*value = found->value;
+	return found || filter_number_parse(word, value);
+}
+
+bool filter_words_value(const char *words, const struct constants *names, u64 *value,
+			char **unknown)
+{
+	AUTO_FREE char *copy = mem_strdup(words);
+
+	/* One name may have bars in it, as hrtimer_start's "REL|PINNED" does. */
+	if (word_value(words, names, value))
+		return true;
+	*value = 0;
+	for (char *rest = copy; rest;) {
+		const char *word = text_trim(strsep(&rest, "|"));
+		u64 bits;
+
+		if (!word_value(word, names, &bits)) {
+			*unknown = mem_strdup(word);
+			return false;
+		}
+		*value |= bits;
+	}
+	return true;
+}
+
+bool filter_words_are_choices(const char *words, const struct constants *names)
+{
+	u64 value;
+
+	return names->count && !names->are_bits && strchr(words, '|') &&
+	       !word_value(words, names, &value);
+}
+
+bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
+		       u64 *value)
+{
+	struct filter_field field = filter_field_find(format, test->field);
+
+	if (!filter_test_has_words(test, &field))
+		return test->literal == FILTER_BARE && !test->function &&
+		       filter_number_parse(test->value, value);
+
+	AUTO_CONSTANTS struct constants names = { 0 };
+	AUTO_FREE char *unknown = NULL;
+
+	filter_field_names(format, field.field, &names);
+	if (filter_words_are_choices(test->value, &names) ||
+	    !filter_words_value(test->value, &names, value, &unknown) ||
+	    (test->op == FILTER_ANY_BIT && !names.are_bits && (s64)*value < 0))
+		return false;
+	*value = field_extend(*value, field.size, field.is_signed);
+	return true;
+}
+
+bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format)
+{
+	const struct trace_field *field = trace_format_field(format, test->field);
+	const char *name = test->value;
+
+	if (test->function || test->ustring || !field || field->kind != FIELD_ADDRESS ||
+	    field->size != format->long_size || !filter_test_is_equality(test) ||
+	    type_of(format, field->type) != FILTER_NUMBER || test->literal == FILTER_CPUS ||
+	    isdigit((u8)*name) || !c_word_length(name) || !strcmp(name, "NULL"))
+		return false;
+
+	/* The compiler's copies of a function have names such as "lookup.isra.0". */
+	while (*(name += c_word_length(name)) == '.')
+		name++;
+
+	struct readable_plan *plan = readable_plan_new(format, arch_host());
+	bool is_named = readable_covers(plan, field);
+
+	readable_plan_free(plan);
+	return is_named && !*name;
+}
+
+/*
+ * A system call's argument is its whole register, and a program that passes a negative int may
+ * or may not repeat the sign in the upper half. Both are then tested.
+ */
+static void add_forms(struct strings *forms, const struct filter_test *test,
+		      const struct filter_field *field, u64 value, bool is_mask)
+{
+	bool is_negative = (s64)value < 0;
+
+	if (is_negative && field->field->width < field->size && filter_test_is_equality(test))
+		strings_add(forms, mem_printf("0x%llx", value & low_bits(8 * field->field->width)));
+	if (is_negative && field->is_signed)
+		strings_add(forms, mem_printf("%lld", value));
+	else
+		strings_add(forms, mem_printf(is_mask || is_negative ? "0x%llx" : "%llu", value));
+}
+
+/* The numbers that the field is to be compared with, as text. False if a word is unknown. */
+static bool find_forms(struct strings *forms, const struct filter_test *test,
+		       const struct trace_format *format, const struct filter_field *field)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+	AUTO_FREE char *words = mem_strdup(test->value);
+	u64 value;
+
+	if (filter_test_value(test, format, &value)) {
+		add_forms(forms, test, field, value,
+			  test->op == FILTER_ANY_BIT || strchr(words, '|'));
+		return true;
+	}
+	filter_field_names(format, field->field, &names);
+	if (!filter_test_is_equality(test) || !filter_words_are_choices(words, &names))
+		return false;
+	for (char *rest = words; rest;) {
+		if (!word_value(text_trim(strsep(&rest, "|")), &names, &value))
+			return false;
+		add_forms(forms, test, field, field_extend(value, field->size, field->is_signed),
+			  false);
+	}
+	return true;
+}
+
+char *filter_translate(const char *text, const struct trace_format *format)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+	AUTO_BUFFER struct buffer out = { 0 };
+	const char *done = text;
+
+	if (!format || !filter_format_is_usual(format))
+		return NULL;
+	filter_parse(text, &filter);
+	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
+		const struct filter_test *test = &filter.tests[i];
+		struct filter_field field = filter_field_find(format, test->field);
+		AUTO_STRINGS struct strings forms = { 0 };
+
+		if (!filter_test_has_words(test, &field))
+			continue;
+		buffer_add(&out, done, test->start - done);
+		done = test->end;
+
+		/* The kernel takes everything up to a space as the function's name. */
+		if (find_forms(&forms, test, format, &field))
+			filter_write_test(&out, test, &forms);
+		else if (filter_test_names_function(test, format))
+			buffer_printf(&out, "%s.function %s %s%s", test->field,
+				      filter_op_text(test->op), test->value,
+				      strchr(FILTER_SPACES, *done) ? "" : " ");
+		else
+			return NULL;
+	}
+	if (done == text)
+		return NULL;
+	buffer_puts(&out, done);
+	return buffer_take_string(&out);
+}

@@ -1,0 +1,69 @@
+/*
+ * The two sides of a filter's test, against an event's format: how the kernel
+ * sees the field, and which number the value stands for.
+ */
+#pragma once
+
+#include "lib/trace/constants.h"
+#include "lib/filter/filter.h"
+
+enum filter_type {
+	FILTER_NO_FIELD,
+	FILTER_NUMBER, /* whatever is none of the others, arrays included */
+	FILTER_TEXT,
+	FILTER_TEXT_POINTER,
+	FILTER_CPU_MASK,
+	FILTER_THIS_CPU, /* "cpu", on an event without a field of that name */
+};
+
+struct filter_field {
+	enum filter_type type;
+	const struct trace_field *field; /* null for those that every event has */
+	u32 size;
+	bool is_signed;
+};
+
+struct filter_field filter_field_find(const struct trace_format *format, const char *name);
+
+/* Adds the words that a filter may use for @field. */
+void filter_field_names(const struct trace_format *format, const struct trace_field *field,
+			struct constants *names);
+
+/* False for ftrace:function, whose filter selects functions and has rules of its own. */
+bool filter_format_is_usual(const struct trace_format *format);
+
+/* Whether @format is one that perf2json has made for a probe's arguments. */
+bool filter_format_is_probe(const struct trace_format *format);
+
+/* All of @text as the kernel reads a number: decimal, 0x or octal, with an optional minus. */
+bool filter_number_parse(const char *text, u64 *value);
+
+/* Whether the value is one that only filter_translate() can make a number of. */
+bool filter_test_has_words(const struct filter_test *test, const struct filter_field *field);
+
+/*
+ * The value of names and numbers joined by |. On failure, *@unknown is the
+ * word that is neither, and the caller frees it.
+ */
+bool filter_words_value(const char *words, const struct constants *names, u64 *value,
+			char **unknown);
+
+/*
+ * Whether @words are names of values, not of flags, joined by |, which then means "any of
+ * these".
+ */
+bool filter_words_are_choices(const char *words, const struct constants *names);
+
+/* The number that @test compares with, written either way. False if it has none, or several. */
+bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
+		       u64 *value);
+
+/* Whether @test compares an address that --names prints as a kernel function with such a name. */
+bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format);
+
+/*
+ * @text with numbers in place of the words that --names prints; the caller frees
+ * it. Null if it has none, or has a fault: the kernel then judges it as written.
+ * No filter that the kernel accepts has such words. @format may be null.
+ */
+char *filter_translate(const char *text, const struct trace_format *format);

@@ -1,0 +1,289 @@
+/*
+ * --format trace: Chrome's JSON trace format, one event to a line. It gives what the jq
+ * module's chrome_trace does, so a change here is a change there too.
+ */
+#include "lib/output/sink.h"
+#include "lib/output/chrome/args.h"
+#include "lib/output/chrome/threads.h"
+
+struct trace_sink {
+	struct sink sink;
+	bool has_events;
+	u64 time;    /* of the last record that had one */
+	u64 untimed; /* samples that were left out */
+	struct trace_args entry, exit;
+	struct trace_threads threads;
+};
+
+static struct buffer *begin_event(struct trace_sink *trace, const char *members)
+{
+	struct buffer *w = &trace->sink.output->w;
+
+	buffer_puts(w, trace->has_events ? ",{" : "{");
+	buffer_puts(w, members);
+	trace->has_events = true;
+	return w;
+}
+
+/* Closes "args" and the event. The caller marks the end of the record. */
+static void end_event(struct buffer *w)
+{
+	jsonw_close(w, '}');
+	jsonw_end_line(w);
+}
+
+/* The format counts in microseconds. Three decimals keep every nanosecond. */
+static void write_microseconds(struct buffer *w, s64 ns)
+{
+	u64 size = ns < 0 ? -(u64)ns : (u64)ns;
+	char *p = buffer_reserve(w, PUT_NUMBER_MAX);
+
+	if (ns < 0)
+		*p++ = '-';
+	p = put_digits(p, size / 1000);
+	*p++ = '.';
+	for (unsigned int unit = 100; unit; unit /= 10)
+		*p++ = (char)('0' + size / unit % 10);
+	w->pos = put_literal(p, ",");
+}
+
+static void write_thread(struct buffer *w, s32 pid, s32 tid)
+{
+	jsonw_key(w, "pid");
+	jsonw_s32(w, pid);
+	jsonw_key(w, "tid");
+	jsonw_s32(w, tid);
+}
+
+/* Writes where and when the event is. A tracepoint's payload has its thread even without TID. */
+static void write_place(struct trace_sink *trace, const struct record *rec,
+			const struct trace_args *args, u64 time)
+{
+	struct buffer *w = &trace->sink.output->w;
+	const struct value *common_pid = args ? value_member(args->raw, "common_pid") : NULL;
+	s32 tid = common_pid && value_is_integer(common_pid) ? (s32)common_pid->number : 0;
+
+	if (rec->sample.fields & PERF_SAMPLE_TID)
+		write_thread(w, rec->sample.pid, rec->sample.tid);
+	else
+		write_thread(w, tid, tid);
+	jsonw_key(w, "ts");
+	write_microseconds(w, (s64)value_of_time(time, trace->sink.style.origin).number);
+}
+
+static void write_name(struct trace_sink *trace, const char *members,
+		       const struct trace_thread *thread)
+{
+	struct buffer *w = begin_event(trace, members);
+
+	write_thread(w, thread->pid, thread->tid);
+	buffer_literal(w, "\"args\":{\"name\":");
+	jsonw_string(w, thread->name);
+	end_event(w);
+}
+
+/* @thread is null if its name is unknown. */
+static void show_thread(struct trace_sink *trace, struct trace_thread *thread)
+{
+	if (!thread || thread->is_shown)
+		return;
+	thread->is_shown = true;
+	write_name(trace, "\"ph\":\"M\",\"name\":\"thread_name\",", thread);
+	if (thread->pid == thread->tid)
+		write_name(trace, "\"ph\":\"M\",\"name\":\"process_name\",", thread);
+}
+
+static void show_thread_of(struct trace_sink *trace, const struct record *rec)
+{
+	const struct sample *s = &rec->sample;
+
+	if (rec->shown & SAMPLE_COMM && rec->comm)
+		trace_threads_name(&trace->threads, s->pid, s->tid, bytes_of(rec->comm));
+	show_thread(trace, trace_threads_find(&trace->threads, s->tid));
+}
+
+static void write_slice(struct trace_sink *trace, const struct record *rec)
+{
+	const struct json_style *style = &trace->sink.style;
+
+	trace_args_describe(&trace->entry, rec->entry);
+
+	bool is_syscall = trace_args_are_syscall(&trace->entry, &trace->exit);
+	struct buffer *w = begin_event(trace, "\"ph\":\"X\",\"cat\":");
+
+	jsonw_string(w, is_syscall ? "syscall" : "pair");
+	jsonw_key(w, "name");
+	if (is_syscall)
+		trace_args_write_syscall_name(w, &trace->entry, rec->event);
+	else
+		jsonw_string(w, rec->event ?: "pair");
+	write_place(trace, rec, &trace->exit, rec->entry->sample.time);
+	jsonw_key(w, "dur");
+	write_microseconds(w, (s64)rec->sample.duration);
+	buffer_literal(w, "\"args\":{");
+	if (is_syscall) {
+		trace_args_write_syscall(w, &trace->entry, &trace->exit, style);
+	} else {
+		buffer_literal(w, "\"entry\":{");
+		trace_args_write(w, &trace->entry, style);
+		jsonw_close(w, '}');
+		buffer_literal(w, "\"exit\":{");
+		trace_args_write(w, &trace->exit, style);
+		jsonw_close(w, '}');
+	}
+	end_event(w);
+}
+
+static void write_instant(struct trace_sink *trace, const struct record *rec)
+{
+	struct buffer *w =
+		begin_event(trace, "\"ph\":\"i\",\"s\":\"t\",\"cat\":\"sample\",\"name\":");
+
+	jsonw_string(w, rec->event ?: "sample");
+	write_place(trace, rec, &trace->exit, rec->sample.time);
+	buffer_literal(w, "\"args\":{");
+	trace_args_write(w, &trace->exit, &trace->sink.style);
+	end_event(w);
+}
+
+static void write_sample(struct trace_sink *trace, const struct record *rec)
+{
+	bool is_pair = rec->shown & SAMPLE_ENTRY;
+
+	if (rec->sample.fields & PERF_SAMPLE_TID)
+		show_thread_of(trace, rec);
+	if (!((is_pair ? rec->entry : rec)->sample.fields & PERF_SAMPLE_TIME)) {
+		trace->untimed++;
+		return;
+	}
+	trace_args_describe(&trace->exit, rec);
+	if (is_pair)
+		write_slice(trace, rec);
+	else
+		write_instant(trace, rec);
+}
+
+/* Ends an event whose only argument is one number of the record's body. */
+static void write_figure(struct trace_sink *trace, const struct record *rec,
+			 const struct value *figure)
+{
+	struct buffer *w = &trace->sink.output->w;
+
+	write_place(trace, rec, NULL, trace->time);
+	buffer_literal(w, "\"args\":{");
+	jsonw_name(w, figure->key);
+	jsonw_u64(w, figure->number);
+	end_event(w);
+}
+
+/* Under --per, each CPU, thread or cgroup is a counter of its own, as in "task-clock cpu 1". */
+static void write_counter(struct trace_sink *trace, const struct record *rec,
+			  const struct value *count)
+{
+	const struct value *number =
+		value_member(rec->members, "cpu") ?: value_member(rec->members, "thread");
+	const struct value *cgroup = value_member(rec->members, "cgroup");
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	buffer_puts(&name, rec->event ?: "count");
+	if (number)
+		buffer_printf(&name, " %s %llu", number->key, number->number);
+	else if (cgroup)
+		buffer_printf(&name, " cgroup %.*s", (int)cgroup->bytes.size, cgroup->bytes.data);
+	jsonw_bytes_as_string(begin_event(trace, "\"ph\":\"C\",\"name\":"), buffer_view(&name));
+	write_figure(trace, rec, count);
+}
+
+static void write_other(struct trace_sink *trace, const struct record *rec)
+{
+	const struct value *lost = value_member(rec->members, "lost");
+	const struct value *count = value_member(rec->members, "value");
+
+	if (lost && (rec->type == PERF_RECORD_LOST || rec->type == PERF_RECORD_LOST_SAMPLES)) {
+		begin_event(trace, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"loss\",\"name\":\"lost\",");
+		write_figure(trace, rec, lost);
+	} else if (count && rec->type == PERF_RECORD_READ) {
+		write_counter(trace, rec, count);
+	} else if (rec->type == PERF_RECORD_COMM) {
+		show_thread(trace, trace_threads_follow(&trace->threads, rec));
+	}
+}
+
+static void trace_record(struct sink *sink, const struct record *rec)
+{
+	struct trace_sink *trace = (struct trace_sink *)sink;
+	size_t before = buffer_size(&sink->output->w);
+
+	if (rec->sample.fields & PERF_SAMPLE_TIME)
+		trace->time = rec->sample.time;
+	if (rec->type == PERF_RECORD_SAMPLE)
+		write_sample(trace, rec);
+	else
+		write_other(trace, rec);
+	if (buffer_size(&sink->output->w) > before)
+		output_line_done(sink->output);
+}
+
+static void trace_own_record(struct sink *sink, const struct record *rec)
+{
+	trace_threads_follow(&((struct trace_sink *)sink)->threads, rec);
+}
+
+/*
+ * A log that other programs have written to may take a trace, but >> is --append by another
+ * name.
+ */
+static struct error *trace_check(struct sink *sink, const struct run_info *run)
+{
+	return run->continues ? output_check_fresh(sink->output, "trace") : NULL;
+}
+
+static void trace_begin(struct sink *sink, const struct run_info *run)
+{
+	(void)run;
+	buffer_literal(&sink->output->w, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+}
+
+static struct error *trace_end(struct sink *sink)
+{
+	struct trace_sink *trace = (struct trace_sink *)sink;
+	struct buffer *w = &sink->output->w;
+
+	buffer_literal(w, "],");
+	if (sink->options->tags) {
+		jsonw_key(w, "otherData");
+		jsonw_value(w, sink->options->tags);
+	}
+	jsonw_end_line(w);
+	if (trace->untimed)
+		error_hint(warnings_add(sink->warnings,
+					"%llu samples have no time, and so no place in the trace",
+					trace->untimed),
+			   "add TIME to sample_type");
+	return NULL;
+}
+
+static void trace_free(struct sink *sink)
+{
+	struct trace_sink *trace = (struct trace_sink *)sink;
+
+	trace_threads_free(&trace->threads);
+	values_free(&trace->entry.values);
+	values_free(&trace->exit.values);
+	free(trace);
+}
+
+struct sink *trace_sink_new(const struct sink *base)
+{
+	static const struct sink_ops ops = { .check = trace_check,
+					     .begin = trace_begin,
+					     .record = trace_record,
+					     .own_record = trace_own_record,
+					     .end = trace_end,
+					     .free = trace_free };
+	struct trace_sink *trace = mem_alloc(sizeof(*trace));
+
+	trace->sink = *base;
+	trace->sink.ops = &ops;
+	return &trace->sink;
+}

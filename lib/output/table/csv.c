@@ -1,0 +1,125 @@
+/* A table as CSV, quoted as in RFC 4180. Each cell is written with a comma after it. */
+#include "lib/base/utf8.h"
+#include "lib/output/table/table.h"
+
+static bool needs_quotes(struct bytes text)
+{
+	for (size_t i = 0; i < text.size; i++)
+		if (text.data[i] == ',' || text.data[i] == '"' || text.data[i] < ' ' ||
+		    text.data[i] == ';')
+			return true;
+	return !text.size; /* an empty cell without them is null */
+}
+
+/* A spreadsheet would run such a text as a formula. */
+static bool looks_like_formula(struct bytes text)
+{
+	return text.size && text.data[0] && strchr("=+-@\t\r", text.data[0]);
+}
+
+/* A byte that is not UTF-8 becomes U+FFFD, as in JSON. Only a terminal has controls escaped. */
+static void write_text(struct buffer *w, struct bytes text, bool for_terminal)
+{
+	char *p = buffer_reserve(w, UTF8_ESCAPE_SIZE * text.size + sizeof("'',,"));
+	bool quoted = needs_quotes(text);
+
+	p = quoted ? put_literal(p, "\"") : p;
+	p = looks_like_formula(text) ? put_literal(p, "'") : p;
+	for (size_t i = 0, length; i < text.size; i += length ?: 1) {
+		u32 code = text.data[i];
+
+		length = code < 0x80 ? 1 : utf8_read(text.data + i, text.size - i, &code);
+		if (code == '"')
+			p = put_literal(p, "\"\"");
+		else if (!length)
+			p = put_literal(p, UTF8_REPLACEMENT);
+		else if (for_terminal)
+			p = utf8_put_printable(p, (struct bytes){ text.data + i, length });
+		else if (length == 1)
+			*p++ = (char)code;
+		else
+			p = put_raw(p, text.data + i, length);
+	}
+	w->pos = quoted ? put_literal(p, "\",") : put_literal(p, ",");
+}
+
+/* All but a text is written as in JSON: bare if it is one word there, and else as a text. */
+void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell)
+{
+	const struct json_style style = table_style(table);
+	bool for_terminal = table->sink->output->is_terminal;
+
+	if (cell->kind == VALUE_TEXT || cell->kind == VALUE_NULL) {
+		if (cell->kind == VALUE_TEXT)
+			write_text(w, cell->bytes, for_terminal);
+		else
+			buffer_literal(w, ",");
+		return;
+	}
+	buffer_clear(&table->cell);
+	json_write_value(&table->cell, cell, &style);
+
+	struct bytes json = { (const u8 *)table->cell.start, buffer_size(&table->cell) - 1 };
+
+	if (json.data[0] == '"')
+		write_text(w, (struct bytes){ json.data + 1, json.size - 2 }, for_terminal);
+	else if (json.data[0] == '[' || json.data[0] == '{')
+		write_text(w, json, for_terminal);
+	else
+		buffer_add(w, json.data, json.size + 1);
+}
+
+/* Each tag has a column. A variant's keys may differ from run to run, so it has one for all. */
+static void add_labels(struct table *table, struct buffer *header)
+{
+	const struct value *tags = value_member(table->labels.items, "tags");
+	const struct value *variant = value_member(table->labels.items, "variant");
+
+	if (tags) {
+		value_for_each(tag, tags) {
+			AUTO_FREE char *key = mem_printf("tags.%s", tag->key);
+
+			write_text(header, bytes_of(key), table->sink->output->is_terminal);
+			csv_write_cell(table, &table->ending, tag);
+		}
+	}
+	if (variant) {
+		buffer_literal(header, "variant,");
+		csv_write_cell(table, &table->ending, variant);
+	}
+}
+
+void csv_begin(struct table *table, bool with_header)
+{
+	struct output *output = table->sink->output;
+	AUTO_BUFFER struct buffer header = { 0 };
+
+	for (size_t i = 0; i < table->count; i++)
+		write_text(&header, bytes_of(table->columns[i].key), output->is_terminal);
+	add_labels(table, &header);
+	if (!with_header || !header.start)
+		return;
+	buffer_add(&output->w, header.start, buffer_size(&header) - 1);
+	buffer_literal(&output->w, "\n");
+	output_flush(output);
+}
+
+/* CSV has a place only for rows. Loss and warnings go to stderr. */
+static void csv_record(struct sink *sink, const struct record *rec)
+{
+	(void)sink, (void)rec;
+}
+
+static void csv_free(struct sink *sink)
+{
+	free(sink);
+}
+
+struct sink *csv_sink_new(const struct sink *base)
+{
+	static const struct sink_ops ops = { .record = csv_record, .free = csv_free };
+	struct sink *sink = mem_dup(base, sizeof(*base));
+
+	sink->ops = &ops;
+	return sink;
+}

@@ -1,0 +1,72 @@
+/* Rows of named cells, as flat JSON objects, as CSV, or as columns of text under a header. */
+#pragma once
+
+#include "lib/output/sink.h"
+#include "lib/output/text/textw.h"
+
+struct table_column {
+	char *key;
+	const char *hex_key;  /* may be null */
+	struct buffer prefix; /* what comes before its cells: in JSON the key, and a first brace */
+	size_t width;	      /* in text */
+	bool is_number;	      /* so it is aligned to the right */
+};
+
+struct table {
+	const struct sink *sink; /* for the output and the style */
+	enum output_format format;
+	struct table_column *columns;
+	size_t count;
+	struct values labels; /* the tags and the variant, as one object */
+	struct buffer ending; /* of every row: those labels, in the table's format */
+	struct buffer cell;
+	bool has_header, in_colour;
+};
+
+void table_init(struct table *table, const struct sink *sink);
+void table_add_column(struct table *table, const char *key, const char *hex_key);
+
+/* Call after the columns are added, and before the first row. */
+void table_begin(struct table *table, const struct run_info *run);
+
+/* Widens the text columns for a row that is still to come. */
+void table_measure(struct table *table, const struct value *const *cells);
+
+/* Writes a row, with a cell for each column. The caller marks its end in the output. */
+void table_write(struct table *table, const struct value *const *cells);
+
+void table_free(struct table *table);
+
+/* In JSON and CSV, a row can also be written cell by cell. The rest are for that. */
+void table_write_cell(struct table *table, size_t column, const struct value *cell,
+		      struct buffer *w);
+
+static inline void table_end_row(struct table *table)
+{
+	struct buffer *w = &table->sink->output->w;
+
+	if (table->ending.start)
+		buffer_add(w, table->ending.start, buffer_size(&table->ending));
+	if (table->format == FORMAT_JSON)
+		jsonw_end_line(w);
+	else
+		w->pos[-1] = '\n';
+}
+
+/* CSV never quotes a number. */
+static inline struct json_style table_style(const struct table *table)
+{
+	return (struct json_style){ table->format == FORMAT_JSON && table->sink->style.int64_string,
+				    table->sink->style.origin };
+}
+
+/* Whether @cell is an integer that put_integer() writes rightly, in table_style(). */
+static inline bool table_writes_as_json(const struct table *table, const struct value *cell)
+{
+	return value_is_integer(cell) && (table->format == FORMAT_JSON || cell->kind <= VALUE_TIME);
+}
+
+/* For table.c: each format's part. */
+void csv_begin(struct table *table, bool with_header);
+void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell);
+void text_table_write_row(struct table *table, const struct value *const *cells);

@@ -1,0 +1,31 @@
+/*
+ * The scheduler's two pairs. "offcpu" lasts from when a thread leaves a CPU until it runs again,
+ * and "runq" from when it becomes runnable while off a CPU: woken, new, or preempted.
+ *
+ * Wakeups are seen for the whole machine, but switches only for the target's threads. So a wakeup
+ * of a thread that has not been seen switching is held in doubt, and counts only once it runs.
+ */
+#pragma once
+
+#include "lib/pair/open_pairs.h"
+
+struct waits;
+
+struct waits *waits_new(struct open_pairs *open, const struct options *options);
+void waits_free(struct waits *waits);
+
+/* Refuses a run or a recording that lacks the events. */
+struct error *waits_plan(struct waits *waits, const struct catalog *catalog);
+
+bool waits_is_wakeup(const struct waits *waits, const struct record *rec);
+
+/* Returns true if @rec is one of the scheduler's, and so has no line of its own. */
+bool waits_take(struct waits *waits, struct record *rec);
+
+void waits_end_thread(struct waits *waits, s32 tid);
+
+/* After loss, nothing is known of which threads are running. */
+void waits_forget(struct waits *waits);
+
+/* There are no more records: warns of the waits whose ends were not among them. */
+void waits_finish(struct waits *waits);

@@ -1,0 +1,234 @@
+/* The list of a probe's arguments: its words, their names, and what $params stands for. */
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/number.h"
+#include "lib/probe/scope.h"
+#include "lib/trace/c_type.h"
+
+/* The kernel's limit. */
+#define NAME_MAX_LENGTH 32
+#define EXPRESSION_MAX 200
+
+#define SPACES " \t\r\n"
+
+static size_t identifier_length(const char *text)
+{
+	return isdigit((u8)*text) ? 0 : c_word_length(text);
+}
+
+const char *probe_args_split(char *text)
+{
+	for (char *gap = text; *(gap += strcspn(gap, SPACES));) {
+		char *word = gap + strspn(gap, SPACES);
+		size_t length = identifier_length(word);
+
+		if (*word == '$' || (length && word[length] == '=')) {
+			*gap = '\0';
+			return word;
+		}
+		gap = word;
+	}
+	return "";
+}
+
+static bool is_good_name(const char *name)
+{
+	size_t length = identifier_length(name);
+
+	return length && !name[length] && length <= NAME_MAX_LENGTH &&
+	       strncmp(name, "common_", 7) && strncmp(name, "__probe_", 8);
+}
+
+/* Takes @arg. One that the user wrote wins over one of the same name that came by itself. */
+static struct error *add(struct probe *probe, struct probe_arg *arg)
+{
+	struct probe_arg *slot = NULL;
+
+	for (size_t i = 0; i < probe->arg_count; i++)
+		if (!strcmp(probe->args[i].name, arg->name))
+			slot = &probe->args[i];
+	if (slot && !arg->written)
+		return NULL;
+	if (slot && slot->written)
+		return error_hint(
+			error_new(ERROR_REQUEST, "two arguments are called %s", arg->name),
+			"give each a name of its own, as NAME=...");
+	if (!slot && probe->arg_count == PROBE_ARGS_MAX)
+		return error_hint(error_new(ERROR_REQUEST, "a probe takes %d arguments at most",
+					    PROBE_ARGS_MAX),
+				  "share them out among several probes");
+	if (!slot)
+		slot = MEM_PUSH(probe->args, probe->arg_count);
+	probe_arg_free(slot);
+	*slot = *arg;
+	*arg = (struct probe_arg){ 0 };
+	return NULL;
+}
+
+static void make_null(const struct probe_scope *scope, const char *reason, struct probe_arg *arg)
+{
+	struct error *warning = error_new(ERROR_NONE, "%s of %s is null, because it %s", arg->name,
+					  scope->function, reason);
+
+	if (scope->site && scope->site->arguments)
+		error_hint(warning, "its note has \"%s\"; regs_user has the registers",
+			   scope->site->arguments);
+	else
+		error_hint(warning, "name the parameters that you need, in place of $params");
+	probe_warn(scope->warnings, warning);
+	probe_type_null(arg);
+}
+
+/* Adds a value that the user did not name, so what cannot be fetched is only a warning. */
+static struct error *add_implied(struct probe *probe, const struct probe_scope *scope,
+				 const char *name, size_t index, const struct probe_value *value)
+{
+	AUTO(probe_arg_free) struct probe_arg arg = { 0 };
+
+	arg.name = is_good_name(name) ? mem_strdup(name) : mem_printf("arg%zu", index + 1);
+
+	AUTO_ERROR struct error *err =
+		value->missing ? NULL : probe_type_apply(scope, value, NULL, &arg);
+
+	if (err || value->missing)
+		make_null(scope, err ? "is not a number or a pointer" : value->missing, &arg);
+	return add(probe, &arg);
+}
+
+static struct error *add_operands(struct probe *probe, const struct probe_scope *scope)
+{
+	struct probe_value value;
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && usdt_operand(scope, i, &value); i++)
+		err = add_implied(probe, scope, "", i, &value);
+	return err;
+}
+
+static struct error *add_parameters(struct probe *probe, struct probe_scope *scope)
+{
+	if (scope->site && scope->site->arguments)
+		return NULL;
+
+	struct error *err = fetch_needs_entry(scope);
+
+	if (!err)
+		err = fetch_load_prototype(scope);
+	for (size_t i = 0; !err && i < scope->prototype.count; i++) {
+		struct probe_value value = convention_parameter(scope, i);
+
+		err = add_implied(probe, scope, scope->prototype.parameters[i].name, i, &value);
+	}
+	return err;
+}
+
+/* "$arg2" is called arg2, and "file->f_flags" f_flags. The rest go by their position. */
+static char *default_name(const char *expression, size_t index)
+{
+	const char *last = expression + strlen(expression);
+
+	while (last > expression && c_word_length(last - 1))
+		last--;
+	if (is_good_name(last) && (last == expression || strchr("$>.@", last[-1])))
+		return mem_strdup(last);
+	return mem_printf("arg%zu", index + 1);
+}
+
+/* The kernel reads "#" as the start of a comment, and white space as the end of an argument. */
+static struct error *check_characters(const char *text)
+{
+	if (strlen(text) > EXPRESSION_MAX)
+		return error_hint(
+			error_new(ERROR_REQUEST, "it has more than %d characters", EXPRESSION_MAX),
+			"shorten it");
+	for (; *text; text++)
+		if (*text <= ' ' || *text > '~' || strchr("#;=", *text))
+			return error_hint(error_new(ERROR_REQUEST,
+						    "the character 0x%02x cannot be part of one",
+						    (u8)*text),
+					  "part arguments with spaces, and write each as "
+					  "NAME=VALUE:TYPE");
+	return NULL;
+}
+
+/* @name may be null. */
+static struct error *add_written(struct probe *probe, struct probe_scope *scope, const char *name,
+				 const char *text)
+{
+	AUTO(probe_arg_free) struct probe_arg arg = { 0 };
+	AUTO_FREE char *expression = mem_strdup(text);
+	struct error *err = check_characters(text);
+	char *type = expression;
+	struct probe_value value;
+
+	strsep(&type, ":");
+	if (!strcmp(text, "$params") || !strcmp(text, "$arg*"))
+		return add_parameters(probe, scope);
+	if (name && !is_good_name(name) && !err)
+		return error_hint(error_new(ERROR_REQUEST, "\"%s\" cannot be its name", name),
+				  "use up to %d letters, digits and underscores; the kernel has "
+				  "taken common_* and __probe_*",
+				  NAME_MAX_LENGTH);
+	if (err || (err = fetch_parse(scope, expression, &value)))
+		return err;
+	arg.name = name ? mem_strdup(name) : default_name(expression, probe->arg_count);
+	arg.written = name ? mem_printf("%s=%s", name, text) : mem_strdup(text);
+	if (!value.missing)
+		err = probe_type_apply(scope, &value, type, &arg);
+	else if (scope->site && scope->site->arguments)
+		make_null(scope, value.missing, &arg);
+	else
+		err = error_hint(error_new(ERROR_REQUEST, "the value %s", value.missing),
+				 "fetch something else, or name a register as %%REGISTER");
+	return err ? err : add(probe, &arg);
+}
+
+static struct error *add_words(struct probe *probe, struct probe_scope *scope, const char *words)
+{
+	AUTO_FREE char *copy = mem_strdup(words);
+	struct error *err = NULL;
+
+	for (char *rest = copy, *word; !err && (word = strsep(&rest, SPACES));) {
+		const char *equals = strchr(word, '=');
+		AUTO_FREE char *name = equals ? mem_strndup(word, equals - word) : NULL;
+
+		if (*word)
+			err = add_written(probe, scope, name, equals ? equals + 1 : word);
+		if (err && equals && (!equals[1] || equals[1] == ':'))
+			error_hint(err, "if a shell has eaten a $, put the event in single quotes");
+		error_context(err, "argument %s", word);
+	}
+	return err;
+}
+
+static struct error *add_object(struct probe *probe, struct probe_scope *scope, const json_t *args)
+{
+	const json_t *value;
+	const char *name;
+
+	json_object_foreach((json_t *)args, name, value) {
+		AUTO_FREE char *text =
+			json_is_string(value) ? mem_strdup(json_string_value(value)) : NULL;
+		struct error *err = text ? add_written(probe, scope, name, text_trim(text))
+					 : json_expected(value, "a string such as \"$arg1:s32\"");
+
+		if (err)
+			return error_in_key(
+				error_in_key(error_context(err, "argument %s", name), name),
+				"args");
+	}
+	return NULL;
+}
+
+struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, const char *words,
+			     const json_t *args)
+{
+	struct error *err =
+		scope->site && scope->site->arguments ? add_operands(probe, scope) : NULL;
+
+	probe->needs_args = *words || json_object_size(args);
+	if (!err)
+		err = add_words(probe, scope, words);
+	return err ? err : add_object(probe, scope, args);
+}

@@ -1,0 +1,105 @@
+/* Which file a probe's FILE means. For a process that is running, it is the one that it maps. */
+#include <string.h>
+
+#include "lib/elf/search.h"
+#include "lib/probe/scope.h"
+#include "lib/symbols/mapped.h"
+
+void probe_files_free(struct probe_files *files)
+{
+	for (size_t i = 0; i < files->count; i++)
+		free(files->items[i].path);
+	free(files->items);
+}
+
+static void add_file(struct probe_files *files, const char *path, int pid)
+{
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	for (size_t i = 0; i < files->count; i++)
+		if (files->items[i].device == status.st_dev &&
+		    files->items[i].inode == status.st_ino)
+			return;
+	*MEM_PUSH(files->items, files->count) =
+		(struct probe_file){ mem_strdup(path), pid, status.st_dev, status.st_ino };
+}
+
+/* The name of a library's file need not be the one that programs ask for, as with libc-2.31.so. */
+static bool has_soname(const struct mapped_file *file, const char *name)
+{
+	AUTO_BINARY struct binary *binary = NULL;
+	AUTO_STRINGS struct strings names = { 0 };
+
+	error_free(binary_open(file->path, -1, &binary));
+	if (binary)
+		search_dynamic(binary, DT_SONAME, &names);
+	return names.count && search_answers_to(names.items[0], name);
+}
+
+/* @ours is what @name means here, or null. */
+static const struct mapped_file *choose(const struct mapped_files *mapped, const char *name,
+					const struct binary *ours)
+{
+	const struct mapped_file *same = ours ? mapped_files_find(mapped, ours->path) : NULL;
+	AUTO_FREE char *rooted = mem_printf("/proc/%d/root%s", mapped->tid, name);
+	AUTO_BINARY struct binary *theirs = NULL;
+
+	if (!same && *name == '/')
+		error_free(search_file(rooted, &theirs));
+	if (theirs)
+		same = mapped_files_find(mapped, theirs->path);
+	for (size_t i = 0; !same && i < mapped->count; i++) {
+		const struct mapped_file *file = &mapped->items[i];
+		const char *base = basename(file->name);
+
+		if (!strcmp(file->name, name) || (ours && !strcmp(file->name, ours->path)) ||
+		    (!strchr(name, '/') && (!strcmp(base, name) || search_answers_to(base, name) ||
+					    has_soname(file, name))))
+			same = file;
+	}
+	return same;
+}
+
+static void add_for_process(struct probe_files *files, int pid, const char *name,
+			    const struct binary *ours, struct warnings *warnings)
+{
+	AUTO_MAPPED_FILES struct mapped_files mapped = { 0 };
+
+	error_free(mapped_files_read(pid, &mapped));
+
+	const struct mapped_file *file = choose(&mapped, name, ours);
+
+	if (file)
+		add_file(files, file->path, mapped.tid);
+	else if (ours)
+		add_file(files, ours->path, 0);
+
+	/* If the process has gone, or is out of reach, opening the event says so. */
+	if (!file && mapped.count && ours)
+		probe_warn(
+			warnings,
+			error_hint(error_new(ERROR_NONE,
+					     "process %d maps no %s, so the probe fires only if it "
+					     "or a child loads %s later",
+					     pid, name, ours->path),
+				   "/proc/%d/maps lists its files", pid));
+}
+
+struct error *probe_files_find(const char *name, const struct probe_options *options,
+			       struct probe_files *files)
+{
+	const struct target *target = options->target;
+	bool is_running = target && target->kind == TARGET_TASKS;
+	AUTO_BINARY struct binary *ours = NULL;
+	AUTO_ERROR struct error *err =
+		search_file_for(name, is_running ? NULL : options->program, &ours);
+
+	for (size_t i = 0; is_running && i < target->pids.count; i++)
+		add_for_process(files, target->pids.items[i], name, ours, options->warnings);
+	for (size_t i = 0; is_running && i < target->tids.count; i++)
+		add_for_process(files, target->tids.items[i], name, ours, options->warnings);
+	if (!files->count && ours)
+		add_file(files, ours->path, 0);
+	return files->count ? NULL : TAKE(err);
+}

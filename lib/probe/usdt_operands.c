@@ -1,0 +1,225 @@
+/*
+ * The operands of a USDT note, such as "-4@%edi 8@16(%rsp)" or "-4@x1 8@[sp, 16]":
+ * each is a size, negative if signed, and an operand in the assembler's syntax.
+ */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/base/number.h"
+#include "lib/probe/scope.h"
+
+#define SYMBOL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
+
+static const char unknown_form[] = "is in a place that a probe cannot read";
+static const char two_registers[] = "is at an address that is made from two registers";
+static const char no_symbol[] = "is at a symbol that the file does not list once";
+
+/* A sum of numbers and at most one symbol, as in "table+8" or "-24". */
+struct displacement {
+	char symbol[FETCH_MAX];
+	s64 number;
+};
+
+static bool read_displacement(const char **at, struct displacement *sum)
+{
+	*sum = (struct displacement){ 0 };
+	do {
+		bool negative = **at == '-';
+
+		*at += negative || **at == '+';
+
+		size_t length = strspn(*at, SYMBOL_LETTERS);
+		AUTO_FREE char *word = mem_strndup(*at, length);
+		u64 number;
+
+		*at += length;
+		if (number_parse(word, &number))
+			sum->number = (s64)((u64)sum->number + (negative ? -number : number));
+		else if (!length || negative || *sum->symbol || length >= sizeof(sum->symbol))
+			return false;
+		else
+			memcpy(sum->symbol, word, length + 1);
+	} while (**at == '+' || **at == '-');
+	return true;
+}
+
+/* Only a program that is not position independent uses a symbol's address as a number. */
+static bool make_number(const struct probe_scope *scope, struct displacement *sum)
+{
+	u64 address = 0;
+
+	if (*sum->symbol && (scope->file->binary->header.e_type != ET_EXEC ||
+			     !probe_find_variable(scope->file, sum->symbol, &address)))
+		return false;
+	sum->number = (s64)((u64)sum->number + address);
+	return true;
+}
+
+/* Each of the functions below returns null, or why the operand cannot be fetched. */
+static const char *constant(const struct probe_scope *scope, const char *text,
+			    struct probe_value *value)
+{
+	struct displacement sum;
+
+	if (!read_displacement(&text, &sum) || *text)
+		return unknown_form;
+	if (!make_number(scope, &sum))
+		return no_symbol;
+	snprintf(value->text, sizeof(value->text), "\\%lld", sum.number);
+	return NULL;
+}
+
+/* The kernel has one name for each register, whatever part of it is meant. */
+static const char *x86_register(const char *name, struct probe_value *value)
+{
+	static const char *const legacy[] = { "ax", "bx", "cx", "dx", "si", "di", "bp", "sp" };
+	char *end;
+
+	if (name[0] == 'r' && isdigit((u8)name[1])) {
+		unsigned long number = strtoul(name + 1, &end, 10);
+
+		snprintf(value->text, sizeof(value->text), "%%r%lu", number);
+		return number >= 8 && number <= 15 && strlen(end) <= 1 ? NULL : unknown_form;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(legacy); i++) {
+		const char *known = legacy[i];
+		bool is_byte = known[1] == 'x' && strlen(name) == 2 && name[0] == known[0] &&
+			       (name[1] == 'l' || name[1] == 'h');
+
+		if (!is_byte && strcmp(name + (*name == 'r' || *name == 'e'), known) &&
+		    (strncmp(name, known, 2) || strcmp(name + 2, "l")))
+			continue;
+		snprintf(value->text, sizeof(value->text), "%%%s", known);
+		if (name[1] == 'h')
+			value->bit_offset = value->bit_size = 8;
+		return NULL;
+	}
+	return strstr(name, "mm") ? "is in a floating-point register" : unknown_form;
+}
+
+static const char *x86_operand(const struct probe_scope *scope, char *text,
+			       struct probe_value *value)
+{
+	struct displacement sum = { 0 };
+	struct probe_value base = { .text = "\\0" };
+	const char *at = text, *problem = NULL;
+
+	if (*text == '$')
+		return constant(scope, text + 1, value);
+	if (strchr(text, ':'))
+		return "is thread-local";
+	if (*text == '%')
+		return x86_register(text + 1, value);
+	if (strchr(text, ','))
+		return two_registers;
+	if (*at != '(' && !read_displacement(&at, &sum))
+		return unknown_form;
+	if (*sum.symbol && (!*at || !strcmp(at, "(%rip)")))
+		return fetch_variable(scope, sum.symbol, sum.number, value) ? NULL : no_symbol;
+	if (*at && (strncmp(at, "(%", 2) || at[strlen(at) - 1] != ')'))
+		return unknown_form;
+	if (*at) {
+		text[strlen(text) - 1] = '\0';
+		problem = x86_register(at + 2, &base);
+	}
+	if (!problem && !make_number(scope, &sum))
+		problem = no_symbol;
+	*value = fetch_through(&base, sum.number);
+	return problem;
+}
+
+static const char *arm64_register(const char *name, struct probe_value *value)
+{
+	u64 number;
+
+	if (!strcmp(name, "sp") || !strcmp(name, "wsp"))
+		strcpy(value->text, "%sp");
+	else if (!strcmp(name, "xzr") || !strcmp(name, "wzr"))
+		strcpy(value->text, "\\0");
+	else if (!*name || !number_parse(name + 1, &number) || number > 31)
+		return unknown_form;
+	else if (*name != 'x' && *name != 'w')
+		return "is in a floating-point register";
+	else
+		snprintf(value->text, sizeof(value->text), "%%x%llu", number);
+	return NULL;
+}
+
+static const char *arm64_operand(const struct probe_scope *scope, char *text,
+				 struct probe_value *value)
+{
+	struct displacement sum = { 0 };
+	struct probe_value base = { 0 };
+
+	if (*text == '#' || *text == '-' || isdigit((u8)*text))
+		return constant(scope, text + (*text == '#'), value);
+	if (*text != '[' || text[strlen(text) - 1] != ']')
+		return arm64_register(text, value);
+	text[strlen(text) - 1] = '\0';
+	text++;
+
+	const char *problem = arm64_register(strsep(&text, ","), &base);
+	const char *at = text ? text + strspn(text, " #") : "0";
+
+	/* The register then holds the page of that symbol, so the operand is the symbol itself. */
+	bool is_low_part = !strncmp(at, ":lo12:", 6);
+
+	at += is_low_part ? 6 : 0;
+	if (problem || !read_displacement(&at, &sum) || *at || (*sum.symbol && !is_low_part))
+		return problem ? problem : two_registers;
+	if (is_low_part)
+		return fetch_variable(scope, sum.symbol, sum.number, value) ? NULL : no_symbol;
+	*value = fetch_through(&base, sum.number);
+	return NULL;
+}
+
+/* Spaces part the operands, except inside brackets. */
+static char *find_operand(const char *list, u64 index)
+{
+	for (const char *end; *(list += strspn(list, " ")); list = end) {
+		bool inside = false;
+
+		for (end = list; *end && (inside || *end != ' '); end++)
+			inside = *end == '[' || *end == '(' ||
+				 (inside && *end != ']' && *end != ')');
+		if (!index--)
+			return mem_strndup(list, end - list);
+	}
+	return NULL;
+}
+
+bool usdt_operand(const struct probe_scope *scope, u64 index, struct probe_value *value)
+{
+	AUTO_FREE char *operand = find_operand(scope->site->arguments, index);
+	unsigned int machine = scope->file->binary->header.e_machine;
+	const char *problem = "is for an architecture whose operands perf2json does not know";
+	char *text;
+
+	if (!operand)
+		return false;
+
+	long size = strtol(operand, &text, 10);
+	bool is_float = *text == 'f';
+
+	/* The oldest notes give no sizes. */
+	if (text[is_float] == '@') {
+		text += is_float + 1;
+	} else {
+		text = operand;
+		size = gelf_getclass(scope->file->binary->elf) == ELFCLASS64 ? -8 : -4;
+	}
+	*value = (struct probe_value){ 0 };
+	if (machine == EM_X86_64 || machine == EM_386)
+		problem = x86_operand(scope, text, value);
+	else if (machine == EM_AARCH64)
+		problem = arm64_operand(scope, text, value);
+	value->is_reference = false;
+	value->is_signed = size < 0;
+	value->is_float = is_float;
+	value->size = size < -8 || size > 8 ? 0 : labs(size);
+	value->missing = problem;
+	if (!problem && (!value->size || value->size & (value->size - 1)))
+		value->missing = "has a size that a probe cannot fetch";
+	return true;
+}

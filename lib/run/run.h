@@ -1,0 +1,46 @@
+/*
+ * One live run of a request: make it, capture or explain it once, and free it.
+ *
+ * A process may make any number of runs, one after another, from one request
+ * and into one output. A run changes neither the request nor, once it is freed,
+ * the process. The caller owns the output, the signals and the exit status.
+ */
+#pragma once
+
+#include "lib/run/holds.h"
+#include "lib/output/output.h"
+#include "request.h"
+
+/* All of it must outlive the run. */
+struct run_setup {
+	const struct options *options;
+	const struct request *request;
+	struct output *output;
+	struct warnings *warnings; /* from reading the request, or null; the run takes them out */
+	struct holds *holds;	   /* if not null, the run's tracepoints are added to it */
+};
+
+struct run;
+
+MEM_RESULT struct run *run_new(const struct run_setup *setup);
+
+/*
+ * Opens the events, runs the command, and prints from START to SUMMARY. An error
+ * that it returns has had its ERROR line. The caller must have called signals_take().
+ */
+struct error *run_capture(struct run *run);
+
+/* Opens the events, runs nothing, and prints the one line of "perf2json explain". */
+struct error *run_explain(struct run *run);
+
+/* Returns the faults of the request that only planning finds. It starts and opens nothing. */
+struct error *run_vet(const struct run_setup *setup);
+
+/* The command's exit status if the run ended because the command did; otherwise 0. */
+int run_status(const struct run *run);
+
+/* Closes the events, which is slow. Close the output first, so that its reader need not wait. */
+void run_free(struct run *run);
+
+/* The line of "perf2json explain" for a request that could not even be read. */
+void run_explain_failure(const struct run_setup *setup, const struct error *err);

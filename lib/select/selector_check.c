@@ -1,0 +1,288 @@
+/* Whether any event of a run can have the field that a selector names, and if not, why. */
+#include "lib/abi/names.h"
+#include "lib/base/number.h"
+#include "lib/json/schema.h"
+#include "lib/select/selector_parts.h"
+#include "lib/record/frame.h"
+#include "lib/record/sample_values.h"
+#include "lib/trace/readable.h"
+
+/* Also offers @name to @nearest. */
+static bool is_named(struct suggestion *nearest, const char *typed, const char *name)
+{
+	suggest_offer(nearest, name);
+	return !strcmp(typed, name);
+}
+
+static bool has_count_key(const char *name)
+{
+	AUTO_JSON json_t *keys = schema_literal("{" SCHEMA_COUNTS ", " SCHEMA_TOTAL "}");
+
+	return json_object_get(keys, name);
+}
+
+static bool any_body_has(const char *name, struct suggestion *nearest)
+{
+	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
+		for (const struct member *m = record_layouts[type].members; m->name; m++)
+			if (is_named(nearest, name, m->name))
+				return true;
+	return has_count_key(name) || !strcmp(name, "data");
+}
+
+static bool has_register(const struct source *source, u64 mask, char *const *steps)
+{
+	if (!steps[0] || (!strcmp(steps[0], "abi") && !steps[1]))
+		return true;
+	if (strcmp(steps[0], "regs") || (steps[1] && steps[2]))
+		return false;
+	for (; mask && steps[1]; mask &= mask - 1) {
+		AUTO_FREE char *unnamed = mem_printf("reg%d", __builtin_ctzll(mask));
+
+		if (!strcmp(steps[1],
+			    arch_reg_name(source->catalog->arch, __builtin_ctzll(mask)) ?: unnamed))
+			return true;
+	}
+	return !steps[1];
+}
+
+/* Whether @steps lead somewhere inside a value that has @schema. */
+static bool schema_has(const json_t *schema, const struct part *parts, char *const *steps)
+{
+	const char *ref = json_string_value(json_object_get(schema, "$ref")) ?: "";
+	const json_t *items = json_object_get(schema, "items");
+	u64 position;
+
+	if (!schema || !*steps)
+		return schema;
+	if (strstr(ref, "/symbol")) {
+		AUTO_JSON json_t *frame = schema_literal(frame_schema);
+
+		return schema_has(frame, NULL, steps);
+	}
+	if (number_parse(*steps, &position))
+		return items ? schema_has(items, parts, steps + 1)
+			     : strstr(ref, "/callchain") && !steps[1];
+	for (; parts && parts->name && !items; parts++)
+		if (!strcmp(parts->name, *steps))
+			return true;
+	return schema_has(json_object_get(json_object_get(schema, "properties"), *steps), NULL,
+			  steps + 1);
+}
+
+static bool sample_field_has(const struct sample_field *field, const struct source *source,
+			     char *const *steps)
+{
+	AUTO_JSON json_t *schema = schema_literal(field->schema ?: "{}");
+
+	if (field->bit == PERF_SAMPLE_REGS_USER)
+		return has_register(source, source->attr.sample_regs_user, steps);
+	if (field->bit == PERF_SAMPLE_REGS_INTR)
+		return has_register(source, source->attr.sample_regs_intr, steps);
+	return schema_has(schema, field->parts, steps);
+}
+
+static bool can_be_named(const struct source *source, const struct trace_field *field)
+{
+	struct readable_plan *plan = readable_plan_new(source->format, source->catalog->arch);
+	bool covered = readable_covers(plan, field);
+
+	readable_plan_free(plan);
+	return covered;
+}
+
+static bool is_element(const struct trace_field *field, char *const *steps)
+{
+	u64 position;
+
+	return field->kind >= FIELD_NUMBERS && number_parse(steps[0], &position) && !steps[1];
+}
+
+bool selector_fits(struct selector *selector, const struct source *source)
+{
+	struct binding binding = selector_bind(selector, source);
+	char *const *rest = selector->steps.items + binding.used;
+	struct suggestion unused = { .typed = "" };
+
+	switch (binding.place) {
+	case PLACE_NUMBER:
+	case PLACE_SAMPLE:
+		return sample_field_has(binding.sample, source, rest);
+	case PLACE_PAYLOAD:
+		return !*rest || is_element(binding.payload, rest);
+	case PLACE_NAME:
+		return !*rest && can_be_named(source, binding.payload);
+	case PLACE_ENTRY:
+		return selector_fits(selector->inner, source);
+	case PLACE_BODY:
+		if (binding.used)
+			return !*rest || any_body_has(*rest, &unused);
+		return (attr_counts(&source->attr) || source->attr.flags & ATTR_INHERIT_STAT) &&
+		       has_count_key(*rest);
+	case PLACE_WALL:
+		return !*rest &&
+		       (source->attr.sample_type & PERF_SAMPLE_TIME || attr_counts(&source->attr));
+	case PLACE_CGROUP_PATH:
+		return !*rest && source->attr.sample_type & PERF_SAMPLE_CGROUP;
+	default:
+		return !*rest;
+	}
+}
+
+static bool may_be_number(const struct selector *selector, const struct source *source)
+{
+	struct binding binding = selector_bind(selector, source);
+	bool goes_inside = binding.used < selector->steps.count;
+
+	if (selector->inner)
+		return may_be_number(selector->inner, source);
+	if (binding.place == PLACE_PAYLOAD)
+		return binding.payload->kind == (goes_inside ? FIELD_NUMBERS : FIELD_NUMBER);
+	if (binding.place == PLACE_NUMBER)
+		return binding.sample->kind != VALUE_ADDRESS;
+	return binding.place == PLACE_SAMPLE && goes_inside;
+}
+
+/* The PERF_SAMPLE_* bit without which no event has the field, or 0. */
+static u64 missing_bit(const struct selector *selector, u64 sampled)
+{
+	const char *first = selector->steps.items[0];
+	const struct sample_field *field = sample_field_find(first);
+	u64 bit = field ? field->bit : 0;
+
+	if (bit == SAMPLE_DATA || bit == SAMPLE_NAMES)
+		bit = PERF_SAMPLE_RAW;
+	else if (bit == SAMPLE_SYMBOL)
+		bit = PERF_SAMPLE_IP;
+	else if (bit == SAMPLE_FRAMES)
+		bit = PERF_SAMPLE_CALLCHAIN;
+	else if (!strcmp(first, "wall"))
+		bit = PERF_SAMPLE_TIME;
+	else if (!strcmp(first, "cgroup_path"))
+		bit = PERF_SAMPLE_CGROUP;
+	return bit & PERF_SAMPLE_KNOWN & ~sampled;
+}
+
+static void offer_fields(const struct source *source, bool in_payload, struct suggestion *nearest)
+{
+	for (size_t i = 0; source->format && i < source->format->field_count; i++)
+		suggest_offer(nearest, source->format->fields[i].name);
+	for (const struct sample_field *field = sample_fields; !in_payload && field->key; field++)
+		if (field->bit & selector_fields_of(source))
+			suggest_offer(nearest, field->key);
+}
+
+static struct error *unknown_field(const struct selector *whole, const struct catalog *catalog)
+{
+	static const char *const others[] = { "type",	     "misc",  "event", "wall",
+					      "cgroup_path", "value", "delta" };
+	const struct selector *selector = whole->inner ?: whole;
+	struct error *err =
+		error_new(ERROR_REQUEST, "no event of the run has the field \"%s\"", whole->path);
+	const char *last = selector->steps.items[selector->steps.count - 1];
+	struct suggestion nearest = { .typed = last };
+	bool is_bare = selector->steps.count == 1, lacks_payload = false, any_samples = false;
+	const char *dotless = whole->path + (*whole->path == '.');
+	u64 sampled = 0;
+
+	/* A jq user's habit. */
+	if (!strncmp(dotless, "sample.", strlen("sample.")))
+		return error_hint(err, "write %s", dotless + strlen("sample."));
+	if (dotless != whole->path)
+		return error_hint(err, "write %s", dotless);
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct source *source = catalog->sources[i];
+
+		if (!source_is_listed(source))
+			continue;
+		sampled |= source->asked.sample_type;
+		any_samples |= attr_samples(&source->attr);
+		lacks_payload |= source->format && trace_format_field(source->format, last) &&
+				 !(source->asked.sample_type & PERF_SAMPLE_RAW);
+		offer_fields(source, !is_bare, &nearest);
+	}
+
+	u64 bit = lacks_payload ? PERF_SAMPLE_RAW : missing_bit(selector, sampled);
+
+	if (bit && !any_samples)
+		return error_hint(err, "only samples have it; a count has value, delta and, under "
+				       "--per, cpu, thread or cgroup");
+	if (bit)
+		return error_hint(err, "add %s to sample_type", names_name(&sample_names, bit));
+	for (size_t i = 0; is_bare && i < ARRAY_SIZE(others); i++)
+		suggest_offer(&nearest, others[i]);
+	if (selector_reads_bodies(selector))
+		any_body_has(last, &nearest);
+	if (nearest.best && strcmp(nearest.best, last))
+		return error_hint(err, "did you mean \"%.*s%s\"?",
+				  (int)(strlen(whole->path) - strlen(last)), whole->path,
+				  nearest.best);
+	return error_hint(err, "run it without the option to see what its lines have; a path such "
+			       "as regs_user.regs.ax reaches into an object");
+}
+
+static void warn_if_hiding(const struct selector *selector, const struct source *source,
+			   struct warnings *warnings)
+{
+	error_hint(
+		error_event(
+			warnings_add(warnings,
+				     "the field \"%s\" is the line's own, and hides the payload's",
+				     selector->path),
+			source->name),
+		"write raw.%s for the payload's", selector->path);
+}
+
+static bool hides_payload(const struct selector *selector, const struct source *source)
+{
+	return selector_fields_of(source) & PERF_SAMPLE_RAW &&
+	       trace_format_field(source->format, selector->path) &&
+	       selector_bind(selector, source).place != PLACE_PAYLOAD;
+}
+
+static bool is_in_payload(const struct selector *selector, const struct source *source)
+{
+	struct binding binding = selector_bind(selector, source);
+
+	return binding.place == PLACE_PAYLOAD || binding.place == PLACE_NAME;
+}
+
+struct error *selector_check(struct selector *selector, const struct run_info *run, bool number,
+			     struct warnings *warnings)
+{
+	bool fits = false, is_number = false, warned = false, only_in_entries = !selector->inner;
+
+	for (size_t i = 0; i < run->catalog->count; i++) {
+		const struct source *source = run->catalog->sources[i];
+
+		if (!source_is_listed(source) || !selector_fits(selector, source))
+			continue;
+		fits = true;
+		only_in_entries &= source->only_enters && is_in_payload(selector, source);
+		is_number |= may_be_number(selector, source);
+		if (!warned && (warned = hides_payload(selector, source)))
+			warn_if_hiding(selector, source, warnings);
+	}
+	if (!fits)
+		return unknown_field(selector, run->catalog);
+	if (only_in_entries)
+		error_hint(
+			warnings_add(
+				warnings,
+				"only an entry has the field \"%s\", so it is null on every pair",
+				selector->path),
+			"write entry.%s", selector->path);
+	if (number && !is_number)
+		return error_hint(error_new(ERROR_REQUEST,
+					    "the field \"%s\" is not a number in any sample",
+					    selector->path),
+				  "weigh by one that is, such as duration or period");
+	if (!strcmp((selector->inner ?: selector)->path, "wall") && run->recording &&
+	    !run->wall_time)
+		return error_hint(
+			error_new(ERROR_REQUEST,
+				  "the recording does not tie its clock to the wall clock"),
+			"record with perf record -k mono, or use the field time");
+	return NULL;
+}

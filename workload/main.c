@@ -1,0 +1,71 @@
+/* perf2json-workload STEP...: the steps of this folder, as a program of their own. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "workload/steps.h"
+
+static _Noreturn void refuse(struct workload_complaint complaint)
+{
+	fputs("perf2json-workload: ", stderr);
+	fprintf(stderr, complaint.format, complaint.word);
+	fputs("; --help lists the steps\n", stderr);
+	exit(2);
+}
+
+static void print_help(void)
+{
+	puts("Usage: perf2json-workload STEP...\n\n"
+	     "Runs the steps in order, to give a trace whose contents are known.\n");
+	for (const struct workload_step *step = workload_steps; step->name; step++)
+		printf("  %s %-*s %s\n", step->name, 19 - (int)strlen(step->name),
+		       step->argument ? step->argument : "", step->doc);
+}
+
+static char *map_shared(struct workload *w, size_t size, int fd)
+{
+	char *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+
+	if (start == MAP_FAILED)
+		workload_fail(w, "mmap");
+	return start;
+}
+
+/* A child of a script's runner keeps its gate across exec. */
+static void find_gate(struct workload *w)
+{
+	char *place = getenv(WORKLOAD_GATE_VARIABLE);
+
+	if (!place)
+		return;
+	w->gate_fd = (int)strtol(place, &place, 10);
+	w->gate_offset = strtol(place + !!*place, NULL, 10);
+	w->gate = (void *)(map_shared(w, w->gate_offset + sizeof(*w->gate), w->gate_fd) +
+			   w->gate_offset);
+}
+
+int main(int argc, char **argv)
+{
+	struct workload w = { 0 };
+
+	if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+		print_help();
+		return 0;
+	}
+
+	struct action *actions =
+		(void *)map_shared(&w, argc * (sizeof(*actions) + sizeof(*w.arrived)), -1);
+	struct workload_complaint complaint = workload_parse(argv + 1, actions);
+
+	if (complaint.format)
+		refuse(complaint);
+	w.actions = actions;
+	w.arrived = (void *)(actions + argc);
+	find_gate(&w);
+	if (!w.gate && workload_find(actions, "hold"))
+		refuse((struct workload_complaint){ "\"%s\" is for the work step of a script",
+						    "hold" });
+	return !workload_run(&w, actions);
+}

@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 HITS=1000000
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
-cc -O2 -o subject "$ROOT/tests/probes/subject.c"
+cc -O2 -o subject "$ROOT/tests/probe/subject.c"
 mount -t tracefs none /sys/kernel/tracing 2>/dev/null || true
 
 # The workload times itself, so that neither tracer's start is counted against it.

@@ -1,5 +1,5 @@
 # `make docs` rewrites what is generated from the source: the tables of the reference and the
-# man page, and the schemas. They are committed, and tests/docs.bats fails when they are stale.
+# man page, and the schemas. They are committed, and tests/docs/manual.bats fails when they are stale.
 
 GENERATED_PAGES := docs/reference.md docs/perf2json.1
 SCHEMAS := request output check

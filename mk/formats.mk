@@ -1,4 +1,4 @@
-# Other people's readers of perf2json's output, for tests/formats.bats. Debian has none of them.
+# Other people's readers of perf2json's output, for tests/output/formats.bats. Debian has none of them.
 #
 #   make readers      installs DuckDB from conda-forge and speedscope from npm, under build/
 #   make test-spark   installs Spark too, which takes over 1 GB, and runs its recipe in the cookbook
@@ -19,10 +19,10 @@ $(CONDA_ROOT)/duckdb/bin/duckdb:
 $(CONDA_ROOT)/spark/bin/spark-sql:
 	$(call conda_create,spark,pyspark)
 
-# The version is fixed, since tests/formats/speedscope.js reaches into the bundle.
+# The version is fixed, since tests/output/speedscope.js reaches into the bundle.
 $(SPEEDSCOPE):
 	echo Installing speedscope
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/npm speedscope@1.25.0
 
 test-spark: all $(CONDA_ROOT)/spark/bin/spark-sql
-	bats tests/formats/spark.bats
+	bats tests/output/spark.bats

@@ -1,4 +1,4 @@
-# The mock of other CPUs' drivers, for tests/drivers.bats.
+# The mock of other CPUs' drivers, for tests/diagnose/cpu_drivers.bats.
 
 test-programs: build/release/tests/pmu_mock.so
 

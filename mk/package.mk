@@ -16,6 +16,6 @@ dist:
 	@mkdir -p build
 	git archive --prefix=perf2json-$(VERSION)/ -o build/perf2json-$(VERSION).tar.gz HEAD
 
-# Downloads arm64 libraries and old kernel headers for tests/portable.bats.
+# Downloads arm64 libraries and old kernel headers for tests/packaging/portable.bats.
 sysroots:
 	packaging/fetch-sysroots build/sysroots

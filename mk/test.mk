@@ -10,7 +10,7 @@ test:
 	$(MAKE) $(JOBS) VARIANT=asan test-programs
 	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/tests/unit/order \
 		build/tsan/tests/unit/plan
-	tests/run $(PASSES)
+	tests/run-passes $(PASSES)
 
 test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so
 

@@ -6,7 +6,7 @@ WORKLOAD_FLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 all test-programs: $(WORKLOAD)
 
-# tests/steps.bats watches a script's calls.
+# tests/script/steps.bats watches a script's calls.
 PACKAGES_test += strace
 
 $(WORKLOAD): $(wildcard workload/*.[ch])

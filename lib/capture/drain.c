@@ -1,9 +1,9 @@
 #include "lib/capture/drain.h"
 
 #include "lib/base/clock.h"
+#include "lib/capture/gather.h"
 #include "lib/host/procfs.h"
 #include "lib/live/counts.h"
-#include "lib/capture/gather.h"
 
 /* Counts have no ring to wait in while the queue is full, so this many bytes wait in the pass. */
 #define WAITING_COUNTS_MAX (16 << 20)

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/filter/value.h"
 #include "lib/host/procfs.h"
 #include "lib/live/filter.h"
-#include "lib/filter/value.h"
 #include "lib/trace/syscall_names.h"
 
 #define READERS_MAX 8

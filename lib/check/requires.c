@@ -3,11 +3,11 @@
 #include <sys/utsname.h>
 
 #include "lib/base/file.h"
-#include "lib/process/job.h"
 #include "lib/check/version.h"
 #include "lib/host/pmu.h"
 #include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
+#include "lib/process/job.h"
 
 /* Generous, since a glob may open every tracepoint. */
 #define EXPLAIN_TIMEOUT (120 * NS_PER_SECOND)

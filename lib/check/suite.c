@@ -5,8 +5,8 @@
 #include "lib/check/names.h"
 #include "lib/check/requires.h"
 #include "lib/check/tap.h"
-#include "lib/run/holds.h"
 #include "lib/output/console.h"
+#include "lib/run/holds.h"
 #include "request.h"
 
 struct suite {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "lib/diagnose/lint_rule.h"
+#include "lib/filter/filter.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
-#include "lib/filter/filter.h"
 
 /* With more threads than this, a hint selects by name, so that it stays readable. */
 #define PIDS_IN_HINT_MAX 8

@@ -1,8 +1,8 @@
 #include "lib/elf/libdw.h"
 
-#include "lib/unwind/cfi.h"
 #include "lib/elf/debug_info.h"
 #include "lib/probe/parameters.h"
+#include "lib/unwind/cfi.h"
 
 #ifndef WITHOUT_LIBDW
 

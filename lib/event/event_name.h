@@ -1,8 +1,8 @@
 /* perf-style event names, and the defaults that each kind of event brings. */
 #pragma once
 
-#include "lib/probe/probe.h"
 #include "lib/host/tracefs.h"
+#include "lib/probe/probe.h"
 
 #define EVENT_MODIFIERS "ukhpPGHIDeSWb"
 #define EVENT_DEFAULT_FREQUENCY 999

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "lib/trace/constants.h"
 #include "lib/filter/filter.h"
+#include "lib/trace/constants.h"
 
 enum filter_type {
 	FILTER_NO_FIELD,

@@ -1,7 +1,7 @@
 #include "lib/inspect/drawing.h"
 
-#include "lib/trace/field.h"
 #include "lib/filter/value.h"
+#include "lib/trace/field.h"
 #include "lib/trace/layout.h"
 #include "lib/trace/readable.h"
 

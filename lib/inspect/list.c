@@ -6,11 +6,11 @@
 #include "lib/abi/generic.h"
 #include "lib/base/utf8.h"
 #include "lib/diagnose/diagnose.h"
-#include "lib/probe/site.h"
 #include "lib/host/pmu.h"
 #include "lib/host/tracefs.h"
 #include "lib/host/vendor.h"
 #include "lib/output/console.h"
+#include "lib/probe/site.h"
 
 /* The events of this machine, by where their names come from. */
 enum origin {

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/host/procfs.h"
 #include "lib/filter/value.h"
+#include "lib/host/procfs.h"
 
 /* No kernel takes a filter this long, since the limit is a page. */
 #define FILTER_SIZE_MAX 65536

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "lib/base/file.h"
-#include "lib/probe/kernel.h"
-#include "lib/host/lockdown.h"
 #include "lib/filter/filter.h"
+#include "lib/host/lockdown.h"
+#include "lib/probe/kernel.h"
 
 #define LOG_LIMIT (1 << 20)
 #define COMMAND "\n  Command: "

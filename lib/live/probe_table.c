@@ -8,11 +8,11 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/number.h"
-#include "lib/probe/definition.h"
 #include "lib/host/procfs.h"
 #include "lib/host/tracefs.h"
 #include "lib/live/probe_exit.h"
 #include "lib/live/probe_refusal.h"
+#include "lib/probe/definition.h"
 
 #define NUMBER_DIGITS 12
 #define LINE_MAX_LENGTH 4094 /* the kernel's limit */

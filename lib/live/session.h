@@ -3,11 +3,11 @@
 
 #include <sys/resource.h>
 
-#include "lib/process/command.h"
 #include "lib/capture/monitor.h"
 #include "lib/live/probe_set.h"
 #include "lib/live/rings.h"
 #include "lib/plan/copies.h"
+#include "lib/process/command.h"
 #include "request.h"
 
 struct session {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "decode.h"
+#include "lib/pair/pairs.h"
 #include "lib/pipeline/cgroup_paths.h"
 #include "lib/pipeline/deferred.h"
-#include "lib/pair/pairs.h"
 #include "lib/pipeline/pipeline.h"
 #include "lib/stream/order.h"
 

@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "lib/abi/fields.h"
-#include "lib/probe/probe.h"
 #include "lib/plan/plan.h"
+#include "lib/probe/probe.h"
 
 /* Returns whether the attr now has @flag. */
 static bool add_flag(struct planned *p, u64 flag)

@@ -4,9 +4,9 @@
 
 #include "lib/abi/arch.h"
 #include "lib/event/event_name.h"
+#include "lib/host/pmu.h"
 #include "lib/probe/definition.h"
 #include "lib/probe/scope.h"
-#include "lib/host/pmu.h"
 
 struct prefix {
 	const char *name, *usage;

@@ -6,8 +6,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "lib/probe/site.h"
 #include "lib/elf/search.h"
+#include "lib/probe/site.h"
 
 static void note_go_bounds(const struct binary_symbol *symbol, void *context)
 {

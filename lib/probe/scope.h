@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "lib/probe/site.h"
-#include "lib/probe/probe.h"
 #include "lib/probe/kernel.h"
+#include "lib/probe/probe.h"
+#include "lib/probe/site.h"
 #include "lib/trace/prototype.h"
 
 /* More than any kernel takes for one argument. */

@@ -3,8 +3,8 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/suggest.h"
-#include "lib/probe/site.h"
 #include "lib/elf/search.h"
+#include "lib/probe/site.h"
 
 #define NT_STAPSDT 3
 

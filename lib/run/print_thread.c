@@ -4,12 +4,12 @@
 #include <sys/eventfd.h>
 
 #include "lib/base/clock.h"
+#include "lib/capture/feedback.h"
+#include "lib/capture/loss.h"
 #include "lib/diagnose/lint.h"
 #include "lib/host/priority.h"
 #include "lib/host/signals.h"
 #include "lib/live/counts.h"
-#include "lib/capture/feedback.h"
-#include "lib/capture/loss.h"
 #include "lib/output/console.h"
 
 /*

@@ -3,11 +3,11 @@
 #include <sys/utsname.h>
 
 #include "lib/base/clock.h"
-#include "lib/host/signals.h"
 #include "lib/capture/capture.h"
-#include "lib/run/explain.h"
 #include "lib/capture/gather.h"
+#include "lib/host/signals.h"
 #include "lib/output/console.h"
+#include "lib/run/explain.h"
 #include "lib/script/script.h"
 
 struct run {

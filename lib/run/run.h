@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "lib/run/holds.h"
 #include "lib/output/output.h"
+#include "lib/run/holds.h"
 #include "request.h"
 
 /* All of it must outlive the run. */

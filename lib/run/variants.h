@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "lib/run/run.h"
 #include "lib/request/matrix.h"
 #include "lib/request/variant_warnings.h"
+#include "lib/run/run.h"
 
 /* Zeroed, it may be freed. */
 struct variants {

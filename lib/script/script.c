@@ -9,8 +9,8 @@
 #include "lib/host/signals.h"
 #include "lib/live/variable.h"
 #include "lib/output/console.h"
-#include "lib/script/lint.h"
 #include "lib/run/printer.h"
+#include "lib/script/lint.h"
 #include "lib/script/process.h"
 #include "lib/script/refusal.h"
 

@@ -1,8 +1,8 @@
 /* The fields that --fields or --by name: their keys, and a selector for each. */
 #pragma once
 
-#include "lib/select/selector.h"
 #include "lib/request/columns.h"
+#include "lib/select/selector.h"
 
 struct selection {
 	struct columns columns;

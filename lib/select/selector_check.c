@@ -2,9 +2,9 @@
 #include "lib/abi/names.h"
 #include "lib/base/number.h"
 #include "lib/json/schema.h"
-#include "lib/select/selector_parts.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
+#include "lib/select/selector_parts.h"
 #include "lib/trace/readable.h"
 
 /* Also offers @name to @nearest. */

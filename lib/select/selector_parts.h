@@ -1,8 +1,8 @@
 /* What selector.c, which reads fields, shares with selector_check.c, which judges their names. */
 #pragma once
 
-#include "lib/select/selector.h"
 #include "lib/record/sample_fields.h"
+#include "lib/select/selector.h"
 
 /* Where a name leads, for the records of one event. */
 enum selector_place {

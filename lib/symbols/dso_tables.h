@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "lib/unwind/cfi.h"
 #include "lib/elf/debug_info.h"
+#include "lib/unwind/cfi.h"
 
 struct dso;
 struct dso_tables;

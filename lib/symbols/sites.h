@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "lib/unwind/frame_rules.h"
 #include "lib/record/frame.h"
 #include "lib/symbols/kernel.h"
 #include "lib/symbols/tasks.h"
+#include "lib/unwind/frame_rules.h"
 
 #define SITES_BITS 14
 

@@ -1,4 +1,5 @@
-/* perfdata_fixture NAME: writes that recording to stdout, for tests/perfdata.bats and as a seed. */
+/* perfdata_fixture NAME: writes that recording to stdout, for tests/replay/decode.bats and as a
+ * seed. */
 #include "tests/unit/recording.h"
 
 /* A tracepoint sample with the bytes 1 0 0 0 2 0 0 0 as its longs, and registers 0 and 13. */

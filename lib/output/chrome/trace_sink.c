@@ -2,9 +2,9 @@
  * --format trace: Chrome's JSON trace format, one event to a line. It gives what the jq
  * module's chrome_trace does, so a change here is a change there too.
  */
-#include "lib/output/sink.h"
 #include "lib/output/chrome/args.h"
 #include "lib/output/chrome/threads.h"
+#include "lib/output/sink.h"
 
 struct trace_sink {
 	struct sink sink;

@@ -3,10 +3,10 @@
  * the end. It gives what the jq module's folded does, so a change here is a change there too.
  */
 #include "lib/base/utf8.h"
-#include "lib/output/table/histogram.h"
-#include "lib/select/selector.h"
 #include "lib/output/folded/stack_tree.h"
+#include "lib/output/table/histogram.h"
 #include "lib/record/frame.h"
+#include "lib/select/selector.h"
 
 #define RECENT_FRAMES 8192
 

@@ -1,9 +1,9 @@
 #include "lib/output/json/sample.h"
 
 #include "lib/abi/names.h"
+#include "lib/output/json/number_step.h"
 #include "lib/output/json/payload.h"
 #include "lib/output/json/regs.h"
-#include "lib/output/json/number_step.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
 

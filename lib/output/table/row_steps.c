@@ -1,7 +1,7 @@
 #include "lib/output/table/row_steps.h"
 
-#include "lib/output/json/payload.h"
 #include "lib/output/json/number_step.h"
+#include "lib/output/json/payload.h"
 #include "lib/select/selector_parts.h"
 
 enum step_op {

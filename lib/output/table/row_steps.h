@@ -1,8 +1,8 @@
 /* The rows of --fields in JSON or CSV, by steps that are compiled once for each event. */
 #pragma once
 
-#include "lib/select/selection.h"
 #include "lib/output/table/table.h"
+#include "lib/select/selection.h"
 
 struct row_steps;
 

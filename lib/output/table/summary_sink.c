@@ -4,8 +4,8 @@
  */
 #include "lib/host/limits.h"
 #include "lib/output/table/histogram.h"
-#include "lib/select/selection.h"
 #include "lib/output/table/table.h"
+#include "lib/select/selection.h"
 
 #define ROWS_MAX 1000000
 #define KEY_BYTES_MAX (256 << 20)

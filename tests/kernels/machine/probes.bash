@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016,SC2034
 # Probes with arguments, where kernels and architectures differ. REPEATS=50 repeats the counts.
 GUESTS="6.1 6.12 arm64"
-PROGRAMS="tests/probes/subject.c tests/probes/operands.c samples/opened-files.json"
+PROGRAMS="tests/probe/subject.c tests/probe/operands.c samples/opened-files.json"
 REPEATS=1
 
 FUNCTION=perf2json-workload:workload_function

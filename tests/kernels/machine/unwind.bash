@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# --unwind and --lines on arm64. tests/unwind.bats has the rest, for the machine that it runs on.
+# --unwind and --lines on arm64. tests/unwind/unwind.bats has the rest, for the machine that it runs on.
 GUESTS="arm64"
 PROGRAMS="tests/symbols/chain_optimised.c"
 

@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# Kernel filters: the words that they take, and what is said of one that is wrong or cannot match.
+# shellcheck disable=SC2154,SC2016 # start and hold set $tracer and $target; $PID is perf2json's
+
+load ../helpers
+
+LSEEK=syscalls:sys_enter_lseek
+OPENAT=syscalls:sys_enter_openat
+FUNCTION=uprobe:perf2json-workload:workload_function
+
+# The filter that the one warning or error in ./err tells the user to write.
+advised() {
+	sed -n 's/^  write \([^,]*\).*/\1/p' err
+}
+
+@test "translations, refusals and warnings, on a format with a field of each kind" {
+	unit filter
+}
+
+@test "a filter takes the words that --names prints, and added shows the numbers" {
+	need_root
+	trace --meta --names -e $OPENAT --filter 'flags & O_CREAT' \
+		-e syscalls:sys_exit_openat --filter 'ret == -EISDIR || ret == ENOTDIR' \
+		-- sh -c 'true >made; true >.; true <made/x; true'
+	results 'meta("START")[0].events | map(.added.filter)' '["flags & 0x40","ret == -21 || ret == -20"]'
+	results 'samples | map(.names | .ret // (.flags | contains("O_CREAT")))' '[true,true,"EISDIR","ENOTDIR"]'
+	trace -e raw_syscalls:sys_enter --filter 'id == lseek' -- perf2json-workload calls 7
+	results 'samples | length' 7
+	trace -e $OPENAT --filter 'dfd == AT_FDCWD' -- cat /dev/null
+	results 'samples | all(.raw.dfd == -100)' true
+	trace explain -e sock:inet_sock_set_state --filter 'newstate == TCP_ESTABLISHED' \
+		-e $LSEEK --filter 'fd == 1' -- true
+	results '.[0].events | map(.added.filter)' '["newstate == 1",null]'
+}
+
+@test "names of values that are joined by | mean any of them" {
+	need_root
+	trace --names -e syscalls:sys_exit_openat --filter 'ret == EISDIR|ENOTDIR|EWOULDBLOCK' \
+		-- sh -c 'true >made; true >.; true <made/x; true'
+	results 'samples | map(.names.ret)' '["EISDIR","ENOTDIR"]'
+	trace explain -e sock:inet_sock_set_state --filter 'newstate != TCP_ESTABLISHED|TCP_SYN_SENT' -- true
+	results '.[0].events[0].added.filter' '"(newstate != 1 && newstate != 2)"'
+	for filter in 'ret & ENOENT' 'ret < ENOENT|EACCES'; do
+		trace_exits 3 -e syscalls:sys_exit_openat --filter "$filter" true
+		contains "$(<err)" "values, not flags" "write ret == ENOENT"
+	done
+}
+
+@test "a filter takes the name of a kernel function" {
+	need_root
+	need_kernel 6.4
+	trace --names -e timer:hrtimer_start --filter 'function == hrtimer_wakeup' -- perf2json-workload naps 3
+	results 'samples | map(.names.function) | [length >= 3, unique]' '[true,["hrtimer_wakeup"]]'
+	trace_exits 3 -e timer:hrtimer_start --filter 'function == no_such_function' -- true
+	contains "$(<err)" "no function no_such_function"
+}
+
+@test "\$PID is each process of -p" {
+	need_root
+	hold HOLD calls 5
+	first=$target
+	background perf2json-workload await go calls 3
+	second=$!
+	start -p "$first,$second" -e $LSEEK --filter 'common_pid == $PID'
+	touch go
+	finish
+	results 'samples | length' 8
+	results 'meta("START")[0].events[0].added.filter | [scan("common_pid == ([0-9]+)")[0] | tonumber] | sort' \
+		"$(jq -nc "[$first, $second] | sort")"
+
+	hold HOLD calls 0
+	trace explain -p "$target" <<<'{"event": "sched:sched_waking", "pid": -1, "filter": "pid == $PID"}'
+	results '.[0].events[0].added.filter' "\"pid == $target\""
+	trace_exits 2 explain -p "$target,$$" -e $LSEEK --filter 'common_pid > $PID'
+	contains "$(<err)" "stands for 2 tasks"
+}
+
+@test "a refusal names the place and the fix" {
+	need_root
+	trace_exits 3 -e syscalls:sys_exit_openat --filter 'ret == -2 or ret == -13' -- true
+	contains "$(<err)" 'column 11, `or ret == -13`' 'write ||'
+	trace_exits 3 -e $LSEEK --filter 'pid == 1' -- true
+	equal "$(advised)" common_pid
+	trace_exits 3 -e sock:inet_sock_set_state --filter 'daddr == 127.0.0.1' -- true
+	perf2json -e sock:inet_sock_set_state --filter "$(advised)" --names -o out -- perf2json-busy >port
+	results 'samples | map(.names.daddr) | unique' '["127.0.0.1"]'
+}
+
+@test "a filter that cannot match gets a warning, and the one that is advised matches" {
+	need_root
+	trace -e $OPENAT --filter 'dfd < 0' -- cat /dev/null
+	equal "$(<out)" ""
+	trace -e $OPENAT --filter "$(advised)" -- cat /dev/null
+	results 'samples | all(.raw.dfd == -100)' true
+	trace -e $LSEEK --filter 'comm == "perf2json-workload"' -- perf2json-workload calls 4
+	equal "$(<out)" ""
+	trace -e $LSEEK --filter "$(advised)" -- perf2json-workload calls 4
+	results 'samples | length' 4
+	trace -e $OPENAT --filter 'filename == "/dev/null"' -- cat /dev/null
+	trace -e $OPENAT --filter "$(advised)" -- cat /dev/null
+	results 'samples | length' 1
+	equal "$(<err)" ""
+}
+
+@test "a filter of a page is too long, and one byte less works" {
+	need_root
+	trace_exits 3 -e $LSEEK --filter "$(printf '%-*s' "$(getconf PAGESIZE)" 'offset < 2')" -- true
+	contains "$(<err)" "shorten it by 1,"
+	filter=$(printf '%-*s' $(($(getconf PAGESIZE) - 1)) 'offset < 2 && common_pid == 2147483647')
+	trace explain -e $LSEEK --filter "$filter" -- true
+	trace_exits 3 explain -a -e $LSEEK --filter "$filter" -- true
+	contains "$(<err)" "of them perf2json's" --include-self
+	trace explain -a --include-self -e $LSEEK --filter "$filter" -- true
+}
+
+@test "a filter cannot escape the parentheses that join it to perf2json's own" {
+	need_root
+	trace_exits 3 explain -a -e $LSEEK --filter 'fd == 99) || (fd != 99' -- true
+	contains "$(<err)" "column 9" "a ) too many"
+}
+
+@test "perf2json hides itself by name, whatever quotes the name has" {
+	need_root
+	for name in 'a"b' "a\"b'c"; do
+		cp "$BUILD/perf2json" "$name"
+		unshare -pf --mount-proc "./$name" -a -e $LSEEK --filter 'comm == "p2j-quotes"' \
+			-- perf2json-workload name p2j-quotes calls 3 >out
+		results 'samples | length' 3
+	done
+}
+
+@test "a filter on a probe's arguments" {
+	need_root
+	need_pmu uprobe
+	trace -e "$FUNCTION n=\$arg1:s32 who=\$comm" --filter 'n >= 3 && n != -1 && who ~ "perf2json-w*"' \
+		-- perf2json-workload call 5
+	results 'samples | map(.raw.n)' '[3,4]'
+	trace_exits 3 -e "$FUNCTION count=\$arg1:s32" --filter 'cuont == 1' -- true
+	contains "$(<err)" "not a field of this probe" 'did you mean "count"?'
+	trace_exits 3 -e "$FUNCTION p=\$arg1" --filter 'p == "text"' -- true
+	contains "$(<err)" "the type :string"
+	trace_exits 3 -e $FUNCTION --filter 'first == 1' -- true
+	contains "$(<err)" "fetch it as an argument"
+	trace -e "$FUNCTION n=\$arg1:u32" --filter 'n < 0' -- perf2json-workload call 1
+	equal "$(advised)" "n & 0x80000000"
+}

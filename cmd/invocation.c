@@ -32,7 +32,7 @@ static void abandon_output(void *output)
 struct error *invocation_signals(struct invocation *call, bool even_if_ignored)
 {
 	return signals_take(
-		&(struct signal_wishes){ even_if_ignored, abandon_output, call->output });
+		&(struct signal_options){ even_if_ignored, abandon_output, call->output });
 }
 
 struct error *invocation_close(struct invocation *call, struct error *err)
@@ -43,7 +43,7 @@ struct error *invocation_close(struct invocation *call, struct error *err)
 
 	/* A late signal must not reach for an output that has gone. */
 	if (signals_fd() >= 0)
-		error_free(signals_take(&(struct signal_wishes){ 0 }));
+		error_free(signals_take(&(struct signal_options){ 0 }));
 
 	/* Loss hardly matters beside output that could not be written. */
 	if (unwritten && (!err || err->kind == ERROR_LOSS)) {

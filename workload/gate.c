@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "workload/steps.h"
+#include "workload/actions.h"
 
 enum {
 	FUTEX_WAIT = 0,
@@ -20,7 +20,7 @@ enum {
 };
 
 /* How often the runner looks whether a child has died on its way to the gate. */
-static const struct timespec patience = { .tv_nsec = 100000000 };
+static const struct timespec poll_interval = { .tv_nsec = 100000000 };
 
 static void wake_all(atomic_int *word)
 {
@@ -35,7 +35,7 @@ static void open_gate(struct workload_gate *gate)
 }
 
 /* Only the first failure is kept. It sends every task home, and wakes the runner. */
-static bool leave_word(struct workload_gate *gate, const char *what, int code, int status)
+static bool record_failure(struct workload_gate *gate, const char *what, int code, int status)
 {
 	if (atomic_exchange(&gate->failed, true))
 		return false;
@@ -50,7 +50,7 @@ static bool leave_word(struct workload_gate *gate, const char *what, int code, i
 bool workload_fail(struct workload *w, const char *what)
 {
 	if (w->gate)
-		return leave_word(w->gate, what, errno, 0);
+		return record_failure(w->gate, what, errno, 0);
 	fprintf(stderr, "perf2json-workload: %s: %s\n", what, strerror(errno));
 	_exit(1);
 }
@@ -58,11 +58,11 @@ bool workload_fail(struct workload *w, const char *what)
 bool workload_fail_child(struct workload *w, int status)
 {
 	if (w->gate)
-		return leave_word(w->gate, "forks", ECHILD, status);
+		return record_failure(w->gate, "forks", ECHILD, status);
 	_exit(status);
 }
 
-bool step_hold(struct workload *w, const struct action *action UNUSED)
+bool action_hold(struct workload *w, const struct action *action UNUSED)
 {
 	struct workload_gate *gate = w->gate;
 	int round = gate->round;
@@ -92,10 +92,10 @@ static bool await_sleepers(struct workload *w, long tasks)
 			return true;
 		if (arrived == tasks)
 			sched_yield();
-		else if (!syscall(SYS_futex, &gate->arrived, FUTEX_WAIT, arrived, &patience, NULL,
-				  0))
+		else if (!syscall(SYS_futex, &gate->arrived, FUTEX_WAIT, arrived, &poll_interval,
+				  NULL, 0))
 			continue;
-		if ((status = crew_peek(&w->crew)) >= 0)
+		if ((status = spawned_peek(&w->spawned)) >= 0)
 			workload_fail_child(w, status);
 	}
 	return false;
@@ -104,16 +104,16 @@ static bool await_sleepers(struct workload *w, long tasks)
 /* The runner does the steps itself up to a hold, or up to one that starts other tasks. */
 static enum workload_progress advance_alone(struct workload *w)
 {
-	while (w->next->step) {
+	while (w->next->kind) {
 		const struct action *action = w->next++;
 
-		if (action->step->run == step_hold)
+		if (action->kind->run == action_hold)
 			return WORKLOAD_HELD;
-		if (action_hands_over(action)) {
-			crew_start(&w->crew, w, action);
+		if (action_spawns(action)) {
+			spawned_start(&w->spawned, w, action);
 			break;
 		}
-		if (!action->step->run(w, action))
+		if (!action->kind->run(w, action))
 			return WORKLOAD_FAILED;
 	}
 	return WORKLOAD_DONE;
@@ -121,12 +121,12 @@ static enum workload_progress advance_alone(struct workload *w)
 
 enum workload_progress workload_advance(struct workload *w)
 {
-	if (w->crew.action) {
+	if (w->spawned.action) {
 		open_gate(w->gate);
 	} else {
 		enum workload_progress progress = advance_alone(w);
 
-		if (!w->crew.action)
+		if (!w->spawned.action)
 			return progress;
 	}
 
@@ -136,6 +136,6 @@ enum workload_progress workload_advance(struct workload *w)
 		w->next = hold + 1;
 		return WORKLOAD_HELD;
 	}
-	crew_finish(&w->crew, w);
+	spawned_finish(&w->spawned, w);
 	return w->gate->failed ? WORKLOAD_FAILED : WORKLOAD_DONE;
 }

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "workload/steps.h"
+#include "workload/actions.h"
 
-static _Noreturn void refuse(struct workload_complaint complaint)
+static _Noreturn void refuse(struct workload_error problem)
 {
 	fputs("perf2json-workload: ", stderr);
-	fprintf(stderr, complaint.format, complaint.word);
+	fprintf(stderr, problem.format, problem.word);
 	fputs("; --help lists the steps\n", stderr);
 	exit(2);
 }
@@ -18,9 +18,9 @@ static void print_help(void)
 {
 	puts("Usage: perf2json-workload STEP...\n\n"
 	     "Runs the steps in order, to give a trace whose contents are known.\n");
-	for (const struct workload_step *step = workload_steps; step->name; step++)
-		printf("  %s %-*s %s\n", step->name, 19 - (int)strlen(step->name),
-		       step->argument ? step->argument : "", step->doc);
+	for (const struct action_kind *kind = action_kinds; kind->name; kind++)
+		printf("  %s %-*s %s\n", kind->name, 19 - (int)strlen(kind->name),
+		       kind->argument ? kind->argument : "", kind->doc);
 }
 
 static char *map_shared(struct workload *w, size_t size, int fd)
@@ -57,15 +57,15 @@ int main(int argc, char **argv)
 
 	struct action *actions =
 		(void *)map_shared(&w, argc * (sizeof(*actions) + sizeof(*w.arrived)), -1);
-	struct workload_complaint complaint = workload_parse(argv + 1, actions);
+	struct workload_error problem = workload_parse(argv + 1, actions);
 
-	if (complaint.format)
-		refuse(complaint);
+	if (problem.format)
+		refuse(problem);
 	w.actions = actions;
 	w.arrived = (void *)(actions + argc);
 	find_gate(&w);
 	if (!w.gate && workload_find(actions, "hold"))
-		refuse((struct workload_complaint){ "\"%s\" is for the work step of a script",
-						    "hold" });
+		refuse((struct workload_error){ "\"%s\" is for the work step of a script",
+						"hold" });
 	return !workload_run(&w, actions);
 }

@@ -8,10 +8,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "workload/steps.h"
+#include "workload/actions.h"
 
 /* By its real path, since the task is named after the path's last part. */
-bool step_exec(struct workload *w, const struct action *action)
+bool action_exec(struct workload *w, const struct action *action)
 {
 	char **argv = action->rest - 1;
 	char own[PATH_MAX] = "", gate[48];
@@ -27,33 +27,33 @@ bool step_exec(struct workload *w, const struct action *action)
 	return workload_fail(w, "exec");
 }
 
-bool step_exit(struct workload *w UNUSED, const struct action *action)
+bool action_exit(struct workload *w UNUSED, const struct action *action)
 {
 	_exit((int)action->number);
 }
 
-bool step_prctl(struct workload *w, const struct action *action)
+bool action_prctl(struct workload *w, const struct action *action)
 {
 	if (prctl(action->number ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE))
 		return workload_fail(w, "prctl");
 	return true;
 }
 
-bool step_name(struct workload *w, const struct action *action)
+bool action_name(struct workload *w, const struct action *action)
 {
 	if (prctl(PR_SET_NAME, action->text))
 		return workload_fail(w, "name");
 	return true;
 }
 
-bool step_unshare(struct workload *w, const struct action *action UNUSED)
+bool action_unshare(struct workload *w, const struct action *action UNUSED)
 {
 	if (unshare(CLONE_NEWUTS))
 		return workload_fail(w, "unshare");
 	return true;
 }
 
-bool step_ready(struct workload *w, const struct action *action)
+bool action_ready(struct workload *w, const struct action *action)
 {
 	int fd;
 
@@ -67,7 +67,7 @@ bool step_ready(struct workload *w, const struct action *action)
 }
 
 /* The more tasks wait, the less often each looks, so that together they leave the CPUs idle. */
-bool step_await(struct workload *w UNUSED, const struct action *action)
+bool action_await(struct workload *w UNUSED, const struct action *action)
 {
 	long pause_us = action->tasks < 2000 ? 5000 + 200 * action->tasks : 400000;
 

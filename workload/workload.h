@@ -19,7 +19,7 @@
 struct action;
 struct workload;
 
-struct workload_step {
+struct action_kind {
 	const char *name;     /* null ends the table */
 	const char *argument; /* for help; null if it takes none */
 	enum {
@@ -33,11 +33,11 @@ struct workload_step {
 	const char *doc;
 };
 
-extern const struct workload_step workload_steps[];
+extern const struct action_kind action_kinds[];
 
 /* One step with its argument. */
 struct action {
-	const struct workload_step *step; /* null after the last */
+	const struct action_kind *kind; /* null after the last */
 	long number;
 	const char *text;
 	char **rest; /* the words that follow it */
@@ -55,9 +55,9 @@ struct workload_gate {
 };
 
 /* The threads or children that one `threads` or `forks` step has started. */
-struct crew {
+struct spawned {
 	const struct action *action;
-	struct crew_member *members;
+	struct spawned_task *tasks;
 	long count;
 };
 
@@ -75,18 +75,18 @@ struct workload {
 
 	/* How far workload_advance() has come. */
 	const struct action *next;
-	struct crew crew;
+	struct spawned spawned;
 	bool has_forked; /* for the caller to clear */
 };
 
 /* What is wrong with a list of words: a format with one %s, and the word for it. */
-struct workload_complaint {
+struct workload_error {
 	const char *format, *word;
 	bool is_unknown; /* the word should have been a step's name */
 };
 
 /* Fills in @actions, which are zeroed, and one more than the words. Both lists end with a null. */
-struct workload_complaint workload_parse(char **words, struct action *actions);
+struct workload_error workload_parse(char **words, struct action *actions);
 
 /* The first action from @action on that is the step @name, or null. */
 const struct action *workload_find(const struct action *action, const char *name);

@@ -72,7 +72,7 @@ static void obey_signals(struct capture *capture)
 	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
 	bool ended = command->pid && command_poll(command);
 
-	capture->stopping |= signals_urgency() >= URGENCY_STOP;
+	capture->stopping |= signals_stop_level() >= STOP_FLUSH;
 	if (ended && !capture->stopping)
 		capture->stopping = capture->command_ended_it = true;
 }

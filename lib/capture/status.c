@@ -50,7 +50,7 @@ static void *status_main(void *context)
 			       records, (double)(records - before) * NS_PER_SECOND / (double)period,
 			       lost, (double)queue_size(&drain->queue) / MIB,
 			       (double)drain->queue.limit / MIB,
-			       signals_urgency() ? "; Ctrl-C again abandons it" : "");
+			       signals_stop_level() ? "; Ctrl-C again abandons it" : "");
 		before = records;
 	}
 	return NULL;

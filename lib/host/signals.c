@@ -16,10 +16,10 @@ static const int taken[] = { SIGINT,  SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM
 
 static struct {
 	int fd;
-	struct signal_wishes wishes;
+	struct signal_options options;
 	sigset_t old_mask;
 	struct sigaction old_actions[ARRAY_SIZE(taken)];
-	atomic_int urgency;
+	atomic_int stop_level;
 	atomic_bool dump_wanted;
 	u64 raised_at;
 	void (*before_quitting)(int status);
@@ -39,20 +39,20 @@ static sigset_t taken_set(void)
  * A signal that follows the last too closely is ignored. After the request to abandon the backlog
  * that lasts a whole second, since the next step ends the process and may leave half a line.
  */
-static void raise_urgency(void)
+static void raise_stop_level(void)
 {
-	u64 now = clock_now(), pause = state.urgency == URGENCY_STOP ? ECHO_TIME : NS_PER_SECOND;
+	u64 now = clock_now(), pause = state.stop_level == STOP_FLUSH ? ECHO_TIME : NS_PER_SECOND;
 
-	if (state.urgency && now - state.raised_at < pause)
+	if (state.stop_level && now - state.raised_at < pause)
 		return;
-	if (state.urgency == URGENCY_ABANDON) {
+	if (state.stop_level == STOP_ABANDON) {
 		if (state.before_quitting)
 			state.before_quitting(128 + SIGINT);
 		_exit(128 + SIGINT);
 	}
 	state.raised_at = now;
-	if (++state.urgency == URGENCY_ABANDON && state.wishes.abandon)
-		state.wishes.abandon(state.wishes.context);
+	if (++state.stop_level == STOP_ABANDON && state.options.abandon)
+		state.options.abandon(state.options.context);
 }
 
 static void on_signal(int number)
@@ -62,7 +62,7 @@ static void on_signal(int number)
 	if (number == SIGUSR2)
 		state.dump_wanted = true;
 	else if (number != SIGCHLD)
-		raise_urgency();
+		raise_stop_level();
 	eventfd_write(state.fd, 1);
 	errno = saved;
 }
@@ -71,15 +71,15 @@ static void on_signal(int number)
 static bool overrides_ignoring(int number)
 {
 	if (number == SIGINT || number == SIGTERM)
-		return state.wishes.even_if_ignored;
+		return state.options.even_if_ignored;
 	return number == SIGCHLD || number == SIGUSR2;
 }
 
-struct error *signals_take(const struct signal_wishes *wishes)
+struct error *signals_take(const struct signal_options *options)
 {
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 
-	state.wishes = *wishes;
+	state.options = *options;
 	if (state.fd >= 0)
 		return NULL;
 	state.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -118,9 +118,9 @@ void signals_finish(void)
 	scope_close(&state.fd);
 }
 
-enum urgency signals_urgency(void)
+enum stop_level signals_stop_level(void)
 {
-	return state.urgency;
+	return state.stop_level;
 }
 
 bool signals_dump_wanted(void)

@@ -13,23 +13,23 @@
  * Each request to stop (SIGINT, SIGTERM, SIGHUP, SIGQUIT and the like) goes one step further.
  * One more after the last step ends the process at once, with status 130.
  */
-enum urgency {
-	URGENCY_NONE,
-	URGENCY_STOP,	 /* take no more records, and print those that are buffered */
-	URGENCY_ABANDON, /* drop those too */
+enum stop_level {
+	STOP_NONE,
+	STOP_FLUSH,   /* take no more records, and print those that are buffered */
+	STOP_ABANDON, /* drop those too */
 };
 
-struct signal_wishes {
+struct signal_options {
 	/* Take SIGINT and SIGTERM even if they came ignored, as in a shell's background job. */
 	bool even_if_ignored;
 
-	/* Called from the signal handler on reaching URGENCY_ABANDON. */
+	/* Called from the signal handler on reaching STOP_ABANDON. */
 	void (*abandon)(void *context);
 	void *context;
 };
 
 /* A later call changes only ->abandon and ->context. */
-struct error *signals_take(const struct signal_wishes *wishes);
+struct error *signals_take(const struct signal_options *options);
 
 /* Gives the mask and the dispositions back as they came. A forked child calls this first. */
 void signals_restore(void);
@@ -37,7 +37,7 @@ void signals_restore(void);
 /* Blocks them for good, just before the process exits. */
 void signals_finish(void);
 
-enum urgency signals_urgency(void);
+enum stop_level signals_stop_level(void);
 
 /* Whether SIGUSR2 has come since the last call. */
 bool signals_dump_wanted(void);

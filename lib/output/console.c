@@ -35,7 +35,7 @@ static bool await_room(bool matters)
 	struct pollfd fd = { STDERR_FILENO, POLLOUT };
 
 	for (int ready; (ready = poll(&fd, 1, PATIENCE_MS)) <= 0;)
-		if (!ready && (!matters || signals_urgency()))
+		if (!ready && (!matters || signals_stop_level()))
 			return false;
 	return true;
 }

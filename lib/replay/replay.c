@@ -65,13 +65,13 @@ static bool should_stop(struct replay *replay)
 {
 	if (pipeline_is_done(replay->pipeline))
 		return true;
-	if (signals_urgency() == URGENCY_NONE)
+	if (signals_stop_level() == STOP_NONE)
 		return false;
 	if (!replay->deadline)
 		replay->deadline =
 			clock_now() + (replay->reader.walker.in.seekable ? 0 : LAST_ROUND_NS);
 	replay->was_cut_short |=
-		clock_now() >= replay->deadline || signals_urgency() == URGENCY_ABANDON;
+		clock_now() >= replay->deadline || signals_stop_level() == STOP_ABANDON;
 	return replay->was_cut_short;
 }
 

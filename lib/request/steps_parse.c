@@ -140,14 +140,14 @@ static struct error *settle_change(const struct parser *p, struct step *step)
 	return error_in_key(err, "attr");
 }
 
-static struct error *refuse_workload(struct workload_complaint complaint)
+static struct error *refuse_workload(struct workload_error problem)
 {
-	struct suggestion nearest = { .typed = complaint.word };
+	struct suggestion nearest = { .typed = problem.word };
 
-	for (const struct workload_step *known = workload_steps; known->name; known++)
-		if (complaint.is_unknown)
+	for (const struct action_kind *known = action_kinds; known->name; known++)
+		if (problem.is_unknown)
 			suggest_offer(&nearest, known->name);
-	return suggest_hint(&nearest, error_new(ERROR_REQUEST, complaint.format, complaint.word),
+	return suggest_hint(&nearest, error_new(ERROR_REQUEST, problem.format, problem.word),
 			    "`perf2json-workload --help` lists the steps of a workload");
 }
 
@@ -162,10 +162,10 @@ static struct error *settle_work(struct parser *p, struct step *step)
 		return refuse("there are no workload steps", "write some, such as \"calls 100\"");
 	step->actions = mem_array(step->words.count + 1, sizeof(*step->actions));
 
-	struct workload_complaint complaint = workload_parse(step->words.items, step->actions);
+	struct workload_error problem = workload_parse(step->words.items, step->actions);
 
-	if (complaint.format)
-		return refuse_workload(complaint);
+	if (problem.format)
+		return refuse_workload(problem);
 
 	const struct action *exec = workload_find(step->actions, "exec");
 	const struct action *forks = workload_find(step->actions, "forks");

@@ -95,7 +95,7 @@ static struct error *release_command(struct session *s, bool is_loaded)
 {
 	if (!s->command.pid)
 		return NULL;
-	if (signals_urgency())
+	if (signals_stop_level())
 		error_hint(warnings_add(&s->warnings, "a signal came before the command had "
 						      "started, so it was not run"),
 			   "run it again");
@@ -141,7 +141,7 @@ static struct error *start(struct run *run)
 		err = start_symbols(s, pipeline);
 	}
 
-	bool loads = session_opens_after_exec(s) && !signals_urgency();
+	bool loads = session_opens_after_exec(s) && !signals_stop_level();
 
 	if (!err && loads)
 		err = load_command(s);

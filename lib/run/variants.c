@@ -216,7 +216,7 @@ static void run_matrix(struct variants *variants, struct output *output, bool ex
 	size_t count = variants->matrix.count, done = 0, refused = 0;
 	bool has_error_lines = explains || format_has(variants->options->format, FORMAT_HAS_NOTES);
 
-	while (done < count && !output->ended && !signals_urgency()) {
+	while (done < count && !output->ended && !signals_stop_level()) {
 		AUTO_ERROR struct error *err = run_variant(variants, done++, output, explains);
 
 		if (!err)
@@ -237,7 +237,7 @@ static void run_matrix(struct variants *variants, struct output *output, bool ex
 	if (refused)
 		console_note("the kernel refused %zu of %zu variants; their lines say why", refused,
 			     done);
-	if (done < count && signals_urgency())
+	if (done < count && signals_stop_level())
 		console_note("stopped after %zu of %zu variants", done, count);
 }
 

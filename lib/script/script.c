@@ -11,8 +11,8 @@
 #include "lib/output/console.h"
 #include "lib/run/printer.h"
 #include "lib/script/lint.h"
-#include "lib/script/process.h"
 #include "lib/script/refusal.h"
+#include "lib/script/supervisor.h"
 
 /* The runner cannot announce its news, so the log is looked at this often, less when idle. */
 #define PAUSE_MIN_MS 1
@@ -26,7 +26,7 @@
 struct script_run {
 	struct session *session;
 	const struct script *script;
-	struct process runner;
+	struct supervisor runner;
 	struct printer printer;
 	int output_fd; /* -1 until the printer has started */
 	int pause_ms;
@@ -73,8 +73,8 @@ static void await_news(struct script_run *run, bool had_news)
 static bool read_news(struct script_run *run)
 {
 	siginfo_t end;
-	bool has_ended = process_has_ended(&run->runner, &end);
-	bool had_news = process_read(&run->runner);
+	bool has_ended = supervisor_has_ended(&run->runner, &end);
+	bool had_news = supervisor_read(&run->runner);
 
 	if (has_ended && !run->runner.is_stopped)
 		run->crash = end;
@@ -132,7 +132,7 @@ static u64 choose_tick(const struct options *options)
 
 static struct error *start_runner(struct script_run *run, bool trial)
 {
-	struct process *runner = &run->runner;
+	struct supervisor *runner = &run->runner;
 	struct error *err = trial ? NULL : load_command(run);
 
 	if (!err)
@@ -141,8 +141,8 @@ static struct error *start_runner(struct script_run *run, bool trial)
 	runner->setup.tick = choose_tick(run->session->options);
 	runner->setup.is_trial = trial;
 	if (!err)
-		err = process_start(runner, run->session);
-	while (!err && !runner->is_ready && !runner_is_gone(run) && !signals_urgency()) {
+		err = supervisor_start(runner, run->session);
+	while (!err && !runner->is_ready && !runner_is_gone(run) && !signals_stop_level()) {
 		await_news(run, true);
 		read_news(run);
 	}
@@ -155,7 +155,7 @@ static struct error *start_runner(struct script_run *run, bool trial)
 /* The event that @err shows to be unsupported here, if it has a fallback; else NO_EVENT. */
 static size_t find_replaceable(const struct script_run *run, const struct error *err)
 {
-	const struct process *runner = &run->runner;
+	const struct supervisor *runner = &run->runner;
 
 	if (!err || !runner->first_failure.code || runner->first_failure.failure != FAILED_OPEN ||
 	    (err->code != ENOENT && err->code != EOPNOTSUPP && err->code != ENODEV))
@@ -173,7 +173,7 @@ struct error *script_open(struct script_run *run, bool trial, size_t *replace)
 	run->session->rings.pages = run->runner.setup.pages;
 	*replace = find_replaceable(run, err);
 	if (err)
-		process_free(&run->runner);
+		supervisor_free(&run->runner);
 	else
 		script_lint(run->session, run->script);
 	return err;
@@ -191,7 +191,7 @@ bool script_has_times(const struct script_run *run)
 static struct error *tend_command(struct script_run *run)
 {
 	struct command *command = &run->session->command;
-	struct process *runner = &run->runner;
+	struct supervisor *runner = &run->runner;
 	struct error *err = NULL;
 
 	if (!command->pid || runner->has_failed || !(runner->wants_start || runner->is_over))
@@ -201,12 +201,12 @@ static struct error *tend_command(struct script_run *run)
 	else if (!command->started)
 		err = command_exec(command, false);
 	if (!err && command_poll(command))
-		process_tell(runner, COMMAND_ENDED, command->status);
+		supervisor_tell(runner, COMMAND_ENDED, command->status);
 	else if (!err)
-		process_tell(runner, COMMAND_RUNNING, 0);
+		supervisor_tell(runner, COMMAND_RUNNING, 0);
 
 	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
-	run->command_ended_it = runner->is_over && command->ended && !signals_urgency();
+	run->command_ended_it = runner->is_over && command->ended && !signals_stop_level();
 	return err;
 }
 
@@ -217,7 +217,7 @@ static struct error *supervise(struct script_run *run)
 	for (;;) {
 		bool had_news = !queue_is_full(&run->printer.queue) && read_news(run);
 
-		if (runner_is_gone(run) || signals_urgency() || run->printer.satisfied ||
+		if (runner_is_gone(run) || signals_stop_level() || run->printer.satisfied ||
 		    run->reader_left || (duration && clock_now() - start >= duration))
 			return NULL;
 
@@ -235,14 +235,14 @@ static void stop_runner(struct script_run *run)
 	siginfo_t crash = run->crash;
 
 	if (!runner_is_gone(run))
-		process_interrupt(&run->runner);
+		supervisor_interrupt(&run->runner);
 	for (u64 heard_at = clock_now(); !runner_is_gone(run) && clock_now() - heard_at < GRACE;) {
 		await_news(run, true);
 		if (read_news(run))
 			heard_at = clock_now();
 	}
 	if (!run->runner.is_stopped || !run->runner.setup.stays_for_symbols)
-		process_kill(&run->runner);
+		supervisor_kill(&run->runner);
 
 	/* Told to stop before it could catch the signal, it dies of it. */
 	run->crash = crash;
@@ -306,7 +306,7 @@ void script_free(struct script_run *run)
 {
 	if (!run)
 		return;
-	process_free(&run->runner);
+	supervisor_free(&run->runner);
 	transcript_free(&run->printer.transcript);
 	free(run);
 }

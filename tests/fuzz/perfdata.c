@@ -61,7 +61,7 @@ static void leave_alarm_to_fuzzer(void)
 	if (signals_fd() >= 0)
 		return;
 	sigaction(SIGALRM, NULL, &fuzzers);
-	error_free(signals_take(&(struct signal_wishes){ 0 }));
+	error_free(signals_take(&(struct signal_options){ 0 }));
 	sigaction(SIGALRM, &fuzzers, NULL);
 }
 

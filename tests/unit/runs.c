@@ -78,7 +78,7 @@ int main(int argc, char **argv)
 	CHECK_OK(options_parse_args(&options, FOR_RUN, argv + 2, &operands));
 	CHECK_OK(request_read(&request, &options, &warnings));
 	CHECK_OK(output_open(&output, options.output, false));
-	CHECK_OK(signals_take(&(struct signal_wishes){ .even_if_ignored = true }));
+	CHECK_OK(signals_take(&(struct signal_options){ .even_if_ignored = true }));
 
 	snapshot(&request, &before);
 	run_many(&(struct run_setup){ &options, &request, &output, &warnings, &holds }, count);

@@ -8,36 +8,36 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "workload/steps.h"
+#include "workload/actions.h"
 
 /* Small, so that thousands of threads fit, yet no less than any architecture's minimum. */
 #define THREAD_STACK (256 << 10)
 
-struct crew_member {
+struct spawned_task {
 	struct workload *workload;
 	const struct action *first;
 	pthread_t thread;
 	int id; /* of a child; in a script, of a thread too */
 };
 
-static bool has_threads(const struct crew *crew)
+static bool has_threads(const struct spawned *spawned)
 {
-	return !strcmp(crew->action->step->name, "threads");
+	return !strcmp(spawned->action->kind->name, "threads");
 }
 
 static void *thread_main(void *context)
 {
-	struct crew_member *member = context;
+	struct spawned_task *task = context;
 
-	if (member->workload->gate)
-		member->id = (int)syscall(SYS_gettid);
-	workload_run(member->workload, member->first);
+	if (task->workload->gate)
+		task->id = (int)syscall(SYS_gettid);
+	workload_run(task->workload, task->first);
 	return NULL;
 }
 
-static bool start_thread(struct crew_member *member)
+static bool start_thread(struct spawned_task *task)
 {
-	const sigset_t *blocked = member->workload->runner_signals;
+	const sigset_t *blocked = task->workload->runner_signals;
 	pthread_attr_t attr;
 	sigset_t before;
 
@@ -46,13 +46,13 @@ static bool start_thread(struct crew_member *member)
 	if (blocked)
 		pthread_sigmask(SIG_BLOCK, blocked, &before);
 
-	int code = pthread_create(&member->thread, &attr, thread_main, member);
+	int code = pthread_create(&task->thread, &attr, thread_main, task);
 
 	if (blocked)
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attr);
 	errno = code;
-	return !code || workload_fail(member->workload, "pthread_create");
+	return !code || workload_fail(task->workload, "pthread_create");
 }
 
 static bool start_child(struct workload *w, const struct action *first, int *pid)
@@ -66,17 +66,17 @@ static bool start_child(struct workload *w, const struct action *first, int *pid
 	return child > 0 || workload_fail(w, "fork");
 }
 
-bool crew_start(struct crew *crew, struct workload *w, const struct action *action)
+bool spawned_start(struct spawned *spawned, struct workload *w, const struct action *action)
 {
-	*crew = (struct crew){ action, calloc(action->number + 1, sizeof(*crew->members)) };
-	if (!crew->members)
-		return workload_fail(w, action->step->name);
-	for (; crew->count < action->number; crew->count++) {
-		struct crew_member *member = &crew->members[crew->count];
+	*spawned = (struct spawned){ action, calloc(action->number + 1, sizeof(*spawned->tasks)) };
+	if (!spawned->tasks)
+		return workload_fail(w, action->kind->name);
+	for (; spawned->count < action->number; spawned->count++) {
+		struct spawned_task *task = &spawned->tasks[spawned->count];
 
-		*member = (struct crew_member){ w, action + 1 };
-		if (has_threads(crew) ? !start_thread(member)
-				      : !start_child(w, action + 1, &member->id))
+		*task = (struct spawned_task){ w, action + 1 };
+		if (has_threads(spawned) ? !start_thread(task)
+					 : !start_child(w, action + 1, &task->id))
 			return false;
 	}
 	return true;
@@ -87,12 +87,12 @@ static int status_of(const siginfo_t *end)
 	return end->si_code == CLD_EXITED ? end->si_status : 128 + end->si_status;
 }
 
-int crew_peek(const struct crew *crew)
+int spawned_peek(const struct spawned *spawned)
 {
-	for (long i = 0; !has_threads(crew) && i < crew->count; i++) {
+	for (long i = 0; !has_threads(spawned) && i < spawned->count; i++) {
 		siginfo_t end = { 0 };
 
-		waitid(P_PID, crew->members[i].id, &end, WEXITED | WNOHANG | WNOWAIT);
+		waitid(P_PID, spawned->tasks[i].id, &end, WEXITED | WNOHANG | WNOWAIT);
 		if (end.si_pid)
 			return status_of(&end);
 	}
@@ -103,26 +103,26 @@ int crew_peek(const struct crew *crew)
  * pthread_join() returns before the kernel has added the thread's counts to its parent's event
  * and written its last records. A script's next step must find that done.
  */
-static void join_thread(const struct crew_member *member)
+static void join_thread(const struct spawned_task *task)
 {
-	pthread_join(member->thread, NULL);
-	while (member->id && !syscall(SYS_tgkill, getpid(), member->id, 0))
+	pthread_join(task->thread, NULL);
+	while (task->id && !syscall(SYS_tgkill, getpid(), task->id, 0))
 		sched_yield();
 }
 
 /* A child's failure becomes the parent's, once all of them have ended. */
-bool crew_finish(struct crew *crew, struct workload *w)
+bool spawned_finish(struct spawned *spawned, struct workload *w)
 {
 	int failure = 0;
 
-	for (long i = 0; i < crew->count; i++) {
+	for (long i = 0; i < spawned->count; i++) {
 		siginfo_t end = { 0 };
 
-		if (has_threads(crew)) {
-			join_thread(&crew->members[i]);
+		if (has_threads(spawned)) {
+			join_thread(&spawned->tasks[i]);
 			continue;
 		}
-		TEMP_FAILURE_RETRY(waitid(P_PID, crew->members[i].id, &end, WEXITED));
+		TEMP_FAILURE_RETRY(waitid(P_PID, spawned->tasks[i].id, &end, WEXITED));
 		if (!end.si_pid || !status_of(&end))
 			continue;
 		failure = status_of(&end);
@@ -131,15 +131,15 @@ bool crew_finish(struct crew *crew, struct workload *w)
 		if (w->gate)
 			workload_fail_child(w, failure);
 	}
-	free(crew->members);
-	*crew = (struct crew){ 0 };
+	free(spawned->tasks);
+	*spawned = (struct spawned){ 0 };
 	return !failure || workload_fail_child(w, failure);
 }
 
-bool step_crew(struct workload *w, const struct action *action)
+bool action_spawn(struct workload *w, const struct action *action)
 {
-	struct crew crew;
-	bool started = crew_start(&crew, w, action);
+	struct spawned spawned;
+	bool started = spawned_start(&spawned, w, action);
 
-	return crew_finish(&crew, w) && started;
+	return spawned_finish(&spawned, w) && started;
 }

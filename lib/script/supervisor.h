@@ -4,7 +4,7 @@
 #include "lib/base/buffer.h"
 #include "lib/script/setup.h"
 
-struct process {
+struct supervisor {
 	struct runner_setup setup;
 	int pid; /* also that of its process group, which has its children; 0 before the fork */
 	int socket, tether[2];
@@ -20,21 +20,21 @@ struct process {
 };
 
 /* Forks the runner, for a ->setup that has been made. Call this before any thread is made. */
-struct error *process_start(struct process *process, struct session *s);
+struct error *supervisor_start(struct supervisor *runner, struct session *s);
 
 /* Moves the runner's news into ->entries. Returns whether there was any. */
-bool process_read(struct process *process);
+bool supervisor_read(struct supervisor *runner);
 
-void process_tell(struct process *process, enum command_state state, int status);
+void supervisor_tell(struct supervisor *runner, enum command_state state, int status);
 
 /* Asks the runner to drain its rings for the last time, wherever it is. */
-void process_interrupt(struct process *process);
+void supervisor_interrupt(struct supervisor *runner);
 
 /* Whether the runner has ended. If so, *@end says how. */
-bool process_has_ended(const struct process *process, siginfo_t *end);
+bool supervisor_has_ended(const struct supervisor *runner, siginfo_t *end);
 
 /* Kills it and its children. */
-void process_kill(const struct process *process);
+void supervisor_kill(const struct supervisor *runner);
 
 /* Also reaps it, which waits for its events to close, and frees the setup. */
-void process_free(struct process *process);
+void supervisor_free(struct supervisor *runner);

@@ -7,7 +7,7 @@
 
 /* What is worked out once for a source, at its first sample. */
 struct source_plan {
-	struct attr layout;
+	struct attr attr;
 	struct payload_check payload;
 	struct readable_plan *readable;
 	u64 payload_shown; /* how a payload that fits is shown */
@@ -53,9 +53,9 @@ static NOINLINE struct source_plan *add_plan(struct decoder *decoder, const stru
 	bool by_fields = source->format && options->raw_fields;
 
 	/* The kernel adds branch counters to every member's samples if any member asks for them. */
-	plan->layout = source->attr;
+	plan->attr = source->attr;
 	for (const struct source *member = source->leader; member; member = member->sibling)
-		plan->layout.branch_sample_type |=
+		plan->attr.branch_sample_type |=
 			member->attr.branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS;
 
 	if (source->format)
@@ -81,14 +81,14 @@ static inline struct source_plan *plan_of(struct decoder *decoder, const struct 
 static NOINLINE void decode_body(struct decoder *decoder, struct record *rec)
 {
 	bool is_understood = rec->source && (!rec->source->opaque || rec->type == PERF_RECORD_LOST);
-	bool has_layout = is_understood && rec->type && rec->type < PERF_RECORD_MAX;
+	bool has_members = is_understood && rec->type && rec->type < PERF_RECORD_MAX;
 	struct values *members = &decoder->members;
 
 	members->count = 0;
 	values_open(members, "record", VALUE_OBJECT);
-	if (has_layout && !body_describe(rec, members))
+	if (has_members && !body_describe(rec, members))
 		rec->error = "the record is shorter than its type needs";
-	if (!has_layout || rec->error)
+	if (!has_members || rec->error)
 		values_bytes(members, "data", VALUE_BYTES, rec->body);
 	values_close(members, 0);
 	rec->members = members->items;
@@ -99,7 +99,7 @@ static inline void decode_sample(struct decoder *decoder, const u8 *data, struct
 	const struct source *source = rec->source;
 	struct source_plan *plan = plan_of(decoder, source);
 
-	record_locate(rec, &plan->layout, data);
+	record_locate(rec, &plan->attr, data);
 	rec->shown = rec->sample.fields & source->asked.sample_type;
 	rec->members = NULL;
 	if (unlikely(rec->error))

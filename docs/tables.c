@@ -267,11 +267,11 @@ static void table_events(void)
 	}
 }
 
-static char *members_of(const struct record_layout *layout)
+static char *members_of(const struct record_body *body)
 {
 	char *list = NULL;
 
-	for (const struct member *member = layout->members; member->name; member++) {
+	for (const struct member *member = body->members; member->name; member++) {
 		if (member->kind == MEMBER_COUNTS)
 			mem_append(&list, ", and the keys of a sample's `read`");
 		else
@@ -289,7 +289,7 @@ static void table_records(void)
 	for (size_t i = 0; i < record_names.count; i++) {
 		const struct name *type = &record_names.items[i];
 		AUTO_FREE char *name = mem_printf("`%s`", type->name + strlen(record_names.prefix));
-		AUTO_FREE char *members = members_of(&record_layouts[type->value]);
+		AUTO_FREE char *members = members_of(&record_bodies[type->value]);
 		AUTO_FREE char *flags = NULL;
 
 		/* No record has type 0, so a flag that it has belongs to all. */
@@ -297,7 +297,7 @@ static void table_records(void)
 			if (names_misc_flag(type->value, bit) && !names_misc_flag(0, bit))
 				list_add(&flags, names_misc_flag(type->value, bit) +
 							 strlen(cpu_mode_names.prefix));
-		ROW(name, members, flags, record_layouts[type->value].doc);
+		ROW(name, members, flags, record_bodies[type->value].doc);
 	}
 }
 

@@ -1,7 +1,7 @@
 #include "lib/abi/names.h"
 #include "lib/inspect/schema.h"
 #include "lib/record/frame.h"
-#include "lib/record/layouts.h"
+#include "lib/record/members.h"
 #include "lib/record/sample_fields.h"
 #include "lib/record/sample_values.h"
 #include "lib/script/lines.h"
@@ -113,11 +113,11 @@ static json_t *sample_schema(void)
 	return schema_object(properties, NULL);
 }
 
-static json_t *body_schema(const struct record_layout *layout)
+static json_t *body_schema(const struct record_body *body)
 {
 	json_t *properties = schema_literal("{'data': " REF("bytes") "}");
 
-	for (const struct member *m = layout->members; m->name; m++) {
+	for (const struct member *m = body->members; m->name; m++) {
 		AUTO_FREE char *hex = mem_printf("%s_hex", m->name);
 
 		if (m->kind == MEMBER_COUNTS)
@@ -129,7 +129,7 @@ static json_t *body_schema(const struct record_layout *layout)
 		if (m->kind == MEMBER_TEXT)
 			json_object_set_new(properties, hex, schema_literal(HEX));
 	}
-	return schema_describe(schema_object(properties, NULL), layout->doc);
+	return schema_describe(schema_object(properties, NULL), body->doc);
 }
 
 static json_t *when_type(const char *type, json_t *body)
@@ -147,7 +147,7 @@ json_t *schema_output(void)
 	json_object_set_new(all_defs, "sample", sample_schema());
 	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
 		json_array_append_new(bodies, when_type(names_name(&record_names, type),
-							body_schema(&record_layouts[type])));
+							body_schema(&record_bodies[type])));
 	for (size_t i = 0; i < ARRAY_SIZE(meta_lines); i++)
 		json_array_append_new(
 			bodies, when_type(meta_lines[i][0], schema_literal(meta_lines[i][1])));

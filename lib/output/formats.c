@@ -1,5 +1,5 @@
 /* The choice of a sink, and what all of them share. */
-#include "lib/output/text/stat_sink.h"
+#include "lib/output/sink.h"
 
 #define SINK_ROW(constant, name, constructor, traits) [constant] = (constructor),
 

@@ -12,18 +12,6 @@
 #include "lib/record/source.h"
 #include "options.h"
 
-struct header;
-
-/* Where the records come from. */
-struct run_info {
-	const struct catalog *catalog; /* a recording in a pipe may add sources later */
-	const char *kernel, *hostname; /* null if unknown */
-	bool continues; /* the output holds earlier runs, so it has a header already */
-	const struct header *recording; /* null in a live run */
-	u64 clock_time,
-		wall_time; /* one moment on the records' clock and on the wall clock, or 0 */
-};
-
 /* A line of perf2json's own: a step, a warning, the summary. */
 struct note {
 	const char *type;	     /* such as "START", for PERF2JSON_START */
@@ -72,6 +60,7 @@ struct sink *sink_new(const struct options *options, struct output *output,
 #define SINK_CONSTRUCTOR(constant, name, constructor, traits) \
 	struct sink *constructor(const struct sink *base);
 OUTPUT_FORMATS(SINK_CONSTRUCTOR)
+struct sink *stat_sink_new(const struct sink *base);
 
 /* These two print rows, and take over the sink that prints what stays @whole. */
 struct sink *fields_sink_new(struct sink *whole);

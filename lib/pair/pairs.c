@@ -77,7 +77,7 @@ static u64 stack_at_call(const struct pair_role *role, const struct record *rec)
 {
 	const struct arch *arch = rec->source->catalog->arch;
 	const struct sample_regs *regs = &rec->sample.regs_user;
-	u64 mask = rec->layout->sample_regs_user;
+	u64 mask = rec->attr->sample_regs_user;
 
 	if (!role->goes_by_stack || !(rec->sample.fields & PERF_SAMPLE_REGS_USER) ||
 	    regs->abi != PERF_SAMPLE_REGS_ABI_64 || !(mask & arch->stack_reg))

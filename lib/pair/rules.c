@@ -1,6 +1,7 @@
 #include "lib/pair/rules.h"
 
 #include "lib/abi/names.h"
+#include "lib/json/jsonw.h"
 #include "lib/request/pairs.h"
 
 enum {

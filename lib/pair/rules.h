@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/select/selector.h"
+#include "options.h"
 
 /* A part that an event's samples play in one kind of pair. */
 struct pair_role {

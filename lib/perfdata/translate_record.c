@@ -69,7 +69,7 @@ static struct sample trailer_for(const struct translation *translation, const st
 static void add_total(struct buffer *body, const struct record *rec, u64 format, u64 id)
 {
 	struct cursor c = cursor_over(rec->body);
-	struct counts counts = counts_open(&c, rec->layout->read_format);
+	struct counts counts = counts_open(&c, rec->attr->read_format);
 	struct count count = counts_next(&counts);
 
 	encode_u64(body, ~0ULL);
@@ -91,10 +91,9 @@ static bool has_layout_of(const struct record *rec, const struct writer_event *e
 	if (!rec->source || rec->source->opaque)
 		return true; /* nothing says what its layout is, so its bytes are kept */
 	if (rec->type == PERF_RECORD_SAMPLE)
-		return HAS_SAMPLED(rec->layout, IDENTIFIER) ==
-		       HAS_SAMPLED(&event->attr, IDENTIFIER);
+		return HAS_SAMPLED(rec->attr, IDENTIFIER) == HAS_SAMPLED(&event->attr, IDENTIFIER);
 	return !rec->synthetic && !rec->source->hidden &&
-	       trailer_fields(rec->layout) == trailer_fields(&event->attr);
+	       trailer_fields(rec->attr) == trailer_fields(&event->attr);
 }
 
 static bool add_reshaped(struct buffer *out, const struct record *rec, struct bytes wire_body,

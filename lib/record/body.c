@@ -1,6 +1,6 @@
 #include "lib/record/body.h"
 
-#include "lib/record/layouts.h"
+#include "lib/record/members.h"
 #include "lib/record/sample_values.h"
 
 struct body {
@@ -23,8 +23,8 @@ static void add_namespaces(struct bytes entries, const char *key, struct values 
 	for (size_t at = 0; at < entries.size; at += 16) {
 		size_t object = values_open(out, NULL, VALUE_OBJECT);
 
-		if (layout_namespace(at / 16))
-			values_text(out, "name", layout_namespace(at / 16));
+		if (namespace_name(at / 16))
+			values_text(out, "name", namespace_name(at / 16));
 		values_number(out, "dev", VALUE_U64, load_u64(entries.data + at));
 		values_number(out, "inode", VALUE_U64, load_u64(entries.data + at + 8));
 		values_close(out, object);
@@ -78,7 +78,7 @@ static void add_counts(struct body *body)
 	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	const struct record *rec = body->rec;
 	const struct source *source = rec->source;
-	struct counts counts = counts_open(&body->c, rec->layout->read_format);
+	struct counts counts = counts_open(&body->c, rec->attr->read_format);
 	u64 shown =
 		source->asked.read_format | (rec->synthetic ? source->attr.read_format & times : 0);
 
@@ -158,7 +158,7 @@ bool body_describe(const struct record *rec, struct values *out)
 {
 	struct body body = { rec, out, cursor_over(rec->body) };
 
-	for (const struct member *m = record_layouts[rec->type].members; m->name; m++) {
+	for (const struct member *m = record_bodies[rec->type].members; m->name; m++) {
 		size_t before = out->count;
 
 		if (is_present(m, rec))

@@ -104,7 +104,7 @@ struct record *record_copy(const struct record *rec, size_t room)
 
 	struct record *copy = memcpy(block.base, rec, sizeof(*rec));
 
-	record_locate(copy, rec->layout, keep(&block, rec->wire, wire_size));
+	record_locate(copy, rec->attr, keep(&block, rec->wire, wire_size));
 	if (has_additions)
 		keep_additions(&block, rec, copy);
 	return copy;

@@ -41,7 +41,7 @@ void record_locate(struct record *rec, const struct attr *attr, const u8 *data)
 	rec->body = (struct bytes){ data + sizeof(header), header.size - sizeof(header) };
 	rec->error = NULL;
 	rec->wire = data;
-	rec->layout = attr;
+	rec->attr = attr;
 	if (header.type == PERF_RECORD_SAMPLE)
 		sample_locate(rec, attr);
 	else

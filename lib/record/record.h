@@ -54,9 +54,9 @@ struct record {
 	u16 misc;
 	struct bytes body; /* between the header and the trailer */
 	struct sample sample;
-	const char *error;	   /* set if the bytes do not fit; what does fit is still located */
-	const u8 *wire;		   /* the whole record, from its header on */
-	const struct attr *layout; /* the attr that it was located by */
+	const char *error;	 /* set if the bytes do not fit; what does fit is still located */
+	const u8 *wire;		 /* the whole record, from its header on */
+	const struct attr *attr; /* the attr that says which fields the bytes hold */
 
 	/* From decoder_decode(). */
 	const struct source *source; /* null if its id belongs to no known event */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/record/layouts.h"
+#include "lib/record/members.h"
 #include "lib/record/record.h"
 
 struct sample_field {

@@ -2,7 +2,7 @@
 
 #include "lib/abi/names.h"
 #include "lib/record/frame.h"
-#include "lib/record/layouts.h"
+#include "lib/record/members.h"
 #include "lib/trace/payload.h"
 
 static void add_if(u64 wanted, const char *key, u64 number, struct values *out)
@@ -56,7 +56,7 @@ void describe_counts(const struct source *source, struct counts *counts, u64 sho
 void describe_read(const struct record *rec, const char *key, struct values *out)
 {
 	struct cursor c = cursor_over(rec->sample.read);
-	struct counts counts = counts_open(&c, rec->layout->read_format);
+	struct counts counts = counts_open(&c, rec->attr->read_format);
 	size_t object = values_open(out, key, VALUE_OBJECT);
 
 	describe_counts(rec->source, &counts, rec->source->asked.read_format, out);
@@ -165,7 +165,7 @@ void describe_branches(const struct record *rec, const char *key, struct values 
 
 void describe_branch_index(const struct record *rec, const char *key, struct values *out)
 {
-	if (rec->layout->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+	if (rec->attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		values_number(out, key, VALUE_S64, rec->sample.branch_hw_idx);
 }
 
@@ -200,13 +200,13 @@ static void add_regs(const struct record *rec, const char *key, const struct sam
 /* Unwinding adds registers to those that a probe asks for. */
 void describe_regs_user(const struct record *rec, const char *key, struct values *out)
 {
-	add_regs(rec, key, &rec->sample.regs_user, rec->layout->sample_regs_user,
+	add_regs(rec, key, &rec->sample.regs_user, rec->attr->sample_regs_user,
 		 rec->source->asked.sample_regs_user, out);
 }
 
 void describe_regs_intr(const struct record *rec, const char *key, struct values *out)
 {
-	add_regs(rec, key, &rec->sample.regs_intr, rec->layout->sample_regs_intr, ~0ULL, out);
+	add_regs(rec, key, &rec->sample.regs_intr, rec->attr->sample_regs_intr, ~0ULL, out);
 }
 
 /* Past dyn_size the kernel copied nothing, and the bytes are whatever the ring held. */

@@ -43,6 +43,17 @@ struct catalog {
 	const struct arch *arch; /* of the machine that wrote the records */
 };
 
+struct header;
+
+/* What is known about a live run or a recording before its first record. */
+struct run_info {
+	const struct catalog *catalog; /* a recording in a pipe may add sources later */
+	const char *kernel, *hostname; /* null if unknown */
+	bool continues; /* the output holds earlier runs, so it has a header already */
+	const struct header *recording; /* null in a live run */
+	u64 clock_time, wall_time; /* one moment on the records' clock and the wall clock, or 0 */
+};
+
 /* Whether @source is an event that the user knows of, as SUMMARY lists them. */
 static inline bool source_is_listed(const struct source *source)
 {

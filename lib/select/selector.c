@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "lib/base/number.h"
+#include "lib/json/jsonw.h"
 #include "lib/record/header_names.h"
 #include "lib/trace/payload.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/base/error.h"
-#include "lib/output/sink.h"
+#include "lib/record/source.h"
 
 struct selector;
 

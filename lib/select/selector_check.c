@@ -1,6 +1,7 @@
 /* Whether any event of a run can have the field that a selector names, and if not, why. */
 #include "lib/abi/names.h"
 #include "lib/base/number.h"
+#include "lib/json/jsonw.h"
 #include "lib/json/schema.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
@@ -24,7 +25,7 @@ static bool has_count_key(const char *name)
 static bool any_body_has(const char *name, struct suggestion *nearest)
 {
 	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
-		for (const struct member *m = record_layouts[type].members; m->name; m++)
+		for (const struct member *m = record_bodies[type].members; m->name; m++)
 			if (is_named(nearest, name, m->name))
 				return true;
 	return has_count_key(name) || !strcmp(name, "data");

@@ -119,8 +119,8 @@ static size_t add_callchain(struct stacks *stacks, struct process *process,
 	}
 
 	/* A chain that reached the attr's own limit was cut by that. */
-	if (users && user_max > 1 && addresses != rec->layout->sample_max_stack)
-		judge_chain(stacks, rec->layout, user[0], user[1]);
+	if (users && user_max > 1 && addresses != rec->attr->sample_max_stack)
+		judge_chain(stacks, rec->attr, user[0], user[1]);
 	return users;
 }
 
@@ -179,7 +179,7 @@ static void refuse_unwinding(struct stacks *stacks, const struct source *source)
 static bool can_unwind(struct stacks *stacks, const struct record *rec)
 {
 	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	const struct attr *attr = rec->layout;
+	const struct attr *attr = rec->attr;
 	const struct frame_abi *abi = stacks->sites->abi;
 
 	if (abi && (attr->sample_type & needed) == needed && attr->sample_stack_user &&
@@ -294,7 +294,7 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 
-	if (walked > 1 || !frame_start(&state, stacks->sites->abi, rec->layout->sample_regs_user,
+	if (walked > 1 || !frame_start(&state, stacks->sites->abi, rec->attr->sample_regs_user,
 				       s->regs_user.values, stack))
 		return;
 	if (!has_64_bits && !walked)
@@ -309,7 +309,7 @@ void stacks_add_frames(struct stacks *stacks, struct process *process, struct re
 	if (stacks->sites->dsos->options.unwind && can_unwind(stacks, rec))
 		add_unwound(stacks, process, rec);
 	else if (rec->shown & PERF_SAMPLE_BRANCH_STACK &&
-		 rec->layout->branch_sample_type & BRANCH_CALL_STACK)
+		 rec->attr->branch_sample_type & BRANCH_CALL_STACK)
 		add_call_stack(stacks, process, rec);
 	else if (rec->shown & PERF_SAMPLE_CALLCHAIN)
 		add_callchain(stacks, process, rec, SIZE_MAX);

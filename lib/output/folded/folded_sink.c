@@ -4,6 +4,7 @@
  */
 #include "lib/base/utf8.h"
 #include "lib/output/folded/stack_tree.h"
+#include "lib/output/sink.h"
 #include "lib/output/table/histogram.h"
 #include "lib/record/frame.h"
 #include "lib/select/selector.h"

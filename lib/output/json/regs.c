@@ -6,7 +6,7 @@ static NOINLINE void make_text(struct json_regs *regs, const struct sample_field
 			       const struct record *rec)
 {
 	AUTO_VALUES struct values values = { 0 };
-	u64 mask = rec->layout->sample_regs_user;
+	u64 mask = rec->attr->sample_regs_user;
 
 	*regs = (struct json_regs){ rec->sample.regs_user.abi, mask, regs->text };
 	buffer_clear(&regs->text);
@@ -31,7 +31,7 @@ void json_regs_write(struct json_regs *regs, const struct sample_field *field,
 	const struct sample_regs *sampled = &rec->sample.regs_user;
 
 	if (!regs->text.start || regs->abi != sampled->abi ||
-	    regs->mask != rec->layout->sample_regs_user)
+	    regs->mask != rec->attr->sample_regs_user)
 		make_text(regs, field, rec);
 	buffer_add(w, regs->text.start, buffer_size(&regs->text));
 

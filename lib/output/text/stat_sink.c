@@ -1,13 +1,14 @@
 /*
+ * `stat --text`: the counts as a table in the manner of perf stat.
+ *
  * A row's comment may need another event's count, so rows are held until the end. With --interval
  * each is printed at once, with its rise, and a comment uses the events before it. Whatever is not
  * a count goes to the ordinary text view.
  */
-#include "lib/output/text/stat_sink.h"
-
 #include <sys/resource.h>
 
 #include "lib/output/console.h"
+#include "lib/output/sink.h"
 #include "lib/output/text/stat_reading.h"
 #include "lib/output/text/value.h"
 

@@ -1,4 +1,4 @@
-#include "lib/record/layouts.h"
+#include "lib/record/members.h"
 
 /* clang-format off */
 
@@ -9,7 +9,7 @@
 #define LINEAGE { "pid", MEMBER_PID }, { "ppid", MEMBER_PID }, \
 	{ "tid", MEMBER_PID }, { "ptid", MEMBER_PID }, { "time", MEMBER_TIME }
 
-const struct record_layout record_layouts[PERF_RECORD_MAX] = {
+const struct record_body record_bodies[PERF_RECORD_MAX] = {
 	[PERF_RECORD_MMAP] = { "A task mapped memory.",
 		{ TASK, RANGE, TEXT("filename") } },
 	[PERF_RECORD_LOST] = { "A ring was full, and records were dropped.",
@@ -101,7 +101,7 @@ const struct part weight_parts[] = {
 
 /* clang-format on */
 
-const char *layout_namespace(u64 index)
+const char *namespace_name(u64 index)
 {
 	static const char *const names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
 

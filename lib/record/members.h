@@ -41,16 +41,16 @@ struct member {
 	const char *hex_name; /* of a text: the key for its bytes */
 };
 
-struct record_layout {
+struct record_body {
 	const char *doc;
 	struct member members[15]; /* up to one without a name */
 };
 
 /* By record type. */
-extern const struct record_layout record_layouts[PERF_RECORD_MAX];
+extern const struct record_body record_bodies[PERF_RECORD_MAX];
 
 /* The names of a NAMESPACES record's entries; null past the last. */
-const char *layout_namespace(u64 index);
+const char *namespace_name(u64 index);
 
 enum part_kind {
 	PART_NUMBER,

@@ -1,4 +1,4 @@
-# Other people's readers of perf2json's output, for tests/output/formats.bats. Debian has none of them.
+# Other people's readers of perf2json's output, for tests/output/. Debian has none of them.
 #
 #   make readers      installs DuckDB from conda-forge and speedscope from npm, under build/
 #   make test-spark   installs Spark too, which takes over 1 GB, and runs its recipe in the cookbook

@@ -1,6 +1,6 @@
 # The test suite.
 
-UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/unit/*.c))
 
 
 .PHONY: test test-programs
@@ -8,8 +8,8 @@ UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 test:
 	$(MAKE) $(JOBS) VARIANT=release all test-programs
 	$(MAKE) $(JOBS) VARIANT=asan test-programs
-	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/tests/unit/order \
-		build/tsan/tests/unit/plan
+	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/tests/stream/unit/order \
+		build/tsan/tests/plan/unit/plan
 	tests/run-passes $(PASSES)
 
 test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so

@@ -83,9 +83,11 @@ query() {
 	equal "$result" "$3"
 }
 
-# unit NAME [ARG...]: runs the program built from tests/unit/NAME.c.
+# unit NAME [ARG...]: runs the program built from NAME.c in the unit/ of one of the folders of tests/.
 unit() {
-	"$BUILD/tests/unit/$1" "${@:2}"
+	local source=("$ROOT"/tests/*/unit/"$1".c)
+	source=("${source[0]#"$ROOT"}")
+	"$BUILD${source[0]%.c}" "${@:2}"
 }
 
 need_root() {

@@ -16,7 +16,7 @@ pmu() {
 	done
 }
 
-# resolves: lines of "NAME[@CPUS] => what tests/unit/pmu.c prints", where * stands for any text.
+# resolves: lines of "NAME[@CPUS] => what tests/event/unit/pmu.c prints", where * stands for any text.
 resolves() {
 	local cases i
 	mapfile -t cases

@@ -114,10 +114,6 @@ make_tracefs() {
 	query out.json '[length, (map(.fields[]) | length)]' "$(unit formats | jq -c '[.events, .fields]')"
 }
 
-@test "--text: columns, values and dumps" {
-	unit text
-}
-
 @test "--text prints one aligned line per record" {
 	need_root
 	perf2json --text --names -e 'syscalls:sys_*_lseek' -o out.txt -- perf2json-workload calls 3

@@ -210,10 +210,6 @@ need_cgroups() {
 	trace_exits 3 -- true <<<'{"event": "syscalls:sys_*_lseek", "attr": {"sample_type": "0x10000000"}}'
 }
 
-@test "the plan: fds and rings for each kind of target" {
-	unit plan
-}
-
 @test "--delay holds back a group's member whose leader is a dummy" {
 	need_root
 	trace --delay 1h -- perf2json-workload calls 5 \

@@ -1,4 +1,4 @@
-/* Holds the claims that tests/unit/attr.c prints against the kernel's own header. */
+/* Holds the claims that tests/abi/unit/attr.c prints against the kernel's own header. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <stdio.h>

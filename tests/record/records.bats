@@ -309,14 +309,6 @@ without_tracefs() {
 	unit decode
 }
 
-@test "the ring: every wrap offset, forward and backward" {
-	unit ring
-}
-
-@test "the JSON writer: numbers, and any bytes as text" {
-	unit jsonw
-}
-
 @test "a task's time_enabled counts once, however many CPUs have an fd" {
 	trace -- perf2json-workload spin 50 <<<'[{"event": "dummy:u", "group": "g"},
 		{"event": "task-clock:u", "group": "g", "attr": {"sample_period": 0}}]'

@@ -1,23 +1,11 @@
 #!/usr/bin/env bats
-# --fields, CSV and the rows of --by, on workloads whose calls are known.
+# The names that --fields takes and the values that it gives, on workloads whose calls are known.
 # shellcheck disable=SC2154 # start sets $tracer
 
 load ../helpers
 
 LSEEK=(-e syscalls:sys_enter_lseek)
 W=perf2json-workload
-
-# rename NAME ARG...: traces a thread that takes NAME and then makes one call.
-rename() {
-	trace "${LSEEK[@]}" "${@:2}" -- $W name "$1" calls 1
-}
-
-# cell NAME: the text of that column in the only row of ./out, as Python's csv module reads it.
-cell() {
-	python3 -c 'import csv, json, sys
-(row,) = csv.DictReader(open("out", newline="", encoding="utf-8"), strict=True)
-print(json.dumps(row[sys.argv[1]]))' "$1"
-}
 
 @test "a line is cut down to the named fields, in their order" {
 	need_root
@@ -112,88 +100,6 @@ print(json.dumps(row[sys.argv[1]]))' "$1"
 	results 'lost + (map(select(has("offset"))) | length)' 5000
 	trace_exits 4 "${LSEEK[@]}" --format csv "${stall[@]}"
 	contains "$(<err)" "lost $((5001 - $(wc -l <out))) records"
-}
-
-@test "a text that is not UTF-8 keeps its bytes" {
-	need_root
-	rename $'a\xff' --fields name=comm
-	query out '.[0].name_hex' '"61ff"'
-}
-
-@test "a program's text stays one cell of text in CSV" {
-	need_root
-	need_program python3
-	rename $'a,"b"\n;\e[2J\\' --format csv --fields comm,raw,offset --tag 'x,y=1,2'
-	equal "$(cell comm)" '"a,\"b\"\n;\u001b[2J\\"'
-	equal "$(cell raw | jq 'fromjson.whence')" 0
-	equal "$(cell tags.x,y)" '"1,2"'
-	for start in = + - @ $'\t' $'\r'; do
-		rename "${start}1" --format csv --fields comm
-		equal "$(cell comm)" "$(jq -n --arg text "'${start}1" '$text')"
-	done
-}
-
-@test "in CSV a negative number stays a number, null is empty, and a header is written once" {
-	need_root
-	for _ in 1 2; do
-		trace -e 'syscalls:sys_*_lseek' --format csv --fields offset,ret -o log --append -- $W calls 1
-	done
-	equal "$(<log)" $'offset,ret\n0,\n,-9\n0,\n,-9'
-}
-
-@test "text has columns under a header, with no control byte" {
-	need_root
-	rename $'a b\e' --text --fields comm,offset,whence
-	equal "$(<out)" $'comm       offset  whence\n"a b\\x1b"       0       0'
-}
-
-@test "--by counts each value, the largest first" {
-	need_root
-	trace "${LSEEK[@]}" --by comm,whence -- $W name few calls 2 name many calls 5
-	query out . '[{"comm":"many","whence":0,"count":5},{"comm":"few","whence":0,"count":2}]'
-	trace "${LSEEK[@]}" --by comm --text -- $W name few calls 2 name many calls 40
-	equal "$(tail -n 1 out)" 'few       2  ##'
-}
-
-@test "--weight adds up, sorts by the sum, and alone gives one row" {
-	need_root
-	trace "${LSEEK[@]}" --by comm --weight offset -- $W name a calls 3 calls 3 calls 3 name b calls 6
-	query out 'map([.comm, .count, .sum, .min, .max])' '[["b",6,15,0,5],["a",9,9,0,2]]'
-	query out '.[0].histogram | map([.[]])' '[[0,1,1],[1,2,1],[2,4,2],[4,8,2]]'
-	trace -e 'syscalls:sys_*_lseek' --weight ret --format csv -- $W calls 4
-	equal "$(<out)" $'count,sum,min,max,histogram\n4,-36,-9,-9,"[{""from"":-16,""to"":-8,""count"":4}]"'
-	trace "${LSEEK[@]}" --weight offset --text -- $W calls 4
-	contains "$(<out)" '[2, 4)          2  ########################################'
-	trace "${LSEEK[@]}" --filter 'offset == 1 || offset == 4 || offset == 200' --weight offset --text -- $W calls 201
-	equal "$(tail -n +3 out | tr -d '#' | xargs)" '[1, 2) 1 [2, 4) 0 [4, 8) 1 ... [128, 256) 1'
-}
-
-@test "rows come afresh at each interval, even when nothing follows, and at Ctrl-C" {
-	need_root
-	start "${LSEEK[@]}" --by whence -I 50ms -- $W calls 7 await go calls 3 ready ready await never
-	wait_for grep -q '"count":7}' out
-	touch go
-	wait_for test -e ready
-	kill -INT "$tracer"
-	finish
-	query out 'map(select(.count)) | [map(.count), .[0].time < .[1].time]' '[[7,3],true]'
-}
-
-@test "past its limit of rows, --by says how many samples it left out" {
-	need_root
-	trace "${LSEEK[@]}" --strict --by offset --format csv -- $W calls 1000020
-	equal "$(wc -l <out)" 1000001
-	contains "$(<err)" '20 samples are in no row'
-}
-
-@test "a number's kept text is never stale, at any width or place" {
-	unit number_step
-}
-
-@test "decode's rows stand alone, without the records of mappings and tasks" {
-	trace -e page-faults:u --format perf.data -o perf.data -- perf2json-workload touch 100
-	trace decode --by event perf.data
-	query out 'map([.event, .count > 100])' '[["page-faults:u",true]]'
 }
 
 @test "a name from jq's path, or one that counts lack, is told what to write" {

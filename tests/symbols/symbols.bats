@@ -401,7 +401,7 @@ need_namespaces() {
 
 @test "a CPU-wide run knows the processes that were there before it" {
 	need_namespaces
-	unshare --pid --fork --mount-proc "$BUILD/tests/unit/symbolizer" survey
+	unshare --pid --fork --mount-proc "$BUILD/tests/symbols/unit/symbolizer" survey
 }
 
 @test "deferred user callchains are joined to their samples" {

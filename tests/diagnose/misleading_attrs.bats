@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# explain, list and doctor, and the warnings for attrs that open but mislead.
+# The warnings for attrs that the kernel takes, but that do not give what they seem to ask for.
 
 load ../helpers
 
@@ -90,101 +90,6 @@ warns() {
 	equal "$(<err)" ""
 }
 
-@test "explain runs nothing, writes no file, and lists what is added apart from the attr" {
-	trace explain -o file -m 8 -- touch ran <<<'{"config": "page-faults", "sample_period": 1, "exclude_kernel": 1}'
-	[[ ! -e ran && ! -e file ]]
-	results 'map([keys_unsorted, .rings, .pages, .events[0].fds])' '[[["events","rings","pages","warnings"],1,8,1]]'
-	results '.[0].events[0] | [.attr.sample_type, .added.sample_type, .added.enable_on_exec]' \
-		'[null,["PERF_SAMPLE_TIME","PERF_SAMPLE_IDENTIFIER"],true]'
-	trace explain --exact -- true <<<'{"config": "page-faults", "sample_period": 1, "exclude_kernel": 1}'
-	results '.[0].events[0].added' '{}'
-}
-
-@test "explain exits as the run would, with the error in its object" {
-	trace_exits 3 explain -- true <<<'{"type": 1, "config": 99, "exclude_kernel": 1}'
-	results 'map([.error.stage, .error.errno, .events[0].attr.config])' '[["open","ENOENT",99]]'
-	trace_exits 2 explain --meta <<<'{"tpye": 1}'
-	results 'map([.error.stage, .error.where])' '[["request","/tpye"]]'
-	trace_exits 127 explain -e dummy:u -- no-such-program
-}
-
-@test "explain's events are a request for the same attrs" {
-	need_root
-	trace explain -e $LSEEK -e cpu-clock:u -e dummy -e mem:0x1000/4:w \
-		-e uretprobe:perf2json-workload:workload_function -- true
-	jq '{events: [.events[] | {name, attr}]}' out >request
-	equal "$(jq '.events | length' request)" 5
-	trace explain -f request -- true
-	results '.[0] | {events: [.events[] | {name, attr}]}' "$(jq -c . request)"
-}
-
-@test "list takes globs and systems, and feeds a run" {
-	need_root
-	trace list 'syscalls:*_lseek' page-faults
-	results 'map([.event, .kind])' \
-		'[["page-faults","software"],["syscalls:sys_enter_lseek","tracepoint"],["syscalls:sys_exit_lseek","tracepoint"]]'
-	trace list raw_syscalls
-	results 'map(.event)' '["raw_syscalls:sys_enter","raw_syscalls:sys_exit"]'
-	perf2json list 'syscalls:*_lseek' | jq '{event}' >request
-	trace -- perf2json-workload calls 4 <request
-	results length 8
-	trace_exits 2 list sched:sched_swich
-}
-
-@test "list finds a part of a name, in any case, only when nothing else matches" {
-	need_root
-	trace list _LSEEK
-	results 'map(.event) | contains(["syscalls:sys_enter_lseek", "syscalls:sys_exit_lseek"]) and all(test("_lseek"))' true
-	trace list raw_syscalls faults
-	results 'map(.event) | [any(. == "minor-faults"), any(. == "raw_syscalls:sys_exit")]' '[true,true]'
-	trace list syscalls
-	results 'all(.event | startswith("syscalls:"))' true
-	trace_exits 2 list no-such-word
-	trace_exits 2 -e openat -- true
-	contains "$(<err)" syscalls:sys_enter_openat syscalls:sys_exit_openat
-}
-
-@test "list without tracefs still has the other events" {
-	while read -r events; do
-		! as_user test -r "$events" || skip "needs a tracefs that is closed to users"
-	done < <(awk '$3 == "tracefs" { print $2 "/events" } $3 == "debugfs" { print $2 "/tracing/events" }' /proc/mounts)
-	AS=as_user trace list
-	results 'any(.event == "cpu-clock") and all(.kind != "tracepoint")' true
-	contains "$(<err)" "tracepoints are left out"
-}
-
-@test "doctor says what root can do" {
-	need_root
-	trace doctor
-	results '.[0] | [.paranoid, .capabilities.CAP_SYS_ADMIN, .tracefs.ok, .attr_size >= 112, .locked_memory.unlimited]' \
-		"[$(</proc/sys/kernel/perf_event_paranoid),true,true,true,true]"
-	results '.[0].pmus | map(.name)' "$(cd /sys/bus/event_source/devices && jq -nc '$ARGS.positional | sort' --args -- *)"
-	results '.[0].can | map(select(.ok).name) | contains(["own_tasks", "cpu_wide", "tracepoints"])' true
-}
-
-@test "doctor tells an ordinary user how to get what is missing" {
-	need_paranoid_2
-	(ulimit -l 64 && AS=as_user trace doctor)
-	results '.[0].locked_memory.budget_kb' $(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) + 64))
-	results '.[0].can | map({(.name): (.fix // .ok)}) | add | [.own_tasks, .kernel_mode, .cpu_wide]' \
-		'[true,"sudo sysctl kernel.perf_event_paranoid=1","sudo sysctl kernel.perf_event_paranoid=0"]'
-	results '.[0].can | all(.ok != has("fix"))' true
-	AS=as_user trace doctor --text
-	contains "$(<out)" "yes  own_tasks" "no   cpu_wide" "EACCES: sudo sysctl"
-}
-
-@test "the demo shows tracepoint records to root, and page faults to an ordinary user" {
-	need_root
-	need_paranoid_2
-	mkdir mk
-	cp "$ROOT/mk/demo.sh" mk
-	cp "$BUILD/perf2json" .
-	mk/demo.sh >out
-	results 'map(.event) | unique' '["syscalls:sys_enter_openat"]'
-	as_user mk/demo.sh >out
-	results 'map(.event) | [length, unique]' '[5,["page-faults:u"]]'
-}
-
 @test "settings that leave nothing to see" {
 	clock='config: "cpu-clock", sample_freq: 9, exclude_kernel: 1'
 	warns "{$clock, sample_regs_user: 1}" sample_regs_user PERF_SAMPLE_REGS_USER
@@ -200,4 +105,19 @@ warns() {
 	install -m 4755 -o 65534 /bin/true setuid
 	trace explain -e page-faults -- ./setuid
 	contains "$(<err)" "./setuid gains privileges"
+}
+
+@test "a backward ring that is smaller than a sample is not taken for an empty one" {
+	trace_exits 4 --strict -m 1 -- perf2json-workload touch 3 <<<'{"config": "page-faults", "exclude_kernel": true,
+		"sample_period": 1, "sample_type": "STACK_USER", "sample_stack_user": 8192, "write_backward": true}'
+	contains "$(<err)" "backward ring" "raise --pages"
+	[[ $(<err) != *inherit* ]]
+}
+
+@test "with no samples under --exact, the advice on inherit can be followed" {
+	need_root
+	trace --exact -e $LSEEK -- perf2json-workload forks 1 calls 2
+	[[ $(<err) != *'add "inherit"'* ]]
+	trace --exact -- perf2json-workload forks 1 calls 2 <<<"{\"config\": \"$LSEEK\", \"sample_period\": 1}"
+	contains "$(<err)" 'add "inherit": true' --cpu
 }

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "lib/elf/libdw.h"
+#include "lib/elf/debug_info.h"
 #include "lib/host/limits.h"
 #include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"

@@ -23,10 +23,12 @@ lib/stream
 lib/diagnose
 lib/plan
 lib/request
-lib/event lib/probe
+lib/event
+lib/probe
 lib/filter
 lib/symbols
-lib/elf lib/unwind
+lib/unwind
+lib/elf
 lib/process
 lib/host
 lib/record

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/event/event_probe.h"
 #include "lib/host/limits.h"
-#include "lib/probe/definition.h"
 
 /* How many bytes of the filter a message quotes from the place of the fault on. */
 #define EXCERPT_SIZE 24

@@ -16,6 +16,12 @@ struct debug_span {
 	Dwarf_Die entry;
 };
 
+struct error *libdw_require(const char *feature)
+{
+	(void)feature;
+	return NULL;
+}
+
 static bool is_packed_with_zstd(const struct binary *binary, const char *section)
 {
 	const u32 zstd = 2; /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -179,6 +185,27 @@ bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u
 	const struct debug_index *index = idmap_get(&info->functions, (uintptr_t)unit->addr);
 
 	return index && address < index->dropped_end;
+}
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct error *libdw_require(const char *feature)
+{
+	return error_hint(
+		error_new(ERROR_REQUEST, "%s needs libdw, which this build leaves out", feature),
+		"install libdw-dev, and build again without WITHOUT=libdw");
+}
+
+struct error *debug_info_open(const struct binary *binary, int pid, const char *kind,
+			      struct debug_info **out)
+{
+	return libdw_require("reading DWARF");
+}
+
+void debug_info_close(struct debug_info *info)
+{
 }
 
 #endif

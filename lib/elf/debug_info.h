@@ -6,6 +6,12 @@
 struct debug_info;
 
 /*
+ * Returns an error that names @feature if the program was built with `make WITHOUT=libdw`. In such
+ * a build, the functions that need libdw are stand-ins that find nothing.
+ */
+struct error *libdw_require(const char *feature);
+
+/*
  * Reads the DWARF of @binary, if it or its debug file has the section
  * ".debug_@kind". If neither has, there is no error and *@out stays null.
  * The result holds no file open, and must not outlast @binary.

@@ -132,4 +132,17 @@ void source_places_free(struct source_places *places)
 	*places = (struct source_places){ 0 };
 }
 
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct source_places source_places_at(struct debug_info *info, u64 address)
+{
+	return (struct source_places){ 0 };
+}
+
+void source_places_free(struct source_places *places)
+{
+}
+
 #endif

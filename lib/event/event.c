@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "lib/probe/probe.h"
-
 #include "lib/json/jsonw.h"
+#include "lib/probe/probe.h"
 
 struct event *event_new(void)
 {

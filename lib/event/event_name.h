@@ -1,8 +1,8 @@
 /* perf-style event names, and the defaults that each kind of event brings. */
 #pragma once
 
+#include "lib/event/probe_name.h"
 #include "lib/host/tracefs.h"
-#include "lib/probe/probe.h"
 
 #define EVENT_MODIFIERS "ukhpPGHIDeSWb"
 #define EVENT_DEFAULT_FREQUENCY 999
@@ -39,8 +39,3 @@ void event_name_count_only(struct event *event);
 struct error *event_name_modify(struct event *event, const char *modifiers);
 bool event_name_is_modifiers(const char *text);
 bool event_name_has_modifier(const struct event *event, char letter);
-
-/* The names that have a prefix such as "uprobe:" or "mem:". */
-bool event_name_is_probe(const char *name);
-struct error *event_name_resolve_probe(const char *name, const struct name_sources *sources,
-				       struct events *events);

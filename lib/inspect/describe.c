@@ -3,11 +3,11 @@
 #include "lib/base/number.h"
 #include "lib/btf/constants.h"
 #include "lib/event/event_name.h"
+#include "lib/event/event_probe.h"
 #include "lib/filter/value.h"
 #include "lib/host/pmu.h"
 #include "lib/inspect/drawing.h"
 #include "lib/output/console.h"
-#include "lib/probe/definition.h"
 #include "lib/trace/field.h"
 #include "lib/trace/readable.h"
 

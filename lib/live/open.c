@@ -4,8 +4,8 @@
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/event/event_pmu.h"
+#include "lib/event/event_probe.h"
 #include "lib/live/eviction.h"
-#include "lib/probe/definition.h"
 
 #define GROUP_ATTEMPTS 10
 

@@ -7,10 +7,10 @@
  */
 #include <errno.h>
 
+#include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
 #include "lib/live/probe_set.h"
-#include "lib/probe/definition.h"
 
 #define URETPROBE_DEPTH 64
 

@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
 #include "lib/live/probe_refusal.h"
-#include "lib/probe/definition.h"
 
 /* The kernel's own errno for an instruction that it cannot probe. */
 #define ENOTSUPP 524

@@ -12,7 +12,6 @@
 #include "lib/host/tracefs.h"
 #include "lib/live/probe_exit.h"
 #include "lib/live/probe_refusal.h"
-#include "lib/probe/definition.h"
 
 #define NUMBER_DIGITS 12
 #define LINE_MAX_LENGTH 4094 /* the kernel's limit */

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "lib/probe/probe.h"
+#include "lib/event/event_probe.h"
 
 /* kprobe_events or uprobe_events. */
 struct probe_list {

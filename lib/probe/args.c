@@ -1,9 +1,13 @@
-/* The list of a probe's arguments: its words, their names, and what $params stands for. */
+#include "lib/probe/args.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "lib/base/number.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/convention.h"
+#include "lib/probe/fetch.h"
+#include "lib/probe/type.h"
+#include "lib/probe/usdt_operands.h"
 #include "lib/trace/c_type.h"
 
 /* The kernel's limit. */

@@ -1,8 +1,9 @@
-/* Where a function finds its arguments when it is called. */
+#include "lib/probe/convention.h"
+
 #include <stdio.h>
 
 #include "lib/abi/arch.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/fetch.h"
 
 /* Both architectures have this many registers for floating-point arguments. */
 #define FLOAT_REGISTERS 8

@@ -1,8 +1,5 @@
-/*
- * The expression of one argument. Each is parsed here and spelt anew for the
- * kernel, in registers and offsets. That lets $argN, parameter names and "->"
- * work on kernels that lack them, and keeps the user's text out of a definition.
- */
+#include "lib/probe/fetch.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
@@ -12,8 +9,11 @@
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
 #include "lib/btf/kernel_types.h"
+#include "lib/probe/convention.h"
+#include "lib/probe/kernel.h"
+#include "lib/probe/member.h"
 #include "lib/probe/parameters.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/usdt_operands.h"
 #include "lib/trace/c_type.h"
 
 #define ARGUMENT_NUMBER_MAX 255

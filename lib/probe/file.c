@@ -1,8 +1,9 @@
-/* Which file a probe's FILE means. For a process that is running, it is the one that it maps. */
+#include "lib/probe/file.h"
+
 #include <string.h>
 
 #include "lib/elf/search.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/probe.h"
 #include "lib/symbols/mapped.h"
 
 void probe_files_free(struct probe_files *files)
@@ -86,19 +87,14 @@ static void add_for_process(struct probe_files *files, int pid, const char *name
 				   "/proc/%d/maps lists its files", pid));
 }
 
-struct error *probe_files_find(const char *name, const struct probe_options *options,
-			       struct probe_files *files)
+struct error *probe_files_find(const char *name, const char *program, const struct numbers *tasks,
+			       struct warnings *warnings, struct probe_files *files)
 {
-	const struct target *target = options->target;
-	bool is_running = target && target->kind == TARGET_TASKS;
 	AUTO_BINARY struct binary *ours = NULL;
-	AUTO_ERROR struct error *err =
-		search_file_for(name, is_running ? NULL : options->program, &ours);
+	AUTO_ERROR struct error *err = search_file_for(name, program, &ours);
 
-	for (size_t i = 0; is_running && i < target->pids.count; i++)
-		add_for_process(files, target->pids.items[i], name, ours, options->warnings);
-	for (size_t i = 0; is_running && i < target->tids.count; i++)
-		add_for_process(files, target->tids.items[i], name, ours, options->warnings);
+	for (size_t i = 0; i < tasks->count; i++)
+		add_for_process(files, tasks->items[i], name, ours, warnings);
 	if (!files->count && ours)
 		add_file(files, ours->path, 0);
 	return files->count ? NULL : TAKE(err);

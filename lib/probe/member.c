@@ -1,8 +1,9 @@
-/* "->", "." and "[N]" in an argument: from a structure or an array to a part of it. */
+#include "lib/probe/member.h"
+
 #include <string.h>
 
 #include "lib/base/suggest.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/fetch.h"
 
 /* Damaged DWARF can make a structure an unnamed member of itself. */
 #define UNNAMED_MAX 256

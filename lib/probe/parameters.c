@@ -218,4 +218,16 @@ struct error *parameters_read(const struct binary *binary, int pid, u64 address,
 	return NULL;
 }
 
+#else
+
+#include "lib/elf/debug_info.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct error *parameters_read(const struct binary *binary, int pid, u64 address,
+			      struct prototype *out)
+{
+	return libdw_require("naming a program's parameters");
+}
+
 #endif

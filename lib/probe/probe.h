@@ -8,9 +8,8 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "lib/event/event.h"
+#include "lib/base/error.h"
+#include "lib/trace/format.h"
 
 /* The kernel's limit. */
 #define PROBE_ARGS_MAX 128
@@ -42,17 +41,6 @@ struct probe {
 	u64 id;
 };
 
-/* What the request around a probe's name says. Zeroed, it says nothing. */
-struct probe_options {
-	const struct target *target;
-	const char *program; /* the command's */
-	const json_t *args;  /* the event's "args" */
-	bool exact;
-	bool follow;   /* threads and children, even without arguments */
-	bool describe; /* the event is not to be opened, and has all parameters by default */
-	struct warnings *warnings;
-};
-
 /* Takes null. */
 void probe_free(struct probe *probe);
 
@@ -61,10 +49,11 @@ void probe_arg_free(struct probe_arg *arg);
 /* Adds the warning unless it is there already, as it may be from another site of the probe. */
 void probe_warn(struct warnings *warnings, struct error *warning);
 
-static inline bool probe_is_return(const struct event *event)
-{
-	return event->probe && event->attr.config & 1;
-}
-
-/* A text that a probe and its return probe share; null for other events. The caller frees it. */
-char *probe_place(const struct event *event);
+/*
+ * Makes the format of a probe's payload, with the types that the user meant: the format that the
+ * kernel makes has no pointers, enums or argv. The name, id and offsets are taken from
+ * @kernel_format. Before the probe is defined @kernel_format is null, and the offsets are
+ * predicted.
+ */
+struct error *probe_format(const struct probe *probe, bool on_return,
+			   const struct trace_format *kernel_format, struct trace_format **format);

@@ -1,11 +1,12 @@
-/* An argument's type: how the kernel is to store the value, and how the payload declares it. */
+#include "lib/probe/type.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/fetch.h"
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 

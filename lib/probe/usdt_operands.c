@@ -1,13 +1,11 @@
-/*
- * The operands of a USDT note, such as "-4@%edi 8@16(%rsp)" or "-4@x1 8@[sp, 16]":
- * each is a size, negative if signed, and an operand in the assembler's syntax.
- */
+#include "lib/probe/usdt_operands.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lib/base/number.h"
-#include "lib/probe/scope.h"
+#include "lib/probe/fetch.h"
 
 #define SYMBOL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 

@@ -154,4 +154,22 @@ struct frame_rules *cfi_rules(struct cfi *cfi, u64 address)
 	return describe(&draft, cfi->abi, frame) ? frame_rules_copy(&draft.head) : NULL;
 }
 
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct cfi *cfi_open(const struct binary *binary, struct debug_info *debug)
+{
+	return NULL;
+}
+
+void cfi_close(struct cfi *cfi)
+{
+}
+
+struct frame_rules *cfi_rules(struct cfi *cfi, u64 address)
+{
+	return NULL;
+}
+
 #endif

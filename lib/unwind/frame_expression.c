@@ -162,4 +162,13 @@ bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u6
 	return !m.failed;
 }
 
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u64 cfa, u64 *value)
+{
+	return false;
+}
+
 #endif

@@ -1,11 +1,16 @@
-/* The event names that have a prefix: breakpoints, uprobes, USDT probes and kprobes. */
+#include "lib/event/probe_name.h"
+
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "lib/abi/arch.h"
 #include "lib/event/event_name.h"
 #include "lib/host/pmu.h"
-#include "lib/probe/definition.h"
+#include "lib/probe/args.h"
+#include "lib/probe/convention.h"
+#include "lib/probe/file.h"
+#include "lib/probe/kernel.h"
 #include "lib/probe/scope.h"
 
 struct prefix {
@@ -226,6 +231,21 @@ static struct error *add_file(const struct naming *n, const struct probe_file *f
 	return err;
 }
 
+static struct error *find_files(const char *name, const struct probe_options *options,
+				struct probe_files *files)
+{
+	const struct target *target = options->target;
+	bool is_running = target && target->kind == TARGET_TASKS;
+	AUTO_NUMBERS struct numbers tasks = { 0 };
+
+	for (size_t i = 0; is_running && i < target->pids.count; i++)
+		numbers_add(&tasks, target->pids.items[i]);
+	for (size_t i = 0; is_running && i < target->tids.count; i++)
+		numbers_add(&tasks, target->tids.items[i]);
+	return probe_files_find(name, is_running ? NULL : options->program, &tasks,
+				options->warnings, files);
+}
+
 static struct error *resolve_uprobe(const struct prefix *prefix, char *rest,
 				    const struct name_sources *sources, struct events *events)
 {
@@ -245,7 +265,7 @@ static struct error *resolve_uprobe(const struct prefix *prefix, char *rest,
 		return malformed(prefix,
 				 "a return probe inside a function would corrupt its stack");
 
-	struct error *err = probe_files_find(n.file, n.options, &files);
+	struct error *err = find_files(n.file, n.options, &files);
 
 	for (size_t i = 0; !err && i < files.count; i++)
 		err = add_file(&n, &files.items[i], events);
@@ -325,6 +345,9 @@ struct error *event_name_resolve_probe(const char *name, const struct name_sourc
 				       struct events *events)
 {
 	const struct prefix *prefix = find_prefix(name);
+
+	assert(prefix);
+
 	AUTO_FREE char *rest = mem_strdup(name + strlen(prefix->name) + 1);
 	size_t first = events->count;
 	struct error *err = prefix->resolve(prefix, rest, sources, events);

@@ -1,0 +1,27 @@
+/*
+ * The expression of one probe argument. It is parsed here, and written again for the kernel in
+ * registers and offsets. So $argN, parameter names and "->" work on kernels that lack them, and
+ * the user's text never reaches a definition.
+ */
+#pragma once
+
+#include "lib/probe/scope.h"
+
+/* Sets @value from an expression such as "file->f_inode->i_ino". */
+struct error *fetch_parse(struct probe_scope *scope, const char *text, struct probe_value *value);
+
+/* Reads the probed function's prototype from DWARF or BTF into @scope, on the first call. */
+struct error *fetch_load_prototype(struct probe_scope *scope);
+
+/* Fails unless the probe is on a function's first instruction, where its arguments can be found. */
+struct error *fetch_needs_entry(const struct probe_scope *scope);
+
+/* The memory @offset bytes into the probed file's variable @name. False if there is no such. */
+bool fetch_variable(const struct probe_scope *scope, const char *name, s64 offset,
+		    struct probe_value *value);
+
+/* The memory at @offset from where @pointer points. */
+struct probe_value fetch_through(const struct probe_value *pointer, s64 offset);
+
+/* @value in the kernel's notation, such as "+8(%di)". The caller frees the text. */
+char *fetch_spell(const struct probe_value *value);

@@ -1,0 +1,11 @@
+/* An argument's type: how the kernel is to store the value, and how the payload declares it. */
+#pragma once
+
+#include "lib/probe/scope.h"
+
+/* Fills in @arg, except ->name and ->written. @type is what the user wrote after ":", or null. */
+struct error *probe_type_apply(const struct probe_scope *scope, const struct probe_value *value,
+			       const char *type, struct probe_arg *arg);
+
+/* Makes @arg an argument that always prints as null. */
+void probe_type_null(struct probe_arg *arg);

@@ -31,16 +31,6 @@ size_t utf8_read(const u8 *text, size_t size, u32 *code)
 	return length;
 }
 
-size_t utf8_write(u32 code, char *out)
-{
-	size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-
-	for (size_t i = length - 1; i; i--, code >>= 6)
-		out[i] = (char)(0x80 | (code & 0x3f));
-	out[0] = (char)(length == 1 ? code : 0xff00 >> length | code);
-	return length;
-}
-
 bool utf8_is_valid(struct bytes text)
 {
 	u32 code;

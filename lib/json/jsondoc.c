@@ -2,47 +2,54 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
-#include "lib/base/utf8.h"
 #include "lib/json/jsonw.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
-/* JSON starts with ASCII, so without a mark a zero byte tells UTF-16 and its order. */
-static bool is_utf16(struct bytes text, bool *big_endian)
+/*
+ * The kind of UTF-16 that @text is in, or null. JSON starts with an ASCII character, so UTF-16
+ * starts with a byte-order mark or with a zero in one of its first two bytes.
+ */
+static const char *utf16_encoding(struct bytes text)
 {
 	if (text.size < 2)
-		return false;
-	*big_endian = !text.data[0] || load_u16(text.data) == 0xfffe;
-	return *big_endian || !text.data[1] || load_u16(text.data) == 0xfeff;
+		return NULL;
+	if (!text.data[0] || load_u16(text.data) == 0xfffe)
+		return "UTF-16BE";
+	return !text.data[1] || load_u16(text.data) == 0xfeff ? "UTF-16LE" : NULL;
 }
 
-/* A NUL-terminated copy in UTF-8. An unpaired surrogate stays invalid, for the parser to find. */
-static char *to_utf8(struct bytes text, size_t *size)
+/*
+ * Sets *@copy to @text in UTF-8, with a NUL after its *@size bytes. An unpaired surrogate ends the
+ * copy with a byte that is never valid, so that the parser reports its line and column.
+ */
+static struct error *to_utf8(struct bytes text, char **copy, size_t *size)
 {
-	char *copy = mem_array(text.size + 1, 2), *out = copy;
-	struct cursor c = cursor_over(text);
-	bool big_endian;
-	u32 high = 0;
+	const char *encoding = utf16_encoding(text);
+	size_t left = text.size & ~1UL, room = 2 * text.size;
+	char *in = (char *)text.data, *out = *copy = mem_alloc(room + 1);
 
-	if (!is_utf16(text, &big_endian)) {
-		*size = text.size;
-		return text.size ? memcpy(copy, text.data, text.size) : copy;
+	*size = text.size;
+	if (!encoding) {
+		memcpy(out, in ?: "", text.size);
+		return NULL;
 	}
-	while (cursor_left(&c) >= 2) {
-		u32 unit = big_endian ? __builtin_bswap16(cursor_u16(&c)) : cursor_u16(&c);
 
-		if (high && (unit & 0xfc00) == 0xdc00) {
-			out -= 3;
-			unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
-		}
-		high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
-		out += utf8_write(unit, out);
-	}
-	*size = out - copy;
-	return copy;
+	iconv_t converter = iconv_open("UTF-8", encoding);
+
+	if ((intptr_t)converter == -1)
+		return error_hint(
+			error_new(ERROR_REQUEST, "the C library cannot convert %s", encoding),
+			"save the text as UTF-8");
+	if (iconv(converter, &in, &left, &out, &room) == (size_t)-1)
+		*out++ = '\xff';
+	iconv_close(converter);
+	*size = out - *copy;
+	return NULL;
 }
 
 static struct error *error_at(const char *text, const char *at, const char *cause, const char *fix)
@@ -85,7 +92,7 @@ static size_t word_length(const char *at)
 }
 
 /* What is wrong with the word at @at, outside any string; null if nothing plainly is. */
-static const char *word_slip(const char *at, const char **fix)
+static const char *word_mistake(const char *at, const char **fix)
 {
 	size_t length = word_length(at);
 
@@ -113,8 +120,8 @@ static const char *word_slip(const char *at, const char **fix)
 					       : "a word lacks its quotes";
 }
 
-/* The same for punctuation. */
-static const char *mark_slip(const char *at, const char **fix)
+/* What is wrong with the punctuation at @at, outside any string; null if nothing plainly is. */
+static const char *punctuation_mistake(const char *at, const char **fix)
 {
 	*fix = "remove it";
 	if (*at == '#' || starts(at, "//") || starts(at, "/*"))
@@ -132,7 +139,10 @@ static const char *mark_slip(const char *at, const char **fix)
 	return starts(at, "\xc2\xa0") ? "a no-break space is not white space in JSON" : NULL;
 }
 
-/* From an opening quote to just past the closing one, or to where the string breaks off. */
+/*
+ * Returns the end of the string that opens at @at: just past its closing quote, or the end of the
+ * line. Sets *@curly, if it is null, to a curly quote that seems meant to close the string.
+ */
 static const char *skip_string(const char *at, const char **curly)
 {
 	for (at++; *at && *at != '"' && *at != '\n'; at++) {
@@ -144,8 +154,8 @@ static const char *skip_string(const char *at, const char **curly)
 	return at + (*at == '"');
 }
 
-/* The first of the usual slips from @at up to @end, where the parser gave up. */
-static struct error *find_slip(const char *text, const char *at, const char *end)
+/* The error for the first common mistake between @at and @end, where jansson gave up; or null. */
+static struct error *find_mistake(const char *text, const char *at, const char *end)
 {
 	const char *cause, *fix, *curly = NULL;
 
@@ -154,7 +164,7 @@ static struct error *find_slip(const char *text, const char *at, const char *end
 			at = skip_string(at, &curly);
 			continue;
 		}
-		cause = word_length(at) ? word_slip(at, &fix) : mark_slip(at, &fix);
+		cause = word_length(at) ? word_mistake(at, &fix) : punctuation_mistake(at, &fix);
 		if (cause && curly)
 			break;
 		if (cause)
@@ -163,7 +173,7 @@ static struct error *find_slip(const char *text, const char *at, const char *end
 	}
 	if (!curly)
 		return NULL;
-	cause = mark_slip(curly, &fix);
+	cause = punctuation_mistake(curly, &fix);
 	return error_at(text, curly, cause, fix);
 }
 
@@ -188,7 +198,7 @@ static struct error *syntax_error(const char *text, const char *start, const jso
 	case json_error_out_of_memory:
 		return error_at(text, at, "out of memory", "raise ulimit -v");
 	default:
-		err = find_slip(text, start, at);
+		err = find_mistake(text, start, at);
 		if (!err && *start == ',')
 			err = error_at(text, start,
 				       "a comma stands between values outside any array",
@@ -222,12 +232,17 @@ static struct error *check_limits(const char *text)
 
 struct error *jsondoc_parse(struct bytes bytes, json_t **values)
 {
-	size_t size;
-	AUTO_FREE char *copy = to_utf8(bytes, &size);
+	size_t size = 0;
+	AUTO_FREE char *copy = NULL;
+	struct error *err = to_utf8(bytes, &copy, &size);
+
+	if (err)
+		return err;
+
 	AUTO_JSON json_t *list = json_array();
 	const char *text = copy + (starts(copy, UTF8_MARK) ? 3 : 0), *end = copy + size;
-	struct error *err = check_limits(text);
 
+	err = check_limits(text);
 	if (!err && strlen(copy) < size)
 		err = error_at(text, strchr(text, '\0'), "the text holds a NUL byte",
 			       "save it as UTF-8");
@@ -239,7 +254,7 @@ struct error *jsondoc_parse(struct bytes bytes, json_t **values)
 
 		if (!value)
 			return syntax_error(text, at, &state);
-		json_object_del(value, "$schema"); /* which is for an editor */
+		json_object_del(value, "$schema"); /* only editors read that key */
 		json_array_append_new(list, value);
 		at += state.position;
 		at += starts(skip_space(at), UTF8_MARK) ? skip_space(at) + 3 - at : 0;

@@ -1,7 +1,7 @@
 /*
  * JSON as people save it. Encodings are forgiven: a byte-order mark, UTF-16,
  * CRLF. Syntax is strict, and an error (ERROR_REQUEST) names its line, its
- * column and, for the usual slips, its cause.
+ * column and, for common mistakes, its cause.
  */
 #pragma once
 
@@ -16,5 +16,5 @@
 /* Sets *@values to an array of the values that @bytes hold one after another; maybe none. */
 struct error *jsondoc_parse(struct bytes bytes, json_t **values);
 
-/* The same for the file at @path, or for stdin if that is null. */
+/* Like jsondoc_parse(), for the file at @path, or for stdin if @path is null. */
 struct error *jsondoc_read(const char *path, json_t **values);

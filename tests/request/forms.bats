@@ -56,6 +56,15 @@ PRINTED='{"type":"PERF_TYPE_SOFTWARE","size":144,"config":2,"sample_period":1000
 	results '.[0].events[0].name' '"é😀"'
 }
 
+@test "a character that is invalid in its encoding is refused at its position" {
+	printf '{"event":\n "a\xe9"}' >latin1
+	{ printf '{"event":\n "a' | iconv -t UTF-16LE; printf '\x3d\xd8"\0}\0'; } >half-a-pair
+	for file in latin1 half-a-pair; do
+		trace_exits 2 -f $file -- true
+		contains "$(<err)" "line 2, column 4: the text is not UTF-8"
+	done
+}
+
 @test "keys imply their flags and type, unless those are written" {
 	attr_of '{"config": "cpu-clock", "sample_freq": 9, "wakeup_watermark": 1, "clockid": "monotonic"}' \
 		'[.type, .freq, .watermark, .use_clockid]' '["PERF_TYPE_SOFTWARE",true,true,true]'

@@ -9,9 +9,9 @@ struct arch {
 	const char *const *regs; /* by perf's register number; may have gaps */
 	unsigned int reg_count;
 	u64 argument_regs;	     /* what a probe on a function's entry samples by default */
-	u64 return_regs;	     /* and one on its return */
-	u64 general_regs;	     /* all that may hold a value */
-	u64 stack_reg;		     /* 0 where --pair does not go by it */
+	u64 return_regs;	     /* what a probe on a function's return samples */
+	u64 general_regs;	     /* the registers that unwinding needs */
+	u64 stack_reg;		     /* the stack pointer's bit, or 0 if --pair cannot use it */
 	unsigned int pushed_by_call; /* the bytes that a return takes off the stack */
 };
 
@@ -23,5 +23,5 @@ const struct arch *arch_find(const char *machine);
 /* Null for a register that has no name here. */
 const char *arch_reg_name(const struct arch *arch, unsigned int number);
 
-/* The name that arch_reg_name() has for a register with two, such as "x30"; otherwise @name. */
+/* Turns a register's other name, such as "x30", into arch_reg_name()'s ("lr"); else @name. */
 const char *arch_reg_usual_name(const struct arch *arch, const char *name);

@@ -11,11 +11,17 @@
 #define PERF_FLAG_PID_CGROUP BIT(2)
 #define PERF_FLAG_FD_CLOEXEC BIT(3)
 
-/* lib/host/perf_call.h has the ioctls that every run uses. */
+/* The ioctls of an event's fd */
+#define PERF_IOC_ENABLE _IO('$', 0)
+#define PERF_IOC_DISABLE _IO('$', 1)
 #define PERF_IOC_REFRESH _IO('$', 2)
 #define PERF_IOC_RESET _IO('$', 3)
 #define PERF_IOC_PERIOD _IOW('$', 4, u64)
+#define PERF_IOC_SET_OUTPUT _IO('$', 5)
+#define PERF_IOC_SET_FILTER _IOW('$', 6, char *)
+#define PERF_IOC_ID _IOR('$', 7, u64 *)
 #define PERF_IOC_SET_BPF _IOW('$', 8, u32)
+#define PERF_IOC_PAUSE_OUTPUT _IOW('$', 9, u32)
 #define PERF_IOC_MODIFY_ATTRIBUTES _IOW('$', 11, void *)
 #define PERF_IOC_FLAG_GROUP 1
 

@@ -20,7 +20,7 @@ enum attr_kind {
 	ATTR_STRING,   /* a pointer to text */
 };
 
-/* Which member of a union an attr is using. */
+/* When a field is the member of its union that is in use, and so the one that is printed. */
 enum attr_view {
 	VIEW_ALWAYS,
 	VIEW_NEVER,   /* another name for bits that other rows print */
@@ -50,7 +50,7 @@ const struct attr_field *attr_field_find(const char *name);
 u64 attr_field_get(const struct attr_field *field, const struct attr *attr);
 void attr_field_set(const struct attr_field *field, struct attr *attr, u64 value);
 
-/* Whether @field is the row that stands for its bits in @attr. Each bit has exactly one. */
+/* Whether @field is the union member that @attr uses. Each bit is in exactly one such field. */
 bool attr_field_in_view(const struct attr_field *field, const struct attr *attr);
 
 /* Whether the kernel gets to see @field, or attr.size cuts it off. */

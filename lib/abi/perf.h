@@ -148,7 +148,7 @@ enum {
 #define PERF_FORMAT_LOST BIT(4)
 #define PERF_FORMAT_KNOWN (BIT(5) - 1)
 
-/* attr.branch_sample_type: the two bits that change the layout of a sample */
+/* attr.branch_sample_type: the two bits that add words to a sample */
 #define PERF_SAMPLE_BRANCH_HW_INDEX BIT(17)
 #define PERF_SAMPLE_BRANCH_COUNTERS BIT(19)
 

@@ -1,4 +1,4 @@
-/* A run of bytes that grows at its end. Zeroed, it is empty. */
+/* A byte array that grows at its end. A zeroed struct buffer is empty. */
 #pragma once
 
 #include <string.h>

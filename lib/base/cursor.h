@@ -49,7 +49,7 @@ static inline size_t cursor_left(const struct cursor *c)
 	return c->end - c->pos;
 }
 
-/* @count elements of @size bytes each; an empty view on overrun. */
+/* Takes @count elements of @size bytes each. Returns an empty view on overrun. */
 static inline struct bytes cursor_array(struct cursor *c, u64 count, size_t size)
 {
 	struct bytes taken = { c->pos, 0 };
@@ -70,7 +70,7 @@ static inline struct bytes cursor_bytes(struct cursor *c, u64 size)
 	return cursor_array(c, size, 1);
 }
 
-/* Where the next @size bytes are, for a number of up to 8; on overrun, where zeros are. */
+/* Skips @size bytes, at most 8, and returns their address; on overrun, the address of zeros. */
 static inline const u8 *cursor_number(struct cursor *c, size_t size)
 {
 	static const u8 zeros[8];

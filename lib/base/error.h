@@ -22,7 +22,7 @@ enum error_kind {
 	ERROR_NOT_FOUND = 127,
 };
 
-/* The step that failed. error.c has the name that each has in the output. */
+/* What perf2json was doing when it failed. error_stage_name() gives the name that is printed. */
 enum error_stage {
 	STAGE_UNSET, /* the error's kind then implies one */
 	STAGE_REQUEST,
@@ -69,13 +69,13 @@ struct error *error_context(struct error *err, const char *format, ...) PRINTF(2
 /* Sets the hint, replacing any other. */
 struct error *error_hint(struct error *err, const char *format, ...) PRINTF(2, 3);
 
-/* Puts one step before the JSON Pointer, so that it grows as the parser unwinds. */
+/* Both put a key or an index at the front of ->where, which grows as the parser unwinds. */
 struct error *error_in_key(struct error *err, const char *key);
 struct error *error_in_index(struct error *err, size_t index);
 
 struct error *error_field(struct error *err, const char *field);
 
-/* These two keep a value that is already there. */
+/* Set ->event or ->stage, unless a function nearer to the failure has set it already. */
 struct error *error_event(struct error *err, const char *event);
 struct error *error_stage(struct error *err, enum error_stage stage);
 
@@ -86,7 +86,7 @@ const char *error_stage_name(enum error_stage stage);
 /* "EINVAL" for EINVAL, the kernel's internal codes included; null if @code has no name. */
 const char *error_code_find(int code);
 
-/* The same, with "EUNKNOWN" in place of null. */
+/* Like error_code_find(), with "EUNKNOWN" in place of null. */
 const char *error_code_name(int code);
 
 void error_free(struct error *err);

@@ -11,7 +11,7 @@
  */
 struct error *file_read_fd(int fd, const char *name, size_t limit, char **text, size_t *size);
 
-/* The same for @path, relative to the directory @dir (or AT_FDCWD). */
+/* Like file_read_fd(), for @path relative to the directory @dir (or AT_FDCWD). */
 struct error *file_read(int dir, const char *path, size_t limit, char **text, size_t *size);
 
 /* The first line of a sysfs or procfs file, or null if it cannot be read. The caller frees it. */

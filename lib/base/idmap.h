@@ -14,10 +14,10 @@ struct idmap {
 	size_t count;
 };
 
-/* A key for @bytes. Two different runs of bytes may get the same one, though hardly ever. */
+/* Hashes @bytes into a key. Different bytes can collide, though hardly ever. */
 u64 idmap_key(struct bytes bytes);
 
-/* The same for a series of words: start from 0, and mix each in. */
+/* Hashes a series of words into a key: start with a @hash of 0, and mix each @word in. */
 static inline u64 idmap_mix(u64 hash, u64 word)
 {
 	hash = (hash ^ word) * 0xbf58476d1ce4e5b9ULL;

@@ -32,7 +32,7 @@ MEM_RESULT char *mem_strndup(const char *text, size_t length);
 MEM_RESULT char *mem_printf(const char *format, ...) PRINTF(1, 2);
 MEM_RESULT char *mem_vprintf(const char *format, va_list args) PRINTF(1, 0);
 
-/* The same for the arguments of the calling function, whose last named one is @format. */
+/* mem_vprintf() of the calling function's variadic arguments, which follow @format. */
 #define MEM_FORMAT_ARGS(format) \
 	({ \
 		va_list args_; \
@@ -45,14 +45,14 @@ MEM_RESULT char *mem_vprintf(const char *format, va_list args) PRINTF(1, 0);
 /* Extends the string *@text, which may be null. */
 void mem_append(char **text, const char *format, ...) PRINTF(2, 3);
 
-/* Room for element number @count, zeroed. Only for arrays that grew this way from null. */
+/* Makes room for a zeroed element at index @count. @array must be null or from mem_grow(). */
 MEM_RESULT void *mem_grow(void *array, size_t count, size_t size);
 
 /* Adds a zeroed element to @array, increments @count, and yields the element's address. */
 #define MEM_PUSH(array, count) \
 	((array) = mem_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
 
-/* A list of strings that it owns. A null entry follows the last one, as in argv. */
+/* A list that owns its strings. A null entry follows the last string, as in argv. */
 struct strings {
 	char **items;
 	size_t count;

@@ -14,7 +14,7 @@ bool number_parse(const char *text, u64 *value);
 /* A JSON number up to 2^53, or a string for number_parse(). */
 struct error *number_from_json(const json_t *json, u64 *value);
 
-/* The same with an optional minus sign, between @min and @max. */
+/* Like number_from_json(), but may be negative, and must lie between @min and @max. */
 struct error *number_from_json_signed(const json_t *json, s64 min, s64 max, s64 *value);
 
 /* true, false, 1 or 0, quoted or not. */
@@ -29,7 +29,7 @@ struct error *number_from_json_size(const json_t *json, u64 *bytes);
 /* A number up to 2^53, and a hex string above: what number_from_json() reads back. */
 json_t *number_to_json(u64 value);
 
-/* "expected @what, not a string" and the like. */
+/* The error for a value of the wrong kind: "expected @what, not an array" and the like. */
 MEM_RESULT struct error *json_expected(const json_t *json, const char *what);
 
 /* @text without the white space at its ends, cut in place. */
@@ -53,7 +53,7 @@ void numbers_free(struct numbers *set);
 /* Adds a list such as "0-3,8" or "-1", and sorts. */
 struct error *numbers_parse(const char *text, struct numbers *set);
 
-/* The same from a JSON number, such a string, or an array of either. */
+/* Like numbers_parse(), from a JSON number, a string such as "0-3,8", or an array of either. */
 struct error *numbers_from_json(const json_t *json, struct numbers *set);
 
 /* The set as "0-3,8". The caller frees it. */

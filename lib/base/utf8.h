@@ -8,21 +8,18 @@
 /* The length of the character at @text, or 0 if there is none. @size is at least 1. */
 size_t utf8_read(const u8 *text, size_t size, u32 *code);
 
-/* Writes up to four bytes and returns how many. */
-size_t utf8_write(u32 code, char *out);
-
 bool utf8_is_valid(struct bytes text);
 
 /*
- * Whether @text is all printable ASCII with no " or \, as most is. No format escapes such a
- * text.
+ * Whether @text is all printable ASCII with no " or \. Most text is, and no output format has to
+ * escape it.
  */
 bool utf8_is_plain(struct bytes text);
 
-/* Controls, and the characters that break a line or turn its direction. */
+/* Whether @code is a control character, a line separator or a change of writing direction. */
 bool utf8_steers_terminal(u32 code);
 
-/* The same as utf8_printable(), into room for this much per byte and a NUL. Returns the end. */
+/* Like utf8_printable(). @out needs UTF8_ESCAPE_SIZE bytes for each of @text, plus a NUL. */
 #define UTF8_ESCAPE_SIZE 4
 char *utf8_put_printable(char *out, struct bytes text);
 

@@ -12,9 +12,9 @@
 enum value_kind {
 	VALUE_NULL,
 	VALUE_BOOL,
-	VALUE_UNSIGNED, /* these two are small enough for any reader */
+	VALUE_UNSIGNED, /* UNSIGNED and SIGNED are exact as a JSON number */
 	VALUE_SIGNED,
-	VALUE_U64, /* these three may need all 64 bits, so JSON can quote them */
+	VALUE_U64, /* U64, S64 and TIME may need all 64 bits, so --int64 quotes them */
 	VALUE_S64,
 	VALUE_TIME, /* nanoseconds on the records' clock, or 0 if unknown */
 	VALUE_ADDRESS,
@@ -51,7 +51,7 @@ void values_free(struct values *list);
 
 #define AUTO_VALUES AUTO(values_free)
 
-/* Each of these returns the new value, which moves when the next is added. */
+/* The functions that add a value return its address, which is valid until the next is added. */
 static inline struct value *values_number(struct values *list, const char *key,
 					  enum value_kind kind, u64 number)
 {
@@ -114,7 +114,7 @@ static inline bool value_is_negative(const struct value *value)
 	return (value->kind == VALUE_SIGNED || value->kind == VALUE_S64) && (s64)value->number < 0;
 }
 
-/* A time as it is shown: counted from @origin, unless that or the time is 0. */
+/* @time as it is printed: relative to @origin, unless either is 0. */
 static inline struct value value_of_time(u64 time, u64 origin)
 {
 	if (origin && time)
@@ -134,5 +134,5 @@ u64 value_hash(u64 hash, const struct value *value);
 /* A copy of @value, of what is inside it and of their bytes, as one block for free(). */
 struct value *value_copy(const struct value *value);
 
-/* The size of that block. */
+/* The bytes that value_copy() allocates for @value. */
 size_t value_size(const struct value *value);

@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "lib/abi/calls.h"
 #include "lib/base/mem.h"
 
 /* The kernel reads as much as attr.size says, up to the largest page there is. */

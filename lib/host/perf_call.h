@@ -1,16 +1,8 @@
-/* perf_event_open() and its ioctls, and what trying them shows about this kernel and user. */
+/* perf_event_open(), and what trial opens show about this kernel and user. */
 #pragma once
 
-#include <sys/ioctl.h>
-
+#include "lib/abi/calls.h"
 #include "lib/abi/perf.h"
-
-#define PERF_IOC_ENABLE _IO('$', 0)
-#define PERF_IOC_DISABLE _IO('$', 1)
-#define PERF_IOC_SET_OUTPUT _IO('$', 5)
-#define PERF_IOC_SET_FILTER _IOW('$', 6, char *)
-#define PERF_IOC_ID _IOR('$', 7, u64 *)
-#define PERF_IOC_PAUSE_OUTPUT _IOW('$', 9, u32)
 
 /* The arguments of one perf_event_open(). */
 struct perf_call {

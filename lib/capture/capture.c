@@ -1,167 +1,176 @@
 #include "lib/capture/capture.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 
 #include "lib/base/clock.h"
+#include "lib/capture/loop.h"
+#include "lib/capture/passes.h"
 #include "lib/host/signals.h"
+#include "lib/output/console.h"
 
-#define NEVER (~0ULL)
-
-struct timer {
-	u64 at;
-	u64 period; /* 0 if it runs out only once */
-};
-
-static struct timer timer_after(u64 time, u64 period)
+/* The symbolizer surveys the running processes once their changes are being followed. */
+static struct error *start_symbols(struct engine *engine)
 {
-	return (struct timer){ time ? clock_now() + time : NEVER, period };
-}
+	struct session *s = engine->session;
+	struct pipeline *pipeline = engine->pipeline;
+	struct symbolizer_options options = engine_symbol_options(engine);
+	struct error *err = fds_enable(&s->fds, &s->plan, START_EARLY);
 
-/* Whether @timer has run out; if so, it is set again. */
-static bool timer_is_due(struct timer *timer, u64 now)
-{
-	if (now < timer->at)
-		return false;
-	if (!timer->period)
-		timer->at = NEVER;
-	else
-		timer->at = (now - timer->at < timer->period ? timer->at : now) + timer->period;
-	return true;
-}
-
-struct error *capture_init(struct capture *capture, struct session *session,
-			   struct print_thread *printing)
-{
-	*capture = (struct capture){ session, printing, .epoll_fd = epoll_create1(EPOLL_CLOEXEC) };
-	return capture->epoll_fd < 0
-		       ? error_errno(ERROR_SYSTEM, errno, "cannot make an epoll descriptor")
-		       : NULL;
-}
-
-static void watch_fd(struct capture *capture, int fd, u32 events)
-{
-	epoll_ctl(capture->epoll_fd, EPOLL_CTL_ADD, fd,
-		  &(struct epoll_event){ events, { .fd = fd } });
-}
-
-void capture_prepare(struct capture *capture)
-{
-	const struct session *s = capture->session;
-
-	watch_fd(capture, signals_fd(), EPOLLIN);
-	watch_fd(capture, capture->printing->wake_fd, EPOLLIN);
-	watch_fd(capture, capture->printing->output_fd, 0);
-	for (size_t i = 0; i < s->rings.count; i++)
-		if (s->rings.items[i].header && !s->rings.items[i].backward)
-			watch_fd(capture, s->rings.items[i].fd, EPOLLIN);
-	pacer_start(&capture->pacer, s->rings.pages * s->limits.page_size,
-		    !s->options->no_priority);
-}
-
-static void obey_signals(struct capture *capture)
-{
-	struct command *command = &capture->session->command;
-
-	signals_clear_fd();
-	if (signals_dump_wanted())
-		drain_dump(&capture->printing->drain);
-
-	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
-	bool ended = command->pid && command_poll(command);
-
-	capture->stopping |= signals_stop_level() >= STOP_FLUSH;
-	if (ended && !capture->stopping)
-		capture->stopping = capture->command_ended_it = true;
-}
-
-static int milliseconds_until(u64 time)
-{
-	u64 now = clock_now();
-
-	if (time == NEVER)
-		return -1;
-	return time > now ? (int)min_u64((time - now + NS_PER_MS - 1) / NS_PER_MS, INT_MAX) : 1;
-}
-
-static void await_news(struct capture *capture, u64 until)
-{
-	struct print_thread *printing = capture->printing;
-	struct epoll_event events[64];
-	int count = epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events),
-			       milliseconds_until(until));
-	eventfd_t ignored;
-
-	if (count < 0)
-		obey_signals(capture);
-	for (int i = 0; i < count; i++) {
-		int fd = events[i].data.fd;
-
-		if (fd == signals_fd())
-			obey_signals(capture);
-		else if (fd == printing->wake_fd)
-			eventfd_read(fd, &ignored);
-		else if (events[i].events & (EPOLLHUP | EPOLLERR))
-			epoll_ctl(capture->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
-		capture->stopping |= fd == printing->output_fd;
-	}
-	capture->stopping |= printing->wants_end;
-}
-
-/* A watermark beyond half of the ring wakes this thread too late, or never. */
-static bool needs_polling(const struct session *s)
-{
-	plan_for_each(p, &s->plan)
-		if (p->attr.flags & ATTR_WATERMARK &&
-		    p->attr.wakeup_events > s->rings.pages * s->limits.page_size / 2)
-			return true;
-	return false;
-}
-
-struct error *capture_run(struct capture *capture)
-{
-	struct session *s = capture->session;
-	struct drain *drain = &capture->printing->drain;
-	u64 tick = needs_polling(s) ? print_thread_tick(s) : 0;
-	struct timer end = timer_after(s->options->duration, 0);
-	struct timer enable = timer_after(s->options->delay, 0);
-	struct timer counts = timer_after(s->options->interval, s->options->interval);
-	struct timer poll = timer_after(tick, tick);
-	struct error *err = NULL;
-
-	drain_begin(drain);
-	obey_signals(capture);
-	while (!capture->stopping && !err) {
-		await_news(capture,
-			   min_u64(min_u64(end.at, enable.at), min_u64(counts.at, poll.at)));
-
-		u64 now = clock_now();
-
-		if (timer_is_due(&enable, now)) {
-			err = fds_enable(&s->fds, &s->plan, START_DELAYED);
-			probe_misses_enable(&s->probes);
-		}
-		if (timer_is_due(&end, now) || capture->stopping)
-			break;
-		if (timer_is_due(&counts, now))
-			drain_counts(drain);
-		timer_is_due(&poll, now);
-
-		size_t size = drain_rings(drain);
-
-		print_thread_help(capture->printing);
-		pacer_turn(&capture->pacer, now, size);
-	}
-	probe_misses_disable(&s->probes);
-	fds_disable(&s->fds);
-	drain_finish(drain);
+	pipeline->symbolizer = symbolizer_new(&options, &pipeline->warnings);
 	return err;
 }
 
-void capture_free(struct capture *capture)
+/* An event that is not opened disabled has been live since @opened_at, and the run with it. */
+static u64 early_origin(const struct session *s, u64 opened_at)
 {
-	pacer_stop(&capture->pacer);
+	plan_for_each(p, &s->plan)
+		if (p->after_exec || (p->leader == p && !(p->attr.flags & ATTR_DISABLED)))
+			return session_now(s) - (clock_now() - opened_at);
+	return 0;
+}
+
+/* Takes the command through its exec, under the events that are open, and opens the rest. */
+static struct error *load_command(struct session *s)
+{
+	struct error *err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
+
+	if (!err)
+		err = command_exec(&s->command, true);
+	return err ? err : session_open_after_exec(s, true);
+}
+
+/* A request to stop may have come while the events were opening. Then the command never runs. */
+static struct error *release_command(struct session *s, bool is_loaded)
+{
+	if (!s->command.pid)
+		return NULL;
+	if (signals_stop_level())
+		error_hint(warnings_add(&s->warnings, "a signal came before the command had "
+						      "started, so it was not run"),
+			   "run it again");
+	else if (is_loaded)
+		command_resume(&s->command);
+	else
+		return command_exec(&s->command, false);
+	return NULL;
+}
+
+/*
+ * What tasks already have is read once the event that asks is following their changes, so that
+ * nothing falls between. perf2json's own started early, so its long scan lets no ring fill.
+ */
+static struct error *enable_events(struct capture *capture)
+{
+	struct session *s = capture->engine.session;
+	u64 origin = capture->engine.start.origin;
+
+	drain_existing(&capture->drain, ROLE_MAPPINGS, origin);
+
+	struct error *err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
+
+	probe_misses_enable(&s->probes);
+	drain_existing(&capture->drain, ROLE_REQUESTED, origin);
+	return err;
+}
+
+static struct error *prepare_threads(struct capture *capture)
+{
+	struct engine *engine = &capture->engine;
+	struct session *s = engine->session;
+	struct error *err = NULL;
+
+	drain_init(&capture->drain, s, &engine->pipeline->catalog, &engine->queue);
+	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (capture->epoll_fd < 0)
+		return error_errno(ERROR_SYSTEM, errno, "cannot make an epoll descriptor");
+	if (!s->options->quiet && console_wants_status(engine->output_fd))
+		err = status_start(&capture->status, &capture->drain);
+	session_hide_thread(s, engine->print_tid);
+	session_hide_thread(s, capture->status.tid);
+	return err;
+}
+
+static struct error *capture_open(struct engine *engine)
+{
+	struct capture *capture = capture_of(engine);
+	struct session *s = engine->session;
+	struct error *err = prepare_threads(capture) ?: session_open(s);
+
+	if (!err) {
+		session_find_clock(s);
+		err = start_symbols(engine);
+	}
+	capture->command_is_loaded = session_opens_after_exec(s) && !signals_stop_level();
+	if (!err && capture->command_is_loaded)
+		err = load_command(s);
+	if (err)
+		return err;
+	engine_add_sources(engine);
+	return pipeline_check(engine->pipeline, &(struct pipeline_start){ .arch = arch_host() });
+}
+
+static struct error *capture_try_open(struct engine *engine)
+{
+	struct session *s = engine->session;
+	struct error *err = session_open(s);
+
+	return !err && session_opens_after_exec(s) ? session_open_after_exec(s, false) : err;
+}
+
+static struct error *capture_run(struct engine *engine)
+{
+	struct capture *capture = capture_of(engine);
+	struct session *s = engine->session;
+	struct pacer pacer;
+
+	engine->start.origin = early_origin(s, engine->opened_at) ?: engine->start.clock_time;
+
+	struct error *err = enable_events(capture);
+
+	if (err)
+		return err;
+	loop_watch_fds(capture);
+	pacer_start(&pacer, s->rings.pages * s->limits.page_size, !s->options->no_priority);
+	err = release_command(s, capture->command_is_loaded) ?: loop_run(capture, &pacer);
+	pacer_stop(&pacer);
+	return err;
+}
+
+static int capture_status(const struct engine *engine)
+{
+	const struct capture *capture = (const struct capture *)engine;
+
+	return capture->command_ended_it ? engine->session->command.status : 0;
+}
+
+static void capture_free(struct engine *engine)
+{
+	struct capture *capture = capture_of(engine);
+
+	status_stop(&capture->status);
+	if (capture->drain.session)
+		drain_free(&capture->drain);
 	scope_close(&capture->epoll_fd);
+	free(capture->loss_advice);
+	free(capture);
+}
+
+static const struct engine_ops capture_ops = {
+	.open = capture_open,
+	.try_open = capture_try_open,
+	.run = capture_run,
+	.print = passes_print,
+	.print_end = passes_print_end,
+	.status = capture_status,
+	.free = capture_free,
+};
+
+struct engine *capture_new(struct session *session)
+{
+	struct capture *capture = mem_alloc(sizeof(*capture));
+
+	capture->engine = (struct engine){ &capture_ops, session };
+	capture->epoll_fd = -1;
+	return &capture->engine;
 }

@@ -1,31 +1,47 @@
 /*
- * The loop of a run's main thread. It sleeps until a ring is filling, a signal
- * comes, or a time that the user set is up. It never waits for stdout or stderr.
+ * The engine for a request without steps. capture.c opens the events and starts the command,
+ * loop.c is what the main thread does from then on, and passes.c what the print thread does.
  */
 #pragma once
 
-#include "lib/capture/pacer.h"
-#include "lib/run/print_thread.h"
+#include "lib/capture/status.h"
+#include "lib/live/engine.h"
 
-struct capture {
-	struct session *session;
-	struct print_thread *printing;
-	bool command_ended_it;
+/* How far the records are known to be complete, and so may be printed. */
+struct progress {
+	u64 safe;
 
-	/* Private. */
-	struct pacer pacer;
-	int epoll_fd;
-	bool stopping;
+	/*
+	 * ->newest is the latest timestamp that had been seen at the moment ->when. A pass that
+	 * begins ORDER_HOLD after ->when has every record up to ->newest, whatever the records'
+	 * clock.
+	 */
+	u64 newest, when;
+	size_t size; /* of the passes since ->when */
 };
 
-struct error *capture_init(struct capture *capture, struct session *session,
-			   struct print_thread *printing);
+struct capture {
+	struct engine engine;
+	struct drain drain;
+	struct status status;
+	atomic_bool print_is_raised; /* the print thread fell behind, and has a higher priority */
 
-/* Just before the command starts: watches the rings, and raises the thread's priority. */
-void capture_prepare(struct capture *capture);
+	/* The main thread's. */
+	int epoll_fd;
+	bool command_is_loaded; /* the command is stopped just after its exec */
+	bool stopping, command_ended_it;
 
-/* Drains until something ends the run, then stops the events and drains once more. */
-struct error *capture_run(struct capture *capture);
+	/* The print thread's. */
+	struct progress progress;
+	u64 tick_period, tick_at; /* 0 until the first pass */
+	bool warned_of_reader;
+	char *loss_advice;
+};
 
-/* Gives the priority back. It may be called again. */
-void capture_free(struct capture *capture);
+/* @session must outlive the engine. */
+MEM_RESULT struct engine *capture_new(struct session *session);
+
+static inline struct capture *capture_of(struct engine *engine)
+{
+	return (struct capture *)engine;
+}

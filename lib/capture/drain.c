@@ -1,7 +1,7 @@
 #include "lib/capture/drain.h"
 
 #include "lib/base/clock.h"
-#include "lib/capture/gather.h"
+#include "lib/capture/existing.h"
 #include "lib/host/procfs.h"
 #include "lib/live/counts.h"
 
@@ -11,16 +11,15 @@
 #define RECORD_SIZE_MAX 65536
 
 void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
-		int room_fd)
+		struct queue *queue)
 {
-	*drain = (struct drain){ session, catalog, .pass = pass_new() };
-	queue_init(&drain->queue, session->options->buffer, room_fd);
+	*drain = (struct drain){ session, catalog, queue, .pass = pass_new() };
 	queue_init_lock(&drain->lock);
 }
 
 void drain_existing(struct drain *drain, enum event_role role, u64 time)
 {
-	gather_existing(drain->session, drain->catalog, role, time, drain->pass);
+	existing_gather(drain->session, drain->catalog, role, time, drain->pass);
 }
 
 /*
@@ -32,7 +31,7 @@ void drain_begin(struct drain *drain)
 	u64 free_space = limits_free_address_space();
 
 	drain->pass_limit = free_space == LIMIT_NONE ? SIZE_MAX : free_space / 8 + 1;
-	drain->queue.limit = min_u64(drain->queue.limit, drain->pass_limit);
+	drain->queue->limit = min_u64(drain->queue->limit, drain->pass_limit);
 	drain_rings(drain);
 }
 
@@ -142,7 +141,7 @@ static size_t queue_pass(struct drain *drain, bool is_stopped)
 
 	size_t size = pass->size;
 
-	queue_push(&drain->queue, pass);
+	queue_push(drain->queue, pass);
 	return size;
 }
 
@@ -151,7 +150,7 @@ size_t drain_rings(struct drain *drain)
 	size_t size = 0;
 
 	pthread_mutex_lock(&drain->lock);
-	if (queue_is_full(&drain->queue))
+	if (queue_is_full(drain->queue))
 		drain->ever_full = true;
 	else if (drain->pass)
 		size = queue_pass(drain, false);
@@ -172,7 +171,7 @@ void drain_counts(struct drain *drain)
 void drain_dump(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
-	if (!drain->dump_wanted && queue_is_full(&drain->queue))
+	if (!drain->dump_wanted && queue_is_full(drain->queue))
 		error_hint(
 			warnings_add(&drain->pass->warnings,
 				     "SIGUSR2 came while the buffer was full, so its dump was put "
@@ -203,6 +202,5 @@ bool drain_is_finished(struct drain *drain)
 void drain_free(struct drain *drain)
 {
 	pass_free(drain->pass);
-	queue_free(&drain->queue);
 	pthread_mutex_destroy(&drain->lock);
 }

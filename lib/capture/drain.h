@@ -16,7 +16,7 @@
 struct drain {
 	struct session *session;
 	const struct catalog *catalog;
-	struct queue queue;
+	struct queue *queue;
 	size_t pass_limit; /* the most bytes in one pass; SIZE_MAX unless memory is short */
 
 	/* Any thread may read these. */
@@ -30,11 +30,10 @@ struct drain {
 	bool dump_wanted, found_damage;
 };
 
-/* @room_fd is as for queue_init(). */
 void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
-		int room_fd);
+		struct queue *queue);
 
-/* Before drain_begin(): the first pass is to have what gather_existing() finds. */
+/* Before drain_begin(): the first pass is to have what existing_gather() finds. */
 void drain_existing(struct drain *drain, enum event_role role, u64 time);
 
 /* Once the rings are mapped: sizes the queue, and queues the first pass. */

@@ -15,7 +15,7 @@ static u64 count_lost(struct drain *drain)
 {
 	u64 lost = 0;
 
-	if (queue_is_full(&drain->queue))
+	if (queue_is_full(drain->queue))
 		plan_for_each(p, &drain->session->plan)
 			if (p->attr.read_format & PERF_FORMAT_LOST)
 				lost += total_lost_now(p, &drain->session->fds);
@@ -48,8 +48,8 @@ static void *status_main(void *context)
 		lost = max_u64(lost, count_lost(drain));
 		console_status("%llu records, %.0f/s, %llu lost, buffer %.1f of %.0f MiB%s",
 			       records, (double)(records - before) * NS_PER_SECOND / (double)period,
-			       lost, (double)queue_size(&drain->queue) / MIB,
-			       (double)drain->queue.limit / MIB,
+			       lost, (double)queue_size(drain->queue) / MIB,
+			       (double)drain->queue->limit / MIB,
 			       signals_stop_level() ? "; Ctrl-C again abandons it" : "");
 		before = records;
 	}

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "lib/capture/monitor.h"
+#include "lib/live/monitor.h"
 #include "lib/live/probe_set.h"
 #include "lib/live/rings.h"
 #include "lib/plan/copies.h"

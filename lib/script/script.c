@@ -8,11 +8,10 @@
 #include "lib/base/clock.h"
 #include "lib/host/signals.h"
 #include "lib/live/variable.h"
-#include "lib/output/console.h"
-#include "lib/run/printer.h"
 #include "lib/script/lint.h"
 #include "lib/script/refusal.h"
 #include "lib/script/supervisor.h"
+#include "lib/script/transcript.h"
 
 /* The runner cannot announce its news, so the log is looked at this often, less when idle. */
 #define PAUSE_MIN_MS 1
@@ -24,34 +23,47 @@
 #define GRACE NS_PER_SECOND
 
 struct script_run {
-	struct session *session;
+	struct engine engine;
 	const struct script *script;
 	struct supervisor runner;
-	struct printer printer;
-	int output_fd; /* -1 until the printer has started */
+	struct transcript transcript;
+	bool is_printing; /* the print thread has started */
 	int pause_ms;
 	bool command_is_loaded; /* it is held after its exec, and not before */
 	bool command_ended_it, reader_left;
 	siginfo_t crash; /* ->si_pid is 0 unless the runner ended unbidden */
 };
 
-struct script_run *script_new(struct session *session, const struct script *script)
+static struct script_run *script_of(struct engine *engine)
 {
-	struct script_run *run = mem_alloc(sizeof(*run));
+	return (struct script_run *)engine;
+}
 
-	run->session = session;
-	run->script = script;
-	run->output_fd = -1;
-	return run;
+/* The queue holds passes of batches, so the log entries travel as the bytes of one batch. */
+static void queue_entries(struct script_run *run)
+{
+	struct buffer *entries = &run->runner.entries;
+
+	if (!buffer_size(entries))
+		return;
+
+	struct batch *batch = batch_new(NULL, buffer_size(entries));
+	struct pass *pass = pass_new();
+
+	memcpy(batch->data, entries->start, batch->size);
+	buffer_clear(entries);
+	pass->began = clock_now();
+	pass_add(pass, batch);
+	queue_push(&run->engine.queue, pass);
 }
 
 static void await_news(struct script_run *run, bool had_news)
 {
-	bool prints = run->output_fd >= 0;
+	bool prints = run->is_printing;
 	struct pollfd fds[] = { { signals_fd(), POLLIN },
 				{ run->runner.socket, POLLIN },
-				{ prints ? run->printer.wake_fd : -1, POLLIN },
-				{ run->reader_left ? -1 : run->output_fd, 0 } };
+				{ prints ? run->engine.wake_fd : -1, POLLIN },
+				{ prints && !run->reader_left ? run->engine.output_fd : -1, 0 } };
 	char ignored[64];
 
 	run->pause_ms = had_news ? PAUSE_MIN_MS
@@ -78,8 +90,8 @@ static bool read_news(struct script_run *run)
 
 	if (has_ended && !run->runner.is_stopped)
 		run->crash = end;
-	if (run->output_fd >= 0)
-		printer_add(&run->printer, &run->runner.entries);
+	if (run->is_printing)
+		queue_entries(run);
 	return had_news;
 }
 
@@ -108,7 +120,7 @@ static struct error *describe_crash(const struct script_run *run)
 /* A variable has no address until the program is loaded, so the command is held just after that. */
 static struct error *load_command(struct script_run *run)
 {
-	struct session *s = run->session;
+	struct session *s = run->engine.session;
 	struct error *err = NULL;
 
 	if (!s->command.pid || !session_opens_after_exec(s))
@@ -136,19 +148,19 @@ static struct error *start_runner(struct script_run *run, bool trial)
 	struct error *err = trial ? NULL : load_command(run);
 
 	if (!err)
-		err = setup_make(&runner->setup, run->session, run->script);
-	runner->setup.max_stack = run->session->limits.max_stack;
-	runner->setup.tick = choose_tick(run->session->options);
+		err = setup_make(&runner->setup, run->engine.session, run->script);
+	runner->setup.max_stack = run->engine.session->limits.max_stack;
+	runner->setup.tick = choose_tick(run->engine.session->options);
 	runner->setup.is_trial = trial;
 	if (!err)
-		err = supervisor_start(runner, run->session);
+		err = supervisor_start(runner, run->engine.session);
 	while (!err && !runner->is_ready && !runner_is_gone(run) && !signals_stop_level()) {
 		await_news(run, true);
 		read_news(run);
 	}
 	if (!err && runner->first_failure.code)
-		return refusal_explain(&runner->setup, &run->session->plan, &runner->first_failure,
-				       &runner->first_evidence);
+		return refusal_explain(&runner->setup, &run->engine.session->plan,
+				       &runner->first_failure, &runner->first_evidence);
 	return err || runner->is_ready || !run->crash.si_pid ? err : describe_crash(run);
 }
 
@@ -163,34 +175,67 @@ static size_t find_replaceable(const struct script_run *run, const struct error 
 
 	size_t index = runner->setup.places[runner->first_evidence.subject.index].event;
 
-	return run->session->plan.events[index].event->fallback ? index : NO_EVENT;
+	return run->engine.session->plan.events[index].event->fallback ? index : NO_EVENT;
 }
 
-struct error *script_open(struct script_run *run, bool trial, size_t *replace)
+/* If the open fails and an event's fallback should be tried, *@replace is the event's index. */
+static struct error *open_plan(struct script_run *run, bool trial, size_t *replace)
 {
 	struct error *err = start_runner(run, trial);
 
-	run->session->rings.pages = run->runner.setup.pages;
+	run->engine.session->rings.pages = run->runner.setup.pages;
 	*replace = find_replaceable(run, err);
 	if (err)
 		supervisor_free(&run->runner);
 	else
-		script_lint(run->session, run->script);
+		script_lint(run->engine.session, run->script);
 	return err;
 }
 
-bool script_has_times(const struct script_run *run)
+/* Returns once the runner has opened its events. Unless on @trial, it goes straight on to the
+ * steps. */
+static struct error *open_with_fallbacks(struct script_run *run, bool trial)
 {
-	plan_for_each(p, &run->session->plan)
+	struct error *err = session_plan(run->engine.session);
+	size_t replace;
+
+	while (!err && (err = open_plan(run, trial, &replace)) && replace != NO_EVENT)
+		err = session_replace(run->engine.session, replace, err);
+	return err;
+}
+
+static struct error *script_try_open(struct engine *engine)
+{
+	return open_with_fallbacks(script_of(engine), true);
+}
+
+static bool has_timestamps(const struct script_run *run)
+{
+	plan_for_each(p, &run->engine.session->plan)
 		if (p->attr.sample_type & PERF_SAMPLE_TIME)
 			return true;
 	return false;
 }
 
+static struct error *script_open(struct engine *engine)
+{
+	struct error *err = open_with_fallbacks(script_of(engine), false);
+
+	engine_forward_warnings(engine);
+	if (err)
+		return err;
+
+	/* Finding the clock takes ioctls, which a script makes only if it must. */
+	if (has_timestamps(script_of(engine)))
+		session_find_clock(engine->session);
+	engine_add_sources(engine);
+	return NULL;
+}
+
 /* Lets the command go when the script asks or has ended, and tells the runner how it fares. */
 static struct error *tend_command(struct script_run *run)
 {
-	struct command *command = &run->session->command;
+	struct command *command = &run->engine.session->command;
 	struct supervisor *runner = &run->runner;
 	struct error *err = NULL;
 
@@ -212,12 +257,12 @@ static struct error *tend_command(struct script_run *run)
 
 static struct error *supervise(struct script_run *run)
 {
-	u64 duration = run->session->options->duration, start = clock_now();
+	u64 duration = run->engine.session->options->duration, start = clock_now();
 
 	for (;;) {
-		bool had_news = !queue_is_full(&run->printer.queue) && read_news(run);
+		bool had_news = !queue_is_full(&run->engine.queue) && read_news(run);
 
-		if (runner_is_gone(run) || signals_stop_level() || run->printer.satisfied ||
+		if (runner_is_gone(run) || signals_stop_level() || run->engine.wants_end ||
 		    run->reader_left || (duration && clock_now() - start >= duration))
 			return NULL;
 
@@ -250,16 +295,11 @@ static void stop_runner(struct script_run *run)
 
 static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 {
-	struct transcript *transcript = &run->printer.transcript;
-	struct session *s = run->session;
-	const struct command *command = &s->command;
+	struct transcript *transcript = &run->transcript;
 	size_t count = run->runner.setup.script->count;
 
-	if (monitor_check_cpus(&s->monitor, &s->plan, true, &pipeline->warnings))
-		ledger_mark_uncounted(&pipeline->ledger);
-
-	pipeline->tally.has_status = command->started && command->ended;
-	pipeline->tally.status = command->status;
+	engine_check_cpus(&run->engine, true);
+	engine_tally_command(&run->engine);
 	pipeline->loss_advice = " because a ring was full or paused";
 	if (transcript->failure)
 		return TAKE(transcript->failure);
@@ -273,40 +313,76 @@ static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 	return NULL;
 }
 
-struct error *script_capture(struct script_run *run, struct pipeline *pipeline,
-			     const struct pipeline_start *start, int output_fd)
+static struct error *script_run(struct engine *engine)
 {
-	struct session *s = run->session;
+	struct script_run *run = script_of(engine);
+	struct pipeline_start *start = &engine->start;
 
-	transcript_init(&run->printer.transcript, &run->runner.setup, &s->plan);
+	start->origin = start->clock_time - (clock_now() - engine->opened_at);
+	if (!has_timestamps(run))
+		start->wall_time = 0;
+	transcript_init(&run->transcript, &run->runner.setup, &engine->session->plan,
+			engine->pipeline);
+	run->is_printing = true;
 
-	struct error *err = printer_start(&run->printer, pipeline, start, s->options->buffer);
+	/* An empty pass, so that START need not wait for the first step. */
+	queue_push(&engine->queue, pass_new());
 
-	if (err)
-		return err;
-	run->output_fd = output_fd;
-	err = supervise(run);
+	struct error *err = supervise(run);
+
 	stop_runner(run);
-	printer_add(&run->printer, &run->runner.entries);
-	if (!command_stop(&s->command))
-		console_note("the command, pid %d, may not be signalled, and is left running",
-			     s->command.pid);
-	printer_join(&run->printer);
-	return err ? err : conclude(run, pipeline);
+	queue_entries(run);
+	return err;
 }
 
-int script_status(const struct script_run *run)
+static u64 script_print(struct engine *engine, struct pass *pass)
 {
-	if (run->printer.transcript.misses)
+	return transcript_print(&script_of(engine)->transcript, pass);
+}
+
+static void script_print_end(struct engine *engine)
+{
+	struct script_run *run = script_of(engine);
+
+	transcript_end(&run->transcript);
+	if (!engine->err)
+		engine->err = conclude(run, engine->pipeline);
+}
+
+static int script_status(const struct engine *engine)
+{
+	const struct script_run *run = (const struct script_run *)engine;
+
+	if (run->transcript.misses)
 		return ERROR_DATA;
-	return run->command_ended_it ? run->session->command.status : 0;
+	return run->command_ended_it ? engine->session->command.status : 0;
 }
 
-void script_free(struct script_run *run)
+static void script_free(struct engine *engine)
 {
-	if (!run)
-		return;
+	struct script_run *run = script_of(engine);
+
 	supervisor_free(&run->runner);
-	transcript_free(&run->printer.transcript);
+	transcript_free(&run->transcript);
 	free(run);
+}
+
+static const struct engine_ops script_ops = {
+	.open_forks = true,
+	.open = script_open,
+	.try_open = script_try_open,
+	.run = script_run,
+	.print = script_print,
+	.print_end = script_print_end,
+	.status = script_status,
+	.free = script_free,
+};
+
+struct engine *script_new(struct session *session)
+{
+	struct script_run *run = mem_alloc(sizeof(*run));
+
+	run->engine = (struct engine){ &script_ops, session };
+	run->script = &session->request->script;
+	return &run->engine;
 }

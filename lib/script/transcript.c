@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "lib/base/clock.h"
 #include "lib/request/steps_expect.h"
 #include "lib/script/lines.h"
 #include "lib/script/refusal.h"
@@ -9,10 +10,14 @@
 /* Each miss has its line, and only the first few a warning too. */
 #define MISSES_WARNED_OF 10
 
+/* How often the pipeline is told that time has passed, while no record waits in it. */
+#define IDLE_TIME (250 * NS_PER_MS)
+
 void transcript_init(struct transcript *t, const struct runner_setup *setup,
-		     const struct plan *plan)
+		     const struct plan *plan, struct pipeline *pipeline)
 {
-	*t = (struct transcript){ setup, plan, .fds = mem_array(setup->fd_count, sizeof(*t->fds)) };
+	*t = (struct transcript){ setup, plan, pipeline,
+				  .fds = mem_array(setup->fd_count, sizeof(*t->fds)) };
 	for (size_t i = 0; i < setup->fd_count; i++)
 		t->fds[i].leader = t->fds[i].next_member = NO_FD;
 }
@@ -226,9 +231,8 @@ static void take_entry(struct transcript *t, const struct log_entry *entry, cons
 	}
 }
 
-void transcript_print(struct transcript *t, struct pipeline *pipeline, struct bytes entries)
+static void take_entries(struct transcript *t, struct bytes entries)
 {
-	t->pipeline = pipeline;
 	for (size_t at = 0; at < entries.size;) {
 		const struct log_entry *entry = (const struct log_entry *)(entries.data + at);
 
@@ -237,11 +241,29 @@ void transcript_print(struct transcript *t, struct pipeline *pipeline, struct by
 	}
 }
 
-/* A script makes no read of its own, so only LOST records tell of loss. */
-void transcript_end(struct transcript *t, struct pipeline *pipeline)
+u64 transcript_print(struct transcript *t, struct pass *pass)
 {
+	u64 now = pass ? pass->began : clock_now();
+
+	if (pass && pass->first)
+		take_entries(t, (struct bytes){ pass->first->data, pass->first->size });
+	pass_free(pass);
+	if (now >= t->seen_at + ORDER_HOLD) {
+		t->safe = t->newest;
+		t->newest = t->pipeline->newest;
+		t->seen_at = now;
+	}
+	pipeline_release(t->pipeline, t->safe);
+	return clock_now() + (t->safe < t->pipeline->newest ? ORDER_HOLD : IDLE_TIME);
+}
+
+/* A script makes no read of its own, so only LOST records tell of loss. */
+void transcript_end(struct transcript *t)
+{
+	struct pipeline *pipeline = t->pipeline;
 	bool any_full = false;
 
+	pipeline_release(pipeline, PIPELINE_EVERYTHING);
 	for (size_t i = 0; i < t->ring_count; i++)
 		any_full |= t->rings[i].ended_full;
 	if (t->ring_count)

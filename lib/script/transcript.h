@@ -5,8 +5,7 @@
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/pipeline/pipeline.h"
-#include "lib/plan/plan.h"
+#include "lib/live/engine.h"
 #include "lib/script/runner.h"
 
 /* One of the runner's fds. Groups are lists, in the order in which their members were opened. */
@@ -45,6 +44,9 @@ struct transcript {
 	u64 records; /* since the last step */
 	bool has_unreleased;
 
+	/* Records up to ->safe may be printed. ->newest joins them ORDER_HOLD after ->seen_at. */
+	u64 safe, newest, seen_at;
+
 	/* What a paused ring drops is reported only if a record follows. */
 	size_t paused;
 	bool ran_while_paused;
@@ -58,13 +60,16 @@ struct transcript {
 
 /* The first sources in @pipeline's catalog must be the events of @plan. */
 void transcript_init(struct transcript *t, const struct runner_setup *setup,
-		     const struct plan *plan);
+		     const struct plan *plan, struct pipeline *pipeline);
 
-/* Prints whole entries. Each is followed by its payload, padded to a multiple of 8 bytes. */
-void transcript_print(struct transcript *t, struct pipeline *pipeline, struct bytes entries);
+/*
+ * The print() of struct engine_ops. A batch in @pass holds whole log entries, each followed by its
+ * payload, padded to a multiple of 8 bytes.
+ */
+u64 transcript_print(struct transcript *t, struct pass *pass);
 
-/* Gives the ledger and the warnings what only the end shows. */
-void transcript_end(struct transcript *t, struct pipeline *pipeline);
+/* Prints the records that are still held, and reports the loss that only the end shows. */
+void transcript_end(struct transcript *t);
 
 void transcript_free(struct transcript *t);
 

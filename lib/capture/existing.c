@@ -1,38 +1,8 @@
-#include "lib/capture/gather.h"
+#include "lib/capture/existing.h"
 
 #include <sys/mman.h>
 
-#include "lib/diagnose/lint.h"
 #include "lib/host/procfs.h"
-
-static struct source *source_of(const struct session *s, const struct catalog *catalog,
-				const struct planned *p)
-{
-	return catalog->sources[p - s->plan.events];
-}
-
-void gather_sources(const struct session *s, struct catalog *catalog)
-{
-	plan_for_each(p, &s->plan) {
-		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
-
-		source->asked = p->event->attr;
-		source->unit = p->event->unit;
-		source->scale = p->event->scale;
-		source->format = p->event->format;
-		source->filter = p->event->filter;
-		probe_set_describe(&s->probes, &s->plan, p, source);
-		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
-		if (p->event->role == ROLE_FORKS) {
-			source->warn_at_fork = lint_unprobed_task;
-			source->hint_at_fork = lint_unprobed_task_hint;
-		}
-		source_join(source_of(s, catalog, p->leader), source);
-		plan_for_each_slot(slot, p)
-			if (fds_at(&s->fds, slot)->fd >= 0)
-				catalog_add_id(catalog, source, fds_at(&s->fds, slot)->id);
-	}
-}
 
 #define MAPPING_FLAGS (ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)
 
@@ -97,7 +67,7 @@ static bool wants_existing(const struct session *s, const struct planned *p)
 		format_has(s->options->format, FORMAT_IS_DOCUMENT));
 }
 
-void gather_existing(const struct session *s, const struct catalog *catalog, enum event_role role,
+void existing_gather(const struct session *s, const struct catalog *catalog, enum event_role role,
 		     u64 time, struct pass *pass)
 {
 	plan_for_each(p, &s->plan) {
@@ -110,6 +80,7 @@ void gather_existing(const struct session *s, const struct catalog *catalog, enu
 			add_existing(&existing, &target->subjects);
 		else
 			add_every_task(&existing, s->options->format);
-		pass_add(pass, batch_of_synthetic(source_of(s, catalog, p), &existing.records));
+		pass_add(pass, batch_of_synthetic(catalog->sources[p - s->plan.events],
+						  &existing.records));
 	}
 }

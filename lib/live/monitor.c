@@ -1,4 +1,4 @@
-#include "lib/capture/monitor.h"
+#include "lib/live/monitor.h"
 
 #include <poll.h>
 

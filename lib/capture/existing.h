@@ -1,0 +1,10 @@
+/* The kernel reports only changes, so a running task's name and mappings are read from procfs. */
+#pragma once
+
+#include "lib/live/session.h"
+#include "lib/stream/queue.h"
+
+/* Adds COMM and MMAP records, stamped @time, to @pass for each event of @role that asks for them.
+ */
+void existing_gather(const struct session *s, const struct catalog *catalog, enum event_role role,
+		     u64 time, struct pass *pass);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "lib/abi/perf.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -23,7 +23,7 @@ int open_regular(const char *path, int flags)
 	}
 
 	/* Through the handle, the name cannot have changed its meaning since the check. */
-	AUTO_FREE char *checked = mem_printf(PROCFS "/self/fd/%d", handle);
+	AUTO_FREE char *checked = procfs_fd_path(handle);
 	int fd = open(checked, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && errno == ENOENT)

@@ -5,7 +5,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/elf/binary.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define DEBUG_DATA_MAX (256 << 20) /* once it is unpacked */
@@ -95,7 +95,7 @@ static void add_candidates(struct strings *paths, const char *root, const struct
 struct binary *binary_debug_file(const struct binary *binary, int pid, const char *section)
 {
 	AUTO_FREE char *cached = pid ? NULL : build_id_cache_path(&binary->build_id);
-	AUTO_FREE char *root = mem_printf(PROCFS "/%d/root", pid);
+	AUTO_FREE char *root = procfs_root_path(pid, "");
 	AUTO_STRINGS struct strings paths = { 0 };
 	struct debuglink link = read_debuglink(binary);
 

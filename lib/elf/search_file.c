@@ -1,14 +1,10 @@
 /* Finding a program or a library by its name, as a shell or the dynamic loader would. */
 #include <glob.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
 #include "lib/elf/search.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 #include "lib/host/workload.h"
 
 #define LOADER_CACHE "/etc/ld.so.cache"
@@ -17,10 +13,6 @@
 
 /* Where the loaders of various distributions look by themselves, as a pattern for glob(). */
 #define SYSTEM_DIRECTORIES "{,/usr,/usr/local}/{lib/*-linux-*,lib64,lib,lib32}"
-
-/* From Linux 5.6, and the same on all common architectures. */
-#define NR_OPENAT2 437
-#define RESOLVE_IN_ROOT 0x10
 
 bool search_answers_to(const char *library, const char *name)
 {
@@ -160,7 +152,7 @@ static char *find_library(const char *name, const char *program_name)
 	if (path)
 		error_free(search_file(path, &program));
 	if (!program)
-		error_free(binary_open(PROCFS "/self/exe", -1, &self));
+		error_free(binary_open(PROCFS_OWN_PROGRAM, -1, &self));
 	add_preferred(&paths, program, name);
 	add_cached(&paths, name);
 
@@ -170,59 +162,6 @@ static char *find_library(const char *name, const char *program_name)
 		return found;
 	add_system_directories(&paths, name);
 	return first_loadable(&paths, program ?: self);
-}
-
-static bool is_file(const char *path, const struct stat *file)
-{
-	struct stat other;
-
-	return path && !stat(path, &other) && other.st_dev == file->st_dev &&
-	       other.st_ino == file->st_ino;
-}
-
-/*
- * Under /proc/PID/root, a link to an absolute path means one in that root, but an ordinary
- * lookup would start again from ours. Returns the path without such links, or null.
- */
-static char *resolve_in_root(const char *path)
-{
-	int length = 0;
-
-	if (sscanf(path, PROCFS "/%*[0-9]/root%n", &length) || !length || path[length] != '/')
-		return NULL;
-
-	AUTO_FREE char *prefix = mem_strndup(path, length);
-	AUTO_CLOSE int root = open(prefix, O_PATH | O_CLOEXEC);
-	const u64 how[] = { O_PATH | O_CLOEXEC, 0, RESOLVE_IN_ROOT };
-	AUTO_CLOSE int fd = (int)syscall(NR_OPENAT2, root, path + length, how, sizeof(how));
-	AUTO_FREE char *link = mem_printf(PROCFS "/self/fd/%d", fd);
-	char inside[PATH_MAX] = "";
-	struct stat file;
-
-	if (fd < 0 || fstat(fd, &file) || readlink(link, inside, sizeof(inside) - 1) < 0)
-		return NULL;
-
-	/* The link shows a path from our root if there is one, as there is into a chroot. */
-	return is_file(inside, &file) ? mem_strdup(inside) : mem_printf("%s%s", prefix, inside);
-}
-
-/*
- * realpath() reads the links of procfs as text, so for a process in another mount namespace it
- * gives our own file of the same name. Its answer counts only if it is the same file.
- */
-static char *absolute_path(const char *given)
-{
-	AUTO_FREE char *rooted = resolve_in_root(given);
-	const char *path = rooted ? rooted : given;
-	AUTO_FREE char *real = realpath(path, NULL);
-	AUTO_FREE char *here = getcwd(NULL, 0);
-	struct stat file;
-
-	if (stat(path, &file))
-		return mem_strdup(path);
-	if (is_file(real, &file))
-		return TAKE(real);
-	return *path == '/' || !here ? mem_strdup(path) : mem_printf("%s/%s", here, path);
 }
 
 struct error *search_file_for(const char *name, const char *program, struct binary **binary)
@@ -237,7 +176,7 @@ struct error *search_file_for(const char *name, const char *program, struct bina
 					  "there is no program or library called \"%s\"", name)),
 				  "give its path, such as ./%s", name);
 
-	AUTO_FREE char *path = absolute_path(found);
+	AUTO_FREE char *path = procfs_real_path(found);
 	struct error *err = binary_open(path, -1, binary);
 
 	if (err && !err->code)

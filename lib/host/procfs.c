@@ -70,7 +70,7 @@ struct error *procfs_threads(const char *root, int pid, struct numbers *tids)
 	return err;
 }
 
-void procfs_all_threads(const char *root, struct numbers *tids)
+void procfs_processes(const char *root, struct numbers *pids)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 	u64 pid;
@@ -78,7 +78,16 @@ void procfs_all_threads(const char *root, struct numbers *tids)
 	error_free(file_list(AT_FDCWD, root, &names));
 	for (size_t i = 0; i < names.count; i++)
 		if (number_parse(names.items[i], &pid))
-			error_free(procfs_threads(root, (int)pid, tids));
+			numbers_add(pids, (int)pid);
+}
+
+void procfs_all_threads(const char *root, struct numbers *tids)
+{
+	AUTO_NUMBERS struct numbers pids = { 0 };
+
+	procfs_processes(root, &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		error_free(procfs_threads(root, pids.items[i], tids));
 }
 
 /* A kernel without the "children" files leaves only a search of every process. */

@@ -19,6 +19,9 @@ struct error *procfs_foreign_error(void);
 /* Adds the threads of @pid, in one scan. */
 struct error *procfs_threads(const char *root, int pid, struct numbers *tids);
 
+/* Adds every process. */
+void procfs_processes(const char *root, struct numbers *pids);
+
 /* Adds every thread of every process. */
 void procfs_all_threads(const char *root, struct numbers *tids);
 

@@ -1,36 +1,11 @@
 #include "lib/perfdata/kernel.h"
 
-#include <stdio.h>
 #include <sys/utsname.h>
 
-#include "lib/base/file.h"
+#include "lib/host/kallsyms.h"
 #include "lib/host/procfs.h"
 #include "lib/perfdata/encode.h"
 #include "lib/symbols/kernel.h"
-
-#define MODULES_MAX (16 << 20)
-
-/* 0 if it is unknown or hidden. */
-static u64 running_address(const char *symbol)
-{
-	FILE *kallsyms = fopen(PROCFS "/kallsyms", "re");
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	u64 address = 0;
-
-	if (!kallsyms)
-		return 0;
-	while (getline(&line, &capacity, kallsyms) > 0) {
-		const char *name = strrchr(text_trim(line), ' ');
-
-		if (name && !strcmp(name + 1, symbol)) {
-			address = strtoull(line, NULL, 16);
-			break;
-		}
-	}
-	fclose(kallsyms);
-	return address;
-}
 
 /* Whether @records say where the kernel was and, unless it @may_have_moved, it is there now. */
 static bool has_address(struct bytes records, bool may_have_moved)
@@ -54,7 +29,8 @@ static bool has_address(struct bytes records, bool may_have_moved)
 		AUTO_FREE char *symbol = mem_strndup((const char *)map.filename.data + prefix,
 						     map.filename.size - prefix);
 
-		return map.pgoff && (may_have_moved || map.pgoff == running_address(symbol));
+		return map.pgoff &&
+		       (may_have_moved || map.pgoff == kallsyms_address(PROCFS, symbol));
 	}
 	return false;
 }
@@ -67,7 +43,7 @@ enum build {
 
 bool kernel_running_build(struct header_build_id *entry)
 {
-	struct build_id id = kernel_build_id("/sys", NULL);
+	struct build_id id = kernel_build_id(SYSFS, NULL);
 
 	*entry = (struct header_build_id){ KERNEL_PATH, PERF_RECORD_MISC_KERNEL,
 					   .size = min_u64(id.size, BUILD_ID_MAX) };
@@ -118,32 +94,33 @@ static void add_mapping(struct buffer *out, const struct writer_event *event, co
 			  out);
 }
 
+struct module_mappings {
+	const struct writer_event *event;
+	struct buffer records;
+	u64 text, text_end; /* the kernel's text ends before the first module above it */
+};
+
+static void add_module(const char *name, u64 start, u64 size, void *context)
+{
+	struct module_mappings *modules = context;
+
+	if (start)
+		add_mapping(&modules->records, modules->event, name, start, size, 0);
+	if (start > modules->text)
+		modules->text_end = min_u64(modules->text_end, start);
+}
+
 void kernel_add_mappings(struct buffer *out, const struct writer_event *event)
 {
-	AUTO_BUFFER struct buffer modules = { 0 };
-	AUTO_FREE char *list = NULL;
-	u64 text = running_address("_text"), end = ~0ULL;
+	u64 text = kallsyms_address(PROCFS, "_text");
+	struct module_mappings modules = { event, .text = text, .text_end = ~0ULL };
 
 	if (!text)
 		return;
-	error_free(file_read(AT_FDCWD, PROCFS "/modules", MODULES_MAX, &list, NULL));
-	for (char *rest = list; rest;) {
-		char name[64];
-		u64 size, start;
-
-		if (sscanf(strsep(&rest, "\n"), "%63s %llu %*s %*s %*s %llx", name, &size,
-			   &start) != 3 ||
-		    !start)
-			continue;
-
-		AUTO_FREE char *bracketed = mem_printf("[%s]", name);
-
-		add_mapping(&modules, event, bracketed, start, size, 0);
-		if (start > text)
-			end = min_u64(end, start);
-	}
+	kallsyms_visit_modules(PROCFS, add_module, &modules);
 
 	/* Finding the kernel's real end would take a slow read of all of kallsyms. */
-	add_mapping(out, event, KERNEL_PATH "_text", text, end - text, text);
-	encode_bytes(out, buffer_view(&modules));
+	add_mapping(out, event, KERNEL_PATH "_text", text, modules.text_end - text, text);
+	encode_bytes(out, buffer_view(&modules.records));
+	buffer_free(&modules.records);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/elf/search.h"
+#include "lib/host/procfs_paths.h"
 #include "lib/probe/probe.h"
 #include "lib/symbols/mapped.h"
 
@@ -43,7 +44,7 @@ static const struct mapped_file *choose(const struct mapped_files *mapped, const
 					const struct binary *ours)
 {
 	const struct mapped_file *same = ours ? mapped_files_find(mapped, ours->path) : NULL;
-	AUTO_FREE char *rooted = mem_printf("/proc/%d/root%s", mapped->tid, name);
+	AUTO_FREE char *rooted = procfs_root_path(mapped->tid, name);
 	AUTO_BINARY struct binary *theirs = NULL;
 
 	if (!same && *name == '/')

@@ -1,9 +1,9 @@
 #include "lib/probe/kernel.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "lib/elf/search.h"
+#include "lib/host/kallsyms.h"
 #include "lib/host/procfs.h"
 
 #define OFFERED_MAX 64
@@ -14,6 +14,7 @@ struct function {
 };
 
 struct functions {
+	const char *name; /* that was searched for */
 	struct function *items;
 	size_t count;
 };
@@ -27,30 +28,38 @@ static void functions_free(struct functions *functions)
 	free(functions->items);
 }
 
+static bool starts_with(struct bytes text, const char *prefix)
+{
+	return text.size >= strlen(prefix) && !memcmp(text.data, prefix, strlen(prefix));
+}
+
+static bool add_if_named(const struct kallsyms_entry *entry, void *context)
+{
+	struct functions *found = context;
+
+	if (!starts_with(entry->name, found->name) || !strchr("tTwW", entry->type))
+		return true;
+
+	AUTO_FREE char *symbol = mem_strndup((const char *)entry->name.data, entry->name.size);
+	const char *suffix = symbol + strlen(found->name);
+	struct bytes module = entry->module;
+
+	if (!*suffix || (*suffix == '.' && !symbol_is_fragment(symbol)))
+		*MEM_PUSH(found->items, found->count) = (struct function){
+			entry->address,
+			TAKE(symbol),
+			module.size > 2
+				? mem_strndup((const char *)module.data + 1, module.size - 2)
+				: mem_strdup(""),
+		};
+	return true;
+}
+
 /* Finds the functions called @name, and the compiler's copies of them, such as NAME.isra.0. */
 static void find_functions(const char *name, struct functions *found)
 {
-	FILE *file = fopen(PROCFS "/kallsyms", "re");
-	size_t size = 0, length = strlen(name);
-	AUTO_FREE char *line = NULL;
-
-	while (file && getline(&line, &size, file) > 0) {
-		char *rest = line;
-		const char *address = strsep(&rest, " "), *type = strsep(&rest, " ");
-		const char *symbol = strsep(&rest, "\t\n");
-
-		if (!rest || !strchr("tTwW", *type) || strncmp(symbol, name, length) ||
-		    (symbol[length] && (symbol[length] != '.' || symbol_is_fragment(symbol))))
-			continue;
-		rest += *rest == '[';
-		*MEM_PUSH(found->items, found->count) = (struct function){
-			strtoull(address, NULL, 16),
-			mem_strdup(symbol),
-			mem_strndup(rest, strcspn(rest, "]\n")),
-		};
-	}
-	if (file)
-		fclose(file);
+	found->name = name;
+	error_free(kallsyms_visit(PROCFS, add_if_named, found));
 }
 
 static size_t count_named(const struct functions *functions, const char *name)
@@ -145,20 +154,19 @@ char *probe_kernel_module(const char *function)
 	return NULL;
 }
 
+/* Sets *@context, the name that is looked for, to null once it is found. */
+static bool find_name(const struct kallsyms_entry *entry, void *context)
+{
+	const char **name = context;
+
+	if (entry->name.size == strlen(*name) && starts_with(entry->name, *name))
+		*name = NULL;
+	return *name;
+}
+
 bool probe_kernel_lacks(const char *symbol)
 {
-	FILE *file = fopen(PROCFS "/kallsyms", "re");
-	AUTO_FREE char *line = NULL;
-	bool found = false;
-	size_t size = 0;
+	AUTO_ERROR struct error *err = kallsyms_visit(PROCFS, find_name, &symbol);
 
-	if (!file)
-		return false;
-	while (!found && getline(&line, &size, file) > 0) {
-		char *rest = strrchr(line, ' ');
-
-		found = rest && !strcmp(strsep(&rest, "\t\n") + 1, symbol);
-	}
-	fclose(file);
-	return !found;
+	return !err && symbol;
 }

@@ -9,7 +9,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 #include "lib/symbols/dso.h"
 
 struct dso_identity dso_identity_of(const struct mapping *mapping)
@@ -114,7 +114,7 @@ bool dso_open(struct dso *dso)
 	if (dso->kind == DSO_VDSO)
 		return offer(dso, copy_own_vdso()) || offer_cached(dso, "vdso");
 
-	AUTO_FREE char *root = mem_printf(PROCFS "/%d/root", dso->pid);
+	AUTO_FREE char *root = procfs_root_path(dso->pid, "");
 
 	if ((dso->pid && offer_by_name(dso, root)) || offer_by_name(dso, "") ||
 	    offer_cached(dso, "elf"))
@@ -124,9 +124,8 @@ bool dso_open(struct dso *dso)
 	if (!dso->pid || (!dso->identity.build_id.size && !dso->identity.inode))
 		return false;
 
-	AUTO_FREE char *program = mem_printf(PROCFS "/%d/exe", dso->pid);
-	AUTO_FREE char *mapped =
-		mem_printf(PROCFS "/%d/map_files/%llx-%llx", dso->pid, dso->start, dso->end);
+	AUTO_FREE char *program = procfs_program_path(dso->pid);
+	AUTO_FREE char *mapped = procfs_mapping_path(dso->pid, dso->start, dso->end);
 
 	return offer(dso, open_regular(mapped, 0)) || offer(dso, open_regular(program, 0));
 }

@@ -8,6 +8,7 @@
 #include "lib/elf/binary.h"
 #include "lib/elf/demangle.h"
 #include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 /* Shorter than the time that a sample waits to be put in order, so its code is listed by then. */
 #define CHECK_INTERVAL NS_PER_MS
@@ -102,9 +103,10 @@ struct jit_map *jit_map_new(int pid, bool live, time_t not_before)
 	/* The process names the file after the pid that it sees, in the /tmp that it sees. */
 	if (pids) {
 		const char *innermost = strrchr(pids, '\t');
+		AUTO_FREE char *path =
+			mem_printf("/tmp/perf-%s.map", innermost ? innermost + 1 : pids);
 
-		strings_add(&map->paths, mem_printf(PROCFS "/%d/root/tmp/perf-%s.map", pid,
-						    innermost ? innermost + 1 : pids));
+		strings_add(&map->paths, procfs_root_path(pid, path));
 	}
 	strings_add(&map->paths, mem_printf("/tmp/perf-%d.map", pid));
 	map->not_before = not_before;

@@ -1,10 +1,9 @@
 #include "lib/symbols/kernel.h"
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
+#include "lib/host/kallsyms.h"
 
 #define CHECK_INTERVAL (5 * NS_PER_MS)
-#define NOTES_LIMIT (1 << 16)
 #define KSYMBOL_UNREGISTER 1
 
 /* The kernel or one module, as a recording describes it. */
@@ -35,7 +34,7 @@ void kernel_free(struct kernel *kernel)
 		free(kernel->parts[i]);
 	}
 	free(kernel->parts);
-	kallsyms_free(&kernel->kallsyms);
+	kernel_table_free(&kernel->kallsyms);
 	jit_code_free(&kernel->generated);
 	free(kernel->modules);
 }
@@ -119,9 +118,9 @@ static void load(struct kernel *kernel)
 	kernel->loaded = true;
 	if (kernel->dsos->options.same_kernel) {
 		free(kernel->modules);
-		kernel->modules = kallsyms_list_modules(kernel->procfs);
-		kallsyms_free(&kernel->kallsyms);
-		err = kallsyms_read(kernel->procfs, &kernel->kallsyms);
+		kernel->modules = kernel_table_list_modules(kernel->procfs);
+		kernel_table_free(&kernel->kallsyms);
+		err = kernel_table_read(kernel->procfs, &kernel->kallsyms);
 	} else {
 		err = error_hint(error_new(ERROR_DATA, "the records come from another kernel or "
 						       "boot, or the kernel's address is hidden"),
@@ -139,7 +138,7 @@ static bool is_outdated(struct kernel *kernel)
 		return false;
 
 	u64 before = clock_now();
-	AUTO_FREE char *modules = kallsyms_list_modules(kernel->procfs);
+	AUTO_FREE char *modules = kernel_table_list_modules(kernel->procfs);
 	u64 after = clock_now();
 
 	/* However many modules there are, looking takes a small share of the time. */
@@ -149,13 +148,9 @@ static bool is_outdated(struct kernel *kernel)
 
 struct build_id kernel_build_id(const char *sysfs, const char *module)
 {
-	AUTO_FREE char *path = module ? mem_printf("%s/module/%.*s/notes/.note.gnu.build-id", sysfs,
-						   (int)strlen(module) - 2, module + 1)
-				      : mem_printf("%s/kernel/notes", sysfs);
-	AUTO_FREE char *notes = NULL;
-	size_t size = 0;
+	size_t size;
+	AUTO_FREE char *notes = kallsyms_read_notes(sysfs, module, &size);
 
-	error_free(file_read(AT_FDCWD, path, NOTES_LIMIT, &notes, &size));
 	for (struct cursor c = cursor_over((struct bytes){ (u8 *)notes, size }); cursor_left(&c);) {
 		u32 owner_size = cursor_u32(&c), body_size = cursor_u32(&c), type = cursor_u32(&c);
 		struct bytes owner = cursor_bytes(&c, owner_size + (-owner_size & 3ULL));

@@ -7,7 +7,7 @@
 
 #include "lib/symbols/dso.h"
 #include "lib/symbols/jit.h"
-#include "lib/symbols/kallsyms.h"
+#include "lib/symbols/kernel_table.h"
 
 struct kernel {
 	const struct dsos *dsos; /* for the options, the warnings and the expected build ids */
@@ -16,7 +16,7 @@ struct kernel {
 	u64 version; /* counts the changes that records have made */
 
 	bool loaded;
-	struct kallsyms kallsyms;
+	struct kernel_table kallsyms;
 	char *modules; /* as listed when kallsyms was read */
 	u64 check_at;  /* when to see whether that list has changed */
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 #define DELETED " (deleted)"
 
@@ -22,10 +23,10 @@ static char *find_path(const struct mapping *mapping, const char *name, struct s
 	struct stat sure;
 
 	strings_add(&paths, mem_strdup(name));
-	strings_add(&paths, mem_printf(PROCFS "/%d/root%s", mapping->pid, name));
-	strings_add(&paths, mem_printf(PROCFS "/%d/exe", mapping->pid));
-	strings_add(&paths, mem_printf(PROCFS "/%d/map_files/%llx-%llx", mapping->pid,
-				       mapping->addr, mapping->addr + mapping->len));
+	strings_add(&paths, procfs_root_path(mapping->pid, name));
+	strings_add(&paths, procfs_program_path(mapping->pid));
+	strings_add(&paths,
+		    procfs_mapping_path(mapping->pid, mapping->addr, mapping->addr + mapping->len));
 
 	bool is_sure = !stat(paths.items[paths.count - 1], &sure);
 
@@ -92,7 +93,7 @@ struct error *mapped_files_read(int pid, struct mapped_files *files)
 	*files = (struct mapped_files){ .tid = find_live_thread(pid) };
 
 	struct error *err = procfs_mappings(PROCFS, files->tid, add_mapping, files);
-	AUTO_FREE char *exe = mem_printf(PROCFS "/%d/exe", files->tid);
+	AUTO_FREE char *exe = procfs_program_path(files->tid);
 	const struct mapped_file *program = mapped_files_find(files, exe);
 
 	if (program) {

@@ -1,6 +1,7 @@
 #include "lib/symbols/symbolizer.h"
 
 #include "lib/abi/arch.h"
+#include "lib/host/kallsyms.h"
 #include "lib/host/procfs.h"
 #include "lib/record/source.h"
 #include "lib/symbols/stacks.h"
@@ -20,7 +21,7 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 
 	symbolizer->dsos = (struct dsos){ .options = *options, .warnings = warnings };
 	symbolizer->tasks.dsos = &symbolizer->dsos;
-	kernel_init(&symbolizer->kernel, &symbolizer->dsos, PROCFS, "/sys");
+	kernel_init(&symbolizer->kernel, &symbolizer->dsos, PROCFS, SYSFS);
 	symbolizer->stacks.sites = &symbolizer->sites;
 	symbolizer->sites.dsos = &symbolizer->dsos;
 	symbolizer->sites.kernel = &symbolizer->kernel;

@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "lib/base/file.h"
 #include "lib/host/procfs.h"
 
 /* Two events on one task report each mapping twice, within this time. */
@@ -182,17 +181,15 @@ const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid)
 
 void tasks_survey(struct tasks *tasks)
 {
-	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_NUMBERS struct numbers pids = { 0 };
 
-	error_free(file_list(AT_FDCWD, PROCFS, &names));
-	for (size_t i = 0; i < names.count; i++) {
+	procfs_processes(PROCFS, &pids);
+	for (size_t i = 0; i < pids.count; i++) {
 		AUTO_NUMBERS struct numbers tids = { 0 };
-		u64 pid;
 
-		if (number_parse(names.items[i], &pid))
-			error_free(procfs_threads(PROCFS, (int)pid, &tids));
+		error_free(procfs_threads(PROCFS, pids.items[i], &tids));
 		for (size_t j = 0; j < tids.count; j++)
-			need_thread(tasks, (s32)pid, tids.items[j]);
+			need_thread(tasks, pids.items[i], tids.items[j]);
 	}
 }
 

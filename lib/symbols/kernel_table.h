@@ -6,21 +6,20 @@
 
 #define KERNEL_DSO "[kernel.kallsyms]"
 
-struct kallsyms_module {
+struct kernel_module {
 	char *name; /* in brackets */
 };
 
-struct kallsyms {
-	struct symtab table; /* by address */
-	struct kallsyms_module
-		*modules; /* by a symbol's ->module; the first is the kernel itself */
+struct kernel_table {
+	struct symtab table;	       /* by address */
+	struct kernel_module *modules; /* by a symbol's ->module; the first is the kernel itself */
 	size_t module_count;
 	u64 text, stext; /* the symbols _text and _stext, or 0 */
 };
 
 /* Hidden addresses are an error. Either way, free the result. */
-struct error *kallsyms_read(const char *root, struct kallsyms *kallsyms);
-void kallsyms_free(struct kallsyms *kallsyms);
+struct error *kernel_table_read(const char *root, struct kernel_table *kallsyms);
+void kernel_table_free(struct kernel_table *kallsyms);
 
 /* A line "[NAME] ADDRESS" for each loaded module. The caller frees it. */
-char *kallsyms_list_modules(const char *root);
+char *kernel_table_list_modules(const char *root);

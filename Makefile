@@ -2,14 +2,16 @@
 
 VERSION := 0.1.0
 
-CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-	-Wno-missing-field-initializers -Wno-format-nonliteral
-LIBS := -ljansson -lelf -lzstd -lz -liberty -pthread
-
 # Each variant has its own directory, so that they never share objects.
 VARIANT ?= release
 BUILD := build/$(VARIANT)
+
+.DEFAULT_GOAL := all
+include mk/settings.mk
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	-Wno-missing-field-initializers -Wno-format-nonliteral
 
 # A sanitizer's report needs only the tables of lines, and those are much quicker to make.
 SANITIZED_FLAGS ?= -O1 -g1
@@ -17,9 +19,10 @@ FLAGS_asan := $(SANITIZED_FLAGS) -fsanitize=address,undefined -fno-sanitize-reco
 	-fno-omit-frame-pointer
 FLAGS_tsan := $(SANITIZED_FLAGS) -fsanitize=thread
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
+FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -fprofile-abs-path
 
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
-COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
+COMPILE = $(CC) $(BASE_FLAGS) $(WITHOUT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
 SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c lib/*/*/*.c) \
 	$(filter-out workload/main.c,$(wildcard workload/*.c)))
@@ -37,10 +40,14 @@ stage = $(if $(findstring s,$(firstword -$(MAKEFLAGS)))$(findstring <$1>,$(stage
 endif
 MAKEFLAGS += --no-print-directory
 
+# Each fragment uses only what is defined above it.
+include mk/libraries.mk
+include mk/workload.mk
+
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: perf2json
+all: perf2json $(WORKLOAD)
 
 perf2json: $(BUILD)/perf2json
 	cp -f $< $@
@@ -49,12 +56,13 @@ $(BUILD)/perf2json: $(BUILD)/perf2json.o $(ARCHIVE)
 	$(call stage,Linking $@)
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 
-# Everything but main(), for the program, the unit tests and the fuzz targets.
-$(ARCHIVE): $(filter-out $(BUILD)/perf2json.o,$(OBJECTS))
+# Everything but main(), for the program, the unit tests and the fuzz targets. They are all linked
+# again when the archive is new, so the archive stands for the settings of linking too.
+$(ARCHIVE): $(filter-out $(BUILD)/perf2json.o,$(OBJECTS)) $(LINK_SETTINGS)
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) rcs $@ $(filter %.o,$^)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(COMPILE_SETTINGS)
 	$(call stage,Compiling into $(BUILD))
 	mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
@@ -62,5 +70,17 @@ $(BUILD)/%.o: %.c
 clean:
 	rm -rf build perf2json
 
-include $(sort $(wildcard mk/*.mk))
+include mk/install.mk
+include mk/docs.mk
+include mk/conda.mk
+include mk/test.mk
+include mk/readers.mk
+include mk/coverage.mk
+include mk/fuzz.mk
+include mk/kernels.mk
+include mk/bench.mk
+include mk/lint.mk
+include mk/deps.mk
+
+$(eval $(record_settings))
 -include $(OBJECTS:.o=.d)

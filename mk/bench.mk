@@ -4,9 +4,9 @@ BENCHES ?= $(filter-out lib,$(basename $(notdir $(wildcard bench/*.sh))))
 
 .PHONY: bench bench-programs
 
-bench-programs: all build/release/bench-measure
+bench-programs: all $(BUILD)/bench-measure
 
-build/release/bench-measure: bench/measure.c
+$(BUILD)/bench-measure: bench/measure.c $(COMPILE_SETTINGS) $(LINK_SETTINGS)
 	$(COMPILE) $(LDFLAGS) -o $@ $<
 
 bench: bench-programs

@@ -1,16 +1,21 @@
 # `make deps` installs Debian's packages for the other goals on its command line,
 # or for building and testing if there are none.
 
-BUILD_PACKAGES := gcc libc6-dev libjansson-dev libelf-dev libzstd-dev zlib1g-dev libiberty-dev jq
+BUILD_PACKAGES := gcc libc6-dev $(LIBRARY_PACKAGES) jq
 PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
 	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-	qemu-system-x86 busybox-static cpio
+	qemu-system-x86 busybox-static cpio time strace clang g++ lld
+PACKAGES_coverage := $(PACKAGES_test) gcovr
+PACKAGES_test-stand-ins := $(PACKAGES_test)
 PACKAGES_deb := dpkg-dev
-PACKAGES_bench := linux-perf
+PACKAGES_bench := linux-perf bpftrace
 PACKAGES_fuzz := clang libclang-rt-dev
-
-PACKAGES_test-kernels := qemu-system-x86 busybox-static cpio
+PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
+PACKAGES_readers = $(if $(shell command -v npm),,npm)
+PACKAGES_test-spark = bats $(if $(shell command -v java),,default-jre-headless)
+PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static cpio binutils \
+	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),test)
 PACKAGES = $(sort $(BUILD_PACKAGES) $(foreach goal,$(DEPS_FOR),$(PACKAGES_$(goal))))

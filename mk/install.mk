@@ -1,4 +1,4 @@
-# make install and uninstall. They run nothing that was built, so they suit a cross build.
+# make install, uninstall, deb and dist. Installing runs nothing that was built, so it suits a cross build.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -36,11 +36,9 @@ copy_files = $(if $2,@echo 'install $(DESTDIR)$1' && $(INSTALL) -D -m $3 -t '$(D
 remove_files = @echo 'uninstall $(DESTDIR)$1' && \
 	for name in $(notdir $2); do rm -f '$(DESTDIR)$1'/$$name || exit; done
 
-.PHONY: install uninstall
+.PHONY: install uninstall deb dist
 
-# WORKLOAD is set in a file that is read after this one.
-.SECONDEXPANSION:
-install: $(BUILD)/perf2json $$(WORKLOAD)
+install: $(BUILD)/perf2json $(WORKLOAD)
 	$(call installed,copy_files)
 	@for name in $(LINKED_FROM_DOCS); do \
 		[ -e '$(DESTDIR)$(DOCDIR)'/$$name ] || \
@@ -55,3 +53,17 @@ uninstall:
 	@for own in '$(DESTDIR)$(DATADIR)/perf2json' '$(DESTDIR)$(DOCDIR)'; do \
 		[ ! -d "$$own" ] || find "$$own" -type d -empty -delete || exit; \
 	done
+
+DEB_ROOT := build/deb/debian/perf2json
+
+deb: $(BUILD)/perf2json $(WORKLOAD)
+	rm -rf build/deb
+	$(MAKE) install DESTDIR=$(DEB_ROOT) PREFIX=/usr \
+		ZSH_COMPLETION_DIR=/usr/share/zsh/vendor-completions
+	CC='$(CC)' packaging/deb/build $(DEB_ROOT) $(VERSION) build
+
+# The source of the last commit, without changes that have not been committed.
+dist:
+	@[ -e .git ] || { echo 'make dist needs a git clone' >&2; exit 1; }
+	@mkdir -p build
+	git archive --prefix=perf2json-$(VERSION)/ -o build/perf2json-$(VERSION).tar.gz HEAD

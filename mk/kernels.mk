@@ -2,9 +2,7 @@
 # and arm64, and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS does that for the
 # arm64 guest alone. docs/kernels.md has the rest.
 
-.PHONY: test-kernels guests arm64
-
-PACKAGES_test-kernels += qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross binutils
+.PHONY: test-kernels guests arm64 sysroots
 
 test-kernels: all
 	tests/kernels/run $(addprefix -k ,$(KERNEL)) $(addprefix -g ,$(GUESTS)) \
@@ -24,4 +22,8 @@ arm64:
 	$(MAKE) $(JOBS) VARIANT=arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar CFLAGS='-O0 -g -Werror' \
 		CPPFLAGS='-idirafter $(ARM64_ROOT)/usr/include' \
 		LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
-		WORKLOAD=build/arm64/perf2json-workload $(ARM64_GOALS)
+		$(ARM64_GOALS)
+
+# Downloads arm64 libraries and old kernel headers for tests/packaging/portable.bats.
+sysroots:
+	packaging/fetch-sysroots build/sysroots

@@ -1,7 +1,5 @@
 # `make lint` checks the layout and the style of all code, and the types of the source.
 
-PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
-
 FIND_FILES = find . \( -name build -o -name .git \) -prune -o -type f
 C_FILES = $(shell $(FIND_FILES) \( -name '*.[ch]' -o -name '*.cc' \) -print)
 PYTHON_FILES = $(shell $(FIND_FILES) -name '*.py' -print)
@@ -26,7 +24,7 @@ lint-style: $(RUFF)
 	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP $(PYTHON_FILES)
 
 lint-types:
-	for cc in gcc clang; do $$cc $(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+	for cc in gcc clang; do $$cc $(BASE_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
 
 lint-tidy:
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \

@@ -1,25 +1,42 @@
-# The test suite.
+# The test suites, the programs that they run, and the sweep.
 
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/unit/*.c))
+PRELOADS := $(BUILD)/tests/preload.so $(BUILD)/tests/pmu_mock.so
+BUSY := $(BUILD)/perf2json-busy
 
+# libtraceevent is the oracle for format files.
+LIBS_formats := -ltraceevent
 
-.PHONY: test test-programs
+.PHONY: test test-programs test-stand-ins sweep
 
 test:
 	$(MAKE) $(JOBS) VARIANT=release all test-programs
 	$(MAKE) $(JOBS) VARIANT=asan test-programs
-	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/tests/stream/unit/order \
-		build/tsan/tests/plan/unit/plan
+	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/perf2json-workload \
+		$(patsubst %.c,build/tsan/%,$(wildcard tests/stream/unit/*.c))
 	tests/run-passes $(PASSES)
 
-test-programs: $(BUILD)/perf2json $(UNITS) build/release/tests/preload.so
+# Finds the tests that pass even when perf2json does nothing.
+test-stand-ins: test-programs
+	tests/run-passes killed silent
 
-build/release/tests/preload.so: tests/programs/preload.c
-	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
+# Every tracepoint of the running kernel, opened on a busy program. Needs root.
+SWEEP_EVENTS ?= *:*
+
+sweep: $(BUILD)/perf2json $(BUSY)
+	PATH="$(CURDIR)/$(BUILD):$$PATH" tests/sweep/run '$(SWEEP_EVENTS)'
+
+test-programs: $(BUILD)/perf2json $(WORKLOAD) $(UNITS) $(PRELOADS) $(BUSY) $(BUILD)/docs-tables
 
 $(UNITS): $(BUILD)/%: %.c $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP $(LDFLAGS) -o $@ $< $(ARCHIVE) $(LIBS) $(LIBS_$(@F)) $(LDLIBS)
+
+$(PRELOADS): $(BUILD)/tests/%.so: tests/programs/%.c $(COMPILE_SETTINGS)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
+
+$(BUSY): tests/sweep/busy.c $(COMPILE_SETTINGS) $(LINK_SETTINGS)
+	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 -include $(UNITS:=.d)

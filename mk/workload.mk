@@ -1,15 +1,10 @@
-# The workload that tests and checks trace. It is the same in every variant: a
+# The workload that tests and checks trace. Every variant has one, without its own flags: a
 # sanitizer would add system calls, faults and mappings of its own.
 
-WORKLOAD := build/release/perf2json-workload
+WORKLOAD := $(BUILD)/perf2json-workload
 WORKLOAD_FLAGS := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
-all test-programs: $(WORKLOAD)
-
-# tests/script/steps.bats watches a script's calls.
-PACKAGES_test += strace
-
-$(WORKLOAD): $(wildcard workload/*.[ch])
+$(WORKLOAD): $(wildcard workload/*.[ch]) $(COMPILE_SETTINGS) $(LINK_SETTINGS)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(filter-out -fsanitize% -s,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \
 		$(WORKLOAD_FLAGS) -fPIE -pie -pthread -Wl,-z,now -o $@ $(filter %.c,$^)

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # Loaded by every suite. A test runs in an empty directory of its own, with the
 # perf2json of $VARIANT (release, asan, tsan or valgrind) and the workload on PATH.
+# $BUILD_NAME names another directory of build/ to take them from.
 
 bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VARIANT=${VARIANT:-release}
-BUILD=$ROOT/build/${VARIANT/valgrind/release}
+BUILD=$ROOT/build/${BUILD_NAME:-${VARIANT/valgrind/release}}
 PATH=$BUILD:$ROOT/build/release:$PATH
 [[ $VARIANT != valgrind ]] || PATH=$ROOT/tests/valgrind:$PATH
 
@@ -44,9 +45,9 @@ stop_background() {
 	done <"$BATS_TEST_TMPDIR/.background"
 }
 
-# wait_for COMMAND...: until it succeeds, for up to 30 seconds.
+# wait_for COMMAND...: until it succeeds, for up to $WAIT_SECONDS (30).
 wait_for() {
-	local deadline=$((SECONDS + 30))
+	local deadline=$((SECONDS + ${WAIT_SECONDS:-30}))
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "timed out waiting for: $*" || return
 		sleep 0.02

@@ -32,7 +32,8 @@ man_text() {
 }
 
 @test "generated tables and schemas are up to date" {
-	make -s -j2 -C "$ROOT" VARIANT=release docs DOCS_OUT="$PWD/new"
+	# -o keeps make from building the programs again under the other tests.
+	make -s -C "$ROOT" BUILD="$BUILD" -o "$BUILD/perf2json" -o "$BUILD/docs-tables" docs DOCS_OUT="$PWD/new"
 	equal "$(cd new && echo */*)" \
 		"docs/perf2json.1 docs/reference.md schemas/check.json schemas/output.json schemas/request.json"
 	for file in new/*/*; do
@@ -41,7 +42,6 @@ man_text() {
 }
 
 @test "the generator replaces a stale table, and refuses broken markers" {
-	make -s -C "$ROOT" VARIANT=release build/release/docs-tables
 	printf '%s\n' before '<!-- BEGIN TABLE attr -->' stale '<!-- END TABLE -->' after | docs-tables >page
 	equal "$(grep -v '^|' page | xargs)" "before <!-- BEGIN TABLE attr --> <!-- END TABLE --> after"
 	contains "$(tr -d '`' <page)" '| config3 | 128 | 64 bits | 6.3 |' '| precise_ip | 40, bit 15 | 2 bits |'

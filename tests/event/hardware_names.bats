@@ -197,8 +197,9 @@ with_pmus() {
 @test "a build without libpfm4 refuses vendors' names by name, also where a full one came before" {
 	[[ $VARIANT == release ]] || skip "is a test of the build"
 	mkdir tree
-	cp -a "$BUILD"/{*.o,*.stamp,cmd,lib} tree
-	env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/tree" CFLAGS=-O0 WITHOUT=libpfm4 "$PWD/tree/perf2json"
+	cp -a "$BUILD"/{*.o,settings,cmd,lib,workload} tree
+	# install keeps the other settings of the copied objects, so that only a few are compiled again.
+	env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/tree" WITHOUT=libpfm4 install DESTDIR="$PWD/root"
 	[[ $(readelf -d tree/perf2json) != *libpfm* ]]
 	PATH=$PWD/tree:$PATH
 	for name in inst_retired.any_p pfm:INST_RETIRED; do

@@ -13,13 +13,12 @@ setup_file() {
 	# A compiler that leaves a trace, and flags that show in the programs.
 	printf '#!/bin/sh\necho "$*" >>"%s"\nexec cc "$@"\n' "$BATS_FILE_TMPDIR/cc.log" >"$BATS_FILE_TMPDIR/my-cc"
 	chmod +x "$BATS_FILE_TMPDIR/my-cc"
-	build "$CLONE" CC="$BATS_FILE_TMPDIR/my-cc" LDFLAGS=-Wl,--build-id=0xc0ffee00 \
-		all install DESTDIR="$STAGE" PREFIX=/opt/p2j
+	build "$CLONE" LDFLAGS=-Wl,--build-id=0xc0ffee00 all install DESTDIR="$STAGE" PREFIX=/opt/p2j
 }
 
 # build DIRECTORY ARG...: make, as from a fresh shell.
 build() {
-	env -u MAKEFLAGS -u VARIANT make -s -j2 -C "$1" CFLAGS=-O0 "${@:2}" >/dev/null
+	env -u MAKEFLAGS -u VARIANT make -s -j2 -C "$1" CC="$BATS_FILE_TMPDIR/my-cc" CFLAGS=-O0 "${@:2}" >/dev/null
 }
 
 # works PROGRAM SAMPLES [WORKLOAD]: it prints known samples and passes a shipped check.
@@ -112,7 +111,6 @@ completion_cases() {
 
 @test "it links statically" {
 	cp -a "$CLONE" copy
-	rm copy/build/release/perf2json
 	build copy LDFLAGS=-static
 	equal "$(readelf -d copy/perf2json | grep -c NEEDED)" 0
 	works copy/perf2json copy/samples copy/build/release/perf2json-workload

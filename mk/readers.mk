@@ -5,10 +5,6 @@
 
 SPEEDSCOPE := build/npm/node_modules/speedscope/package.json
 
-PACKAGES_test += time
-PACKAGES_readers = $(if $(shell command -v npm),,npm)
-PACKAGES_test-spark = bats $(if $(shell command -v java),,default-jre-headless)
-
 .PHONY: readers test-spark
 
 readers: $(CONDA_ROOT)/duckdb/bin/duckdb $(SPEEDSCOPE)

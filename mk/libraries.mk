@@ -1,0 +1,33 @@
+# The libraries, and Debian's packages of them. `make WITHOUT="libdw libpfm4"` leaves some out.
+
+OPTIONAL_LIBRARIES := libbpf libdw libpfm4
+
+ifneq ($(filter-out $(OPTIONAL_LIBRARIES),$(WITHOUT)),)
+$(error WITHOUT takes any of "$(OPTIONAL_LIBRARIES)", with spaces between them, not "$(WITHOUT)")
+endif
+
+# liblzma unpacks the symbols in .gnu_debugdata, and libiberty demangles names.
+LIBS := -ljansson -lelf -lzstd -lz -llzma -liberty -pthread
+LIBRARY_PACKAGES := libjansson-dev libelf-dev libzstd-dev zlib1g-dev liblzma-dev libiberty-dev
+
+# $(call optional,NAME,LINKER'S FLAG,MACRO THAT IS DEFINED WITHOUT IT)
+define optional
+ifeq ($(filter $1,$(WITHOUT)),)
+LIBS := $2 $$(LIBS)
+LIBRARY_PACKAGES += $1-dev
+else
+WITHOUT_FLAGS += -D$3
+endif
+endef
+
+# libbpf reads the kernel's types (BTF); no BPF program is loaded.
+$(eval $(call optional,libbpf,-lbpf,WITHOUT_LIBBPF))
+
+# libdw reads unwind tables, source lines and parameters.
+$(eval $(call optional,libdw,-ldw,WITHOUT_LIBDW))
+
+# libpfm4 knows the names that vendors give their events.
+$(eval $(call optional,libpfm4,-lpfm,WITHOUT_LIBPFM4))
+
+# A change of WITHOUT compiles only the files that test one of the macros.
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIB $(SOURCES))): $(SETTINGS)/WITHOUT

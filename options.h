@@ -118,10 +118,6 @@ void options_free(struct options *options);
 /* Refuses an output that is the file @input ("-" for stdin), which the message calls @what. */
 struct error *options_spare_input(struct options *options, const char *input, const char *what);
 
-/* Reads the words after the name of @subcommand, a FOR_* bit. The rest goes to @operands. */
-struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,
-				 struct strings *operands);
-
 /* Whether the command line says where the events come from, so that stdin is not the default. */
 bool options_name_events(const struct options *options);
 

@@ -1,10 +1,11 @@
 /* Dispatch, and the one place that prints an error and picks the exit status. */
 #include <fcntl.h>
 
-#include "cmd/cmd.h"
+#include "cmd/subcommands.h"
 #include "lib/base/suggest.h"
 #include "lib/host/signals.h"
 #include "lib/output/console.h"
+#include "lib/request/arguments.h"
 #include "lib/request/perf_flags.h"
 
 struct subcommand {
@@ -146,8 +147,7 @@ static struct error *dispatch(struct invocation *call, char **argv)
 	if (call->options.explain && find_subcommand(*argv)->mode)
 		call->options.mode = find_subcommand(*argv++)->mode;
 
-	struct error *err =
-		options_parse_args(&call->options, chosen->options, argv, &call->operands);
+	struct error *err = arguments_parse(&call->options, chosen->options, argv, &call->operands);
 
 	/* The options of a run are not complete until its request has been read. */
 	if (!err && chosen->options != FOR_RUN)

@@ -6,6 +6,7 @@
 #include "lib/json/jsonw.h"
 #include "lib/request/command_line.h"
 #include "lib/request/pairs.h"
+#include "lib/request/steps_parse.h"
 
 static const char short_usage[] =
 	"usage: perf2json [OPTIONS] [-- COMMAND [ARG...]] < request.json\n"

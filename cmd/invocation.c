@@ -1,4 +1,5 @@
-#include "cmd/cmd.h"
+#include "cmd/invocation.h"
+
 #include "lib/host/signals.h"
 #include "lib/pipeline/pipeline.h"
 

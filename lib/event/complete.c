@@ -4,7 +4,9 @@
 
 #include "lib/abi/generic.h"
 #include "lib/btf/constants.h"
+#include "lib/event/defaults.h"
 #include "lib/event/event_pmu.h"
+#include "lib/event/modifiers.h"
 #include "lib/event/terms.h"
 #include "lib/host/limits.h"
 #include "lib/host/perf_call.h"
@@ -35,12 +37,12 @@ static struct call_graph call_graph_of(const struct event *event, const struct c
 /* With :S a group's leader samples, and each of its samples has the counts of the others. */
 static void choose_rate(struct event *event, const struct completion *c)
 {
-	bool is_read = c->leader && event_name_has_modifier(c->leader, 'S');
+	bool is_read = c->leader && modifiers_have(c->leader, 'S');
 
 	if (!attr_samples(&event->attr) || (event->asked.rate && !c->count_only))
 		return;
 	if (c->count_only || is_read) {
-		event_name_count_only(event);
+		defaults_count_only(event);
 		event->attr.sample_type = PERF_SAMPLE_TIME; /* for each count's line */
 	} else if (c->frequency || c->period) {
 		terms_set_rate(event, c->frequency ?: c->period, c->frequency);
@@ -56,7 +58,7 @@ void complete_defaults(struct event *event, const struct completion *c)
 	choose_rate(event, c);
 	call_graph_apply(event, &graph);
 	attr->sample_max_stack = max_stack ?: attr->sample_max_stack;
-	if (event_name_has_modifier(event, 'S') && attr_samples(attr)) {
+	if (modifiers_have(event, 'S') && attr_samples(attr)) {
 		attr->sample_type |= PERF_SAMPLE_READ;
 		attr->read_format |= PERF_FORMAT_ID | (event->group ? PERF_FORMAT_GROUP : 0);
 	}
@@ -201,7 +203,7 @@ static void find_highest_precision(struct event *event)
 {
 	struct attr attr = event->attr;
 
-	if (!event_name_has_modifier(event, 'P') || event->written.flags & ATTR_PRECISE_IP)
+	if (!modifiers_have(event, 'P') || event->written.flags & ATTR_PRECISE_IP)
 		return;
 
 	/* Intel's mem-loads takes DATA_SRC only in a group, and the trial has none. */
@@ -237,7 +239,7 @@ static void complete_named(struct event *event, const struct completion *c,
 	lower_default_frequency(event, warnings);
 	exclude_hidden_kernel(event, warnings);
 	find_highest_precision(event);
-	if (event_name_has_modifier(event, 'b'))
+	if (modifiers_have(event, 'b'))
 		error_hint(error_event(warnings_add(warnings, "the modifier b does nothing, since "
 							      "perf2json loads no BPF program"),
 				       event->name),

@@ -1,14 +1,13 @@
-/* What a name brings with it: a period, the fields of a sample, and side-band records. */
-#include "lib/event/event_name.h"
+#include "lib/event/defaults.h"
 
-void event_name_sample_each(struct event *event, u64 sample_type)
+void defaults_sample_each(struct event *event, u64 sample_type)
 {
 	event->attr.sample_period = 1;
 	event->attr.sample_type =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | sample_type;
 }
 
-void event_name_count_only(struct event *event)
+void defaults_count_only(struct event *event)
 {
 	struct attr *attr = &event->attr;
 
@@ -17,19 +16,19 @@ void event_name_count_only(struct event *event)
 	attr->flags &= ~ATTR_FREQ;
 }
 
-void event_name_set_defaults(struct event *event)
+void defaults_set(struct event *event)
 {
 	struct attr *attr = &event->attr;
 
 	if (attr->type == PERF_TYPE_TRACEPOINT) {
-		event_name_sample_each(event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
+		defaults_sample_each(event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
 	} else if (attr_is_dummy(attr)) {
-		event_name_sample_each(event, 0);
+		defaults_sample_each(event, 0);
 		attr->sample_period = 0;
 		attr->flags |= ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
 			       ATTR_SAMPLE_ID_ALL;
 	} else if (attr->type != PERF_TYPE_SOFTWARE || attr_is_clock(attr)) {
-		event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
+		defaults_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
 		attr->sample_period = EVENT_DEFAULT_FREQUENCY;
 		attr->flags |= ATTR_FREQ;
 	} else {
@@ -37,6 +36,6 @@ void event_name_set_defaults(struct event *event)
 			      (attr->config >= PERF_COUNT_SW_PAGE_FAULTS_MIN &&
 			       attr->config <= PERF_COUNT_SW_EMULATION_FAULTS);
 
-		event_name_sample_each(event, PERF_SAMPLE_IP | (faults ? PERF_SAMPLE_ADDR : 0));
+		defaults_sample_each(event, PERF_SAMPLE_IP | (faults ? PERF_SAMPLE_ADDR : 0));
 	}
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/event/event_name.h"
+#include "lib/event/modifiers.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {

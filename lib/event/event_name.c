@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "lib/abi/generic.h"
+#include "lib/event/defaults.h"
+#include "lib/event/modifiers.h"
 #include "lib/event/pmu_name.h"
 #include "lib/event/terms.h"
+#include "lib/event/unknown_name.h"
 #include "lib/host/pmu.h"
 #include "lib/host/vendor.h"
 
@@ -28,7 +31,7 @@ static struct event *add_named(struct events *events, const struct parts *parts)
 
 static struct error *apply_suffix(struct event *event, const struct parts *parts)
 {
-	return terms_apply(event, &parts->terms) ?: event_name_modify(event, parts->modifiers);
+	return terms_apply(event, &parts->terms) ?: modifiers_apply(event, parts->modifiers);
 }
 
 /* @parts->head is "SYSTEM:EVENT". Each match of a glob is named as if it had been typed. */
@@ -53,7 +56,7 @@ static struct error *resolve_tracepoints(const struct parts *parts, struct trace
 		event->name = mem_printf("%.*s%s%s", start ? (int)(start - parts->typed) : 0,
 					 parts->typed, event->tracepoint, suffix);
 		event->attr.type = PERF_TYPE_TRACEPOINT;
-		event_name_set_defaults(event);
+		defaults_set(event);
 		err = tracefs_id(tracefs, event->tracepoint, &event->attr.config)
 			      ?: apply_suffix(event, parts);
 	}
@@ -70,7 +73,7 @@ static struct error *resolve_vendor_terms(const struct parts *parts, const char 
 	for (size_t i = 0; i < parts->terms.count; i++)
 		strings_add(&terms, mem_strdup(parts->terms.items[i]));
 	return pmu_name_resolve(root, pmu, &terms, event)
-		       ?: event_name_modify(event, parts->modifiers);
+		       ?: modifiers_apply(event, parts->modifiers);
 }
 
 /* A generic name, a name in sysfs or a vendor's, in that order. */
@@ -81,13 +84,13 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	const char *word = terms_unquote(parts->head);
 
 	if (generic_find(word, &event->attr)) {
-		event_name_set_defaults(event);
+		defaults_set(event);
 		return apply_suffix(event, parts);
 	}
 	pmu_name_find_alias(sources->pmu_root, word, &pmus);
 	if (pmus.count)
 		return pmu_name_resolve_alias(sources->pmu_root, &pmus, word, &parts->terms, event)
-			       ?: event_name_modify(event, parts->modifiers);
+			       ?: modifiers_apply(event, parts->modifiers);
 
 	AUTO_FREE char *pmu =
 		parts->terms.count ? pmu_name_of_vendor_event(sources->pmu_root, word) : NULL;
@@ -104,14 +107,14 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	if (err->code != ENOENT || (strchr(word, '.') && !vendor_names_built_in()))
 		return TAKE(err);
 	if (!parts->has_terms)
-		return event_name_unknown(word, sources);
+		return unknown_name_error(word, sources);
 	return pmu_unknown(sources->pmu_root, word);
 }
 
 static struct error *resolve_pmu(const struct parts *parts, const char *root, struct event *event)
 {
 	return pmu_name_resolve(root, parts->head, &parts->terms, event)
-		       ?: event_name_modify(event, parts->modifiers);
+		       ?: modifiers_apply(event, parts->modifiers);
 }
 
 /* Whether @parts->head is "TYPE:CONFIG" in numbers, which then go into @attr. */
@@ -165,8 +168,7 @@ static struct error *resolve_prefixed(struct parts *parts, const struct name_sou
 	size_t first = events->count;
 	struct error *err;
 
-	if (open && terms_is_common(open + 1) &&
-	    event_name_is_modifiers(close + 1 + (close[1] == ':')))
+	if (open && terms_is_common(open + 1) && modifiers_are_valid(close + 1 + (close[1] == ':')))
 		cut_terms(parts, open);
 	if (event_name_is_probe(parts->head))
 		err = event_name_resolve_probe(parts->head, sources, events);
@@ -188,8 +190,7 @@ static bool is_word(const char *word, const char *rest, const struct name_source
 {
 	AUTO_FREE char *tracepoint = mem_printf("%s:%.*s", word, (int)strcspn(rest, ":"), rest);
 	struct attr generic;
-	bool is_generic = generic_find(word, &generic),
-	     has_modifiers = event_name_is_modifiers(rest);
+	bool is_generic = generic_find(word, &generic), has_modifiers = modifiers_are_valid(rest);
 
 	if (is_generic == has_modifiers)
 		return is_generic;
@@ -270,4 +271,12 @@ struct error *event_name_resolve(const char *name, const struct name_sources *so
 bool event_name_is_glob(const char *name)
 {
 	return tracefs_is_glob(name);
+}
+
+bool event_name_is_tracepoint(const char *name, const struct name_sources *sources)
+{
+	u64 id;
+	AUTO_ERROR struct error *err = tracefs_id(sources->tracefs, name, &id);
+
+	return !err;
 }

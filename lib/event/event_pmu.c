@@ -4,6 +4,7 @@
 
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
+#include "lib/host/pmu_terms.h"
 
 void event_pmu_add(struct event *event, const char *root, const char *name, const struct attr *attr)
 {

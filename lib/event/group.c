@@ -4,6 +4,7 @@
 
 #include "lib/event/event_name.h"
 #include "lib/event/event_pmu.h"
+#include "lib/event/modifiers.h"
 #include "lib/host/perf_call.h"
 #include "lib/json/jsonw.h"
 
@@ -151,7 +152,7 @@ static bool break_up(const struct group *group, struct warnings *warnings)
 {
 	const struct event *leader = group->members[0];
 
-	if (group->count == 1 || !event_name_has_modifier(leader, 'W') ||
+	if (group->count == 1 || !modifiers_have(leader, 'W') ||
 	    event_pmu_group_fits(group->members, group->count))
 		return false;
 	for (size_t i = 0; i < group->count; i++)

@@ -1,7 +1,6 @@
-/* The letters after an event's name or a group, as in "cycles:upp". */
-#include <string.h>
+#include "lib/event/modifiers.h"
 
-#include "lib/event/event_name.h"
+#include <string.h>
 
 #define PRECISE_MAX 3
 
@@ -29,17 +28,17 @@ static struct error *refuse(const char *modifiers)
 	return error_hint(err, "use u, k, h, G, H, I, D, e, S, W, P, and up to three p");
 }
 
-bool event_name_is_modifiers(const char *text)
+bool modifiers_are_valid(const char *text)
 {
 	return !text[strspn(text, EVENT_MODIFIERS)];
 }
 
-bool event_name_has_modifier(const struct event *event, char letter)
+bool modifiers_have(const struct event *event, char letter)
 {
 	return event->asked.modifiers && strchr(event->asked.modifiers, letter);
 }
 
-struct error *event_name_modify(struct event *event, const char *modifiers)
+struct error *modifiers_apply(struct event *event, const char *modifiers)
 {
 	const u64 levels[] = { ATTR_EXCLUDE_USER, ATTR_EXCLUDE_KERNEL, ATTR_EXCLUDE_HV };
 	const u64 machines[] = { ATTR_EXCLUDE_GUEST, ATTR_EXCLUDE_HOST };
@@ -49,7 +48,7 @@ struct error *event_name_modify(struct event *event, const char *modifiers)
 		return NULL;
 	for (const char *letter = modifiers; *letter; letter++)
 		precise += *letter == 'p';
-	if (!event_name_is_modifiers(modifiers) || precise > PRECISE_MAX)
+	if (!modifiers_are_valid(modifiers) || precise > PRECISE_MAX)
 		return refuse(modifiers);
 
 	mem_append(&event->asked.modifiers, "%s", modifiers);

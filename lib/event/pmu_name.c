@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/event/defaults.h"
 #include "lib/event/event_pmu.h"
+#include "lib/event/modifiers.h"
 #include "lib/event/terms.h"
 #include "lib/host/pmu.h"
+#include "lib/host/pmu_terms.h"
 #include "lib/host/vendor.h"
 
 /* A PMU may have a term or an event of its own with the name of a common term. */
@@ -72,9 +75,9 @@ void pmu_name_set_defaults(struct event *event, const char *root)
 {
 	event->asked.one_pmu = true;
 	event_pmu_find(event, root, false);
-	event_name_set_defaults(event);
+	defaults_set(event);
 	if (!can_sample(event))
-		event_name_count_only(event);
+		defaults_count_only(event);
 }
 
 static struct error *resolve_on(const char *root, const struct strings *pmus, const char *alias,
@@ -95,11 +98,11 @@ static struct error *resolve_on(const char *root, const struct strings *pmus, co
 
 	if (err)
 		return err;
-	event_name_set_defaults(event);
+	defaults_set(event);
 	if (given.sample_period)
 		terms_set_rate(event, given.sample_period, given.flags & ATTR_FREQ);
 	else if (!can_sample(event))
-		event_name_count_only(event);
+		defaults_count_only(event);
 	return terms_apply(event, &common);
 }
 
@@ -222,5 +225,5 @@ struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct
 	pmu_name_set_defaults(event, root);
 	if (found.period)
 		terms_set_rate(event, found.period, found.is_frequency);
-	return event_name_modify(event, *found.modifiers ? found.modifiers : NULL);
+	return modifiers_apply(event, *found.modifiers ? found.modifiers : NULL);
 }

@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "lib/abi/arch.h"
+#include "lib/event/defaults.h"
 #include "lib/event/event_name.h"
+#include "lib/event/modifiers.h"
 #include "lib/host/pmu.h"
+#include "lib/host/pmu_terms.h"
 #include "lib/probe/args.h"
 #include "lib/probe/convention.h"
 #include "lib/probe/file.h"
@@ -62,12 +65,12 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 	char *length = rest, *offset = strsep(&length, "/"), *place = strsep(&offset, "+");
 
 	(void)sources;
-	if (access && !modifiers && event_name_is_modifiers(access))
+	if (access && !modifiers && modifiers_are_valid(access))
 		modifiers = TAKE(access);
 
 	/* perf needs no colon between the two, as in "wu". */
 	char *joined = access && !modifiers ? access + strspn(access, "rwx") : NULL;
-	AUTO_FREE char *own = joined && event_name_is_modifiers(joined) ? mem_strdup(joined) : NULL;
+	AUTO_FREE char *own = joined && modifiers_are_valid(joined) ? mem_strdup(joined) : NULL;
 
 	if (own) {
 		modifiers = own;
@@ -75,7 +78,7 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 	}
 	attr->type = PERF_TYPE_BREAKPOINT;
 	attr->bp_type = HW_BREAKPOINT_R | HW_BREAKPOINT_W;
-	event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR);
+	defaults_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR);
 	if (access && !parse_access(access, &attr->bp_type))
 		return malformed(prefix, "a breakpoint's access is made of r, w and x");
 	if (length && (!number_parse(length, &attr->config2) || !attr->config2))
@@ -92,7 +95,7 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 		attr->config2 = sizeof(long);
 	else if (!length && !event->variable)
 		attr->config2 = 4;
-	return event_name_modify(event, modifiers);
+	return modifiers_apply(event, modifiers);
 }
 
 /* One name, cut into its parts. */
@@ -149,11 +152,11 @@ static struct error *add_probe(const struct naming *n, struct probe_scope *scope
 	u64 regs = n->prefix->on_return ? arch->return_regs : arch->argument_regs;
 
 	if (!site) {
-		event_name_sample_each(event, PERF_SAMPLE_IP | (regs ? PERF_SAMPLE_REGS_INTR : 0));
+		defaults_sample_each(event, PERF_SAMPLE_IP | (regs ? PERF_SAMPLE_REGS_INTR : 0));
 		event->attr.sample_regs_intr = regs;
 	} else {
 		/* The compiler leaves a USDT probe's arguments in whatever registers it likes. */
-		event_name_sample_each(event, PERF_SAMPLE_IP | (regs ? PERF_SAMPLE_REGS_USER : 0));
+		defaults_sample_each(event, PERF_SAMPLE_IP | (regs ? PERF_SAMPLE_REGS_USER : 0));
 		event->attr.sample_regs_user = site->arguments ? arch->general_regs : regs;
 	}
 	if (site && site->semaphore)

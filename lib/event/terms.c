@@ -4,6 +4,7 @@
 
 #include "lib/abi/fields.h"
 #include "lib/base/suggest.h"
+#include "lib/event/defaults.h"
 #include "lib/event/event_name.h"
 
 struct term {
@@ -19,7 +20,7 @@ void terms_set_rate(struct event *event, u64 rate, bool is_frequency)
 	struct attr *attr = &event->attr;
 
 	if (!attr->sample_type)
-		event_name_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
+		defaults_sample_each(event, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD);
 	attr->sample_period = rate;
 	attr->flags = (attr->flags & ~ATTR_FREQ) | (is_frequency ? ATTR_FREQ : 0);
 	event->asked.rate = true;
@@ -46,7 +47,7 @@ static struct error *apply_rate(const struct term *term, const char *value, stru
 	if (!err && rate)
 		terms_set_rate(event, rate, *term->name == 'f');
 	if (!err && !rate) {
-		event_name_count_only(event);
+		defaults_count_only(event);
 		event->asked.rate = true;
 	}
 	return err;

@@ -1,20 +1,12 @@
-/* The refusal of a name that this machine lacks, with the nearest one that it has. */
+#include "lib/event/unknown_name.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "lib/abi/generic.h"
 #include "lib/base/suggest.h"
-#include "lib/event/event_name.h"
 #include "lib/host/pmu.h"
 #include "lib/host/vendor.h"
-
-bool event_name_is_tracepoint(const char *name, const struct name_sources *sources)
-{
-	u64 id;
-	AUTO_ERROR struct error *err = tracefs_id(sources->tracefs, name, &id);
-
-	return !err;
-}
 
 /* Adds the names that are one word, and then the tracepoints. Returns where those start. */
 static size_t list_known(const struct name_sources *sources, struct strings *names)
@@ -33,7 +25,7 @@ static size_t list_known(const struct name_sources *sources, struct strings *nam
 	return words;
 }
 
-struct error *event_name_unknown(const char *name, const struct name_sources *sources)
+struct error *unknown_name_error(const char *name, const struct name_sources *sources)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 	AUTO_FREE char *entry = mem_printf("syscalls:sys_enter_%s", name);

@@ -47,14 +47,3 @@ void pmu_core_cpus(const char *root, const char *pmu, struct numbers *cpus);
 
 /* The physical package of @cpu, by the sysfs that @root lies in; -1 if that does not say. */
 int pmu_cpu_package(const char *root, int cpu);
-
-/* Applies terms such as "event=0x3c,umask=0" or the name of an event, as in perf. */
-struct error *pmu_configure(const char *root, const char *pmu, const char *terms,
-			    struct attr *attr);
-
-/* The same, and sets *@event to the sysfs event that the terms name, if any. */
-struct error *pmu_configure_event(const char *root, const char *name, const char *terms,
-				  struct attr *attr, char **event);
-
-/* Makes the generic hardware or cache event in @attr one of the core PMU of @type. */
-void pmu_bind_generic(struct attr *attr, u32 type);

@@ -1,4 +1,5 @@
-/* A PMU's terms, laid into an attr as its format files in sysfs say. */
+#include "lib/host/pmu_terms.h"
+
 #include <errno.h>
 #include <string.h>
 

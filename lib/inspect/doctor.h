@@ -3,9 +3,5 @@
 
 #include <jansson.h>
 
-#include "lib/base/buffer.h"
-
 /* The object that `doctor` prints. @tracefs_root is a saved copy, or null for the kernel's. */
 json_t *doctor_examine(const char *tracefs_root);
-
-void doctor_write_text(struct buffer *w, const json_t *report, bool colour);

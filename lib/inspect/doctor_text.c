@@ -1,6 +1,6 @@
-/* The report of `doctor`, for people. */
+#include "lib/inspect/doctor_text.h"
+
 #include "lib/base/utf8.h"
-#include "lib/inspect/doctor.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {

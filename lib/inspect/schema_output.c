@@ -1,5 +1,6 @@
+#include "lib/inspect/schema_output.h"
+
 #include "lib/abi/names.h"
-#include "lib/inspect/schema.h"
 #include "lib/record/frame.h"
 #include "lib/record/members.h"
 #include "lib/record/sample_fields.h"

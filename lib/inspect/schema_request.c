@@ -1,5 +1,6 @@
+#include "lib/inspect/schema_request.h"
+
 #include "lib/abi/fields.h"
-#include "lib/inspect/schema.h"
 #include "request.h"
 
 #define NUMBER_PATTERN "[0-9]+|0[xX][0-9a-fA-F]+"

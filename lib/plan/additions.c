@@ -1,12 +1,8 @@
-/*
- * What perf2json adds to an attr. An addition never overrides a key that was
- * written, and never makes a valid attr invalid; where one is skipped, the
- * plan meets the need another way.
- */
+#include "lib/plan/additions.h"
+
 #include <time.h>
 
 #include "lib/abi/fields.h"
-#include "lib/plan/plan.h"
 #include "lib/probe/probe.h"
 
 /* Returns whether the attr now has @flag. */
@@ -149,7 +145,7 @@ static bool needs_loaded_command(const struct planned *p, bool exact)
 	return p->event->target->kind == TARGET_COMMAND && !exact && on_exec == ATTR_REMOVE_ON_EXEC;
 }
 
-struct error *plan_additions(struct plan *plan, const struct plan_options *options)
+struct error *additions_apply(struct plan *plan, const struct plan_options *options)
 {
 	choose_clock(plan, options->exact);
 	plan_for_each(p, plan)

@@ -2,6 +2,7 @@
 
 #include "lib/base/idmap.h"
 #include "lib/json/jsonw.h"
+#include "lib/plan/additions.h"
 #include "lib/plan/places.h"
 
 static void link_groups(struct plan *plan)
@@ -177,7 +178,7 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 	link_groups(plan);
 	choose_per_cpu(plan, options);
 
-	struct error *err = plan_additions(plan, options);
+	struct error *err = additions_apply(plan, options);
 
 	if (!err)
 		err = check_per(plan, options->per);

@@ -79,9 +79,6 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 
 void plan_free(struct plan *plan);
 
-/* For plan.c: the additions to every attr, and when each event starts. */
-struct error *plan_additions(struct plan *plan, const struct plan_options *options);
-
 /* Whether the group of @p needs a counter of a PMU, and so may have to wait for one. */
 bool plan_needs_counter(const struct planned *p);
 

@@ -1,9 +1,9 @@
-/* The words of a command line, read by the table of options. */
+#include "lib/request/arguments.h"
+
 #include <string.h>
 
 #include "lib/request/key_values.h"
 #include "lib/request/perf_flags.h"
-#include "options.h"
 
 struct reader {
 	struct options *options;
@@ -141,8 +141,8 @@ static bool is_request_file(const struct reader *r)
 	return !r->options->file && dot && !strcasecmp(dot, ".json");
 }
 
-struct error *options_parse_args(struct options *options, unsigned int subcommand, char **argv,
-				 struct strings *operands)
+struct error *arguments_parse(struct options *options, unsigned int subcommand, char **argv,
+			      struct strings *operands)
 {
 	struct reader r = { options, subcommand, argv };
 	struct error *first = NULL;

@@ -5,6 +5,7 @@
 
 #include "attr_parse.h"
 #include "lib/event/group.h"
+#include "lib/event/modifiers.h"
 #include "lib/json/jsonw.h"
 
 /* Each of these costs a search of every tracepoint, or a copy of the request's cgroups. */
@@ -115,7 +116,7 @@ static struct error *add_group_modifiers(struct event *event, const char *modifi
 	for (; *modifiers; modifiers++)
 		if (leads || !strchr("DeS", *modifiers))
 			mem_append(&own, "%c", *modifiers);
-	return event_name_modify(event, own);
+	return modifiers_apply(event, own);
 }
 
 static struct error *finish_event(struct builder *b, const struct entry *entry, struct event *event,

@@ -151,11 +151,5 @@ struct script {
 	bool has[STEP_KIND_COUNT];
 };
 
-/* Every error is an ERROR_REQUEST that points into /steps. */
-struct error *steps_parse(struct script *script, const json_t *steps, const struct events *events,
-			  const struct name_sources *sources, bool has_command);
-
-void steps_free(struct script *script);
-
 /* The JSON Schema of one step. It refers to the request schema's $defs. */
 json_t *steps_schema(void);

@@ -1,9 +1,9 @@
-/* Reads `steps`, and refuses whatever can be seen to be wrong before anything runs. */
+#include "lib/request/steps_parse.h"
+
 #include <limits.h>
 
 #include "attr_parse.h"
 #include "lib/json/jsonw.h"
-#include "lib/request/steps.h"
 
 #define AMBIGUOUS (-1)
 

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#include "cmd/cmd.h"
+#include "cmd/subcommands.h"
 #include "lib/base/file.h"
 #include "lib/host/signals.h"
 

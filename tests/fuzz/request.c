@@ -6,6 +6,7 @@
 
 #include "attr_parse.h"
 #include "lib/json/jsondoc.h"
+#include "lib/request/arguments.h"
 #include "lib/request/matrix.h"
 #include "request.h"
 #include "tests/unit/unit.h"
@@ -38,10 +39,10 @@ static void check_request(const json_t *values, char **words)
 	AUTO(request_free) struct request request = { 0 };
 	AUTO_STRINGS struct strings operands = { 0 };
 	AUTO_ERROR struct error *err =
-		words ? options_parse_args(&options, FOR_RUN, words, &operands) : NULL;
+		words ? arguments_parse(&options, FOR_RUN, words, &operands) : NULL;
 
-	CHECK_OK(options_parse_args(&options, FOR_RUN,
-				    (char *[]){ "--tracefs", "tests/fuzz/tracefs", NULL }, NULL));
+	CHECK_OK(arguments_parse(&options, FOR_RUN,
+				 (char *[]){ "--tracefs", "tests/fuzz/tracefs", NULL }, NULL));
 	if (!err)
 		err = request_parse(&request, values, &options, &warnings);
 	CHECK(!err || *err->message);

@@ -7,6 +7,7 @@
 
 #include "lib/base/file.h"
 #include "lib/host/signals.h"
+#include "lib/request/arguments.h"
 #include "lib/run/run.h"
 #include "tests/unit/unit.h"
 
@@ -75,7 +76,7 @@ int main(int argc, char **argv)
 
 	options_init(&options);
 	CHECK(argc > 1 && number_parse(argv[1], &count) && count >= WARM_UP_RUNS);
-	CHECK_OK(options_parse_args(&options, FOR_RUN, argv + 2, &operands));
+	CHECK_OK(arguments_parse(&options, FOR_RUN, argv + 2, &operands));
 	CHECK_OK(request_read(&request, &options, &warnings));
 	CHECK_OK(output_open(&output, options.output, false));
 	CHECK_OK(signals_take(&(struct signal_options){ .even_if_ignored = true }));

@@ -1,4 +1,7 @@
-/* The subcommands. Each returns its failure to main(), which prints it and picks the status. */
+/*
+ * One call of perf2json: its arguments, and the output that it prints to. main() finishes the
+ * invocation after the subcommand has returned, so a failed run still ends its stream properly.
+ */
 #pragma once
 
 #include "lib/output/output.h"
@@ -29,12 +32,3 @@ struct error *invocation_close(struct invocation *call, struct error *err);
 
 /* Ends the stream with @err, if it has not been ended, and returns the error to exit with. */
 struct error *invocation_finish(struct invocation *call, struct error *err);
-
-struct error *cmd_run(struct invocation *call);
-struct error *cmd_explain(struct invocation *call);
-struct error *cmd_list(struct invocation *call);
-struct error *cmd_describe(struct invocation *call);
-struct error *cmd_decode(struct invocation *call);
-struct error *cmd_check(struct invocation *call);
-struct error *cmd_doctor(struct invocation *call);
-struct error *cmd_schema(struct invocation *call);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/elf/debug_info.h"
+#include "lib/filter/filter.h"
 #include "lib/host/limits.h"
 #include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
@@ -37,7 +38,7 @@ static struct error *add_filter(const char *argument, void *field)
 	char **last = &filters->items[filters->count - 1];
 	AUTO_FREE char *before = *last;
 
-	*last = *before ? mem_printf("(%s) && (%s)", before, argument) : mem_strdup(argument);
+	*last = *before ? filter_join(before, argument) : mem_strdup(argument);
 	return NULL;
 }
 

@@ -9,11 +9,11 @@
 
 struct error *diagnose_open(const struct planned *p, const struct perf_call *call, int code);
 
-/* The run needs @rings of @pages data pages each. */
+/* For a failed mmap() of one of the run's @rings rings, which have @pages data pages each. */
 struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, int code,
 			    size_t rings, u64 pages);
 
-/* For an event whose filter the kernel got as it was written, but for its words. */
+/* For a refusal of @event's filter, to which perf2json has joined no test of its own. */
 struct error *diagnose_filter(const struct event *event, int code);
 
 /* @written is the user's filter, or null; @sent is what perf2json made of it for the kernel. */
@@ -23,5 +23,5 @@ struct error *diagnose_set_filter(const struct event *event, const char *written
 /* As event_blame(). If another event has the same name, the message also says which this is. */
 struct error *diagnose_blame(const struct event *event, struct error *err);
 
-/* As perf_try(), but a counter that opens only with exclude_guest, as Apple's do, is there too. */
+/* As perf_try(), but tries again with exclude_guest, which Apple's PMU insists on. */
 int diagnose_try_counter(const struct perf_call *call);

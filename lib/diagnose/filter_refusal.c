@@ -4,79 +4,9 @@
 #include <string.h>
 
 #include "lib/event/event_probe.h"
+#include "lib/filter/fault.h"
+#include "lib/filter/value.h"
 #include "lib/host/limits.h"
-
-/* How many bytes of the filter a message quotes from the place of the fault on. */
-#define EXCERPT_SIZE 24
-
-static bool continues_character(char byte)
-{
-	return ((u8)byte & 0xc0) == 0x80;
-}
-
-static struct error *at_place(struct error *err, const char *text, const char *at)
-{
-	size_t column = 1, size = strnlen(at, EXCERPT_SIZE);
-
-	if (!*at)
-		return error_context(err, "the kernel cannot parse the filter at its end");
-	for (; text < at; text++)
-		column += !continues_character(*text);
-	while (size && continues_character(at[size]))
-		size--;
-	return error_context(err, "the kernel cannot parse the filter at column %zu, `%.*s%s`",
-			     column, (int)size, at, at[size] ? "..." : "");
-}
-
-struct error *filter_find_fault(const char *text, const struct trace_format *format)
-{
-	AUTO_FILTER struct filter filter = { 0 };
-
-	filter_parse(text, &filter);
-	for (size_t i = 0; format && i < filter.count; i++) {
-		const struct filter_test *test = &filter.tests[i];
-
-		/* A slip in the syntax that touches a value has cut it short, so the slip is the
-		 * cause. */
-		if (filter.fault && filter.fault_at == test->end)
-			break;
-
-		struct error *err = filter_explain_test(test, format);
-
-		if (err)
-			return at_place(err, text, test->start);
-	}
-	return filter.fault ? at_place(filter_explain_syntax(&filter), text, filter.fault_at)
-			    : NULL;
-}
-
-struct error *filter_find_doubt(const char *text, const struct trace_format *format)
-{
-	AUTO_FILTER struct filter filter = { 0 };
-	struct error *err = NULL;
-
-	filter_parse(text, &filter);
-	for (const struct filter_test *test = filter.tests;
-	     !err && test && test < filter.tests + filter.count; test++) {
-		if (test->function || (format && filter_test_names_function(test, format)))
-			err = error_hint(
-				FILTER_FAULT("the kernel has no function %s, or no .function, "
-					     "which came with Linux 6.4",
-					     test->value),
-				"take a name from /proc/kallsyms, and put a space before any )");
-		else if (test->literal == FILTER_CPUS)
-			err = error_hint(FILTER_FAULT("the kernel has no CPUs %s, or no CPUS{}, "
-						      "which came with Linux 6.6",
-						      test->value),
-					 "compare %s with each CPU's number, joined by ||",
-					 test->field);
-		else if (format)
-			err = filter_explain_range(test, format);
-		if (err)
-			at_place(err, text, test->start);
-	}
-	return err;
-}
 
 static struct error *explain_text(const struct event *event, const char *text)
 {
@@ -96,7 +26,12 @@ static struct error *explain_text(const struct event *event, const char *text)
 				     "functions"),
 			"write ip == \"vfs_*\", with names from available_filter_functions");
 
-	struct error *err = filter_find_fault(text, format) ?: filter_find_doubt(text, format);
+	AUTO_FILTER struct filter filter = { 0 };
+
+	filter_parse(text, &filter);
+
+	struct error *err =
+		filter_find_fault(&filter, format) ?: filter_find_unportable(&filter, format);
 
 	if (err)
 		return err;

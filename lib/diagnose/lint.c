@@ -41,10 +41,12 @@ struct active_rule {
 
 static size_t collect_rules(struct active_rule **rules)
 {
-	lint_rule *const *const tables[] = { lint_attr_rules,	    lint_event_rules,
-					     lint_tracepoint_rules, lint_breakpoint_rules,
-					     lint_filter_rules,	    lint_symbols_rules,
-					     lint_compat_rules };
+	lint_rule *const *const tables[] = {
+		lint_attr_rules,
+		lint_event_rules,
+		lint_tracepoint_rules,
+		lint_breakpoint_rules,
+	};
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
@@ -80,5 +82,65 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 			continue;
 		for (size_t i = 0; i < count; i++)
 			apply(&rules[i], &subject, warnings);
+	}
+}
+
+/* Warn of wakeup_events once it has caused this many wakeups, at this rate or more. */
+#define WAKEUPS_MANY 2000
+#define WAKEUPS_PER_SECOND 2000
+
+const char lint_unprobed_task[] =
+	"the probed task has made a thread or child, and the probe does not cover it, since a "
+	"probe cannot be inherited unless it is defined in tracefs";
+const char lint_unprobed_task_hint[] =
+	"to cover every thread and child, name the probe as in uprobe:FILE:FUNCTION and add "
+	"--inherit; or add --all and select on .sample.pid, or use a --cgroup";
+
+void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *warnings)
+{
+	const struct attr *attr = &p->attr;
+
+	if (p->warned_of_rate || !attr->wakeup_events)
+		return;
+
+	/* A watermark counts bytes, so estimate a sample at 64 bytes. */
+	u64 wakeups = samples / (attr->flags & ATTR_WATERMARK ? 1 + attr->wakeup_events / 64
+							      : attr->wakeup_events);
+	const char *field = attr->flags & ATTR_WATERMARK ? "wakeup_watermark" : "wakeup_events";
+
+	if (wakeups < WAKEUPS_MANY || wakeups * NS_PER_SECOND / (elapsed + 1) < WAKEUPS_PER_SECOND)
+		return;
+	p->warned_of_rate = true;
+	warnings_put(
+		warnings,
+		event_blame(
+			p->event,
+			LINT_WARNING(field, "remove it; records show within 100 ms anyway",
+				     "%s %u wakes the reader so often that a sample can cost the "
+				     "target 20 times as much",
+				     field, attr->wakeup_events)));
+}
+
+void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings)
+{
+	plan_for_each(p, plan) {
+		const struct event *event = p->event;
+
+		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
+		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT ||
+		    event->inherits_by_default || lint_is_removed_at_start(p))
+			continue;
+		warnings_put(
+			warnings,
+			event_blame(event,
+				    LINT_WARNING(
+					    "inherit",
+					    exact && !event->target->cpus.count
+						    ? "add \"inherit\": true to the attr, and list "
+						      "the CPUs with --cpu"
+						    : "add \"inherit\": true to the attr",
+					    "the command ended with no samples, and without "
+					    "inherit its threads and children were not followed")));
+		return;
 	}
 }

@@ -11,11 +11,11 @@ struct lint_facts {
 /* Before the run. The matches of one glob get each warning only once. */
 void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct warnings *warnings);
 
-/* During it, with the @samples of @p so far and the time that they took. */
+/* During the run, in which @p has given @samples in @elapsed nanoseconds so far. */
 void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *warnings);
 
 /* After a run that gave no samples at all. */
 void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings);
 
-/* For when a probed task makes a thread or a child. */
+/* The warning and its hint for a task with an uninherited probe that makes a thread or child. */
 extern const char lint_unprobed_task[], lint_unprobed_task_hint[];

@@ -5,7 +5,7 @@
 #include "lib/diagnose/lint_rule.h"
 #include "lib/diagnose/sample_size.h"
 
-/* These add nanoseconds to their count, not 1. */
+/* Whether each hit of the tracepoint adds a number of nanoseconds to the count, in place of 1. */
 static bool counts_time(const struct lint_subject *s)
 {
 	static const char *const names[] = { "runtime", "wait", "sleep", "iowait", "blocked" };

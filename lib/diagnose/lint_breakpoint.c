@@ -8,7 +8,7 @@
 
 struct code_search {
 	u64 address;
-	char *file; /* that of the executable mapping with the address */
+	char *file; /* the mapped file, if the address is in an executable mapping */
 	bool is_mapped;
 };
 
@@ -36,7 +36,7 @@ static int type_in_file(const char *file, const char *name)
 	return err || !matches.count ? STT_NOTYPE : matches.items[0].type;
 }
 
-/* The same for the symbol of a mem: event. Constants may share a mapping with code. */
+/* The STT_* type of a mem: event's symbol. An executable mapping can have constants in it too. */
 static int symbol_type(const struct lint_subject *s)
 {
 	const struct target *target = s->event->target;

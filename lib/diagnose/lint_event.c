@@ -1,4 +1,4 @@
-/* Warnings for an event that will not fire, or not as it seems to, where it is opened. */
+/* Warnings for an event that does not suit its target or the options of the run. */
 #include "lib/diagnose/lint_rule.h"
 
 /* System call and uprobe events carry the user's registers, so they pass exclude_kernel. */
@@ -22,7 +22,7 @@ static struct error *kernel_is_excluded(const struct lint_subject *s)
 		"the event happens in the kernel, so exclude_kernel leaves nothing of it");
 }
 
-/* A script without a command watches its runner, which makes no exec and catches its traps. */
+/* Whether the target is a script's runner, which never calls exec, and handles SIGTRAP. */
 static bool is_on_runner(const struct lint_subject *s)
 {
 	return s->event->target->kind == TARGET_COMMAND && !s->facts->program;
@@ -82,7 +82,34 @@ static struct error *saved_id_differs(const struct lint_subject *s)
 		s->attr->config, id);
 }
 
+static struct error *symbols_lack_addresses(const struct lint_subject *s)
+{
+	if (!s->facts->symbols || !attr_samples(s->attr) || s->attr->type == PERF_TYPE_TRACEPOINT ||
+	    s->attr->sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN))
+		return NULL;
+	return LINT_WARNING("sample_type",
+			    "add PERF_SAMPLE_IP or PERF_SAMPLE_CALLCHAIN to sample_type",
+			    "the samples have no address for --symbols to name");
+}
+
+static struct error *symbols_lack_mappings(const struct lint_subject *s)
+{
+	if (!s->facts->symbols || !attr_samples(s->attr))
+		return NULL;
+	if (s->attr->flags & ATTR_WRITE_BACKWARD)
+		return LINT_WARNING(
+			"write_backward", "remove write_backward, or go by the addresses",
+			"--symbols names a dump by the mappings at the time of the dump, which "
+			"are wrong for a process that has called exec or exited since");
+	plan_for_each(other, s->plan)
+		if (other->attr.flags & ATTR_MMAP && s->p->attr.sample_type & PERF_SAMPLE_TID)
+			return NULL;
+	return LINT_WARNING(
+		"sample_type", "drop --exact; or sample TID, and add a dummy event",
+		"under --exact nothing follows the mappings, so most names will be null");
+}
+
 lint_rule *const lint_event_rules[] = {
-	kernel_is_excluded, exec_removes_it,  trap_kills_target,
-	exec_never_comes,   saved_id_differs, NULL,
+	kernel_is_excluded, exec_removes_it,	    trap_kills_target,	   exec_never_comes,
+	saved_id_differs,   symbols_lack_addresses, symbols_lack_mappings, NULL,
 };

@@ -24,9 +24,6 @@ extern lint_rule *const lint_attr_rules[];
 extern lint_rule *const lint_event_rules[];
 extern lint_rule *const lint_tracepoint_rules[];
 extern lint_rule *const lint_breakpoint_rules[];
-extern lint_rule *const lint_filter_rules[];
-extern lint_rule *const lint_symbols_rules[];
-extern lint_rule *const lint_compat_rules[];
 
 #define LINT_WARNING(field, hint, ...) \
 	error_hint(error_field(error_new(ERROR_NONE, __VA_ARGS__), field), "%s", hint)
@@ -36,7 +33,7 @@ static inline bool lint_is_tracepoint(const struct lint_subject *s, const char *
 	return s->event->tracepoint && !fnmatch(glob, s->event->tracepoint, 0);
 }
 
-/* Whether the command's own exec takes the event off it. */
+/* Whether remove_on_exec removes the event at the exec that starts the command. */
 static inline bool lint_is_removed_at_start(const struct planned *p)
 {
 	return p->attr.flags & ATTR_REMOVE_ON_EXEC && p->event->target->kind == TARGET_COMMAND &&

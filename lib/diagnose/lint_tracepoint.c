@@ -5,16 +5,17 @@
 #include <string.h>
 
 #include "lib/diagnose/lint_rule.h"
-#include "lib/filter/filter.h"
+#include "lib/elf/binary.h"
+#include "lib/filter/lint.h"
 #include "lib/host/perf_call.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 /* With more threads than this, a hint selects by name, so that it stays readable. */
 #define PIDS_IN_HINT_MAX 8
 
 #define TRIAL_STACK_SIZE (256 << 10)
 
-/* A glob takes in events that make no sense on its target, and nobody expects samples of those. */
+/* Whether the event is on a task and matches @glob. One that came from the user's glob does not. */
 static bool is_named_on_task(const struct lint_subject *s, const char *glob)
 {
 	return lint_is_tracepoint(s, glob) && target_is_task(s->event->target) && !s->event->glob;
@@ -35,16 +36,13 @@ static char *filter_for_target(const struct lint_subject *s)
 				? mem_strdup(basename(s->facts->program ?: program_invocation_name))
 				: procfs_comm(PROCFS, tids->items[0]);
 
-		/*
-		 * The filter stands in a JSON string or a shell's, and has no escapes of its
-		 * own.
-		 */
+		/* Replace what is special to a glob, a JSON string or the shell with a wildcard. */
 		for (char *at = comm; at && (at = strpbrk(at, "'\"\\*[!$`"));)
 			*at++ = '?';
 		return mem_printf("comm ~ '%.*s'", FILTER_COMM_MAX, comm ?: "*");
 	}
 
-	/* A request's own "pid" is about to become -1, and would leave $PID with no meaning. */
+	/* The hint sets a request's "pid" to -1, after which $PID could not name that task. */
 	if (is_command || (!s->event->where && tids->count == 1))
 		return mem_strdup("pid == $PID");
 	for (size_t i = 0; i < tids->count; i++)
@@ -112,7 +110,8 @@ static bool events_end_before_exit_tracepoint(u64 id)
 
 	AUTO_CLOSE int fd = trial.fd;
 
-	/* The join returns before the thread has ended. A debugger may hold it, hence the limit. */
+	/* pthread_join() returns before the thread is gone. Wait, but not for ever: a debugger may
+	 * stop it. */
 	for (int waits = 0; fd >= 0 && waits < 1000 && !tgkill(getpid(), trial.tid, 0); waits++)
 		usleep(100);
 	return fd >= 0 && read(fd, &count, sizeof(count)) == sizeof(count) && !count;
@@ -152,9 +151,9 @@ static struct error *only_idle_task_fires(const struct lint_subject *s)
 }
 
 /*
- * The "SYSTEM.EVENT" that the tracepoint is attached to, if it is an event probe. The caller frees
- * it. The list in tracefs is read only if the print format starts as the kernel starts one of
- * those: with a space, with a parenthesis, or empty.
+ * If the tracepoint is an event probe (e:), the "SYSTEM.EVENT" that it is attached to, which the
+ * caller frees. An event probe's "print fmt" is empty or starts with a space or a parenthesis, so
+ * dynamic_events need not be read for any other tracepoint.
  */
 static char *find_event_probe(const struct lint_subject *s)
 {
@@ -194,7 +193,70 @@ static struct error *is_event_probe(const struct lint_subject *s)
 			    "ftrace, so it never fires for perf");
 }
 
+static bool is_32_bit(const char *program)
+{
+	AUTO_BINARY struct binary *binary = NULL;
+
+	if (program)
+		error_free(binary_open(program, -1, &binary));
+	return binary && binary->header.e_ident[EI_CLASS] == ELFCLASS32;
+}
+
+/* The first of @ids that runs a 32-bit program, for a message; or null. */
+static char *find_32_bit(const struct numbers *ids)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		AUTO_FREE char *program = procfs_program_path(ids->items[i]);
+
+		if (is_32_bit(program))
+			return mem_printf("process %d", ids->items[i]);
+	}
+	return NULL;
+}
+
+/* One warning is enough for a target, however many system calls are watched in it. */
+static bool is_first_on_target(const struct lint_subject *s)
+{
+	for (const struct planned *p = s->p; p-- > s->plan->events;)
+		if (p->event->target == s->event->target && !p->skipped && p->event->tracepoint &&
+		    !fnmatch("syscalls:*", p->event->tracepoint, 0))
+			return false;
+	return true;
+}
+
+static struct error *task_is_32_bit(const struct lint_subject *s)
+{
+	const struct target *target = s->event->target;
+
+	if (arch_host()->long_size == 4 || !lint_is_tracepoint(s, "syscalls:*") ||
+	    !is_first_on_target(s))
+		return NULL;
+
+	AUTO_FREE char *who = find_32_bit(&target->pids) ?: find_32_bit(&target->tids);
+
+	/* Check the command of a CPU-wide run too, since it is usually what the user wants to see.
+	 */
+	if (!who && target->kind != TARGET_TASKS && is_32_bit(s->facts->program))
+		who = mem_strdup(s->facts->program);
+	if (!who)
+		return NULL;
+	return LINT_WARNING("config", "use raw_syscalls:sys_enter and raw_syscalls:sys_exit",
+			    "%s is a 32-bit program, and the kernel fires no syscalls:* tracepoint "
+			    "for its system calls",
+			    who);
+}
+
+static struct error *filter_misleads(const struct lint_subject *s)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+
+	if (!s->event->filter || !s->event->format)
+		return NULL;
+	filter_parse(s->event->filter, &filter);
+	return filter_lint(&filter, s->event->format);
+}
+
 lint_rule *const lint_tracepoint_rules[] = {
-	wakeup_is_on_task,    task_is_gone_by_then, call_never_returns,
-	only_idle_task_fires, is_event_probe,	    NULL,
+	wakeup_is_on_task, task_is_gone_by_then, call_never_returns, only_idle_task_fires,
+	is_event_probe,	   filter_misleads,	 task_is_32_bit,     NULL,
 };

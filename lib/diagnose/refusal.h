@@ -13,7 +13,7 @@
 struct refusal {
 	const struct planned *p;
 	const struct perf_call *call;
-	const struct attr *attr; /* the call's */
+	const struct attr *attr; /* &call->attr */
 	int code;
 	const struct limits *limits;
 };
@@ -29,7 +29,7 @@ extern const struct rule access_rules[], attr_rules[], counter_rules[], probe_ru
 #define BRANCH_PRIVILEGE_LEVELS 7
 #define BRANCH_ANY 8
 
-/* An explanation. @fields are the attr fields to blame, with spaces between. */
+/* A rule's answer, whose cause is @format. @fields are the attr fields to blame, between spaces. */
 struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
 	PRINTF(3, 4);
 
@@ -38,6 +38,9 @@ int refusal_retry(const struct perf_call *call);
 
 /* Whether the kernel stops giving this errno once @field is @value. */
 bool refusal_cured(const struct refusal *r, const char *field, u64 value);
+
+/* For when no rule knows the cause: opens the event again without one field at a time. */
+struct error *refusal_find_culprit(const struct refusal *r);
 
 static inline bool refusal_samples(const struct refusal *r, u64 field)
 {

@@ -1,4 +1,4 @@
-/* Refusals of the user, or of the target. */
+/* Refusals for lack of privilege, or because of the task, CPU or cgroup that is to be watched. */
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -7,7 +7,7 @@
 #include "lib/diagnose/refusal.h"
 #include "lib/host/cpus.h"
 #include "lib/host/lockdown.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 
 #define PRIVILEGE "run as root or with CAP_PERFMON"
 
@@ -16,7 +16,7 @@ static bool is_privileged(const struct refusal *r)
 	return r->limits->cap_perfmon || r->limits->cap_sys_admin;
 }
 
-/* @what takes a perf_event_paranoid of @level or less. */
+/* Explains that @what needs a perf_event_paranoid of @level or less; null if that is not why. */
 static struct error *too_paranoid(const struct refusal *r, const char *fields, const char *instead,
 				  int level, const char *what)
 {
@@ -179,7 +179,7 @@ static struct error *cgroup_is_unfit(const struct refusal *r)
 		return refusal_because("cgroup", "use a kernel built with CONFIG_CGROUP_PERF=y",
 				       "this kernel cannot watch cgroups");
 
-	AUTO_FREE char *link = mem_printf(PROCFS "/self/fd/%d", r->call->pid);
+	AUTO_FREE char *link = procfs_fd_path(r->call->pid);
 	AUTO_FREE char *path = realpath(link, NULL);
 	AUTO_FREE char *command = cgroup_tree_fix(link);
 	AUTO_FREE char *fix = command ? mem_printf("enable any one: %s", command) : NULL;

@@ -96,7 +96,7 @@ static struct error *bad_register_mask(const struct refusal *r, const char *name
 				   "sample_type");
 	}
 
-	/* Each register is put to the kernel by itself, on an event that is otherwise sound. */
+	/* Find the refused registers by opening a dummy event with one register at a time. */
 	for (; mask; mask &= mask - 1) {
 		unsigned int number = __builtin_ctzll(mask);
 		const char *reg = arch_reg_name(arch_host(), number);

@@ -10,7 +10,7 @@
 
 #define EXCLUDED_MODES (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
 
-/* Intel's codes, with the unit mask in the second byte. The metrics differ in its low 3 bits. */
+/* Intel's topdown events in config. INTEL_METRIC_BITS tell one topdown metric from another. */
 enum {
 	INTEL_CODE_MASK = 0xffff,
 	INTEL_SLOTS = 0x0400,
@@ -35,7 +35,7 @@ static int try_flags(const struct refusal *r, u64 flags)
 	return refusal_retry(&call);
 }
 
-/* Apple's PMU is one such. */
+/* Apple's PMU refuses every event that lacks exclude_guest. */
 static struct error *guests_must_be_excluded(const struct refusal *r)
 {
 	if (!takes_counter(r->p) || refusal_has(r, ATTR_EXCLUDE_GUEST) ||
@@ -124,7 +124,7 @@ static struct error *topdown_needs_slots(const struct refusal *r)
 			       "and neither may sample");
 }
 
-/* From Sapphire Rapids on. The driver keeps this errno for this one rule. */
+/* From Sapphire Rapids on, Intel's driver gives ENODATA only for mem-loads without its leader. */
 static struct error *loads_need_aux(const struct refusal *r)
 {
 	AUTO_FREE char *aux = find_companion(r, "mem-loads-aux");

@@ -12,7 +12,7 @@ static bool is_hardware(const struct attr *attr)
 	       attr->type == PERF_TYPE_RAW;
 }
 
-/* The event's type and config, and nothing else that could be at fault. */
+/* Opens an attr that has only @type and @config on the refused target. Returns 0 or the errno. */
 static int try_bare(const struct refusal *r, u32 type, u64 config)
 {
 	struct perf_call call = perf_dummy_call();

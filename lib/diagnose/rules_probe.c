@@ -7,13 +7,13 @@
 #include "lib/diagnose/refusal.h"
 #include "lib/probe/kernel.h"
 
-/* More than any CPU has. */
+/* More debug registers than any CPU has. */
 #define DEBUG_REGISTERS_MAX 64
 
 /* The kernel's own errno for an instruction that it cannot probe. */
 #define ENOTSUPP 524
 
-/* How many breakpoints like the refused one this thread can have, or 0 if the run has them all. */
+/* How many breakpoints of the refused type this thread can open; 0 if CPU-wide ones take all. */
 static size_t count_debug_registers(const struct refusal *r)
 {
 	struct perf_call call = perf_dummy_call();
@@ -113,7 +113,7 @@ static struct error *bad_breakpoint(const struct refusal *r)
 	return err ?: address_is_the_kernels(r);
 }
 
-/* Whether the probe opens with nothing in its attr but its place. */
+/* Whether the probe opens with only its function or file, and its offset, in the attr. */
 static bool opens_bare(const struct refusal *r)
 {
 	struct perf_call bare = *r->call;
@@ -148,7 +148,7 @@ static struct error *offset_is_unaligned(u64 offset)
 			       offset, arch_host()->name, alignment);
 }
 
-/* A probe that is defined in tracefs is opened as a tracepoint, so its place is the event's. */
+/* Reads the path and offset from the event: a probe defined in tracefs has a tracepoint's attr. */
 static struct error *bad_uprobe(const struct refusal *r)
 {
 	const struct event *event = r->p->event;
@@ -175,7 +175,8 @@ static struct error *bad_uprobe(const struct refusal *r)
 				       "probe_offset 0x%llx lies past the 0x%llx bytes of %s",
 				       offset, (u64)file.st_size, path);
 
-	/* The other two codes are x86's. Arm has no code of its own for this. */
+	/* For an instruction that cannot be probed, x86 gives ENOTSUPP or ENOEXEC, and Arm EINVAL.
+	 */
 	if (r->code != ENOTSUPP && r->code != ENOEXEC && (r->code != EINVAL || opens_bare(r)))
 		return NULL;
 	return offset_is_unaligned(offset)

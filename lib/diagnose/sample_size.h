@@ -10,7 +10,7 @@
 
 #define SAMPLE_SIZE_MAX 65528
 
-/* The most bytes, the header included, that lie on either side of the user stack's own. */
+/* The most bytes that a sample can have before its user stack, header included, and after it. */
 struct sample_size {
 	u64 before_stack, after_stack;
 };

@@ -11,17 +11,13 @@ static const char *const op_texts[] = {
 	[FILTER_LT] = "<",   [FILTER_GE] = ">=", [FILTER_GT] = ">",  [FILTER_ANY_BIT] = "&",
 };
 
-/* The whole filter, or a parenthesis that is still open. */
-struct level {
-	size_t chain, first_test;
-	bool negated, has_or;
-};
+/* A filter of one 4 KiB page, the most that the kernel takes, cannot nest parentheses deeper. */
+#define DEPTH_MAX 2048
 
 struct parser {
 	struct filter *filter;
 	const char *at;
-	struct level *levels;
-	size_t depth, chains;
+	size_t depth; /* the number of open parentheses */
 };
 
 const char *filter_op_text(enum filter_op op)
@@ -68,6 +64,11 @@ bool filter_is_balanced(const char *text)
 	return !find_unpaired(text);
 }
 
+char *filter_join(const char *first, const char *second)
+{
+	return mem_printf("(%s) && (%s)", first, second);
+}
+
 static const char *past_spaces(const char *at)
 {
 	return at + strspn(at, FILTER_SPACES);
@@ -88,7 +89,7 @@ static bool stop(struct parser *p, enum filter_fault fault)
 	return false;
 }
 
-/* The end of "A" or "A | B". In "a == 1 | b == 2" the bar is a slip for ||, and ends the value. */
+/* The end of a value "A" or "A | B". In "a == 1 | b == 2" the | is a mistyped ||, and ends it. */
 static const char *find_words_end(const char *at)
 {
 	const char *end = at + strcspn(at, ENDS_BARE_VALUE);
@@ -142,10 +143,10 @@ static bool parse_op(struct parser *p, struct filter_test *test)
 	return stop(p, FILTER_WANTS_OP);
 }
 
-static bool parse_test(struct parser *p, bool negated)
+static bool parse_test(struct parser *p)
 {
 	struct filter *filter = p->filter;
-	struct filter_test test = { p->at, .negated = negated, .chain = p->levels[p->depth].chain };
+	struct filter_test test = { p->at };
 	size_t length = c_word_length(p->at);
 
 	filter->fault_test = p->at;
@@ -165,67 +166,87 @@ static bool parse_test(struct parser *p, bool negated)
 	return true;
 }
 
-/* Takes the "!" and "(" before a test. Returns whether the test itself is negated. */
-static bool open_levels(struct parser *p)
+static void free_nodes(struct filter_node *node)
 {
+	for (struct filter_node *next; node; node = next) {
+		next = node->next;
+		free_nodes(node->children);
+		free(node);
+	}
+}
+
+static struct filter_node *parse_list(struct parser *p, enum filter_node_kind kind);
+
+/* Parses what follows a "(", up to and with its ")". */
+static struct filter_node *parse_group(struct parser *p)
+{
+	if (++p->depth > DEPTH_MAX) {
+		stop(p, FILTER_TOO_DEEP);
+		return NULL;
+	}
+
+	struct filter_node *node = parse_list(p, FILTER_ANY);
+
+	if (!p->filter->fault && !take(p, ")"))
+		stop(p, FILTER_WANTS_JOINT);
+	p->depth--;
+	return node;
+}
+
+static struct filter_node *parse_term(struct parser *p)
+{
+	struct filter_node *node = NULL;
 	bool negated = false;
 
-	for (;;) {
-		p->at = past_spaces(p->at);
-		if (take(p, "(")) {
-			p->levels[++p->depth] =
-				(struct level){ ++p->chains, p->filter->count, negated };
-			negated = false;
-		} else if (take(p, "!")) {
-			negated = !negated;
+	for (p->at = past_spaces(p->at); take(p, "!"); p->at = past_spaces(p->at))
+		negated = !negated;
+	if (take(p, "(")) {
+		node = parse_group(p);
+	} else if (parse_test(p)) {
+		node = mem_alloc(sizeof(*node));
+		node->test = p->filter->count - 1;
+	}
+	if (node)
+		node->negated ^= negated;
+	p->at = past_spaces(p->at);
+	return node;
+}
+
+/* Parses the grammar's "all" or "any". After a fault, the result is only good for free_nodes(). */
+static struct filter_node *parse_list(struct parser *p, enum filter_node_kind kind)
+{
+	struct filter_node list = { kind }, **end = &list.children;
+
+	do {
+		struct filter_node *child =
+			kind == FILTER_ANY ? parse_list(p, FILTER_ALL) : parse_term(p);
+
+		if (child && child->kind == kind && !child->negated) {
+			*end = child->children;
+			free(child);
 		} else {
-			return negated;
+			*end = child;
 		}
-	}
-}
-
-/* Parentheses around tests that && alone joins change nothing, so the chains become one. */
-static void close_level(struct parser *p)
-{
-	const struct level *inner = &p->levels[p->depth--];
-
-	if (inner->negated || inner->has_or)
-		return;
-	for (size_t i = inner->first_test; i < p->filter->count; i++)
-		if (p->filter->tests[i].chain == inner->chain)
-			p->filter->tests[i].chain = p->levels[p->depth].chain;
-}
-
-/* Takes what follows a test. Returns whether another must come. */
-static bool parse_joint(struct parser *p)
-{
-	for (p->at = past_spaces(p->at); p->depth && take(p, ")"); p->at = past_spaces(p->at))
-		close_level(p);
-	if (take(p, "||")) {
-		p->levels[p->depth].chain = ++p->chains;
-		p->levels[p->depth].has_or = true;
-		return true;
-	}
-	return take(p, "&&") || (*p->at && stop(p, FILTER_WANTS_JOINT));
+		while (*end)
+			end = &(*end)->next;
+	} while (!p->filter->fault && take(p, kind == FILTER_ANY ? "||" : "&&"));
+	return list.children && list.children->next ? mem_dup(&list, sizeof(list)) : list.children;
 }
 
 void filter_parse(const char *text, struct filter *filter)
 {
-	size_t opened = 0;
+	struct parser parser = { filter, text };
 
 	*filter = (struct filter){ text, .fault_at = find_unpaired(text), .fault_test = text };
 	if (filter->fault_at) {
 		filter->fault = FILTER_UNPAIRED;
 		return;
 	}
-	for (const char *at = text; *at; at++)
-		opened += *at == '(';
-
-	AUTO_FREE struct level *levels = mem_array(opened + 1, sizeof(*levels));
-	struct parser parser = { filter, text, levels };
-
-	while (parse_test(&parser, open_levels(&parser)) && parse_joint(&parser))
-		;
+	filter->root = parse_list(&parser, FILTER_ANY);
+	if (!filter->fault && *parser.at)
+		stop(&parser, FILTER_WANTS_JOINT);
+	if (filter->fault)
+		free_nodes(TAKE(filter->root));
 }
 
 void filter_free(struct filter *filter)
@@ -235,4 +256,5 @@ void filter_free(struct filter *filter)
 		free(filter->tests[i].value);
 	}
 	free(filter->tests);
+	free_nodes(filter->root);
 }

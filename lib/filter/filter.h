@@ -1,23 +1,28 @@
 /*
- * The text of a kernel filter, read by the kernel's grammar:
+ * An event's filter, parsed into a tree by the kernel's grammar:
  *
- *   filter = term { ("&&" | "||") term }
- *   term   = "!" term | "(" filter ")" | FIELD [".ustring" | ".function"] OP VALUE
+ *   any  = all { "||" all }
+ *   all  = term { "&&" term }
+ *   term = "!" term | "(" any ")" | test
+ *   test = FIELD [".ustring" | ".function"] OP VALUE
  *
- * A value may be more than the kernel takes, such as O_CREAT|O_EXCL or 10.0.0.1.
- * Whether it suits its field is a matter for filter_value.h.
+ * The parser knows no event, and takes values that the kernel does not, such as O_CREAT|O_EXCL.
+ * value.h reads a test's field and value against a format.
  */
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/base/mem.h"
+#include "lib/base/error.h"
 
 /* The kernel keeps this many characters of a task's name. */
 #define FILTER_COMM_MAX 15
 
 #define FILTER_SPACES " \t\n\r\v\f"
 
-/* One operator that starts with another comes before it. */
+/* An error whose cause is the filter. Add the fix with error_hint(). */
+#define FILTER_FAULT(...) error_field(error_new(ERROR_SYSTEM, __VA_ARGS__), "filter")
+
+/* The parser tries the operators in this order, so <= must come before <. */
 enum filter_op {
 	FILTER_GLOB,
 	FILTER_NE,
@@ -30,12 +35,12 @@ enum filter_op {
 };
 
 enum filter_literal {
-	FILTER_BARE, /* a number, or words */
+	FILTER_BARE, /* a number, $PID, or names joined by | */
 	FILTER_QUOTED,
 	FILTER_CPUS, /* CPUS{0-3} */
 };
 
-/* One comparison. The const pointers are into the filter's text. */
+/* One FIELD OP VALUE, as written. The const pointers point into the filter's text. */
 struct filter_test {
 	const char *start, *op_at, *value_at, *end;
 	char *field;
@@ -43,13 +48,27 @@ struct filter_test {
 	enum filter_op op;
 	enum filter_literal literal;
 	char *value; /* without its quotes or parentheses */
-	bool negated;
-	size_t chain; /* the same for tests that && alone joins */
 };
 
+enum filter_node_kind {
+	FILTER_TEST,
+	FILTER_ALL, /* children joined by && */
+	FILTER_ANY, /* children joined by || */
+};
+
+/* A child has its parent's kind only if the child is negated: "a && (b && c)" is one FILTER_ALL. */
+struct filter_node {
+	enum filter_node_kind kind;
+	bool negated;
+	struct filter_node *children, *next;
+	size_t test; /* of a FILTER_TEST: an index into the filter's ->tests */
+};
+
+/* Why parsing stopped. */
 enum filter_fault {
 	FILTER_SOUND,
 	FILTER_UNPAIRED, /* a quote or parenthesis */
+	FILTER_TOO_DEEP,
 	FILTER_WANTS_FIELD,
 	FILTER_WANTS_OP,
 	FILTER_WANTS_VALUE,
@@ -58,7 +77,8 @@ enum filter_fault {
 
 struct filter {
 	const char *text;
-	struct filter_test *tests; /* those before any fault */
+	struct filter_node *root;  /* null if there is a fault */
+	struct filter_test *tests; /* in the order of the text, up to any fault */
 	size_t count;
 	enum filter_fault fault;
 	const char *fault_at;
@@ -78,13 +98,15 @@ static inline bool filter_test_is_equality(const struct filter_test *test)
 	return test->op == FILTER_EQ || test->op == FILTER_NE;
 }
 
-/* Writes @test with each of @values in turn: == then holds for any of them, and != for none. */
+/* Writes @test once for each of @values, so that == holds for any of them, and != for none. */
 void filter_write_test(struct buffer *out, const struct filter_test *test,
 		       const struct strings *values);
 
 /*
- * Whether every quote and parenthesis in @text has its partner. Only such a
- * filter may be put in parentheses and joined to another; the kernel refuses
- * any other when it is given alone.
+ * Whether every quote and parenthesis in @text has its partner. Only a balanced filter stays inside
+ * the parentheses that join it to another.
  */
 bool filter_is_balanced(const char *text);
+
+/* The text of a filter that holds where @first and @second both do. The caller frees it. */
+char *filter_join(const char *first, const char *second);

@@ -10,7 +10,7 @@
 #include "lib/trace/field.h"
 #include "lib/trace/readable.h"
 
-/* The kernel copies a number to a buffer of this size. */
+/* The kernel refuses a number whose text, with its NUL, is longer than this. */
 #define NUMBER_TEXT_SIZE 24
 
 static const struct {
@@ -32,8 +32,8 @@ bool filter_format_is_probe(const struct trace_format *format)
 }
 
 /*
- * The kernel goes by the spelling of the type, so "unsigned char *" is a number to it. Of a probe's
- * types it knows only strings and integers: the others are perf2json's.
+ * The kernel classifies a field by the spelling of its type, so "unsigned char *" is a number. In a
+ * probe's format, the kernel sees every argument but a string as an integer.
  */
 static enum filter_type type_of(const struct trace_format *format, const char *type)
 {
@@ -112,7 +112,7 @@ static bool word_value(const char *word, const struct constants *names, u64 *val
 		*value = (s64)found->value < 0 ? found->value : -found->value;
 		return true;
 	}
-	/* The state "R+" is printed from two parts. */
+	/* A task's state "R+" is the two names "R" and "+". */
 	if (!found && length > 1 && word[length - 1] == '+') {
 		AUTO_FREE char *stem = mem_strndup(word, length - 1);
 		const struct constant *plus = constants_find(names, "+");

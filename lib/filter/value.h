@@ -9,7 +9,7 @@
 
 enum filter_type {
 	FILTER_NO_FIELD,
-	FILTER_NUMBER, /* whatever is none of the others, arrays included */
+	FILTER_NUMBER, /* every other field, arrays included */
 	FILTER_TEXT,
 	FILTER_TEXT_POINTER,
 	FILTER_CPU_MASK,
@@ -18,14 +18,44 @@ enum filter_type {
 
 struct filter_field {
 	enum filter_type type;
-	const struct trace_field *field; /* null for those that every event has */
+	const struct trace_field *field; /* null for "comm" and "cpu" of the running task */
 	u32 size;
 	bool is_signed;
 };
 
 struct filter_field filter_field_find(const struct trace_format *format, const char *name);
 
-/* Adds the words that a filter may use for @field. */
+/* The range of @field as the kernel compares it. */
+static inline s64 filter_field_min(const struct filter_field *field)
+{
+	return field->is_signed ? (s64)~low_bits(8 * field->size - 1) : 0;
+}
+
+static inline u64 filter_field_max(const struct filter_field *field)
+{
+	return low_bits(8 * field->size - field->is_signed);
+}
+
+/* Whether the kernel can compare @field with a number. For any other size, no test is true. */
+static inline bool filter_field_is_word(const struct filter_field *field)
+{
+	return field->size && field->size <= 8 && !(field->size & (field->size - 1));
+}
+
+/* Whether @value loses no bits in @field, which must pass filter_field_is_word(). */
+static inline bool filter_field_fits(const struct filter_field *field, u64 value)
+{
+	return value <= low_bits(8 * field->size) ||
+	       (field->is_signed && (s64)value < 0 && (s64)value >= filter_field_min(field));
+}
+
+/* The bit that makes the field negative in the output. */
+static inline u64 filter_field_sign_bit(const struct filter_field *field)
+{
+	return BIT(8 * field->field->width - 1);
+}
+
+/* Adds the names that a filter may use for the values of @field. */
 void filter_field_names(const struct trace_format *format, const struct trace_field *field,
 			struct constants *names);
 

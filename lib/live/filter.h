@@ -1,9 +1,7 @@
-/*
- * The filter that the kernel gets: the user's, with numbers for its words, less perf2json's
- * calls.
- */
+/* Each planned event's filter for the kernel: the user's, and the test that hides perf2json. */
 #pragma once
 
+#include "lib/filter/tasks.h"
 #include "lib/plan/plan.h"
 
 struct filter_facts {
@@ -11,12 +9,6 @@ struct filter_facts {
 	const struct target *target; /* of the run as a whole */
 	const char *self_filter;     /* from filter_hiding() */
 };
-
-/* The filter that hides the calls of this process's @tids. The caller frees it. */
-char *filter_hiding(const struct numbers *tids);
-
-/* The filter that leaves out the tasks named @comm. The caller frees it. */
-char *filter_without_comm(const char *comm);
 
 /* Sets @p->filter, which is null if the event has none. */
 struct error *filter_build(struct planned *p, const struct filter_facts *facts);

@@ -1,6 +1,4 @@
 /* A filter, which is parsed, explained, linted and translated. */
-#include "lib/diagnose/filter_refusal.h"
-#include "lib/diagnose/lint_filter.h"
 #include "tests/unit/filter_case.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -12,9 +10,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	format = format ?: filter_case_format();
 
-	AUTO_ERROR struct error *fault = filter_find_fault(text, format);
-	AUTO_ERROR struct error *doubt = fault ? NULL : filter_find_doubt(text, format);
-	AUTO_ERROR struct error *warning = lint_filter(text, format);
+	AUTO_ERROR struct error *fault = case_fault(text, format);
+	AUTO_ERROR struct error *doubt = fault ? NULL : case_unportable(text, format);
+	AUTO_ERROR struct error *warning = case_lint(text, format);
 	AUTO_FREE char *numeric = filter_translate(text, format);
 
 	CHECK((!fault || fault->hint) && (!doubt || doubt->hint) && (!warning || warning->hint));
@@ -24,7 +22,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (numeric) {
 		CHECK(!filter_translate(numeric, format));
 		if (!fault)
-			CHECK_OK(filter_find_fault(numeric, format));
+			CHECK_OK(case_fault(numeric, format));
 	}
 	return 0;
 }

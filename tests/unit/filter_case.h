@@ -1,7 +1,25 @@
 /* A format with a field of each kind that a filter tells apart. */
 #pragma once
 
+#include "lib/filter/fault.h"
+#include "lib/filter/lint.h"
+#include "lib/filter/value.h"
 #include "tests/unit/trace_case.h"
+
+typedef struct error *filter_judge(const struct filter *filter, const struct trace_format *format);
+
+static inline struct error *case_judge(filter_judge *judge, const char *text,
+				       const struct trace_format *format)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+
+	filter_parse(text, &filter);
+	return judge(&filter, format);
+}
+
+#define case_fault(text, format) case_judge(filter_find_fault, text, format)
+#define case_unportable(text, format) case_judge(filter_find_unportable, text, format)
+#define case_lint(text, format) case_judge(filter_lint, text, format)
 
 static inline struct trace_format *filter_case_format(void)
 {

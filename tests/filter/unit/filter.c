@@ -1,6 +1,4 @@
 /* Filters against a format with a field of each kind: translations, refusals and warnings. */
-#include "lib/diagnose/filter_refusal.h"
-#include "lib/diagnose/lint_filter.h"
 #include "tests/unit/filter_case.h"
 
 struct row {
@@ -151,13 +149,13 @@ int main(void)
 		CHECK_TEXT(text ?: "unchanged", translations[i][1] ?: "unchanged");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
-		check_row(&refusals[i], filter_find_fault(refusals[i].filter, format)
-						?: filter_find_doubt(refusals[i].filter, format));
+		check_row(&refusals[i], case_fault(refusals[i].filter, format)
+						?: case_unportable(refusals[i].filter, format));
 	for (size_t i = 0; i < ARRAY_SIZE(warnings); i++)
-		check_row(&warnings[i], lint_filter(warnings[i].filter, format));
+		check_row(&warnings[i], case_lint(warnings[i].filter, format));
 	for (size_t i = 0; i < ARRAY_SIZE(sound); i++) {
-		CHECK_OK(filter_find_fault(sound[i], format));
-		CHECK_OK(lint_filter(sound[i], format));
+		CHECK_OK(case_fault(sound[i], format));
+		CHECK_OK(case_lint(sound[i], format));
 	}
 	CHECK(filter_is_balanced("(a == ')') && b == \"'\""));
 	CHECK(!filter_is_balanced("a == 1) || (a != 1"));

@@ -1,10 +1,10 @@
-/* Faults in one test of a filter: a field that the event lacks, or a value that does not suit. */
+#include "lib/filter/test_fault.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "lib/base/suggest.h"
-#include "lib/diagnose/filter_refusal.h"
 #include "lib/trace/field.h"
 
 /* The kernel's limit on a text to compare with. */
@@ -54,7 +54,7 @@ static char *suggest_field(const struct subject *s)
 	return mem_strdup("");
 }
 
-/* A probe's tracepoint has a name that the user has never seen. The caller frees it. */
+/* The event's name for a message, to be freed. The user never sees that of a probe's tracepoint. */
 static char *event_of(const struct subject *s)
 {
 	return filter_format_is_probe(s->format)
@@ -294,7 +294,7 @@ struct error *filter_explain_range(const struct filter_test *test,
 		return NULL;
 
 	/* Digits alone that come out negative are past the largest signed number. */
-	if (filter_field_holds(&field, value) &&
+	if (filter_field_fits(&field, value) &&
 	    (!field.is_signed || (s64)value >= 0 || !isdigit((u8)*test->value)))
 		return NULL;
 	return error_hint(FILTER_FAULT("%.64s does not fit in %s", test->value, test->field),

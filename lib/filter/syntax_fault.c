@@ -1,8 +1,8 @@
-/* Faults in a filter's syntax. Most are the habits of some other language. */
+#include "lib/filter/syntax_fault.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/diagnose/filter_refusal.h"
 #include "lib/trace/c_type.h"
 
 #define SYNTAX "write FIELD OP VALUE, with == != < <= > >= & or ~, joined by && and ||"
@@ -13,17 +13,19 @@
 		"write FIELD & BITS, or !(FIELD & BITS); for all of several bits, join a test of " \
 		"each with &&"
 
-/* What stands at the place of the fault; the first row to match wins. */
-struct slip {
+/* A row matches if the parser stopped with ->fault at the text ->typed. The first match wins. */
+struct mistake {
 	enum filter_fault fault;
 	const char *typed, *cause, *fix;
 };
 
-static const struct slip slips[] = {
+static const struct mistake mistakes[] = {
 	{ FILTER_UNPAIRED, "(", "it has a ( too many", "pair them up" },
 	{ FILTER_UNPAIRED, ")", "it has a ) too many", "pair them up" },
 	{ FILTER_UNPAIRED, "", "it has a quote that never closes",
 	  "close it; there are no escapes, so put a \" inside '...' and a ' inside \"...\"" },
+
+	{ FILTER_TOO_DEEP, "", "its parentheses nest too deeply", "remove some" },
 
 	{ FILTER_WANTS_FIELD, ".", "a field's name must come here", ONE_FIELD },
 	{ FILTER_WANTS_FIELD, "/", "a filter has no slashes around it", "remove them" },
@@ -77,7 +79,7 @@ static const struct slip slips[] = {
 	{ FILTER_WANTS_JOINT, "", "&& or || must come here", SYNTAX },
 };
 
-/* A word must stand whole, and may be in either case. */
+/* If @typed is a word such as "and", it must be the whole word at @at, in either case. */
 static bool starts_with(const char *at, const char *typed)
 {
 	size_t length = strlen(typed);
@@ -91,7 +93,7 @@ static struct error *fault_of(const char *cause, const char *fix)
 	return error_hint(FILTER_FAULT("%s", cause), "%s", fix);
 }
 
-/* The slips that show in what came before the place. */
+/* The mistakes that can be recognised only from the text before the fault. */
 static struct error *explain_by_context(const struct filter *filter)
 {
 	const struct filter_test *last = filter->count ? &filter->tests[filter->count - 1] : NULL;
@@ -122,8 +124,10 @@ struct error *filter_explain_syntax(const struct filter *filter)
 {
 	struct error *err = explain_by_context(filter);
 
-	for (const struct slip *slip = slips; !err && slip < slips + ARRAY_SIZE(slips); slip++)
-		if (slip->fault == filter->fault && starts_with(filter->fault_at, slip->typed))
-			err = fault_of(slip->cause, slip->fix);
+	for (const struct mistake *mistake = mistakes;
+	     !err && mistake < mistakes + ARRAY_SIZE(mistakes); mistake++)
+		if (mistake->fault == filter->fault &&
+		    starts_with(filter->fault_at, mistake->typed))
+			err = fault_of(mistake->cause, mistake->fix);
 	return err ?: fault_of("an operator must come here", SYNTAX);
 }

@@ -1,10 +1,9 @@
-/* Warnings for a filter that the kernel takes, but with a test that cannot mean what it says. */
+#include "lib/filter/lint.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/diagnose/filter_refusal.h"
-#include "lib/diagnose/lint_filter.h"
-#include "lib/diagnose/lint_rule.h"
+#include "lib/filter/value.h"
 #include "lib/host/procfs.h"
 #include "lib/trace/field.h"
 
@@ -18,9 +17,10 @@ struct subject {
 	char *quoted; /* the value as it was written */
 	bool has_number;
 	u64 number;
+	const struct filter_node *all; /* the && that needs the test to be true, or null */
 };
 
-/* For a test that fails wherever the two sides differ. */
+/* How often the test is true, given that its two sides can never be equal. */
 static const char *outcome(const struct subject *s)
 {
 	return s->test->op == FILTER_NE ? "always" : "never";
@@ -200,7 +200,7 @@ static struct error *number_decides_alone(const struct subject *s)
 {
 	if (!s->has_number || !s->field.field || !filter_field_is_word(&s->field))
 		return NULL;
-	if (!filter_field_holds(&s->field, s->number))
+	if (!filter_field_fits(&s->field, s->number))
 		return error_hint(
 			MISLEADS("%s has %u bytes, and the kernel cuts the number down to that",
 				 s->name, s->field.size),
@@ -243,8 +243,7 @@ static bool contradict(const struct subject *a, const struct subject *b)
 {
 	const struct filter_test *one = a->test, *other = b->test;
 
-	if (one->chain != other->chain || one->negated || other->negated ||
-	    strcmp(a->name, b->name))
+	if (!a->all || a->all != b->all || strcmp(a->name, b->name))
 		return false;
 	if (has_range(a) && has_range(b))
 		return range_of(a).high < range_of(b).low || range_of(b).high < range_of(a).low;
@@ -282,19 +281,34 @@ static struct error *check_last(const struct subject *subjects, size_t count)
 	return NULL;
 }
 
-struct error *lint_filter(const char *text, const struct trace_format *format)
+/* For each test under @node that is a plain operand of &&, sets @all[test] to that FILTER_ALL. */
+static void find_parents(const struct filter_node *node, const struct filter_node *parent,
+			 const struct filter_node **all)
 {
-	AUTO_FILTER struct filter filter = { 0 };
+	if (node->kind == FILTER_TEST && !node->negated && parent && parent->kind == FILTER_ALL)
+		all[node->test] = parent;
+	for (const struct filter_node *child = node->children; child; child = child->next)
+		find_parents(child, node, all);
+}
+
+struct error *filter_lint(const struct filter *filter, const struct trace_format *format)
+{
+	AUTO_FREE const struct filter_node **all = mem_array(filter->count + 1, sizeof(*all));
 	AUTO_STRINGS struct strings values = { 0 };
 	AUTO_FREE struct subject *subjects = NULL;
 	struct error *warning = NULL;
 	size_t count = 0;
 
-	filter_parse(text, &filter);
-	for (size_t i = 0; !warning && filter_format_is_usual(format) && i < filter.count; i++) {
-		const struct filter_test *test = &filter.tests[i];
-		struct subject s = { test, format, filter_field_find(format, test->field),
-				     test->field, filter_op_text(test->op) };
+	if (filter->root)
+		find_parents(filter->root, NULL, all);
+	for (size_t i = 0; !warning && filter_format_is_usual(format) && i < filter->count; i++) {
+		const struct filter_test *test = &filter->tests[i];
+		struct subject s = { test,
+				     format,
+				     filter_field_find(format, test->field),
+				     test->field,
+				     filter_op_text(test->op),
+				     .all = all[i] };
 		bool is_text = s.field.type == FILTER_TEXT || s.field.type == FILTER_TEXT_POINTER;
 
 		if (test->function || s.field.type == FILTER_NO_FIELD ||
@@ -308,15 +322,3 @@ struct error *lint_filter(const char *text, const struct trace_format *format)
 	}
 	return warning;
 }
-
-static struct error *filter_misleads(const struct lint_subject *s)
-{
-	return s->event->filter && s->event->format
-		       ? lint_filter(s->event->filter, s->event->format)
-		       : NULL;
-}
-
-lint_rule *const lint_filter_rules[] = {
-	filter_misleads,
-	NULL,
-};

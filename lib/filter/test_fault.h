@@ -1,0 +1,12 @@
+/* Explains a fault in one test: a field that the event lacks, or a value that does not suit it. */
+#pragma once
+
+#include "lib/filter/value.h"
+
+/* Null if @test is sound. */
+struct error *filter_explain_test(const struct filter_test *test,
+				  const struct trace_format *format);
+
+/* Null unless the number is too large for its field. Some kernels refuse it, others cut it down. */
+struct error *filter_explain_range(const struct filter_test *test,
+				   const struct trace_format *format);

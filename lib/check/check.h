@@ -17,7 +17,7 @@ enum required_pmu {
 	REQUIRES_EMULATED_PMU
 };
 
-/* Null, or false, where the check does not care. */
+/* A member is null, 0 or false if the check does not require it. */
 struct requirements {
 	bool root;
 	u64 cpus;
@@ -30,14 +30,14 @@ struct requirements {
 /* One test point. It has exactly one of ->jq, ->error and ->step. */
 struct expectation {
 	const char *that;
-	const char *jq;
+	const char *jq;	      /* the query */
 	const json_t *equals; /* null for true */
 	const json_t *error;  /* members of an ERROR line's record */
 	const json_t *step;   /* an element of "steps" that has an "expect" */
 	size_t step_index;
 };
 
-/* Borrows from the document that it was read from. */
+/* Points into the JSON document that it was parsed from. */
 struct check {
 	const char *title;
 	struct requirements requires;
@@ -45,9 +45,9 @@ struct check {
 	u64 timeout; /* in nanoseconds */
 	int status;
 	bool allow_loss;
-	struct expectation *expect; /* those of the steps first */
+	struct expectation *expect; /* the steps' expectations come first */
 	size_t expect_count;
-	json_t *request;       /* the other keys */
+	json_t *request;       /* every key that is not a check's own */
 	const json_t *variant; /* the values that a matrix has set, or null */
 };
 

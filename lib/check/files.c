@@ -7,7 +7,7 @@
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
 
-/* Adds the *.json files at any depth. Links to directories are not followed, so this ends. */
+/* Adds the *.json files at any depth. Links to directories are not followed, to avoid loops. */
 static struct error *find_below(const char *directory, struct strings *paths)
 {
 	AUTO_STRINGS struct strings names = { 0 };

@@ -8,7 +8,7 @@
 struct check_file {
 	char *path;
 	json_t *checks;	   /* an array that is not empty, or null */
-	struct error *err; /* why it is null */
+	struct error *err; /* why ->checks is null */
 };
 
 struct check_files {
@@ -16,6 +16,6 @@ struct check_files {
 	size_t count;
 };
 
-/* Reads each file of @operands, and those below each directory. A bad file is no error. */
+/* Reads the files in @operands, and those below its directories. A bad file sets its own ->err. */
 struct error *check_files_read(struct check_files *files, const struct strings *operands);
 void check_files_free(struct check_files *files);

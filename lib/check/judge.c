@@ -3,10 +3,10 @@
 #include "lib/base/number.h"
 #include "lib/json/jsonw.h"
 
-/* A filter has the check's time again, but never so little that jq could not start. */
-#define FILTER_TIMEOUT_MIN (5 * NS_PER_SECOND)
+/* A query's time limit is the check's timeout, but at least this, so that jq can start. */
+#define QUERY_TIMEOUT_MIN (5 * NS_PER_SECOND)
 
-/* The status with which jq refuses a filter. */
+/* jq's exit status for a query that does not compile. */
 #define JQ_COMPILE_ERROR 3
 
 static const char *member(const json_t *object, const char *key)
@@ -19,8 +19,8 @@ static char *dump(const json_t *value)
 	return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
 }
 
-/* These stages have errnos too, but say nothing of what the kernel makes of the events. */
-static bool is_side_stage(const char *stage)
+/* Whether @stage is one whose errno is not the kernel's answer about an event. */
+static bool is_setup_stage(const char *stage)
 {
 	return stage &&
 	       (!strcmp(stage, "request") || !strcmp(stage, "tracefs") || !strcmp(stage, "exec"));
@@ -31,7 +31,7 @@ static bool error_matches(const json_t *wanted, const json_t *error)
 	const char *key;
 	json_t *value;
 
-	if (!member(wanted, "stage") && is_side_stage(member(error, "stage")))
+	if (!member(wanted, "stage") && is_setup_stage(member(error, "stage")))
 		return false;
 	json_object_foreach((json_t *)wanted, key, value)
 		if (!json_equal(value, json_object_get(error, key)))
@@ -92,7 +92,7 @@ static u64 figure(const json_t *summary, const char *key)
 	return number;
 }
 
-/* What --strict would object to, or null. */
+/* The loss that would fail a run under --strict, in words, or null. */
 static char *describe_loss(const json_t *summary)
 {
 	u64 lost = figure(summary, "lost"), undecodable = figure(summary, "undecodable");
@@ -105,7 +105,7 @@ static char *describe_loss(const json_t *summary)
 	return undecodable ? mem_printf("%llu records undecodable", undecodable) : NULL;
 }
 
-/* An unmet step makes the run's status 1, and fails only its own point. */
+/* An unmet step makes the run exit with 1, which hides the command's status; SUMMARY has it. */
 static int command_status(const struct check_run *run)
 {
 	if (run->has_unmet_step && run->job.status == ERROR_DATA)
@@ -134,7 +134,7 @@ static bool run_is_sound(const struct check *check, const struct expectation *ex
 	return true;
 }
 
-/* As in jq, there is one kind of number: 1 is 1.0. */
+/* Compares two JSON texts as jq would: 1 equals 1.0. */
 static bool texts_are_equal(const char *a, const char *b)
 {
 	size_t flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
@@ -144,7 +144,7 @@ static bool texts_are_equal(const char *a, const char *b)
 	return json_equal(left, right);
 }
 
-/* What @job gave in place of one value, or that value. */
+/* The one value that jq printed, or else a description of what went wrong. */
 static char *describe_values(const struct job *job, struct job_result *result)
 {
 	char *values = text_trim(result->out.start);
@@ -156,52 +156,46 @@ static char *describe_values(const struct job *job, struct job_result *result)
 		return mem_printf("jq %s", end);
 	}
 	if (!*values)
-		return mem_strdup("nothing: the filter gave no value");
+		return mem_strdup("nothing: the query gave no value");
 	for (char *p = values; (p = strchr(p, '\n')); count++)
 		*p = ' ';
 	return count > 1 ? mem_printf("%zu values: %s", count, values) : mem_strdup(values);
 }
 
-static bool filter_holds(const struct check *check, const struct expectation *expect,
-			 const struct check_run *run, const char *const *argv,
-			 struct verdict *verdict)
+static bool query_gives_expected(const struct check *check, const struct expectation *expect,
+				 const struct check_run *run, const char *const *argv,
+				 struct verdict *verdict)
 {
 	struct job job = {
 		.argv = argv,
 		.input = buffer_view(&run->job.out),
-		.timeout = max_u64(check->timeout, FILTER_TIMEOUT_MIN),
+		.timeout = max_u64(check->timeout, QUERY_TIMEOUT_MIN),
 	};
 	AUTO_JOB_RESULT struct job_result result = { 0 };
 	AUTO_ERROR struct error *err = job_run(&job, &result);
 	AUTO_FREE char *expected = dump(expect->equals ?: json_true());
 	AUTO_FREE char *got = err ? mem_strdup(err->message) : describe_values(&job, &result);
 
-	/* No description of a failure is valid JSON. */
+	/* A description of a failure is never valid JSON, so it cannot compare equal. */
 	if (texts_are_equal(expected, got))
 		return true;
 	verdict->check_at_fault = result.end == JOB_EXITED && result.status == JQ_COMPILE_ERROR;
 	if (buffer_size(&result.err))
-		verdict->said = mem_strdup(result.err.start);
+		verdict->stderr_text = mem_strdup(result.err.start);
 	return mismatch(verdict, TAKE(expected), TAKE(got));
 }
 
-static void judge_filter(const struct check *check, const struct expectation *expect,
-			 const struct check_run *run, const struct jq *jq, struct verdict *verdict)
+static void judge_query(const struct check *check, const struct expectation *expect,
+			const struct check_run *run, const char *jq, struct verdict *verdict)
 {
-	struct filter_question question = { expect->jq, buffer_view(&run->job.out), check->variant,
-					    expect->equals ?: json_true() };
-
-	if (filters_confirm(jq->filters, jq->path, &question))
-		return;
-
 	/* jq would take a leading minus for an option. */
-	AUTO_FREE char *filter = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
+	AUTO_FREE char *query = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
 	AUTO_FREE char *variant = dump(check->variant ?: json_null());
-	const char *argv[] = { jq->path, "-cs", filter, "--argjson", "variant", variant, NULL };
+	const char *argv[] = { jq, "-cs", query, "--argjson", "variant", variant, NULL };
 
-	if (!strstr(filter, "$variant"))
+	if (!strstr(query, "$variant"))
 		argv[3] = NULL;
-	if (filter_holds(check, expect, run, argv, verdict))
+	if (query_gives_expected(check, expect, run, argv, verdict))
 		return;
 	verdict->rerun = mem_printf("%s | jq", run->shell_command);
 	for (size_t i = 1; argv[i]; i++) {
@@ -210,7 +204,7 @@ static void judge_filter(const struct check *check, const struct expectation *ex
 	}
 }
 
-/* The run has done the matching, and marks the line of a step that missed. */
+/* The run itself compares a step's result with its "expect", and marks a miss with "unmet". */
 static void judge_step(const struct expectation *expect, const struct check_run *run,
 		       struct verdict *verdict)
 {
@@ -230,14 +224,14 @@ static void judge_step(const struct expectation *expect, const struct check_run 
 }
 
 void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
-	   const struct jq *jq, struct verdict *verdict)
+	   const char *jq, struct verdict *verdict)
 {
 	if (!run_is_sound(check, expect, run, verdict)) {
 		verdict->check_at_fault = run->error && run->job.status == ERROR_NOT_FOUND;
-		verdict->said = mem_strdup(run->job.err.start);
+		verdict->stderr_text = mem_strdup(run->job.err.start);
 		verdict->rerun = mem_strdup(run->shell_command);
 	} else if (expect->jq) {
-		judge_filter(check, expect, run, jq, verdict);
+		judge_query(check, expect, run, jq, verdict);
 	} else if (expect->step) {
 		judge_step(expect, run, verdict);
 	}
@@ -247,6 +241,6 @@ void verdict_free(struct verdict *verdict)
 {
 	free(verdict->expected);
 	free(verdict->got);
-	free(verdict->said);
+	free(verdict->stderr_text);
 	free(verdict->rerun);
 }

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-/* How much of one value a name quotes. */
+/* The most bytes of a matrix value that a test point's name quotes. */
 #define VALUE_MAX 80
 
-/* What a variant expects or requires follows from what it runs, and only makes its name long. */
+/* Matrix values that set a title, a requirement or an expectation are left out of the name. */
 static bool is_about_the_run(const char *pointer)
 {
 	return !matrix_pointer_enters(pointer, "title") &&

@@ -1,14 +1,25 @@
-/* The programs that checks run: this one, the workload that ships with it, and jq. */
+/* The programs that checks run: perf2json itself, the workload that ships with it, and jq. */
 #pragma once
 
-#include "lib/base/error.h"
-#include "lib/host/workload.h"
+#include <jansson.h>
 
-/* Each is a path. All but ->self are null if there is none. */
+#include "lib/process/job.h"
+
+/* Paths. Every member but ->self is null if the program was not found. */
 struct programs {
 	char *self, *workload, *jq;
-	char *first_on_path; /* the workload's directory, unless PATH finds it already */
+	char *first_on_path; /* the workload's directory, unless PATH leads there already */
 };
 
 struct error *programs_find(struct programs *programs);
 void programs_free(struct programs *programs);
+
+/*
+ * Sets *@directory to a new temporary directory that @user can read. It has copies of perf2json,
+ * the workload and, under events/, the format files of the tracepoints that @request names.
+ *
+ * A check's user may be unable to reach the programs or to read tracefs, and must not be given
+ * any privilege, since what the kernel allows that user is what the check tests.
+ */
+struct error *programs_copy_for(const struct programs *programs, const struct user *user,
+				const json_t *request, char **directory);

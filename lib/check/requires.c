@@ -2,18 +2,15 @@
 
 #include <sys/utsname.h>
 
-#include "lib/base/file.h"
 #include "lib/check/version.h"
+#include "lib/host/cpus.h"
+#include "lib/host/limits.h"
 #include "lib/host/pmu.h"
-#include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
 #include "lib/process/job.h"
 
 /* Generous, since a glob may open every tracepoint. */
 #define EXPLAIN_TIMEOUT (120 * NS_PER_SECOND)
-
-/* The ID register of QEMU's "-cpu max" on arm64. Its maker's code, 0, is reserved for software. */
-#define QEMU_MAX_MIDR "0x00000000000f0510"
 
 /* Item @i of an array of names, or of one name alone. Null after the last. */
 static const char *name_at(const json_t *names, size_t i)
@@ -39,10 +36,10 @@ static char *unmet_arch(const json_t *names, const char *machine)
 	return wanted ? mem_printf("needs arch %s, not %s", wanted, machine) : NULL;
 }
 
-/* @name is for the reason, and @path is below /proc/sys. */
-static char *unmet_level(const char *name, const char *path, const json_t *wanted)
+/* @name is what the reason to skip calls @sysctl. */
+static char *unmet_level(const char *name, const char *sysctl, const json_t *wanted)
 {
-	AUTO_FREE char *level = file_read_line(PROCFS "/sys/%s", path);
+	AUTO_FREE char *level = limits_sysctl(sysctl);
 	AUTO_FREE char *range = json_is_string(wanted)
 					? mem_strdup(json_string_value(wanted))
 					: mem_printf("=%lld", json_integer_value(wanted));
@@ -58,26 +55,13 @@ static char *unmet_sysctls(const json_t *levels)
 	json_t *wanted;
 	char *reason;
 
-	json_object_foreach((json_t *)levels, name, wanted) {
-		AUTO_FREE char *path = mem_strdup(name);
-
-		for (char *dot = path; (dot = strchr(dot, '.'));)
-			*dot = '/';
-		if ((reason = unmet_level(name, path, wanted)))
+	json_object_foreach((json_t *)levels, name, wanted)
+		if ((reason = unmet_level(name, name, wanted)))
 			return reason;
-	}
 	return NULL;
 }
 
-static bool is_emulated_cpu(void)
-{
-	AUTO_FREE char *id =
-		file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
-
-	return id && !strcmp(id, QEMU_MAX_MIDR);
-}
-
-/* With several kinds of core, an event would count only while its task was on one of them. */
+/* A hybrid CPU does not qualify: an event counts only while its task is on one kind of core. */
 static char *unmet_pmu(enum required_pmu wanted)
 {
 	AUTO_STRINGS struct strings cores = { 0 };
@@ -90,14 +74,14 @@ static char *unmet_pmu(enum required_pmu wanted)
 	if (cores.count > 1)
 		return mem_printf("needs one PMU for all CPUs, not %s beside %s", cores.items[0],
 				  cores.items[1]);
-	if (wanted == REQUIRES_EMULATED_PMU && !is_emulated_cpu())
+	if (wanted == REQUIRES_EMULATED_PMU && !cpus_are_qemu_arm64())
 		return mem_strdup("needs the exact PMU that QEMU emulates for arm64");
 	return NULL;
 }
 
 /*
- * The error with which @event does not open, or JSON null if it does. Anything
- * but a plain refusal counts as opening: a check that then fails says more than a skip.
+ * The error with which `perf2json explain` refuses @event, or JSON null. A crash or a timeout of
+ * explain also gives null, so that the check runs and fails instead of being skipped.
  */
 static json_t *try_event(const struct programs *programs, const char *event, const char *program)
 {
@@ -147,7 +131,7 @@ static const json_t *event_error(const char *name, const char *program,
 	return error;
 }
 
-/* All are tried, so that an event that is missing does not hide one that is misspelt. */
+/* Tries every event, so that a missing event does not hide the warning for a misspelt one. */
 static char *unmet_events(const struct check *check, const struct programs *programs, json_t *known,
 			  struct warnings *warnings)
 {
@@ -185,7 +169,7 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 		return mem_printf("needs %llu CPUs, not %ld", requires->cpus, cpus);
 	reason = unmet_pmu(requires->pmu) ?: unmet_arch(requires->arch, host.machine);
 	if (!reason && requires->paranoid)
-		reason = unmet_level("perf_event_paranoid", "kernel/perf_event_paranoid",
+		reason = unmet_level("perf_event_paranoid", "kernel.perf_event_paranoid",
 				     requires->paranoid);
 	return reason ?: unmet_sysctls(requires->sysctl) ?: unmet_events(check, programs, known, warnings);
 }

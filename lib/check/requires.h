@@ -6,7 +6,7 @@
 
 /*
  * The first requirement that is unmet, as a reason to skip, or null. The caller
- * frees it. @known is an object that remembers events from one check to the next.
+ * frees it. @known is an object that caches, between checks, which events open.
  * An event's name that is not understood also adds a warning, the first time.
  */
 char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known,

@@ -15,7 +15,7 @@ static void append_quoted(char **command, const char *text)
 	mem_append(command, "%s'", text);
 }
 
-/* A TAP comment cannot hold a newline or whatever else steers a terminal, so printf makes them. */
+/* A TAP comment cannot hold control characters, so write @text as a call of printf %b. */
 static void append_printed(char **command, const char *text)
 {
 	AUTO_FREE char *escaped = mem_alloc(strlen(text) * strlen("\\0000") + 1);
@@ -69,7 +69,7 @@ static char *shell_command(const char *request, const struct programs *programs,
 	return command;
 }
 
-/* A line always begins with its type. */
+/* Every output line begins with its "type" key, so the line need not be parsed. */
 static bool has_type(const char *line, const char *type)
 {
 	static const char opening[] = "{\"type\":\"";
@@ -80,7 +80,7 @@ static bool has_type(const char *line, const char *type)
 
 static json_t *parse_line(const char *line, size_t size)
 {
-	/* jansson has no integer for the upper half of a u64. */
+	/* jansson refuses integers of 2^63 and up; a line that has one is read with reals. */
 	return json_loadb(line, size, 0, NULL)
 		       ?: json_loadb(line, size, JSON_DECODE_INT_AS_REAL, NULL);
 }
@@ -93,7 +93,7 @@ static void keep_first(json_t **record, const char *line, size_t size)
 		*record = json_incref(json_object_get(json, "record"));
 }
 
-/* A step on several fds has a line for each, and one that is unmet decides. */
+/* A step on several fds prints a line for each. Keep the first unmet line, or else the first. */
 static void keep_step(struct check_run *run, const char *line, size_t size)
 {
 	AUTO_JSON json_t *record = NULL;
@@ -130,22 +130,19 @@ static void read_lines(struct check_run *run)
 static struct error *run_as_user(const struct check *check, const struct programs *programs,
 				 struct job job, struct job_result *result)
 {
-	AUTO_FREE char *kit = NULL;
-	struct error *err = user_make_kit(job.user, programs, check->request, &kit);
+	AUTO_FREE char *copies = NULL;
+	struct error *err = programs_copy_for(programs, job.user, check->request, &copies);
 
 	if (err)
 		return err;
 
-	AUTO_FREE char *program = mem_printf("%s/perf2json", kit);
-	AUTO_FREE char *events = mem_printf("%s/events", kit);
+	AUTO_FREE char *program = mem_printf("%s/perf2json", copies);
+	AUTO_FREE char *events = mem_printf("%s/events", copies);
 
 	job.argv = (const char *[]){ program, "--meta", access(events, F_OK) ? NULL : "--tracefs",
-				     kit, NULL };
-	job.first_on_path = job.scratch = kit;
-	err = job_run(&job, result);
-	if (err)
-		user_remove_kit(kit);
-	return err;
+				     copies, NULL };
+	job.first_on_path = job.scratch = copies;
+	return job_run(&job, result);
 }
 
 struct error *check_run(const struct check *check, const struct programs *programs,

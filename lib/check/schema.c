@@ -144,7 +144,7 @@ static const struct key requires_keys[] = {
 };
 
 static const struct key error_keys[] = {
-	{ "stage", key_text, 0, TEXT, "The step that fails: request, open, mmap, filter, ..." },
+	{ "stage", key_text, 0, TEXT, "The stage that fails: request, open, mmap, filter, ..." },
 	{ "errno", parse_errno, 0, TEXT, "Its errno, by name." },
 	{ NULL }
 };
@@ -163,11 +163,11 @@ static struct error *parse_error(const json_t *value, void *field)
 static const struct key expectation_keys[] = {
 	{ "that", key_text, EXPECT(that), TEXT, "What is expected, in words." },
 	{ "jq", key_text, EXPECT(jq), TEXT,
-	  "A jq filter. It gets the array of all lines, and must give one value." },
+	  "A jq query. It gets the array of all lines, and must give one value." },
 	{ "equals", key_any, EXPECT(equals), "'default': true",
-	  "The value that the filter must give." },
+	  "The value that the query must give." },
 	{ "error", parse_error, EXPECT(error), "'type': 'object', 'minProperties': 1",
-	  "A refusal that the run must meet, in place of a filter.", error_keys },
+	  "A refusal that the run must meet, in place of a query.", error_keys },
 	{ NULL }
 };
 
@@ -230,11 +230,11 @@ static const struct key check_keys[] = {
 	{ NULL }
 };
 
-/* A check reads the whole lines of its run, so nothing may send them elsewhere or reshape them. */
+/* Request keys that would redirect or reshape the JSON lines that a check has to read. */
 static const char *const refused_keys[] = { "output", "append", "text",	 "format",
 					    "fields", "by",	"weight" };
 
-/* The run vets its request too, but could not suggest a check's key for a misspelt one. */
+/* The run would refuse an unknown key too, but could not suggest a key that only checks have. */
 static struct error *vet_request_key(const json_t *document, const char *name)
 {
 	struct suggestion nearest = { .typed = name };
@@ -246,7 +246,7 @@ static struct error *vet_request_key(const json_t *document, const char *name)
 		struct error *err = error_new(
 			ERROR_REQUEST, "a check reads its own lines, so it takes no \"%s\"", name);
 
-		return error_in_key(error_hint(err, "take it out; a \"jq\" filter gets every line"),
+		return error_in_key(error_hint(err, "take it out; a \"jq\" query gets every line"),
 				    name);
 	}
 	if (!request_knows_key(document, &nearest))
@@ -254,7 +254,7 @@ static struct error *vet_request_key(const json_t *document, const char *name)
 	return NULL;
 }
 
-/* The run says what is wrong with a step, if anything is. */
+/* Each step with an "expect" is an expectation. A malformed step is left for the run to refuse. */
 static void add_step_expectations(struct check *check, const json_t *steps)
 {
 	json_t *step;

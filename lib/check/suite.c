@@ -1,5 +1,8 @@
 #include "lib/check/suite.h"
 
+#include <pwd.h>
+
+#include "lib/base/number.h"
 #include "lib/check/files.h"
 #include "lib/check/judge.h"
 #include "lib/check/names.h"
@@ -12,12 +15,11 @@
 struct suite {
 	const struct options *options;
 	struct programs programs;
-	struct filters filters;
 	struct tap tap;
 	json_t *known_events;
-	bool malformed; /* whether any check so far was */
+	bool malformed; /* whether any check so far was malformed */
 
-	/* Of the check in hand. */
+	/* Of the check that is being run. */
 	const char *path;
 	const struct variant *variant; /* null if it has no matrix */
 	struct holds holds;
@@ -32,7 +34,7 @@ static void note_origin(struct suite *suite)
 	tap_note_start(&suite->tap, "variant", text);
 }
 
-/* One failed point for a check that gave no verdicts. Takes ownership of @err. */
+/* Prints one failed test point for a check that could not be judged. Takes ownership of @err. */
 static void report_error(struct suite *suite, const char *title, struct error *err)
 {
 	bool malformed = err->kind == ERROR_REQUEST;
@@ -58,7 +60,7 @@ static void report_verdict(struct suite *suite, const struct check *check,
 	AUTO_FREE char *that = name_expectation(expect);
 	AUTO_FREE char *step = expect->step ? name_step(expect) : NULL;
 
-	judge(check, expect, run, &(struct jq){ suite->programs.jq, &suite->filters }, &verdict);
+	judge(check, expect, run, suite->programs.jq, &verdict);
 	if (!verdict.expected) {
 		tap_pass(&suite->tap, check->title, that);
 		return;
@@ -68,13 +70,16 @@ static void report_verdict(struct suite *suite, const struct check *check,
 	tap_note(&suite->tap, "step", step);
 	tap_note_start(&suite->tap, "expected", verdict.expected);
 	tap_note_start(&suite->tap, "got", verdict.got);
-	tap_note_start(&suite->tap, "stderr", verdict.said);
+	tap_note_start(&suite->tap, "stderr", verdict.stderr_text);
 	tap_note(&suite->tap, "rerun", verdict.rerun);
 	if (verdict.check_at_fault)
 		tap_blame_check(&suite->tap);
 }
 
-/* Spares each variant's run the slow close of its tracepoints. The run reports any error. */
+/*
+ * Closing the last event on a tracepoint is slow, so keep one open across a matrix's variants.
+ * An error in the request is left for the run to report.
+ */
 static void hold_tracepoints(struct suite *suite, const struct check *check)
 {
 	AUTO(options_free) struct options options = { 0 };
@@ -115,11 +120,27 @@ static char *reason_to_skip(struct suite *suite, const struct check *check)
 	return reason;
 }
 
+/* @name is a user's name or a uid. @user borrows it. */
+static struct error *find_user(const char *name, struct user *user)
+{
+	const struct passwd *entry = getpwnam(name);
+	u64 number = 0;
+
+	if (!entry && (!number_parse(name, &number) || number >= (uid_t)-1))
+		return error_hint(error_new(ERROR_REQUEST, "no user is named \"%s\"", name),
+				  "give a name such as \"nobody\", or a uid");
+	if (!entry)
+		entry = getpwuid(number);
+	*user = (struct user){ name, entry ? entry->pw_uid : number,
+			       entry ? entry->pw_gid : number };
+	return NULL;
+}
+
 static struct error *run_or_skip(struct suite *suite, const struct check *check)
 {
 	struct user user = { .uid = geteuid() };
 	AUTO_FREE char *reason = reason_to_skip(suite, check);
-	struct error *err = check->user && !reason ? user_find(check->user, &user) : NULL;
+	struct error *err = check->user && !reason ? find_user(check->user, &user) : NULL;
 	bool is_other_user = user.uid != geteuid();
 
 	if (err)
@@ -144,9 +165,9 @@ static void report_no_expectation(struct suite *suite, const char *title)
 	tap_blame_check(&suite->tap);
 }
 
-/* Reads one variant and, unless it is @only_vetted, runs it. Returns whether it could be read. */
+/* Parses one variant and, unless @parse_only, runs it. Returns whether it parsed. */
 static bool take_variant(struct suite *suite, const struct matrix *matrix, size_t index,
-			 bool only_vetted)
+			 bool parse_only)
 {
 	AUTO(variant_free) struct variant variant = { 0 };
 	AUTO(check_free) struct check check = { 0 };
@@ -161,9 +182,9 @@ static bool take_variant(struct suite *suite, const struct matrix *matrix, size_
 
 	bool is_readable = !err;
 
-	if (!err && !only_vetted && !check.expect_count)
+	if (!err && !parse_only && !check.expect_count)
 		report_no_expectation(suite, title);
-	else if (!err && !only_vetted)
+	else if (!err && !parse_only)
 		err = run_or_skip(suite, &check);
 	if (err)
 		report_error(suite, title, err);
@@ -203,7 +224,6 @@ static void take_file(struct suite *suite, struct check_file *file)
 static void suite_free(struct suite *suite)
 {
 	programs_free(&suite->programs);
-	filters_free(&suite->filters);
 	json_decref(suite->known_events);
 }
 
@@ -222,8 +242,6 @@ struct error *suite_run(const struct strings *operands, const struct options *op
 	if (err)
 		return err;
 
-	for (size_t i = 0; i < files.count; i++)
-		filters_collect(&suite.filters, files.items[i].checks);
 	tap_begin(&suite.tap, output);
 	for (size_t i = 0; i < files.count && !output->ended; i++)
 		take_file(&suite, &files.items[i]);

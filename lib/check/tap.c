@@ -4,7 +4,7 @@
 
 #define NOTE_LIMIT 2000
 
-/* Writes @length bytes within one line, with the escapes of --text for what steers a terminal. */
+/* Writes @length bytes on one line, escaping control characters as --text does. */
 static void put_text(struct buffer *w, const char *text, size_t length, bool in_name)
 {
 	AUTO_BUFFER struct buffer line = { 0 };

@@ -18,13 +18,13 @@ void tap_pass(struct tap *tap, const char *title, const char *that);
 void tap_fail(struct tap *tap, const char *title, const char *that);
 void tap_skip(struct tap *tap, const char *title, const char *that, const char *reason);
 
-/* Comment lines, the first one labelled. Null or empty text prints nothing. */
+/* Prints @text as comment lines, with @label on the first. Null or empty text prints nothing. */
 void tap_note(struct tap *tap, const char *label, const char *text);
 
-/* The same for text of any size, of which only the start is printed. */
+/* As tap_note(), but cuts a long text short. */
 void tap_note_start(struct tap *tap, const char *label, const char *text);
 
-/* The note that tells a script that the last failure is the check's own, and no kernel's. */
+/* Prints "at fault: the check", which tells scripts that the kernel did not cause the failure. */
 void tap_blame_check(struct tap *tap);
 
 /* Prints the plan and the totals. */

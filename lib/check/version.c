@@ -12,7 +12,7 @@ enum {
 	ABOVE = 4
 };
 
-/* Each take_*() moves *@text past what it reads. This one gives the orders allowed, or 0. */
+/* Moves *@text past an operator. Returns the mask of BELOW, SAME and ABOVE it allows, or 0. */
 static int take_operator(const char **text)
 {
 	static const struct {
@@ -54,7 +54,7 @@ static bool take_dot(const char **text)
 	return true;
 }
 
-/* Where @version lies beside the bound in *@text, or 0 if that is no version. */
+/* Moves *@text past a version. Returns how @version compares with it, or 0 if there is none. */
 static int take_bound(const char **text, const char *version)
 {
 	int order = SAME;
@@ -72,7 +72,7 @@ static int take_bound(const char **text, const char *version)
 	return order;
 }
 
-/* Returns false if @range is not one. */
+/* Returns false if @range is malformed. */
 static bool evaluate(const char *range, const char *version, bool *matches)
 {
 	*matches = true;

@@ -1,5 +1,5 @@
 /*
- * Ranges of versions: comparisons such as ">=6.1 <6.12", all of which must hold.
+ * Ranges of versions: comparisons such as ">=6.1 <6.12", all of which must be true.
  * Only as many parts are compared as the range gives, so 6.1.55 is "<=6.1".
  */
 #pragma once
@@ -8,5 +8,5 @@
 
 bool version_range_is_valid(const char *range);
 
-/* @version may go on after its numbers, as a kernel's release does. */
+/* @version may have a suffix, as in "6.1.0-rc1". */
 bool version_matches(const char *version, const char *range);

@@ -54,3 +54,12 @@ u64 *cpus_activity(size_t count)
 	}
 	return sums;
 }
+
+bool cpus_are_qemu_arm64(void)
+{
+	AUTO_FREE char *id =
+		file_read_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+
+	/* The implementer's code in this ID register is 0, which is reserved for software. */
+	return id && !strcmp(id, "0x00000000000f0510");
+}

@@ -18,3 +18,6 @@ size_t cpus_possible(void);
 
 /* For each of the first @count CPUs, a number that rises whenever it runs. The caller frees it. */
 u64 *cpus_activity(size_t count);
+
+/* Whether the CPUs are those of QEMU's "-cpu max" for arm64. */
+bool cpus_are_qemu_arm64(void);

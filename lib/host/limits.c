@@ -94,3 +94,12 @@ u64 limits_ring_budget(const struct limits *limits)
 	return limits->mlock_kb * 1024 / limits->page_size * limits->online_cpus +
 	       limits->memlock / limits->page_size;
 }
+
+char *limits_sysctl(const char *name)
+{
+	AUTO_FREE char *path = mem_strdup(name);
+
+	for (char *dot = path; (dot = strchr(dot, '.'));)
+		*dot = '/';
+	return file_read_line(PROCFS "/sys/%s", path);
+}

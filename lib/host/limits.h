@@ -25,3 +25,6 @@ u64 limits_free_address_space(void);
 
 /* The pages that all rings may take together, each one more than its data; or LIMIT_NONE. */
 u64 limits_ring_budget(const struct limits *limits);
+
+/* The first line of a sysctl such as "kernel.nmi_watchdog", or null. The caller frees it. */
+char *limits_sysctl(const char *name);

@@ -1,15 +1,15 @@
 #include "lib/process/command.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
-#include "lib/host/procfs.h"
 #include "lib/host/signals.h"
 #include "lib/host/workload.h"
 #include "lib/process/family.h"
@@ -29,38 +29,22 @@ static struct error *cannot_run(const char *name, int code)
 	return error_hint(err, "it must be an executable file");
 }
 
-/* Waits for a byte on @channel, and execs. A failed exec sends its errno back on @channel. */
-static _Noreturn void be_child(const char *path, char **argv, int channel, bool to_stderr)
+/* Waits for a byte on @socket, and execs. A failed exec sends its errno back on @socket. */
+static _Noreturn void be_child(const char *path, char **argv, int socket, bool to_stderr)
 {
 	char go;
 
 	signals_restore();
 	if (to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+	if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) == 1) {
 		execvp(path, argv);
 
 		int code = errno;
 
-		send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+		send(socket, &code, sizeof(code), MSG_NOSIGNAL);
 	}
 	_exit(127);
-}
-
-/*
- * The last resort, for when the guardian is killed too. Each end of a pipe is set to send the
- * command SIGKILL when the other closes. Unlike PR_SET_PDEATHSIG, that survives a change of uid.
- */
-static struct error *tether(struct command *command)
-{
-	bool failed = pipe2(command->tether, O_CLOEXEC);
-
-	for (size_t i = 0; !failed && i < ARRAY_SIZE(command->tether); i++)
-		failed = fcntl(command->tether[i], F_SETOWN, command->pid) ||
-			 fcntl(command->tether[i], F_SETSIG, SIGKILL) ||
-			 fcntl(command->tether[i], F_SETFL, O_ASYNC);
-	return failed ? error_errno(ERROR_SYSTEM, errno, "cannot tie the command to perf2json")
-		      : NULL;
 }
 
 struct error *command_fork(struct command *command, char **argv, bool to_stderr)
@@ -75,7 +59,7 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno(ERROR_SYSTEM, errno, "cannot make a socket for the command");
 
-	int pid = fork();
+	int pid = child_fork(&command->child, CHILD_DIES);
 
 	if (!pid) {
 		close(ends[0]);
@@ -89,67 +73,54 @@ struct error *command_fork(struct command *command, char **argv, bool to_stderr)
 		close(ends[0]);
 		return err;
 	}
-
 	command->pid = pid;
-	command->channel = ends[0];
-	command->tether[0] = command->tether[1] = -1;
-	return tether(command);
+	command->socket = ends[0];
+	return NULL;
 }
 
 /*
- * Waits for perf2json to die, and then kills the command's family. It holds the tether open, since
- * the children of a command that was already dead could no longer be found.
+ * Waits for perf2json to die, and then kills the command's family. The guardian keeps the
+ * command's kill pipe open until then: once the command is dead, procfs no longer leads to its
+ * children.
  */
-static _Noreturn void be_guardian(const struct command *command, int parent)
+static _Noreturn void be_guardian(const struct command *command, struct family *family, int parent)
 {
-	AUTO_NUMBERS struct numbers family = { 0 };
 	const int first_other = 2;
 	sigset_t all;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "p2j-guardian");
-	prctl(PR_SET_PDEATHSIG, SIGHUP);
-	dup2(command->tether[0], 0);
-	dup2(command->tether[1], 1);
+	dup2(command->child.kill_pipe[0], 0);
+	dup2(command->child.kill_pipe[1], 1);
 	closefrom(first_other);
+	sigfillset(&all);
 	while (getppid() == parent)
 		sigwaitinfo(&all, NULL);
-	numbers_add(&family, command->pid);
-	family_kill(&family);
+	family_kill(family);
 	_exit(0);
 }
 
 void command_guard(struct command *command)
 {
-	int parent = getpid(), pid = command->pid ? fork() : -1;
+	AUTO(family_free) struct family family = { 0 };
+	int parent = getpid();
 
-	if (!pid)
-		be_guardian(command, parent);
-	command->guardian = pid > 0 ? pid : 0;
+	if (command->child.pid && !command->guardian.pid && family_add(&family, command->pid) &&
+	    !child_fork(&command->guardian, CHILD_IS_TOLD))
+		be_guardian(command, &family, parent);
 }
 
-static void dismiss_guardian(struct command *command)
-{
-	if (!command->guardian)
-		return;
-	kill(command->guardian, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(command->guardian, NULL, 0));
-	command->guardian = 0;
-}
-
-/* Returns the wait status, or 0 if there is no news. */
+/* As child_wait(), and updates ->ended and ->status. */
 static int await(struct command *command, int flags)
 {
-	int status = 0;
+	int status = child_wait(&command->child, flags), end = command->child.wait_status;
 
-	if (command->ended || TEMP_FAILURE_RETRY(waitpid(command->pid, &status, flags)) <= 0)
-		return 0;
-	command->ended = !WIFSTOPPED(status);
-	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	command->ended = command->child.is_reaped;
+	if (command->ended)
+		command->status = WIFSIGNALED(end) ? 128 + WTERMSIG(end) : WEXITSTATUS(end);
 	return status;
 }
 
+/* Waits for the ptrace stop after the exec, and passes on any signal that comes before it. */
 static void await_exec_stop(struct command *command)
 {
 	for (int status;
@@ -161,16 +132,17 @@ struct error *command_exec(struct command *command, bool hold)
 {
 	int code;
 
+	assert(command->child.pid);
 	if (hold && ptrace(PTRACE_SEIZE, command->pid, NULL, (long)PTRACE_O_TRACEEXEC))
 		return error_hint(error_stage(error_errno(ERROR_SYSTEM, errno,
 							  "cannot hold the command at its exec"),
 					      STAGE_EXEC),
 				  "mem:SYMBOL and remove_on_exec need ptrace for that; start the "
 				  "program yourself and attach with --pid");
-	send(command->channel, "", 1, MSG_NOSIGNAL);
+	send(command->socket, "", 1, MSG_NOSIGNAL);
 	if (hold)
 		await_exec_stop(command);
-	if (TEMP_FAILURE_RETRY(read(command->channel, &code, sizeof(code))) == sizeof(code))
+	if (TEMP_FAILURE_RETRY(read(command->socket, &code, sizeof(code))) == sizeof(code))
 		return cannot_run(command->path, code);
 	command->started = !hold;
 	return NULL;
@@ -191,44 +163,44 @@ bool command_poll(struct command *command)
 /* Returns once the command and its descendants have ended, or have been sent SIGKILL. */
 static void terminate(struct command *command)
 {
-	AUTO_NUMBERS struct numbers family = { 0 }, left = { 0 };
+	AUTO(family_free) struct family family = { 0 };
 	u64 end = clock_now() + GRACE;
 
-	family_find(&family, command->pid);
+	/* With no procfs, or that of another pid namespace, only the command can be reached. */
+	if (!family_add(&family, command->pid)) {
+		child_signal(&command->child, SIGTERM);
+		child_signal(&command->child, SIGCONT);
+	}
+	family_add_descendants(&family);
 	family_signal(&family, SIGTERM);
 	family_signal(&family, SIGCONT);
 	while ((!command_poll(command) || family_is_alive(&family)) && clock_now() < end)
 		usleep(1000);
-	for (size_t i = 0; i < family.count; i++)
-		if (procfs_alive(PROCFS, family.items[i]))
-			numbers_add(&left, family.items[i]);
-	family_kill(&left);
+	family_kill(&family);
 }
 
 bool command_stop(struct command *command)
 {
-	bool runs = command->pid && !command_poll(command);
-	bool may_stop = !runs || !kill(command->pid, 0);
+	bool runs = command->child.pid && !command_poll(command);
+	bool may_stop = !runs || child_signal(&command->child, 0);
 
 	if (runs && may_stop && command->started)
 		terminate(command);
-	if (runs && may_stop && !command->ended) {
-		kill(command->pid, SIGKILL);
+	if (runs && may_stop) {
+		child_kill(&command->child);
 		while (WIFSTOPPED(await(command, 0)))
 			;
 	}
-	dismiss_guardian(command);
+	child_free(&command->guardian);
 	return may_stop;
 }
 
 void command_free(struct command *command)
 {
 	command_stop(command);
-	if (command->pid) {
-		close(command->channel);
-		scope_close(&command->tether[0]);
-		scope_close(&command->tether[1]);
-	}
+	if (command->child.pid)
+		close(command->socket);
+	child_free(&command->child);
 	free(command->path);
 	*command = (struct command){ 0 };
 }

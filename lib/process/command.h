@@ -1,34 +1,39 @@
 /*
- * The command of a run. It is forked first, before the run changes any limit
- * or priority, and then held until the events are open. It dies with perf2json.
+ * The command that a run traces. It is forked before the run changes any limit or priority, and
+ * waits to exec until the events are open. The command and its descendants die with perf2json.
  */
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/process/child.h"
 
 struct command {
-	int pid;    /* 0 if there is none */
-	char *path; /* of its program */
-	int channel, tether[2];
-	int guardian; /* a pid, or 0 */
+	int pid;    /* 0 if the run has no command */
+	char *path; /* of the command's program */
 	bool started, ended;
 	int status; /* once it has ended; 128 + n for signal n */
+
+	struct child child, guardian;
+	int socket; /* carries the order to exec, and the errno of an exec that fails */
 };
 
-/* With @to_stderr, what it prints on stdout goes to stderr. */
+/* With @to_stderr, the command's stdout is perf2json's stderr. */
 struct error *command_fork(struct command *command, char **argv, bool to_stderr);
 
-/* Starts a process that kills the command and its descendants, should perf2json be killed. */
+/* Starts the guardian: a process that kills the command's family if perf2json is killed. */
 void command_guard(struct command *command);
 
-/* Lets it exec. With @hold, it then waits before its first instruction for command_resume(). */
+/* Lets the command exec. With @hold, it stops at its first instruction until command_resume(). */
 struct error *command_exec(struct command *command, bool hold);
 void command_resume(struct command *command);
 
-/* Reaps it if it has ended, and says whether it has. */
+/* Returns whether the command has ended, and reaps it if so. */
 bool command_poll(struct command *command);
 
-/* Terminates it and its descendants if it is still running, and reaps it. False if it may not. */
+/*
+ * Terminates a command that is still running, with its descendants, and reaps it. Returns false
+ * if perf2json has no permission to signal the command.
+ */
 bool command_stop(struct command *command);
 
 void command_free(struct command *command);

@@ -1,17 +1,37 @@
 /*
- * A process and its descendants, found through procfs. A process group would be
- * simpler, but would take the terminal from the command. One that has been
- * orphaned, as a daemon is, no longer belongs to the family.
+ * A family is a process and its descendants, found through procfs. A process group would be
+ * simpler, but would take the terminal away from the command. An orphan, such as a daemon, that
+ * has not been listed yet is no longer part of the family.
+ *
+ * A listed process may end and be reaped at any time, and its pid be given to a stranger. So a
+ * member is known by its pid and start time, and is signalled through a pidfd that matches both.
  */
 #pragma once
 
-#include "lib/base/number.h"
+#include "lib/base/types.h"
 
-/* Adds @pid and its descendants. */
-void family_find(struct numbers *family, int pid);
+struct family_member {
+	int pid;
+	u64 start_time;
+};
 
-bool family_is_alive(const struct numbers *family);
-void family_signal(const struct numbers *family, int signal);
+struct family {
+	struct family_member *members;
+	size_t count;
+};
 
-/* Kills them, and whatever they have started since they were found. */
-void family_kill(struct numbers *family);
+/* Adds @pid, a child that has not been reaped. Returns false if procfs does not show @pid. */
+bool family_add(struct family *family, int pid);
+
+/* Adds the descendants that the members have now. */
+void family_add_descendants(struct family *family);
+
+/* Whether any member is neither gone nor a zombie. */
+bool family_is_alive(const struct family *family);
+
+void family_signal(const struct family *family, int signal);
+
+/* Kills the members, and the descendants that they have now. */
+void family_kill(struct family *family);
+
+void family_free(struct family *family);

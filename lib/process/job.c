@@ -1,7 +1,11 @@
 #include "lib/process/job.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <grp.h>
 #include <poll.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,19 +13,18 @@
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
-#include "lib/base/number.h"
-#include "lib/host/procfs.h"
+#include "lib/host/processes.h"
+#include "lib/process/child.h"
 
 #define READ_SIZE (64 << 10)
 #define STDERR_LIMIT (64 << 10)
-#define KILL_PATIENCE (10 * NS_PER_SECOND)
-#define STOP_PATIENCE NS_PER_SECOND
-#define KEEPER_POLL_MS 1000
+#define KILL_TIMEOUT (10 * NS_PER_SECOND)
+#define STOP_TIMEOUT NS_PER_SECOND
+#define REAPER_POLL_MS 1000
 
-/* What the keeper leaves for us in shared memory. */
-struct keeper_report {
-	bool ended; /* by itself, with this wait status */
+/* Written by the reaper, in shared memory. */
+struct reaper_report {
+	bool ended; /* the job ended in time, with the wait status below */
 	int status;
 };
 
@@ -41,13 +44,16 @@ static void put_first_on_path(const char *directory)
 	setenv("PATH", longer, 1);
 }
 
-/* If memory runs out, let a runaway check be what the kernel kills. */
-static void volunteer_for_oom(void)
+/* Returns false with errno set. Moves to / if @user may not enter the working directory. */
+static bool become_user(const struct user *user)
 {
-	AUTO_CLOSE int fd = open(PROCFS "/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	const struct passwd *entry = getpwuid(user->uid);
 
-	if (fd >= 0)
-		dprintf(fd, "1000");
+	if (entry ? initgroups(entry->pw_name, user->gid) : setgroups(0, NULL))
+		return false;
+	if (setgid(user->gid) || setuid(user->uid))
+		return false;
+	return !access(".", X_OK) || !chdir("/");
 }
 
 static _Noreturn void become_job(const struct job *job, const int stdio[3])
@@ -61,35 +67,31 @@ static _Noreturn void become_job(const struct job *job, const int stdio[3])
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	setsid(); /* so that a command's "kill 0" stops short of the keeper */
-	volunteer_for_oom();
+	setsid(); /* so that "kill 0" in the job does not reach the reaper */
+	processes_offer_to_oom_killer();
 	if (job->first_on_path)
 		put_first_on_path(job->first_on_path);
-	if (job->user && !user_become(job->user))
+	if (job->user && !become_user(job->user))
 		give_up("become user", job->user->name);
 	execv(job->argv[0], (char *const *)job->argv);
 	give_up("run", job->argv[0]);
 }
 
-/* In the keeper, which has every signal blocked. */
+/* In the reaper, which has every signal blocked. */
 
 static void kill_children(void)
 {
-	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_NUMBERS struct numbers pids = { 0 };
+	siginfo_t unused;
 
-	error_free(file_list(AT_FDCWD, PROCFS, &names));
-	for (size_t i = 0; i < names.count; i++) {
-		siginfo_t unused;
-		u64 pid;
-
-		/* Only a child can be waited for, and its pid is not reused until it has been. */
-		if (number_parse(names.items[i], &pid) &&
-		    !waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL))
-			kill((pid_t)pid, SIGKILL);
-	}
+	/* waitid() accepts only our own children, whose pids are not reused before we reap them. */
+	processes_list(&pids);
+	for (size_t i = 0; i < pids.count; i++)
+		if (!waitid(P_PID, pids.items[i], &unused, WEXITED | WNOHANG | WNOWAIT | __WALL))
+			kill(pids.items[i], SIGKILL);
 }
 
-/* Waits for SIGCHLD, or for @other too. Returns the signal, or 0 once @deadline has passed. */
+/* Waits for SIGCHLD or @other. Returns the signal, or 0 once @deadline has passed. */
 static int await_signal(int other, u64 deadline)
 {
 	u64 now = clock_now(), left = deadline - now;
@@ -103,12 +105,12 @@ static int await_signal(int other, u64 deadline)
 }
 
 /*
- * The children of each one killed become ours, so this works down the tree. A
- * kernel under test may hold a task for ever; the next check must run regardless.
+ * The orphans of a killed process become the reaper's children, so repeating works down the tree.
+ * A kernel under test may leave a task unkillable, so give up after KILL_TIMEOUT.
  */
 static void kill_descendants(void)
 {
-	u64 deadline = clock_now() + KILL_PATIENCE;
+	u64 deadline = clock_now() + KILL_TIMEOUT;
 
 	for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
 		if (reaped)
@@ -119,59 +121,63 @@ static void kill_descendants(void)
 	}
 }
 
-/* Returns false at the deadline, or on SIGTERM. */
-static bool await_job(pid_t job, u64 timeout, int *status)
+/* Reaps the job and any orphans that have ended. */
+static void reap_ended(struct child *job)
+{
+	for (siginfo_t end = { 0 };
+	     !waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT | __WALL) && end.si_pid;
+	     end.si_pid = 0) {
+		if (end.si_pid == job->pid && !job->is_reaped)
+			child_wait(job, 0);
+		else
+			waitpid(end.si_pid, NULL, __WALL);
+	}
+}
+
+/* Returns whether the job ended before @timeout, and before any SIGTERM to the reaper. */
+static bool await_job(struct child *job, u64 timeout)
 {
 	u64 deadline = clock_now() + min_u64(timeout, BIT(62));
+	int number;
 
-	for (int number; (number = await_signal(SIGTERM, deadline)) && number != SIGTERM;)
-		for (pid_t reaped; (reaped = waitpid(-1, status, WNOHANG | __WALL)) > 0;)
-			if (reaped == job)
-				return true;
-	return false;
+	while (!job->is_reaped && (number = await_signal(SIGTERM, deadline)) && number != SIGTERM)
+		reap_ended(job);
+	return job->is_reaped;
 }
 
-/* SIGTERM lets a run print its last lines, and remove the probes that it has defined. */
-static void stop_job(pid_t job)
+/* SIGTERM comes first, so that a run can print its last lines and remove its probes. */
+static void stop_job(struct child *job)
 {
-	int unused;
-
-	kill(job, SIGTERM);
-	if (!await_job(job, STOP_PATIENCE, &unused))
-		kill(job, SIGKILL);
+	child_signal(job, SIGTERM);
+	if (!await_job(job, STOP_TIMEOUT))
+		child_kill(job);
 }
 
-/* Exits with an errno if the job could not be started. */
-static _Noreturn void become_keeper(const struct job *job, const int stdio[3], pid_t parent,
-				    struct keeper_report *report)
+/* Exits with 0, or with an errno if the job could not be started. */
+static _Noreturn void become_reaper(const struct job *job, const int stdio[3],
+				    struct reaper_report *report)
 {
-	sigset_t all;
-	pid_t child;
-	int code;
+	struct child child = { 0 };
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() != parent)
-		raise(SIGTERM);
 
-	child = fork();
-	if (!child)
+	int pid = child_fork(&child, CHILD_DIES), code = pid < 0 ? errno : 0;
+
+	if (!pid)
 		become_job(job, stdio);
-	code = child < 0 ? errno : 0;
-	if (child > 0 && !(report->ended = await_job(child, job->timeout, &report->status)))
-		stop_job(child);
+	if (pid > 0 && !(report->ended = await_job(&child, job->timeout)))
+		stop_job(&child);
+	report->status = report->ended ? child.wait_status : 0;
 	kill_descendants();
 	if (job->scratch)
-		user_remove_kit(job->scratch);
+		job_remove_scratch(job->scratch);
 	_exit(code);
 }
 
 /* In our own process. */
 
-/* Takes what @from has, and drops it beyond @limit. Returns false if any was dropped. */
+/* Reads once from a ready pipe. Returns false if @to is at @limit, so the data was dropped. */
 static bool take_output(struct pollfd *from, struct buffer *to, size_t limit)
 {
 	ssize_t size;
@@ -188,38 +194,32 @@ static bool take_output(struct pollfd *from, struct buffer *to, size_t limit)
 	return true;
 }
 
-static bool has_ended(pid_t child)
-{
-	siginfo_t info = { 0 };
-
-	return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
-}
-
-/* Reads until the keeper has gone and the pipes are empty. Returns false on a flood. */
-static bool collect(pid_t keeper, int out, int err, struct job_result *result)
+/* Reads until the reaper has ended and the pipes are empty. False if stdout overflowed. */
+static bool collect(const struct child *reaper, int out, int err, struct job_result *result)
 {
 	struct pollfd pipes[] = { { out, POLLIN }, { err, POLLIN } };
 	bool flooded = false;
+	siginfo_t end;
 
 	while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
-		bool last = has_ended(keeper);
-		int ready = poll(pipes, ARRAY_SIZE(pipes), last ? 0 : KEEPER_POLL_MS);
+		bool last = child_has_ended(reaper, &end);
+		int ready = poll(pipes, ARRAY_SIZE(pipes), last ? 0 : REAPER_POLL_MS);
 
-		/* Only a task that could not be killed holds a pipe open this long. */
+		/* A pipe that is open after the reaper has ended is held by an unkillable task. */
 		if (!ready && last)
 			break;
 		if (ready <= 0)
 			continue;
 		take_output(&pipes[1], &result->err, STDERR_LIMIT);
 		if (!take_output(&pipes[0], &result->out, JOB_OUTPUT_LIMIT_MB << 20) && !flooded)
-			flooded = !kill(keeper, SIGTERM);
+			flooded = child_signal(reaper, SIGTERM);
 	}
 	*buffer_reserve(&result->out, 1) = '\0';
 	*buffer_reserve(&result->err, 1) = '\0';
 	return !flooded;
 }
 
-/* A file, so that the job can take its input at its own pace. Returns -1 with errno set. */
+/* A memfd that holds @input: unlike a pipe, it cannot block us. Returns -1 with errno set. */
 static int input_file(struct bytes input)
 {
 	int fd = memfd_create("input", MFD_CLOEXEC);
@@ -241,26 +241,26 @@ static void close_pipe(int (*ends)[2])
 }
 
 /* Returns 0 or an errno. */
-static int run_kept(const struct job *job, struct keeper_report *report, struct job_result *result)
+static int run_under_reaper(const struct job *job, struct reaper_report *report,
+			    struct job_result *result)
 {
 	AUTO(close_pipe) int out[2] = { -1, -1 };
 	AUTO(close_pipe) int err[2] = { -1, -1 };
 	AUTO_CLOSE int in = input_file(job->input);
-	pid_t self = getpid(), keeper;
-	int status = 0;
+	AUTO(child_free) struct child reaper = { 0 };
 
-	signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, no status would be kept */
-	if (in < 0 || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC) || (keeper = fork()) < 0)
+	signal(SIGCHLD, SIG_DFL); /* with SIGCHLD ignored, the kernel discards exit statuses */
+	if (in < 0 || pipe2(out, O_CLOEXEC) || pipe2(err, O_CLOEXEC) ||
+	    child_fork(&reaper, CHILD_IS_TOLD) < 0)
 		return errno;
-	if (!keeper)
-		become_keeper(job, (int[]){ in, out[1], err[1] }, self, report);
+	if (!reaper.pid)
+		become_reaper(job, (int[]){ in, out[1], err[1] }, report);
 	scope_close(&out[1]);
 	scope_close(&err[1]);
 
-	bool complete = collect(keeper, out[0], err[0], result);
+	bool complete = collect(&reaper, out[0], err[0], result);
+	int status = child_wait(&reaper, 0);
 
-	while (waitpid(keeper, &status, 0) < 0 && errno == EINTR)
-		;
 	if (!complete)
 		result->end = JOB_FLOODED;
 	else if (!report->ended)
@@ -274,12 +274,14 @@ static int run_kept(const struct job *job, struct keeper_report *report, struct 
 
 struct error *job_run(const struct job *job, struct job_result *result)
 {
-	struct keeper_report *report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE,
+	struct reaper_report *report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE,
 					    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	int code = report == MAP_FAILED ? errno : run_kept(job, report, result);
+	int code = report == MAP_FAILED ? errno : run_under_reaper(job, report, result);
 
 	if (report != MAP_FAILED)
 		munmap(report, sizeof(*report));
+	if (code && job->scratch)
+		job_remove_scratch(job->scratch);
 	return code ? error_errno(ERROR_SYSTEM, code, "cannot run %s", job->argv[0]) : NULL;
 }
 
@@ -296,6 +298,17 @@ char *job_describe_end(const struct job *job, const struct job_result *result)
 	default:
 		return mem_printf("ended with status %d", result->status);
 	}
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	(void)status, (void)kind, (void)walk;
+	return remove(path);
+}
+
+void job_remove_scratch(const char *directory)
+{
+	nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 void job_result_free(struct job_result *result)

@@ -3,7 +3,6 @@
 
 #include <alloca.h>
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -217,12 +216,8 @@ static void close_inherited(const struct runner_setup *setup)
 			close((int)fd);
 }
 
-void runner_main(const struct runner_setup *setup, int parent)
+void runner_main(const struct runner_setup *setup)
 {
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setpgid(0, 0);
-	if (getppid() != parent)
-		_exit(1);
 	close_inherited(setup);
 
 	struct runner *r = runner_new(setup);

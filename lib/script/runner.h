@@ -59,8 +59,8 @@ struct runner_setup {
 	int socket;
 };
 
-/* Never returns. Call it in a new child of @parent. */
-_Noreturn void runner_main(const struct runner_setup *setup, int parent);
+/* Never returns. Call it in a child that has just been forked. */
+_Noreturn void runner_main(const struct runner_setup *setup);
 
 /* The arguments that perf_event_open() gets, but for the group. @step may be null. */
 struct open_args {

@@ -1,29 +1,12 @@
 #include "lib/script/supervisor.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "lib/host/signals.h"
 #include "lib/script/transcript.h"
-
-/*
- * Each end of a pipe is set to send the runner's process group SIGKILL when the other closes.
- * So its children die with perf2json too, and need make no call of their own for that.
- */
-static bool tether(struct supervisor *runner)
-{
-	bool failed = pipe2(runner->tether, O_CLOEXEC);
-
-	for (size_t i = 0; !failed && i < ARRAY_SIZE(runner->tether); i++)
-		failed = fcntl(runner->tether[i], F_SETOWN, -runner->pid) ||
-			 fcntl(runner->tether[i], F_SETSIG, SIGKILL) ||
-			 fcntl(runner->tether[i], F_SETFL, O_ASYNC);
-	return !failed;
-}
 
 static bool make_channel(struct supervisor *runner)
 {
@@ -48,18 +31,19 @@ static struct error *cannot_start(void)
 
 struct error *supervisor_start(struct supervisor *runner, struct session *s)
 {
-	int ends[2], parent = getpid();
+	int ends[2];
 
 	if (!make_channel(runner) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return cannot_start();
 
-	int pid = fork();
+	/* Killing the whole group spares the children of `forks` a call to tie themselves to us. */
+	int pid = child_fork(&runner->child, CHILD_GROUP_DIES);
 
 	if (!pid) {
 		signals_restore();
 		runner->setup.socket = ends[1];
 		error_free(setup_filters(&runner->setup, s, getpid()));
-		runner_main(&runner->setup, parent);
+		runner_main(&runner->setup);
 	}
 
 	struct error *err = pid < 0 ? cannot_start() : NULL;
@@ -69,11 +53,8 @@ struct error *supervisor_start(struct supervisor *runner, struct session *s)
 		close(ends[0]);
 		return err;
 	}
-	setpgid(pid, pid);
-	runner->pid = pid;
 	runner->socket = ends[0];
-	runner->tether[0] = runner->tether[1] = -1;
-	return tether(runner) ? NULL : cannot_start();
+	return NULL;
 }
 
 static void add_entry(struct supervisor *runner, const struct log_entry *entry, const void *payload)
@@ -85,7 +66,10 @@ static void add_entry(struct supervisor *runner, const struct log_entry *entry, 
 	buffer_add(&runner->entries, padding, log_padded(entry->size) - entry->size);
 }
 
-/* Takes signals until @count have been. Returns false if one of them is still being written. */
+/*
+ * Moves caught signals from the channel to ->entries, until @count have been moved in all.
+ * Returns false if a signal handler is still writing the next one.
+ */
 static bool take_signals(struct supervisor *runner, u64 count)
 {
 	struct channel *c = runner->setup.channel;
@@ -129,7 +113,7 @@ static void copy_log(struct supervisor *runner)
 	c->log_taken = taken + size;
 }
 
-/* A signal that is queued while the log is empty comes before the next entry. */
+/* A signal caught after the last log entry was written is added at once, ahead of later entries. */
 bool supervisor_read(struct supervisor *runner)
 {
 	struct buffer *unread = &runner->unread;
@@ -144,7 +128,7 @@ bool supervisor_read(struct supervisor *runner)
 		if (buffer_size(unread) - at - sizeof(entry) < entry.size)
 			break;
 
-		/* A child that was killed in its handler must not hold the rest up for ever. */
+		/* A task killed in its signal handler never finishes writing, so stop waiting. */
 		if (!take_signals(runner, entry.signals) && !supervisor_has_ended(runner, &end))
 			break;
 		take_entry(runner, &entry, unread->start + at + sizeof(entry));
@@ -170,32 +154,25 @@ void supervisor_tell(struct supervisor *runner, enum command_state state, int st
 void supervisor_interrupt(struct supervisor *runner)
 {
 	runner->setup.channel->stop = true;
-	syscall(SYS_tgkill, runner->pid, runner->pid, SIGTERM);
-	kill(runner->pid, SIGCONT);
+	syscall(SYS_tgkill, runner->child.pid, runner->child.pid, SIGTERM);
+	child_signal(&runner->child, SIGCONT);
 }
 
-/* It is left unreaped, so that its pid goes on naming its process group. */
 bool supervisor_has_ended(const struct supervisor *runner, siginfo_t *end)
 {
-	end->si_pid = 0;
-	return !waitid(P_PID, runner->pid, end, WEXITED | WNOHANG | WNOWAIT) && end->si_pid;
+	return child_has_ended(&runner->child, end);
 }
 
 void supervisor_kill(const struct supervisor *runner)
 {
-	if (runner->pid)
-		kill(-runner->pid, SIGKILL);
+	child_kill(&runner->child);
 }
 
 void supervisor_free(struct supervisor *runner)
 {
-	if (runner->pid) {
-		supervisor_kill(runner);
-		scope_close(&runner->tether[0]);
-		scope_close(&runner->tether[1]);
+	if (runner->child.pid)
 		close(runner->socket);
-		TEMP_FAILURE_RETRY(waitpid(runner->pid, NULL, 0));
-	}
+	child_free(&runner->child);
 	if (runner->setup.channel)
 		munmap(runner->setup.channel, runner->channel_size);
 	buffer_free(&runner->unread);

@@ -86,10 +86,10 @@ ok 5 - T: meta
 	perf2json check c.json
 }
 
-@test "a filter fails unless it gives exactly the one value" {
+@test "a query fails unless it gives exactly the one value" {
 	verdict 1 'expect: [{jq: "map("}, {jq: "empty"}, {jq: "error(\"boom\")"}, {jq: "true, true"},
 		{jq: "1"}, {jq: "\"true\""}, {jq: "true, error(\"late\")"}, {jq: "empty", equals: null}]' \
-		"syntax error" "the filter gave no value" "boom" "2 values: true true" "0 passed, 8 failed"
+		"syntax error" "the query gave no value" "boom" "2 values: true true" "0 passed, 8 failed"
 }
 
 @test "a note says when the fault is the check's own, and nothing can forge it" {
@@ -121,7 +121,7 @@ ok 5 - T: meta
 		'["it'\''s \\ $x",7]'
 }
 
-@test "so does the command for a filter of several lines" {
+@test "so does the command for a query of several lines" {
 	verdict 1 'expect: [{jq: "\"\\\\n\u0027\" # a comment\n\t| length"}]' "got: 3"
 	equal "$(sh -c "$(sed -n 's/^# *rerun: //p' <<<"$output")" 2>/dev/null)" 3
 }
@@ -260,20 +260,15 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	equal "$(sh -c "$(sed -n 's/^# *rerun: //p' <<<"$output")" 2>/dev/null)" '[155,133,8238,8294,27,8238]'
 }
 
-@test "one jq serves all the filters that hold, and one that would fail alone still fails" {
-	mkdir bin
-	printf '#!/bin/sh\necho >>starts\nexec %s "$@"\n' "$(command -v jq)" >bin/jq
-	chmod +x bin/jq
-	check_file 1.json 'expect: [{jq: "true"}, {jq: "1 # a comment", equals: 1}]'
-	check_file 2.json 'expect: [{jq: "def f: 2; f", equals: 2}, {jq: "first.type", equals: "PERF2JSON_START"}]'
-	PATH=$PWD/bin:$PATH run -0 perf2json check 1.json 2.json
-	equal "$(wc -l <starts)" 1
+@test "a query is compiled by itself, so one that is only a fragment fails" {
+	verdict 0 'expect: [{jq: "1 # a comment", equals: 1}, {jq: "def f: 2; f", equals: 2}]'
+	verdict 1 'expect: [{jq: "true elif false then false"}]' "syntax error" "at fault: the check"
 	verdict 1 'expect: [{jq: "true) | (true"}]'
 	verdict 1 'expect: [{jq: "true] + [empty"}]'
 	verdict 1 'expect: [{jq: "input | true"}, {jq: "halt"}, {jq: "true"}]' "ok 3" "1 passed, 2 failed"
 }
 
-@test "a run or a filter that takes too long fails, and the next check runs" {
+@test "a run or a query that takes too long fails, and the next check runs" {
 	check_file 1.json 'timeout: "200ms", command: ["sh", "-c", "trap \"\" TERM; sleep 600"]'
 	check_file 2.json 'timeout: 5, expect: [{jq: "until(false; .)"}]'
 	check_file 3.json

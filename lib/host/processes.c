@@ -1,0 +1,48 @@
+#include "lib/host/processes.h"
+
+#include <stdio.h>
+
+#include "lib/base/file.h"
+#include "lib/host/procfs.h"
+
+#define STAT_LIMIT 4096
+
+bool processes_stat(int pid, struct process_stat *stat)
+{
+	AUTO_FREE char *path = mem_printf(PROCFS "/%d/stat", pid);
+	AUTO_FREE char *text = NULL;
+	char state;
+
+	if (!procfs_is_foreign(PROCFS))
+		error_free(file_read(AT_FDCWD, path, STAT_LIMIT, &text, NULL));
+
+	/* Field 2 is the name in parentheses, and may hold any byte. Read fields 3, 4 and 22. */
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+
+	if (!name_end || sscanf(name_end,
+				") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+				"%*s %*s %*s %llu",
+				&state, &stat->parent, &stat->start_time) != 3)
+		return false;
+	stat->has_ended = state == 'Z' || state == 'X';
+	return true;
+}
+
+void processes_list(struct numbers *pids)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	u64 pid;
+
+	error_free(file_list(AT_FDCWD, PROCFS, &names));
+	for (size_t i = 0; i < names.count; i++)
+		if (number_parse(names.items[i], &pid))
+			numbers_add(pids, (int)pid);
+}
+
+void processes_offer_to_oom_killer(void)
+{
+	AUTO_CLOSE int fd = open(PROCFS "/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		dprintf(fd, "1000");
+}

@@ -1,0 +1,22 @@
+/* What starting and ending processes needs from /proc. */
+#pragma once
+
+#include "lib/base/number.h"
+
+/* A path that executes this program, even if its file has been replaced or removed. */
+#define PROCESSES_OWN_PROGRAM "/proc/self/exe"
+
+struct process_stat {
+	int parent;
+	u64 start_time; /* in clock ticks since boot; tells two owners of one pid apart */
+	bool has_ended; /* a zombie */
+};
+
+/* Returns false if there is no process @pid, or if /proc belongs to another pid namespace. */
+bool processes_stat(int pid, struct process_stat *stat);
+
+/* Adds the pid of every process that /proc lists. */
+void processes_list(struct numbers *pids);
+
+/* Makes the calling process, and the children it starts, the OOM killer's first choice. */
+void processes_offer_to_oom_killer(void);

@@ -1,5 +1,6 @@
 #include "ring.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -69,9 +70,10 @@ size_t ring_whole_records(const struct ring *ring, size_t limit)
 
 void ring_take(struct ring *ring, u8 *out, size_t size)
 {
+	assert(!ring->backward);
 	copy_out(ring, ring->position, out, size);
 
-	/* The kernel could write until now, so the ring was at its fullest just here. */
+	/* The ring is at its fullest just before the tail moves, so measure its room now. */
 	u64 head = ring_load_head(ring->header);
 
 	if (head != ring->seen_head)
@@ -94,11 +96,12 @@ size_t ring_reverse(const u8 *in, size_t size, u8 *out)
 	return whole;
 }
 
-/* The head runs down from 0, so the records read upward from it, newest first. */
+/* In a backward ring the head runs down from 0, so reading up from it gives the newest first. */
 size_t ring_dump(struct ring *ring, u8 *out)
 {
 	AUTO_FREE u8 *newest_first = mem_resize(NULL, ring->size);
 
+	assert(ring->backward);
 	ioctl(ring->fd, PERF_IOC_PAUSE_OUTPUT, 1UL);
 
 	u64 head = ring_load_head(ring->header);

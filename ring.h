@@ -1,9 +1,10 @@
 /*
- * A perf ring: a header page and a power of two of data pages, shared with the
- * kernel. Positions only ever count on, and are taken modulo the size.
+ * A perf ring: a header page and a power of two of data pages, shared with the kernel. A position
+ * never wraps, and is taken modulo the size.
  *
- * In a forward ring the kernel owns the head and we own the tail; it drops what
- * would pass the tail. A backward ring has no tail, and overwrites instead.
+ * In a forward ring the kernel advances the head and perf2json the tail; the kernel drops a record
+ * that would pass the tail. A backward ring has no tail, and the kernel overwrites its oldest
+ * records.
  */
 #pragma once
 
@@ -11,9 +12,9 @@
 #include "lib/record/record.h"
 
 /*
- * The kernel writes records and then the head. Loading the head with acquire
- * keeps our reads of those records after it, and storing the tail with release
- * keeps them before the moment that the kernel may write there again.
+ * The kernel writes records, and then the head. Loading the head with acquire keeps our reads of
+ * the records after the load. Storing the tail with release keeps those reads before the kernel
+ * reuses the space.
  */
 static inline u64 ring_load_head(const struct mmap_page *header)
 {
@@ -25,7 +26,7 @@ static inline void ring_store_tail(struct mmap_page *header, u64 tail)
 	__atomic_store_n(&header->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-/* A stretch of a ring. ->second is empty unless it wraps round the end. */
+/* A range of bytes in a ring. ->second is empty unless the range wraps round the end. */
 struct ring_span {
 	struct bytes first, second;
 };
@@ -40,9 +41,9 @@ static inline struct ring_span ring_span_at(struct bytes area, u64 position, siz
 }
 
 /*
- * Whether more of a backward ring's @size bytes lie past its @whole records than one record that
- * has been partly written over. That takes a record of impossible size, or one larger than the
- * ring.
+ * Of @size bytes copied from a backward ring, the first @whole are whole records. If the ring has
+ * @wrapped, the rest is normally one record that was partly overwritten. Returns true if the rest
+ * cannot be that: a record had an impossible size, or was larger than the ring.
  */
 static inline bool ring_rest_is_damage(size_t size, size_t whole, bool wrapped)
 {
@@ -50,16 +51,16 @@ static inline bool ring_rest_is_damage(size_t size, size_t whole, bool wrapped)
 }
 
 struct ring {
-	struct mmap_page *header; /* null until it is mapped */
+	struct mmap_page *header; /* null until the ring is mapped */
 	const u8 *data;
 	size_t size;
 	int fd; /* not owned */
 	bool backward;
 	u64 position;	/* the tail; in a backward ring, the head at the last dump */
-	size_t room;	/* how much was free when the kernel had last written */
+	size_t room;	/* bytes free just after the kernel's latest write */
 	size_t damage;	/* the bytes that the last dump could not read */
-	u64 seen_head;	/* the head at that time */
-	size_t largest; /* the size of its largest record so far; for the reader to keep */
+	u64 seen_head;	/* the head when ->room was measured */
+	size_t largest; /* record so far; whoever parses the records updates it */
 };
 
 /* Returns 0 or the errno. */
@@ -70,8 +71,8 @@ void ring_unmap(struct ring *ring);
 size_t ring_pending(const struct ring *ring);
 
 /*
- * How many of the waiting bytes, up to @limit, make whole records. At a header that cannot be
- * right it returns them all, so that the caller takes the damaged part out of the ring.
+ * How many of the waiting bytes, up to @limit, make whole records. At a header with an impossible
+ * size it returns all waiting bytes, so that the caller takes the damaged part out of the ring.
  */
 size_t ring_whole_records(const struct ring *ring, size_t limit);
 
@@ -86,14 +87,14 @@ static inline size_t ring_record_size(const u8 *data, size_t available)
 	return size < sizeof(struct record_header) || size > available || size % 8 ? 0 : size;
 }
 
-/* Copies the oldest @size bytes out, in one piece even where they wrap, and frees their space. */
+/* Copies the oldest @size bytes to @out, and gives their space back to the kernel. */
 void ring_take(struct ring *ring, u8 *out, size_t size);
 
-/* Reverses the order of the whole records in @in. Returns their size, less one that is cut off. */
+/* Copies the whole records of @in to @out, in reverse order. Returns the bytes written. */
 size_t ring_reverse(const u8 *in, size_t size, u8 *out);
 
 /*
- * Copies out what a backward ring holds that no earlier dump gave, oldest
- * first. @out has room for ->size bytes. Returns how many it wrote.
+ * Copies the records written to a backward ring since its last dump, oldest first. @out must have
+ * room for ->size bytes. Returns the bytes written.
  */
 size_t ring_dump(struct ring *ring, u8 *out);

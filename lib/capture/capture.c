@@ -7,9 +7,10 @@
 #include "lib/capture/loop.h"
 #include "lib/capture/passes.h"
 #include "lib/host/signals.h"
+#include "lib/live/probe_misses.h"
 #include "lib/output/console.h"
 
-/* The symbolizer surveys the running processes once their changes are being followed. */
+/* Enable the events that follow mappings first, so that the symbolizer's scan misses no change. */
 static struct error *start_symbols(struct engine *engine)
 {
 	struct session *s = engine->session;
@@ -21,7 +22,10 @@ static struct error *start_symbols(struct engine *engine)
 	return err;
 }
 
-/* An event that is not opened disabled has been live since @opened_at, and the run with it. */
+/*
+ * An event that is not opened disabled has recorded since @opened_at, so the run starts then.
+ * Returns that moment on the records' clock, or 0 if there is no such event.
+ */
 static u64 early_origin(const struct session *s, u64 opened_at)
 {
 	plan_for_each(p, &s->plan)
@@ -30,7 +34,7 @@ static u64 early_origin(const struct session *s, u64 opened_at)
 	return 0;
 }
 
-/* Takes the command through its exec, under the events that are open, and opens the rest. */
+/* Runs the command to the end of its exec, and opens the events that need its address space. */
 static struct error *load_command(struct session *s)
 {
 	struct error *err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
@@ -40,7 +44,7 @@ static struct error *load_command(struct session *s)
 	return err ? err : session_open_after_exec(s, true);
 }
 
-/* A request to stop may have come while the events were opening. Then the command never runs. */
+/* Lets the command run, unless a signal to stop came while the events were being opened. */
 static struct error *release_command(struct session *s, bool is_loaded)
 {
 	if (!s->command.pid)
@@ -57,8 +61,9 @@ static struct error *release_command(struct session *s, bool is_loaded)
 }
 
 /*
- * What tasks already have is read once the event that asks is following their changes, so that
- * nothing falls between. perf2json's own started early, so its long scan lets no ring fill.
+ * Read the existing names and mappings only after enabling the event that follows their changes, so
+ * that none is missed. perf2json's own such event is already enabled, so its long scan comes first,
+ * while no requested event can fill a ring.
  */
 static struct error *enable_events(struct capture *capture)
 {

@@ -1,11 +1,13 @@
 #include "lib/capture/drain.h"
 
+#include <assert.h>
+
 #include "lib/base/clock.h"
 #include "lib/capture/existing.h"
 #include "lib/host/procfs.h"
 #include "lib/live/counts.h"
 
-/* Counts have no ring to wait in while the queue is full, so this many bytes wait in the pass. */
+/* While the queue is full, READ records collect in the unqueued pass, up to this many bytes. */
 #define WAITING_COUNTS_MAX (16 << 20)
 
 #define RECORD_SIZE_MAX 65536
@@ -23,8 +25,9 @@ void drain_existing(struct drain *drain, enum event_role role, u64 time)
 }
 
 /*
- * Under ulimit -v, filling the address space would end the run, where a full buffer only counts
- * loss. The queue, a pass, and the records that wait for their turn each get an eighth of it.
+ * Under ulimit -v, running out of address space would end the run, whereas a full queue only causes
+ * counted loss. So the queue, one pass, and the records held for time order each get an eighth of
+ * the free address space.
  */
 void drain_begin(struct drain *drain)
 {
@@ -49,7 +52,7 @@ static void warn_of_damage(struct drain *drain, size_t size)
 		   "lower sample_stack_user, sample fewer fields, or raise --pages");
 }
 
-/* Cuts @batch short at the first header that cannot be right, and notes what the rest has. */
+/* Counts the records and the loss in @batch, and truncates it at a header of impossible size. */
 static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 {
 	u64 records = 0;
@@ -117,7 +120,7 @@ static void take_backward(struct drain *drain, size_t index)
 	if (ring->damage)
 		warn_of_damage(drain, ring->damage);
 
-	/* The queue counts only the bytes that are used. */
+	/* Shrink the batch, since the queue's limit counts only the bytes that are used. */
 	add_batch(drain, index, mem_resize(batch, sizeof(*batch) + batch->size));
 }
 
@@ -126,6 +129,7 @@ static size_t queue_pass(struct drain *drain, bool is_stopped)
 	const struct rings *rings = &drain->session->rings;
 	struct pass *pass = drain->pass;
 
+	assert(pass); /* no pass follows the last */
 	pass->time = session_now(drain->session);
 	pass->began = clock_now();
 	for (size_t i = 0; i < rings->count; i++) {

@@ -1,10 +1,9 @@
 /*
- * Moving records from the rings to the queue. The capturing thread does it when
- * the kernel says that a ring is filling, and the print thread does it on a
- * timer, so that a lone record need not wait. Each call takes a lock.
+ * Moving records from the rings to the queue. The main thread drains when the kernel says that a
+ * ring is filling, and the print thread drains on a timer, so that a lone record need not wait. A
+ * lock keeps the two apart.
  *
- * While the queue is full the rings are left alone; the kernel then drops
- * records, and counts them.
+ * While the queue is full the rings are left alone; the kernel then drops records, and counts them.
  */
 #pragma once
 
@@ -19,8 +18,8 @@ struct drain {
 	struct queue *queue;
 	size_t pass_limit; /* the most bytes in one pass; SIZE_MAX unless memory is short */
 
-	/* Any thread may read these. */
-	_Atomic u64 records, lost; /* taken so far, and reported by LOST records */
+	/* Any thread may read the counters and the flag. */
+	_Atomic u64 records, lost; /* records drained so far; the sum of their LOST records */
 	_Atomic u64 drained_at;
 	atomic_bool ever_full;
 
@@ -33,20 +32,23 @@ struct drain {
 void drain_init(struct drain *drain, struct session *session, const struct catalog *catalog,
 		struct queue *queue);
 
-/* Before drain_begin(): the first pass is to have what existing_gather() finds. */
+/* Adds the records of existing_gather() to the first pass. Call it before drain_begin(). */
 void drain_existing(struct drain *drain, enum event_role role, u64 time);
 
 /* Once the rings are mapped: sizes the queue, and queues the first pass. */
 void drain_begin(struct drain *drain);
 
-/* Queues one pass over the rings, if there is room. Returns how many bytes it has. */
+/* Queues one pass over the rings, unless the queue is full. Returns the pass's size in bytes. */
 size_t drain_rings(struct drain *drain);
 
-/* The next pass is to have a READ for each counting event, or a dump of the backward rings. */
+/* Add to the next pass a READ for each counting event, or a dump of the backward rings. */
 void drain_counts(struct drain *drain);
 void drain_dump(struct drain *drain);
 
-/* Once the events are stopped: queues a pass, full or not. Call it until it is the last. */
+/*
+ * Once the events are disabled: queues a pass, even if the queue is full. When memory is short one
+ * pass may not empty the rings, so repeat until drain_is_finished().
+ */
 void drain_finish(struct drain *drain);
 bool drain_is_finished(struct drain *drain);
 

@@ -8,7 +8,7 @@
 
 struct existing {
 	struct synthetic records;
-	u64 flags; /* of the attr that asks */
+	u64 flags; /* of the attr that the records are made for */
 };
 
 static void add_mapping(const struct mapping *mapping, void *context)
@@ -43,8 +43,9 @@ static void add_existing(struct existing *existing, const struct numbers *thread
 }
 
 /*
- * --symbols looks a task up when it meets one, but the reader of a trace or a recording cannot.
- * So for a run on whole CPUs, these get every task's name, and a recording its mappings too.
+ * --symbols can look a task up in procfs when it meets one, but whoever opens a trace or a
+ * recording later cannot. So in a CPU-wide run, both formats get every task's name, and a recording
+ * gets the mappings too.
  */
 static void add_every_task(struct existing *existing, enum output_format format)
 {

@@ -19,10 +19,7 @@ static bool is_reader_call(const char *tracepoint)
 			tracepoint, FNM_EXTMATCH);
 }
 
-/*
- * Whether a filter on raw_syscalls names the calls that it keeps, and a reader makes none of
- * them.
- */
+/* Whether the filter has "id == N" tests, and none names a call that a reader makes. */
 static bool keeps_other_calls(const struct event *event)
 {
 	AUTO_FILTER struct filter filter = { 0 };
@@ -80,7 +77,10 @@ static int find_reader(const struct numbers *pids, const struct stat *pipe)
 	return 0;
 }
 
-/* A shell's pipeline is made of siblings. Follows it from @pipe, and leaves each of them out. */
+/*
+ * A filter that leaves out each program downstream of @pipe, or null if none is found. The programs
+ * of a shell's pipeline are siblings of this process.
+ */
 static char *filter_without_readers(struct stat pipe)
 {
 	AUTO_NUMBERS struct numbers siblings = { 0 };

@@ -8,6 +8,7 @@
 #include "lib/capture/passes.h"
 #include "lib/host/priority.h"
 #include "lib/host/signals.h"
+#include "lib/live/probe_misses.h"
 
 #define NEVER (~0ULL)
 
@@ -16,7 +17,7 @@
 
 struct timer {
 	u64 at;
-	u64 period; /* 0 if it runs out only once */
+	u64 period; /* 0 for a timer that fires once */
 };
 
 static struct timer timer_after(u64 time, u64 period)
@@ -24,7 +25,7 @@ static struct timer timer_after(u64 time, u64 period)
 	return (struct timer){ time ? clock_now() + time : NEVER, period };
 }
 
-/* Whether @timer has run out; if so, it is set again. */
+/* Whether @timer has expired. If so, a periodic timer is set again. */
 static bool timer_is_due(struct timer *timer, u64 now)
 {
 	if (now < timer->at)
@@ -62,7 +63,7 @@ static void obey_signals(struct capture *capture)
 	if (signals_dump_wanted())
 		drain_dump(&capture->drain);
 
-	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
+	/* Ctrl-C reaches the command too. A command that died of Ctrl-C did not end the run. */
 	bool ended = command->pid && command_poll(command);
 
 	capture->stopping |= signals_stop_level() >= STOP_FLUSH;

@@ -1,12 +1,13 @@
 #include "lib/capture/loss.h"
 
 #include "lib/live/counts.h"
+#include "lib/live/probe_misses.h"
 #include "lib/live/total.h"
 #include "lib/plan/record_size.h"
 
 /*
- * Whether the ring was too full at the end for one more record. Paths and strings are not in
- * @largest, so the largest record that the ring has held counts too.
+ * Whether the ring was too full at the end for one more record. @largest is the plan's estimate,
+ * which leaves out paths and strings, so the largest record seen in the ring counts too.
  */
 static bool may_have_overflowed(const struct ring *ring, u64 largest)
 {
@@ -15,9 +16,9 @@ static bool may_have_overflowed(const struct ring *ring, u64 largest)
 }
 
 /*
- * FORMAT_LOST counts every record that an fd dropped. For a clock it may also
- * count timer ticks that were missed, so it is believed only if the ring is
- * full. Returns whether any ring of @p is.
+ * Gives the ledger the PERF_FORMAT_LOST count of each fd of @p, by ring. For a clock event that
+ * count may include missed timer ticks, so it is used only if the ring is full. Returns whether any
+ * ring of @p is full.
  */
 static bool add_ring_loss(const struct session *s, const struct planned *p, struct ledger *ledger)
 {
@@ -39,14 +40,17 @@ static bool add_ring_loss(const struct session *s, const struct planned *p, stru
 	return any_full;
 }
 
-/* An inherited group's copies add to FORMAT_LOST only once they have exited. */
+/* The kernel's lost count for an inherited group leaves out children that are still running. */
 static bool counts_all_loss(const struct attr *attr)
 {
 	return attr->read_format & PERF_FORMAT_LOST &&
 	       !(attr->read_format & PERF_FORMAT_GROUP && attr->flags & ATTR_INHERIT);
 }
 
-/* The scheduler's tracepoints may count time, or count for a task that they do not sample. */
+/*
+ * Whether the event's count equals the number of samples it tried to write. A sched: tracepoint may
+ * count time, or count for a task that it does not sample.
+ */
 static bool samples_each_count(const struct planned *p)
 {
 	const struct attr *attr = &p->attr;
@@ -61,7 +65,9 @@ static bool samples_each_count(const struct planned *p)
 	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
-/* Gives the ledger what @p's fds say. Returns true if it probably lost records uncounted. */
+/*
+ * Gives the ledger the loss of @p. Returns true if @p probably lost records that nothing counted.
+ */
 static bool settle_source(const struct session *s, struct planned *p, struct pipeline *pipeline)
 {
 	struct source *source = pipeline->catalog.sources[p - s->plan.events];

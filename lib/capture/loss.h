@@ -1,11 +1,11 @@
-/* The loss that no LOST record tells of: a ring that is full at the end never gets to write one. */
+/* Loss that no LOST record reports: a ring that is full at the end has no room to write one. */
 #pragma once
 
 #include "lib/live/session.h"
 #include "lib/pipeline/pipeline.h"
 
 /*
- * Once @pipeline has had every ring's last record: reads each event's figures,
- * and adds a LOST, stamped @time, for what the kernel had no room left to report.
+ * Reads each event's totals, and adds a LOST, stamped @time, for drops that the kernel never
+ * reported. Call it once @pipeline has had every ring's last record.
  */
 void loss_settle(const struct session *s, struct pipeline *pipeline, u64 time);

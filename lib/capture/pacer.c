@@ -5,12 +5,12 @@
 #include "lib/base/clock.h"
 #include "lib/host/priority.h"
 
-/* A thread that uses over 1/SHARE of a WINDOW loses its priority for the time DEMOTION. */
+/* A thread that runs for more than 1/SHARE of a WINDOW loses its priority for DEMOTION ns. */
 #define WINDOW (20 * NS_PER_MS)
 #define SHARE 3
 #define DEMOTION NS_PER_SECOND
 
-/* A ring of this size does not fill during a whole REST. A smaller one gets a shorter rest. */
+/* A ring of RESTFUL_RING_SIZE does not fill during a REST. A smaller ring gets a shorter rest. */
 #define REST (NS_PER_MS / 2)
 #define RESTFUL_RING_SIZE (512 << 10)
 #define SHORTEST_REST (REST / 16)
@@ -43,7 +43,7 @@ static void end_window(struct pacer *pacer, u64 now)
 	}
 }
 
-/* A thread that brought much, or that had slept anyway, is not waking itself, and needs no rest. */
+/* No rest is needed after a turn that drained much, or that followed a sleep of REST or more. */
 static u64 choose_rest(const struct pacer *pacer, u64 woken_at, size_t size)
 {
 	if (size >= max_u64(pacer->ring_size / 16, 1024))

@@ -67,7 +67,7 @@ static void print_pass(struct capture *capture, struct pass *pass)
 	pass_free(pass);
 }
 
-/* This waits for the first tick, by when the shell has started the rest of the pipeline. */
+/* Called at the first tick, by when the shell has started the programs that read the output. */
 static void warn_of_reader(struct capture *capture)
 {
 	if (!capture->warned_of_reader)

@@ -10,7 +10,7 @@
 #define STACK_SIZE (256 << 10)
 #define MIB (1 << 20)
 
-/* While the queue is full no LOST record is drained, so only the fds know. */
+/* While the queue is full no LOST record is drained, so read the lost counts from the fds. */
 static u64 count_lost(struct drain *drain)
 {
 	u64 lost = 0;

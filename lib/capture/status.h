@@ -1,6 +1,6 @@
 /*
- * The status line of a run. It has a thread of its own, so that it moves while
- * stdout is stalled, and so that a stopped terminal holds nothing else up.
+ * The status line of a run. It has a thread of its own, so that the line is updated while stdout is
+ * stalled, and so that a stopped terminal blocks no other thread.
  */
 #pragma once
 
@@ -20,5 +20,5 @@ struct status {
 /* Returns once ->tid is set. The line is drawn from the first drain on. */
 struct error *status_start(struct status *status, struct drain *drain);
 
-/* Does nothing if it was not started. */
+/* Does nothing if the thread is not running. */
 void status_stop(struct status *status);

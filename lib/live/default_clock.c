@@ -7,7 +7,7 @@
 #include "lib/host/perf_call.h"
 #include "ring.h"
 
-/* What a sample is when it has only PERF_SAMPLE_TIME. */
+/* A sample with only PERF_SAMPLE_TIME. */
 struct time_sample {
 	struct record_header header;
 	u64 time;

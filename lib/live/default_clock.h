@@ -1,7 +1,7 @@
-/* The clock that events have by default, which user space cannot read. */
+/* The clock of events without use_clockid. User space cannot read that clock. */
 #pragma once
 
 #include "lib/base/types.h"
 
-/* What to add to CLOCK_MONOTONIC_RAW to get it. It is measured once, on a sampled page fault. */
+/* The default clock minus CLOCK_MONOTONIC_RAW. Measured once, by sampling a page fault. */
 s64 default_clock_offset(void);

@@ -18,7 +18,7 @@ static struct perf_call dummy_like(const struct planned *p, const struct slot *s
 	return call;
 }
 
-/* A task's fds all have the same enabled time, whatever their CPU, so its first one is enough. */
+/* All fds of one task have the same time_enabled, so only the first needs a stopwatch. */
 static bool needs_stopwatch(const struct planned *p, const struct slot *slot)
 {
 	return p->has_stopwatch && (slot == p->slots || slot->subject != slot[-1].subject ||

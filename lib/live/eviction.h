@@ -1,23 +1,24 @@
 /*
- * The figures of a pinned event that could not stay on the PMU. The kernel stops both of its
- * times, and its read() gives nothing. Once its task has exited read() works again, and the
- * figures then look like those of an event that ran throughout.
+ * Counts and times of a pinned event that could not stay on the PMU. The kernel stops both
+ * time_enabled and time_running, and read() returns 0 bytes. Once the task has exited read() works
+ * again, and the event then seems to have run throughout.
  *
- * So a pinned event has a stopwatch: a dummy event on the same target, which starts just after it
- * and stops just before it. Whatever more time the stopwatch shows, the event has missed.
+ * So a pinned event has a stopwatch: a dummy event on the same target, enabled just after the
+ * pinned event and disabled just before it. If the stopwatch shows more time, the event has missed
+ * the difference.
  */
 #pragma once
 
 #include "lib/live/fds.h"
 
-/* Once the fd of @slot is open. Returns the stopwatch's fd, or -1 if the slot has none. */
+/* Call once @slot is open. Returns the stopwatch's fd, or -1 if the slot needs none. */
 int eviction_open_stopwatch(const struct planned *p, const struct slot *slot);
 
 /* The time on the stopwatch of @fd, or 0. */
 u64 eviction_read_stopwatch(const struct event_fd *fd);
 
 /*
- * Adds a member to the group of @p, whose own @fd gives nothing, since a member can still read
- * the whole group. It has the read_format of @p with PERF_FORMAT_GROUP. Returns its fd, or -1.
+ * An evicted leader's @fd cannot be read, but a member of its group can still read the whole group.
+ * Opens such a member, with the read_format of @p plus PERF_FORMAT_GROUP. Returns its fd, or -1.
  */
 int eviction_open_reader(const struct planned *p, const struct slot *slot, int fd);

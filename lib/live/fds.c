@@ -5,7 +5,7 @@
 
 #include "lib/host/perf_call.h"
 
-/* For the standard streams, pipes and files: the least that will do, and what is comfortable. */
+/* The fds left for standard streams, pipes and files: at least SPARE_FDS_MIN, ideally SPARE_FDS. */
 #define SPARE_FDS_MIN 16
 #define SPARE_FDS 512
 
@@ -60,7 +60,7 @@ void fds_free(struct fds *fds)
 	*fds = (struct fds){ 0 };
 }
 
-/* Backwards, so that members are ready when their leader starts. */
+/* Goes through the plan backwards, so that members are enabled before their leader. */
 struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when)
 {
 	for (size_t i = plan->event_count; i--;) {

@@ -5,11 +5,11 @@
 #include "lib/record/record.h"
 
 struct event_fd {
-	int fd; /* -1 until it is open, and if its thread has gone */
+	int fd; /* -1 before the open, or if the thread had exited */
 	u64 id;
 	int stopwatch; /* an fd, or -1; see eviction.h */
 
-	/* For total.c. */
+	/* The latest reading; total.c maintains the rest. */
 	struct count count; /* as last read */
 	u64 time_enabled, time_running;
 	u64 printed_value; /* as of the last READ line */
@@ -24,7 +24,6 @@ struct fds {
 /* Also raises the soft limit on fds, if the plan needs that. */
 struct error *fds_init(struct fds *fds, const struct plan *plan);
 
-/* Closes them. */
 void fds_free(struct fds *fds);
 
 static inline struct event_fd *fds_at(const struct fds *fds, const struct slot *slot)
@@ -32,9 +31,8 @@ static inline struct event_fd *fds_at(const struct fds *fds, const struct slot *
 	return &fds->items[slot->index];
 }
 
-/* Closes one. */
 void fds_close(struct event_fd *fd);
 
-/* Enables the open events that start @when. Each starts only once. */
+/* Enables the open events whose ->start is @when, and sets their ->start to START_NEVER. */
 struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when);
 void fds_disable(const struct fds *fds);

@@ -12,11 +12,11 @@ struct watched_cpu {
 	u64 generation;	 /* see cpus_generation() */
 	u64 activity;	 /* see cpus_activity() */
 	bool was_absent; /* at the start */
-	bool is_hidden;	 /* it runs, but a container's list of online CPUs leaves it out */
+	bool is_hidden;	 /* online, but left out of a container's list of CPUs */
 	bool warned_of_going, warned_of_coming;
 };
 
-/* The list is read again, since the CPU may have come online just now. */
+/* Reads the list of online CPUs again, since @cpu may have come online just now. */
 static bool is_hidden(int cpu)
 {
 	AUTO_NUMBERS struct numbers online = { 0 };
@@ -58,7 +58,7 @@ bool monitor_follows_tasks(const struct plan *plan)
 	return true;
 }
 
-/* An fd hangs up when its task and all that inherited from it have exited, if it has a ring. */
+/* An fd with a ring gives POLLHUP once its task, and all that inherited the event, have exited. */
 static bool has_gone(const struct slot *slot, const struct fds *fds)
 {
 	struct pollfd fd = { fds_at(fds, slot)->fd };
@@ -70,7 +70,7 @@ static bool has_gone(const struct slot *slot, const struct fds *fds)
 	return poll(&fd, 1, 0) > 0 && fd.revents & POLLHUP;
 }
 
-/* Each call goes on from the task that was alive at the last, so it usually looks at just one. */
+/* Resumes at the task that the last call found alive, so it usually checks just one. */
 bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds)
 {
 	for (; monitor->event < plan->event_count; monitor->event++, monitor->slot = 0) {
@@ -109,7 +109,10 @@ static bool misses_cpu(const struct plan *plan, int cpu, bool was_absent)
 	return false;
 }
 
-/* Returns whether the CPU has run unwatched. @has_run is set if an absent one has been active. */
+/*
+ * Returns whether the CPU has run with no event on it. @has_run: a CPU that was offline at the
+ * start has used CPU time since.
+ */
 static bool check_cpu(struct watched_cpu *cpu, int number, const struct plan *plan, bool has_run,
 		      struct warnings *warnings)
 {
@@ -143,7 +146,7 @@ bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool i
 		return false;
 	monitor->checked_at = clock_now();
 
-	/* A CPU may have come and gone again between two looks. */
+	/* A CPU may have come online and gone again between two checks; its CPU time shows that. */
 	AUTO_FREE u64 *activity =
 		is_last && monitor->any_absent ? cpus_activity(monitor->cpu_count) : NULL;
 

@@ -1,10 +1,10 @@
-/* What must be looked at now and then during a run: whether the tasks live, and the CPUs. */
+/* Periodic checks during a run: whether the traced tasks have exited, and CPU hotplug. */
 #pragma once
 
 #include "lib/live/fds.h"
 
 struct monitor {
-	size_t event, slot; /* every fd before this one has seen its task go */
+	size_t event, slot; /* the tasks of all earlier fds are known to have exited */
 	struct watched_cpu *cpus;
 	size_t cpu_count;
 	bool any_absent; /* some CPU was offline at the start */
@@ -21,8 +21,8 @@ bool monitor_follows_tasks(const struct plan *plan);
 bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const struct fds *fds);
 
 /*
- * Warns about each CPU that has gone or come, if an event then misses it. Returns whether one
- * has run unwatched. Unless the call @is_last, it looks only once a second.
+ * Warns of each CPU that has gone offline or come online, if an event misses that CPU as a result.
+ * Returns whether such a CPU has run. Unless @is_last, it checks at most once a second.
  */
 bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool is_last,
 			struct warnings *warnings);

@@ -36,7 +36,7 @@ static struct perf_call member_call(const struct fds *fds, const struct planned 
 			 p->leader == p ? -1 : fds_at(fds, &p->leader->slots[index])->fd);
 }
 
-/* When it refuses the attr's size, the kernel writes its own over it. */
+/* On E2BIG the kernel writes its own attr size over attr.size, so the error reports that size. */
 static struct error *refusal(const struct planned *p, const struct perf_call *call, int code)
 {
 	struct error *err = diagnose_open(p, call, code);
@@ -47,7 +47,9 @@ static struct error *refusal(const struct planned *p, const struct perf_call *ca
 	return err;
 }
 
-/* Threads may exit between the scan and the open, unless the user has named them. */
+/*
+ * A thread found by scanning procfs may exit before the open. A thread named by the user may not.
+ */
 static bool may_have_gone(const struct planned *p, const struct slot *slot)
 {
 	const struct target *target = p->event->target;
@@ -88,9 +90,10 @@ static int try_group(const struct fds *fds, struct planned *leader, size_t index
 }
 
 /*
- * If a running thread makes another just after its leader is open, the two may
- * swap their inherited contexts, and the next member is refused. Starting again
- * gets past that, and takes back the half-made group that the new thread has.
+ * Opens slot @index of each member of a group. If the target creates a thread just after the leader
+ * is opened, the two threads may swap their inherited contexts, and the next member is refused.
+ * Closing the group and retrying gets past that, and removes the partial group that the new thread
+ * inherited.
  */
 static struct error *open_group_once(const struct fds *fds, struct planned *leader, size_t index,
 				     struct planned **failed)
@@ -155,7 +158,9 @@ static bool is_unsupported(const struct error *err)
 	       (err->code == ENOENT || err->code == EOPNOTSUPP || err->code == ENODEV);
 }
 
-/* As opposed to a lack of fds, memory or a target, which would hit any event. */
+/*
+ * Whether the refusal is specific to the event. A lack of fds, memory or a target hits any event.
+ */
 static bool is_own_fault(const struct error *err)
 {
 	return is_unsupported(err) || err->code == EINVAL || err->code == EPERM ||
@@ -185,10 +190,10 @@ static struct error *end_glob(struct warnings *skipped, bool any_opened, struct 
 	return NULL;
 }
 
-/* Whether the event @step places from @p is a match of the same glob. */
-static bool has_glob_peer(const struct plan *plan, const struct planned *p, int step)
+/* Whether the event at @offset from @p in the plan is a match of the same glob. */
+static bool has_glob_peer(const struct plan *plan, const struct planned *p, int offset)
 {
-	size_t other = p - plan->events + step;
+	size_t other = p - plan->events + offset;
 
 	return other < plan->event_count && p->event->glob &&
 	       plan->events[other].event->glob == p->event->glob;

@@ -6,16 +6,16 @@
 #include "lib/live/filter.h"
 
 struct opening {
-	bool after_exec; /* which of the plan's events to open */
+	bool after_exec; /* open the events that wait for the exec, or the others */
 	struct fds *fds;
 	struct filter_facts filter_facts;
 	struct warnings *warnings;
 
-	/* Set with an error that a new plan gets past: by a fallback, or without the event. */
+	/* After an error: the event to drop or replace by its fallback in a new plan, or null. */
 	struct planned *replace;
 };
 
-/* A thread that has gone, or a glob's match that the kernel refuses, is left without fds. */
+/* Opens the events. A thread that has exited, or a glob's match that is refused, gets no fds. */
 struct error *open_events(struct plan *plan, struct opening *opening);
 
 /* The call that opens @slot of @p. @group_fd is that of its leader's slot, or -1. */

@@ -1,26 +1,20 @@
-/*
- * Hits that the kernel passes over before they reach any ring.
- *
- * It counts those of a kprobe. It does not count the returns that a uretprobe
- * misses when more than 64 are pending in one thread, so the function's calls
- * are counted beside it, by a uprobe of perf2json's own, and the two compared.
- */
+#include "lib/live/probe_misses.h"
+
 #include <errno.h>
 
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
-#include "lib/live/probe_set.h"
 
 #define URETPROBE_DEPTH 64
 
-/* For one uretprobe, or for all the matches of one glob. */
+/* Counts the calls of one uretprobe's function, or of all the matches of one glob. */
 struct call_counter {
 	const struct planned *first;
 	struct trace_format *format; /* of the tracepoint that counts the calls */
 	struct numbers members;	     /* indexes in the plan */
 	struct numbers calls;	     /* fds */
-	struct numbers returns;	     /* fds, if a filter keeps the members from counting them all */
+	struct numbers returns;	     /* fds; used if a filter hides returns from the members */
 	u64 pending;		     /* how many calls may still have been running at the end */
 };
 
@@ -129,7 +123,7 @@ static void switch_all(const struct numbers *fds, unsigned long request)
 		ioctl(fds->items[i], request, 0);
 }
 
-/* Calls are counted for a little less time than returns, so none seems missed that was not. */
+/* Calls are enabled after returns and disabled before them, so no return falsely seems missed. */
 void probe_misses_enable(const struct probe_set *set)
 {
 	for (size_t i = 0; i < set->counter_count; i++) {
@@ -193,7 +187,10 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 		   "for deep recursion, put a uprobe: on each of the function's ret instructions");
 }
 
-/* The kernel's figure is for all tasks, so it is a loss only of an event that wants every hit. */
+/*
+ * The kernel counts missed hits over all tasks, so they are exact loss only for an event that
+ * samples every hit on every CPU.
+ */
 static void report_kprobe(const struct planned *p, u64 missed, const struct source *source,
 			  struct ledger *ledger, struct warnings *warnings)
 {

@@ -55,7 +55,7 @@ static struct error *blame_argument(const struct probe_arg *arg, const char *rea
 				  : "change it or leave it out");
 }
 
-/* tracefs often says only EINVAL, where the probe PMU has an errno that a fallback can go by. */
+/* tracefs often says only EINVAL. Returns the probe PMU's errno, which fallbacks depend on. */
 static int as_pmu_would(const struct event *event, int code)
 {
 	if (code != EINVAL || event->probe != PROBE_KERNEL || !event->probe_text)

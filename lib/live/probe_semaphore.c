@@ -1,9 +1,5 @@
-/*
- * USDT semaphores that the kernel would raise in the wrong mapping while a file
- * is being loaded (see lib/probe/usdt_sites.c). In the command, perf2json raises them
- * itself. Once a file is loaded the wrong mapping is read-only, so attaching
- * needs no help, and the kernel lowers the right word when the probe goes.
- */
+#include "lib/live/probe_semaphore.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +9,7 @@
 
 #include "lib/base/file.h"
 #include "lib/host/procfs.h"
-#include "lib/live/probe_set.h"
+#include "lib/probe/probe.h"
 #include "lib/symbols/mapped.h"
 
 struct word {
@@ -57,7 +53,9 @@ static bool try_raising(const struct event *event, int pid)
 	return pwrite(memory, &count, sizeof(count), (off_t)word.address) > 0;
 }
 
-/* The last word of that file is where the stopped task is. */
+/*
+ * Whether the stopped @pid is executing in @file. /proc/PID/syscall ends with its program counter.
+ */
 static bool is_in(const struct mapped_file *file, int pid)
 {
 	AUTO_FREE char *line = file_read_line(PROCFS "/%d/syscall", pid);
@@ -67,7 +65,7 @@ static bool is_in(const struct mapped_file *file, int pid)
 }
 
 /* Lets @pid run to its next system call, or out of one. An exit is left for the run to reap. */
-static bool step(int pid)
+static bool run_to_syscall(int pid)
 {
 	siginfo_t info = { 0 };
 
@@ -110,9 +108,13 @@ void probe_semaphores_raise(const struct plan *plan, int pid, struct warnings *w
 		if (!at_exec.count)
 			error_free(mapped_files_read(pid, &at_exec));
 
-		/* A library is there only once the loader, the second file, has mapped it. */
+		/*
+		 * A library's semaphore exists only once the dynamic loader, which is the second
+		 * file mapped at exec, has mapped the library.
+		 */
 		while (!try_raising(p->event, pid)) {
-			if (at_exec.count < 2 || !is_in(&at_exec.items[1], pid) || !step(pid)) {
+			if (at_exec.count < 2 || !is_in(&at_exec.items[1], pid) ||
+			    !run_to_syscall(pid)) {
 				warn(p->event, "a process that loads it later", warnings);
 				break;
 			}

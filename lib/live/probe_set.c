@@ -7,14 +7,16 @@
 
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
+#include "lib/live/probe_misses.h"
 #include "lib/live/probe_refusal.h"
+#include "lib/live/probe_semaphore.h"
 
 /* The kernel's own errno for an instruction that it cannot probe. */
 #define ENOTSUPP 524
 
-/* What a run's copy of an event points at, once it is defined or left to the PMU. */
+/* What event->spec points to in a run, once the probe is defined or left to the probe PMU. */
 struct defined_probe {
-	struct probe spec; /* it borrows the request's arguments */
+	struct probe spec; /* its arguments belong to the request */
 	struct trace_format *kernels, *format;
 };
 
@@ -51,7 +53,7 @@ static struct error *define(struct probe_set *set, struct event *event)
 	return err ?: probe_refuse_signed_bits(event, defined->kernels);
 }
 
-/* If the PMU is closed to this user too, its refusal is the only thing worth saying. */
+/* Whether this user may use the probe PMU. If not, the open is refused, and needs no warning. */
 static bool pmu_is_open(const struct event *event)
 {
 	struct perf_call call = perf_dummy_call();
@@ -86,7 +88,7 @@ static void warn_of_pmu(const struct event *event, const struct error *reason,
 	probe_warn(warnings, event_blame(event, warning));
 }
 
-/* Takes @reason, which says why tracefs is out of reach. */
+/* Opens @event through the probe PMU. @reason says why tracefs cannot be used, and is consumed. */
 static struct error *leave_to_pmu(struct probe_set *set, const struct events *events,
 				  struct event *event, struct error *reason,
 				  struct warnings *warnings)
@@ -116,7 +118,10 @@ static struct error *leave_to_pmu(struct probe_set *set, const struct events *ev
 	return NULL;
 }
 
-/* Once is enough for a process, and most runs would otherwise never look at tracefs. */
+/*
+ * Removes probes left by killed runs. Only a process's first run does so, to spare the rest a look
+ * at tracefs.
+ */
 static void remove_orphans(void)
 {
 	static atomic_flag done = ATOMIC_FLAG_INIT;
@@ -187,7 +192,9 @@ static int forbid_swaps(struct probe_set *set, const struct target *target)
 	return 0;
 }
 
-/* On older kernels, an event on a whole CPU gets every process the breakpoint, even if disabled. */
+/*
+ * Before Linux 6.12: a CPU-wide event, even a disabled one, puts the breakpoint in every process.
+ */
 static int break_everywhere(struct probe_set *set, const struct event *event)
 {
 	struct perf_call call = perf_dummy_call();
@@ -224,7 +231,10 @@ static struct error *guard_inherited(struct probe_set *set, const struct plan *p
 		if (code == EINVAL)
 			code = break_everywhere(set, event);
 
-		/* The probe's own open is about to meet these too, and has more to say of them. */
+		/*
+		 * The probe's own open will fail with ENOTSUPP or ENOEXEC too, and explains it
+		 * better.
+		 */
 		if (code && code != ENOTSUPP && code != ENOEXEC)
 			return event_blame(
 				event,

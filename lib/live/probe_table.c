@@ -17,7 +17,10 @@
 #define LINE_MAX_LENGTH 4094 /* the kernel's limit */
 #define LIST_LIMIT (256 << 20)
 
-/* The kernel frees a closed event a little later at times, and keeps its probe until then. */
+/*
+ * The kernel may free a closed event a little later, and until then its probe gives EBUSY. Removal
+ * is retried for this long.
+ */
 #define OWN_PATIENCE (2 * NS_PER_SECOND)
 #define ORPHAN_PATIENCE (300 * NS_PER_MS)
 
@@ -28,7 +31,7 @@ static struct flock lock_for(u64 number)
 	return (struct flock){ .l_type = F_WRLCK, .l_start = (off_t)number, .l_len = 1 };
 }
 
-/* O_TRUNC on one of these files would remove the probes of every tool. */
+/* O_TRUNC on kprobe_events or uprobe_events would remove the probes of every tool. */
 static struct error *open_list(struct probe_list *list, const char *name)
 {
 	struct error *err = tracefs_open_writable(name, &list->root);
@@ -107,7 +110,7 @@ static struct error *read_format(const struct probe_list *list, const char *name
 	return error_stage(err, STAGE_TRACEFS);
 }
 
-/* Whatever the line was made from, the kernel must not be able to read a second one in it. */
+/* The kernel ends a definition at a newline, "#" or ";", so user text must not contain one. */
 static struct error *write_definition(const struct probe_list *list, const struct event *event,
 				      const char *line)
 {
@@ -126,7 +129,7 @@ static struct error *write_definition(const struct probe_list *list, const struc
 	return NULL;
 }
 
-/* A path that a definition cannot hold is reached through *@handle, until that is closed. */
+/* A path that a definition cannot spell is opened as *@handle, and named by /proc/self/fd. */
 static struct error *spell_place(const struct event *event, int *handle, char **place)
 {
 	const char *text = event->probe_text;
@@ -157,7 +160,7 @@ struct error *probe_table_define(struct probe_table *table, const struct event *
 	if (err)
 		return err;
 
-	/* kprobe_profile leaves groups out, so the event's own name has the number too. */
+	/* kprobe_profile shows no groups, so the event's name includes the run's number too. */
 	if (*format)
 		name = mem_printf("%s/%s", (*format)->system, (*format)->name);
 	else

@@ -18,23 +18,24 @@ struct probe_list {
 	struct strings names; /* each "GROUP/EVENT" that is to be removed */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed probe_table is empty. */
 struct probe_table {
 	u64 number;
 	struct probe_list lists[2];
 };
 
-/* Makes ready for probes of this @kind. It fails where tracefs cannot be written. */
+/* Opens and locks the list for probes of this @kind. Fails where tracefs cannot be written. */
 struct error *probe_table_open(struct probe_table *table, enum probe_kind kind);
 
 /*
- * Defines @event, whose kind is open, and gives the line that did it and the kernel's format.
- * If *@format is not null, the probe is instead added to the tracepoint that has that format.
+ * Defines @event, after probe_table_open() for its kind. Sets *@definition to the line written and
+ * *@format to the kernel's format. If *@format is already set, the probe is added to that
+ * tracepoint instead.
  */
 struct error *probe_table_define(struct probe_table *table, const struct event *event,
 				 char **definition, struct trace_format **format);
 
-/* How many hits of the kprobe with @format the kernel has had to pass over, in any task. */
+/* How many hits of the kprobe with @format the kernel has missed, in any task. */
 u64 probe_table_missed(const struct probe_table *table, const struct trace_format *format);
 
 /* Removes the definitions. Every event that was opened on them must be closed and unmapped. */

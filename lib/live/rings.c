@@ -1,12 +1,15 @@
 #include "lib/live/rings.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/host/perf_call.h"
 
-/* By default a ring has 8 MiB, or less if there are many, but not under 512 KiB for that reason. */
+/*
+ * A default ring has RING_BYTES_MAX, halved to keep all within TOTAL_BYTES, down to RING_BYTES_MIN.
+ */
 #define RING_BYTES_MAX (8 << 20)
 #define RING_BYTES_MIN (512 << 10)
 #define TOTAL_BYTES (32 << 20)
@@ -43,7 +46,7 @@ u64 rings_default_pages(size_t count, const struct limits *limits)
 
 static u64 default_pages(const struct plan *plan, const struct limits *limits)
 {
-	/* Requested events come first, so here none of them writes records. */
+	/* Requested events come first in the plan, so in this case none of them writes records. */
 	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
 		return 1;
 	plan_for_each(p, plan)
@@ -54,10 +57,10 @@ static u64 default_pages(const struct plan *plan, const struct limits *limits)
 }
 
 /*
- * A keeper is a dummy event that owns a CPU's ring, so that the ring outlives the targets. Only the
- * owner's watermark counts, so the keeper also sets that without a change to the user's attr.
+ * Opens the dummy event that owns a CPU's ring, so that the ring outlives the targets. The kernel
+ * uses only the owner's watermark, so the watermark is set without changing the user's attr.
  */
-static int open_keeper(const struct writer *writer, u64 bytes)
+static int open_owner(const struct writer *writer, u64 bytes)
 {
 	const struct attr *like = &writer->event->attr;
 	struct perf_call call = perf_dummy_call();
@@ -75,10 +78,10 @@ static int open_keeper(const struct writer *writer, u64 bytes)
 static void unmap_one(struct rings *rings, size_t index)
 {
 	ring_unmap(&rings->items[index]);
-	scope_close(&rings->keepers[index]);
+	scope_close(&rings->owner_fds[index]);
 }
 
-/* One number for how many rings there are and their pages, which are a power of two. */
+/* Packs the number of rings and their size, a power of two, into a key for ->known_sizes. */
 static int size_key(const struct rings *rings)
 {
 	return (int)rings->count * 64 + __builtin_ffsll((s64)rings->pages);
@@ -106,7 +109,8 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 		int fd = writers[i].fd;
 
 		if (plan->rings[i].has_keeper)
-			fd = rings->keepers[i] = open_keeper(&writers[i], rings->pages * page_size);
+			fd = rings->owner_fds[i] =
+				open_owner(&writers[i], rings->pages * page_size);
 
 		int code = fd < 0 ? -fd
 				  : ring_map(&rings->items[i], fd, is_known ? 1 : rings->pages,
@@ -153,10 +157,11 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 	if (!rings->items) {
 		rings->count = plan->ring_count;
 		rings->items = mem_array(rings->count, sizeof(*rings->items));
-		rings->keepers = memset(mem_array(rings->count, sizeof(int)), -1,
-					rings->count * sizeof(int));
+		rings->owner_fds = memset(mem_array(rings->count, sizeof(int)), -1,
+					  rings->count * sizeof(int));
 		rings->pages = !rings->count ? 0 : pages ? pages : default_pages(plan, limits);
 	}
+	assert(rings->count == plan->ring_count); /* the plan is final once a ring is mapped */
 	plan_for_each(p, plan)
 		plan_for_each_slot(slot, p)
 			if (fds_at(fds, slot)->fd >= 0 && slot->ring != NO_RING &&
@@ -164,7 +169,10 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 				writers[slot->ring] =
 					(struct writer){ p, slot, fds_at(fds, slot)->fd };
 
-	/* This user's other processes draw on the same budget, and only trying shows how much. */
+	/*
+	 * The user's other processes share the locked-memory budget, so only trying shows what
+	 * fits.
+	 */
 	while ((code = map_all(rings, plan, writers, limits->page_size, &failed))) {
 		if (pages || rings->pages == 1 || (code != EPERM && code != ENOMEM))
 			return diagnose_mmap(writers[failed].event, writers[failed].slot, code,
@@ -182,6 +190,6 @@ void rings_free(struct rings *rings)
 	for (size_t i = 0; i < rings->count; i++)
 		unmap_one(rings, i);
 	free(rings->items);
-	free(rings->keepers);
+	free(rings->owner_fds);
 	*rings = (struct rings){ 0 };
 }

@@ -6,14 +6,15 @@
 #include "ring.h"
 
 struct rings {
-	struct ring *items; /* as in the plan; one whose writers have all gone stays unmapped */
-	int *keepers;
+	struct ring *items; /* by index in the plan; unmapped if no open fd writes to it */
+	int *owner_fds;	    /* of the dummy event that owns each ring, or -1 */
 	size_t count;
-	u64 pages; /* of each */
+	u64 pages; /* data pages in each ring */
 
 	/*
-	 * Null unless the rings are only on trial. Allocating their pages is most of a trial's
-	 * cost, so one page stands for a size that an earlier trial has shown to fit.
+	 * Null unless the rings are mapped only as a trial, for explain. Allocating pages is most
+	 * of a trial's cost, so a size that is listed here as having fitted before is mapped as one
+	 * page.
 	 */
 	struct numbers *known_sizes;
 };
@@ -21,7 +22,10 @@ struct rings {
 /* The data pages that each of @count rings has by default. */
 u64 rings_default_pages(size_t count, const struct limits *limits);
 
-/* Serves the open events that have @after_exec. With @pages 0, it takes the most that fit. */
+/*
+ * Maps the rings of the open events whose ->after_exec equals @after_exec, and redirects those
+ * events to them. If @pages is 0, a ring gets the default size, or the largest that fits.
+ */
 struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
 			bool after_exec, u64 pages, const struct limits *limits);
 

@@ -11,10 +11,14 @@
 #include "lib/live/counts.h"
 #include "lib/live/default_clock.h"
 #include "lib/live/open.h"
+#include "lib/live/probe_semaphore.h"
 #include "lib/live/variable.h"
 #include "lib/plan/own_events.h"
 
-/* Past these, threads share a ring for each CPU, since many small rings overflow too easily. */
+/*
+ * With more threads than THREAD_RINGS_MAX, or too little memory to give each THREAD_RING_PAGES_MIN,
+ * the threads share one ring per CPU, since small rings overflow too easily.
+ */
 #define THREAD_RINGS_MAX 256
 #define THREAD_RING_PAGES_MIN 16
 
@@ -60,47 +64,6 @@ static struct error *resolve_targets(struct session *s)
 	return err;
 }
 
-static struct error *place_attached_variable(struct planned *p)
-{
-	const struct target *target = p->event->target;
-	int pid = procfs_process(PROCFS, target->subjects.items[0]);
-
-	for (size_t i = 0; i < target->subjects.count; i++) {
-		int other = procfs_process(PROCFS, target->subjects.items[i]);
-
-		if (pid >= 0 && other >= 0 && other != pid)
-			return error_hint(error_new(ERROR_REQUEST,
-						    "%s has a different address in each process",
-						    p->event->variable),
-					  "give each process an event of its own");
-		pid = other < 0 ? pid : other;
-	}
-	return variable_place(p, pid, NULL);
-}
-
-static struct error *place_variables(struct session *s, bool after_exec, bool loaded)
-{
-	struct error *err = NULL;
-
-	plan_for_each(p, &s->plan) {
-		if (err || !p->event->variable || p->after_exec != after_exec)
-			continue;
-		if (!after_exec)
-			err = place_attached_variable(p);
-		else if (s->command.pid)
-			err = variable_place(p, loaded ? s->command.pid : 0, s->command.path);
-		else if (s->options->steps) /* The runner is a fork of this process. */
-			err = variable_place(p, getpid(), NULL);
-		else
-			err = error_hint(error_new(ERROR_REQUEST,
-						   "there is no program to look for %s in",
-						   p->event->variable),
-					 "give a command or a pid, or else an address");
-		event_blame(p->event, err);
-	}
-	return err;
-}
-
 static struct error *make_plan(struct session *s)
 {
 	const struct options *options = s->options;
@@ -124,10 +87,10 @@ static struct error *make_plan(struct session *s)
 	if (!err)
 		err = fds_init(&s->fds, &s->plan);
 	if (!err)
-		err = place_variables(s, false, false);
+		err = variable_place_all(s, false, false);
 
 	/* The events that open after the exec are placed now too, to refuse a bad symbol early. */
-	return err ? err : place_variables(s, true, false);
+	return err ? err : variable_place_all(s, true, false);
 }
 
 struct error *session_replace(struct session *s, size_t index, struct error *reason)
@@ -240,7 +203,7 @@ bool session_opens_after_exec(const struct session *s)
 
 struct error *session_open_after_exec(struct session *s, bool loaded)
 {
-	struct error *err = loaded ? place_variables(s, true, true) : NULL;
+	struct error *err = loaded ? variable_place_all(s, true, true) : NULL;
 	struct planned *replace;
 
 	if (!err && loaded)

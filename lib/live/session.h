@@ -1,4 +1,4 @@
-/* From a request to open events and mapped rings: what a run and explain have in common. */
+/* A session takes a request to open events and mapped rings. A run and explain each have one. */
 #pragma once
 
 #include <sys/resource.h>
@@ -24,19 +24,19 @@ struct session {
 	struct monitor monitor;
 	struct numbers own_tids;
 	char *self_filter;
-	s64 clock_offset; /* from the clock that we can read to that of the records */
+	s64 clock_offset; /* add to the clock that we read, to get a record's time */
 	struct warnings warnings;
 	struct rlimit old_fd_limit;
 };
 
-/* Both must outlive the session. @warnings, which may be null, are moved into it. */
+/* @options and @request must outlive the session. @warnings, if not null, are moved into it. */
 void session_init(struct session *s, const struct options *options, const struct request *request,
 		  struct warnings *warnings);
 
-/* Forks the command, if there is one, and holds it. Call this before any thread is made. */
+/* Forks the command, if there is one; it waits before its exec. Call before starting any thread. */
 struct error *session_fork(struct session *s);
 
-/* Names a thread of perf2json's, besides the first, whose calls are to be filtered out. */
+/* Has the event filters leave out @tid, a thread of perf2json's. A @tid of 0 is ignored. */
 void session_hide_thread(struct session *s, int tid);
 
 /* Resolves the targets and makes the plan, but opens nothing. session_open() starts with this. */
@@ -45,21 +45,21 @@ struct error *session_plan(struct session *s);
 /* Plans, with this process standing in for the command, and builds the filters. */
 struct error *session_vet(struct session *s);
 
-/* Plans again without the refused event, or with its fallback. @reason becomes a warning. */
+/* Plans again, with event @index dropped or replaced by its fallback. @reason becomes a warning. */
 struct error *session_replace(struct session *s, size_t index, struct error *reason);
 
-/* Opens all that can be opened before the command's exec. */
+/* Opens the events that can be opened before the command's exec. */
 struct error *session_open(struct session *s);
 
 bool session_opens_after_exec(const struct session *s);
 
-/* Opens the rest. Unless the command is @loaded, that is only a trial. */
+/* Opens the events that wait for the exec. If the command is not @loaded, this is only a trial. */
 struct error *session_open_after_exec(struct session *s, bool loaded);
 
-/* Once there is a plan, prepares for session_now(). */
+/* Finds ->clock_offset for session_now(). There must be a plan. */
 void session_find_clock(struct session *s);
 
-/* The present, on the clock of the records. */
+/* The current time, on the clock of the records. */
 u64 session_now(const struct session *s);
 
 void session_free(struct session *s);

@@ -20,7 +20,7 @@ static bool misses_cpus(const struct session *s, const struct planned *p)
 	return target_is_task(p->event->target) && cpus < s->online.count;
 }
 
-/* An event of this run that has a claim on the PMU before @p, or null. */
+/* Another event of this run that is pinned or exclusive, and so gets the PMU before @p; or null. */
 static const struct planned *find_rival(const struct plan *plan, const struct planned *p)
 {
 	plan_for_each(other, plan)

@@ -4,10 +4,10 @@
 #include "lib/live/session.h"
 #include "lib/live/total.h"
 
-/* At the end of the run: warns if @total, which has both times, shows that @p missed some. */
+/* Warns if the times in @total show that @p was not running for all the time it was enabled. */
 void shortfall_check(const struct session *s, const struct planned *p, const struct total *total,
 		     struct warnings *warnings);
 
-/* For a pinned event whose read() gives nothing. */
+/* Warns of a pinned event whose read() returns 0 bytes. */
 void shortfall_warn_of_eviction(const struct session *s, const struct planned *p,
 				struct warnings *warnings);

@@ -8,25 +8,25 @@
 
 /* How long a thread may take to make or tear down its copy of a group. */
 #define SETTLE_TIME (500 * NS_PER_MS)
-#define SETTLE_STEP_US 20
+#define SETTLE_RETRY_US 20
 
 /* Before Linux 6.2, a task's hardware and software events are timed from different moments. */
 #define STOPWATCH_SLACK(time) ((time) / 50)
 
-/* A total while it is added up. The fds of one subject come one after another. */
+/* A total being added up. The fds of one task or cgroup are adjacent in the plan. */
 struct sum {
 	struct total total;
 	int subject;
 	u64 subject_enabled;
 };
 
-/* Up to three words for the group, for each member, and for an eviction_open_reader(). */
+/* A read() gives up to three words each for the group, its members, and an eviction reader. */
 static size_t read_size(const struct planned *p)
 {
 	return 3 * sizeof(u64) * (p->leader->group_size + 2);
 }
 
-/* Reads the figures of @p from @from, which has @read_format, into @fd. */
+/* Reads the count and times of @p from the descriptor @from, which has @read_format, into @fd. */
 static enum total_outcome read_from(int from, u64 read_format, const struct planned *p,
 				    struct event_fd *fd, u8 *buffer)
 {
@@ -63,7 +63,7 @@ static enum total_outcome read_settled(const struct planned *p, struct event_fd 
 		u64 deadline = clock_now() + SETTLE_TIME;
 
 		while (outcome == TOTAL_UNSETTLED && clock_now() < deadline) {
-			usleep(SETTLE_STEP_US);
+			usleep(SETTLE_RETRY_US);
 			outcome = read_once(p, fd, buffer);
 		}
 	}
@@ -71,7 +71,7 @@ static enum total_outcome read_settled(const struct planned *p, struct event_fd 
 	return outcome;
 }
 
-/* The stopwatch is read first, so that a running event is never behind it. */
+/* Read the stopwatch first, so that an event that is still running never seems behind it. */
 static enum total_outcome read_slot(const struct planned *p, const struct fds *fds,
 				    const struct slot *slot, u8 *buffer)
 {
@@ -108,7 +108,7 @@ enum total_outcome total_read(const struct planned *p, const struct fds *fds)
 	return any_open ? worst : TOTAL_NOT_OPEN;
 }
 
-/* Each fd of a task, whatever its CPU or PMU, is enabled for the task's whole time. */
+/* Every fd of a task is enabled for the task's whole time, so time_enabled counts once per task. */
 static void add(struct sum *sum, const struct planned *p, const struct slot *slot,
 		const struct event_fd *fd)
 {
@@ -151,7 +151,10 @@ struct total total_sum(const struct planned *p, const struct fds *fds)
 	return finish(&sum);
 }
 
-/* The time that a task spent on other CPUs is not time that this CPU's count missed. */
+/*
+ * A per-CPU fd stays enabled while its task is on other CPUs, which would look like multiplexing.
+ * So give each CPU's total the ratio of enabled to running time that @whole has.
+ */
 static void share_out_enabled_time(struct total *totals, size_t count, struct total whole)
 {
 	double stretch = (double)whole.time_enabled / (double)whole.time_running;

@@ -1,4 +1,4 @@
-/* An event's count over its fds. A total always covers them all, or there is none. */
+/* An event's count, summed over its fds. If any open fd cannot be read, there is no total. */
 #pragma once
 
 #include "lib/live/fds.h"
@@ -13,12 +13,12 @@ enum total_outcome {
 struct total {
 	struct count count;
 	u64 time_enabled, time_running;
-	bool is_evicted; /* it is pinned and was stopped, so ->time_enabled is a stopwatch's */
-	u64 delta;	 /* the rise since total_mark_printed() */
-	const struct slot *slot; /* the first that it covers */
+	bool is_evicted;	 /* pinned and stopped, so ->time_enabled is its stopwatch's */
+	u64 delta;		 /* the rise since total_mark_printed() */
+	const struct slot *slot; /* the first slot in the total */
 };
 
-/* Reads every fd of @p, for the functions below. */
+/* Reads every fd of @p. total_sum() and total_split() use that reading. */
 enum total_outcome total_read(const struct planned *p, const struct fds *fds);
 
 struct total total_sum(const struct planned *p, const struct fds *fds);
@@ -29,5 +29,5 @@ size_t total_split(const struct planned *p, const struct fds *fds, enum per_mode
 
 void total_mark_printed(const struct planned *p, const struct fds *fds);
 
-/* What the fds of @p say just now that they have dropped. Any thread may ask. */
+/* Reads the current PERF_FORMAT_LOST count of @p. Stores nothing, so any thread may call it. */
 u64 total_lost_now(const struct planned *p, const struct fds *fds);

@@ -1,5 +1,6 @@
 #include "lib/live/variable.h"
 
+#include "lib/host/procfs.h"
 #include "lib/symbols/variable.h"
 
 struct error *variable_place(struct planned *p, int pid, const char *path)
@@ -22,4 +23,45 @@ struct error *variable_place(struct planned *p, int pid, const char *path)
 	p->attr.config1 = attr->config1;
 	p->attr.config2 = attr->config2;
 	return NULL;
+}
+
+static struct error *place_attached_variable(struct planned *p)
+{
+	const struct target *target = p->event->target;
+	int pid = procfs_process(PROCFS, target->subjects.items[0]);
+
+	for (size_t i = 0; i < target->subjects.count; i++) {
+		int other = procfs_process(PROCFS, target->subjects.items[i]);
+
+		if (pid >= 0 && other >= 0 && other != pid)
+			return error_hint(error_new(ERROR_REQUEST,
+						    "%s has a different address in each process",
+						    p->event->variable),
+					  "give each process an event of its own");
+		pid = other < 0 ? pid : other;
+	}
+	return variable_place(p, pid, NULL);
+}
+
+struct error *variable_place_all(struct session *s, bool after_exec, bool loaded)
+{
+	struct error *err = NULL;
+
+	plan_for_each(p, &s->plan) {
+		if (err || !p->event->variable || p->after_exec != after_exec)
+			continue;
+		if (!after_exec)
+			err = place_attached_variable(p);
+		else if (s->command.pid)
+			err = variable_place(p, loaded ? s->command.pid : 0, s->command.path);
+		else if (s->options->steps) /* The runner is a fork of this process. */
+			err = variable_place(p, getpid(), NULL);
+		else
+			err = error_hint(error_new(ERROR_REQUEST,
+						   "there is no program to look for %s in",
+						   p->event->variable),
+					 "give a command or a pid, or else an address");
+		event_blame(p->event, err);
+	}
+	return err;
 }

@@ -6,7 +6,7 @@
 #include "lib/pipeline/notes.h"
 #include "lib/request/variant_warnings.h"
 
-/* A task's slots come together, and among them those of one PMU. */
+/* The names of the PMUs that @p is open on. One task's slots of one PMU are adjacent. */
 static json_t *pmus_json(const struct planned *p)
 {
 	json_t *names = json_array();

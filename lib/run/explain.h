@@ -4,7 +4,7 @@
 #include "lib/base/buffer.h"
 #include "lib/live/session.h"
 
-/* The requested events, or perf2json's @own, as explain and START show them. */
+/* The requested events as explain and START show them; with @own, those that perf2json added. */
 json_t *explain_events(const struct session *s, bool own);
 
 /* Adds one line to @w, and puts the session's warnings on stderr too. @err may be null. */

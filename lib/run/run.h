@@ -11,12 +11,12 @@
 #include "lib/run/holds.h"
 #include "request.h"
 
-/* All of it must outlive the run. */
+/* Everything that this points to must outlive the run. */
 struct run_setup {
 	const struct options *options;
 	const struct request *request;
 	struct output *output;
-	struct warnings *warnings; /* from reading the request, or null; the run takes them out */
+	struct warnings *warnings; /* from reading the request, or null; the run empties it */
 	struct holds *holds;	   /* if not null, the run's tracepoints are added to it */
 };
 
@@ -25,15 +25,15 @@ struct run;
 MEM_RESULT struct run *run_new(const struct run_setup *setup);
 
 /*
- * Opens the events, runs the command, and prints from START to SUMMARY. An error
- * that it returns has had its ERROR line. The caller must have called signals_take().
+ * Opens the events, runs the command, and prints from START to SUMMARY. A returned error has
+ * already been printed as an ERROR line. The caller must have called signals_take().
  */
 struct error *run_capture(struct run *run);
 
 /* Opens the events, runs nothing, and prints the one line of "perf2json explain". */
 struct error *run_explain(struct run *run);
 
-/* Returns the faults of the request that only planning finds. It starts and opens nothing. */
+/* Plans the run, and returns the error if the request is at fault. Starts and opens nothing. */
 struct error *run_vet(const struct run_setup *setup);
 
 /* The command's exit status if the run ended because the command did; otherwise 0. */

@@ -28,11 +28,11 @@ static struct error *read_request(struct variants *variants)
 	return err;
 }
 
-/* Puts variant number @index in hand. */
+/* Makes variant number @index the current one. */
 static struct error *read_variant(struct variants *variants, size_t index)
 {
 	AUTO(variant_free) struct variant variant = { 0 };
-	struct error *misfit = matrix_variant(&variants->matrix, index, &variant);
+	struct error *matrix_err = matrix_variant(&variants->matrix, index, &variant);
 	struct options *options = variants->options;
 
 	drop_variant(variants);
@@ -42,10 +42,10 @@ static struct error *read_variant(struct variants *variants, size_t index)
 	options->variant = json_incref(variant.values);
 	options->variant_warnings = &variants->seen;
 
-	/* Even after a misfit, the request says where and how to report it. */
+	/* Read the request even if the matrix does not fit it: it says where to report that. */
 	AUTO_ERROR struct error *err = read_request(variants);
 
-	return misfit ? misfit : TAKE(err);
+	return matrix_err ? matrix_err : TAKE(err);
 }
 
 static struct error *vet_pointer(const struct options *command_line, const char *pointer)
@@ -59,7 +59,7 @@ static struct error *vet_pointer(const struct options *command_line, const char 
 				error_new(ERROR_REQUEST, "a matrix cannot set \"%s\"", name),
 				"all variants go to one output, so put it beside \"matrix\"");
 
-	/* Each line would name a value that its run never had. */
+	/* The command line would win, so each line would be labelled with a value never used. */
 	if (key && numbers_contain(&command_line->given, (int)(key - option_keys)))
 		return error_hint(
 			error_new(ERROR_REQUEST,
@@ -96,7 +96,7 @@ static struct run_setup setup_for(struct variants *variants, struct output *outp
 	};
 }
 
-/* The keys of the variant in hand that give CSV its columns, as text. */
+/* The keys of the current variant that decide the CSV columns, as text to compare. */
 static char *describe_columns(const struct options *options)
 {
 	const json_t *document = json_array_get(options->document, 0);
@@ -126,7 +126,10 @@ static struct error *vet_columns(const struct options *options, char **first)
 		"give all variants the same fields and the same names of tags, or use json");
 }
 
-/* What this machine lacks is no fault of the request, and waits for the variant's turn. */
+/*
+ * Returns only faults of the request. A feature that the machine lacks is reported when its variant
+ * runs.
+ */
 static struct error *vet_variants(struct variants *variants)
 {
 	AUTO_FREE char *columns = NULL;
@@ -148,7 +151,7 @@ struct error *variants_read(struct variants *variants, struct options *options)
 	variants->options = options;
 	options_copy(&variants->command_line, options);
 
-	/* A request with a matrix is refused here, once its other run keys have been taken. */
+	/* request_read() refuses "matrix", but only after it has taken the other run keys. */
 	AUTO_ERROR struct error *err = read_request(variants);
 	const json_t *document = json_array_get(options->document, 0);
 
@@ -170,7 +173,7 @@ void variants_explain_failure(struct variants *variants, struct output *output,
 	output_line_done(output);
 }
 
-static struct error *run_in_hand(struct variants *variants, struct output *output, bool explains)
+static struct error *run_current(struct variants *variants, struct output *output, bool explains)
 {
 	struct run_setup setup = setup_for(variants, output);
 
@@ -189,14 +192,14 @@ static struct error *run_variant(struct variants *variants, size_t index, struct
 	struct error *err = read_variant(variants, index);
 
 	if (!err)
-		return run_in_hand(variants, output, explains);
+		return run_current(variants, output, explains);
 	if (!explains)
 		return pipeline_close(pipeline_new(variants->options, output), err);
 	variants_explain_failure(variants, output, err);
 	return err;
 }
 
-/* Which events the kernel refuses is often the very thing that a matrix asks. */
+/* A matrix often asks which events the kernel refuses, so a refusal does not fail the matrix. */
 static bool is_refusal(const struct error *err)
 {
 	switch (error_stage_of(err)) {
@@ -244,7 +247,7 @@ static void run_matrix(struct variants *variants, struct output *output, bool ex
 static struct error *run_all(struct variants *variants, struct output *output, bool explains)
 {
 	if (!variants->matrix.count)
-		return run_in_hand(variants, output, explains);
+		return run_current(variants, output, explains);
 	run_matrix(variants, output, explains);
 	return NULL;
 }

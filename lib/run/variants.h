@@ -1,8 +1,8 @@
 /*
- * The runs that one request asks for: one for each variant of its matrix, or
- * just the one if it has none. All variants are read before the first one runs,
- * so that a bad one stops nothing halfway, and each is read again when its turn
- * comes, so that memory does not grow with their number.
+ * The runs that one request asks for: one for each variant of its matrix, or a single run if it has
+ * no matrix. All variants are read before the first one runs, so that a bad variant is refused
+ * before any output. Each is read again when its turn comes, so that memory does not grow with
+ * their number.
  */
 #pragma once
 
@@ -10,27 +10,27 @@
 #include "lib/request/variant_warnings.h"
 #include "lib/run/run.h"
 
-/* Zeroed, it may be freed. */
+/* A zeroed struct variants may be passed to variants_free(). */
 struct variants {
-	struct options *options;     /* of the variant in hand; the caller's own structure */
-	struct options command_line; /* the same before any request has added to it */
+	struct options *options;     /* of the current variant; the caller's own structure */
+	struct options command_line; /* the options before any request has added to them */
 	struct matrix matrix;
 	struct holds holds;
 	struct variant_warnings seen;
 	int status; /* the first exit status that was not 0 */
 
-	/* Of the variant in hand. The last run stays open, so that the output can close first. */
+	/* Of the current variant. The last run stays open, so that the output can close first. */
 	struct request request;
 	struct warnings warnings;
 	struct run *run;
 };
 
-/* Reads the request. @options gains the run keys of the first variant, or of the bad one. */
+/* Reads the request. @options gains the run keys of the last variant read, even a bad one. */
 struct error *variants_read(struct variants *variants, struct options *options);
 
 /*
- * These two make each run in turn. Without a matrix they return the run's error. With one, they
- * report each error as it comes and keep its status in ->status.
+ * Captures, or explains, each variant in turn. Without a matrix, returns the run's error. With a
+ * matrix, reports each error as it comes, and keeps the first exit status in ->status.
  */
 struct error *variants_capture(struct variants *variants, struct output *output);
 struct error *variants_explain(struct variants *variants, struct output *output);

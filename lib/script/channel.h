@@ -19,26 +19,26 @@ enum log_kind {
 	LOG_READY,    /* the events are open, and the first step comes next */
 	LOG_RESULT,   /* of a step on ->fd, with what it read as the payload */
 	LOG_OPENED,   /* ->fd is open as the number ->ret, in the group of the fd ->value */
-	LOG_RELEASED, /* its last descriptor and mapping are gone */
-	LOG_ID,	      /* its id is ->value */
-	LOG_MAPPED,   /* it has made the ring ->ring, of ->value bytes, writable if ->ret */
-	LOG_ATTACHED, /* it writes to ->ring, or to none, from the position ->value there */
-	LOG_DETACHED, /* it has stopped writing to ->ring at the position ->value */
-	LOG_RECORDS,  /* the payload is what ->ring has up to ->value; ->ret bytes went missing */
-	LOG_START,    /* the command is to be let go */
+	LOG_RELEASED, /* ->fd is closed, and its last mapping is gone */
+	LOG_ID,	      /* the id of ->fd is ->value */
+	LOG_MAPPED,   /* ->fd has made ->ring, of ->value bytes, writable if ->ret */
+	LOG_ATTACHED, /* ->fd writes to ->ring from the position ->value */
+	LOG_DETACHED, /* ->fd has stopped writing to ->ring at the position ->value */
+	LOG_RECORDS,  /* the payload is ->ring up to ->value; ->ret bytes were overwritten */
+	LOG_START,    /* perf2json is to let the command run */
 	LOG_OVER,     /* the script has ended; ->code is not 0 if a step's failure ended it */
 	LOG_STOPPED,  /* the rings have had their last drain */
-	LOG_SIGNAL,   /* perf2json adds these, with a struct caught_signal as the payload */
+	LOG_SIGNAL,   /* added by perf2json; the payload is a struct caught_signal */
 };
 
 /* Which part of a step failed. */
 enum failure {
-	FAILED_CALL, /* the step's own */
+	FAILED_CALL, /* the system call that the step names */
 	FAILED_OPEN,
 	FAILED_FILTER,
 	FAILED_MMAP,
 	FAILED_SETUP,
-	FAILED_WORK, /* the payload is the workload's gate; for the rest, the evidence */
+	FAILED_WORK, /* has the workload's gate as payload; the others have evidence */
 	FAILED_ALREADY_OPEN,
 	FAILED_NOT_OPEN,
 	FAILED_NOT_MAPPED,
@@ -55,7 +55,7 @@ struct log_entry {
 	int code; /* an errno */
 	s64 ret;
 	u64 value;
-	u64 signals; /* how many had been queued before this entry */
+	u64 signals; /* ->signals_queued of the channel when this was logged */
 	u64 size;    /* of the payload that follows */
 };
 
@@ -70,8 +70,8 @@ struct fd_state {
 
 struct evidence {
 	struct fd_state subject; /* whose call failed; in an open, that may be a member */
-	struct fd_state other;	 /* its leader, or the target of an output */
-	struct attr refused;	 /* by a modify */
+	struct fd_state other;	 /* the subject's leader, or the target of an output step */
+	struct attr refused;	 /* the attr that a modify step was refused */
 };
 
 struct caught_signal {
@@ -92,9 +92,9 @@ struct channel {
 	/* From the runner. */
 	_Atomic u64 log_written, signals_queued;
 	atomic_int step;
-	_Atomic u64 step_signals; /* that count toward the limit of this step */
+	_Atomic u64 step_signals; /* in this step, toward RUNNER_SIGNALS_MAX */
 
-	/* From perf2json, which sends a byte on the runner's socket when the command's changes. */
+	/* From perf2json, which also sends a byte on the socket when ->command_state changes. */
 	_Atomic u64 log_taken, signals_taken;
 	atomic_int command_state, command_status;
 	atomic_bool stop; /* set before the signal that ends the runner */

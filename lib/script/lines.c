@@ -65,8 +65,9 @@ static void describe_revents(u64 revents, struct values *out)
 }
 
 /*
- * Groups change in the course of a script, so the members are given as a chain of stand-ins. If
- * their number is not the kernel's, as when a child keeps a closed member alive, none is named.
+ * describe_counts() names members from a chain of sources, but a script changes its groups, so a
+ * temporary chain is built. If the kernel reports a different number of members, as when a child
+ * keeps a closed member alive, none is named.
  */
 static void describe_read_step(struct transcript *t, s32 fd, struct bytes bytes, struct values *out)
 {

@@ -10,8 +10,8 @@ static bool starts_tasks(const struct step *step)
 }
 
 /*
- * When a CPU switches between a parent and a child whose events are all inherited copies, the
- * kernel saves time by swapping their events. Sampling the counts forbids that.
+ * When a CPU switches between a parent and a child whose events are all inherited, the kernel saves
+ * time by swapping their events. An event with PERF_SAMPLE_READ forbids the swap.
  */
 static bool may_swap(const struct plan *plan, const struct planned *p)
 {
@@ -23,7 +23,7 @@ static bool may_swap(const struct plan *plan, const struct planned *p)
 	return target_is_task(p->event->target);
 }
 
-/* What depends on whether the parent or a child has the event that was opened. */
+/* The effect of @step that depends on whether the parent or a child holds the event; or null. */
 static const char *what_varies(const struct step *step, const struct planned *p)
 {
 	if (step->id == STEP_reset)
@@ -35,7 +35,8 @@ static const char *what_varies(const struct step *step, const struct planned *p)
 	return NULL;
 }
 
-void lint_locate(struct error *warning, const struct planned *p, size_t step)
+/* Points @warning at the step with the index @step, which is on the event @p. */
+static void lint_locate(struct error *warning, const struct planned *p, size_t step)
 {
 	error_in_key(error_in_index(error_event(warning, p->event->name), step), "steps");
 }
@@ -63,8 +64,11 @@ static size_t find_first_start(const struct script *script)
 	return i;
 }
 
-/* With SAMPLE_PERIOD, the kernel samples every hit of these events. */
-bool lint_keeps_remainder(const struct planned *p)
+/*
+ * Whether the event counts hits toward its next sample. With PERF_SAMPLE_PERIOD it does not: the
+ * kernel then samples every hit of a software event, tracepoint or breakpoint.
+ */
+static bool keeps_remainder(const struct planned *p)
 {
 	const struct attr *attr = &p->attr;
 	bool counts_hits = attr->type == PERF_TYPE_TRACEPOINT ||
@@ -98,8 +102,7 @@ static void lint_swaps(struct session *s, const struct script *script)
 		}
 	}
 	plan_for_each(p, &s->plan) {
-		if (first_start < script->count && lint_keeps_remainder(p) &&
-		    may_swap(&s->plan, p)) {
+		if (first_start < script->count && keeps_remainder(p) && may_swap(&s->plan, p)) {
 			warn_of_swap(s, p, first_start, "which hits are sampled");
 			return;
 		}
@@ -141,7 +144,7 @@ static void lint_faults(struct session *s, const struct script *script)
 	}
 }
 
-/* The runner takes the workload's steps with its own copy of that code. */
+/* A work step runs perf2json's own copy of the workload's code, unless it has an exec. */
 static void lint_probes(struct session *s, const struct script *script)
 {
 	for (size_t i = 0; i < script->count; i++)
@@ -179,9 +182,93 @@ static void lint_rings(struct session *s, const struct script *script)
 	}
 }
 
+struct switches {
+	struct session *session;
+	bool *is_on; /* whether each event is enabled, as far as the steps show */
+	bool has_warned;
+};
+
+static bool *switch_of(const struct switches *s, const struct planned *p)
+{
+	return &s->is_on[p - s->session->plan.events];
+}
+
+static void warn_of_running(struct switches *s, const struct planned *p, size_t step,
+			    const char *what, const char *fix)
+{
+	if (s->has_warned || !p->slot_count || p->slots[0].subject)
+		return;
+	s->has_warned = true;
+
+	struct error *warning = warnings_add(
+		&s->session->warnings, "%s, unless the runner happens to be preempted first", what);
+
+	lint_locate(error_hint(warning, "for the same result in every run, %s", fix), p, step);
+}
+
+/* Each software clock is a PMU of its own. */
+static bool same_pmu(const struct attr *a, const struct attr *b)
+{
+	return a->type == b->type &&
+	       (a->config == b->config || (!attr_is_clock(a) && !attr_is_clock(b)));
+}
+
+static void set_switch(struct switches *s, const struct planned *p, bool on, size_t step)
+{
+	if (on && !*switch_of(s, p) && *switch_of(s, p->leader) &&
+	    !same_pmu(&p->attr, &p->leader->attr))
+		warn_of_running(s, p, step,
+				"this member's leader is on another PMU and starts before it, so a "
+				"kernel as "
+				"recent as 6.12 loses its hits",
+				"enable the member first, and then its leader");
+	*switch_of(s, p) = on;
+}
+
+static void follow_step(struct switches *s, const struct step *step, size_t index)
+{
+	const struct planned *p = &s->session->plan.events[step->event];
+	bool on = step->id != STEP_disable;
+
+	if (step->id == STEP_period && (s64)step->value.value > 0 && keeps_remainder(p) &&
+	    *switch_of(s, p) && *switch_of(s, p->leader))
+		warn_of_running(s, p, index,
+				"the event is running, so the kernel samples its next hit and "
+				"keeps the old "
+				"period once more",
+				"disable the event before this step, and enable it after");
+	if (step->id != STEP_enable && step->id != STEP_disable && step->id != STEP_refresh)
+		return;
+	if (!step->group)
+		set_switch(s, p, on, index);
+	for (p = p->leader; step->group && p; p = p->sibling)
+		set_switch(s, p, on, index);
+}
+
+/*
+ * Some changes to a running task's events take full effect only when the task is next scheduled.
+ * The runner never sleeps, so for it that depends on whether it happens to be preempted.
+ */
+static void lint_running(struct session *session, const struct script *script)
+{
+	AUTO_FREE bool *is_on = mem_array(session->plan.event_count, sizeof(*is_on));
+	struct switches s = { session, is_on };
+
+	plan_for_each(p, &session->plan)
+		*switch_of(&s, p) = !(p->attr.flags & ATTR_DISABLED);
+	for (size_t i = 0; i < script->count; i++) {
+		const struct step *step = &script->steps[i];
+
+		if (step->id == STEP_prctl)
+			memset(is_on, step->choice, session->plan.event_count);
+		else if (step->event != NO_EVENT)
+			follow_step(&s, step, i);
+	}
+}
+
 void script_lint(struct session *s, const struct script *script)
 {
-	/* The runner's mappings never change, so nothing need follow them. */
+	/* The runner's mappings never change, so --symbols needs no event to follow them. */
 	bool is_own = !s->command.pid && s->plan.events[0].event->target->kind == TARGET_COMMAND;
 
 	lint_plan(&s->plan,

@@ -1,6 +1,8 @@
-/* From the bytes that the runner took out of a ring to batches of records, each with its event. */
+#include "lib/script/records.h"
+
+#include <assert.h>
+
 #include "lib/plan/record_size.h"
-#include "lib/script/transcript.h"
 #include "ring.h"
 
 #define STILL_WRITING (~0ULL)
@@ -37,6 +39,7 @@ void records_follow(struct transcript *t, const struct log_entry *entry)
 	struct ring_writer *writer;
 
 	if (entry->kind == LOG_MAPPED) {
+		assert((size_t)entry->ring == t->ring_count);
 		*MEM_PUSH(t->rings, t->ring_count) =
 			(struct known_ring){ source_of(t, entry->fd), entry->value,
 					     .writable = entry->ret };
@@ -51,7 +54,7 @@ void records_follow(struct transcript *t, const struct log_entry *entry)
 	}
 }
 
-static bool same_layout(const struct attr *a, const struct attr *b, bool is_sample)
+static bool same_fields(const struct attr *a, const struct attr *b, bool is_sample)
 {
 	u64 fields = a->sample_type;
 
@@ -68,7 +71,7 @@ static bool same_layout(const struct attr *a, const struct attr *b, bool is_samp
 	       a->branch_sample_type == b->branch_sample_type;
 }
 
-/* How much the events that may have written a record have in common. */
+/* How alike the events are that may have written a record without an id. */
 enum likeness {
 	LIKE_IN_ALL,
 	LIKE_BUT_FOR_PAYLOAD,
@@ -77,7 +80,7 @@ enum likeness {
 
 static enum likeness compare(const struct source *a, const struct source *b, u32 type)
 {
-	if (!same_layout(&a->attr, &b->attr, type == PERF_RECORD_SAMPLE) ||
+	if (!same_fields(&a->attr, &b->attr, type == PERF_RECORD_SAMPLE) ||
 	    (type == PERF_RECORD_READ && a->attr.read_format != b->attr.read_format))
 		return UNLIKE;
 	return a->attr.type == b->attr.type && a->attr.config == b->attr.config
@@ -125,8 +128,8 @@ static struct source *identify(struct transcript *t, const struct known_ring *ri
 }
 
 /*
- * A ring that was written round starts in the middle of a record. The oldest whole one is the
- * first place from which headers of known types lead exactly to the end.
+ * A ring that has been overwritten starts in the middle of a record. Returns the offset of the
+ * oldest whole record: the first from which headers of known types lead exactly to the end.
  */
 static size_t find_oldest(const u8 *data, size_t size)
 {
@@ -177,7 +180,7 @@ static void warn_of_gap(struct transcript *t, const struct known_ring *ring, siz
 		   "sample_stack_user, or raise --pages");
 }
 
-/* Makes a batch of each run of records from one event. @data ends at the entry's position. */
+/* Makes a batch of each sequence of records from one event. @data ends at position entry->value. */
 static void add_runs(struct transcript *t, const struct log_entry *entry, const u8 *data,
 		     size_t size)
 {

@@ -1,4 +1,4 @@
-/* Failures that are not those of a step's own call, and the steps that other modules explain. */
+/* Failed opens, mmaps, filters and work. refusal_rules.c explains a step's other calls. */
 #include "lib/script/refusal.h"
 
 #include <assert.h>
@@ -9,6 +9,8 @@
 #include "lib/diagnose/diagnose.h"
 #include "lib/diagnose/refusal.h"
 #include "lib/host/cpus.h"
+#include "lib/script/refusal_rules.h"
+#include "lib/script/runner_open.h"
 
 #define KNOWN_OPEN_FLAGS \
 	(PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_PID_CGROUP | PERF_FLAG_FD_CLOEXEC)
@@ -18,7 +20,7 @@ static const struct planned *event_of(const struct step_refusal *r, const struct
 	return &r->plan->events[r->setup->places[fd->index].event];
 }
 
-/* The step, if it is the one that names the event; a member only goes along with it. */
+/* The step, if it names the failed event; null if that event is a member opened with its leader. */
 static const struct step *own_step(const struct step_refusal *r)
 {
 	return r->step && &r->plan->events[r->step->event] == r->p ? r->step : NULL;
@@ -77,7 +79,7 @@ static struct error *bad_leader(const struct step_refusal *r, unsigned long flag
 	return NULL;
 }
 
-/* The arguments that an open step passes unchecked. */
+/* Blames flags, size, pid, cpu or group_fd, which an open step passes to the kernel unchecked. */
 static struct error *bad_argument(const struct step_refusal *r, unsigned long flags)
 {
 	const struct step *own = own_step(r);
@@ -95,7 +97,7 @@ static struct error *bad_argument(const struct step_refusal *r, unsigned long fl
 	return (err = bad_place(r, flags)) ? err : bad_leader(r, flags);
 }
 
-/* By now the runner has gone on, and the command may have ended, so this process stands in. */
+/* The call to retry @fd's open with. The command may have ended, so this process is the target. */
 static struct perf_call trial_of(const struct step_refusal *r, const struct fd_state *fd)
 {
 	const struct event *event = event_of(r, fd)->event;
@@ -133,7 +135,7 @@ static struct error *refused_open(const struct step_refusal *r)
 		p.leader = (struct planned *)event_of(r, r->other);
 	}
 
-	/* If the same open works here, the cause is in what the runner had open besides. */
+	/* If the same open works in this process, the cause is the state of the runner's group. */
 	if (r->code != EINVAL || call.group_fd < 0 || perf_try(&call))
 		return diagnose_open(&p, &call, r->code);
 	return refusal_because(

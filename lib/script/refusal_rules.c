@@ -1,14 +1,11 @@
-/*
- * Why the kernel refuses an ioctl, a read or a wait. A rule returns its explanation or null, and
- * looks at the causes in the order in which the kernel does.
- */
+#include "lib/script/refusal_rules.h"
+
 #include <errno.h>
 
 #include "lib/abi/fields.h"
 #include "lib/diagnose/diagnose.h"
 #include "lib/diagnose/refusal.h"
 #include "lib/host/procfs.h"
-#include "lib/script/refusal.h"
 
 static struct error *only_counts(const char *call)
 {
@@ -141,7 +138,7 @@ static const struct attr_field *find_fixed_field(const struct step_refusal *r)
 	return NULL;
 }
 
-/* If only what may change has, the new breakpoint is one that could not be opened either. */
+/* If only modifiable fields differ, the new attr is at fault, so diagnose it as an open. */
 static struct error *bad_modify(const struct step_refusal *r)
 {
 	const struct attr_field *field = find_fixed_field(r);

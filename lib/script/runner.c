@@ -1,4 +1,4 @@
-/* The runner's course: setting up, the loop over the steps, its log, and its end. */
+/* The runner's main loop: it sets up, takes the steps, writes the log, and exits. */
 #include "lib/script/runner.h"
 
 #include <alloca.h>
@@ -8,6 +8,11 @@
 
 #include "lib/base/file.h"
 #include "lib/base/number.h"
+#include "lib/script/runner_memory.h"
+#include "lib/script/runner_open.h"
+#include "lib/script/runner_rings.h"
+#include "lib/script/runner_signals.h"
+#include "lib/script/runner_wait.h"
 
 bool runner_returned(struct runner *r, long ret)
 {
@@ -25,8 +30,8 @@ bool runner_failed(struct runner *r, enum failure failure, int code)
 }
 
 /*
- * A sanitizer's memcpy() would take faults in its own tables for each new ring. The empty
- * assembly keeps the compiler from turning the loops back into that call.
+ * A sanitizer's memcpy() would take page faults in its shadow memory for each new ring. The empty
+ * asm keeps the compiler from turning the loops back into memcpy().
  */
 static void copy(u8 *to, const u8 *from, size_t size)
 {
@@ -40,7 +45,7 @@ static void copy(u8 *to, const u8 *from, size_t size)
 		((volatile u8 *)to)[at] = from[at];
 }
 
-/* If the log is full this spins, since sleeping would change what the kernel does next. */
+/* Spins while the log is full, since a sleep would be a context switch that events could see. */
 void runner_log_bytes(struct runner *r, const void *data, size_t size)
 {
 	struct channel *c = r->channel;
@@ -194,8 +199,8 @@ static NOINLINE _Noreturn void run_script(struct runner *r)
 }
 
 /*
- * The runner keeps nothing of perf2json's open, so that its own fds have the same numbers in
- * every run, and a reader of the output never waits for it.
+ * Closes the fds inherited from perf2json, so that the runner's events have the same fd numbers in
+ * every run, and a reader of the output never waits for the runner.
  */
 static void close_inherited(const struct runner_setup *setup)
 {
@@ -231,7 +236,7 @@ void runner_main(const struct runner_setup *setup)
 	}
 	runner_catch_signals(r);
 
-	/* Starting at the top of a page, the stack takes the same pages wherever it was put. */
+	/* Align the stack to a page, so that it spans the same number of pages despite ASLR. */
 	u8 *volatile top = alloca((uintptr_t)__builtin_frame_address(0) % r->page_size + 1);
 
 	runner_fault_in(r, top);

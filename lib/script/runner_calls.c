@@ -6,6 +6,9 @@
 
 #include "lib/host/perf_call.h"
 #include "lib/script/runner.h"
+#include "lib/script/runner_memory.h"
+#include "lib/script/runner_open.h"
+#include "lib/script/runner_rings.h"
 
 static bool control(struct runner *r, const struct runner_fd *fd, unsigned long request,
 		    uintptr_t argument)
@@ -60,7 +63,10 @@ static void redirect(struct runner *r, struct runner_fd *fd, long number)
 		runner_ask_id(r, to);
 	}
 
-	/* A running target may write there at once, so the event is taken for a writer before. */
+	/*
+	 * Record the attachment before SET_OUTPUT, since a running target can write to the ring as
+	 * soon as the ioctl returns.
+	 */
 	struct runner_ring *before = fd->ring;
 
 	if (to && to->ring && !fd->mapping)
@@ -174,7 +180,7 @@ static bool advance(struct runner *r, struct workload *w)
 	return progress == WORKLOAD_HELD;
 }
 
-/* Workloads that are held go on one after another, in the order in which they began. */
+/* A work step without "run" resumes each workload that waits at a hold, oldest first. */
 void call_work(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	struct workload *w = r->workloads[step - r->setup.script->steps];

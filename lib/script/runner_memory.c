@@ -1,8 +1,5 @@
-/*
- * The runner's memory. A page that it touched for the first time between two steps would be a
- * fault in the script's own counts, so every page is made present beforehand. What it writes to
- * is shared memory where possible, which a fork in the workload does not make copy-on-write.
- */
+#include "lib/script/runner_memory.h"
+
 #include <errno.h>
 #include <link.h>
 #include <linux/futex.h>
@@ -11,7 +8,6 @@
 #include <sys/syscall.h>
 
 #include "lib/base/clock.h"
-#include "lib/script/runner.h"
 
 /* Enough for the deepest step, with a signal's frame on top. */
 #define STACK_SIZE (128 << 10)
@@ -37,7 +33,9 @@ static void fault_in(const struct runner *r, struct bytes range, bool write)
 	}
 }
 
-/* Zeroed and present. After one failure, *@failed stays set. */
+/*
+ * Maps shared memory that is zeroed and present. A failure sets *@failed, which is never cleared.
+ */
 static void *shared_new(size_t size, int fd, bool *failed)
 {
 	void *start = mmap(NULL, size + 1, PROT_READ | PROT_WRITE,
@@ -67,7 +65,7 @@ static bool any_work_has(const struct script *script, const char *name)
 	return false;
 }
 
-/* A child keeps no mapping across exec, so then the gates are in a file that it maps again. */
+/* A mapping does not survive exec, so if a workload execs, the gates go in a memfd to map again. */
 static bool make_workloads(struct runner *r)
 {
 	const struct script *script = r->setup.script;
@@ -99,7 +97,7 @@ static bool make_workloads(struct runner *r)
 		r->workloads[i] = &work->workload;
 	}
 
-	/* If this fails, the first poke or peek says so. */
+	/* A failure is reported by the first poke or peek. */
 	if (any_work_has(script, "poke") || any_work_has(script, "peek"))
 		workload_map_word();
 	return !failed;
@@ -194,7 +192,7 @@ void runner_fault_in(struct runner *r, const u8 *stack_top)
 	r->stack = (struct bytes){ stack_top - STACK_SIZE, STACK_SIZE + 1 };
 	runner_fault_in_again(r);
 
-	/* The clock is read through pages of the kernel's. */
+	/* Fault in the vDSO's pages. */
 	clock_now();
 }
 
@@ -206,8 +204,9 @@ void runner_fault_in_again(const struct runner *r)
 }
 
 /*
- * The first store to a ring's tail is a fault, and on recent kernels madvise() cannot take it in
- * advance. A futex operation that adds 0 to the tail can, and perf does not count that one.
+ * The first store to a ring's data_tail is a page fault, which madvise() cannot prevent on recent
+ * kernels. A futex operation that adds 0 to the tail takes that fault in the kernel, where perf
+ * does not count it.
  */
 void runner_fault_in_tail(struct mmap_page *page)
 {

@@ -1,9 +1,10 @@
-/* Opening and closing events, before the first step and as steps. */
+#include "lib/script/runner_open.h"
+
 #include <errno.h>
 #include <sys/syscall.h>
 
 #include "lib/host/perf_call.h"
-#include "lib/script/runner.h"
+#include "lib/script/runner_rings.h"
 
 static size_t tail_size(const struct step *step)
 {
@@ -14,7 +15,7 @@ static size_t tail_size(const struct step *step)
 	return digits / 2;
 }
 
-/* A step's pid and cpu hold for the members that it opens too, and its other keys do not. */
+/* An open step's pid and cpu also apply to the members opened with it. Its other keys do not. */
 struct open_args runner_open_args(const struct runner_setup *setup, const struct step *step,
 				  size_t fd)
 {
@@ -58,7 +59,6 @@ struct runner_fd *runner_fd_numbered(struct runner *r, int number)
 	return NULL;
 }
 
-/* Records in a shared ring are told apart by their ids. */
 void runner_ask_id(struct runner *r, struct runner_fd *fd)
 {
 	u64 id;
@@ -77,7 +77,8 @@ static u8 hex_digit(char digit)
 }
 
 /* The kernel reads as much as attr.size says, up to a page. */
-static struct attr *lay_out_attr(struct runner *r, const struct attr *attr, const struct step *own)
+static struct attr *attr_with_tail(struct runner *r, const struct attr *attr,
+				   const struct step *own)
 {
 	size_t size = min_u64(max_u64(attr->size, ATTR_SIZE), r->page_size);
 
@@ -89,7 +90,7 @@ static struct attr *lay_out_attr(struct runner *r, const struct attr *attr, cons
 	return (struct attr *)r->scratch;
 }
 
-/* Sets *@leader to the fd whose group @fd is to join, or null. False if that one is closed. */
+/* Sets *@leader to the fd whose group @fd is to join, or null. Fails if the leader is closed. */
 static bool find_leader(struct runner *r, const struct step *own, size_t fd,
 			struct runner_fd **leader)
 {
@@ -142,7 +143,7 @@ static bool open_fd(struct runner *r, const struct step *step, struct runner_fd 
 	if (event->probe_text)
 		fd->attr.config1 = (uintptr_t)event->probe_text;
 
-	struct attr *attr = lay_out_attr(r, &fd->attr, own);
+	struct attr *attr = attr_with_tail(r, &fd->attr, own);
 	int group_fd = leader			? leader->number
 		       : own && own->other_json ? (int)own->group_fd.value
 						: -1;

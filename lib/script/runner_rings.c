@@ -1,9 +1,10 @@
-/* The steps on a mapping, and the copying of records from the rings to the log. */
+#include "lib/script/runner_rings.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "lib/script/runner.h"
+#include "lib/script/runner_memory.h"
 #include "ring.h"
 
 static u64 ring_head(const struct runner_ring *ring)
@@ -28,7 +29,7 @@ void runner_attach(struct runner *r, struct runner_fd *fd, struct runner_ring *r
 		log_ring(r, LOG_ATTACHED, fd, ring_head(fd->ring));
 }
 
-/* Only a ring without a tail can have been written round, and then its oldest bytes are gone. */
+/* The kernel overwrites a read-only ring, so more may have been written than the ring still has. */
 static void drain_mapping(struct runner *r, struct runner_mapping *mapping)
 {
 	struct runner_ring *ring = mapping->ring;
@@ -100,7 +101,7 @@ static bool map(struct runner *r, struct runner_fd *fd, u64 pages, bool writable
 	return runner_returned(r, 0);
 }
 
-/* This user's other processes draw on the budget of locked memory too, so less may fit. */
+/* The user's other processes share the locked-memory budget, so halve the size until it fits. */
 static bool map_what_fits(struct runner *r, struct runner_fd *fd, bool writable)
 {
 	for (u64 pages = r->setup.pages; !map(r, fd, pages, writable); pages /= 2)

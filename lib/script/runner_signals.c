@@ -1,17 +1,12 @@
-/*
- * The runner's signals: those that events raise, and the one by which perf2json stops it. They
- * are caught, as a C test would catch them. Asking for blocked ones would take a system call
- * after every step.
- */
+#include "lib/script/runner_signals.h"
+
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-#include "lib/script/runner.h"
-
 static struct runner *runner;
 
-/* The id of a thread's CPU-time clock encodes its tid, and the C library has that at hand. */
+/* gettid() without a system call: the id of a thread's CPU-time clock encodes its tid. */
 static int own_tid(void)
 {
 	clockid_t clock = 0;
@@ -50,8 +45,8 @@ static bool is_stuck(const ucontext_t *context)
 }
 
 /*
- * The return from a handler is a system call, which an event may sample, and so signal again.
- * Past the limit the signal stays blocked, which is the only way out of that.
+ * The return from a handler is a system call, which an event may sample, and so signal again. After
+ * RUNNER_SIGNALS_MAX signals in one step, the signal stays blocked to end that loop.
  */
 static void on_event_signal(int number, siginfo_t *info, void *context)
 {
@@ -65,7 +60,7 @@ static void on_event_signal(int number, siginfo_t *info, void *context)
 		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
 }
 
-/* Children inherit this handler, and anyone may send the signal: then it ends the process. */
+/* Unless perf2json is stopping the runner itself, SIGTERM ends the process, as by default. */
 static void on_stop(int number, siginfo_t *info UNUSED, void *context UNUSED)
 {
 	if (!runner->channel->stop || own_tid() != runner->pid)

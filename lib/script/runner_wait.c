@@ -1,11 +1,12 @@
-/* The steps that block. A signal from an event cuts none of them short. */
+#include "lib/script/runner_wait.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "lib/base/clock.h"
-#include "lib/script/runner.h"
+#include "lib/script/runner_rings.h"
 
 #define NEVER (~0ULL)
 
@@ -42,7 +43,7 @@ void call_poll(struct runner *r, const struct step *step, struct runner_fd *fd)
 	r->result.value = polled.revents;
 }
 
-/* The socket comes first, and then the fds whose rings are to be drained meanwhile. */
+/* Fills ->polled with the socket and, if @drains, each fd that has a ring. Returns the count. */
 static size_t choose_polled(struct runner *r, bool drains)
 {
 	size_t count = 1;
@@ -97,7 +98,7 @@ void call_wait(struct runner *r, const struct step *step, struct runner_fd *fd U
 		runner_failed(r, FAILED_CALL, ETIMEDOUT);
 }
 
-/* While the runner sleeps, its own events are silent, and then the step is a single call. */
+/* Events on the runner are silent while it sleeps, so only other tasks' rings need draining. */
 void call_sleep(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	struct timespec left = timespec_of(step->value.value);

@@ -13,10 +13,13 @@
 #include "lib/script/supervisor.h"
 #include "lib/script/transcript.h"
 
-/* The runner cannot announce its news, so the log is looked at this often, less when idle. */
+/*
+ * The runner makes no call to announce a log entry, so its log is polled: every PAUSE_MIN_MS, and
+ * less often while idle.
+ */
 #define PAUSE_MIN_MS 1
 
-/* A runner whose log is full spins until the next look. */
+/* The longest time between polls, since a runner whose log is full spins until the next one. */
 #define TICK_MAX_MS 250
 
 /* How long a runner that has been told to stop may stay silent before it is killed. */
@@ -29,9 +32,9 @@ struct script_run {
 	struct transcript transcript;
 	bool is_printing; /* the print thread has started */
 	int pause_ms;
-	bool command_is_loaded; /* it is held after its exec, and not before */
+	bool command_is_loaded; /* the command is stopped just after its exec */
 	bool command_ended_it, reader_left;
-	siginfo_t crash; /* ->si_pid is 0 unless the runner ended unbidden */
+	siginfo_t crash; /* ->si_pid is 0 unless the runner died unexpectedly */
 };
 
 static struct script_run *script_of(struct engine *engine)
@@ -57,7 +60,7 @@ static void queue_entries(struct script_run *run)
 	queue_push(&run->engine.queue, pass);
 }
 
-static void await_news(struct script_run *run, bool had_news)
+static void await_runner(struct script_run *run, bool had_entries)
 {
 	bool prints = run->is_printing;
 	struct pollfd fds[] = { { signals_fd(), POLLIN },
@@ -66,9 +69,9 @@ static void await_news(struct script_run *run, bool had_news)
 				{ prints && !run->reader_left ? run->engine.output_fd : -1, 0 } };
 	char ignored[64];
 
-	run->pause_ms = had_news ? PAUSE_MIN_MS
-				 : (int)min_u64(run->pause_ms * 3 / 2 + 1,
-						run->runner.setup.tick / NS_PER_MS);
+	run->pause_ms = had_entries ? PAUSE_MIN_MS
+				    : (int)min_u64(run->pause_ms * 3 / 2 + 1,
+						   run->runner.setup.tick / NS_PER_MS);
 	poll(fds, ARRAY_SIZE(fds), run->pause_ms);
 	if (fds[0].revents)
 		signals_clear_fd();
@@ -82,17 +85,17 @@ static void await_news(struct script_run *run, bool had_news)
 }
 
 /* Reads the log, and notes if the runner has died without closing it. */
-static bool read_news(struct script_run *run)
+static bool read_log(struct script_run *run)
 {
 	siginfo_t end;
 	bool has_ended = supervisor_has_ended(&run->runner, &end);
-	bool had_news = supervisor_read(&run->runner);
+	bool had_entries = supervisor_read(&run->runner);
 
 	if (has_ended && !run->runner.is_stopped)
 		run->crash = end;
 	if (run->is_printing)
 		queue_entries(run);
-	return had_news;
+	return had_entries;
 }
 
 static bool runner_is_gone(const struct script_run *run)
@@ -155,8 +158,8 @@ static struct error *start_runner(struct script_run *run, bool trial)
 	if (!err)
 		err = supervisor_start(runner, run->engine.session);
 	while (!err && !runner->is_ready && !runner_is_gone(run) && !signals_stop_level()) {
-		await_news(run, true);
-		read_news(run);
+		await_runner(run, true);
+		read_log(run);
 	}
 	if (!err && runner->first_failure.code)
 		return refusal_explain(&runner->setup, &run->engine.session->plan,
@@ -232,7 +235,7 @@ static struct error *script_open(struct engine *engine)
 	return NULL;
 }
 
-/* Lets the command go when the script asks or has ended, and tells the runner how it fares. */
+/* Starts the command at a start step or at the script's end, and tells the runner its state. */
 static struct error *tend_command(struct script_run *run)
 {
 	struct command *command = &run->engine.session->command;
@@ -250,7 +253,7 @@ static struct error *tend_command(struct script_run *run)
 	else if (!err)
 		supervisor_tell(runner, COMMAND_RUNNING, 0);
 
-	/* Ctrl-C reaches the command too; if it died of that, it did not end by itself. */
+	/* Ctrl-C reaches the command too. A command that died of Ctrl-C did not end the run. */
 	run->command_ended_it = runner->is_over && command->ended && !signals_stop_level();
 	return err;
 }
@@ -260,7 +263,7 @@ static struct error *supervise(struct script_run *run)
 	u64 duration = run->engine.session->options->duration, start = clock_now();
 
 	for (;;) {
-		bool had_news = !queue_is_full(&run->engine.queue) && read_news(run);
+		bool had_entries = !queue_is_full(&run->engine.queue) && read_log(run);
 
 		if (runner_is_gone(run) || signals_stop_level() || run->engine.wants_end ||
 		    run->reader_left || (duration && clock_now() - start >= duration))
@@ -270,7 +273,7 @@ static struct error *supervise(struct script_run *run)
 
 		if (err || run->command_ended_it)
 			return err;
-		await_news(run, had_news);
+		await_runner(run, had_entries);
 	}
 }
 
@@ -282,14 +285,14 @@ static void stop_runner(struct script_run *run)
 	if (!runner_is_gone(run))
 		supervisor_interrupt(&run->runner);
 	for (u64 heard_at = clock_now(); !runner_is_gone(run) && clock_now() - heard_at < GRACE;) {
-		await_news(run, true);
-		if (read_news(run))
+		await_runner(run, true);
+		if (read_log(run))
 			heard_at = clock_now();
 	}
 	if (!run->runner.is_stopped || !run->runner.setup.stays_for_symbols)
 		supervisor_kill(&run->runner);
 
-	/* Told to stop before it could catch the signal, it dies of it. */
+	/* A runner that had no handler yet dies of the stop signal. That is not a crash. */
 	run->crash = crash;
 }
 

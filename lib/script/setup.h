@@ -4,14 +4,14 @@
 #include "lib/live/session.h"
 #include "lib/script/runner.h"
 
-/* Fills in all but the channel and the socket. Free it whatever the result. */
+/* Fills in all but the channel and the socket. Call setup_free() even after an error. */
 struct error *setup_make(struct runner_setup *setup, struct session *s,
 			 const struct script *script);
 
-/* Makes the filters again, with @runner_pid as $PID where there is nothing else for it to mean. */
+/* Builds the filters again. $PID means @runner_pid if there is no command or target pid. */
 struct error *setup_filters(struct runner_setup *setup, struct session *s, int runner_pid);
 
-/* How large a log the script deserves. */
+/* The size in bytes for the channel's log. */
 size_t setup_log_size(const struct runner_setup *setup);
 
 void setup_free(struct runner_setup *setup);

@@ -5,9 +5,10 @@
 #include "lib/base/clock.h"
 #include "lib/request/steps_expect.h"
 #include "lib/script/lines.h"
+#include "lib/script/records.h"
 #include "lib/script/refusal.h"
 
-/* Each miss has its line, and only the first few a warning too. */
+/* Every unmet expectation is marked in its line. Only this many also get a warning. */
 #define MISSES_WARNED_OF 10
 
 /* How often the pipeline is told that time has passed, while no record waits in it. */
@@ -22,7 +23,7 @@ void transcript_init(struct transcript *t, const struct runner_setup *setup,
 		t->fds[i].leader = t->fds[i].next_member = NO_FD;
 }
 
-/* The members of a leader that goes become groups of one. */
+/* When a leader is closed, each of its members becomes a group of one. */
 static void leave_group(struct transcript *t, s32 fd)
 {
 	struct known_fd *fds = t->fds;
@@ -53,8 +54,11 @@ static void note_opened(struct transcript *t, const struct log_entry *entry)
 	t->fds[last].next_member = fd;
 }
 
-/* A line comes after the records that were drained before it, whatever their times. */
-static bool make_way(struct transcript *t)
+/*
+ * Starts a STEP or SIGNAL line, after printing every record drained before it, whatever its time.
+ * Returns false if no more lines are wanted.
+ */
+static bool start_line(struct transcript *t)
 {
 	if (t->has_unreleased)
 		pipeline_release(t->pipeline, PIPELINE_EVERYTHING);
@@ -71,7 +75,7 @@ static void print_line(struct transcript *t, const char *type, const char *event
 	pipeline_note(t->pipeline, &(struct note){ type, event, t->values.items, step });
 }
 
-/* A trap names no fd, so it is an event's only if no other could have raised it. */
+/* A SIGTRAP names no fd. Returns the name of the only event that could have raised it, or null. */
 static const char *find_trapper(const struct transcript *t, const struct perf_trap *trap)
 {
 	const char *by_type = NULL, *by_data = NULL;
@@ -94,7 +98,7 @@ static void print_signal(struct transcript *t, const struct caught_signal *caugh
 	const char *event = p ? p->event->name : NULL;
 	char name[SIGNAL_NAME_SIZE];
 
-	if (!make_way(t))
+	if (!start_line(t))
 		return;
 	if (caught->number == SIGTRAP && caught->code == PERF_TRAP_CODE)
 		event = find_trapper(t, &caught->trap);
@@ -163,7 +167,7 @@ static void print_step(struct transcript *t, const struct log_entry *entry, cons
 	const char *event =
 		step->event == NO_EVENT ? NULL : t->plan->events[step->event].event->name;
 
-	if (!make_way(t))
+	if (!start_line(t))
 		return;
 
 	AUTO_ERROR struct error *err =
@@ -257,7 +261,7 @@ u64 transcript_print(struct transcript *t, struct pass *pass)
 	return clock_now() + (t->safe < t->pipeline->newest ? ORDER_HOLD : IDLE_TIME);
 }
 
-/* A script makes no read of its own, so only LOST records tell of loss. */
+/* perf2json reads no lost counts during a script, so only LOST records report loss. */
 void transcript_end(struct transcript *t)
 {
 	struct pipeline *pipeline = t->pipeline;

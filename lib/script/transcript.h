@@ -1,6 +1,6 @@
 /*
- * The transcript turns the runner's log into lines: records, signals and steps. It belongs to the
- * thread that prints, and follows the log to know which event leads which, and who writes where.
+ * The transcript turns the runner's log into lines: records, signals and steps. It runs on the
+ * print thread, and tracks from the log which fds form a group, and which fd writes to which ring.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 
 /* One of the runner's fds. Groups are lists, in the order in which their members were opened. */
 struct known_fd {
-	u64 id; /* 0 unless it has been asked for */
+	u64 id; /* 0 unless the runner has logged it */
 	int number;
 	s32 leader, next_member; /* NO_FD for none; a leader is its own */
 };
@@ -24,9 +24,9 @@ struct ring_writer {
 struct known_ring {
 	struct source *owner;
 	u64 size;
-	u64 largest; /* that any of its records has been or can be */
+	u64 largest; /* the largest record seen in it, or possible for it */
 	bool writable;
-	bool ended_full; /* so the kernel may have dropped records that no LOST has told of */
+	bool ended_full; /* so records may have been dropped without a LOST */
 	struct ring_writer *writers;
 	size_t writer_count;
 };
@@ -82,7 +82,3 @@ static inline const struct planned *transcript_event(const struct transcript *t,
 {
 	return &t->plan->events[t->setup->places[fd].event];
 }
-
-/* records.c: the entries about rings. */
-void records_follow(struct transcript *t, const struct log_entry *entry);
-void records_add(struct transcript *t, const struct log_entry *entry, const u8 *data);

@@ -1,0 +1,26 @@
+/* Opening and closing events, before the first step and as steps. */
+#pragma once
+
+#include "lib/script/runner.h"
+
+/* The arguments that perf_event_open() gets, but for the group. @step may be null. */
+struct open_args {
+	int pid, cpu;
+	unsigned long flags;
+	u32 size;
+};
+
+struct open_args runner_open_args(const struct runner_setup *setup, const struct step *step,
+				  size_t fd);
+
+/* The fd of the event @other that pairs with @fd: the one in the same position, or on its CPU. */
+size_t runner_partner(const struct runner_setup *setup, size_t fd, size_t other);
+
+/* Opens the events that no step opens. On failure, ->result says why. */
+bool runner_open_first(struct runner *r);
+
+/* The open fd whose descriptor is @number, or null. */
+struct runner_fd *runner_fd_numbered(struct runner *r, int number);
+
+/* Logs the id of @fd, once. Records in a shared ring are told apart by their ids. */
+void runner_ask_id(struct runner *r, struct runner_fd *fd);

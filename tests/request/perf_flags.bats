@@ -247,10 +247,14 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 		read -ra flags < <(perf $command --list-opts | xargs)
 		((${#flags[@]} > 40))
 		for flag in "${flags[@]}"; do
-			perf2json $command --help "$flag" 2>>err >/dev/null || true
+			run perf2json $command --help "$flag"
+			case $status:$output in
+			2:*'did you mean'* | 2:*'lists the options'*) fail "$command $flag: $output" ;;
+			0:[Uu]sage* | 2:perf2json:*"$flag"*) ;;
+			*) fail "$command $flag: status $status: $output" ;;
+			esac
 		done
 	done
-	equal "$(grep -B 1 -E 'did you mean|lists the options' err)" ""
 }
 
 @test "the rest of perf's grammar: numbers, quotes, weak groups, branch types and sizes" {

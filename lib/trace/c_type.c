@@ -9,7 +9,7 @@
  * any other field, the format file gives the size and the sign.
  */
 static const struct {
-	const char *names; /* each between spaces */
+	const char *names; /* with a space before and after each name */
 	enum c_class class;
 	u8 size;
 	bool is_signed;

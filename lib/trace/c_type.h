@@ -6,7 +6,7 @@
 enum c_class {
 	C_UNKNOWN, /* a typedef that is not in the table */
 	C_INTEGER,
-	C_CHAR, /* plain char, the stuff of text */
+	C_CHAR, /* neither signed char nor unsigned char; an array of these is text */
 	C_BOOL,
 	C_POINTER,
 	C_STRUCT,
@@ -16,7 +16,7 @@ struct c_type {
 	enum c_class class;
 	u8 size; /* 0 if the name does not tell */
 	bool is_signed;
-	bool is_word; /* as wide as a long, whatever that is */
+	bool is_word; /* its size is that of the machine's long */
 };
 
 /* Reads the first @length bytes of @text, such as "const unsigned long". */

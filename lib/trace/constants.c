@@ -5,7 +5,7 @@
 #include "lib/trace/notation.h"
 #include "lib/trace/string_arg.h"
 
-/* The kernel's internal codes, which a system call's exit event can show, end below this. */
+/* Every errno is below this, including kernel-internal ones such as ERESTARTSYS. */
 #define ERRNO_LIMIT 1024
 
 const struct constant *constants_find(const struct constants *list, const char *name)
@@ -14,7 +14,7 @@ const struct constant *constants_find(const struct constants *list, const char *
 		if (!strcmp(list->items[i].name, name))
 			return &list->items[i];
 
-	/* These errors have two names, and --names prints the other. */
+	/* ENOTSUP and EWOULDBLOCK are aliases, which --names never prints. */
 	if (!strcmp(name, "ENOTSUP"))
 		return constants_find(list, "EOPNOTSUPP");
 	return strcmp(name, "EWOULDBLOCK") ? NULL : constants_find(list, "EAGAIN");
@@ -25,7 +25,7 @@ void constants_add(struct constants *list, const char *name, u64 value)
 	AUTO_FREE char *copy = mem_strdup(name);
 	size_t length = strlen(copy);
 
-	/* A name may carry the bar that parts it from the next. */
+	/* Some formats print flags as "NAME|", with the separator in the name. */
 	if (length && copy[length - 1] == '|')
 		copy[length - 1] = '\0';
 	name = text_trim(copy);

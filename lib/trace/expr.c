@@ -1,6 +1,7 @@
-/* A recursive-descent parser. A parse_*() that meets what it cannot read sets ->lost. */
+/* A recursive-descent parser. A parse_*() that meets what it cannot read sets ->failed. */
 #include "lib/trace/expr.h"
 
+#include "lib/trace/expr_eval.h"
 #include <string.h>
 
 #include "lib/trace/c_type.h"
@@ -11,7 +12,7 @@ struct parser {
 	const char *pos;
 	const struct trace_format *format;
 	unsigned int depth;
-	bool lost; /* until the end of the current argument */
+	bool failed; /* parse_arguments() clears it at the end of the current argument */
 };
 
 static struct expr *parse_choice(struct parser *p);
@@ -97,7 +98,7 @@ static char peek(struct parser *p)
 
 static bool accept(struct parser *p, char c)
 {
-	if (p->lost || peek(p) != c)
+	if (p->failed || peek(p) != c)
 		return false;
 	p->pos++;
 	return true;
@@ -105,12 +106,12 @@ static bool accept(struct parser *p, char c)
 
 static void expect(struct parser *p, char c)
 {
-	p->lost = !accept(p, c);
+	p->failed = !accept(p, c);
 }
 
 static struct expr *give_up(struct parser *p)
 {
-	p->lost = true;
+	p->failed = true;
 	return expr_new(EXPR_UNKNOWN);
 }
 
@@ -138,17 +139,17 @@ static const char *argument_end(const char *text)
 	return text;
 }
 
-/* Adds arguments up to a closing bracket. This is where the parser finds its way again. */
+/* Adds arguments to @list, up to a closing bracket. One that fails to parse is EXPR_UNKNOWN. */
 static struct expr *parse_arguments(struct parser *p, struct expr *list)
 {
 	do {
 		const char *start = p->pos;
 		struct expr *arg = parse_choice(p);
 
-		if (p->lost || !strchr(",)}", peek(p))) {
+		if (p->failed || !strchr(",)}", peek(p))) {
 			arg = replace(arg, expr_new(EXPR_UNKNOWN));
 			p->pos = argument_end(start);
-			p->lost = false;
+			p->failed = false;
 		}
 		add_arg(list, arg);
 	} while (accept(p, ','));
@@ -171,7 +172,7 @@ static struct expr *parse_string(struct parser *p)
 	struct expr *expr = expr_new(EXPR_STRING);
 	size_t length = 0;
 
-	while (!p->lost && peek(p) == '"') {
+	while (!p->failed && peek(p) == '"') {
 		const char *end = literal_end(p->pos++);
 
 		expr->text = mem_resize(expr->text, length + (end - p->pos) + 1);
@@ -264,7 +265,7 @@ static struct expr *parse_call(struct parser *p, const char *name)
 		parse_arguments(p, call);
 	expect(p, ')');
 
-	/* These give the field itself; the others give its length, or a text made from it. */
+	/* __get_str() and its kin give the field itself, except those for a length or a mask. */
 	if (!strncmp(name, "__get_", 6) && !strstr(name, "_len") && !strstr(name, "mask"))
 		return replace(call, TAKE(call->args[0]));
 	return resolve_builtin(call);
@@ -331,7 +332,7 @@ static struct expr *parse_postfix(struct parser *p)
 	return expr;
 }
 
-/* Without the typedefs, a cast is known by its looks: words in brackets, then an operand. */
+/* The kernel's typedefs are unknown here, so a cast is any words in brackets before an operand. */
 static bool accept_cast(struct parser *p, struct c_type *type)
 {
 	const char *start = p->pos + 1, *end = start;
@@ -378,7 +379,7 @@ static struct expr *nested(struct parser *p, struct expr *(*parse)(struct parser
 {
 	struct expr *expr;
 
-	if (p->lost || p->depth >= DEPTH_LIMIT)
+	if (p->failed || p->depth >= DEPTH_LIMIT)
 		return give_up(p);
 	p->depth++;
 	expr = parse(p);
@@ -411,7 +412,7 @@ static const struct binary_operator *peek_operator(struct parser *p)
 {
 	char c = peek(p);
 
-	for (size_t i = 0; !p->lost && i < ARRAY_SIZE(operators); i++) {
+	for (size_t i = 0; !p->failed && i < ARRAY_SIZE(operators); i++) {
 		const char *text = operators[i].text;
 
 		if (text[0] == c && (!text[1] || text[1] == p->pos[1]))
@@ -467,4 +468,18 @@ struct expr *expr_parse(const char *text, const struct trace_format *format)
 	struct parser parser = { .pos = text, .format = format };
 
 	return parse_arguments(&parser, expr_new(EXPR_LIST));
+}
+
+const struct expr *expr_bare(const struct expr *expr)
+{
+	while (expr->kind == EXPR_CAST ||
+	       (expr->kind == EXPR_OPERATOR && expr->op == '&' && expr->count == 1))
+		expr = expr->args[0];
+	return expr;
+}
+
+bool expr_is_call(const struct expr *expr, const char *prefix)
+{
+	return expr->kind == EXPR_CALL && expr->count &&
+	       !strncmp(expr->text, prefix, strlen(prefix));
 }

@@ -44,10 +44,8 @@ struct expr {
 struct expr *expr_parse(const char *text, const struct trace_format *format);
 void expr_free(struct expr *expr);
 
-/* The value of an integer expression. False if it has none, or needs bytes beyond @payload. */
-bool expr_evaluate(const struct expr *expr, struct bytes payload, u64 *value);
-
 /* @expr without its casts and its address-of operators. */
 const struct expr *expr_bare(const struct expr *expr);
 
+/* Whether @expr calls a function whose name starts with @prefix, with an argument or more. */
 bool expr_is_call(const struct expr *expr, const char *prefix);

@@ -1,20 +1,6 @@
-/* Evaluation by C's rules, except that nothing is undefined: there is a value or there is none. */
-#include "lib/trace/expr.h"
+#include "lib/trace/expr_eval.h"
+
 #include "lib/trace/field.h"
-
-const struct expr *expr_bare(const struct expr *expr)
-{
-	while (expr->kind == EXPR_CAST ||
-	       (expr->kind == EXPR_OPERATOR && expr->op == '&' && expr->count == 1))
-		expr = expr->args[0];
-	return expr;
-}
-
-bool expr_is_call(const struct expr *expr, const char *prefix)
-{
-	return expr->kind == EXPR_CALL && expr->count &&
-	       !strncmp(expr->text, prefix, strlen(prefix));
-}
 
 static bool read_element(const struct trace_field *field, u64 index, struct bytes payload,
 			 u64 *value)
@@ -44,7 +30,7 @@ static bool divide(const struct expr *expr, u64 a, u64 b, u64 *value)
 	return true;
 }
 
-/* Negative, zero or positive, once both sides have their common type. */
+/* Compares @a and @b as strcmp() does, after C's conversion of both to their common type. */
 static int compare(const struct expr *left, const struct expr *right, u64 a, u64 b)
 {
 	unsigned int width = max_u64(4, max_u64(left->width, right->width));
@@ -56,7 +42,7 @@ static int compare(const struct expr *left, const struct expr *right, u64 a, u64
 	return (a > b) - (a < b);
 }
 
-static bool holds(int op, int order)
+static bool order_satisfies(int op, int order)
 {
 	switch (op) {
 	case '<':
@@ -101,7 +87,9 @@ static bool apply_binary(const struct expr *expr, u64 a, u64 b, u64 *value)
 	case EXPR_OP('|', '|'):
 		return *value = a || b, true;
 	default:
-		return *value = holds(expr->op, compare(expr->args[0], expr->args[1], a, b)), true;
+		return *value = order_satisfies(expr->op,
+						compare(expr->args[0], expr->args[1], a, b)),
+		       true;
 	}
 }
 

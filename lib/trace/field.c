@@ -21,7 +21,7 @@ static bool slice(struct bytes payload, u64 offset, u64 size, struct bytes *part
 	return true;
 }
 
-/* Where nothing was stored, the kernel leaves any offset beside the length of 0. */
+/* Follows a __data_loc or __rel_loc word. If its length is 0, its offset may be anything. */
 static bool follow(struct bytes payload, u64 word_offset, u64 base, struct bytes *value)
 {
 	u32 word = load_u32(payload.data + word_offset);
@@ -31,8 +31,8 @@ static bool follow(struct bytes payload, u64 word_offset, u64 base, struct bytes
 }
 
 /*
- * If a pointer on the way to a probe's text is bad, the kernel leaves the text's word as it was
- * before the attempt: it claims all the room that is left, which the next text then uses.
+ * If a pointer on the way to a probe's text is bad, the kernel leaves the text's __data_loc
+ * word unfinished: the word claims all the free room, and has the same offset as the next text.
  */
 static bool was_skipped(const struct trace_field *field, struct bytes payload)
 {

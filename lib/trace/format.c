@@ -6,7 +6,7 @@
 #include "lib/json/jsonw.h"
 #include "lib/trace/shape.h"
 
-/* The widest real event has under a hundred. */
+/* No real event has even a hundred fields. */
 #define FIELD_LIMIT 1024
 
 /* What follows @key at the start of @line, or null. */
@@ -98,7 +98,7 @@ static struct error *parse_lines(struct trace_format *format, const char *text)
 	AUTO_FREE char *copy = mem_strdup(text);
 	char *rest = copy, *print = strstr(copy, print_key);
 
-	/* It runs to the end of the file, newlines and all. */
+	/* "print fmt" runs to the end of the file, and may have newlines in it. */
 	format->print_fmt = mem_strdup(print ? text_trim(print + strlen(print_key)) : "");
 	if (print)
 		*print = '\0';
@@ -125,7 +125,7 @@ static char *claim_key(json_t *taken, const char *name, const char *suffix)
 	return key;
 }
 
-/* The first field of each name keeps it. Repeats and hex siblings take what is left. */
+/* Gives a unique JSON key to each field that repeats a name, and to each text's ->hex_name. */
 static void make_keys_unique(struct trace_format *format)
 {
 	AUTO_JSON json_t *taken = json_object();

@@ -35,7 +35,7 @@ struct trace_field {
 	char *type; /* the declaration without the name */
 	u32 offset, size;
 	bool is_signed;
-	bool is_common; /* every tracepoint has it, or every system call's */
+	bool is_common; /* a field of every tracepoint, or of every system call */
 
 	enum field_place place;
 	enum field_kind kind;
@@ -44,8 +44,8 @@ struct trace_field {
 	char *hex_name; /* of text: the key for its bytes, as unique as the name */
 
 	/* For the texts of a probe that perf2json has defined. */
-	bool may_be_null;  /* one that could not be read is null, not "" */
-	bool ends_at_null; /* it is an argv */
+	bool may_be_null;  /* a text that the kernel could not read is null, not "" */
+	bool ends_at_null; /* an array of texts that ends at a null pointer, as argv does */
 	u32 next_text;	   /* the offset of the next field that is a text, or 0 */
 };
 

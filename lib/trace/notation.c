@@ -6,7 +6,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/error.h"
 
-/* Linux's own, which a saved capture keeps whatever the reader's headers say. */
+/* The address families as Linux numbers them in a payload, whatever this machine's headers say. */
 enum {
 	FAMILY_INET = 2,
 	FAMILY_INET6 = 10
@@ -106,10 +106,10 @@ void notation_errno(s64 result, struct buffer *out)
 		buffer_puts(out, error_code_find((int)-result) ?: "");
 }
 
-/* A flag of several bits comes before those that it contains. */
+/* The flags of open(). O_SYNC and O_TMPFILE come before the flags whose bits they contain. */
 static const struct {
 	const char *name;
-	u32 usual, on_arm; /* 0 if it is the usual */
+	u32 usual, on_arm; /* on_arm is 0 where Arm has the usual value */
 } open_flags[] = {
 	{ "O_WRONLY", 01 },
 	{ "O_RDWR", 02 },

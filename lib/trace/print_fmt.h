@@ -7,7 +7,7 @@ struct conversion {
 	char name[12]; /* without flags, width or length: "d", "s", "pS", "pI6c" */
 	const struct expr *arg;
 	const struct expr *width; /* the argument of a '*', or null */
-	bool adjoins;		  /* no text parts it from the conversion before */
+	bool adjoins;		  /* it directly follows another conversion, as in "%s%s" */
 };
 
 struct print_fmt {

@@ -13,7 +13,7 @@
 enum type_class {
 	TYPE_VOID, /* or anything that has no value to fetch, such as a function */
 	TYPE_INTEGER,
-	TYPE_CHAR, /* plain char, the stuff of text */
+	TYPE_CHAR, /* neither signed char nor unsigned char; an array of these is text */
 	TYPE_BOOL,
 	TYPE_ENUM,
 	TYPE_FLOAT,
@@ -74,10 +74,10 @@ struct prototype {
 	struct parameter *parameters; /* grown with MEM_PUSH */
 	size_t count;
 	u64 result;
-	bool is_c; /* so a structure is passed as its members say, which C++ does not promise */
+	bool is_c; /* in C, unlike C++, a structure's members alone decide how it is passed */
 
-	/* clang may give a parameter's place after the first assignments, so the convention comes
-	 * first. */
+	/* Trust the calling convention over ->place: clang may give the place after the prologue.
+	 */
 	bool places_may_be_late;
 
 	const struct type_reader *reader;

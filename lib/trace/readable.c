@@ -9,11 +9,11 @@
 #include "lib/trace/string_arg.h"
 #include "lib/trace/syscall_names.h"
 
-/* Where a field could be named in two ways, the later one here wins. */
+/* How a field gets its name. If two forms suit a field, the later one in this enum wins. */
 enum form {
 	FORM_NONE,
 	FORM_CHOICE, /* string arguments without a table */
-	FORM_TABLE,  /* string arguments with one */
+	FORM_TABLE,  /* string arguments with __print_symbolic() or __print_flags() */
 	FORM_TEXT,
 	FORM_NOTATION,
 	FORM_SYMBOL,
@@ -25,15 +25,15 @@ enum form {
 };
 
 /* Conversions with nothing between them, such as the "%s%s" that makes "R+". */
-struct run {
+struct sequence {
 	const struct conversion *first;
 	size_t count;
 };
 
 struct naming {
 	enum form form;
-	struct run *runs; /* several if each table covers some of the field's bits */
-	size_t run_count;
+	struct sequence *sequences; /* several if each table covers some of the field's bits */
+	size_t sequence_count;
 };
 
 struct readable_plan {
@@ -43,11 +43,11 @@ struct readable_plan {
 	struct naming *namings; /* one per field */
 	struct strings syscalls, compat_syscalls;
 	struct buffer text;	  /* the name that is being written */
-	struct buffer names_text; /* those of the last payload, one after another */
+	struct buffer names_text; /* the last payload's names, one after another */
 	struct bytes *names;	  /* by field */
 };
 
-/* What "print fmt" leaves as a number, on some kernels or on all. The names are globs. */
+/* Fields that get a name although "print fmt" may show a bare number. The strings are globs. */
 static const struct {
 	const char *system, *event, *field;
 	enum form form;
@@ -67,17 +67,17 @@ static const struct {
 };
 
 static void offer(struct readable_plan *plan, const struct trace_field *field, enum form form,
-		  struct run run)
+		  struct sequence sequence)
 {
 	struct naming *naming = &plan->namings[field - plan->format->fields];
 
 	if (form > naming->form) {
-		free(naming->runs);
+		free(naming->sequences);
 		*naming = (struct naming){ form };
 	} else if (form != FORM_TABLE || naming->form != FORM_TABLE) {
 		return;
 	}
-	*MEM_PUSH(naming->runs, naming->run_count) = run;
+	*MEM_PUSH(naming->sequences, naming->sequence_count) = sequence;
 }
 
 static bool is_string_arg(const struct conversion *conversion, struct string_arg_traits *traits)
@@ -97,35 +97,36 @@ static size_t plan_string_args(struct readable_plan *plan, const struct conversi
 	       more.subject == traits.subject)
 		traits.has_table |= more.has_table;
 
-	struct run run = { first, next - first };
+	struct sequence sequence = { first, next - first };
 
-	/* A lone "yes" about one of its bits would say something false of the whole field. */
-	if (traits.has_table || !traits.tests_part || run.count > 1)
-		offer(plan, traits.subject, traits.has_table ? FORM_TABLE : FORM_CHOICE, run);
-	return run.count;
+	/* A single "flags & 4 ? A : B" describes one bit, so it cannot name the whole field. */
+	if (traits.has_table || !traits.tests_part || sequence.count > 1)
+		offer(plan, traits.subject, traits.has_table ? FORM_TABLE : FORM_CHOICE, sequence);
+	return sequence.count;
 }
 
 static void plan_plain_field(struct readable_plan *plan, const struct conversion *shown)
 {
 	const struct trace_field *field = expr_bare(shown->arg)->field;
-	struct run run = { shown, 1 };
+	struct sequence sequence = { shown, 1 };
 
 	if (!field)
 		return;
 	if (field->kind == FIELD_ADDRESS) {
 		if (conversion_is_symbol(shown))
 			offer(plan, field,
-			      strchr("sf", shown->name[1]) ? FORM_SYMBOL : FORM_SYMBOL_OFFSET, run);
+			      strchr("sf", shown->name[1]) ? FORM_SYMBOL : FORM_SYMBOL_OFFSET,
+			      sequence);
 	} else if (notation_knows(shown->name)) {
-		offer(plan, field, FORM_NOTATION, run);
+		offer(plan, field, FORM_NOTATION, sequence);
 	} else if (field->kind == FIELD_BYTES && !strcmp(shown->name, "s")) {
-		offer(plan, field, FORM_TEXT, run);
+		offer(plan, field, FORM_TEXT, sequence);
 	}
 }
 
 static enum form known_form(const struct trace_format *format, const struct trace_field *field)
 {
-	/* These two are ordinary fds, whose names only happen to end in "dfd". */
+	/* oldfd and pidfd match the glob "*dfd", but cannot be AT_FDCWD. */
 	if (field->kind != FIELD_NUMBER || !strcmp(field->name, "oldfd") ||
 	    !strcmp(field->name, "pidfd"))
 		return FORM_NONE;
@@ -147,7 +148,7 @@ static void plan_known_field(struct readable_plan *plan, const struct trace_fiel
 	}
 	if ((form != FORM_SYSCALL || plan->syscalls.count) &&
 	    (form != FORM_OPEN_FLAGS || notation_knows_open_flags(plan->arch)))
-		offer(plan, field, form, (struct run){ 0 });
+		offer(plan, field, form, (struct sequence){ 0 });
 }
 
 struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch)
@@ -176,7 +177,7 @@ void readable_plan_free(struct readable_plan *plan)
 	if (!plan)
 		return;
 	for (size_t i = 0; i < plan->format->field_count; i++)
-		free(plan->namings[i].runs);
+		free(plan->namings[i].sequences);
 	free(plan->namings);
 	print_fmt_free(&plan->print);
 	strings_free(&plan->syscalls);
@@ -207,19 +208,21 @@ void readable_constants(const struct readable_plan *plan, const struct trace_fie
 		constants_add(list, "AT_FDCWD",
 			      field_extend(AT_FDCWD, field->width, field->has_sign));
 	else if (naming->form == FORM_TABLE || naming->form == FORM_CHOICE)
-		for (size_t i = 0; i < naming->run_count; i++)
-			for (size_t j = 0; j < naming->runs[i].count; j++)
-				constants_add_string_arg(list, naming->runs[i].first[j].arg, field);
+		for (size_t i = 0; i < naming->sequence_count; i++)
+			for (size_t j = 0; j < naming->sequences[i].count; j++)
+				constants_add_string_arg(list, naming->sequences[i].first[j].arg,
+							 field);
 }
 
 static void write_string_args(const struct naming *naming, struct bytes payload,
 			      struct buffer *text)
 {
-	for (const struct run *run = naming->runs; run < naming->runs + naming->run_count; run++) {
+	for (const struct sequence *sequence = naming->sequences;
+	     sequence < naming->sequences + naming->sequence_count; sequence++) {
 		if (buffer_size(text) && text->pos[-1] != ' ')
 			buffer_puts(text, " ");
-		for (size_t i = 0; i < run->count; i++) {
-			if (!string_arg_write(run->first[i].arg, payload, text)) {
+		for (size_t i = 0; i < sequence->count; i++) {
+			if (!string_arg_write(sequence->first[i].arg, payload, text)) {
 				text->pos = text->start;
 				return;
 			}
@@ -258,7 +261,7 @@ static void write_name(struct readable_plan *plan, size_t index, struct bytes pa
 		buffer_add(text, value.data, bytes_text(value).size);
 		break;
 	case FORM_NOTATION:
-		notation_bytes(naming->runs->first->name, value, text);
+		notation_bytes(naming->sequences->first->name, value, text);
 		break;
 	case FORM_SYMBOL:
 	case FORM_SYMBOL_OFFSET:
@@ -281,7 +284,7 @@ static void write_name(struct readable_plan *plan, size_t index, struct bytes pa
 	}
 }
 
-/* Takes what @text holds, less the spaces that served its place in the kernel's line. */
+/* Empties @text, and returns what was in it, without the spaces at either end. */
 static struct bytes take_trimmed(struct buffer *text)
 {
 	const char *start = text->start, *end = text->pos;
@@ -309,7 +312,7 @@ static const struct bytes *write_names(struct readable_plan *plan, struct bytes 
 		buffer_add(&plan->names_text, plan->names[i].data, plan->names[i].size);
 	}
 
-	/* The buffer may have moved as it grew, so the places are only known now. */
+	/* Point into names_text only now, since the buffer may have moved as it grew. */
 	for (size_t i = 0, at = 0; i < count; at += plan->names[i++].size)
 		if (plan->names[i].size)
 			plan->names[i].data = (const u8 *)plan->names_text.start + at;

@@ -31,7 +31,7 @@ static u32 size_by_length(const struct trace_field *field)
 	return length && !strcmp(end, "]") && !(field->size % length) ? field->size / length : 0;
 }
 
-/* A saved format may come from another machine, so its own longs and pointers count first. */
+/* A saved format may come from another machine, so trust its long and pointer fields over @arch. */
 static unsigned int find_long_size(const struct trace_format *format, const struct arch *arch)
 {
 	unsigned int guess = arch->long_size;
@@ -173,7 +173,8 @@ static void find_dumps(struct trace_format *format, const struct expr *expr)
 		find_dumps(format, expr->args[i]);
 }
 
-/* Only "print fmt" tells a word that is an address, and a char array that is not text. */
+/* Uses "print fmt" to find the integers that are addresses, and the char arrays that are not text.
+ */
 static void refine(struct trace_format *format)
 {
 	AUTO_PRINT_FMT struct print_fmt print = { 0 };

@@ -1,5 +1,6 @@
 #include "lib/trace/string_arg.h"
 
+#include "lib/trace/expr_eval.h"
 #include "lib/trace/field.h"
 #include "lib/trace/notation.h"
 
@@ -20,7 +21,7 @@ static void mention(struct mentions *seen, const struct trace_field *field)
 	seen->field = field;
 }
 
-/* False if @expr has no value, whatever the payload. */
+/* Notes in @seen the fields that @expr reads. False if no payload can give @expr a value. */
 static bool survey_integer(const struct expr *expr, struct mentions *seen)
 {
 	switch (expr->kind) {
@@ -33,7 +34,8 @@ static bool survey_integer(const struct expr *expr, struct mentions *seen)
 		mention(seen, expr->args[0]->field);
 		return expr->args[1]->kind == EXPR_NUMBER;
 	case EXPR_CHOICE:
-		/* "found ? status : 0" is about the status. */
+		/* In "found ? status : 0" the field that gets named is status, so ignore the
+		 * condition. */
 		return survey_integer(expr->args[0], &(struct mentions){ 0 }) &&
 		       survey_integer(expr->args[1], seen) && survey_integer(expr->args[2], seen);
 	case EXPR_NUMBER:
@@ -121,7 +123,7 @@ static void write_symbol(const struct expr *table, u64 value, u64 type_mask, str
 	notation_hex(value, out);
 }
 
-/* Rows are tried in order, and each takes its bits away. One with no bits names the value 0. */
+/* As __print_flags(): each row that matches clears its bits. A row with no bits names 0. */
 static void write_flags(const struct expr *table, u64 value, u64 type_mask, struct buffer *out)
 {
 	const char *separator = "";

@@ -16,9 +16,7 @@ struct string_arg_traits {
 /* False unless @expr is a string argument about one field. */
 bool string_arg_examine(const struct expr *expr, struct string_arg_traits *traits);
 
-/*
- * Whether it is a table's { NUMBER, "NAME" }: not its end mark, nor a key left as an enum's
- * name.
+/* Whether @expr is a table's { NUMBER, "NAME" }. A key that is still an enum's name is no NUMBER.
  */
 bool string_arg_is_row(const struct expr *expr);
 

@@ -1,6 +1,6 @@
 /*
  * Each table lists names in the order of their numbers, with "-" for a gap.
- * The numbers are ABI and never change; new calls go at the end of the last.
+ * The numbers are ABI and never change; a new call goes at the end of the last table.
  */
 #include "lib/trace/syscall_names.h"
 
@@ -48,7 +48,7 @@ static const char x86_64_names[] =
 	"membarrier mlock2 copy_file_range preadv2 pwritev2 pkey_mprotect pkey_alloc pkey_free "
 	"statx io_pgetevents rseq uretprobe uprobe ";
 
-/* Of 32-bit tasks on x86-64. */
+/* The calls of 32-bit tasks on x86-64. */
 static const char i386_names[] =
 	"restart_syscall exit fork read write open close waitpid creat link unlink execve chdir "
 	"time mknod chmod lchown break oldstat lseek getpid mount umount setuid getuid stime "
@@ -101,7 +101,7 @@ static const char i386_names[] =
 	"mq_timedreceive_time64 semtimedop_time64 rt_sigtimedwait_time64 futex_time64 "
 	"sched_rr_get_interval_time64 ";
 
-/* Of arm64, RISC-V and every other recent 64-bit architecture. */
+/* The calls of arm64, RISC-V and every other recent 64-bit architecture. */
 static const char generic_names[] =
 	"io_setup io_destroy io_submit io_cancel io_getevents setxattr lsetxattr fsetxattr "
 	"getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr removexattr lremovexattr "

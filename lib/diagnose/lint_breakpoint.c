@@ -4,6 +4,7 @@
 
 #include "lib/diagnose/lint_rule.h"
 #include "lib/elf/search.h"
+#include "lib/elf/search_file.h"
 #include "lib/host/procfs.h"
 
 struct code_search {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "lib/abi/perf.h"
+#include "lib/elf/debug_file.h"
 #include "lib/host/procfs_paths.h"
 
 #define VERSION_HIDDEN 0x8000

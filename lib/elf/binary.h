@@ -54,6 +54,11 @@ static inline void binary_release(struct binary **binary)
 
 #define AUTO_BINARY AUTO(binary_release)
 
+static inline bool binary_is_64_bit(const struct binary *binary)
+{
+	return binary->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
 /* False for an address that is not loaded from the file, such as one in .bss. */
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset);
 
@@ -77,18 +82,6 @@ void binary_notes(const struct binary *binary, const char *owner, u32 type,
  */
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context);
-
-/* Visits the PLT stubs of an x86-64 file, each as NAME@plt. */
-void binary_stubs(const struct binary *binary, binary_symbol_visitor *visit, void *context);
-
-/* A debug file that belongs to @binary, by build id or debuglink, and has @section; or null. */
-struct binary *binary_debug_file(const struct binary *binary, int pid, const char *section);
-
-/* The small file of symbols that @binary carries in .gnu_debugdata, or null. */
-struct binary *binary_debug_data(const struct binary *binary);
-
-/* Where perf's cache keeps the files of one build, or null. The caller frees it. */
-char *build_id_cache_path(const struct build_id *id);
 
 struct build_id build_id_from(struct bytes bytes);
 

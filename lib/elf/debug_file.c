@@ -1,10 +1,10 @@
-/* The search for a stripped file's symbols, in the places where gdb and perf look. */
+#include "lib/elf/debug_file.h"
+
 #include <lzma.h>
 #include <sys/mman.h>
 #include <zlib.h>
 
 #include "lib/base/cursor.h"
-#include "lib/elf/binary.h"
 #include "lib/host/procfs_paths.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"

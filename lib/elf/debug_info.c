@@ -9,6 +9,7 @@
 
 #include <dwarf.h>
 
+#include "lib/elf/debug_file.h"
 #include "lib/elf/debug_units.h"
 
 struct debug_span {

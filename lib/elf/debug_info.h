@@ -19,18 +19,3 @@ struct error *libdw_require(const char *feature);
 struct error *debug_info_open(const struct binary *binary, int pid, const char *kind,
 			      struct debug_info **out);
 void debug_info_close(struct debug_info *info);
-
-struct source_place {
-	char *function; /* of an inlined one; null for the function that holds the others */
-	char *file;	/* null if unknown */
-	u32 line;	/* 0 if unknown */
-};
-
-/* The functions that an instruction belongs to, innermost first. There is always one. */
-struct source_places {
-	struct source_place *items;
-	size_t count;
-};
-
-struct source_places source_places_at(struct debug_info *info, u64 address);
-void source_places_free(struct source_places *places);

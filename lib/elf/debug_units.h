@@ -5,7 +5,6 @@
 
 #include "lib/base/idmap.h"
 #include "lib/elf/debug_info.h"
-#include "lib/trace/prototype.h"
 
 /* No compiler nests scopes, types or namespaces deeper, but a damaged file may loop. */
 #define DEBUG_NESTING_MAX 200
@@ -41,13 +40,3 @@ bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u
 
 /* A number that @entry has, or inherits from its abstract form or its declaration. */
 bool debug_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value);
-
-/* The rest is in debug_types.c. To a prototype, a type is the address of its entry. */
-
-u64 debug_type_of(Dwarf_Die *entry);
-
-/* Whether @entry comes from a C source. */
-bool debug_is_c(Dwarf_Die *entry);
-
-/* Gives @prototype its reader of types, which takes over @info. */
-void debug_types_attach(struct prototype *prototype, struct debug_info *info);

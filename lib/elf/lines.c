@@ -1,5 +1,4 @@
-/* The source line of an instruction, and the calls that were inlined around it. */
-#include "lib/elf/debug_info.h"
+#include "lib/elf/lines.h"
 
 #ifndef WITHOUT_LIBDW
 

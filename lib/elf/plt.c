@@ -1,10 +1,7 @@
-/*
- * The stubs through which a file calls other libraries. No symbol table lists
- * them, but each jumps through a slot, and the slot's relocation has the name.
- */
+#include "lib/elf/plt.h"
+
 #include "lib/base/cursor.h"
 #include "lib/base/idmap.h"
-#include "lib/elf/binary.h"
 #include "lib/elf/demangle.h"
 
 /* Fills @names, by the address of a slot. The names are libelf's. */

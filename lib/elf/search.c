@@ -1,4 +1,3 @@
-/* Finding symbols by their names. */
 #include "lib/elf/search.h"
 
 #include <errno.h>

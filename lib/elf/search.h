@@ -3,18 +3,6 @@
 
 #include "lib/elf/binary.h"
 
-/* Opens a path, a program on PATH or a shared library. The binary's path is absolute. */
-struct error *search_file(const char *name, struct binary **binary);
-
-/* The same, but a library is looked for where @program would look, unless that is null. */
-struct error *search_file_for(const char *name, const char *program, struct binary **binary);
-
-/* Whether a library's file name is @name: "libc.so.6" also answers to "libc.so" and "libc". */
-bool search_answers_to(const char *library, const char *name);
-
-/* Adds the texts of the dynamic section's entries that have @tag, such as DT_SONAME. */
-void search_dynamic(const struct binary *binary, s64 tag, struct strings *texts);
-
 struct matches {
 	struct binary_symbol *items; /* with names of their own */
 	size_t count;

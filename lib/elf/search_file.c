@@ -1,4 +1,5 @@
-/* Finding a program or a library by its name, as a shell or the dynamic loader would. */
+#include "lib/elf/search_file.h"
+
 #include <glob.h>
 
 #include "lib/base/cursor.h"

@@ -14,7 +14,9 @@
 #include "lib/probe/convention.h"
 #include "lib/probe/file.h"
 #include "lib/probe/kernel.h"
+#include "lib/probe/return_safety.h"
 #include "lib/probe/scope.h"
+#include "lib/probe/usdt_sites.h"
 
 struct prefix {
 	const char *name, *usage;
@@ -99,7 +101,7 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 }
 
 /* One name, cut into its parts. */
-struct naming {
+struct probe_name {
 	const struct prefix *prefix;
 	const char *pmu_root;
 	const struct probe_options *options;
@@ -107,14 +109,14 @@ struct naming {
 };
 
 /* describe shows all that a function has, if the name does not choose. */
-static const char *words_of(const struct naming *n, const struct probe_scope *scope)
+static const char *argument_words(const struct probe_name *n, const struct probe_scope *scope)
 {
 	if (!n->options->describe || *n->words || (scope->site && scope->site->arguments))
 		return n->words;
 	return scope->on_return ? "$retval" : "$params";
 }
 
-static struct error *add_arguments(const struct naming *n, struct probe_scope *scope,
+static struct error *add_arguments(const struct probe_name *n, struct probe_scope *scope,
 				   struct event *event)
 {
 	const struct probe_options *options = n->options;
@@ -129,7 +131,8 @@ static struct error *add_arguments(const struct naming *n, struct probe_scope *s
 	scope->on_return = n->prefix->on_return;
 	scope->warnings = options->warnings;
 
-	struct error *err = probe_args_add(event->spec, scope, words_of(n, scope), options->args);
+	struct error *err =
+		probe_args_add(event->spec, scope, argument_words(n, scope), options->args);
 
 	prototype_free(&scope->prototype);
 	if (!err && (event->spec->arg_count || event->spec->needs_args)) {
@@ -143,7 +146,7 @@ static struct error *add_arguments(const struct naming *n, struct probe_scope *s
 }
 
 /* The arguments come before the PMU, so that a kernel without it can still check them. */
-static struct error *add_probe(const struct naming *n, struct probe_scope *scope,
+static struct error *add_probe(const struct probe_name *n, struct probe_scope *scope,
 			       struct event *event)
 {
 	const struct arch *arch = arch_host();
@@ -171,7 +174,7 @@ static struct error *add_probe(const struct naming *n, struct probe_scope *scope
 	return pmu_configure(n->pmu_root, site ? "uprobe" : "kprobe", terms, &event->attr);
 }
 
-static void warn_of_exceptions(const struct naming *n, const struct probe_sites *sites)
+static void warn_of_exceptions(const struct probe_name *n, const struct probe_sites *sites)
 {
 	struct error *warning = error_new(
 		ERROR_NONE,
@@ -183,7 +186,7 @@ static void warn_of_exceptions(const struct naming *n, const struct probe_sites 
 		   error_hint(warning, "probe the return only of functions that never throw"));
 }
 
-static void warn_of_loader_calls(const struct naming *n, const struct probe_sites *sites)
+static void warn_of_loader_calls(const struct probe_name *n, const struct probe_sites *sites)
 {
 	for (size_t i = 0; i < sites->count; i++)
 		if (probe_reads_caller(&sites->items[i]))
@@ -196,7 +199,7 @@ static void warn_of_loader_calls(const struct naming *n, const struct probe_site
 					      "probe its entry, with uprobe:"));
 }
 
-static struct error *add_file(const struct naming *n, const struct probe_file *file,
+static struct error *add_file(const struct probe_name *n, const struct probe_file *file,
 			      struct events *events)
 {
 	AUTO(probe_sites_free) struct probe_sites sites = { 0 };
@@ -210,7 +213,7 @@ static struct error *add_file(const struct naming *n, const struct probe_file *f
 		warn_of_loader_calls(n, &sites);
 
 	struct go_code go = probe_go_code(&sites);
-	bool is_wide = gelf_getclass(sites.binary->elf) == ELFCLASS64;
+	bool is_64_bit = binary_is_64_bit(sites.binary);
 
 	for (const struct probe_site *site = sites.items; !err && site < sites.items + sites.count;
 	     site++) {
@@ -220,9 +223,9 @@ static struct error *add_file(const struct naming *n, const struct probe_file *f
 			.file = &sites,
 			.site = site,
 			.at_entry = site->is_called,
-			.convention = is_wide ? convention_find(sites.binary->header.e_machine,
-								probe_is_go(go, site))
-					      : NULL,
+			.convention = is_64_bit ? convention_find(sites.binary->header.e_machine,
+								  probe_is_go(go, site))
+						: NULL,
 		};
 
 		event->name = mem_printf("%s:%s:%s", n->prefix->name, n->file,
@@ -253,7 +256,7 @@ static struct error *resolve_uprobe(const struct prefix *prefix, char *rest,
 				    const struct name_sources *sources, struct events *events)
 {
 	AUTO(probe_files_free) struct probe_files files = { 0 };
-	struct naming n = { prefix, sources->pmu_root, &sources->probes, strsep(&rest, ":") };
+	struct probe_name n = { prefix, sources->pmu_root, &sources->probes, strsep(&rest, ":") };
 
 	n.words = rest ? probe_args_split(rest) : "";
 	n.place = rest;
@@ -290,8 +293,8 @@ static struct error *place_in_module(const struct probe_scope *scope, struct eve
 static struct error *resolve_kprobe(const struct prefix *prefix, char *rest,
 				    const struct name_sources *sources, struct events *events)
 {
-	struct naming n = { prefix, sources->pmu_root, &sources->probes,
-			    .words = probe_args_split(rest) };
+	struct probe_name n = { prefix, sources->pmu_root, &sources->probes,
+				.words = probe_args_split(rest) };
 	struct probe_scope scope = { .function = "", .convention = convention_find(0, false) };
 	struct event *event = events_add(events);
 	struct error *err = NULL;

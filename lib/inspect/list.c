@@ -11,6 +11,7 @@
 #include "lib/host/vendor.h"
 #include "lib/output/console.h"
 #include "lib/probe/site.h"
+#include "lib/probe/usdt_sites.h"
 
 /* The events of this machine, by where their names come from. */
 enum origin {

@@ -9,8 +9,8 @@
 
 #include "lib/base/file.h"
 #include "lib/host/procfs.h"
+#include "lib/probe/mapped.h"
 #include "lib/probe/probe.h"
-#include "lib/symbols/mapped.h"
 
 struct word {
 	u64 address;

@@ -1,7 +1,7 @@
 #include "lib/live/variable.h"
 
 #include "lib/host/procfs.h"
-#include "lib/symbols/variable.h"
+#include "lib/probe/variable.h"
 
 struct error *variable_place(struct planned *p, int pid, const char *path)
 {

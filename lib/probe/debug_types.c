@@ -1,12 +1,9 @@
-/* DWARF's types, for the reader that lib/trace/prototype.h asks for. */
-#include "lib/elf/debug_info.h"
-
 #ifndef WITHOUT_LIBDW
+
+#include "lib/probe/debug_types.h"
 
 #include <dwarf.h>
 #include <string.h>
-
-#include "lib/elf/debug_units.h"
 
 #define NAME_NESTING_MAX 16
 

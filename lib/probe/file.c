@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "lib/elf/search.h"
+#include "lib/elf/search_file.h"
 #include "lib/host/procfs_paths.h"
+#include "lib/probe/mapped.h"
 #include "lib/probe/probe.h"
-#include "lib/symbols/mapped.h"
 
 void probe_files_free(struct probe_files *files)
 {

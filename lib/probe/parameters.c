@@ -5,7 +5,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "lib/elf/debug_units.h"
+#include "lib/probe/debug_types.h"
 #include "lib/unwind/frame_rules.h"
 
 struct function {

@@ -1,13 +1,9 @@
-/*
- * Where a return probe is safe. The kernel puts an address of its own in the
- * place of the function's return address, so there must be one, and the program
- * must not read it: Go does whenever it grows a stack, and C++ when it throws.
- */
+#include "lib/probe/return_safety.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
 #include "lib/elf/search.h"
-#include "lib/probe/site.h"
 
 static void note_go_bounds(const struct binary_symbol *symbol, void *context)
 {

@@ -1,10 +1,10 @@
-/* Where in a function a uprobe goes. */
 #include "lib/probe/site.h"
 
 #include <string.h>
 
 #include "lib/base/number.h"
 #include "lib/elf/search.h"
+#include "lib/elf/search_file.h"
 
 void probe_sites_free(struct probe_sites *sites)
 {
@@ -27,21 +27,21 @@ struct error *probe_sites_open(struct probe_sites *sites, const char *file, int 
 	return err;
 }
 
-struct placing {
+struct address_test {
 	u64 address;
 	bool at_start, inside;
 };
 
-static void place_in(const struct binary_symbol *symbol, void *context)
+static void test_symbol(const struct binary_symbol *symbol, void *context)
 {
-	struct placing *placing = context;
+	struct address_test *test = context;
 
-	if (!symbol->code || placing->address - symbol->address >= symbol->size)
+	if (!symbol->code || test->address - symbol->address >= symbol->size)
 		return;
-	if (placing->address == symbol->address && !symbol_is_fragment(symbol->name))
-		placing->at_start = true;
+	if (test->address == symbol->address && !symbol_is_fragment(symbol->name))
+		test->at_start = true;
 	else
-		placing->inside = true;
+		test->inside = true;
 }
 
 /* Takes @name. The kernel jumps to a program's entry point, which has no caller. */
@@ -62,13 +62,13 @@ static struct error *add_offset(struct probe_sites *sites, u64 offset)
 
 	for (size_t i = 0; i < binary->segment_count; i++) {
 		const GElf_Phdr *segment = &binary->segments[i];
-		struct placing placing = { offset - segment->p_offset + segment->p_vaddr };
+		struct address_test test = { offset - segment->p_offset + segment->p_vaddr };
 
 		if (!(segment->p_flags & PF_X) || offset - segment->p_offset >= segment->p_filesz)
 			continue;
-		error_free(binary_symbols(binary, sites->pid, place_in, &placing));
-		add_site(sites, mem_printf("0x%llx", offset), placing.address, offset,
-			 placing.at_start || !placing.inside);
+		error_free(binary_symbols(binary, sites->pid, test_symbol, &test));
+		add_site(sites, mem_printf("0x%llx", offset), test.address, offset,
+			 test.at_start || !test.inside);
 		return NULL;
 	}
 

@@ -28,40 +28,13 @@ struct error *probe_sites_open(struct probe_sites *sites, const char *file, int 
 void probe_sites_free(struct probe_sites *sites);
 
 /*
- * Each of these three fills open sites. A name or glob that matches nothing is
- * ERROR_REQUEST with code ENOENT.
+ * Adds the sites of @place to the open @sites. @place is SYMBOL, SYMBOL+OFFSET, a file offset, or a
+ * glob over function names. If nothing matches, the error is ERROR_REQUEST with code ENOENT.
  */
-
-/* @place is SYMBOL, SYMBOL+OFFSET, a file offset, or a glob over function names. */
 struct error *probe_add_functions(struct probe_sites *sites, const char *place);
 
-/* The same, but only where a return probe would not wreck the stack. */
-struct error *probe_add_returns(struct probe_sites *sites, const char *place);
-
-/* @pattern is PROVIDER:NAME or a glob over that. One name may have several sites. */
-struct error *probe_add_usdt(struct probe_sites *sites, const char *pattern);
-
-/* Both open @sites and fill them. */
+/* probe_sites_open(), then probe_add_functions(). */
 struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites);
-struct error *probe_find_usdt(const char *file, const char *pattern, struct probe_sites *sites);
 
 /* The address, as linked, of the file's only variable called @name. */
 bool probe_find_variable(const struct probe_sites *sites, const char *name, u64 *address);
-
-/* The addresses that hold Go code. There are none in other files. */
-struct go_code {
-	u64 start, end;
-};
-
-struct go_code probe_go_code(const struct probe_sites *sites);
-
-static inline bool probe_is_go(struct go_code go, const struct probe_site *site)
-{
-	return site->address >= go.start && site->address < go.end;
-}
-
-/* Whether C++ exceptions or Rust panics may pass through the file's functions. */
-bool probe_may_unwind(const struct probe_sites *sites);
-
-/* Whether the function finds its caller's library by its return address, as dlsym() does. */
-bool probe_reads_caller(const struct probe_site *site);

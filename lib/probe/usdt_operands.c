@@ -205,7 +205,7 @@ bool usdt_operand(const struct probe_scope *scope, u64 index, struct probe_value
 		text += is_float + 1;
 	} else {
 		text = operand;
-		size = gelf_getclass(scope->file->binary->elf) == ELFCLASS64 ? -8 : -4;
+		size = binary_is_64_bit(scope->file->binary) ? -8 : -4;
 	}
 	*value = (struct probe_value){ 0 };
 	if (machine == EM_X86_64 || machine == EM_386)

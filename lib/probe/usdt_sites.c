@@ -1,10 +1,10 @@
-/* The sites of USDT probes, from the notes that <sys/sdt.h> leaves in a file. */
+#include "lib/probe/usdt_sites.h"
+
 #include <fnmatch.h>
 
 #include "lib/base/cursor.h"
 #include "lib/base/suggest.h"
 #include "lib/elf/search.h"
-#include "lib/probe/site.h"
 
 #define NT_STAPSDT 3
 
@@ -18,7 +18,7 @@ struct usdt_search {
 
 static u64 read_address(struct cursor *c, const struct binary *binary)
 {
-	return gelf_getclass(binary->elf) == ELFCLASS64 ? cursor_u64(c) : cursor_u32(c);
+	return binary_is_64_bit(binary) ? cursor_u64(c) : cursor_u32(c);
 }
 
 /*

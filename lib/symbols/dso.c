@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "lib/symbols/dso_file.h"
 #include "lib/symbols/dso_tables.h"
 
 #define SWEEP_INTERVAL 64 /* new dsos */
@@ -198,7 +199,7 @@ static struct error *explain_absence(const struct dso *dso)
 {
 	struct stat status;
 
-	if (dso->different)
+	if (dso->found_other)
 		return error_hint(
 			error_new(ERROR_DATA, "%s is not the file that was mapped: its %s differs",
 				  dso->path, dso->identity.build_id.size ? "build id" : "inode"),
@@ -334,7 +335,7 @@ void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location
 	location->dso = dso->path;
 	location->name = symbol ? symtab_readable(table, symbol) : NULL;
 	location->offset = symbol ? offset - symbol->start : offset;
-	location->lasting = symbol || (dso->kind == DSO_FILE && dso->found);
+	location->cacheable = symbol || (dso->kind == DSO_FILE && dso->found);
 }
 
 void dsos_free(struct dsos *dsos)

@@ -44,7 +44,7 @@ struct dso {
 	int fd;		    /* the pin, or -1 */
 	struct stat status; /* of the file as it was pinned */
 	bool found;	    /* it was pinned once, so ->status is set */
-	bool different;	    /* another file was found under its name */
+	bool found_other;   /* another file was found under its name */
 
 	bool loaded;		   /* ->table is final, if perhaps empty */
 	bool failed;		   /* it could not be read, but may be when it is next mapped */
@@ -99,19 +99,3 @@ static inline struct dso *dsos_load(struct dsos *dsos, struct dso *dso)
 void dsos_locate(struct dsos *dsos, struct dso *dso, u64 offset, struct location *location);
 
 void dsos_free(struct dsos *dsos);
-
-/* One dso's file, in dso_file.c. */
-
-struct dso_identity dso_identity_of(const struct mapping *mapping);
-
-/* Looks for the file and sets ->fd. */
-bool dso_open(struct dso *dso);
-
-/* A new descriptor for a file that has been read, or -1 if it has gone or changed. */
-int dso_reopen(const struct dso *dso);
-
-/* Whether ->path leads to the inode that was pinned, and whether that has been written since. */
-bool dso_is_in_place(const struct dso *dso, bool *rewritten);
-
-/* Fills ->table from ->fd. */
-struct error *dso_read(struct dso *dso);

@@ -1,4 +1,5 @@
-/* Finding the file behind a mapping, proving that it is the right one, and reading it. */
+#include "lib/symbols/dso_file.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <linux/fs.h>
@@ -9,8 +10,9 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "lib/elf/debug_file.h"
+#include "lib/elf/plt.h"
 #include "lib/host/procfs_paths.h"
-#include "lib/symbols/dso.h"
 
 struct dso_identity dso_identity_of(const struct mapping *mapping)
 {
@@ -84,7 +86,7 @@ static bool offer_by_name(struct dso *dso, const char *root)
 
 	if (offer(dso, fd))
 		return true;
-	dso->different |= fd >= 0;
+	dso->found_other |= fd >= 0;
 	return false;
 }
 

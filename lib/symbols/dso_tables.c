@@ -2,12 +2,14 @@
 
 #include "lib/host/limits.h"
 #include "lib/symbols/dso.h"
+#include "lib/symbols/dso_file.h"
+#include "lib/unwind/code_rules.h"
 
 /* The answers of one kind that a dso keeps. Past this, they are all forgotten. */
-#define ANSWERS_MAX (1 << 16)
+#define CACHED_MAX (1 << 16)
 
 /* libdw ends the process if an allocation fails, so it is not started with less than this. */
-#define DWARF_ROOM (128 << 20)
+#define DWARF_MEMORY_MIN (128 << 20)
 
 struct dso_tables {
 	struct binary *binary;
@@ -32,11 +34,11 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 	struct dso_tables *tables = mem_alloc(sizeof(*tables));
 	struct error *err = NULL;
 
-	if (limits_free_address_space() < DWARF_ROOM)
+	if (limits_free_address_space() < DWARF_MEMORY_MIN)
 		err = error_hint(error_new(ERROR_SYSTEM,
 					   "the DWARF of %s is not read, since memory is short",
 					   dso->path),
-				 "raise ulimit -v by %d MiB", DWARF_ROOM >> 20);
+				 "raise ulimit -v by %d MiB", DWARF_MEMORY_MIN >> 20);
 	else if (options->lines)
 		err = debug_info_open(binary, dso->pid, "line", &tables->debug);
 	if (!err && !tables->debug && options->unwind)
@@ -105,7 +107,7 @@ const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_t
 				?: rules_from_code(dso, offset,
 						   (struct code_place){ address + returned_to,
 									returned_to });
-	if (tables->rules.count == ANSWERS_MAX)
+	if (tables->rules.count == CACHED_MAX)
 		idmap_clear(&tables->rules, free_rules);
 	idmap_put(&tables->rules, key, rules ?: &no_rules);
 	return rules;
@@ -127,7 +129,7 @@ const struct source_places *dso_source(struct dso *dso, u64 offset)
 	struct source_places *places = idmap_get(&tables->sources, offset);
 
 	if (!places) {
-		if (tables->sources.count == ANSWERS_MAX)
+		if (tables->sources.count == CACHED_MAX)
 			idmap_clear(&tables->sources, free_source);
 		places = mem_alloc(sizeof(*places));
 		*places = source_places_at(tables->debug, address);

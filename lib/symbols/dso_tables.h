@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/elf/debug_info.h"
+#include "lib/elf/lines.h"
 #include "lib/unwind/cfi.h"
 
 struct dso;

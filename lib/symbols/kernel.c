@@ -27,7 +27,7 @@ void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *pro
 
 void kernel_free(struct kernel *kernel)
 {
-	ranges_clear(&kernel->layout);
+	ranges_clear(&kernel->part_ranges);
 	for (size_t i = 0; i < kernel->part_count; i++) {
 		free(kernel->parts[i]->file);
 		free(kernel->parts[i]->module);
@@ -79,7 +79,7 @@ static void observe_mapping(struct kernel *kernel, const struct mapping *mapping
 	/* Old recordings give the kernel the whole address space. */
 	u64 start = part->module ? mapping->addr : max_u64(mapping->addr, part->anchor);
 
-	ranges_put(&kernel->layout,
+	ranges_put(&kernel->part_ranges,
 		   (struct range){ start, mapping->addr + min_u64(mapping->len, ~mapping->addr), 0,
 				   &part->owner });
 }
@@ -245,7 +245,7 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 		return;
 	}
 
-	const struct range *range = ranges_find(&kernel->layout, address);
+	const struct range *range = ranges_find(&kernel->part_ranges, address);
 	const struct kernel_part *part = range ? (const struct kernel_part *)range->owner : NULL;
 	struct symbol *symbol = find(kernel, range, address, &location->offset);
 
@@ -253,7 +253,7 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 	if (symbol) {
 		location->name = symtab_readable(&kernel->kallsyms.table, symbol);
 		location->dso = kernel->kallsyms.modules[symbol->module].name;
-		location->lasting = !symbol->module || part;
+		location->cacheable = !symbol->module || part;
 	} else if (part && part->anchor) {
 		location->offset = address - part->anchor;
 	}
@@ -264,7 +264,7 @@ void kernel_locate(struct kernel *kernel, u64 address, struct location *location
 const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset)
 {
 	const struct symbol *symbol =
-		find(kernel, ranges_find(&kernel->layout, address), address, offset);
+		find(kernel, ranges_find(&kernel->part_ranges, address), address, offset);
 
 	return symbol ? symtab_name(&kernel->kallsyms.table, symbol) : NULL;
 }

@@ -23,7 +23,7 @@ struct kernel {
 	struct kernel_part **parts; /* what the recording describes */
 	size_t part_count;
 	struct kernel_part *core;
-	struct ranges layout; /* each owner is a part */
+	struct ranges part_ranges; /* each owner is a part */
 
 	struct jit_code generated;
 };

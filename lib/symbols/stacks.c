@@ -26,19 +26,21 @@ static inline void add_frame(struct frame_list *list, const struct frame *frame)
 	list->items[list->count++] = frame;
 }
 
-static inline void add_frames_of(struct stacks *stacks, const struct site *site)
+static inline void add_frames_of(struct stacks *stacks, const struct address_info *info)
 {
-	for (size_t i = 0; i < site->count; i++)
-		add_frame(&stacks->frames, &site->frames[i]);
+	for (size_t i = 0; i < info->count; i++)
+		add_frame(&stacks->frames, &info->frames[i]);
 }
 
-static inline const struct site *add_site(struct stacks *stacks, struct process *process,
-					  unsigned int mode, u64 address, bool returned_to)
+static inline const struct address_info *add_address(struct stacks *stacks, struct process *process,
+						     unsigned int mode, u64 address,
+						     bool returned_to)
 {
-	const struct site *site = sites_find(stacks->sites, process, mode, address, returned_to);
+	const struct address_info *info =
+		address_cache_find(stacks->cache, process, mode, address, returned_to);
 
-	add_frames_of(stacks, site);
-	return site;
+	add_frames_of(stacks, info);
+	return info;
 }
 
 static void warn_of_chains(struct stacks *stacks, u64 needed)
@@ -47,7 +49,7 @@ static void warn_of_chains(struct stacks *stacks, u64 needed)
 	    stacks->broken_chains * 2 < stacks->chains)
 		return;
 	stacks->warned_of_chains = true;
-	error_hint(warnings_add(stacks->sites->dsos->warnings,
+	error_hint(warnings_add(stacks->cache->dsos->warnings,
 				"%llu of %llu user callchains end at their first frame, since code "
 				"such as %s keeps no frame pointer",
 				stacks->broken_chains, stacks->chains, stacks->broken_in),
@@ -59,8 +61,8 @@ static void warn_of_chains(struct stacks *stacks, u64 needed)
  * kernel finds no caller, or one where nothing is mapped. Every program starts
  * in the loader, which says nothing about how the program was built.
  */
-static void judge_chain(struct stacks *stacks, const struct attr *attr, const struct site *leaf,
-			const struct site *caller)
+static void judge_chain(struct stacks *stacks, const struct attr *attr,
+			const struct address_info *leaf, const struct address_info *caller)
 {
 	if (!leaf->mapped || leaf->in_loader)
 		return;
@@ -69,7 +71,7 @@ static void judge_chain(struct stacks *stacks, const struct attr *attr, const st
 		return;
 	if (!stacks->broken_chains++)
 		stacks->broken_in = mem_strdup(leaf->symbol->dso);
-	stacks->broken_past_start |= !attr_counts_faults(attr);
+	stacks->broken_outside_faults |= !attr_counts_faults(attr);
 	warn_of_chains(stacks, BROKEN_WHILE_RUNNING);
 }
 
@@ -95,7 +97,7 @@ static size_t add_callchain(struct stacks *stacks, struct process *process,
 {
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct bytes callchain = rec->sample.callchain;
-	const struct site *user[2] = { 0 };
+	const struct address_info *user[2] = { 0 };
 	bool returned_to = false;
 	size_t users = 0, addresses = 0;
 
@@ -108,13 +110,13 @@ static size_t add_callchain(struct stacks *stacks, struct process *process,
 			mode = mode_of_context(entry);
 			returned_to = false;
 		} else if (mode != PERF_RECORD_MISC_USER || users < user_max) {
-			const struct site *site =
-				add_site(stacks, process, mode, entry, returned_to);
+			const struct address_info *info =
+				add_address(stacks, process, mode, entry, returned_to);
 
-			returned_to = !site->interrupts;
+			returned_to = !info->interrupts;
 			addresses++;
 			if (mode == PERF_RECORD_MISC_USER && users++ < ARRAY_SIZE(user))
-				user[users - 1] = site;
+				user[users - 1] = info;
 		}
 	}
 
@@ -135,7 +137,7 @@ static size_t add_top(struct stacks *stacks, struct process *process, const stru
 		return add_callchain(stacks, process, rec, user_max);
 	if (!(rec->sample.fields & PERF_SAMPLE_IP) || (user && !user_max))
 		return 0;
-	add_site(stacks, process, mode, rec->sample.ip, false);
+	add_address(stacks, process, mode, rec->sample.ip, false);
 	return user;
 }
 
@@ -145,28 +147,28 @@ static void add_call_stack(struct stacks *stacks, struct process *process, const
 	struct bytes calls = rec->sample.branches;
 
 	if (!add_top(stacks, process, rec, 1) && calls.size)
-		add_site(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
-			 load_u64(calls.data + 8), false);
+		add_address(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			    load_u64(calls.data + 8), false);
 	for (size_t at = 0; at < calls.size; at += BRANCH_ENTRY_SIZE)
-		add_site(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
-			 load_u64(calls.data + at), false);
+		add_address(stacks, process, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			    load_u64(calls.data + at), false);
 }
 
 static void refuse_unwinding(struct stacks *stacks, const struct source *source)
 {
-	struct warnings *warnings = stacks->sites->dsos->warnings;
+	struct warnings *warnings = stacks->cache->dsos->warnings;
 	struct error *warning;
 
 	if (idmap_put(&stacks->refused, source->index, stacks))
 		return;
-	if (!stacks->sites->abi)
+	if (!stacks->cache->abi)
 		warning = warnings_add(warnings, "--unwind knows x86_64 and aarch64, but not %s",
 				       source->catalog->arch->name);
 	else
 		warning = error_hint(
 			warnings_add(warnings,
 				     "--unwind has no user registers and stack to work on"),
-			stacks->sites->dsos->options.live
+			stacks->cache->dsos->options.live
 				? "add TID, REGS_USER and STACK_USER to sample_type, with "
 				  "sample_stack_user and all general registers in "
 				  "sample_regs_user, "
@@ -180,7 +182,7 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
 {
 	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	const struct attr *attr = rec->attr;
-	const struct frame_abi *abi = stacks->sites->abi;
+	const struct frame_abi *abi = stacks->cache->abi;
 
 	if (abi && (attr->sample_type & needed) == needed && attr->sample_stack_user &&
 	    attr->sample_regs_user & BIT(abi->perf_number[abi->pc]) &&
@@ -195,17 +197,17 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
  * that makes none. On x86 a return address is then on top of the stack, and the frame pointer would
  * lead past the caller. A stale one looks the same, so that too ends the walk.
  */
-static bool may_lack_frame(struct stacks *stacks, struct process *process, const struct site *site,
-			   struct frame_state *state)
+static bool may_lack_frame(struct stacks *stacks, struct process *process,
+			   const struct address_info *info, struct frame_state *state)
 {
 	u64 top;
 
-	if (!site->rules || !site->rules->frame_pointer || site->rules->vague_cfa ||
+	if (!info->rules || !info->rules->frame_pointer || info->rules->inexact_cfa ||
 	    !frame_load(state, state->regs[state->abi->sp], sizeof(top), &top))
 		return false;
 
-	const struct site *target =
-		sites_find(stacks->sites, process, PERF_RECORD_MISC_USER, top, false);
+	const struct address_info *target =
+		address_cache_find(stacks->cache, process, PERF_RECORD_MISC_USER, top, false);
 
 	return target->mapped && target->symbol->offset;
 }
@@ -213,13 +215,13 @@ static bool may_lack_frame(struct stacks *stacks, struct process *process, const
 /* The kernel's stand-in for a return address is the first byte of its [uprobes] page. */
 static void warn_of_return_probe(struct stacks *stacks, struct process *process, u64 address)
 {
-	const struct site *site =
-		sites_find(stacks->sites, process, PERF_RECORD_MISC_USER, address, false);
+	const struct address_info *info =
+		address_cache_find(stacks->cache, process, PERF_RECORD_MISC_USER, address, false);
 
-	if (stacks->warned_of_return_probe || !site->mapped || site->can_call)
+	if (stacks->warned_of_return_probe || !info->mapped || info->can_call)
 		return;
 	stacks->warned_of_return_probe = true;
-	error_hint(warnings_add(stacks->sites->dsos->warnings,
+	error_hint(warnings_add(stacks->cache->dsos->warnings,
 				"a return probe has replaced a return address, so stacks end at "
 				"its function"),
 		   "take the stacks in a run without that probe, or with -g");
@@ -233,23 +235,24 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 			bool takes_shortcuts)
 {
 	for (size_t depth = 0;; depth++) {
-		const struct site *site = sites_find(stacks->sites, process, PERF_RECORD_MISC_USER,
-						     frame_pc(state), !state->interrupted);
+		const struct address_info *info =
+			address_cache_find(stacks->cache, process, PERF_RECORD_MISC_USER,
+					   frame_pc(state), !state->interrupted);
 
-		if (depth && !site->can_call) {
+		if (depth && !info->can_call) {
 			warn_of_return_probe(stacks, process, frame_pc(state));
 			return "tables";
 		}
 		if (depth == UNWIND_DEPTH_MAX)
 			return "depth";
-		add_frames_of(stacks, site);
-		if (state->interrupted && may_lack_frame(stacks, process, site, state))
+		add_frames_of(stacks, info);
+		if (state->interrupted && may_lack_frame(stacks, process, info, state))
 			return "tables";
-		if (takes_shortcuts && frame_take_shortcut(state, site->shortcut))
+		if (takes_shortcuts && frame_take_shortcut(state, info->shortcut))
 			continue;
-		if (!site->rules && !site->is_generated)
-			return site->cut;
-		switch (frame_step(state, site->rules ?: state->abi->frame_pointer)) {
+		if (!info->rules && !info->is_generated)
+			return info->cut;
+		switch (frame_unwind(state, info->rules ?: state->abi->frame_pointer)) {
 		case FRAME_OUTERMOST:
 			return NULL;
 		case FRAME_NO_STACK:
@@ -294,11 +297,11 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 
-	if (walked > 1 || !frame_start(&state, stacks->sites->abi, rec->attr->sample_regs_user,
+	if (walked > 1 || !frame_start(&state, stacks->cache->abi, rec->attr->sample_regs_user,
 				       s->regs_user.values, stack))
 		return;
 	if (!has_64_bits && !walked)
-		add_site(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);
+		add_address(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);
 	rec->frames_cut = has_64_bits ? unwind(stacks, process, &state) : "tables";
 }
 
@@ -306,7 +309,7 @@ void stacks_add_frames(struct stacks *stacks, struct process *process, struct re
 {
 	stacks->frames.count = 0;
 	rec->frames_cut = NULL;
-	if (stacks->sites->dsos->options.unwind && can_unwind(stacks, rec))
+	if (stacks->cache->dsos->options.unwind && can_unwind(stacks, rec))
 		add_unwound(stacks, process, rec);
 	else if (rec->shown & PERF_SAMPLE_BRANCH_STACK &&
 		 rec->attr->branch_sample_type & BRANCH_CALL_STACK)
@@ -332,15 +335,15 @@ void stacks_add_branches(struct stacks *stacks, struct process *process, struct 
 	for (size_t at = 0; at < branches.size; at += BRANCH_ENTRY_SIZE)
 		for (size_t end = 0; end < 2; end++)
 			add_frame(&stacks->branch_ends,
-				  sites_find(stacks->sites, process, mode,
-					     load_u64(branches.data + at + 8 * end), false)
+				  address_cache_find(stacks->cache, process, mode,
+						     load_u64(branches.data + at + 8 * end), false)
 					  ->symbol);
 	rec->branch_ends = stacks->branch_ends.items;
 }
 
 void stacks_finish(struct stacks *stacks)
 {
-	if (stacks->broken_past_start)
+	if (stacks->broken_outside_faults)
 		warn_of_chains(stacks, BROKEN_AT_END);
 }
 

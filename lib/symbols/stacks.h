@@ -4,23 +4,23 @@
  */
 #pragma once
 
-#include "lib/symbols/sites.h"
+#include "lib/symbols/address_cache.h"
 
 struct frame_list {
 	const struct frame **items;
 	size_t count, capacity;
 };
 
-/* Zeroed but for ->sites, it is ready. */
+/* Zeroed but for ->cache, it is ready. */
 struct stacks {
-	struct sites *sites;
+	struct address_cache *cache;
 	struct frame_list frames, branch_ends; /* of the last record */
 	struct idmap refused; /* the sources that cannot be unwound and have had their warning */
 
 	/* The kernel's walks of user stacks, and those that found no caller. */
 	u64 chains, broken_chains;
-	char *broken_in;	/* the dso of the first such */
-	bool broken_past_start; /* one was not from a page fault, as most of a start-up's are */
+	char *broken_in;	    /* the dso of the first such */
+	bool broken_outside_faults; /* one was not from a page fault, as most of a start-up's are */
 	bool warned_of_chains, warned_of_return_probe;
 };
 

@@ -11,7 +11,7 @@ struct symbolizer {
 	struct tasks tasks;
 	struct kernel kernel;
 	struct stacks stacks;
-	struct sites sites;
+	struct address_cache cache;
 };
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
@@ -22,10 +22,10 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 	symbolizer->dsos = (struct dsos){ .options = *options, .warnings = warnings };
 	symbolizer->tasks.dsos = &symbolizer->dsos;
 	kernel_init(&symbolizer->kernel, &symbolizer->dsos, PROCFS, SYSFS);
-	symbolizer->stacks.sites = &symbolizer->sites;
-	symbolizer->sites.dsos = &symbolizer->dsos;
-	symbolizer->sites.kernel = &symbolizer->kernel;
-	symbolizer->sites.started = options->live ? time(NULL) : 0;
+	symbolizer->stacks.cache = &symbolizer->cache;
+	symbolizer->cache.dsos = &symbolizer->dsos;
+	symbolizer->cache.kernel = &symbolizer->kernel;
+	symbolizer->cache.started = options->live ? time(NULL) : 0;
 	if (options->everyone)
 		tasks_survey(&symbolizer->tasks);
 	return symbolizer;
@@ -42,7 +42,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	stacks_free(&symbolizer->stacks);
-	sites_free(&symbolizer->sites);
+	address_cache_free(&symbolizer->cache);
 	kernel_free(&symbolizer->kernel);
 	tasks_free(&symbolizer->tasks);
 	dsos_free(&symbolizer->dsos);
@@ -82,7 +82,7 @@ const struct frame *symbolizer_frame(struct symbolizer *symbolizer, s32 pid, uns
 {
 	struct process *process = tasks_process(&symbolizer->tasks, pid);
 
-	return sites_find(&symbolizer->sites, process, mode, address, false)->symbol;
+	return address_cache_find(&symbolizer->cache, process, mode, address, false)->symbol;
 }
 
 void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
@@ -91,16 +91,17 @@ void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool has_task = s->fields & PERF_SAMPLE_TID;
 
-	sites_next_record(&symbolizer->sites);
-	if (unlikely(symbolizer->dsos.options.unwind && !symbolizer->sites.abi))
-		symbolizer->sites.abi = frame_abi_named(rec->source->catalog->arch->name);
+	address_cache_next_record(&symbolizer->cache);
+	if (unlikely(symbolizer->dsos.options.unwind && !symbolizer->cache.abi))
+		symbolizer->cache.abi = frame_abi_named(rec->source->catalog->arch->name);
 	rec->comm = has_task ? symbolizer_comm(symbolizer, s->pid, s->tid) : NULL;
 	rec->shown |= SAMPLE_COMM;
 
 	struct process *process = has_task ? tasks_process(&symbolizer->tasks, s->pid) : NULL;
 
 	if (rec->shown & PERF_SAMPLE_IP) {
-		rec->symbol = sites_find(&symbolizer->sites, process, mode, s->ip, false)->symbol;
+		rec->symbol =
+			address_cache_find(&symbolizer->cache, process, mode, s->ip, false)->symbol;
 		rec->shown |= SAMPLE_SYMBOL;
 	}
 	stacks_add_frames(&symbolizer->stacks, process, rec);

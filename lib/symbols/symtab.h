@@ -44,5 +44,5 @@ struct location {
 	const char *name; /* null if unknown */
 	const char *dso;  /* the same */
 	u64 offset;	  /* from the symbol's start, or else within the dso */
-	bool lasting;	  /* it holds until the address space gets a new version */
+	bool cacheable;	  /* it holds until the address space gets a new version */
 };

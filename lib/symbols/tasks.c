@@ -5,7 +5,7 @@
 #include "lib/host/procfs.h"
 
 /* Two events on one task report each mapping twice, within this time. */
-#define ECHO_TIME NS_PER_MS
+#define REPEAT_TIME NS_PER_MS
 
 #define ANCESTORS_MAX 4
 
@@ -16,7 +16,7 @@ static void release_thread(struct tasks *tasks, struct thread *thread)
 
 	struct process *process = thread->process;
 
-	if (!thread->exit_turn)
+	if (!thread->exit_number)
 		LIST_REMOVE(thread, sibling);
 	if (!--process->threads) {
 		if (idmap_get(&tasks->processes, (u32)process->pid) == process)
@@ -54,15 +54,15 @@ static struct thread *add_process(struct tasks *tasks, s32 pid)
 
 static void end_thread(struct tasks *tasks, struct thread *thread)
 {
-	if (thread->exit_turn)
+	if (thread->exit_number)
 		return;
-	thread->exit_turn = ++tasks->exits;
+	thread->exit_number = ++tasks->exits;
 	LIST_REMOVE(thread, sibling);
 
-	s32 *slot = &tasks->ended[thread->exit_turn % TASKS_ENDED_MAX];
+	s32 *slot = &tasks->ended[thread->exit_number % TASKS_ENDED_MAX];
 	const struct thread *oldest = idmap_get(&tasks->threads, (u32)*slot);
 
-	if (oldest && oldest->exit_turn && oldest->exit_turn + TASKS_ENDED_MAX == tasks->exits)
+	if (oldest && oldest->exit_number && oldest->exit_number + TASKS_ENDED_MAX == tasks->exits)
 		release_thread(tasks, idmap_remove(&tasks->threads, (u32)*slot));
 	*slot = thread->tid;
 }
@@ -124,7 +124,7 @@ static void discover_thread(struct tasks *tasks, struct thread *thread)
 		struct discovery discovery = { tasks, thread->process };
 
 		/* Any thread will do, and a leader that has exited shows no mappings. */
-		if (!thread->process->young && !thread->process->mappings.count)
+		if (!thread->process->started_in_run && !thread->process->mappings.count)
 			error_free(
 				procfs_mappings(PROCFS, thread->tid, discover_mapping, &discovery));
 		thread->comm = procfs_comm(PROCFS, thread->tid);
@@ -215,7 +215,7 @@ static struct thread *start_program(struct tasks *tasks, s32 pid)
 
 	struct thread *leader = add_process(tasks, pid);
 
-	leader->process->young = true;
+	leader->process->started_in_run = true;
 	leader->process->parent = parent;
 	return leader;
 }
@@ -298,11 +298,11 @@ static int evidence(bool build_id, bool inode)
 }
 
 /* Whether @mapping repeats the one before it, and says less about which file that is. */
-static bool is_weaker_echo(const struct process *process, const struct mapping *mapping, u64 time)
+static bool is_weaker_repeat(const struct process *process, const struct mapping *mapping, u64 time)
 {
 	const struct range *range = ranges_find(&process->mappings, mapping->addr);
 
-	if (!range || time - process->mapped_at > ECHO_TIME || range->start != mapping->addr ||
+	if (!range || time - process->mapped_at > REPEAT_TIME || range->start != mapping->addr ||
 	    range->end != mapping->addr + mapping->len || range->offset != mapping->pgoff)
 		return false;
 
@@ -330,7 +330,7 @@ static void observe_mapping(struct tasks *tasks, const struct record *rec,
 	bool executable = !(rec->misc & PERF_RECORD_MISC_MMAP_DATA);
 	u64 time = rec->sample.fields & PERF_SAMPLE_TIME ? rec->sample.time : 0;
 
-	if (executable && is_weaker_echo(process, mapping, time))
+	if (executable && is_weaker_repeat(process, mapping, time))
 		dsos_get(tasks->dsos, mapping); /* it is awaited no longer */
 	else
 		map(tasks, process, mapping, executable);

@@ -21,7 +21,7 @@ struct process {
 	struct ranges mappings;	     /* each owner is a dso */
 	u64 version; /* of the mappings: two processes share one only if theirs are the same */
 	struct jit_map *jit; /* null until generated code is sampled */
-	bool young;	     /* its program started during the run */
+	bool started_in_run; /* its program started during the run */
 	u64 mapped_at;	     /* the time of its last mapping */
 };
 
@@ -30,7 +30,7 @@ struct thread {
 	struct process *process;
 	LIST_ENTRY(thread) sibling; /* in the process's list, while it runs */
 	char *comm;		    /* null if unknown */
-	u64 exit_turn;		    /* counts from 1 in order of ending; 0 while it runs */
+	u64 exit_number;	    /* counts from 1 in order of ending; 0 while it runs */
 };
 
 struct tasks {

@@ -1,11 +1,6 @@
-/*
- * Rules for arm64 code that has no tables, as its vdso has none. Whatever the
- * function still does on the way from an instruction to a return gives them:
- * how far it raises the stack pointer, and which registers it loads from there.
- */
-#include <stdlib.h>
+#include "lib/unwind/arm64_return.h"
 
-#include "lib/unwind/cfi.h"
+#include <stdlib.h>
 
 #define LR 30
 #define SP 31

@@ -26,7 +26,7 @@ struct cfi *cfi_open(const struct binary *binary, struct debug_info *debug)
 {
 	struct cfi *cfi = mem_alloc(sizeof(*cfi));
 
-	if (binary->header.e_ident[EI_CLASS] == ELFCLASS64)
+	if (binary_is_64_bit(binary))
 		cfi->abi = frame_abi_of(binary->header.e_machine);
 	if (cfi->abi) {
 		cfi->eh_frame = dwarf_getcfi_elf(binary->elf);

@@ -1,12 +1,7 @@
-/*
- * Rules for code in a file that no table covers: PLT stubs from some linkers,
- * the loader's entry point, arm64's vdso, and functions built without tables.
- * The frame pointer is followed only in a function that is seen to set one up.
- * In any other it is some outer function's, and the walk would leave callers out
- * without knowing it.
- */
+#include "lib/unwind/code_rules.h"
+
 #include "lib/base/cursor.h"
-#include "lib/unwind/cfi.h"
+#include "lib/unwind/arm64_return.h"
 
 #define CODE_SIZE 64	   /* how much of a prologue is looked at */
 #define ENTRY_CODE_SIZE 96 /* how far the code at an entry point reaches, if no symbol says */
@@ -227,7 +222,7 @@ static bool is_entry_code(const struct binary *binary, const struct code_place *
 
 struct frame_rules *code_rules(const struct binary *binary, const struct code_place *place)
 {
-	if (binary->header.e_ident[EI_CLASS] != ELFCLASS64)
+	if (!binary_is_64_bit(binary))
 		return NULL;
 	if (is_entry_code(binary, place))
 		return frame_rules_copy(&outermost);

@@ -1,16 +1,11 @@
-/*
- * The stack machine of DWARF expressions, as far as unwind tables use it: for
- * PLT stubs, signal frames and functions that realign the stack. libdw parses
- * an expression, but evaluates one only inside its own, uncached, stack walk.
- */
-#include "lib/unwind/frame_rules.h"
+#include "lib/unwind/frame_expression.h"
 
 #ifndef WITHOUT_LIBDW
 
 #include <dwarf.h>
 
 #define DEPTH_MAX 32
-#define STEPS_MAX 256 /* an expression may loop */
+#define OPERATIONS_MAX 256 /* an expression may loop */
 
 /* A fault is remembered, so that each operation need not check for one. */
 struct machine {
@@ -145,7 +140,7 @@ bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u6
 {
 	struct machine m = { state, cfa };
 
-	for (u64 next = 0, steps = 0; next < rule->op_count && !m.failed; steps++) {
+	for (u64 next = 0, executed = 0; next < rule->op_count && !m.failed; executed++) {
 		const struct frame_op *op = &rule->ops[next++];
 
 		if (op->code == DW_OP_skip || op->code == DW_OP_bra)
@@ -156,7 +151,7 @@ bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u6
 			swap(&m);
 		else if (op->code != DW_OP_nop)
 			push(&m, operate(&m, op));
-		m.failed |= steps == STEPS_MAX;
+		m.failed |= executed == OPERATIONS_MAX;
 	}
 	*value = pop(&m);
 	return !m.failed;

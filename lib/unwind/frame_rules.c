@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "lib/base/mem.h"
+#include "lib/unwind/frame_expression.h"
 
 /* A frame pointer that is further than this above the stack pointer holds something else. */
 #define FRAME_SIZE_MAX (8 << 20)
@@ -24,7 +25,7 @@ static const struct frame_rules arm64_frame_pointer = {
 	.count = 2,
 	.return_reg = 30,
 	.frame_pointer = true,
-	.vague_cfa = true,
+	.inexact_cfa = true,
 };
 
 static const struct frame_abi abis[] = {
@@ -203,7 +204,7 @@ static u64 recover(struct frame_state *state, const struct frame_rules *rules, u
 	return recovered;
 }
 
-enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules)
+enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_rules *rules)
 {
 	const struct frame_abi *abi = state->abi;
 	u64 cfa, lost = 0;
@@ -224,7 +225,7 @@ enum frame_step frame_step(struct frame_state *state, const struct frame_rules *
 	if (!(recovered & BIT(abi->sp)))
 		state->regs[abi->sp] = cfa;
 	state->regs[abi->pc] = state->regs[rules->return_reg] & abi->address_mask;
-	state->known = recovered | BIT(abi->pc) | (rules->vague_cfa ? 0 : BIT(abi->sp)) |
+	state->known = recovered | BIT(abi->pc) | (rules->inexact_cfa ? 0 : BIT(abi->sp)) |
 		       (rules->frame_pointer ? 0 : unchanged & abi->preserved);
 	state->interrupted = rules->signal;
 

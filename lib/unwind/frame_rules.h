@@ -52,7 +52,7 @@ struct frame_rules {
 	bool outermost;	    /* the function has no caller */
 	bool signal;	    /* the kernel made this frame, and the caller was interrupted */
 	bool frame_pointer; /* only the frame pointer is trusted, and other registers are lost */
-	bool vague_cfa;	    /* the caller's stack pointer may be anywhere above the CFA */
+	bool inexact_cfa;   /* the caller's stack pointer may be anywhere above the CFA */
 };
 
 /* A copy of @rules and of all that they point to, as one block for free(). Null gives null. */
@@ -69,7 +69,7 @@ struct frame_state {
 	bool ran_out;	 /* something was needed from beyond the copy */
 };
 
-enum frame_step {
+enum frame_outcome {
 	FRAME_CALLER, /* the state is now the caller's */
 	FRAME_OUTERMOST,
 	FRAME_NO_STACK,
@@ -88,7 +88,7 @@ static inline u64 frame_pc(const struct frame_state *state)
 	return state->regs[state->abi->pc];
 }
 
-enum frame_step frame_step(struct frame_state *state, const struct frame_rules *rules);
+enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_rules *rules);
 
 /*
  * Most callers can be found from the stack pointer and frame pointer alone. A
@@ -104,7 +104,7 @@ struct frame_shortcut {
 struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,
 					const struct frame_rules *rules);
 
-/* Moves on to the caller, or changes nothing and returns false if that takes frame_step(). */
+/* Moves on to the caller, or changes nothing and returns false if that takes frame_unwind(). */
 static inline bool frame_take_shortcut(struct frame_state *state, struct frame_shortcut shortcut)
 {
 	const u8 sp = state->abi->sp, fp = state->abi->fp, pc = state->abi->pc;
@@ -129,6 +129,5 @@ static inline bool frame_take_shortcut(struct frame_state *state, struct frame_s
 	return true;
 }
 
-/* These two are shared with frame_expression.c. Each is false if it cannot give a value. */
+/* Reads @size bytes at @address from the copy of the stack. False if they are outside the copy. */
 bool frame_load(struct frame_state *state, u64 address, size_t size, u64 *value);
-bool frame_evaluate(struct frame_state *state, const struct frame_rule *rule, u64 cfa, u64 *value);

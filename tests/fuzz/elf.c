@@ -3,7 +3,9 @@
 
 #include "lib/elf/demangle.h"
 #include "lib/probe/site.h"
+#include "lib/probe/usdt_sites.h"
 #include "lib/symbols/dso.h"
+#include "lib/symbols/dso_file.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -95,7 +95,7 @@ static bool step(struct frame_state *state, const struct frame_rules *rules)
 	struct frame_state quick = *state;
 	bool has_shortcut = frame_take_shortcut(&quick, frame_shortcut_of(abi, rules));
 	u64 sp = state->regs[abi->sp];
-	bool moved = frame_step(state, rules) == FRAME_CALLER;
+	bool moved = frame_unwind(state, rules) == FRAME_CALLER;
 
 	if (moved &&
 	    (!frame_pc(state) || (!may_switch_stacks(abi, rules) && state->regs[abi->sp] < sp)))

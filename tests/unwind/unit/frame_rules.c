@@ -2,6 +2,7 @@
 #include <dwarf.h>
 #include <elf.h>
 
+#include "lib/unwind/frame_expression.h"
 #include "lib/unwind/frame_rules.h"
 #include "tests/unit/unit.h"
 
@@ -38,22 +39,22 @@ static void test_x86(void)
 	const u64 stack[] = { 55, PC + 1, 66 };
 
 	begin(EM_X86_64, 44, stack, 3);
-	CHECK_EQUAL(frame_step(&state, &rules), FRAME_CALLER);
+	CHECK_EQUAL(frame_unwind(&state, &rules), FRAME_CALLER);
 	CHECK(pc() == PC + 1 && state.regs[6] == 55 && state.regs[7] == SP + 16);
 	CHECK(state.known & BIT(3) && !(state.known & BIT(0)) && !state.interrupted);
-	CHECK_EQUAL(frame_step(&state, &rules), FRAME_NO_STACK);
+	CHECK_EQUAL(frame_unwind(&state, &rules), FRAME_NO_STACK);
 
 	/* After "pop %rbp", its slot is below the stack and the register is the caller's. */
 	rules.cfa.offset = 8;
 	begin(EM_X86_64, 44, stack + 1, 2);
-	CHECK_EQUAL(frame_step(&state, &rules), FRAME_CALLER);
+	CHECK_EQUAL(frame_unwind(&state, &rules), FRAME_CALLER);
 	CHECK(state.known & BIT(6) && state.regs[6] == 44);
 
 	/* A walk never goes down the stack, nor stays in one place. */
 	rules.cfa.offset = 0;
-	CHECK_EQUAL(frame_step(&state, &rules), FRAME_BAD_RULES);
+	CHECK_EQUAL(frame_unwind(&state, &rules), FRAME_BAD_RULES);
 	begin(EM_X86_64, 44, stack, 3);
-	CHECK_EQUAL(frame_step(&state, state.abi->frame_pointer), FRAME_BAD_RULES);
+	CHECK_EQUAL(frame_unwind(&state, state.abi->frame_pointer), FRAME_BAD_RULES);
 }
 
 /* Generated code may keep its frame record anywhere, and its caller's CFA follows from x29. */
@@ -67,13 +68,13 @@ static void test_arm64(void)
 	const u64 stack[] = { SP + 32, PC + 4, 0, 0, 77, signature | (PC + 8) };
 
 	begin(EM_AARCH64, SP, stack, 6);
-	CHECK_EQUAL(frame_step(&state, &leaf), FRAME_CALLER);
+	CHECK_EQUAL(frame_unwind(&state, &leaf), FRAME_CALLER);
 	CHECK_EQUAL(pc(), 130);
-	CHECK_EQUAL(frame_step(&state, state.abi->frame_pointer), FRAME_CALLER);
+	CHECK_EQUAL(frame_unwind(&state, state.abi->frame_pointer), FRAME_CALLER);
 	CHECK_EQUAL(pc(), PC + 4);
-	CHECK_EQUAL(frame_step(&state, &framed), FRAME_CALLER);
+	CHECK_EQUAL(frame_unwind(&state, &framed), FRAME_CALLER);
 	CHECK(pc() == PC + 8 && state.regs[31] == SP + 64);
-	CHECK_EQUAL(frame_step(&state, &leaf), FRAME_BAD_RULES);
+	CHECK_EQUAL(frame_unwind(&state, &leaf), FRAME_BAD_RULES);
 }
 
 /* The value of an expression, or -1. */

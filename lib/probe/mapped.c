@@ -1,4 +1,4 @@
-#include "lib/symbols/mapped.h"
+#include "lib/probe/mapped.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "lib/symbols/sites.h"
+#include "lib/symbols/address_cache.h"
 
 #include "lib/symbols/dso_tables.h"
 
@@ -25,29 +25,30 @@ static bool is_interrupt_entry(const char *name)
 }
 
 /* Returns the source of the instruction, if that is wanted and known. */
-static const struct source_places *locate_user(struct sites *sites, struct process *process,
+static const struct source_places *locate_user(struct address_cache *cache, struct process *process,
 					       const struct range *range, u64 address, bool back,
 					       struct location *location)
 {
-	const struct symbolizer_options *options = &sites->dsos->options;
+	const struct symbolizer_options *options = &cache->dsos->options;
 	struct dso *dso = (struct dso *)range->owner;
 	u64 offset = range_offset(range, address);
 
-	back = back && !is_signal_return(sites->dsos, dso, offset);
-	dsos_locate(sites->dsos, dso, offset - back, location);
+	back = back && !is_signal_return(cache->dsos, dso, offset);
+	dsos_locate(cache->dsos, dso, offset - back, location);
 	if (!location->name && (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_MEMFD)) {
 		if (!process->jit)
 			process->jit = jit_map_new(process->pid, options->live,
-						   process->young ? sites->started : 0);
+						   process->started_in_run ? cache->started : 0);
 		jit_map_locate(process->jit, address - back, location);
 	}
 	location->offset += back;
-	return options->lines ? dso_source(dsos_load(sites->dsos, dso), offset - back) : NULL;
+	return options->lines ? dso_source(dsos_load(cache->dsos, dso), offset - back) : NULL;
 }
 
-static void locate_kernel(struct sites *sites, u64 address, bool back, struct location *location)
+static void locate_kernel(struct address_cache *cache, u64 address, bool back,
+			  struct location *location)
 {
-	kernel_locate(sites->kernel, address - back, location);
+	kernel_locate(cache->kernel, address - back, location);
 
 	/* With no symbol and no known start, the offset is 0 and counts from nothing. */
 	if (location->name || location->offset)
@@ -68,9 +69,10 @@ static const char *copy_text(char **room, const char *text)
 	return copy;
 }
 
-/* One block holds the site, its frames, one more for ->symbol, and then the strings. */
-static struct site *site_new(struct sites *sites, u64 address, const struct location *location,
-			     const struct source_places *source)
+/* One block holds the info, its frames, one more for ->symbol, and then the strings. */
+static struct address_info *info_new(struct address_cache *cache, u64 address,
+				     const struct location *location,
+				     const struct source_places *source)
 {
 	const char *dso = location->dso ?: "[unknown]";
 	size_t count = source ? source->count : 1, size = room_for(dso) + room_for(location->name);
@@ -78,19 +80,20 @@ static struct site *site_new(struct sites *sites, u64 address, const struct loca
 	for (size_t i = 0; source && i < count; i++)
 		size += room_for(source->items[i].function) + room_for(source->items[i].file);
 
-	struct site *site = mem_alloc(sizeof(*site) + (count + 1) * sizeof(struct frame) + size);
-	char *room = (char *)&site->frames[count + 1];
+	struct address_info *info =
+		mem_alloc(sizeof(*info) + (count + 1) * sizeof(struct frame) + size);
+	char *room = (char *)&info->frames[count + 1];
 	struct frame host = { .address = address,
 			      .offset = location->offset,
-			      .has_source = sites->dsos->options.lines };
+			      .has_source = cache->dsos->options.lines };
 
 	host.name = copy_text(&room, location->name);
 	host.dso = copy_text(&room, dso);
 	for (size_t i = 0; i < count; i++) {
-		struct frame *frame = &site->frames[i];
+		struct frame *frame = &info->frames[i];
 
 		*frame = host;
-		frame->serial = ++sites->serial;
+		frame->serial = ++cache->serial;
 		frame->inlined = i + 1 < count;
 		if (frame->inlined)
 			frame->name = copy_text(&room, source->items[i].function);
@@ -99,51 +102,51 @@ static struct site *site_new(struct sites *sites, u64 address, const struct loca
 			frame->line = source->items[i].line;
 		}
 	}
-	site->count = count;
-	site->symbol = site->frames;
+	info->count = count;
+	info->symbol = info->frames;
 	if (count > 1) {
-		host.file = site->frames->file;
-		host.line = site->frames->line;
-		host.serial = ++sites->serial;
-		site->frames[count] = host;
-		site->symbol = &site->frames[count];
+		host.file = info->frames->file;
+		host.line = info->frames->line;
+		host.serial = ++cache->serial;
+		info->frames[count] = host;
+		info->symbol = &info->frames[count];
 	}
-	return site;
+	return info;
 }
 
-static void add_rules(struct sites *sites, struct site *site, const struct range *range,
-		      u64 address, bool returned_to)
+static void add_rules(struct address_cache *cache, struct address_info *info,
+		      const struct range *range, u64 address, bool returned_to)
 {
-	struct dso *mapped = (struct dso *)range->owner, *dso = dsos_load(sites->dsos, mapped);
+	struct dso *mapped = (struct dso *)range->owner, *dso = dsos_load(cache->dsos, mapped);
 	const struct frame_rules *rules =
 		dso->tables ? dso_rules(dso, range_offset(range, address), returned_to) : NULL;
 
 	/* A file of another processor has rules for other registers. */
-	if (rules && dso_abi(dso) == sites->abi) {
-		site->rules = frame_rules_copy(rules);
-		site->shortcut = frame_shortcut_of(sites->abi, rules);
+	if (rules && dso_abi(dso) == cache->abi) {
+		info->rules = frame_rules_copy(rules);
+		info->shortcut = frame_shortcut_of(cache->abi, rules);
 	}
-	site->is_generated =
+	info->is_generated =
 		!dso->tables && (mapped->kind == DSO_ANONYMOUS || mapped->kind == DSO_MEMFD);
 	if (dso->tables || (mapped->kind == DSO_SPECIAL && strcmp(mapped->path, "[vdso]") != 0))
-		site->cut = "tables";
+		info->cut = "tables";
 }
 
-static void site_free(struct site *site)
+static void info_free(struct address_info *info)
 {
-	if (site)
-		free(site->rules);
-	free(site);
+	if (info)
+		free(info->rules);
+	free(info);
 }
 
-static struct site *spend(struct sites *sites, struct site *site)
+static struct address_info *retire(struct address_cache *cache, struct address_info *info)
 {
-	site->next_spent = sites->spent;
-	return sites->spent = site;
+	info->next_retired = cache->retired;
+	return cache->retired = info;
 }
 
-const struct site *sites_make(struct sites *sites, struct process *process, struct site_key key,
-			      struct site_slot *slot)
+const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
+					      struct address_key key, struct address_slot *slot)
 {
 	const struct source_places *source = NULL;
 	struct location location = { 0 };
@@ -154,43 +157,43 @@ const struct site *sites_make(struct sites *sites, struct process *process, stru
 		process ? ranges_find(&process->mappings, key.address - returned_to) : NULL;
 
 	if (range)
-		source = locate_user(sites, process, range, key.address, returned_to, &location);
+		source = locate_user(cache, process, range, key.address, returned_to, &location);
 	else if (process)
-		location.lasting = true;
+		location.cacheable = true;
 	else if (slot)
-		locate_kernel(sites, key.address, returned_to, &location);
+		locate_kernel(cache, key.address, returned_to, &location);
 
-	struct site *site = site_new(sites, key.address, &location, source);
+	struct address_info *info = info_new(cache, key.address, &location, source);
 
-	site->cut = "file";
-	if (range && sites->abi)
-		add_rules(sites, site, range, key.address, returned_to);
+	info->cut = "file";
+	if (range && cache->abi)
+		add_rules(cache, info, range, key.address, returned_to);
 
 	/*
 	 * A return probe puts the address of the kernel's [uprobes] page in place of the
 	 * caller's.
 	 */
-	site->can_call = location.dso && strcmp(location.dso, "[uprobes]") != 0;
-	site->mapped = location.dso;
-	site->in_loader = location.dso && starts_with(basename(location.dso), "ld-");
-	site->interrupts = !process && location.name && is_interrupt_entry(location.name);
-	if (!location.lasting)
-		return spend(sites, site);
-	if (slot->site)
-		spend(sites, slot->site);
-	*slot = (struct site_slot){ key, site };
-	return site;
+	info->can_call = location.dso && strcmp(location.dso, "[uprobes]") != 0;
+	info->mapped = location.dso;
+	info->in_loader = location.dso && starts_with(basename(location.dso), "ld-");
+	info->interrupts = !process && location.name && is_interrupt_entry(location.name);
+	if (!location.cacheable)
+		return retire(cache, info);
+	if (slot->info)
+		retire(cache, slot->info);
+	*slot = (struct address_slot){ key, info };
+	return info;
 }
 
-void sites_next_record(struct sites *sites)
+void address_cache_next_record(struct address_cache *cache)
 {
-	for (struct site *site; (site = sites->spent); site_free(site))
-		sites->spent = site->next_spent;
+	for (struct address_info *info; (info = cache->retired); info_free(info))
+		cache->retired = info->next_retired;
 }
 
-void sites_free(struct sites *sites)
+void address_cache_free(struct address_cache *cache)
 {
-	sites_next_record(sites);
-	for (size_t i = 0; i < ARRAY_SIZE(sites->slots); i++)
-		site_free(sites->slots[i].site);
+	address_cache_next_record(cache);
+	for (size_t i = 0; i < ARRAY_SIZE(cache->slots); i++)
+		info_free(cache->slots[i].info);
 }

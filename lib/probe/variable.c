@@ -1,8 +1,8 @@
-/* Where a breakpoint goes: at a symbol, in a file as linked or in a process as loaded. */
-#include "lib/symbols/variable.h"
+#include "lib/probe/variable.h"
 
 #include "lib/elf/search.h"
-#include "lib/symbols/mapped.h"
+#include "lib/elf/search_file.h"
+#include "lib/probe/mapped.h"
 
 static struct error *no_symbol(const char *where, const char *name, const struct matches *matches)
 {

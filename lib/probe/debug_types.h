@@ -1,0 +1,17 @@
+/*
+ * A prototype's types (lib/trace/prototype.h), read from DWARF. A type's number is the address in
+ * memory of its DWARF entry. Only a build with libdw may include this header.
+ */
+#pragma once
+
+#include "lib/elf/debug_units.h"
+#include "lib/trace/prototype.h"
+
+/* The number of the type that @entry has, or 0 for void. */
+u64 debug_type_of(Dwarf_Die *entry);
+
+/* Whether @entry comes from a C source. */
+bool debug_is_c(Dwarf_Die *entry);
+
+/* Makes @prototype read its types from @info. prototype_free() then closes @info. */
+void debug_types_attach(struct prototype *prototype, struct debug_info *info);

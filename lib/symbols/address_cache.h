@@ -1,0 +1,86 @@
+/*
+ * A info is one address in one address space, with the frames that stand for
+ * it. Profiles return to the same few addresses, so recent cache are kept. Each
+ * has its own copies of its strings and rules, since the tables that they came
+ * from may go.
+ */
+#pragma once
+
+#include "lib/record/frame.h"
+#include "lib/symbols/kernel.h"
+#include "lib/symbols/tasks.h"
+#include "lib/unwind/frame_rules.h"
+
+#define ADDRESS_CACHE_BITS 14
+
+struct address_info {
+	struct address_info *next_retired;
+	bool mapped;	 /* something is known to be at the address */
+	bool can_call;	 /* that is code which may be the caller of a function */
+	bool in_loader;	 /* it is the dynamic loader */
+	bool interrupts; /* it is the kernel's entry, so the next address is no return address */
+
+	/* For --unwind: how to find the caller, or else the reason to give for ending the walk. */
+	struct frame_shortcut shortcut;
+	struct frame_rules *rules;
+	bool is_generated; /* by a JIT compiler, so there is only the frame pointer to follow */
+	const char *cut;
+
+	const struct frame *symbol; /* the host's name with the innermost line */
+	size_t count;
+	struct frame frames[]; /* the inlined functions, and last their host */
+};
+
+struct address_key {
+	u64 address;
+	u64 space; /* the mappings' version, a bit for the kernel, and one for a return address */
+};
+
+struct address_slot {
+	struct address_key key;
+	struct address_info *info; /* null while it is empty */
+};
+
+struct address_cache {
+	struct dsos *dsos;
+	struct kernel *kernel;
+	const struct frame_abi *abi;  /* null unless stacks are unwound */
+	time_t started;		      /* of a live run */
+	u64 serial;		      /* of the last frame */
+	struct address_info *retired; /* in no slot, but the last record may point to them */
+	struct address_slot slots[1 << ADDRESS_CACHE_BITS];
+};
+
+/* For address_cache_find(). A null @process stands for the kernel, and a null @slot for nowhere. */
+const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
+					      struct address_key key, struct address_slot *slot);
+
+/*
+ * The info of @address in the PERF_RECORD_MISC_* CPU @mode; @process is null if
+ * it is unknown. An address that is @returned_to stands for the call before it.
+ */
+static inline const struct address_info *address_cache_find(struct address_cache *cache,
+							    struct process *process,
+							    unsigned int mode, u64 address,
+							    bool returned_to)
+{
+	if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+		mode = address & BIT(63) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		process = NULL;
+	else if (mode != PERF_RECORD_MISC_USER || !process)
+		return address_cache_make(cache, NULL, (struct address_key){ address }, NULL);
+
+	u64 version = process ? process->version : cache->kernel->version;
+	struct address_key key = { address, version << 2 | !process << 1 | returned_to };
+	struct address_slot *slot = &cache->slots[(address + key.space) * 0x9e3779b97f4a7c15 >>
+						  (64 - ADDRESS_CACHE_BITS)];
+
+	if (slot->key.address == address && slot->key.space == key.space && slot->info)
+		return slot->info;
+	return address_cache_make(cache, process, key, slot);
+}
+
+/* Ends the life of the cache that have been returned so far. */
+void address_cache_next_record(struct address_cache *cache);
+void address_cache_free(struct address_cache *cache);

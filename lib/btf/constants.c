@@ -16,7 +16,10 @@ static size_t literal_length(const char *text)
 	return length + !!text[length];
 }
 
-/* A constant has a capital in it. That passes over types, and nearly all fields and helpers. */
+/*
+ * Only a word with a capital letter is looked up in BTF, which rules out types and nearly all
+ * fields and helpers.
+ */
 static bool may_be_constant(const struct trace_format *format, const char *word, char before,
 			    const char *after)
 {

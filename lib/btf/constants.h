@@ -4,8 +4,8 @@
 #include "lib/trace/format.h"
 
 /*
- * Puts their values from BTF in their place, so that --names can use the tables
- * they are in. @format must be the running kernel's. BTF is read only if there
- * is such a name, and without it the format stays as it is.
+ * Replaces each enum constant in the "print fmt" of @format with its value from BTF, so that
+ * --names can use the tables that contain them. @format must be the running kernel's. BTF is read
+ * only if there is such a constant. Without BTF, @format is unchanged.
  */
 void constants_resolve(struct trace_format *format);

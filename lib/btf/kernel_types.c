@@ -44,15 +44,15 @@ struct constant {
 /* The BTF of the kernel or of one module. */
 struct types {
 	char *module;
-	struct btf *btf; /* null if there is none */
-	int code;	 /* the errno that says why */
-	u32 first;	 /* the lowest id of its own; a module's types follow the kernel's */
-	struct constant *constants; /* sorted by name, once one is asked for */
+	struct btf *btf;	    /* null if there is none */
+	int code;		    /* the errno, if ->btf is null */
+	u32 first;		    /* its lowest type id; a module's ids follow the kernel's */
+	struct constant *constants; /* sorted by name; null until first needed */
 	size_t constant_count;
 	struct types *next;
 };
 
-/* Facts about the host, the most recently read first. */
+/* Every BTF that has been asked for, newest first. */
 static struct types *loaded;
 static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
 

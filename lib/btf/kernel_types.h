@@ -1,6 +1,6 @@
 /*
- * The running kernel's types, from its BTF. Nothing is read until the first
- * question, and the kernel's own BTF is then kept for the life of the process.
+ * The running kernel's types, from its BTF. The BTF is read on first use, and kept for the life of
+ * the process.
  */
 #pragma once
 

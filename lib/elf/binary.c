@@ -23,7 +23,7 @@ int open_regular(const char *path, int flags)
 		return -1;
 	}
 
-	/* Through the handle, the name cannot have changed its meaning since the check. */
+	/* Reopen through the handle, in case @path has been replaced since the check. */
 	AUTO_FREE char *checked = procfs_fd_path(handle);
 	int fd = open(checked, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -250,12 +250,12 @@ static struct binary_symbol describe(const struct binary *binary, const GElf_Sym
 	symbol.code = home.sh_flags & SHF_EXECINSTR && (function || symbol.type == STT_NOTYPE) &&
 		      symbol.address - home.sh_addr < home.sh_size;
 
-	/* In a table of exports alone, the next symbol may be many functions away. */
+	/* .dynsym lists only exports, so there the next symbol may be many functions away. */
 	symbol.limit = complete ? home.sh_addr + home.sh_size : symbol.address + 1;
 	return symbol;
 }
 
-/* Whether it is only a note from the assembler, such as Arm's "$x" before instructions. */
+/* Whether a symbol is only an assembler's marker, such as Arm's "$x" before instructions. */
 static bool is_marker(const char *name, u8 type)
 {
 	return !*name || type == STT_SECTION || type == STT_FILE ||

@@ -1,7 +1,6 @@
 /*
- * One ELF file, of any class and byte order. It is read with pread(), never
- * mapped, so a file that is damaged or shrinks under us is an error and not a
- * signal.
+ * One ELF file, of any class and byte order. It is read with pread() and never mapped, so a file
+ * that is damaged or truncated while it is open gives an error instead of SIGBUS.
  */
 #pragma once
 
@@ -15,7 +14,7 @@ struct build_id {
 };
 
 struct binary {
-	char *path; /* where its debuglink is relative to, and its name in messages */
+	char *path; /* for messages, and to find a debug file beside it */
 	int fd;
 	Elf *elf;
 	GElf_Ehdr header;
@@ -26,9 +25,9 @@ struct binary {
 
 struct binary_symbol {
 	const char *name;    /* without a version; valid during the visit only */
-	const char *version; /* such as "GLIBC_2.2.5", or null; likewise */
+	const char *version; /* such as "GLIBC_2.2.5", or null; lasts as ->name does */
 	u64 address, size;
-	u64 limit; /* how far it may reach if it has no size */
+	u64 limit; /* the furthest address that it may reach, if it has no size */
 	u8 type;   /* STT_* */
 	bool defined, local;
 	bool code;	 /* it lies among instructions */
@@ -44,7 +43,7 @@ int open_regular(const char *path, int flags);
 struct error *binary_open(const char *path, int fd, struct binary **out);
 void binary_close(struct binary *binary);
 
-/* Gives up the descriptor. Whatever has been read from the file stays valid. */
+/* Closes ->fd. Whatever has been read from the file stays valid. */
 void binary_close_file(struct binary *binary);
 
 static inline void binary_release(struct binary **binary)
@@ -59,10 +58,13 @@ static inline bool binary_is_64_bit(const struct binary *binary)
 	return binary->header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-/* False for an address that is not loaded from the file, such as one in .bss. */
+/*
+ * Converts a link-time address to a file offset. False if the file holds no bytes for @address, as
+ * for one in .bss.
+ */
 bool binary_offset(const struct binary *binary, u64 address, u64 *offset);
 
-/* The reverse: false for an offset that is not loaded. */
+/* Converts a file offset to a link-time address. False if no segment loads @offset. */
 bool binary_address(const struct binary *binary, u64 offset, u64 *address);
 
 /* Whether the section @name has contents here, perhaps compressed under the name .zdebug_*. */
@@ -76,14 +78,17 @@ void binary_notes(const struct binary *binary, const char *owner, u32 type,
 		  void (*visit)(struct bytes body, void *context), void *context);
 
 /*
- * Visits .dynsym and .symtab, so a symbol may come twice. A stripped file's
- * .symtab comes from its debug file, which is looked for here and, unless @pid
- * is 0, under that process's root; or else from its .gnu_debugdata.
+ * Visits .dynsym and .symtab, so a symbol may come twice. A stripped file's .symtab comes from its
+ * debug file, or else from its .gnu_debugdata. Unless @pid is 0, the debug file is also looked for
+ * under that process's root.
  */
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context);
 
 struct build_id build_id_from(struct bytes bytes);
 
-/* Records hold the first 20 bytes of an id, and some pad a shorter one with zeros. */
+/*
+ * Compares the first 20 bytes, which is all that a record holds. Some records pad a shorter id with
+ * zeros, so sizes are not compared. A missing id equals nothing.
+ */
 bool build_id_equal(const struct build_id *a, const struct build_id *b);

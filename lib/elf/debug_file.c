@@ -114,7 +114,9 @@ struct binary *binary_debug_file(const struct binary *binary, int pid, const cha
 	return NULL;
 }
 
-/* The size of the result is not known beforehand, so each try has more room than the last. */
+/*
+ * Decompresses @packed into @fd. The size is not known beforehand, so retry with a larger buffer.
+ */
 static bool unpack(const Elf_Data *packed, int fd)
 {
 	lzma_ret status = LZMA_BUF_ERROR;

@@ -1,7 +1,7 @@
 /*
- * Opens DWARF, and finds what covers an address. libdw's own searches will not
- * do: one needs .debug_aranges, which clang leaves out, and the other reads a
- * whole unit for each address.
+ * Opens DWARF, and finds the unit and function at an address. libdw's own searches will not do:
+ * dwarf_addrdie() needs .debug_aranges, which clang leaves out, and dwarf_getscopes() reads a whole
+ * unit for each address.
  */
 #include "lib/elf/debug_info.h"
 
@@ -88,7 +88,10 @@ bool debug_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value)
 	return !dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), value);
 }
 
-/* Code that the linker dropped keeps its entry, with an address of 0, 1 or -1. */
+/*
+ * Adds the address ranges of @covering to @index. Code that the linker discarded keeps its DWARF
+ * entry, with an address of 0, 1 or -1, and is left out.
+ */
 static void index_add(struct debug_index *index, Dwarf_Die *covering, const Dwarf_Die *entry)
 {
 	Dwarf_Addr base, start, end;
@@ -108,7 +111,10 @@ static int compare_spans(const void *left, const void *right)
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
 
-	/* Of several units that claim a merged function, the search finds the first. */
+	/*
+	 * If several units claim a merged function, sort the first unit last, where index_find()
+	 * looks.
+	 */
 	return (a->entry.addr < b->entry.addr) - (a->entry.addr > b->entry.addr);
 }
 

@@ -1,4 +1,4 @@
-/* A program's DWARF, from its own file or its debug file. Addresses are those of the link. */
+/* A program's DWARF, from its own file or its debug file. All addresses are link-time addresses. */
 #pragma once
 
 #include "lib/elf/binary.h"

@@ -1,4 +1,7 @@
-/* The inside of a struct debug_info, for the files that read it with libdw. */
+/*
+ * The part of debug_info.c's interface that has libdw's types in it. It is separate from
+ * debug_info.h, which a build without libdw also includes.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -9,11 +12,11 @@
 /* No compiler nests scopes, types or namespaces deeper, but a damaged file may loop. */
 #define DEBUG_NESTING_MAX 200
 
-/* Entries by the addresses that they cover. */
+/* DWARF entries, sorted by the addresses that they cover. */
 struct debug_index {
 	struct debug_span *spans;
 	size_t count;
-	u64 dropped_end; /* how far the code that the linker dropped seems to reach, from 0 */
+	u64 dropped_end; /* code that the linker discarded appears to lie from 0 to here */
 };
 
 struct debug_info {
@@ -33,10 +36,11 @@ bool debug_unit_at(struct debug_info *info, u64 address, Dwarf_Die *unit);
 bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dwarf_Die *function);
 
 /*
- * After debug_function_at(): whether the lines of a function that the linker dropped cover @address
- * too. libdw mixes their rows with the real ones.
+ * Whether the line table of a function that the linker discarded also covers @address. libdw mixes
+ * its rows with the real ones, so the line cannot be trusted. Call debug_function_at() for @unit
+ * first.
  */
 bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u64 address);
 
-/* A number that @entry has, or inherits from its abstract form or its declaration. */
+/* Reads the numeric attribute @name of @entry, or of its abstract origin or declaration. */
 bool debug_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value);

@@ -8,7 +8,7 @@
 #include "lib/elf/debug_units.h"
 #include "lib/elf/demangle.h"
 
-/* libdw has already joined the compiler's directory to some names, even if it is relative. */
+/* Prefixes a relative @file with the unit's directory, unless libdw has already done so. */
 static char *full_path(Dwarf_Die *unit, const char *file)
 {
 	Dwarf_Attribute attribute;
@@ -85,7 +85,10 @@ static bool find_call(Dwarf_Die *scope, u64 address, int depth, Dwarf_Die *call)
 	return false;
 }
 
-/* Adds the place within @scope, after those within the calls that were inlined there. */
+/*
+ * Adds the places of @address inside the calls that were inlined into @scope, and then its place in
+ * @scope itself.
+ */
 static void add_places(struct source_places *places, Dwarf_Die *unit, Dwarf_Die *scope, u64 address,
 		       int depth)
 {

@@ -4,12 +4,15 @@
 #include "lib/elf/debug_info.h"
 
 struct source_place {
-	char *function; /* of an inlined one; null for the function that holds the others */
+	char *function; /* the inlined function; null in the outermost place */
 	char *file;	/* null if unknown */
 	u32 line;	/* 0 if unknown */
 };
 
-/* The functions that an instruction belongs to, innermost first. There is always one. */
+/*
+ * An instruction's place in each function that was inlined around it, innermost first, and last in
+ * the function that was compiled. There is always at least one place.
+ */
 struct source_places {
 	struct source_place *items;
 	size_t count;

@@ -4,7 +4,7 @@
 #include "lib/base/idmap.h"
 #include "lib/elf/demangle.h"
 
-/* Fills @names, by the address of a slot. The names are libelf's. */
+/* Maps the address of each GOT slot to its function's name. libelf owns the names. */
 static void name_slots(const struct binary *binary, const char *section, struct idmap *names)
 {
 	GElf_Shdr header, table_header;

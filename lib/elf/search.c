@@ -114,7 +114,10 @@ static enum fit fit_of(const struct search *search, const struct binary_symbol *
 	return search->glob && !fnmatch(pattern, name, 0) ? FIT_GLOB : FIT_NONE;
 }
 
-/* The right name in another version, or with other parameters, beats any misspelling. */
+/*
+ * Considers @symbol, which does not match, as a suggestion. Another version or overload of the
+ * right name goes in ->others, and the closest spelling in ->nearest.
+ */
 static void offer(struct search *search, const struct binary_symbol *symbol, const char *name)
 {
 	const char *pattern = search->pattern;
@@ -165,7 +168,7 @@ static void consider(const struct binary_symbol *symbol, void *context)
 	const char *name = readable ? readable : symbol->name;
 	bool wanted = search->scope == SEARCH_CODE ? symbol->code : symbol->defined;
 
-	/* A function's unlikely branches are jumped to, not called, and demangle to its name. */
+	/* A .cold fragment demangles to its function's name, but is jumped to and never called. */
 	if (symbol_is_fragment(symbol->name) && !symbol_is_fragment(search->pattern))
 		return;
 
@@ -204,7 +207,9 @@ static int compare_addresses(const void *left, const void *right)
 	return compare_matches(a, b);
 }
 
-/* A constructor has several mangled names, which are usually one piece of code. */
+/*
+ * Keeps one match for each address. A C++ constructor has several mangled names for the same code.
+ */
 static void drop_aliases(struct matches *matches)
 {
 	size_t kept = 1;
@@ -247,7 +252,7 @@ struct error *search_symbols(const struct binary *binary, int pid, const char *p
 				 .suggestion.typed = pattern };
 	struct error *err = binary_symbols(binary, pid, consider, &search);
 
-	/* Demangling every name is slow, so it is the second resort. */
+	/* Demangling every name is slow, so do it only if no mangled name matches. */
 	if (!err && !matches->count) {
 		search.demangle = true;
 		err = binary_symbols(binary, pid, consider, &search);

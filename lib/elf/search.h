@@ -1,16 +1,16 @@
-/* What the probe_find_*() functions share: finding a file by its name, and symbols by theirs. */
+/* Finding a file's symbols by name or glob, and suggestions for a name that matches nothing. */
 #pragma once
 
 #include "lib/elf/binary.h"
 
 struct matches {
-	struct binary_symbol *items; /* with names of their own */
+	struct binary_symbol *items; /* each owns its ->name */
 	size_t count;
-	char *nearest;	       /* if there are none, the most similar name, or null */
-	struct strings others; /* and the versions or overloads that the name does have */
-	bool by_glob;	       /* the pattern is no symbol's own name, as "operator*" may be */
+	char *nearest;	       /* with no items, the most similar name, or null */
+	struct strings others; /* with no items, the name's versions or overloads */
+	bool by_glob;	       /* the pattern matched as a glob, not as a name like "operator*" */
 	bool imported;	       /* the file uses the name, but another defines it */
-	bool data;	       /* it names something, but not code */
+	bool data;	       /* the file defines the name, but not as code */
 };
 
 enum search_scope {
@@ -20,15 +20,16 @@ enum search_scope {
 
 bool search_is_glob(const char *pattern);
 
-/* Whether it names a part that the compiler has moved out of a function, as main.cold does. */
+/*
+ * Whether @name is a fragment: code that the compiler moved out of a function, such as main.cold.
+ */
 bool symbol_is_fragment(const char *name);
 
 /*
- * The definitions that match @pattern, a name or glob, as written or demangled.
- * A name may have its @VERSION or its C++ parameters, and an exact one matches nothing else.
- * They are sorted by name, without repeats, and an old version of a name is left
- * out if there is a default one. So are fragments, unless @pattern names one.
- * @pid is as for binary_symbols().
+ * Finds the definitions whose mangled or demangled name matches @pattern, a name or a glob. A name
+ * may have its @VERSION or its C++ parameters, and an exact match excludes all others. The matches
+ * are sorted by name, without repeats. An old version is left out if the name has a default
+ * version, and fragments are left out unless @pattern names one. @pid is as for binary_symbols().
  */
 struct error *search_symbols(const struct binary *binary, int pid, const char *pattern,
 			     enum search_scope scope, struct matches *matches);
@@ -37,5 +38,5 @@ void matches_free(struct matches *matches);
 
 #define AUTO_MATCHES AUTO(matches_free)
 
-/* Gives @err the code that says that a name matched nothing. */
+/* Gives @err the code ENOENT, which tells callers that a name matched nothing. */
 struct error *search_failed(struct error *err);

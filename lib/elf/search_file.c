@@ -35,7 +35,7 @@ static void add_directory(struct strings *paths, const char *directory, const ch
 			strings_add(paths, mem_printf("%s/%s", directory, files.items[i]));
 }
 
-/* @list has colons between its directories. $ORIGIN in one is where @program is. */
+/* @list is directories separated by colons. $ORIGIN stands for the directory of @program. */
 static void add_directories(struct strings *paths, const char *list, const struct binary *program,
 			    const char *name)
 {
@@ -110,7 +110,10 @@ void search_dynamic(const struct binary *binary, s64 tag, struct strings *texts)
 	}
 }
 
-/* Adds the files that the environment and @program, which may be null, put before the system's. */
+/*
+ * Adds the candidates from LD_LIBRARY_PATH and from the run path of @program, which may be null, in
+ * the loader's order.
+ */
 static void add_preferred(struct strings *paths, const struct binary *program, const char *name)
 {
 	AUTO_STRINGS struct strings rpaths = { 0 }, runpaths = { 0 };
@@ -126,7 +129,9 @@ static void add_preferred(struct strings *paths, const struct binary *program, c
 		add_directories(paths, runpaths.items[0], program, name);
 }
 
-/* The first of @paths that a program like @model could load. Takes the paths. */
+/*
+ * The first of @paths with the machine and word size of @model, which may be null. Empties @paths.
+ */
 static char *first_loadable(struct strings *paths, const struct binary *model)
 {
 	char *found = NULL;
@@ -143,7 +148,9 @@ static char *first_loadable(struct strings *paths, const struct binary *model)
 	return found;
 }
 
-/* The library of this name that the loader would give the program, or else perf2json itself. */
+/*
+ * The library @name that the loader would give @program_name, or perf2json itself if that is null.
+ */
 static char *find_library(const char *name, const char *program_name)
 {
 	AUTO_BINARY struct binary *program = NULL, *self = NULL;

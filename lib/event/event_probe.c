@@ -2,7 +2,7 @@
 
 #include "lib/base/buffer.h"
 
-/* How many calls a kretprobe can follow at once. This is the kernel's limit; its default is 10. */
+/* How many unfinished calls a kretprobe can track: the kernel's limit. The default is 10. */
 #define MAXACTIVE 4096
 
 char *probe_place(const struct event *event)
@@ -48,7 +48,10 @@ char *probe_definition(const struct event *event, const char *name, const char *
 	return buffer_take_string(&line);
 }
 
-/* Only tracefs counts the hits that a kprobe misses, and gives a kretprobe room for many calls. */
+/*
+ * The probe PMU cannot fetch arguments or be inherited. A kprobe always wants a definition, since
+ * only tracefs counts missed hits and lets a kretprobe track MAXACTIVE calls.
+ */
 bool probe_wants_definition(const struct event *event)
 {
 	if (!event->spec || !event->probe)

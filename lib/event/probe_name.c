@@ -46,7 +46,7 @@ static bool parse_access(const char *letters, u32 *type)
 	return *type;
 }
 
-/* Ends @text at its first lone colon, and returns what follows; C++ names have double ones. */
+/* Cuts @text at its first single colon, and returns what follows. "::" is part of a C++ name. */
 static char *cut_at_colon(char *text)
 {
 	for (; *text; text += text[0] == ':' ? 2 : 1) {
@@ -70,7 +70,7 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 	if (access && !modifiers && modifiers_are_valid(access))
 		modifiers = TAKE(access);
 
-	/* perf needs no colon between the two, as in "wu". */
+	/* perf allows the modifiers to follow the access letters without a colon, as in "wu". */
 	char *joined = access && !modifiers ? access + strspn(access, "rwx") : NULL;
 	AUTO_FREE char *own = joined && modifiers_are_valid(joined) ? mem_strdup(joined) : NULL;
 
@@ -100,7 +100,7 @@ static struct error *resolve_breakpoint(const struct prefix *prefix, char *rest,
 	return modifiers_apply(event, modifiers);
 }
 
-/* One name, cut into its parts. */
+/* A probe's name, cut into its parts. ->words is the list of its arguments. */
 struct probe_name {
 	const struct prefix *prefix;
 	const char *pmu_root;
@@ -108,7 +108,9 @@ struct probe_name {
 	const char *file, *place, *words;
 };
 
-/* describe shows all that a function has, if the name does not choose. */
+/*
+ * If the name has no arguments, `describe` shows all of the function's parameters, or its result.
+ */
 static const char *argument_words(const struct probe_name *n, const struct probe_scope *scope)
 {
 	if (!n->options->describe || *n->words || (scope->site && scope->site->arguments))
@@ -145,7 +147,10 @@ static struct error *add_arguments(const struct probe_name *n, struct probe_scop
 	return err;
 }
 
-/* The arguments come before the PMU, so that a kernel without it can still check them. */
+/*
+ * The arguments are parsed before the PMU is looked up, so that their errors are reported even on a
+ * kernel without that PMU.
+ */
 static struct error *add_probe(const struct probe_name *n, struct probe_scope *scope,
 			       struct event *event)
 {
@@ -263,7 +268,10 @@ static struct error *resolve_uprobe(const struct prefix *prefix, char *rest,
 	if (!*n.file || !rest || !*rest)
 		return malformed(prefix, "a probe needs a file and a place in it");
 
-	/* It would take whatever is on top of the stack there for the return address. */
+	/*
+	 * Past a function's start, the kernel would take whatever is on top of the stack for the
+	 * return address.
+	 */
 	const char *plus = strrchr(rest, '+');
 	u64 offset;
 

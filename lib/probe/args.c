@@ -10,7 +10,7 @@
 #include "lib/probe/usdt_operands.h"
 #include "lib/trace/c_type.h"
 
-/* The kernel's limit. */
+/* The kernel's limit on an argument's name. */
 #define NAME_MAX_LENGTH 32
 #define EXPRESSION_MAX 200
 
@@ -44,7 +44,10 @@ static bool is_good_name(const char *name)
 	       strncmp(name, "common_", 7) && strncmp(name, "__probe_", 8);
 }
 
-/* Takes @arg. One that the user wrote wins over one of the same name that came by itself. */
+/*
+ * Moves @arg into @probe. An argument that the user wrote replaces one of the same name from
+ * $params or a USDT note.
+ */
 static struct error *add(struct probe *probe, struct probe_arg *arg)
 {
 	struct probe_arg *slot = NULL;
@@ -84,7 +87,10 @@ static void make_null(const struct probe_scope *scope, const char *reason, struc
 	probe_type_null(arg);
 }
 
-/* Adds a value that the user did not name, so what cannot be fetched is only a warning. */
+/*
+ * Adds an argument that comes from $params or a USDT note. The user did not ask for it by name, so
+ * if it cannot be fetched it is null, with a warning.
+ */
 static struct error *add_implied(struct probe *probe, const struct probe_scope *scope,
 				 const char *name, size_t index, const struct probe_value *value)
 {
@@ -127,7 +133,10 @@ static struct error *add_parameters(struct probe *probe, struct probe_scope *sco
 	return err;
 }
 
-/* "$arg2" is called arg2, and "file->f_flags" f_flags. The rest go by their position. */
+/*
+ * The name of an argument without NAME=: arg2 for "$arg2", f_flags for "file->f_flags", and
+ * otherwise argN by its position.
+ */
 static char *default_name(const char *expression, size_t index)
 {
 	const char *last = expression + strlen(expression);

@@ -1,5 +1,6 @@
 #include "lib/probe/convention.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "lib/abi/arch.h"
@@ -14,7 +15,7 @@
 static const char *const x86_c[] = { "di", "si", "dx", "cx", "r8", "r9" };
 static const char *const x86_go[] = { "ax", "bx", "cx", "di", "si", "r8", "r9", "r10", "r11" };
 
-/* By DWARF number. */
+/* Register names, indexed by DWARF register number. */
 static const char *const x86_registers[] = { "ax", "dx", "cx",	"bx",  "si",  "di",  "bp",  "sp",
 					     "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" };
 static const char *const arm64_registers[] = {
@@ -23,7 +24,7 @@ static const char *const arm64_registers[] = {
 	"x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",
 };
 
-/* For each machine, C's and then Go's. */
+/* For each machine, C's convention and then Go's. */
 static const struct convention conventions[][2] = {
 	{ { EM_X86_64, LIST(x86_c), "ax", 8 }, { EM_X86_64, LIST(x86_go), "ax", 8 } },
 	{ { EM_AARCH64, arm64_registers, 8, "x0", 0 },
@@ -64,7 +65,7 @@ struct probe_value convention_argument(const struct convention *convention, u64 
 		       : on_stack(convention, index - convention->argument_count);
 }
 
-/* How much the parameters so far have taken. */
+/* The registers and stack slots that the preceding parameters have used. */
 struct usage {
 	const struct probe_scope *scope;
 	u64 registers, floats, slots;
@@ -193,6 +194,8 @@ static struct probe_value by_dwarf_number(const struct convention *convention, u
 
 struct probe_value convention_parameter(const struct probe_scope *scope, size_t index)
 {
+	assert(index < scope->prototype.count);
+
 	const struct parameter *parameter = &scope->prototype.parameters[index];
 	struct probe_value value = { 0 };
 

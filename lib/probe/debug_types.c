@@ -8,8 +8,8 @@
 #define NAME_NESTING_MAX 16
 
 /*
- * A row of an array has no entry of its own. Its type is the array's, with the dimension up
- * here.
+ * A row of a multidimensional array has no DWARF entry. Its type's number is the array's, with the
+ * count of indexes already applied in the bits from DIMENSION_SHIFT up.
  */
 #define DIMENSION_SHIFT 56
 
@@ -44,8 +44,8 @@ static bool entry_of(const struct debug_info *info, u64 type, Dwarf_Die *entry)
 }
 
 /*
- * Replaces a structure that its unit only declares with its definition in
- * another unit, unless the program has several of that name that differ in size.
+ * If *@type is only a declaration, replaces it with the definition from another compilation unit.
+ * It is left alone if the program has several definitions that differ in size.
  */
 static void find_definition(const struct debug_info *info, Dwarf_Die *type)
 {
@@ -100,7 +100,7 @@ static struct type_shape base_shape(Dwarf_Die *entry, u64 size)
 	return shape;
 }
 
-/* What is left of the array @entry, of @size bytes, after @skipped indexes. */
+/* The shape of the array @entry, of @size bytes, after @skipped indexes have been applied. */
 static struct type_shape array_shape(Dwarf_Die *entry, u64 size, u64 skipped)
 {
 	Dwarf_Word count;
@@ -164,7 +164,7 @@ static char *spell(const struct debug_info *info, u64 type, int depth)
 {
 	static const struct {
 		int tag;
-		bool wraps; /* another type, and has no name of its own */
+		bool wraps; /* has no name, and modifies another type */
 		const char *format;
 	} spellings[] = {
 		{ DW_TAG_pointer_type, true, "%s *" },
@@ -223,7 +223,10 @@ static bool locate_member(void *info, Dwarf_Die *entry, struct type_member *memb
 	if (debug_number(entry, DW_AT_data_bit_offset, &bits)) {
 		member->bit_offset = bits;
 	} else if (debug_number(entry, DW_AT_bit_offset, &bits)) {
-		/* The older form counts down from the top of the integer that holds the field. */
+		/*
+		 * DW_AT_bit_offset counts down from the top bit of the integer that holds the
+		 * field.
+		 */
 		if (!debug_number(entry, DW_AT_byte_size, &size))
 			size = read_shape(info, member->type).size;
 		member->bit_offset += 8 * size - bits - member->bit_size;

@@ -50,7 +50,10 @@ static char *take_word(struct parser *p)
 	return word;
 }
 
-/* A number with an optional sign, and in an offset the "u" that says user memory. */
+/*
+ * Parses a number with an optional sign. Unless @is_user is null, a "u" for user memory may follow
+ * the sign.
+ */
 static bool take_number(struct parser *p, s64 *number, bool *is_user)
 {
 	bool negative = take(p, "-");
@@ -91,7 +94,10 @@ struct probe_value fetch_through(const struct probe_value *pointer, s64 offset)
 	return value;
 }
 
-/* The kernel adds this to where the file would start, if it were mapped in one piece. */
+/*
+ * The kernel takes "@+OFFSET" to be relative to the probe's address minus the probe's file offset.
+ * The variable may be in another segment, so OFFSET is not its own file offset.
+ */
 bool fetch_variable(const struct probe_scope *scope, const char *name, s64 offset,
 		    struct probe_value *value)
 {
@@ -287,7 +293,7 @@ static struct error *parse_address(struct parser *p, struct probe_value *value)
 	if (!*name || ((*p->at == '+' || *p->at == '-') && !take_number(p, &number, NULL)))
 		return expected(p, "a symbol, with or without an offset");
 
-	/* The kernel would blame the probed function for this. */
+	/* Given an unknown symbol, the kernel would report that the probed function is missing. */
 	if (!p->scope->file && probe_kernel_lacks(name))
 		return error_hint(
 			error_new(ERROR_REQUEST, "the kernel has no symbol \"%s\"", name),

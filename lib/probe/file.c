@@ -28,7 +28,10 @@ static void add_file(struct probe_files *files, const char *path, int pid)
 		(struct probe_file){ mem_strdup(path), pid, status.st_dev, status.st_ino };
 }
 
-/* The name of a library's file need not be the one that programs ask for, as with libc-2.31.so. */
+/*
+ * Programs ask for a library by its soname, which need not be its file's name: libc.so.6 may be
+ * libc-2.31.so.
+ */
 static bool has_soname(const struct mapped_file *file, const char *name)
 {
 	AUTO_BINARY struct binary *binary = NULL;
@@ -40,7 +43,10 @@ static bool has_soname(const struct mapped_file *file, const char *name)
 	return names.count && search_answers_to(names.items[0], name);
 }
 
-/* @ours is what @name means here, or null. */
+/*
+ * The file of @mapped that @name means, or null. @ours is the file that @name means to perf2json
+ * itself, or null.
+ */
 static const struct mapped_file *choose(const struct mapped_files *mapped, const char *name,
 					const struct binary *ours)
 {
@@ -78,7 +84,10 @@ static void add_for_process(struct probe_files *files, int pid, const char *name
 	else if (ours)
 		add_file(files, ours->path, 0);
 
-	/* If the process has gone, or is out of reach, opening the event says so. */
+	/*
+	 * No mappings means that the process has gone or cannot be read, which opening the event
+	 * reports.
+	 */
 	if (!file && mapped.count && ours)
 		probe_warn(
 			warnings,

@@ -71,7 +71,10 @@ static size_t count_named(const struct functions *functions, const char *name)
 	return count;
 }
 
-/* Offers each function in the shortest spelling that reaches it alone. */
+/*
+ * Lists the @found functions in the hint of @err: by name if that is unique, and otherwise by
+ * address.
+ */
 static struct error *offer(struct error *err, const struct functions *found, const char *name)
 {
 	AUTO_FREE char *list = NULL;

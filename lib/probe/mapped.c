@@ -14,8 +14,9 @@ static bool is_same(const struct stat *a, const struct stat *b)
 }
 
 /*
- * Only root may follow map_files, which is sure to be right. Anyone else goes by the inode's
- * number alone, since the device in maps is not the one that stat() gives on overlayfs or btrfs.
+ * Returns a path that reaches the file of @mapping, or null. The link in map_files always leads to
+ * the right file, but only root may follow it. Other users compare inode numbers alone, since on
+ * overlayfs and btrfs the device in maps is not the one that stat() gives.
  */
 static char *find_path(const struct mapping *mapping, const char *name, struct stat *status)
 {

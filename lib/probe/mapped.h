@@ -10,14 +10,14 @@
 
 struct mapped_file {
 	char *name;		 /* as the process knows it, without " (deleted)" */
-	char *path;		 /* one that reaches the same file from here */
+	char *path;		 /* by which perf2json can open that file */
 	struct stat status;	 /* of that file */
 	u64 start, size, offset; /* of its first executable mapping */
 };
 
 struct mapped_files {
 	int tid;		   /* a thread that is alive; the first may have exited */
-	struct mapped_file *items; /* the program first; none that is out of reach */
+	struct mapped_file *items; /* the program first; without unreachable files */
 	size_t count;
 };
 
@@ -26,8 +26,8 @@ void mapped_files_free(struct mapped_files *files);
 
 #define AUTO_MAPPED_FILES AUTO(mapped_files_free)
 
-/* The one that is the file at @path, or null. */
+/* The item that is the same file as @path, or null. */
 const struct mapped_file *mapped_files_find(const struct mapped_files *files, const char *path);
 
-/* How far @binary, which is @file, was loaded from the addresses that it was linked at. */
+/* Sets @bias to the load address minus the link-time address. @binary is @file, opened. */
 bool mapped_file_bias(const struct mapped_file *file, const struct binary *binary, u64 *bias);

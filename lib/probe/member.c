@@ -25,7 +25,9 @@ static void consider(const struct type_member *member, void *context)
 	const struct prototype *prototype = lookup->prototype;
 
 	if (!strcmp(member->name, lookup->nearest.typed)) {
-		/* In C++ the last is the right one: a class's own members follow its bases'. */
+		/*
+		 * The last match wins: a C++ class's own members follow those of its base classes.
+		 */
 		lookup->found = *member;
 		lookup->found.bit_offset += lookup->bit_offset;
 	} else if (*member->name) {
@@ -59,7 +61,10 @@ static struct type_shape shape_of(const struct probe_scope *scope, u64 type)
 	return type ? prototype_shape(&scope->prototype, type) : (struct type_shape){ 0 };
 }
 
-/* A bit field is read with the smallest aligned integer that holds all of it. */
+/*
+ * Makes @value, a structure in memory, its @member. A bit field is read through the smallest
+ * aligned integer that holds all of its bits.
+ */
 static void move_to(struct probe_value *value, const struct type_member *member)
 {
 	u64 unit = 8;
@@ -76,7 +81,7 @@ static void move_to(struct probe_value *value, const struct type_member *member)
 		value->missing = "is a bit field that no integer holds";
 }
 
-/* A small structure may be passed in registers, and then only the first of them is known. */
+/* Makes @value, a structure in registers, its @member. Only the first of the registers is known. */
 static void move_within_register(const struct probe_scope *scope, struct probe_value *value,
 				 const struct type_member *member)
 {

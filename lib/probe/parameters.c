@@ -12,7 +12,7 @@ struct function {
 	const struct binary *binary;
 	u64 address;
 	Dwarf_Die entry;
-	bool altered; /* the compiler has changed how it is called, so the convention is no guide */
+	bool altered; /* the compiler no longer follows the calling convention for it */
 };
 
 static bool follow(Dwarf_Die *entry, unsigned int name, Dwarf_Die *target)
@@ -41,7 +41,10 @@ static void notice_clone(const struct binary_symbol *symbol, void *context)
 		function->altered = true;
 }
 
-/* The first location to hold at @address. Later ones there are those of assignments. */
+/*
+ * Finds the first location in the list @attribute that is valid at @address. A later one at the
+ * same address describes the value after an assignment.
+ */
 static bool location_at(Dwarf_Attribute *attribute, u64 address, Dwarf_Op **ops, size_t *count)
 {
 	Dwarf_Addr base, start, end;
@@ -64,7 +67,10 @@ static bool read_register(const struct function *function, const Dwarf_Op *op, u
 	else
 		return false;
 
-	/* No argument comes in a register that calls preserve: the prologue has yet to fill it. */
+	/*
+	 * Arguments are never passed in callee-saved registers. Such a location becomes true only
+	 * after the prologue.
+	 */
 	return !abi || *reg >= FRAME_REGS || !(abi->preserved & BIT(*reg));
 }
 
@@ -148,7 +154,7 @@ static void add_parameters(struct prototype *out, const struct function *functio
 	}
 }
 
-/* rustc calls itself clang too, but has a convention of its own. */
+/* rustc's DW_AT_producer also has "clang" in it, but Rust has its own calling convention. */
 static bool is_plain_clang(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
@@ -193,7 +199,7 @@ struct error *parameters_read(const struct binary *binary, int pid, u64 address,
 	if (!info)
 		return err ? err : no_dwarf(binary, "");
 
-	/* The assembler describes a function too, but as one without parameters. */
+	/* The assembler's DWARF describes every function as having no parameters. */
 	if (!debug_unit_at(info, address, &unit) ||
 	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler ||
 	    !debug_function_at(info, &unit, address, &function.entry) ||

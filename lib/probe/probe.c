@@ -43,7 +43,7 @@ struct format_text {
 	const struct trace_format *kernel_format;
 	struct buffer fields, conversions, values;
 	u32 offset;
-	const char *mismatch; /* a field that the kernel lacks, or has in another size */
+	const char *mismatch; /* a field that the kernel's format lacks, or sizes differently */
 };
 
 static void add_field(struct format_text *text, const struct probe_arg *arg)

@@ -1,20 +1,19 @@
 /*
  * What a named probe has beyond its attr: the arguments to fetch.
  *
- * The attr of such an event is always the probe PMU's, and says where the probe
- * goes. That PMU can neither fetch arguments nor be inherited, so a probe that
- * needs either is defined in tracefs when its run starts (lib/live/probe_set.h),
- * and is then opened as the tracepoint that the definition makes.
+ * The attr of a probe is always the probe PMU's, and says where the probe goes. That PMU can
+ * neither fetch arguments nor be inherited. A probe that needs either is defined in tracefs when
+ * its run starts, and is opened as the tracepoint that the definition makes.
  */
 #pragma once
 
 #include "lib/base/error.h"
 #include "lib/trace/format.h"
 
-/* The kernel's limit. */
+/* The kernel's limit on one probe's arguments. */
 #define PROBE_ARGS_MAX 128
 
-/* Every text here is perf2json's own making, and holds nothing that could end a definition. */
+/* Only ->written is the user's text. The others are safe to put in a definition. */
 struct probe_arg {
 	char *name;
 	char *written;	  /* what the user wrote; null if $params or a USDT note brought it */
@@ -22,31 +21,34 @@ struct probe_arg {
 	char *type;	  /* as a format file declares it, with any brackets at the end */
 	char *conversion; /* for "print fmt", such as "%d" */
 	char *table;	  /* an enum's constants, as the rows of __print_symbolic(); or null */
-	u32 size;	  /* that it takes in the payload */
-	u32 width;	  /* how much of that is the value */
+	u32 size;	  /* the bytes that it takes in the payload */
+	u32 width;	  /* how many of those bytes are the value */
 	bool is_signed;
 };
 
 struct probe {
 	struct probe_arg *args;
 	size_t arg_count;
-	bool needs_args; /* the user asked for some, so the PMU will not do */
+	bool needs_args; /* the user wrote arguments, so the probe PMU will not do */
 
 	/* The link-time address of a USDT semaphore that the kernel would miss, or 0. */
 	u64 semaphore;
 
-	/* Set in a run's own shallow copy, once the probe is defined or left to the PMU. */
+	/*
+	 * Each run makes a shallow copy of the probe, and sets the members below only there.
+	 * ->is_settled means that the run has chosen between a definition and the probe PMU.
+	 */
 	bool is_settled;
 	char *definition;
 	u64 id;
 };
 
-/* Takes null. */
+/* @probe may be null. */
 void probe_free(struct probe *probe);
 
 void probe_arg_free(struct probe_arg *arg);
 
-/* Adds the warning unless it is there already, as it may be from another site of the probe. */
+/* Takes over @warning, and adds it unless another site of the probe has added the same message. */
 void probe_warn(struct warnings *warnings, struct error *warning);
 
 /*

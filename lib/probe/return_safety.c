@@ -49,7 +49,10 @@ bool probe_may_unwind(const struct probe_sites *sites)
 	return found;
 }
 
-/* These keep their return address for a second return, by when the kernel has forgotten it. */
+/*
+ * setjmp() and its like save their return address and return through it again, when the kernel has
+ * already forgotten the real address.
+ */
 static bool returns_twice(const struct probe_site *site)
 {
 	return !fnmatch("?(__GI_)*(_)@(setjmp|sigsetjmp|getcontext|swapcontext)?(@*)", site->name,

@@ -1,6 +1,6 @@
 /*
- * For the probe_*.c files that turn what a user wrote into what the kernel
- * fetches: the place that is probed, and the values that can be named there.
+ * A probe's scope is the place that is probed, which decides what its arguments can name. Parsing
+ * an argument in a scope gives a struct probe_value.
  */
 #pragma once
 
@@ -15,14 +15,14 @@
 struct probe_value {
 	char text[FETCH_MAX]; /* in the kernel's notation; for one in memory, its base address */
 	bool in_memory, in_user_memory;
-	s64 offset;	   /* from that address */
-	bool is_reference; /* written as +8(...) or @..., so a string is here, and not pointed to */
+	s64 offset;	     /* added to the base address */
+	bool is_reference;   /* written as +8(...) or @..., so a string starts at this address */
 	const char *missing; /* if it cannot be fetched, why: "is optimised out" */
 
 	u64 type; /* in the scope's prototype; 0 if it is not known */
 	u32 bit_offset, bit_size;
 
-	/* A USDT operand has only these for a type. */
+	/* A USDT operand has no ->type, only a size and these flags. */
 	u32 size;
 	bool is_signed, is_float;
 };
@@ -31,7 +31,7 @@ struct probe_scope {
 	const char *function;		/* its name, for BTF and for messages */
 	const char *module;		/* of a kernel function, if the user named one */
 	const struct probe_sites *file; /* null in the kernel */
-	const struct probe_site *site;	/* likewise */
+	const struct probe_site *site;	/* null in the kernel */
 	bool on_return, at_entry;
 	const struct convention *convention; /* null if it is not known */
 

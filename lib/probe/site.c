@@ -44,7 +44,7 @@ static void test_symbol(const struct binary_symbol *symbol, void *context)
 		test->inside = true;
 }
 
-/* Takes @name. The kernel jumps to a program's entry point, which has no caller. */
+/* Takes over @name. A program's entry point is not ->is_called, since the kernel jumps to it. */
 static void add_site(struct probe_sites *sites, char *name, u64 address, u64 offset, bool at_start)
 {
 	*MEM_PUSH(sites->items, sites->count) = (struct probe_site){
@@ -55,7 +55,10 @@ static void add_site(struct probe_sites *sites, char *name, u64 address, u64 off
 	};
 }
 
-/* An offset that no symbol covers is taken, on trust, for the start of a function. */
+/*
+ * Adds the site at the file @offset. If no symbol covers @offset, it is assumed to start a
+ * function.
+ */
 static struct error *add_offset(struct probe_sites *sites, u64 offset)
 {
 	const struct binary *binary = sites->binary;

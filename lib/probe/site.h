@@ -1,4 +1,6 @@
-/* Where in a file a probe goes. */
+/*
+ * A site is one instruction in a file that a uprobe goes on. A glob or a USDT name may have many.
+ */
 #pragma once
 
 #include "lib/elf/binary.h"
@@ -7,11 +9,11 @@ struct probe_site {
 	char *name;	/* a function, or "PROVIDER:NAME" */
 	u64 offset;	/* in the file */
 	u64 address;	/* as linked */
-	bool is_called; /* it is the start of a function, so a return address is at hand */
+	bool is_called; /* it starts a function, so there is a return address */
 
 	char *arguments;      /* of a USDT probe, as its note has them; null for any other site */
-	u64 semaphore;	      /* the file offset of its counter, or 0 */
-	u64 hidden_semaphore; /* the counter's address, if the kernel would miss it at load time */
+	u64 semaphore;	      /* the file offset of its USDT semaphore, or 0 */
+	u64 hidden_semaphore; /* the semaphore's address, if the kernel would not raise it */
 };
 
 struct probe_sites {

@@ -10,7 +10,7 @@
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 
-/* The first is the kernel's limit. */
+/* ARRAY_MAX is the kernel's limit. */
 #define ARRAY_MAX 64
 #define ARGV_DEFAULT 32
 #define ENUM_CONSTANTS_MAX 512
@@ -19,10 +19,10 @@
 
 struct fetch_type {
 	const char *name;
-	const char *stored_as; /* if the kernel has another name for it, or has it only lately */
+	const char *stored_as; /* the type to give the kernel instead, or null */
 	const char *declaration, *conversion;
 	u32 size;
-	bool reads_memory; /* so a value that is not a memory reference is its address */
+	bool reads_memory; /* a value such as a register is then the data's address */
 };
 
 static const struct fetch_type types[] = {
@@ -104,7 +104,7 @@ static void store(const struct probe_scope *scope, struct probe_value value,
 		return;
 	}
 
-	/* The kernel leaves the bits at the low end of the integer that it read them with. */
+	/* The kernel shifts a bit field to the low end of the integer that it was read through. */
 	for (arg->size = 1; 8 * arg->size < value.bit_offset + value.bit_size;)
 		arg->size *= 2;
 	arg->width = min_u64(arg->width, arg->size);
@@ -165,7 +165,10 @@ static void add_constant(const struct type_member *constant, void *context)
 		strings_add(rows, mem_printf("{ %lld, \"%s\" }", constant->value, constant->name));
 }
 
-/* The source's own name for the type, unless a format file's reader could mistake it. */
+/*
+ * Declares @arg with the type's name from the source, unless that name has characters that would
+ * mislead a reader of format files. An enum also gets its table of constants.
+ */
 static void declare_as_in_source(const struct probe_scope *scope, u64 type, struct probe_arg *arg)
 {
 	const struct prototype *prototype = &scope->prototype;
@@ -197,7 +200,10 @@ static struct error *apply_array(const struct probe_scope *scope, const struct p
 						     element.size);
 
 	if (element.class == TYPE_CHAR) {
-		/* A full array has no NUL, so one that is short enough is taken as it is. */
+		/*
+		 * A full char array has no NUL, so fetch it as an array if the kernel's limit
+		 * allows.
+		 */
 		bool fits = array.size && array.size <= ARRAY_MAX;
 
 		store(scope, *value, find_type(fits ? "char" : "string"), fits ? array.size : 0,
@@ -266,7 +272,7 @@ struct error *probe_type_apply(const struct probe_scope *scope, const struct pro
 	return apply_written(scope, value, "x64", arg);
 }
 
-/* A string that cannot be read is null, and no program has memory at this address. */
+/* Fetches a string from address -1. The read always faults, and a faulted string prints as null. */
 void probe_type_null(struct probe_arg *arg)
 {
 	arg->fetch = mem_strdup("+0(\\-1):ustring");

@@ -42,7 +42,10 @@ static bool read_displacement(const char **at, struct displacement *sum)
 	return true;
 }
 
-/* Only a program that is not position independent uses a symbol's address as a number. */
+/*
+ * Adds the address of @sum's symbol to its number. Only a program that is not position independent
+ * has a fixed address to add.
+ */
 static bool make_number(const struct probe_scope *scope, struct displacement *sum)
 {
 	u64 address = 0;
@@ -54,7 +57,10 @@ static bool make_number(const struct probe_scope *scope, struct displacement *su
 	return true;
 }
 
-/* Each of the functions below returns null, or why the operand cannot be fetched. */
+/*
+ * Each function below that returns a text returns null, or the reason why the operand cannot be
+ * fetched.
+ */
 static const char *constant(const struct probe_scope *scope, const char *text,
 			    struct probe_value *value)
 {
@@ -68,7 +74,7 @@ static const char *constant(const struct probe_scope *scope, const char *text,
 	return NULL;
 }
 
-/* The kernel has one name for each register, whatever part of it is meant. */
+/* The kernel has one name for a register of any width: %eax, %ax and %al are all "%ax". */
 static const char *x86_register(const char *name, struct probe_value *value)
 {
 	static const char *const legacy[] = { "ax", "bx", "cx", "dx", "si", "di", "bp", "sp" };
@@ -160,7 +166,10 @@ static const char *arm64_operand(const struct probe_scope *scope, char *text,
 	const char *problem = arm64_register(strsep(&text, ","), &base);
 	const char *at = text ? text + strspn(text, " #") : "0";
 
-	/* The register then holds the page of that symbol, so the operand is the symbol itself. */
+	/*
+	 * With ":lo12:SYMBOL" the register holds the symbol's page, so the operand is the symbol
+	 * itself.
+	 */
 	bool is_low_part = !strncmp(at, ":lo12:", 6);
 
 	at += is_low_part ? 6 : 0;
@@ -172,7 +181,7 @@ static const char *arm64_operand(const struct probe_scope *scope, char *text,
 	return NULL;
 }
 
-/* Spaces part the operands, except inside brackets. */
+/* Spaces separate the operands, except inside brackets. */
 static char *find_operand(const char *list, u64 index)
 {
 	for (const char *end; *(list += strspn(list, " ")); list = end) {

@@ -15,7 +15,7 @@ static struct error *no_symbol(const char *where, const char *name, const struct
 			       "symbol needs --pid, once the process has loaded it");
 }
 
-/* The global among @matches, or else the only one. */
+/* Chooses the only global symbol among @matches, or else the only match. */
 static struct error *choose(const struct binary *binary, const char *name,
 			    const struct matches *matches, u64 *address, u64 *size)
 {

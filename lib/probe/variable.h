@@ -6,5 +6,8 @@
 /* The address and size of @symbol in the program at @path, as linked. */
 struct error *probe_find_linked(const char *path, const char *symbol, u64 *address, u64 *size);
 
-/* The same in the running process @pid: its program first, then the libraries it has mapped. */
+/*
+ * The address and size of @symbol in the running process @pid. The program is searched first, then
+ * its libraries.
+ */
 struct error *probe_find_loaded(int pid, const char *symbol, u64 *address, u64 *size);

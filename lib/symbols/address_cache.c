@@ -7,7 +7,10 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* The kernel makes a signal handler return to the start of one of these, with no call before. */
+/*
+ * Whether @offset starts a signal trampoline. A signal handler returns there, although no call
+ * precedes it.
+ */
 static bool is_signal_return(struct dsos *dsos, struct dso *dso, u64 offset)
 {
 	const struct symtab *table = &dsos_load(dsos, dso)->table;
@@ -50,7 +53,7 @@ static void locate_kernel(struct address_cache *cache, u64 address, bool back,
 {
 	kernel_locate(cache->kernel, address - back, location);
 
-	/* With no symbol and no known start, the offset is 0 and counts from nothing. */
+	/* With no symbol and no known module, the offset is meaningless and stays 0. */
 	if (location->name || location->offset)
 		location->offset += back;
 }
@@ -69,7 +72,9 @@ static const char *copy_text(char **room, const char *text)
 	return copy;
 }
 
-/* One block holds the info, its frames, one more for ->symbol, and then the strings. */
+/*
+ * One allocation holds the address_info, its frames, one more frame for ->symbol, and the strings.
+ */
 static struct address_info *info_new(struct address_cache *cache, u64 address,
 				     const struct location *location,
 				     const struct source_places *source)
@@ -152,7 +157,10 @@ const struct address_info *address_cache_make(struct address_cache *cache, struc
 	struct location location = { 0 };
 	bool returned_to = key.space & 1;
 
-	/* A call can be the last instruction of its mapping, as of its function. */
+	/*
+	 * A call can be the last instruction of a mapping, so look up the byte before a return
+	 * address.
+	 */
 	const struct range *range =
 		process ? ranges_find(&process->mappings, key.address - returned_to) : NULL;
 

@@ -1,8 +1,7 @@
 /*
- * A info is one address in one address space, with the frames that stand for
- * it. Profiles return to the same few addresses, so recent cache are kept. Each
- * has its own copies of its strings and rules, since the tables that they came
- * from may go.
+ * What is known about an address in one address space: its frames, and how to unwind from it.
+ * Samples return to the same few addresses, so recent answers are cached. Each struct address_info
+ * has its own copy of its strings and rules, since the dso that they came from may be freed.
  */
 #pragma once
 
@@ -15,10 +14,10 @@
 
 struct address_info {
 	struct address_info *next_retired;
-	bool mapped;	 /* something is known to be at the address */
-	bool can_call;	 /* that is code which may be the caller of a function */
-	bool in_loader;	 /* it is the dynamic loader */
-	bool interrupts; /* it is the kernel's entry, so the next address is no return address */
+	bool mapped;	 /* the address is in a known mapping */
+	bool can_call;	 /* the code there may be a function's caller */
+	bool in_loader;	 /* the address is in the dynamic loader */
+	bool interrupts; /* an interrupt entry: the next address is no return address */
 
 	/* For --unwind: how to find the caller, or else the reason to give for ending the walk. */
 	struct frame_shortcut shortcut;
@@ -26,14 +25,14 @@ struct address_info {
 	bool is_generated; /* by a JIT compiler, so there is only the frame pointer to follow */
 	const char *cut;
 
-	const struct frame *symbol; /* the host's name with the innermost line */
+	const struct frame *symbol; /* the outermost function, with the innermost line */
 	size_t count;
-	struct frame frames[]; /* the inlined functions, and last their host */
+	struct frame frames[]; /* inlined functions first, the outermost last */
 };
 
 struct address_key {
 	u64 address;
-	u64 space; /* the mappings' version, a bit for the kernel, and one for a return address */
+	u64 space; /* the mappings' version << 2 | is kernel << 1 | is return address */
 };
 
 struct address_slot {
@@ -47,17 +46,20 @@ struct address_cache {
 	const struct frame_abi *abi;  /* null unless stacks are unwound */
 	time_t started;		      /* of a live run */
 	u64 serial;		      /* of the last frame */
-	struct address_info *retired; /* in no slot, but the last record may point to them */
+	struct address_info *retired; /* not cached, but the current record may use them */
 	struct address_slot slots[1 << ADDRESS_CACHE_BITS];
 };
 
-/* For address_cache_find(). A null @process stands for the kernel, and a null @slot for nowhere. */
+/*
+ * The slow path of address_cache_find(). @process is null for a kernel address. @slot is null for
+ * an address in no known address space, such as a guest's.
+ */
 const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
 					      struct address_key key, struct address_slot *slot);
 
 /*
- * The info of @address in the PERF_RECORD_MISC_* CPU @mode; @process is null if
- * it is unknown. An address that is @returned_to stands for the call before it.
+ * Looks up @address in the PERF_RECORD_MISC_* CPU @mode. @process is null if it is unknown. An
+ * address that is @returned_to stands for the call before it.
  */
 static inline const struct address_info *address_cache_find(struct address_cache *cache,
 							    struct process *process,
@@ -81,6 +83,6 @@ static inline const struct address_info *address_cache_find(struct address_cache
 	return address_cache_make(cache, process, key, slot);
 }
 
-/* Ends the life of the cache that have been returned so far. */
+/* Call between records. Whatever address_cache_find() has returned so far becomes invalid. */
 void address_cache_next_record(struct address_cache *cache);
 void address_cache_free(struct address_cache *cache);

@@ -1,11 +1,12 @@
 #include "lib/symbols/dso.h"
 
+#include <assert.h>
 #include <errno.h>
 
 #include "lib/symbols/dso_file.h"
 #include "lib/symbols/dso_tables.h"
 
-#define SWEEP_INTERVAL 64 /* new dsos */
+#define SWEEP_INTERVAL 64 /* new dsos between sweeps, at least */
 #define REPORTS_MAX 20
 
 #define HASH_SEED 0xcbf29ce484222325ULL
@@ -64,7 +65,7 @@ static u64 hash_build_id(const struct dso *dso)
 	return hash_bytes(HASH_SEED, dso->identity.build_id.data, BUILD_ID_MAX);
 }
 
-/* Of the files of one build, the best twin is one that has been read, and next the newest. */
+/* Makes @dso the twin for its build id, unless the present twin already has its symbols read. */
 static void offer_as_twin(struct dsos *dsos, struct dso *dso)
 {
 	if (!dso->found || !dso->identity.build_id.size)
@@ -80,6 +81,7 @@ static bool open_pin(struct dsos *dsos, struct dso *dso)
 {
 	if (!dso_open(dso))
 		return false;
+	assert(dsos->pins < ARRAY_SIZE(dsos->pinned));
 	dsos->pinned[dsos->pins++] = dso;
 	offer_as_twin(dsos, dso);
 	return true;
@@ -179,7 +181,9 @@ static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 	return dso;
 }
 
-/* Takes @err, and makes it a warning unless the path has had one. */
+/*
+ * Takes over @err and makes it a warning, at most once for each path and REPORTS_MAX times in all.
+ */
 static void report(struct dsos *dsos, struct dso *dso, struct error *err)
 {
 	u64 key = hash_path(bytes_of(dso->path));
@@ -234,7 +238,10 @@ static struct dso *find_twin(struct dsos *dsos, const struct dso *dso)
 	if (!other->loaded) {
 		AUTO_ERROR struct error *err = read_symbols(dsos, other);
 
-		/* Its own samples, if it has any, are the ones to warn about it. */
+		/*
+		 * On failure leave the twin unloaded, so that it gets a warning only if it is
+		 * sampled itself.
+		 */
 		other->loaded = !err;
 	}
 	return other->table.count ? other : NULL;
@@ -254,7 +261,7 @@ void dsos_read(struct dsos *dsos, struct dso *dso)
 		report(dsos, dso, TAKE(err));
 }
 
-/* Frees the oldest pins. A file that could not be found again is read first. */
+/* Closes the oldest pins. A file that is no longer at its path is read before it is closed. */
 static void make_room_for_pins(struct dsos *dsos)
 {
 	while (dsos->pins > DSO_PINS_MAX * 3 / 4) {
@@ -282,7 +289,10 @@ static void pin(struct dsos *dsos, struct dso *dso)
 		dso->loaded = false;
 }
 
-/* An inode that has been written over is a new file, though its mappings look the same. */
+/*
+ * Returns a new dso in place of @dso if the file has been overwritten in place, since its mappings
+ * look the same as before.
+ */
 static struct dso *renew(struct dsos *dsos, struct dso *dso, const struct mapping *mapping)
 {
 	bool rewritten;
@@ -294,7 +304,10 @@ static struct dso *renew(struct dsos *dsos, struct dso *dso, const struct mappin
 		return intern(dsos, mapping);
 	}
 
-	/* Mappings of both versions are on their way, and nothing tells them apart. */
+	/*
+	 * Previewed mappings of the old contents are still to be observed, and cannot be told from
+	 * the new.
+	 */
 	unload(dso);
 	return dso;
 }
@@ -314,7 +327,7 @@ struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping)
 	if (dso->awaited)
 		dso->awaited--;
 	else if (strstr(dso->path, " (deleted)"))
-		pin(dsos, dso); /* from procfs, and will go with its process */
+		pin(dsos, dso); /* reachable only while its process lives */
 	return dso;
 }
 

@@ -1,10 +1,11 @@
 /*
- * The files that processes map. A dso is one name with one identity: a build id,
- * or failing that an inode. Symbols come only from a file that has that identity,
- * so a name may be missing but is not wrong.
+ * The files that processes map. A dso is one path with one identity: a build id, or failing that an
+ * inode. Symbols come only from a file that has that identity, so a name may be missing but is
+ * never wrong.
  *
- * A file is opened, or pinned, when its mapping is first heard of, and is read
- * only when an address falls in it. Pins and idle dsos are both bounded.
+ * When a mapping is first seen its file is pinned, that is, held open in case it is deleted. The
+ * file is read only when an address falls in it. If it cannot be opened, a twin stands in: another
+ * dso with the same build id. The numbers of pins and of unused dsos are both bounded.
  */
 #pragma once
 
@@ -44,13 +45,13 @@ struct dso {
 	int fd;		    /* the pin, or -1 */
 	struct stat status; /* of the file as it was pinned */
 	bool found;	    /* it was pinned once, so ->status is set */
-	bool found_other;   /* another file was found under its name */
+	bool found_other;   /* the file at ->path has another identity */
 
 	bool loaded;		   /* ->table is final, if perhaps empty */
-	bool failed;		   /* it could not be read, but may be when it is next mapped */
+	bool failed;		   /* reading failed; try again when it is next mapped */
 	struct symtab table;	   /* by file offset */
 	struct dso_tables *tables; /* null unless they are wanted and the file was read */
-	struct dso *twin; /* has the same build id, and stands in for a file out of reach */
+	struct dso *twin;	   /* stands in if the file cannot be opened, or null */
 
 	size_t awaited; /* mappings that were previewed and are still to be observed */
 	bool recent;	/* mapped since the last sweep */
@@ -64,10 +65,9 @@ struct dsos {
 	struct dso *pinned[DSO_PINS_MAX + 1]; /* oldest first; the last is for one being read */
 	size_t pins;
 	struct idmap by_hash;
-	struct idmap
-		by_build_id;   /* for each, a dso whose file was found, to be the twin of others */
-	struct idmap expected; /* build ids, by the hash of a path */
-	struct idmap reported; /* the hashes of the paths that have had their warning */
+	struct idmap by_build_id; /* the best twin for each build id */
+	struct idmap expected;	  /* build ids, by the hash of a path */
+	struct idmap reported;	  /* the hashes of the paths that have had their warning */
 };
 
 void dsos_expect(struct dsos *dsos, const char *path, struct bytes build_id);
@@ -75,19 +75,25 @@ void dsos_expect(struct dsos *dsos, const char *path, struct bytes build_id);
 /* What dsos_expect() was told about @path, or null. */
 const struct build_id *dsos_expected(const struct dsos *dsos, const char *path);
 
-/* Pins the file of @mapping, and keeps it until dsos_get() asks for it. */
+/* Pins the file of @mapping, and keeps its dso alive until dsos_get() is given the same mapping. */
 void dsos_preview(struct dsos *dsos, const struct mapping *mapping);
 
-/* The dso of @mapping. Put it in a range before the next call, or it may be swept away. */
+/*
+ * The dso of @mapping. Make it the owner of a range before the next call, which may free unused
+ * dsos.
+ */
 struct dso *dsos_get(struct dsos *dsos, const struct mapping *mapping);
 
-/* Looks for a missing file under the root of @pid. False if the search should go on. */
+/*
+ * If the file of @dso has not been found, looks under the root of @pid. False if it is still
+ * missing.
+ */
 bool dsos_seek(struct dsos *dsos, struct dso *dso, int pid);
 
-/* For dsos_load(). */
+/* The slow path of dsos_load(). */
 void dsos_read(struct dsos *dsos, struct dso *dso);
 
-/* Reads the file if that is still to do. Returns the dso that has its tables: itself or a twin. */
+/* Reads the file, on the first call. Returns the dso that has the tables: @dso or its twin. */
 static inline struct dso *dsos_load(struct dsos *dsos, struct dso *dso)
 {
 	if (unlikely(!dso->loaded))

@@ -29,7 +29,7 @@ static bool has_build_id(int fd, const struct build_id *id)
 	return binary && build_id_equal(&binary->build_id, id);
 }
 
-/* On these, stat() reports a device other than the one in mapping records. */
+/* On btrfs and overlayfs, stat() reports a device other than the one in mapping records. */
 static bool invents_devices(int fd)
 {
 	struct statfs fs;
@@ -50,7 +50,7 @@ static bool has_identity(int fd, const struct stat *status, const struct dso_ide
 	    (status->st_dev != identity->device && !invents_devices(fd)))
 		return false;
 
-	/* A new file often gets the number of one that was just deleted. */
+	/* A new file often gets the inode number of a file that was just deleted. */
 	return !identity->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (u32)generation == (u32)identity->generation;
 }
@@ -61,7 +61,7 @@ static bool is_rewritten(const struct stat *now, const struct stat *then)
 	       now->st_mtim.tv_nsec != then->st_mtim.tv_nsec;
 }
 
-/* Makes @fd the pin if it is the right file, and closes it if not. */
+/* Makes @fd the pin of @dso if the file has the dso's identity. Otherwise closes @fd. */
 static bool offer(struct dso *dso, int fd)
 {
 	struct stat status;
@@ -90,7 +90,7 @@ static bool offer_by_name(struct dso *dso, const char *root)
 	return false;
 }
 
-/* Every process of our word size has the vdso that we have. */
+/* Every process with perf2json's word size has the same vdso, so copy our own into a memfd. */
 static int copy_own_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -102,7 +102,10 @@ static int copy_own_vdso(void)
 	return fd;
 }
 
-/* perf record keeps each file that it sampled: in a directory, or long ago under the id itself. */
+/*
+ * perf record's build id cache has each sampled file as ID/@name. Old versions of perf stored it as
+ * ID itself.
+ */
 static bool offer_cached(struct dso *dso, const char *name)
 {
 	AUTO_FREE char *entry = dso->pid ? NULL : build_id_cache_path(&dso->identity.build_id);
@@ -122,7 +125,10 @@ bool dso_open(struct dso *dso)
 	    offer_cached(dso, "elf"))
 		return true;
 
-	/* These links reach deleted files, but by now may lead to something else entirely. */
+	/*
+	 * The links in /proc reach deleted files, but the pid or address may have been reused.
+	 * Follow them only if there is an identity to check.
+	 */
 	if (!dso->pid || (!dso->identity.build_id.size && !dso->identity.inode))
 		return false;
 
@@ -154,7 +160,10 @@ bool dso_is_in_place(const struct dso *dso, bool *rewritten)
 	return in_place;
 }
 
-/* Of several names for one function, the one that a programmer would call: read, not __read. */
+/*
+ * Ranks the aliases of a function. The lowest rank is the name that a programmer would call: read,
+ * not __read.
+ */
 static u16 rank_of(const struct binary_symbol *symbol)
 {
 	return (symbol->size ? 0 : SYMBOL_UNSIZED) | symbol->local << 13 |
@@ -179,7 +188,7 @@ static void add_function(const struct binary_symbol *found, void *context)
 	symtab_add(reading->table, symbol, bytes_of(found->name));
 }
 
-/* A pin keeps the inode, but not its contents. */
+/* Holding a file open does not stop it from being overwritten. */
 static bool is_unchanged(const struct dso *dso, const struct binary *binary)
 {
 	struct stat now;

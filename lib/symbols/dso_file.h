@@ -5,7 +5,7 @@
 
 struct dso_identity dso_identity_of(const struct mapping *mapping);
 
-/* Looks for the file and sets ->fd. */
+/* Looks for a file with the dso's identity, and sets ->fd. */
 bool dso_open(struct dso *dso);
 
 /* A new descriptor for a file that has been read, or -1 if it has gone or changed. */

@@ -5,10 +5,12 @@
 #include "lib/symbols/dso_file.h"
 #include "lib/unwind/code_rules.h"
 
-/* The answers of one kind that a dso keeps. Past this, they are all forgotten. */
+/* The limit on each of a dso's two caches. A full cache is emptied. */
 #define CACHED_MAX (1 << 16)
 
-/* libdw ends the process if an allocation fails, so it is not started with less than this. */
+/*
+ * libdw exits if an allocation fails, so DWARF is not read with less free address space than this.
+ */
 #define DWARF_MEMORY_MIN (128 << 20)
 
 struct dso_tables {
@@ -19,7 +21,7 @@ struct dso_tables {
 	struct idmap sources;	  /* by offset */
 };
 
-/* What is kept for a place that has no rules. */
+/* Cached for an offset that has no rules. */
 static struct frame_rules no_rules;
 
 struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolizer_options *options,
@@ -76,7 +78,10 @@ void dso_tables_close(struct dso_tables *tables)
 	free(tables);
 }
 
-/* This is rare enough to open the file again for, which also proves that it is still the same. */
+/*
+ * Code without tables is rare, so reopen the file to read its instructions. dso_reopen() also
+ * checks that the file is unchanged.
+ */
 static struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
 					   struct code_place place)
 {

@@ -1,6 +1,6 @@
 /*
- * What --unwind and --lines need from one dso. libdw is slow to answer, so each
- * answer is kept, up to a limit. Positions are offsets in the file.
+ * One dso's unwind rules and source lines, for --unwind and --lines. libdw is slow, so its results
+ * are cached. Positions are offsets in the file.
  */
 #pragma once
 
@@ -17,13 +17,15 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 void dso_tables_close(struct dso_tables *tables);
 
 /*
- * The rules for the instruction at @offset, or for the call before it if it is
- * @returned_to. Null if there are none. They last until the next question.
+ * The rules for the instruction at @offset, or for the call before it if @offset is a return
+ * address. Null if there are none. They are valid until the next call.
  */
 const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_to);
 
-/* The processor that those rules are for. */
+/* The processor that the dso's rules are for. */
 const struct frame_abi *dso_abi(const struct dso *dso);
 
-/* Null if the dso has no DWARF. They last until the next question. */
+/*
+ * The source lines at @offset, or null if the dso has no DWARF. They are valid until the next call.
+ */
 const struct source_places *dso_source(struct dso *dso, u64 offset);

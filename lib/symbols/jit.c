@@ -10,7 +10,10 @@
 #include "lib/host/procfs.h"
 #include "lib/host/procfs_paths.h"
 
-/* Shorter than the time that a sample waits to be put in order, so its code is listed by then. */
+/*
+ * How often to look for new lines. A sample waits longer than this to be put in time order, so the
+ * map is read after the sample's code was listed.
+ */
 #define CHECK_INTERVAL NS_PER_MS
 
 #define LINE_MAX_SIZE (1 << 16)
@@ -36,8 +39,8 @@ struct jit_map {
 	char tail[TAIL_SIZE]; /* the last bytes that were consumed */
 	size_t tail_size;
 
-	u64 misses;		 /* addresses that were asked for while there was no function */
-	u64 missed[MISSES_KEPT]; /* the last of them */
+	u64 misses;		 /* lookups made while the map was empty */
+	u64 missed[MISSES_KEPT]; /* the addresses of the latest such lookups */
 };
 
 /* Frees the functions that have been replaced altogether. */
@@ -170,7 +173,7 @@ static void add_line(struct jit_code *code, char *line)
 		jit_code_add(code, start, size, bytes_of(line));
 }
 
-/* Takes the whole lines of the next block. False when there are none yet. */
+/* Adds the complete lines in the file's next block. False if there are none yet. */
 static bool read_block(struct jit_map *map)
 {
 	char block[LINE_MAX_SIZE];
@@ -196,7 +199,10 @@ static bool read_block(struct jit_map *map)
 	return line != block;
 }
 
-/* Some runtimes write the whole list afresh. A file that has only grown has the same old end. */
+/*
+ * Some runtimes rewrite the whole file instead of appending. A file that was only appended to still
+ * has ->tail just before ->consumed.
+ */
 static bool was_rewritten(const struct jit_map *map, const struct stat *now)
 {
 	char tail[TAIL_SIZE];

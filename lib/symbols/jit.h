@@ -1,7 +1,7 @@
 /*
- * Code that was generated while it ran. A JIT compiler lists it in
- * /tmp/perf-PID.map, and the kernel announces its own with KSYMBOL records. In
- * both, a later function replaces an earlier one at the same address.
+ * Code that is generated at run time. A JIT compiler lists its functions in /tmp/perf-PID.map, and
+ * the kernel announces BPF programs with KSYMBOL records. In both cases, a later function replaces
+ * an earlier one at the same address.
  */
 #pragma once
 
@@ -34,9 +34,9 @@ struct jit_map *jit_map_new(int pid, bool live, time_t not_before);
 void jit_map_locate(struct jit_map *map, u64 address, struct location *location);
 
 /*
- * The process or the run has ended: reads the rest, and lets go of the file.
- * Returns a warning if the file came too late for samples that it has names for.
- * Both accept null.
+ * Reads the rest of the file and closes it, when the process or the run has ended. Returns a
+ * warning if the file names addresses that were printed before it was written. Both functions
+ * accept null.
  */
 struct error *jit_map_finish(struct jit_map *map);
 void jit_map_free(struct jit_map *map);

@@ -39,7 +39,7 @@ void kernel_free(struct kernel *kernel)
 	free(kernel->modules);
 }
 
-/* "[snd_pcm]" for "/lib/modules/6.1.0/snd-pcm.ko.xz", and for itself. */
+/* "[snd_pcm]" for both "/lib/modules/6.1.0/snd-pcm.ko.xz" and "[snd_pcm]". */
 static char *module_name(const char *file)
 {
 	const char *slash = strrchr(file, '/');
@@ -56,7 +56,10 @@ static void observe_mapping(struct kernel *kernel, const struct mapping *mapping
 	struct kernel_part *part = mem_alloc(sizeof(*part));
 	char *file = mem_printf("%.*s", (int)mapping->filename.size, mapping->filename.data);
 
-	/* The kernel's name ends with that of a symbol, whose address is in pgoff. */
+	/*
+	 * The kernel's mapping is called KERNEL_DSO plus a symbol's name, and pgoff is that
+	 * symbol's address.
+	 */
 	if (!strncmp(file, KERNEL_DSO, strlen(KERNEL_DSO))) {
 		part->by_stext = !strcmp(file + strlen(KERNEL_DSO), "_stext");
 		part->anchor = mapping->pgoff;
@@ -141,7 +144,7 @@ static bool is_outdated(struct kernel *kernel)
 	AUTO_FREE char *modules = kernel_table_list_modules(kernel->procfs);
 	u64 after = clock_now();
 
-	/* However many modules there are, looking takes a small share of the time. */
+	/* Spend at most 2% of the time rereading /proc/modules. */
 	kernel->check_at = after + max_u64(CHECK_INTERVAL, 50 * (after - before));
 	return strcmp(modules, kernel->modules);
 }
@@ -194,7 +197,11 @@ static void check_part(struct kernel *kernel, struct kernel_part *part)
 	part->shift = anchor - part->anchor;
 }
 
-/* An address in no @part is taken for the kernel's data, or in the same boot for anything. */
+/*
+ * Moves a recorded @address to where it is in the running kernel, and finds its symbol. With no
+ * @part the address moves with the kernel itself, and may match a module's symbol only if the
+ * kernel has not moved.
+ */
 static struct symbol *find_recorded(struct kernel *kernel, struct kernel_part *part, u64 *address)
 {
 	struct kernel_part *home = part ? part : kernel->core;

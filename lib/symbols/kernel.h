@@ -13,7 +13,7 @@ struct kernel {
 	const struct dsos *dsos; /* for the options, the warnings and the expected build ids */
 	const char *procfs, *sysfs;
 
-	u64 version; /* counts the changes that records have made */
+	u64 version; /* changes whenever a record alters the address space */
 
 	bool loaded;
 	struct kernel_table kallsyms;
@@ -32,13 +32,13 @@ void kernel_init(struct kernel *kernel, const struct dsos *dsos, const char *pro
 		 const char *sysfs);
 void kernel_free(struct kernel *kernel);
 
-/* Takes note of the kernel's own MMAP and KSYMBOL records, and ignores all others. */
+/* Applies the kernel's own MMAP and KSYMBOL records, and ignores all others. */
 void kernel_observe(struct kernel *kernel, const struct record *rec);
 
 void kernel_locate(struct kernel *kernel, u64 address, struct location *location);
 
-/* The name as kallsyms has it, or null. It lasts until the next question. */
+/* The name of the symbol at @address, not demangled, or null. It is valid until the next lookup. */
 const char *kernel_symbol(struct kernel *kernel, u64 address, u64 *offset);
 
-/* From the ELF notes in sysfs, for the running kernel or, unless it is null, "[MODULE]". */
+/* The build id of the running kernel if @module is null, and otherwise of "[MODULE]". */
 struct build_id kernel_build_id(const char *sysfs, const char *module);

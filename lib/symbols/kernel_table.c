@@ -9,7 +9,10 @@ static bool is_named(struct bytes text, const char *name)
 	return text.size == strlen(name) && !memcmp(text.data, name, text.size);
 }
 
-/* A module's symbols come together, so only the last can be the same one. */
+/*
+ * The index of the module @name, which is added if new. kallsyms lists a module's symbols together,
+ * so only the last module need be compared.
+ */
 static u16 module_number(struct kernel_table *kallsyms, struct bytes name)
 {
 	size_t count = kallsyms->module_count;
@@ -41,8 +44,8 @@ static bool add_entry(const struct kallsyms_entry *entry, void *context)
 }
 
 /*
- * The list has no sizes. A symbol reaches to the next, unless that is so far off
- * or so unrelated that unlisted code may lie between: then only its page is sure.
+ * kallsyms gives no sizes, so a symbol ends where the next starts. If the next is far away or in
+ * another module, unlisted code may lie between them, and the symbol ends with its page.
  */
 static void set_ends(struct kernel_table *kallsyms)
 {

@@ -1,4 +1,6 @@
-/* The symbols of the running kernel and its modules, from procfs mounted at a given root. */
+/*
+ * The symbols of the running kernel and its modules, by address. @root is where procfs is mounted.
+ */
 #pragma once
 
 #include "lib/base/error.h"
@@ -12,12 +14,12 @@ struct kernel_module {
 
 struct kernel_table {
 	struct symtab table;	       /* by address */
-	struct kernel_module *modules; /* by a symbol's ->module; the first is the kernel itself */
+	struct kernel_module *modules; /* by a symbol's ->module; 0 is the kernel */
 	size_t module_count;
 	u64 text, stext; /* the symbols _text and _stext, or 0 */
 };
 
-/* Hidden addresses are an error. Either way, free the result. */
+/* Fails if kallsyms hides the addresses. Free @kallsyms even after a failure. */
 struct error *kernel_table_read(const char *root, struct kernel_table *kallsyms);
 void kernel_table_free(struct kernel_table *kallsyms);
 

@@ -1,5 +1,10 @@
-/* Each function here takes over the references to nodes that it is given, and returns new ones. */
+/*
+ * Nodes are reference counted. Unless a parameter is const, a function takes over the references
+ * that it is given, and the caller owns the ones that it returns.
+ */
 #include "lib/symbols/ranges.h"
+
+#include <assert.h>
 
 #include "lib/base/mem.h"
 
@@ -39,6 +44,7 @@ static void release(struct range_node *node)
 		return;
 	release(node->child[BELOW]);
 	release(node->child[ABOVE]);
+	assert(node->range.owner->users);
 	node->range.owner->users--;
 	free(node);
 }
@@ -108,6 +114,7 @@ static struct range_node *join(struct range_node *below, struct range_node *midd
 		above->child[BELOW] = join(below, middle, above->child[BELOW]);
 		return balance(above, BELOW);
 	}
+	assert(middle->references == 1);
 	middle->child[BELOW] = below;
 	middle->child[ABOVE] = above;
 	return measure(middle);
@@ -188,6 +195,7 @@ const struct range *ranges_find(const struct ranges *set, u64 address)
 
 void ranges_copy(struct ranges *to, const struct ranges *from)
 {
+	assert(!to->root);
 	*to = (struct ranges){ share(from->root), from->count };
 }
 

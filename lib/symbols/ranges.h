@@ -10,7 +10,10 @@
 
 #include "lib/base/types.h"
 
-/* The first member of whatever a range stands for. It must last while it has users. */
+/*
+ * The first member of the structure that a range maps, such as a dso. That structure must not be
+ * freed while ->users is above 0.
+ */
 struct range_owner {
 	size_t users;
 };

@@ -6,13 +6,16 @@
 #define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
 #define UNWIND_DEPTH_MAX 1024
 
-/* A sample has left the cache while it waited for its turn, and a walk reads it piece by piece. */
+/*
+ * A sample's stack has left the CPU's cache while the sample waited to be put in order. Prefetch
+ * this much of it.
+ */
 #define PREFETCH_SIZE 4096
 #define CACHE_LINE 64
 
 /*
- * Even a program that keeps frame pointers spends some time in libraries that do
- * not. The warning comes once half of its chains are broken, and this many.
+ * A program that keeps frame pointers still spends some time in libraries that do not. So warn only
+ * when half of the callchains are broken, and at least this many.
  */
 #define BROKEN_WHILE_RUNNING 200
 #define BROKEN_AT_END 3
@@ -57,9 +60,9 @@ static void warn_of_chains(struct stacks *stacks, u64 needed)
 }
 
 /*
- * Code without a frame pointer has something else in that register, so the
- * kernel finds no caller, or one where nothing is mapped. Every program starts
- * in the loader, which says nothing about how the program was built.
+ * Counts a user callchain, and whether it is broken. Code without a frame pointer uses the register
+ * for something else, so the kernel finds no caller, or an unmapped one. Samples in the dynamic
+ * loader are ignored, since they say nothing about how the program was built.
  */
 static void judge_chain(struct stacks *stacks, const struct attr *attr,
 			const struct address_info *leaf, const struct address_info *caller)
@@ -91,7 +94,10 @@ static unsigned int mode_of_context(u64 marker)
 	}
 }
 
-/* Adds the callchain, with no more than @user_max addresses of its user part. Returns how many. */
+/*
+ * Adds the callchain, with at most @user_max user addresses. Returns the number of user addresses
+ * added.
+ */
 static size_t add_callchain(struct stacks *stacks, struct process *process,
 			    const struct record *rec, size_t user_max)
 {
@@ -120,7 +126,7 @@ static size_t add_callchain(struct stacks *stacks, struct process *process,
 		}
 	}
 
-	/* A chain that reached the attr's own limit was cut by that. */
+	/* A callchain that sample_max_stack cut short is not broken. */
 	if (users && user_max > 1 && addresses != rec->attr->sample_max_stack)
 		judge_chain(stacks, rec->attr, user[0], user[1]);
 	return users;
@@ -141,7 +147,10 @@ static size_t add_top(struct stacks *stacks, struct process *process, const stru
 	return user;
 }
 
-/* Each entry is a call that has not returned. The newest leads to the function that was sampled. */
+/*
+ * Adds an LBR call stack. Each branch is a call that has not returned, and the target of the newest
+ * is the sampled function.
+ */
 static void add_call_stack(struct stacks *stacks, struct process *process, const struct record *rec)
 {
 	struct bytes calls = rec->sample.branches;
@@ -193,9 +202,10 @@ static bool can_unwind(struct stacks *stacks, const struct record *rec)
 }
 
 /*
- * A function without tables may be interrupted where it has no frame: in its epilogue, or on a path
- * that makes none. On x86 a return address is then on top of the stack, and the frame pointer would
- * lead past the caller. A stale one looks the same, so that too ends the walk.
+ * Whether following the frame pointer might skip a caller. A function without tables may be
+ * interrupted where it has no frame: in its epilogue, or on a path that makes none. On x86 its
+ * return address is then on top of the stack. A stale code address there looks the same, so that
+ * ends the walk too.
  */
 static bool may_lack_frame(struct stacks *stacks, struct process *process,
 			   const struct address_info *info, struct frame_state *state)
@@ -212,7 +222,7 @@ static bool may_lack_frame(struct stacks *stacks, struct process *process,
 	return target->mapped && target->symbol->offset;
 }
 
-/* The kernel's stand-in for a return address is the first byte of its [uprobes] page. */
+/* A return probe replaces a return address with the start of the kernel's [uprobes] page. */
 static void warn_of_return_probe(struct stacks *stacks, struct process *process, u64 address)
 {
 	const struct address_info *info =
@@ -228,8 +238,8 @@ static void warn_of_return_probe(struct stacks *stacks, struct process *process,
 }
 
 /*
- * Adds a frame only where the rules of the one before lead to it, so a stack may
- * end early but is not made up. Returns why it ended early, or null.
+ * Adds the frames that unwinding from @state finds. A caller is added only if its callee's rules
+ * lead to it, so a stack may end early but is never guessed. Returns why it ended early, or null.
  */
 static const char *walk(struct stacks *stacks, struct process *process, struct frame_state *state,
 			bool takes_shortcuts)
@@ -265,7 +275,10 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 	}
 }
 
-/* Few functions need a register that shortcuts forget. A walk that meets one starts again. */
+/*
+ * Walks with shortcuts first. A few functions' rules need a register that shortcuts forget, so if
+ * that walk fails, walks again without them.
+ */
 static const char *unwind(struct stacks *stacks, struct process *process,
 			  const struct frame_state *start)
 {
@@ -292,8 +305,8 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	struct frame_state state;
 
 	/*
-	 * A 32-bit task has only the kernel's own walk, and a kernel thread has no user
-	 * registers.
+	 * A 32-bit task is not unwound, so keep the kernel's user callchain for it. A kernel thread
+	 * has no user registers.
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 

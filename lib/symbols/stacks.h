@@ -17,17 +17,20 @@ struct stacks {
 	struct frame_list frames, branch_ends; /* of the last record */
 	struct idmap refused; /* the sources that cannot be unwound and have had their warning */
 
-	/* The kernel's walks of user stacks, and those that found no caller. */
+	/* The user callchains seen, and how many were broken: had no mapped caller. */
 	u64 chains, broken_chains;
-	char *broken_in;	    /* the dso of the first such */
-	bool broken_outside_faults; /* one was not from a page fault, as most of a start-up's are */
+	char *broken_in;	    /* the dso where the first one broke */
+	bool broken_outside_faults; /* page faults come mostly from start-up code */
 	bool warned_of_chains, warned_of_return_probe;
 };
 
-/* Each sets its members of @rec if the sample has what they need. They last until the next call. */
+/*
+ * These set the frames and the ->branch_ends of @rec, if the sample has what they need. The results
+ * are valid until the next call.
+ */
 void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec);
 void stacks_add_branches(struct stacks *stacks, struct process *process, struct record *rec);
 
-/* Gives a warning that was waiting for more samples. */
+/* Warns of broken callchains in a run that was too short to reach the usual threshold. */
 void stacks_finish(struct stacks *stacks);
 void stacks_free(struct stacks *stacks);

@@ -13,12 +13,12 @@ struct symbolizer;
 struct symbolizer_options {
 	bool live;	  /* the processes are running here, so procfs knows them */
 	bool same_kernel; /* the records come from the running kernel, so kallsyms applies */
-	bool everyone;	  /* live, and any process may be sampled: learn them all before they end */
+	bool everyone;	  /* any process may be sampled, so read all of procfs first */
 	bool unwind;	  /* take user frames from the sampled registers and stack */
 	bool lines;	  /* add source lines and inlined functions */
 };
 
-/* It reads no symbols until it is asked. Trouble goes to @warnings, once for each cause. */
+/* No symbols are read until an address needs them. Each problem is added to @warnings once. */
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 				  struct warnings *warnings);
 
@@ -26,16 +26,19 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options,
 void symbolizer_finish(struct symbolizer *symbolizer);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* Sets those two options. Call it before the first record. */
+/* Sets the options ->unwind and ->lines. Call it before the first record. */
 void symbolizer_want(struct symbolizer *symbolizer, bool unwind, bool lines);
 
 /* A build id that a perf.data file lists for @path, for mappings that carry none. */
 void symbolizer_expect(struct symbolizer *symbolizer, const char *path, struct bytes build_id);
 
-/* Each record that is not a sample, as soon as it is read: the time to open what it maps. */
+/*
+ * Call with each record that is not a sample, as soon as it is read. A mapped file is opened now,
+ * before it can be deleted.
+ */
 void symbolizer_preview(struct symbolizer *symbolizer, const struct record *rec);
 
-/* The same records again, in time order among the samples. */
+/* Call with each record that is not a sample, in time order among the samples. */
 void symbolizer_observe(struct symbolizer *symbolizer, const struct record *rec);
 
 /* The thread's name now, or null. */
@@ -47,7 +50,10 @@ const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
  */
 void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec);
 
-/* One address in a PERF_RECORD_MISC_* CPU @mode. It lasts until the next sample is annotated. */
+/*
+ * The frame of @address in a PERF_RECORD_MISC_* CPU @mode. It is valid until the next sample is
+ * annotated.
+ */
 const struct frame *symbolizer_frame(struct symbolizer *symbolizer, s32 pid, unsigned int mode,
 				     u64 address);
 

@@ -51,7 +51,9 @@ void symtab_finish(struct symtab *table)
 		const struct symbol *symbol = &table->symbols[i];
 		struct symbol *last = kept ? &table->symbols[kept - 1] : NULL;
 
-		/* An export without a size reaches as far as the full table shows that it does. */
+		/*
+		 * A symbol without a size may be in both .dynsym and .symtab. Keep the further end.
+		 */
 		if (!last || !is_part_of(symbol, last))
 			table->symbols[kept++] = *symbol;
 		else if (last->rank & SYMBOL_UNSIZED)

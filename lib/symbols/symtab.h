@@ -10,11 +10,11 @@ struct symbol {
 	u64 start, end;
 	char *demangled; /* null until it is first needed, and if it is not mangled */
 	u32 name;	 /* where it starts in the table's names */
-	u16 rank;	 /* of several at one place, the lowest stays, then the first */
+	u16 rank;	 /* of symbols with one start, the lowest rank is kept */
 	u16 module;	 /* for the table's owner to use */
 };
 
-/* A rank for symbols whose end is only a limit: each also stops at the next symbol. */
+/* Set in ->rank if ->end is only an upper limit. Such a symbol also ends where the next starts. */
 #define SYMBOL_UNSIZED 0x8000
 
 struct symtab {
@@ -39,10 +39,10 @@ static inline const char *symtab_name(const struct symtab *table, const struct s
 /* The name, demangled. */
 const char *symtab_readable(const struct symtab *table, struct symbol *symbol);
 
-/* The answer for one address. Its strings last until the next question. */
+/* What a lookup found at one address. The strings are valid until the next lookup. */
 struct location {
 	const char *name; /* null if unknown */
-	const char *dso;  /* the same */
+	const char *dso;  /* null if unknown */
 	u64 offset;	  /* from the symbol's start, or else within the dso */
-	bool cacheable;	  /* it holds until the address space gets a new version */
+	bool cacheable;	  /* valid until the address space's version changes */
 };

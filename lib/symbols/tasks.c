@@ -1,5 +1,6 @@
 #include "lib/symbols/tasks.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 
 #include "lib/host/procfs.h"
@@ -19,6 +20,7 @@ static void release_thread(struct tasks *tasks, struct thread *thread)
 	if (!thread->exit_number)
 		LIST_REMOVE(thread, sibling);
 	if (!--process->threads) {
+		assert(LIST_EMPTY(&process->running));
 		if (idmap_get(&tasks->processes, (u32)process->pid) == process)
 			idmap_remove(&tasks->processes, (u32)process->pid);
 		ranges_clear(&process->mappings);
@@ -74,7 +76,10 @@ static struct thread *known_thread(const struct tasks *tasks, s32 pid, s32 tid)
 	return thread && thread->process->pid == pid ? thread : NULL;
 }
 
-/* A process in a container may be gone already, but its ancestors are likely to see its files. */
+/*
+ * Looks for a missing file under the roots of the process's ancestors. A process in a container may
+ * have exited, while its parent still has the same root.
+ */
 static void ask_ancestors(struct tasks *tasks, const struct process *process, struct dso *dso)
 {
 	for (int i = 0; i < ANCESTORS_MAX && process && process->parent > 0; i++) {
@@ -113,7 +118,10 @@ static void discover_mapping(const struct mapping *mapping, void *context)
 		map(discovery->tasks, discovery->process, mapping, true);
 }
 
-/* Fills in a thread that no record has introduced. One that has gone may get no EXIT either. */
+/*
+ * Fills in from procfs a thread that no record has introduced. A thread that has already exited is
+ * ended here, since its EXIT record may never come.
+ */
 static void discover_thread(struct tasks *tasks, struct thread *thread)
 {
 	if (!thread->tid) {
@@ -193,7 +201,10 @@ void tasks_survey(struct tasks *tasks)
 	}
 }
 
-/* A thread that calls exec takes its leader's tid, and its own is never heard of again. */
+/*
+ * Ends all threads of a process that calls exec. The calling thread takes its leader's tid, and no
+ * EXIT record comes for its old tid.
+ */
 static void end_other_threads(struct tasks *tasks, const struct process *process)
 {
 	AUTO_NUMBERS struct numbers tids = { 0 };
@@ -243,7 +254,10 @@ static void observe_fork(struct tasks *tasks, const struct record *rec)
 	s32 pid = (s32)cursor_u32(&c), ppid = (s32)cursor_u32(&c);
 	s32 tid = (s32)cursor_u32(&c), ptid = (s32)cursor_u32(&c);
 
-	/* perf marks the forks that it makes up for tasks that were there before it. */
+	/*
+	 * perf record makes up FORK records for tasks that already existed, and marks them with
+	 * FORK_EXEC.
+	 */
 	if (c.overrun || pid <= 0 || rec->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return;
 
@@ -297,7 +311,10 @@ static int evidence(bool build_id, bool inode)
 	return build_id ? 2 : inode;
 }
 
-/* Whether @mapping repeats the one before it, and says less about which file that is. */
+/*
+ * Whether @mapping repeats the previous mapping with a weaker identity: an inode in place of a
+ * build id, or neither.
+ */
 static bool is_weaker_repeat(const struct process *process, const struct mapping *mapping, u64 time)
 {
 	const struct range *range = ranges_find(&process->mappings, mapping->addr);
@@ -331,7 +348,7 @@ static void observe_mapping(struct tasks *tasks, const struct record *rec,
 	u64 time = rec->sample.fields & PERF_SAMPLE_TIME ? rec->sample.time : 0;
 
 	if (executable && is_weaker_repeat(process, mapping, time))
-		dsos_get(tasks->dsos, mapping); /* it is awaited no longer */
+		dsos_get(tasks->dsos, mapping); /* to lower its ->awaited */
 	else
 		map(tasks, process, mapping, executable);
 	process->mapped_at = time;
@@ -344,7 +361,10 @@ void tasks_preview(struct tasks *tasks, const struct record *rec)
 	if (read_user_mapping(rec, &mapping) && !(rec->misc & PERF_RECORD_MISC_MMAP_DATA))
 		dsos_preview(tasks->dsos, &mapping);
 
-	/* From now on procfs shows the new program, which earlier samples were not taken in. */
+	/*
+	 * After an exec, procfs shows the new program. Add the process now, so that procfs is not
+	 * read for the samples from before the exec.
+	 */
 	if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		struct cursor c = cursor_over(rec->body);
 		s32 pid = (s32)cursor_u32(&c);

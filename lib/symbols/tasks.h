@@ -17,12 +17,12 @@ struct process {
 	s32 pid;
 	s32 parent; /* 0 if unknown */
 	size_t threads;
-	LIST_HEAD(, thread) running; /* those of them that have not ended */
+	LIST_HEAD(, thread) running; /* the threads that have not ended */
 	struct ranges mappings;	     /* each owner is a dso */
-	u64 version; /* of the mappings: two processes share one only if theirs are the same */
-	struct jit_map *jit; /* null until generated code is sampled */
-	bool started_in_run; /* its program started during the run */
-	u64 mapped_at;	     /* the time of its last mapping */
+	u64 version;		     /* processes with equal versions have equal mappings */
+	struct jit_map *jit;	     /* null until generated code is sampled */
+	bool started_in_run;	     /* its program started during the run */
+	u64 mapped_at;		     /* the time of its last mapping */
 };
 
 struct thread {
@@ -36,20 +36,24 @@ struct thread {
 struct tasks {
 	struct dsos *dsos;
 	struct idmap processes, threads;
-	s32 ended[TASKS_ENDED_MAX]; /* tids, by exit turn */
+	s32 ended[TASKS_ENDED_MAX]; /* tids, by ->exit_number */
 	u64 exits;
-	u64 versions; /* how many have been given out */
+	u64 versions; /* the last process ->version that was assigned */
 	bool warned_of_jit;
 };
 
-/* Both turn to procfs for a live task that no record has introduced, and may return null. */
+/*
+ * In a live run, these read procfs for a task that no record has introduced. Both may return null.
+ */
 struct process *tasks_process(struct tasks *tasks, s32 pid);
 const char *tasks_comm(struct tasks *tasks, s32 pid, s32 tid);
 
-/* Learns every task that procfs has now. */
+/* Adds every task that is in procfs now. */
 void tasks_survey(struct tasks *tasks);
 
-/* Any record may be given to these, and more than once. */
+/*
+ * See symbolizer_preview() and symbolizer_observe(). Both accept any record, even a repeated one.
+ */
 void tasks_preview(struct tasks *tasks, const struct record *rec);
 void tasks_observe(struct tasks *tasks, const struct record *rec);
 

@@ -9,7 +9,10 @@
 #define VISITS_MAX 256 /* instructions, on all paths */
 #define FORKS_MAX 32
 
-/* What has happened on one path so far. Slots count from the stack pointer at its start. */
+/*
+ * The effect on the stack of one path through the code. Slots are offsets from the stack pointer at
+ * the start of the path.
+ */
 struct path {
 	u64 address;
 	s32 raised;
@@ -35,7 +38,10 @@ static s32 signed_field(u32 word, unsigned int low, unsigned int width)
 	return (s32)(word << (32 - low - width)) >> (32 - width);
 }
 
-/* A register that is loaded from where this path stored it has kept its value all along. */
+/*
+ * Notes a load or store of @reg. Loading a register from the slot where this path stored it
+ * restores the value that it had at the start, so that needs no rule.
+ */
 static void transfer(struct path *path, bool loads, unsigned int reg, s32 slot)
 {
 	if (reg < FIRST_PRESERVED || reg == SP)
@@ -76,7 +82,7 @@ static enum outcome access_stack(struct path *path, u32 word)
 }
 
 /*
- * "add" or "sub" whose result is the stack pointer. Only one of a constant to it can be
+ * An instruction that writes the stack pointer. Only adding or subtracting a constant can be
  * followed.
  */
 static enum outcome move_stack(struct path *path, u32 word)
@@ -105,7 +111,10 @@ static void fork_path(struct search *search, const struct path *path, u64 target
 	search->forks[search->fork_count++].address = target;
 }
 
-/* A call may never return, and then what follows is another function's, so a path ends there. */
+/*
+ * Applies one instruction to @path. The path is abandoned at a call, since a call that never
+ * returns is followed by another function's code.
+ */
 static enum outcome execute(struct search *search, struct path *path, u32 word)
 {
 	u64 here = path->address;

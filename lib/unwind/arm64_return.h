@@ -1,7 +1,7 @@
 /*
- * Rules for arm64 code that has no tables, as its vdso has none. Whatever the
- * function still does on the way from an instruction to a return gives them:
- * how far it raises the stack pointer, and which registers it loads from there.
+ * Unwind rules for arm64 code that has no tables, such as the vdso. They are found by following the
+ * code from an instruction to a return, noting how far it raises the stack pointer and which
+ * registers it loads from the stack.
  */
 #pragma once
 

@@ -14,7 +14,7 @@ struct cfi {
 	Dwarf_CFI *eh_frame, *debug_frame;
 };
 
-/* Rules in the making. Each rule's ->ops points into ->ops here. */
+/* Rules under construction. Each rule's ->ops points into this structure's ->ops. */
 struct draft {
 	struct frame_rules head;
 	struct frame_rule rules[FRAME_REGS];
@@ -63,7 +63,10 @@ static bool simplify(const Dwarf_Op *ops, size_t count, struct frame_rule *rule)
 	return rule->offset == (s64)offset;
 }
 
-/* A branch counts bytes from its own end. One that lands on no operation ends the expression. */
+/*
+ * The index of the operation that @branch jumps to. DWARF gives the distance in bytes from the end
+ * of the branch. A target that is no operation gives @count, which ends the expression.
+ */
 static u64 branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *branch)
 {
 	u64 offset = branch->offset + 3 + (int16_t)branch->number;
@@ -118,7 +121,7 @@ static bool add_register(struct draft *draft, const struct frame_abi *abi, Dwarf
 	if (!translate(draft, ops, count, rule))
 		return false;
 
-	/* A step makes the CFA the stack pointer without being told to. */
+	/* Drop the rule "sp = CFA", which frame_unwind() applies by default. */
 	if (reg != abi->sp || rule->saved || rule->op_count || rule->base != FRAME_CFA ||
 	    rule->offset)
 		draft->head.count++;

@@ -1,4 +1,4 @@
-/* Where the rules for a step of a stack walk come from. Addresses are those of the link. */
+/* Unwind rules from a file's tables. All addresses are link-time addresses. */
 #pragma once
 
 #include "lib/elf/binary.h"
@@ -8,7 +8,10 @@
 struct cfi;
 struct debug_info;
 
-/* Reads all that it needs now. @debug may be null. Both must outlast the result. */
+/*
+ * Reads the tables, so that the file may be closed. @debug may be null. @binary and @debug must
+ * outlast the result.
+ */
 struct cfi *cfi_open(const struct binary *binary, struct debug_info *debug);
 void cfi_close(struct cfi *cfi);
 

@@ -65,7 +65,7 @@ static bool has_at(const struct code *code, size_t at, const char *bytes)
 	return !memcmp(code->bytes + at, bytes, strlen(bytes));
 }
 
-/* Whether @address is in the section @name, and how far. */
+/* Whether @address is in the section @name. Sets @at to its offset there. */
 static bool is_in_section(const struct binary *binary, const char *name, u64 address, u64 *at)
 {
 	GElf_Shdr header;
@@ -194,7 +194,9 @@ static struct frame_rules *arm64_rules(const struct binary *binary, const struct
 	if (place->function && is_first_instruction(place))
 		return frame_rules_copy(&arm64_leaf);
 
-	/* The code after a call that ends its function is some other function's. */
+	/*
+	 * If a call is a function's last instruction, its return address is in the next function.
+	 */
 	bool is_inside =
 		place->function && place->address - place->function_start < place->function_size;
 	struct frame_rules *rules = is_inside || !place->returned_to
@@ -206,7 +208,10 @@ static struct frame_rules *arm64_rules(const struct binary *binary, const struct
 	return frame_rules_copy(frame_abi_of(EM_AARCH64)->frame_pointer);
 }
 
-/* The dynamic loader starts in two pieces of assembly, one after the other. */
+/*
+ * Whether @place is in a file's start-up code, which has no caller. The dynamic loader's is _start
+ * and, directly after it, _dl_start_user.
+ */
 static bool is_entry_code(const struct binary *binary, const struct code_place *place)
 {
 	u64 at = place->address - binary->header.e_entry;

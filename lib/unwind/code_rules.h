@@ -1,9 +1,8 @@
 /*
- * Rules for code in a file that no table covers: PLT stubs from some linkers,
- * the loader's entry point, arm64's vdso, and functions built without tables.
- * The frame pointer is followed only in a function that is seen to set one up.
- * In any other it is some outer function's, and the walk would leave callers out
- * without knowing it.
+ * Unwind rules from the instructions themselves, for code that no table covers: PLT stubs from some
+ * linkers, the loader's entry point, arm64's vdso, and functions built without tables. The frame
+ * pointer is followed only in a function that is seen to set one up. In any other function it
+ * belongs to an outer caller, and following it would silently skip frames.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #define DEPTH_MAX 32
 #define OPERATIONS_MAX 256 /* an expression may loop */
 
-/* A fault is remembered, so that each operation need not check for one. */
+/* ->failed stays set after the first error, so that each operation need not check for one. */
 struct machine {
 	struct frame_state *state;
 	u64 cfa;

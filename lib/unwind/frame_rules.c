@@ -5,10 +5,16 @@
 #include "lib/base/mem.h"
 #include "lib/unwind/frame_expression.h"
 
-/* A frame pointer that is further than this above the stack pointer holds something else. */
+/*
+ * If the frame pointer register is further than this above the stack pointer, it is being used for
+ * something else.
+ */
 #define FRAME_SIZE_MAX (8 << 20)
 
-/* On both processors, the frame pointer points at the caller's, and the return address is next. */
+/*
+ * On x86-64 and arm64 the frame pointer points at the caller's saved frame pointer, and the return
+ * address follows that.
+ */
 static const struct frame_rules x86_frame_pointer = {
 	.cfa = { .base = 6, .offset = 16 },
 	.rules = (const struct frame_rule[]){ { 6, FRAME_CFA, true, .offset = -16 },
@@ -148,8 +154,8 @@ static bool compute(struct frame_state *state, const struct frame_rule *rule, u6
 }
 
 /*
- * A step by frame pointer on arm64 loses the stack pointer. If the next function
- * saves a frame pointer too, the register points at that slot, which gives the CFA.
+ * After following a frame pointer on arm64, the stack pointer is unknown. If this function saved a
+ * frame pointer too, the register points at the saved one, whose rule then gives the CFA.
  */
 static bool cfa_from_frame_pointer(const struct frame_state *state, const struct frame_rules *rules,
 				   u64 *cfa)
@@ -230,8 +236,8 @@ enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_ru
 	state->interrupted = rules->signal;
 
 	/*
-	 * Some runtimes end a stack with a null address, but so does a call through a null
-	 * pointer.
+	 * A null return address is not taken for the outermost frame: some runtimes end a stack
+	 * that way, but so does a call through a null pointer.
 	 */
 	return state->regs[abi->pc] ? FRAME_CALLER : FRAME_BAD_RULES;
 }

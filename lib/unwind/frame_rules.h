@@ -1,8 +1,8 @@
 /*
- * One step of a stack walk. The rules for an instruction say where its
- * function keeps the caller's registers, relative to the canonical frame
- * address (CFA), which is the stack pointer before the call. They are applied
- * to a copy of the top of the stack, and nothing outside the copy is read.
+ * Unwinding one frame: from a function's registers to its caller's. The rules for an instruction
+ * say where its function keeps the caller's registers, relative to the canonical frame address
+ * (CFA), which is the stack pointer before the call. The rules are applied to a sample's copy of
+ * the top of the stack, and nothing outside the copy is read.
  *
  * Registers go by their DWARF numbers.
  */
@@ -18,10 +18,10 @@ struct frame_abi {
 	const char *arch; /* as in lib/abi/arch.h */
 	u16 machine;	  /* EM_* */
 	u8 sp, fp, pc;
-	u8 perf_number[FRAME_REGS]; /* of each register up to ->pc, which is the last */
+	u8 perf_number[FRAME_REGS]; /* perf's number for each register up to ->pc, the last */
 	u64 preserved;		    /* the registers that a call leaves as they were */
-	u64 address_mask;	    /* takes the signature off a return address */
-	const struct frame_rules *frame_pointer; /* for code that keeps one and has no tables */
+	u64 address_mask;	    /* removes pointer authentication bits from an address */
+	const struct frame_rules *frame_pointer; /* the rules that follow a frame pointer */
 };
 
 /* Null for a processor whose stacks cannot be unwound. */
@@ -36,9 +36,9 @@ struct frame_op {
 
 /* A value is ->base plus ->offset, or the result of an expression if there is one. */
 struct frame_rule {
-	u8 reg; /* which one the rule recovers */
+	u8 reg; /* the register that the rule recovers */
 	u8 base;
-	bool saved; /* the value is not the register's, but the address where that is kept */
+	bool saved; /* the value is the address where the register is saved */
 	u8 op_count;
 	s32 offset;
 	const struct frame_op *ops;
@@ -91,20 +91,20 @@ static inline u64 frame_pc(const struct frame_state *state)
 enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_rules *rules);
 
 /*
- * Most callers can be found from the stack pointer and frame pointer alone. A
- * shortcut is a step that recovers only those and the return address, and
- * forgets the other registers. Zeroed, it is never taken.
+ * Most callers can be found from the stack pointer and frame pointer alone. A shortcut is a faster
+ * form of such rules, which recovers only those two registers and the return address, and forgets
+ * the others. A zeroed shortcut is never taken.
  */
 struct frame_shortcut {
 	s32 offset; /* of the CFA from the register ->base */
 	u8 base;
-	u16 return_below, fp_below; /* the CFA; 0 if that register is not saved */
+	u16 return_below, fp_below; /* bytes below the CFA; 0 if the register is not saved */
 };
 
 struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,
 					const struct frame_rules *rules);
 
-/* Moves on to the caller, or changes nothing and returns false if that takes frame_unwind(). */
+/* Makes @state the caller's. Returns false, with @state unchanged, if frame_unwind() is needed. */
 static inline bool frame_take_shortcut(struct frame_state *state, struct frame_shortcut shortcut)
 {
 	const u8 sp = state->abi->sp, fp = state->abi->fp, pc = state->abi->pc;

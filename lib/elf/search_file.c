@@ -23,7 +23,7 @@ bool search_answers_to(const char *library, const char *name)
 	       (strstr(name, ".so") || !strncmp(library + length, ".so", 3));
 }
 
-/* Adds the file @name itself, and then those that answer to it. */
+/* Adds @directory/@name, and then each file in @directory that @name can mean. */
 static void add_directory(struct strings *paths, const char *directory, const char *name)
 {
 	AUTO_STRINGS struct strings files = { 0 };

@@ -16,7 +16,6 @@
 #include "lib/probe/kernel.h"
 #include "lib/probe/return_safety.h"
 #include "lib/probe/scope.h"
-#include "lib/probe/usdt_sites.h"
 
 struct prefix {
 	const char *name, *usage;

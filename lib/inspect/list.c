@@ -11,7 +11,6 @@
 #include "lib/host/vendor.h"
 #include "lib/output/console.h"
 #include "lib/probe/site.h"
-#include "lib/probe/usdt_sites.h"
 
 /* The events of this machine, by where their names come from. */
 enum origin {

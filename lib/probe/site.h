@@ -38,5 +38,14 @@ struct error *probe_add_functions(struct probe_sites *sites, const char *place);
 /* probe_sites_open(), then probe_add_functions(). */
 struct error *probe_find_functions(const char *file, const char *place, struct probe_sites *sites);
 
+/*
+ * Adds the sites of @pattern, which is PROVIDER:NAME or a glob, to the open @sites. One name may
+ * have several sites. If nothing matches, the error is ERROR_REQUEST with code ENOENT.
+ */
+struct error *probe_add_usdt(struct probe_sites *sites, const char *pattern);
+
+/* probe_sites_open(), then probe_add_usdt(). */
+struct error *probe_find_usdt(const char *file, const char *pattern, struct probe_sites *sites);
+
 /* The address, as linked, of the file's only variable called @name. */
 bool probe_find_variable(const struct probe_sites *sites, const char *name, u64 *address);

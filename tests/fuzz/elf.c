@@ -3,7 +3,6 @@
 
 #include "lib/elf/demangle.h"
 #include "lib/probe/site.h"
-#include "lib/probe/usdt_sites.h"
 #include "lib/symbols/dso.h"
 #include "lib/symbols/dso_file.h"
 

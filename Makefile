@@ -47,10 +47,14 @@ include mk/workload.mk
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: perf2json $(WORKLOAD)
+all: perf2json perf2json-workload
 
 perf2json: $(BUILD)/perf2json
 	cp -f $< $@
+
+# perf2json looks for the workload beside itself. A link keeps it one file for uprobes.
+perf2json-workload: $(WORKLOAD)
+	ln -sf $< $@
 
 $(BUILD)/perf2json: $(BUILD)/perf2json.o $(ARCHIVE)
 	$(call stage,Linking $@)
@@ -68,7 +72,7 @@ $(BUILD)/%.o: %.c $(COMPILE_SETTINGS)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 clean:
-	rm -rf build perf2json
+	rm -rf build perf2json perf2json-workload
 
 include mk/install.mk
 include mk/docs.mk

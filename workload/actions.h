@@ -1,4 +1,4 @@
-/* What the files of this directory share. The table in table.c says what each step does. */
+/* What the files of this directory share. The table in table.c says what each action does. */
 #pragma once
 
 #include "workload/workload.h"
@@ -14,16 +14,16 @@
 /* Reports errno, through the gate or else on stderr with exit status 1. Returns false. */
 bool workload_fail(struct workload *w, const char *what);
 
-/* The same for a child that ended with @status, which without a gate becomes our own. */
+/* Reports that a child ended with @status. Without a gate, exits with @status. */
 bool workload_fail_child(struct workload *w, int status);
 
-/* Whether the steps after this one run in other tasks. */
+/* Whether @action is `threads` or `forks`, so that the actions after it run in new tasks. */
 bool action_spawns(const struct action *action);
 
-/* Starts the tasks of @action. Even after a failure, the spawned must be finished. */
+/* Starts the tasks of @action. Call spawned_finish() even after a failure. */
 bool spawned_start(struct spawned *spawned, struct workload *w, const struct action *action);
 
-/* The status of a child of @spawned that has ended, which is left unreaped; or -1. */
+/* The status of a child that has ended, or -1 if none has. The child is not reaped. */
 int spawned_peek(const struct spawned *spawned);
 
 /* Waits for the end of every task. */

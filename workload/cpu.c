@@ -1,4 +1,4 @@
-/* Steps that make calls, or spend time on or off a CPU. */
+/* Actions that make calls, or spend time on or off a CPU. */
 #include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -7,11 +7,11 @@
 
 #include "workload/actions.h"
 
-/* A function that probes and stacks name: it is really called, as it is written. */
+/* For functions that tests probe or expect in stacks: never inlined, cloned or optimised out. */
 #if __has_attribute(noipa)
-#define LANDMARK __attribute__((noipa))
+#define TRACEABLE __attribute__((noipa))
 #else
-#define LANDMARK __attribute__((noinline))
+#define TRACEABLE __attribute__((noinline))
 #endif
 
 long workload_function(long first, long second);
@@ -25,7 +25,7 @@ bool action_calls(struct workload *w UNUSED, const struct action *action)
 	return true;
 }
 
-LANDMARK long workload_function(long first, long second)
+TRACEABLE long workload_function(long first, long second)
 {
 	__asm__ volatile("" : "+r"(first), "+r"(second));
 	return first + second;
@@ -56,7 +56,7 @@ bool action_loop(struct workload *w, const struct action *action)
 	return workload_fail(w, "loop");
 }
 
-LANDMARK void workload_inner(void)
+TRACEABLE void workload_inner(void)
 {
 	/* Using the frame's address keeps the frame, which a leaf would otherwise lack. */
 	for (int i = 0; i < 500000; i++)
@@ -71,7 +71,7 @@ static long long cpu_time_us(void)
 	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
-LANDMARK void workload_outer(long ms)
+TRACEABLE void workload_outer(long ms)
 {
 	long long start = cpu_time_us();
 

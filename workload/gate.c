@@ -1,6 +1,6 @@
 /*
- * The step `hold`, from both sides. Each task counts itself in at the gate and sleeps on a
- * futex. The runner goes on with the script once the kernel has them all asleep there.
+ * The action `hold`. Each task adds itself to the gate's count and sleeps on a futex. The
+ * runner goes on with the script once every task is asleep on that futex.
  */
 #include <errno.h>
 #include <limits.h>
@@ -34,7 +34,7 @@ static void open_gate(struct workload_gate *gate)
 	wake_all(&gate->round);
 }
 
-/* Only the first failure is kept. It sends every task home, and wakes the runner. */
+/* Only the first failure is kept. It releases the waiting tasks, and wakes the runner. */
 static bool record_failure(struct workload_gate *gate, const char *what, int code, int status)
 {
 	if (atomic_exchange(&gate->failed, true))
@@ -74,7 +74,7 @@ bool action_hold(struct workload *w, const struct action *action UNUSED)
 	return !gate->failed;
 }
 
-/* Moving the sleepers from a futex to the same futex changes nothing, and counts them. */
+/* Requeueing a futex onto itself changes nothing, and returns the number of sleepers. */
 static long count_sleepers(struct workload_gate *gate)
 {
 	return syscall(SYS_futex, &gate->round, FUTEX_CMP_REQUEUE, 0, (long)INT_MAX, &gate->round,
@@ -101,7 +101,7 @@ static bool await_sleepers(struct workload *w, long tasks)
 	return false;
 }
 
-/* The runner does the steps itself up to a hold, or up to one that starts other tasks. */
+/* Runs actions in the runner's own thread, up to a `hold`, `threads` or `forks`. */
 static enum workload_progress advance_alone(struct workload *w)
 {
 	while (w->next->kind) {

@@ -1,4 +1,4 @@
-/* perf2json-workload STEP...: the steps of this folder, as a program of their own. */
+/* perf2json-workload ACTION...: the actions of this folder, as a program of their own. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,14 +10,14 @@ static _Noreturn void refuse(struct workload_error problem)
 {
 	fputs("perf2json-workload: ", stderr);
 	fprintf(stderr, problem.format, problem.word);
-	fputs("; --help lists the steps\n", stderr);
+	fputs("; --help lists the actions\n", stderr);
 	exit(2);
 }
 
 static void print_help(void)
 {
-	puts("Usage: perf2json-workload STEP...\n\n"
-	     "Runs the steps in order, to give a trace whose contents are known.\n");
+	puts("Usage: perf2json-workload ACTION...\n\n"
+	     "Runs the actions in order, to give a trace whose contents are known.\n");
 	for (const struct action_kind *kind = action_kinds; kind->name; kind++)
 		printf("  %s %-*s %s\n", kind->name, 19 - (int)strlen(kind->name),
 		       kind->argument ? kind->argument : "", kind->doc);
@@ -33,7 +33,7 @@ static char *map_shared(struct workload *w, size_t size, int fd)
 	return start;
 }
 
-/* A child of a script's runner keeps its gate across exec. */
+/* After `exec` in a script, map the runner's gate again. */
 static void find_gate(struct workload *w)
 {
 	char *place = getenv(WORKLOAD_GATE_VARIABLE);

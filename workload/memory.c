@@ -1,4 +1,4 @@
-/* Steps that fault, map and access memory, each at addresses of its own. */
+/* Actions that fault, map and access memory, each at addresses of its own. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -25,7 +25,7 @@ static bool cannot_map(struct workload *w)
 	return workload_fail(w, "mmap at a fixed address");
 }
 
-/* Pages that no thread has had before, or null. Huge pages would make one fault serve many. */
+/* Maps untouched pages, or returns null. Huge pages are off, so that each page faults once. */
 static char *fresh_pages(long count)
 {
 	static atomic_ulong next = FRESH_BASE;
@@ -74,7 +74,7 @@ bool action_fill(struct workload *w, const struct action *action)
 	return done;
 }
 
-/* Each mapping is the file's first page. The gaps keep them apart in any listing. */
+/* Maps this program's first page @count times, with gaps so that the mappings stay separate. */
 static bool map_self(struct workload *w, atomic_ulong *next, long count, int protection)
 {
 	size_t page = getpagesize();

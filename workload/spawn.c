@@ -1,4 +1,5 @@
-/* The steps `threads` and `forks`: starting the tasks, and waiting for their end. */
+/* The actions `threads` and `forks`: starting the tasks, and waiting for their end. */
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -17,7 +18,7 @@ struct spawned_task {
 	struct workload *workload;
 	const struct action *first;
 	pthread_t thread;
-	int id; /* of a child; in a script, of a thread too */
+	int id; /* a child's pid; in a script, also a thread's tid */
 };
 
 static bool has_threads(const struct spawned *spawned)
@@ -68,6 +69,7 @@ static bool start_child(struct workload *w, const struct action *first, int *pid
 
 bool spawned_start(struct spawned *spawned, struct workload *w, const struct action *action)
 {
+	assert(action_spawns(action));
 	*spawned = (struct spawned){ action, calloc(action->number + 1, sizeof(*spawned->tasks)) };
 	if (!spawned->tasks)
 		return workload_fail(w, action->kind->name);
@@ -101,7 +103,7 @@ int spawned_peek(const struct spawned *spawned)
 
 /*
  * pthread_join() returns before the kernel has added the thread's counts to its parent's event
- * and written its last records. A script's next step must find that done.
+ * and written its last records. A script's next step must see those counts and records.
  */
 static void join_thread(const struct spawned_task *task)
 {
@@ -127,7 +129,7 @@ bool spawned_finish(struct spawned *spawned, struct workload *w)
 			continue;
 		failure = status_of(&end);
 
-		/* The others may be at a hold, where they would wait for this one for ever. */
+		/* Report at once: children at a `hold` would otherwise wait for ever. */
 		if (w->gate)
 			workload_fail_child(w, failure);
 	}

@@ -1,4 +1,4 @@
-/* The table of steps, and the actions that a list of words makes of them. */
+/* The table of action kinds, and parsing and running a list of actions. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 const struct action_kind action_kinds[] = {
 	{ "calls", NUMBER("N"), action_calls,
-	  "call lseek(-1, i, SEEK_SET) for i = 0..N-1; no other step seeks" },
+	  "call lseek(-1, i, SEEK_SET) for i = 0..N-1; no other action seeks" },
 	{ "call", NUMBER("N"), action_call,
 	  "call workload_function(i, 2*i), which returns 3*i, for i = 0..N-1" },
 	{ "loop", NUMBER("N"), action_loop, "go N times round a loop of two instructions" },
@@ -31,10 +31,10 @@ const struct action_kind action_kinds[] = {
 	{ "sleep", NUMBER("MS"), action_sleep, "sleep for MS ms in one clock_nanosleep()" },
 	{ "naps", NUMBER("N"), action_naps, "sleep N times for 1 ms" },
 	{ "threads", NUMBER("N"), action_spawn,
-	  "run the remaining steps in each of N new threads, and join them" },
+	  "run the remaining actions in each of N new threads, and join them" },
 	{ "forks", NUMBER("N"), action_spawn,
-	  "run the remaining steps in each of N child processes, and wait" },
-	{ "exec", NOTHING, action_exec, "execute this program again, with the remaining steps" },
+	  "run the remaining actions in each of N child processes, and wait" },
+	{ "exec", NOTHING, action_exec, "execute this program again, with the remaining actions" },
 	{ "name", TEXT("TEXT"), action_name, "rename the thread" },
 	{ "pin", NUMBER("CPU"), action_pin, "move the thread to that CPU and keep it there" },
 	{ "unshare", NOTHING, action_unshare, "enter a new UTS namespace; needs root" },
@@ -42,7 +42,7 @@ const struct action_kind action_kinds[] = {
 	  "switch the events that this thread has opened" },
 	{ "hold", NOTHING, action_hold, "in a script, wait here for the next work step" },
 	{ "ready", TEXT("FILE"), action_ready,
-	  "create FILE once every thread and child has reached this step" },
+	  "create FILE once every thread and child has reached this action" },
 	{ "await", TEXT("FILE"), action_await, "sleep until FILE exists" },
 	{ "exit", NUMBER("N"), action_exit, "end the process with status N" },
 	{ NULL }
@@ -61,7 +61,7 @@ static const struct action_kind *find_kind(const char *name)
 	return NULL;
 }
 
-/* Returns the format of a problem about the argument, or null. */
+/* Returns null, or the printf format of a message that says what is wrong with the argument. */
 static const char *parse_argument(struct action *action)
 {
 	char *end;
@@ -88,7 +88,7 @@ struct workload_error workload_parse(char **words, struct action *actions)
 
 		action->kind = find_kind(name);
 		if (!action->kind)
-			return (struct workload_error){ "no step is named \"%s\"", name, true };
+			return (struct workload_error){ "no action is named \"%s\"", name, true };
 		if (action->kind->takes != TAKES_NOTHING && !(action->text = *words++))
 			return (struct workload_error){ "\"%s\" needs an argument", name };
 		if ((format = parse_argument(action)))

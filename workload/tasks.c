@@ -1,4 +1,4 @@
-/* Steps that change and end a task, and that meet the world outside. */
+/* Actions that change or end a task, and that synchronise with other programs through files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 
 #include "workload/actions.h"
 
-/* By its real path, since the task is named after the path's last part. */
+/* Executes the real path, since /proc/self/exe would name the task "exe". */
 bool action_exec(struct workload *w, const struct action *action)
 {
 	char **argv = action->rest - 1;

@@ -1,9 +1,9 @@
 /*
- * A workload does things whose trace is known in advance. It is a list of steps, run in order
+ * A workload does things whose trace is known in advance. It is a list of actions, run in order
  * by the program perf2json-workload or, for a script's `work`, by the script's runner.
  *
- * The whole list is parsed before the first step, and a step does only what its row in the table
- * says, so that every system call, fault and mapping in a trace can be accounted for. For the
+ * The whole list is parsed before the first action, and an action does only what its row in the
+ * table says, so that every system call, fault and mapping in a trace can be accounted for. For the
  * same reason this directory uses nothing else of the project, and is never sanitized.
  */
 #pragma once
@@ -13,12 +13,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The variable in which a child that calls exec finds its gate, as "FD:OFFSET". */
+/* The variable that tells a child where the gate is after an exec, as "FD:OFFSET". */
 #define WORKLOAD_GATE_VARIABLE "PERF2JSON_WORKLOAD_GATE"
 
 struct action;
 struct workload;
 
+/* A row of the table of actions. */
 struct action_kind {
 	const char *name;     /* null ends the table */
 	const char *argument; /* for help; null if it takes none */
@@ -28,33 +29,33 @@ struct action_kind {
 		TAKES_TEXT,
 		TAKES_SWITCH, /* enable or disable, as the number 1 or 0 */
 	} takes;
-	/* Returns false, through workload_fail(), if the step could not be done. */
+	/* Returns false, through workload_fail(), if the action could not be done. */
 	bool (*run)(struct workload *w, const struct action *action);
 	const char *doc;
 };
 
 extern const struct action_kind action_kinds[];
 
-/* One step with its argument. */
+/* One use of an action kind, with its argument. */
 struct action {
 	const struct action_kind *kind; /* null after the last */
 	long number;
 	const char *text;
-	char **rest; /* the words that follow it */
-	long tasks;  /* how many tasks will run it */
+	char **rest; /* the words after this action */
+	long tasks;  /* how many tasks will run this action */
 };
 
-/* Where the tasks of a script's workload wait at `hold`, and leave word of a failure. */
+/* Shared memory where the tasks of a script's workload wait at `hold`, and report a failure. */
 struct workload_gate {
-	atomic_int arrived; /* at the present hold */
-	atomic_int round;   /* goes up to let them pass */
+	atomic_int arrived; /* tasks at the present `hold` */
+	atomic_int round;   /* incremented to let the waiting tasks pass */
 	atomic_bool failed;
 	int code;      /* the errno of the first failure */
-	int status;    /* if that was a child's end, its status */
-	char what[24]; /* what it failed at */
+	int status;    /* if the failure was a child's exit, its status */
+	char what[24]; /* the call or action that failed */
 };
 
-/* The threads or children that one `threads` or `forks` step has started. */
+/* The threads or children that one `threads` or `forks` action has started. */
 struct spawned {
 	const struct action *action;
 	struct spawned_task *tasks;
@@ -69,26 +70,26 @@ struct workload {
 
 	/* Only in a script. Without a gate, a failure ends the process. */
 	struct workload_gate *gate;
-	int gate_fd; /* a file that holds the gate at ->gate_offset, for children that call exec */
+	int gate_fd; /* a file that has the gate at ->gate_offset, for children that call exec */
 	long gate_offset;
 	const sigset_t *runner_signals; /* new threads block these, leaving them to the runner */
 
 	/* How far workload_advance() has come. */
 	const struct action *next;
 	struct spawned spawned;
-	bool has_forked; /* for the caller to clear */
+	bool has_forked; /* set by `forks`; the runner clears it */
 };
 
 /* What is wrong with a list of words: a format with one %s, and the word for it. */
 struct workload_error {
 	const char *format, *word;
-	bool is_unknown; /* the word should have been a step's name */
+	bool is_unknown; /* the word was read as an action's name, and is none */
 };
 
-/* Fills in @actions, which are zeroed, and one more than the words. Both lists end with a null. */
+/* @words ends with a null. @actions must be zeroed, with room for one more than the words. */
 struct workload_error workload_parse(char **words, struct action *actions);
 
-/* The first action from @action on that is the step @name, or null. */
+/* The first action from @action on whose kind is @name, or null. */
 const struct action *workload_find(const struct action *action, const char *name);
 
 /* Runs the actions from @action to the end. */
@@ -103,5 +104,5 @@ enum workload_progress {
 /* For the runner: goes on from ->next, until every task is asleep at a `hold` or has ended. */
 enum workload_progress workload_advance(struct workload *w);
 
-/* Maps the word of `poke` and `peek` now, so that the first of them does nothing else. */
+/* Maps the page that `poke` and `peek` use, so that neither has to call mmap() or fault. */
 bool workload_map_word(void);

@@ -10,34 +10,34 @@
 /* timeout(1) and some shells deliver one request to stop as two signals, this close together. */
 #define ECHO_TIME (50 * NS_PER_MS)
 
-/* The last two bring news. The rest ask to stop, and would otherwise kill in mid-line. */
-static const int taken[] = { SIGINT,  SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM,
-			     SIGPROF, SIGIO,   SIGPWR, SIGUSR1, SIGUSR2, SIGCHLD };
+/* All but SIGUSR2 and SIGCHLD ask to stop. Unhandled, they could kill perf2json in mid-line. */
+static const int handled[] = { SIGINT,	SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM,
+			       SIGPROF, SIGIO,	 SIGPWR, SIGUSR1, SIGUSR2, SIGCHLD };
 
 static struct {
 	int fd;
 	struct signal_options options;
 	sigset_t old_mask;
-	struct sigaction old_actions[ARRAY_SIZE(taken)];
+	struct sigaction old_actions[ARRAY_SIZE(handled)];
 	atomic_int stop_level;
 	atomic_bool dump_wanted;
 	u64 raised_at;
 	void (*before_quitting)(int status);
 } state = { .fd = -1 };
 
-static sigset_t taken_set(void)
+static sigset_t handled_set(void)
 {
 	sigset_t set;
 
 	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&set, taken[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaddset(&set, handled[i]);
 	return set;
 }
 
 /*
- * A signal that follows the last too closely is ignored. After the request to abandon the backlog
- * that lasts a whole second, since the next step ends the process and may leave half a line.
+ * A signal within ECHO_TIME of the previous one is ignored. At STOP_ABANDON the pause is a whole
+ * second, since the next signal ends the process and may leave half a line.
  */
 static void raise_stop_level(void)
 {
@@ -85,11 +85,11 @@ struct error *signals_take(const struct signal_options *options)
 	state.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (state.fd < 0)
 		return error_errno(ERROR_SYSTEM, errno, "cannot set up signals");
-	action.sa_mask = taken_set();
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
-		sigaction(taken[i], NULL, &state.old_actions[i]);
-		if (state.old_actions[i].sa_handler != SIG_IGN || overrides_ignoring(taken[i]))
-			sigaction(taken[i], &action, NULL);
+	action.sa_mask = handled_set();
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
+		sigaction(handled[i], NULL, &state.old_actions[i]);
+		if (state.old_actions[i].sa_handler != SIG_IGN || overrides_ignoring(handled[i]))
+			sigaction(handled[i], &action, NULL);
 	}
 	pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, &state.old_mask);
 	return NULL;
@@ -105,14 +105,14 @@ void signals_restore(void)
 	if (state.fd < 0)
 		return;
 	pthread_sigmask(SIG_SETMASK, &state.old_mask, NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaction(taken[i], &state.old_actions[i], NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaction(handled[i], &state.old_actions[i], NULL);
 	scope_close(&state.fd);
 }
 
 void signals_finish(void)
 {
-	sigset_t blocked = taken_set();
+	sigset_t blocked = handled_set();
 
 	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
 	scope_close(&state.fd);
@@ -144,7 +144,7 @@ struct error *signals_start_thread(pthread_t *thread, size_t stack_size, void *(
 				   void *context)
 {
 	pthread_attr_t attributes;
-	sigset_t blocked = taken_set(), old;
+	sigset_t blocked = handled_set(), old;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, stack_size);

@@ -3,8 +3,8 @@
 
 #define WORKLOAD_NAME "perf2json-workload"
 
-/* The path of the one that came with this program, or null. The caller frees it. */
+/* The path of the workload beside this program, or null. The caller frees the path. */
 char *workload_find_own(void);
 
-/* As file_find_program(), but the samples' workload is found in a checkout too. */
+/* As file_find_program(), but WORKLOAD_NAME is also looked for beside this program. */
 char *workload_find_program(const char *name);

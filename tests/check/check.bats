@@ -392,20 +392,19 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	[[ ! -e $(grep -o '/[^ ]*/perf2json-check\.[^/]*' <<<"$output") ]]
 }
 
-@test "the workload is found in a checkout and beside an installed perf2json" {
-	mkdir -p bin checkout/build/release
+@test "the workload is found beside perf2json, and in no build directory" {
+	mkdir -p bin/build/release release
 	check_file c.json 'command: ["perf2json-workload", "calls", "1"]'
 	cp "$BUILD/perf2json" bin
-	cp "$BUILD/perf2json" checkout
+	cp "$BUILD/perf2json-workload" bin/build/release
+	cp "$BUILD/perf2json-workload" release
 	run -1 env PATH=/usr/bin:/bin bin/perf2json check c.json
-	cp "$(command -v perf2json-workload)" bin
-	cp "$(command -v perf2json-workload)" checkout/build/release
+	ln -s build/release/perf2json-workload bin
 	ln -s bin/perf2json link
 	PATH=/usr/bin:/bin ./link check c.json
-	PATH=/usr/bin:/bin checkout/perf2json check c.json
 }
 
-@test "the manual has every step of the workload, and every key of a check" {
+@test "the manual has every action of the workload, and every key of a check" {
 	local name
 	perf2json-workload --help | sed -n 's/^  \([a-z-]*\).*/\1/p' >names
 	(($(wc -l <names) > 15))
@@ -418,11 +417,19 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	done <names
 }
 
-@test "the workload refuses a bad plan before its first step" {
+@test "the workload refuses a bad list before its first action" {
 	run -2 perf2json-workload ready file cals 1
 	contains "$output" '"cals"'
 	run -2 perf2json-workload ready file calls many
+	contains "$output" '"many" is not a number from 0 up'
 	run -2 perf2json-workload ready file calls
+	contains "$output" '"calls" needs an argument'
+	run -2 perf2json-workload ready file prctl on
+	contains "$output" '"on" is neither enable nor disable'
+	run -2 perf2json-workload ready file forks 4294967296 threads 4294967296
+	contains "$output" '"threads" makes too many tasks'
+	run -2 perf2json-workload ready file hold
+	contains "$output" '"hold" is for the work step of a script'
 	[[ ! -e file ]]
 	run -7 perf2json-workload forks 2 threads 2 exit 7
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "lib/filter/value.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_task.h"
 #include "lib/live/filter.h"
 #include "lib/trace/syscall_names.h"
 
@@ -59,20 +59,13 @@ static bool sees_reader(const struct planned *p)
 	       !strstr(filter, "pid") && !(*filter && keeps_other_calls(event));
 }
 
-static bool stat_fd(int pid, int fd, struct stat *status)
-{
-	AUTO_FREE char *path = mem_printf(PROCFS "/%d/fd/%d", pid, fd);
-
-	return !stat(path, status);
-}
-
 static int find_reader(const struct numbers *pids, const struct stat *pipe)
 {
 	struct stat input;
 
 	for (size_t i = 0; i < pids->count; i++)
-		if (stat_fd(pids->items[i], STDIN_FILENO, &input) && input.st_dev == pipe->st_dev &&
-		    input.st_ino == pipe->st_ino)
+		if (procfs_task_stat_fd(pids->items[i], STDIN_FILENO, &input) &&
+		    input.st_dev == pipe->st_dev && input.st_ino == pipe->st_ino)
 			return pids->items[i];
 	return 0;
 }
@@ -97,7 +90,7 @@ static char *filter_without_readers(struct stat pipe)
 		AUTO_FREE char *test = filter_without_comm(comm);
 
 		mem_append(&filter, "%s%s", n ? " && " : "", test);
-		if (!stat_fd(pid, STDOUT_FILENO, &pipe))
+		if (!procfs_task_stat_fd(pid, STDOUT_FILENO, &pipe))
 			break;
 	}
 	return filter;

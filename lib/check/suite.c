@@ -9,7 +9,7 @@
 #include "lib/check/requires.h"
 #include "lib/check/tap.h"
 #include "lib/output/console.h"
-#include "lib/run/holds.h"
+#include "lib/run/cache.h"
 #include "request.h"
 
 struct suite {
@@ -22,7 +22,7 @@ struct suite {
 	/* Of the check that is being run. */
 	const char *path;
 	const struct variant *variant; /* null if it has no matrix */
-	struct holds holds;
+	struct run_cache cache;
 };
 
 static void note_origin(struct suite *suite)
@@ -90,7 +90,7 @@ static void hold_tracepoints(struct suite *suite, const struct check *check)
 	options_init(&options);
 	error_free(request_parse(&request, values, &options, &warnings));
 	for (size_t i = 0; i < request.events.count; i++)
-		holds_add(&suite->holds, request.events.items[i]);
+		run_cache_add(&suite->cache, request.events.items[i]);
 }
 
 static struct error *run_and_judge(struct suite *suite, const struct check *check,
@@ -208,8 +208,8 @@ static void take_check(struct suite *suite, const json_t *document)
 			return;
 	for (size_t i = 0; i < matrix.count && !suite->tap.output->ended; i++)
 		take_variant(suite, &matrix, i, false);
-	holds_free(&suite->holds);
-	suite->holds = (struct holds){ 0 };
+	run_cache_free(&suite->cache);
+	suite->cache = (struct run_cache){ 0 };
 }
 
 static void take_file(struct suite *suite, struct check_file *file)

@@ -1,7 +1,6 @@
 #include "lib/live/shortfall.h"
 
-#include "lib/base/file.h"
-#include "lib/host/procfs.h"
+#include "lib/host/limits.h"
 
 /* A task's fds are stopped one after another, which leaves their times a little apart. */
 #define FD_SLACK(time) ((time) / 200)
@@ -32,7 +31,7 @@ static const struct planned *find_rival(const struct plan *plan, const struct pl
 
 static bool has_nmi_watchdog(void)
 {
-	AUTO_FREE char *setting = file_read_line(PROCFS "/sys/kernel/nmi_watchdog");
+	AUTO_FREE char *setting = limits_sysctl("kernel.nmi_watchdog");
 
 	return setting && *setting == '1';
 }

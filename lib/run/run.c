@@ -93,15 +93,15 @@ struct error *run_capture(struct run *run)
 struct error *run_explain(struct run *run)
 {
 	struct session *s = &run->session;
-	struct holds *holds = run->setup.holds;
-	struct error *err = holds ? holds_lend(holds, s) : session_fork(s);
+	struct run_cache *cache = run->setup.cache;
+	struct error *err = cache ? run_cache_lend(cache, s) : session_fork(s);
 
 	if (!err)
 		err = run->engine->ops->try_open(run->engine);
 	explain_print(&run->setup.output->w, s, err);
 	output_line_done(run->setup.output);
-	if (holds)
-		holds_take_back(holds, s);
+	if (cache)
+		run_cache_take_back(cache, s);
 	return err;
 }
 
@@ -132,8 +132,8 @@ int run_status(const struct run *run)
 void run_free(struct run *run)
 {
 	plan_for_each(p, &run->session.plan)
-		if (run->setup.holds && !p->skipped)
-			holds_add(run->setup.holds, p->event);
+		if (run->setup.cache && !p->skipped)
+			run_cache_add(run->setup.cache, p->event);
 	run->engine->ops->free(run->engine);
 	session_free(&run->session);
 	free(run);

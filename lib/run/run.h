@@ -8,7 +8,7 @@
 #pragma once
 
 #include "lib/output/output.h"
-#include "lib/run/holds.h"
+#include "lib/run/cache.h"
 #include "request.h"
 
 /* Everything that this points to must outlive the run. */
@@ -17,7 +17,7 @@ struct run_setup {
 	const struct request *request;
 	struct output *output;
 	struct warnings *warnings; /* from reading the request, or null; the run empties it */
-	struct holds *holds;	   /* if not null, the run's tracepoints are added to it */
+	struct run_cache *cache;   /* null, or shared with other runs */
 };
 
 struct run;

@@ -92,7 +92,7 @@ static struct run_setup setup_for(struct variants *variants, struct output *outp
 		.request = &variants->request,
 		.output = output,
 		.warnings = &variants->warnings,
-		.holds = variants->matrix.count > 1 ? &variants->holds : NULL,
+		.cache = variants->matrix.count > 1 ? &variants->cache : NULL,
 	};
 }
 
@@ -266,7 +266,7 @@ void variants_free(struct variants *variants)
 {
 	drop_variant(variants);
 	json_decref(variants->seen.told);
-	holds_free(&variants->holds);
+	run_cache_free(&variants->cache);
 	matrix_free(&variants->matrix);
 	options_free(&variants->command_line);
 }

@@ -15,7 +15,7 @@ struct variants {
 	struct options *options;     /* of the current variant; the caller's own structure */
 	struct options command_line; /* the options before any request has added to them */
 	struct matrix matrix;
-	struct holds holds;
+	struct run_cache cache;
 	struct variant_warnings seen;
 	int status; /* the first exit status that was not 0 */
 

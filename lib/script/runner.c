@@ -6,8 +6,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "lib/base/file.h"
-#include "lib/base/number.h"
+#include "lib/host/procfs_task.h"
 #include "lib/script/runner_memory.h"
 #include "lib/script/runner_open.h"
 #include "lib/script/runner_rings.h"
@@ -204,9 +203,8 @@ static NOINLINE _Noreturn void run_script(struct runner *r)
  */
 static void close_inherited(const struct runner_setup *setup)
 {
-	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_NUMBERS struct numbers fds = { 0 };
 	AUTO_NUMBERS struct numbers kept = { 0 };
-	u64 fd;
 
 	numbers_add(&kept, setup->socket);
 	for (size_t i = 0; i < setup->fd_count; i++)
@@ -214,11 +212,10 @@ static void close_inherited(const struct runner_setup *setup)
 			numbers_add(&kept, setup->places[i].pid);
 	numbers_sort(&kept);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
-	error_free(file_list(AT_FDCWD, "/proc/self/fd", &names));
-	for (size_t i = 0; i < names.count; i++)
-		if (number_parse(names.items[i], &fd) && fd > STDERR_FILENO &&
-		    !numbers_contain(&kept, (int)fd))
-			close((int)fd);
+	procfs_task_own_fds(&fds);
+	for (size_t i = 0; i < fds.count; i++)
+		if (fds.items[i] > STDERR_FILENO && !numbers_contain(&kept, fds.items[i]))
+			close(fds.items[i]);
 }
 
 void runner_main(const struct runner_setup *setup)

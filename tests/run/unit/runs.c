@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 	AUTO(options_free) struct options options;
 	AUTO(request_free) struct request request = { 0 };
 	AUTO(warnings_free) struct warnings warnings = { 0 };
-	AUTO(holds_free) struct holds holds = { 0 };
+	AUTO(run_cache_free) struct run_cache cache = { 0 };
 	AUTO_STRINGS struct strings operands = { 0 };
 	AUTO_BUFFER struct buffer before = { 0 }, after = { 0 };
 	struct output output;
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
 	CHECK_OK(signals_take(&(struct signal_options){ .even_if_ignored = true }));
 
 	snapshot(&request, &before);
-	run_many(&(struct run_setup){ &options, &request, &output, &warnings, &holds }, count);
+	run_many(&(struct run_setup){ &options, &request, &output, &warnings, &cache }, count);
 	snapshot(&request, &after);
 	CHECK_EQUAL(buffer_size(&after), buffer_size(&before));
 	CHECK(before.start && after.start &&

@@ -1,4 +1,4 @@
-#include "lib/select/selector_parts.h"
+#include "lib/select/binding.h"
 
 #include <time.h>
 
@@ -16,7 +16,7 @@ struct selector *selector_new(const char *path)
 
 	selector->path = mem_strdup(path);
 	for (char *rest = copy; rest;)
-		strings_add(&selector->steps, mem_strdup(strsep(&rest, ".")));
+		strings_add(&selector->keys, mem_strdup(strsep(&rest, ".")));
 	if (!strncmp(path, "entry.", strlen("entry.")))
 		selector->inner = selector_new(path + strlen("entry."));
 	return selector;
@@ -27,7 +27,7 @@ void selector_free(struct selector *selector)
 	if (!selector)
 		return;
 	selector_free(selector->inner);
-	strings_free(&selector->steps);
+	strings_free(&selector->keys);
 	values_free(&selector->values);
 	free(selector->bindings);
 	free(selector->path);
@@ -79,7 +79,7 @@ static enum selector_place place_in_line(const char *name)
 
 struct binding selector_bind(const struct selector *selector, const struct source *source)
 {
-	const char *first = selector->steps.items[0], *second = selector->steps.items[1];
+	const char *first = selector->keys.items[0], *second = selector->keys.items[1];
 	const struct sample_field *sample = sample_field_find(first);
 	u64 fields = source ? selector_fields_of(source) : 0;
 	const struct trace_format *format = fields & PERF_SAMPLE_RAW ? source->format : NULL;
@@ -88,7 +88,7 @@ struct binding selector_bind(const struct selector *selector, const struct sourc
 	if (place_in_line(first))
 		return (struct binding){ place_in_line(first), .used = 1 };
 	if (selector->inner)
-		return (struct binding){ PLACE_ENTRY, .used = selector->steps.count };
+		return (struct binding){ PLACE_ENTRY, .used = selector->keys.count };
 	if (format && second && (in_names || !strcmp(first, "raw")) &&
 	    trace_format_field(format, second))
 		return (struct binding){ in_names ? PLACE_NAME : PLACE_PAYLOAD,
@@ -116,13 +116,13 @@ static NOINLINE const struct binding *add_binding(struct selector *selector,
 	return &selector->bindings[slot];
 }
 
-/* A step is a member's key, or an element's position. */
-static const struct value *step_into(const struct value *value, const char *step)
+/* A key is a member's key, or an element's position. */
+static const struct value *look_up(const struct value *value, const char *key)
 {
 	u64 position;
 
-	if (value->kind != VALUE_ARRAY || !number_parse(step, &position))
-		return value_member(value, step);
+	if (value->kind != VALUE_ARRAY || !number_parse(key, &position))
+		return value_member(value, key);
 	value_for_each(element, value)
 		if (!position--)
 			return element;
@@ -132,8 +132,8 @@ static const struct value *step_into(const struct value *value, const char *step
 static const struct value *follow(const struct selector *selector, const struct value *value,
 				  size_t used)
 {
-	for (size_t i = used; value && i < selector->steps.count; i++)
-		value = step_into(value, selector->steps.items[i]);
+	for (size_t i = used; value && i < selector->keys.count; i++)
+		value = look_up(value, selector->keys.items[i]);
 	return value ?: &nothing;
 }
 
@@ -244,7 +244,7 @@ const struct value *selector_get(struct selector *selector, const struct record 
 		result->kind = binding->sample->kind;
 		result->number = sample_field_number(binding->sample, &rec->sample);
 	} else if (binding->place == PLACE_PAYLOAD && rec->payload_fits && field_is_scalar(field) &&
-		   field->place == FIELD_FIXED && binding->used == selector->steps.count) {
+		   field->place == FIELD_FIXED && binding->used == selector->keys.count) {
 		result->kind = payload_number_kind(field);
 		result->number = field_load(field, rec->sample.raw.data + field->offset);
 	} else {
@@ -255,7 +255,7 @@ const struct value *selector_get(struct selector *selector, const struct record 
 
 u64 selector_needs(const struct selector *selector)
 {
-	const struct sample_field *field = sample_field_find(selector->steps.items[0]);
+	const struct sample_field *field = sample_field_find(selector->keys.items[0]);
 
 	if (selector->inner)
 		return selector_needs(selector->inner);
@@ -264,5 +264,5 @@ u64 selector_needs(const struct selector *selector)
 
 bool selector_reads_bodies(const struct selector *selector)
 {
-	return !strcmp(selector->steps.items[0], "record");
+	return !strcmp(selector->keys.items[0], "record");
 }

@@ -5,7 +5,7 @@
 #include "lib/json/schema.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
-#include "lib/select/selector_parts.h"
+#include "lib/select/binding.h"
 #include "lib/trace/readable.h"
 
 /* Also offers @name to @nearest. */
@@ -31,56 +31,56 @@ static bool any_body_has(const char *name, struct suggestion *nearest)
 	return has_count_key(name) || !strcmp(name, "data");
 }
 
-static bool has_register(const struct source *source, u64 mask, char *const *steps)
+static bool has_register(const struct source *source, u64 mask, char *const *keys)
 {
-	if (!steps[0] || (!strcmp(steps[0], "abi") && !steps[1]))
+	if (!keys[0] || (!strcmp(keys[0], "abi") && !keys[1]))
 		return true;
-	if (strcmp(steps[0], "regs") || (steps[1] && steps[2]))
+	if (strcmp(keys[0], "regs") || (keys[1] && keys[2]))
 		return false;
-	for (; mask && steps[1]; mask &= mask - 1) {
+	for (; mask && keys[1]; mask &= mask - 1) {
 		AUTO_FREE char *unnamed = mem_printf("reg%d", __builtin_ctzll(mask));
 
-		if (!strcmp(steps[1],
+		if (!strcmp(keys[1],
 			    arch_reg_name(source->catalog->arch, __builtin_ctzll(mask)) ?: unnamed))
 			return true;
 	}
-	return !steps[1];
+	return !keys[1];
 }
 
-/* Whether @steps lead somewhere inside a value that has @schema. */
-static bool schema_has(const json_t *schema, const struct part *parts, char *const *steps)
+/* Whether @keys lead somewhere inside a value that has @schema. */
+static bool schema_has(const json_t *schema, const struct part *parts, char *const *keys)
 {
 	const char *ref = json_string_value(json_object_get(schema, "$ref")) ?: "";
 	const json_t *items = json_object_get(schema, "items");
 	u64 position;
 
-	if (!schema || !*steps)
+	if (!schema || !*keys)
 		return schema;
 	if (strstr(ref, "/symbol")) {
 		AUTO_JSON json_t *frame = schema_literal(frame_schema);
 
-		return schema_has(frame, NULL, steps);
+		return schema_has(frame, NULL, keys);
 	}
-	if (number_parse(*steps, &position))
-		return items ? schema_has(items, parts, steps + 1)
-			     : strstr(ref, "/callchain") && !steps[1];
+	if (number_parse(*keys, &position))
+		return items ? schema_has(items, parts, keys + 1)
+			     : strstr(ref, "/callchain") && !keys[1];
 	for (; parts && parts->name && !items; parts++)
-		if (!strcmp(parts->name, *steps))
+		if (!strcmp(parts->name, *keys))
 			return true;
-	return schema_has(json_object_get(json_object_get(schema, "properties"), *steps), NULL,
-			  steps + 1);
+	return schema_has(json_object_get(json_object_get(schema, "properties"), *keys), NULL,
+			  keys + 1);
 }
 
 static bool sample_field_has(const struct sample_field *field, const struct source *source,
-			     char *const *steps)
+			     char *const *keys)
 {
 	AUTO_JSON json_t *schema = schema_literal(field->schema ?: "{}");
 
 	if (field->bit == PERF_SAMPLE_REGS_USER)
-		return has_register(source, source->attr.sample_regs_user, steps);
+		return has_register(source, source->attr.sample_regs_user, keys);
 	if (field->bit == PERF_SAMPLE_REGS_INTR)
-		return has_register(source, source->attr.sample_regs_intr, steps);
-	return schema_has(schema, field->parts, steps);
+		return has_register(source, source->attr.sample_regs_intr, keys);
+	return schema_has(schema, field->parts, keys);
 }
 
 static bool can_be_named(const struct source *source, const struct trace_field *field)
@@ -92,17 +92,17 @@ static bool can_be_named(const struct source *source, const struct trace_field *
 	return covered;
 }
 
-static bool is_element(const struct trace_field *field, char *const *steps)
+static bool is_element(const struct trace_field *field, char *const *keys)
 {
 	u64 position;
 
-	return field->kind >= FIELD_NUMBERS && number_parse(steps[0], &position) && !steps[1];
+	return field->kind >= FIELD_NUMBERS && number_parse(keys[0], &position) && !keys[1];
 }
 
 bool selector_fits(struct selector *selector, const struct source *source)
 {
 	struct binding binding = selector_bind(selector, source);
-	char *const *rest = selector->steps.items + binding.used;
+	char *const *rest = selector->keys.items + binding.used;
 	struct suggestion unused = { .typed = "" };
 
 	switch (binding.place) {
@@ -133,7 +133,7 @@ bool selector_fits(struct selector *selector, const struct source *source)
 static bool may_be_number(const struct selector *selector, const struct source *source)
 {
 	struct binding binding = selector_bind(selector, source);
-	bool goes_inside = binding.used < selector->steps.count;
+	bool goes_inside = binding.used < selector->keys.count;
 
 	if (selector->inner)
 		return may_be_number(selector->inner, source);
@@ -147,7 +147,7 @@ static bool may_be_number(const struct selector *selector, const struct source *
 /* The PERF_SAMPLE_* bit without which no event has the field, or 0. */
 static u64 missing_bit(const struct selector *selector, u64 sampled)
 {
-	const char *first = selector->steps.items[0];
+	const char *first = selector->keys.items[0];
 	const struct sample_field *field = sample_field_find(first);
 	u64 bit = field ? field->bit : 0;
 
@@ -180,9 +180,9 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 	const struct selector *selector = whole->inner ?: whole;
 	struct error *err =
 		error_new(ERROR_REQUEST, "no event of the run has the field \"%s\"", whole->path);
-	const char *last = selector->steps.items[selector->steps.count - 1];
+	const char *last = selector->keys.items[selector->keys.count - 1];
 	struct suggestion nearest = { .typed = last };
-	bool is_bare = selector->steps.count == 1, lacks_payload = false, any_samples = false;
+	bool is_bare = selector->keys.count == 1, lacks_payload = false, any_samples = false;
 	const char *dotless = whole->path + (*whole->path == '.');
 	u64 sampled = 0;
 

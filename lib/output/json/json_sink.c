@@ -4,10 +4,13 @@
 #include "lib/record/header_names.h"
 #include "lib/record/sample_fields.h"
 
-/* An opening is copied in blocks of this size, which takes no call. Most need one. */
+/* Openings are copied in blocks of this size, since a fixed size needs no call to memcpy(). */
 #define OPENING_BLOCK 128
 
-/* How the lines of one source's samples start, as far as the first member of "sample". */
+/*
+ * An opening is the start of a sample's line, up to the brace after "sample". Each source caches
+ * one for each CPU mode, since user and kernel samples alternate.
+ */
 struct openings {
 	struct opening {
 		struct buffer text;
@@ -18,10 +21,10 @@ struct openings {
 
 struct json_sink {
 	struct sink sink;
-	struct json_samples *samples;
+	struct rows *rows;
 	struct openings *openings; /* by source */
 	size_t opening_count;
-	struct buffer labels; /* the members that end every line */
+	struct buffer labels; /* "tags" and "variant", which end every line */
 	struct values values;
 };
 
@@ -110,7 +113,7 @@ static void json_record(struct sink *sink, const struct record *rec)
 	for (size_t at = 0; at < size; at += OPENING_BLOCK)
 		memcpy(p + at, opening->start + at, OPENING_BLOCK);
 	w->pos = p + size;
-	json_samples_write(json->samples, rec, w);
+	rows_write(json->rows, rec, &sink->style, w);
 	if (!rec->members && !rec->error && !buffer_size(&json->labels)) {
 		w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
 		output_line_done(sink->output);
@@ -145,7 +148,7 @@ static void json_free(struct sink *sink)
 		for (size_t mode = 0; mode < ARRAY_SIZE(json->openings->by_mode); mode++)
 			buffer_free(&json->openings[i].by_mode[mode].text);
 	free(json->openings);
-	json_samples_free(json->samples);
+	json_sample_rows_free(json->rows);
 	buffer_free(&json->labels);
 	values_free(&json->values);
 	free(json);
@@ -160,7 +163,7 @@ struct sink *json_sink_new(const struct sink *base)
 
 	json->sink = *base;
 	json->sink.ops = &ops;
-	json->samples = json_samples_new(&json->sink.style);
+	json->rows = json_sample_rows_new(&json->sink.style);
 	sink_describe_labels(base, &json->values);
 	json_write_members(&json->labels, &json->values, &base->style);
 	return &json->sink;

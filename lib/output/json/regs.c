@@ -1,28 +1,39 @@
 #include "lib/output/json/regs.h"
 
+#include <assert.h>
+
 #include "lib/record/source.h"
 
+/* Writes the member as json_write_member() would, and notes where each register's value lies. */
 static NOINLINE void make_text(struct json_regs *regs, const struct sample_field *field,
 			       const struct record *rec)
 {
 	AUTO_VALUES struct values values = { 0 };
-	u64 mask = rec->attr->sample_regs_user;
+	const u64 sampled = rec->attr->sample_regs_user;
+	u64 shown = sampled & rec->source->asked.sample_regs_user;
+	struct buffer *text = &regs->text;
 
-	*regs = (struct json_regs){ rec->sample.regs_user.abi, mask, regs->text };
-	buffer_clear(&regs->text);
+	*regs = (struct json_regs){ rec->sample.regs_user.abi, sampled, *text };
 	sample_field_describe(field, rec, &values);
-	json_write_members(&regs->text, &values, &(struct json_style){ 0 });
+	buffer_clear(text);
+	jsonw_name(text, field->key);
+	jsonw_open(text, '{');
+	json_write_member(text, value_member(values.items, "abi"), &(struct json_style){ 0 });
+	buffer_literal(text, "\"regs\":{");
 
-	const char *value = regs->text.start;
+	const struct value *registers = value_member(values.items, "regs");
 
-	for (size_t word = 0; word < rec->sample.regs_user.values.size / 8;
-	     word++, mask &= mask - 1) {
-		if (!(rec->source->asked.sample_regs_user & mask & -mask))
-			continue;
-		value = memmem(value + 1, regs->text.pos - (value + 1), "\"0x", 3);
-		regs->slots[regs->count].word = word;
-		regs->slots[regs->count++].place = value - regs->text.start;
+	value_for_each(reg, registers) {
+		assert(shown);
+		jsonw_name(text, reg->key);
+		regs->slots[regs->count].word =
+			__builtin_popcountll(sampled & ((shown & -shown) - 1));
+		regs->slots[regs->count++].place = buffer_size(text);
+		jsonw_address(text, 0);
+		shown &= shown - 1;
 	}
+	jsonw_close(text, '}');
+	jsonw_close(text, '}');
 }
 
 void json_regs_write(struct json_regs *regs, const struct sample_field *field,

@@ -1,13 +1,13 @@
 /*
- * The user's registers as JSON. Each value has sixteen digits, so the samples of
- * one event differ only in those: the text is made once, and then filled in.
+ * The member "regs_user" as JSON. Every register has sixteen hex digits, so the member's text is
+ * made once for an event, and each sample only fills in the digits.
  */
 #pragma once
 
 #include "lib/json/json_value.h"
 #include "lib/record/sample_fields.h"
 
-/* Zeroed, it is ready. */
+/* Start with a zeroed one. */
 struct json_regs {
 	u64 abi, mask; /* what the text was made for */
 	struct buffer text;
@@ -18,7 +18,7 @@ struct json_regs {
 	} slots[64];
 };
 
-/* Writes the member that @field, which is regs_user, describes. */
+/* @field is the row of regs_user in sample_fields[]. */
 void json_regs_write(struct json_regs *regs, const struct sample_field *field,
 		     const struct record *rec, struct buffer *w);
 

@@ -1,146 +1,83 @@
 #include "lib/output/json/sample.h"
 
 #include "lib/abi/names.h"
-#include "lib/output/json/number_step.h"
-#include "lib/output/json/payload.h"
 #include "lib/output/json/regs.h"
 #include "lib/record/frame.h"
-#include "lib/record/sample_values.h"
 
 #define FRAME_SLOTS 4096
 
-/* A field that no op names takes STEP_GENERAL, so a new one needs no code here. */
-enum step_op {
-	STEP_NUMBER,
-	STEP_PAYLOAD,
-	STEP_CALLCHAIN,
-	STEP_REGS,
-	STEP_DATA_SRC,
-	STEP_COMM,
-	STEP_SYMBOL,
-	STEP_FRAMES,
-	STEP_GENERAL,
-};
-
-struct step {
-	struct number_step number; /* for the other ops, it prints the key */
-	enum step_op op;
-	const struct sample_field *field;
-};
-
-/* The steps for one source, which hold for records that show ->fields. */
-struct plan {
-	u64 fields;
-	struct step *steps;
-	size_t count;
-	struct json_payload *payload;
-	struct json_regs regs;
-};
-
-/* Profiles return to the same few frames, so their JSON is kept. */
-struct frame_text {
+/* A profile returns to the same few frames, so the JSON of each is cached by its serial. */
+struct cached_frame {
 	u64 serial;
 	struct buffer json;
 };
 
-/* One sample often has the name, stack and data_src of the last, so their JSON is kept too. */
-struct kept_text {
-	struct buffer value; /* the bytes that it was made from */
-	struct buffer json;
+/* The JSON of a member that often has the same value as in the sample before. */
+struct cached_member {
+	struct buffer value; /* bytes that differ whenever the JSON does */
+	struct buffer json;  /* empty until the value has come twice in a row */
+};
+
+enum {
+	CACHED_CALLCHAIN,
+	CACHED_DATA_SRC,
+	CACHED_COMM,
+	CACHED_FRAMES,
+	CACHED_COUNT
 };
 
 struct json_samples {
+	struct rows rows;
 	const struct json_style *style;
-	struct plan *plans; /* by source */
-	size_t plan_count;
-	struct values values;
-	struct frame_text *frames; /* FRAME_SLOTS of them, once there is a frame */
-
-	struct kept_text kept[STEP_GENERAL]; /* by op */
-	struct buffer serials;		     /* of the frames of the sample in hand */
+	struct cached_member members[CACHED_COUNT];
+	struct cached_frame *frames; /* FRAME_SLOTS of them, once there is a frame */
+	struct json_regs *regs;	     /* by source */
+	size_t regs_count;
+	struct values values;  /* scratch */
+	struct buffer serials; /* scratch */
 };
 
-struct json_samples *json_samples_new(const struct json_style *style)
-{
-	struct json_samples *samples = mem_alloc(sizeof(*samples));
+/* Every print_*() is a row_printer, whose arguments are a json_samples and a sample_field. */
 
-	samples->style = style;
-	return samples;
+static void print_described(void *context, const void *field, const struct record *rec,
+			    struct buffer *w)
+{
+	struct json_samples *samples = context;
+
+	samples->values.count = 0;
+	sample_field_describe(field, rec, &samples->values);
+	json_write_members(w, &samples->values, samples->style);
 }
 
-void json_samples_free(struct json_samples *samples)
+/* Caching costs a copy, so only a @value that comes twice in a row has its JSON cached. */
+static ALWAYS_INLINE void write_cached(struct json_samples *samples, size_t which,
+				       struct bytes value, row_printer *print, const void *field,
+				       const struct record *rec, struct buffer *w)
 {
-	for (size_t i = 0; i < samples->plan_count; i++) {
-		free(samples->plans[i].steps);
-		json_payload_free(samples->plans[i].payload);
-		json_regs_free(&samples->plans[i].regs);
+	struct cached_member *cached = &samples->members[which];
+
+	if (value.size != buffer_size(&cached->value) ||
+	    (value.size && memcmp(value.data, cached->value.start, value.size))) {
+		buffer_clear(&cached->value);
+		buffer_clear(&cached->json);
+		if (value.size)
+			buffer_add(&cached->value, value.data, value.size);
+		print(samples, field, rec, w);
+		return;
 	}
-	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
-		buffer_free(&samples->frames[i].json);
-	values_free(&samples->values);
-	for (size_t i = 0; i < ARRAY_SIZE(samples->kept); i++) {
-		buffer_free(&samples->kept[i].value);
-		buffer_free(&samples->kept[i].json);
-	}
-	buffer_free(&samples->serials);
-	free(samples->frames);
-	free(samples->plans);
-	free(samples);
+	if (!buffer_size(&cached->json))
+		print(samples, field, rec, &cached->json);
+	buffer_add(w, cached->json.start, buffer_size(&cached->json));
 }
 
-static enum step_op choose_op(const struct sample_field *field, struct number_step *number)
+static void print_new_callchain(void *context, const void *field, const struct record *rec,
+				struct buffer *w)
 {
-	static const char *const keys[] = {
-		[STEP_PAYLOAD] = "raw",	   [STEP_CALLCHAIN] = "callchain",
-		[STEP_REGS] = "regs_user", [STEP_DATA_SRC] = "data_src",
-		[STEP_COMM] = "comm",	   [STEP_SYMBOL] = "symbol",
-		[STEP_FRAMES] = "frames"
-	};
-	AUTO_BUFFER struct buffer key = { 0 };
+	const struct bytes words = rec->sample.callchain;
+	char *p = put_literal(buffer_reserve(w, (words.size / 8 + 1) * PUT_NUMBER_MAX),
+			      "\"callchain\":[");
 
-	jsonw_name(&key, field->key);
-	if (number_step_of_sample(number, buffer_view(&key), field))
-		return STEP_NUMBER;
-	for (enum step_op op = STEP_PAYLOAD; op < STEP_GENERAL; op++)
-		if (!strcmp(field->key, keys[op]) &&
-		    number_step_of_constant(number, buffer_view(&key)))
-			return op;
-	return STEP_GENERAL;
-}
-
-static NOINLINE struct plan *compile(struct json_samples *samples, const struct record *rec)
-{
-	while (samples->plan_count <= rec->source->index)
-		(void)MEM_PUSH(samples->plans, samples->plan_count);
-
-	struct plan *plan = &samples->plans[rec->source->index];
-
-	free(TAKE(plan->steps));
-	plan->count = 0;
-	plan->fields = rec->shown;
-	for (const struct sample_field *field = sample_fields; field->key; field++) {
-		if (!(rec->shown & field->bit))
-			continue;
-
-		struct step *step = MEM_PUSH(plan->steps, plan->count);
-
-		step->op = choose_op(field, &step->number);
-		step->field = field;
-	}
-	if (rec->shown & PERF_SAMPLE_RAW && !plan->payload)
-		plan->payload = json_payload_new(rec->source->format, samples->style);
-	return plan;
-}
-
-static inline char *put_key(char *p, const struct step *step)
-{
-	return put_step_text(p, &step->number, step->number.size);
-}
-
-static void write_callchain(struct bytes words, struct buffer *w)
-{
-	char *p = put_literal(buffer_reserve(w, (words.size / 8 + 1) * PUT_NUMBER_MAX), "[");
-
+	(void)context, (void)field;
 	for (size_t at = 0; at < words.size; at += 8) {
 		u64 entry = load_u64(words.data + at);
 		const char *marker =
@@ -152,127 +89,146 @@ static void write_callchain(struct bytes words, struct buffer *w)
 	w->pos = put_close(p, ']');
 }
 
+static void print_callchain(void *context, const void *field, const struct record *rec,
+			    struct buffer *w)
+{
+	write_cached(context, CACHED_CALLCHAIN, rec->sample.callchain, print_new_callchain, field,
+		     rec, w);
+}
+
+static void print_data_src(void *context, const void *field, const struct record *rec,
+			   struct buffer *w)
+{
+	struct bytes word = { (const u8 *)&rec->sample.data_src, sizeof(u64) };
+
+	write_cached(context, CACHED_DATA_SRC, word, print_described, field, rec, w);
+}
+
+static void print_comm(void *context, const void *field, const struct record *rec, struct buffer *w)
+{
+	struct bytes comm = { (const u8 *)rec->comm, rec->comm ? strlen(rec->comm) + 1 : 0 };
+
+	write_cached(context, CACHED_COMM, comm, print_described, field, rec, w);
+}
+
 static inline void write_frame(struct json_samples *samples, const struct frame *frame,
 			       struct buffer *w)
 {
 	if (unlikely(!samples->frames))
 		samples->frames = mem_array(FRAME_SLOTS, sizeof(*samples->frames));
 
-	struct frame_text *kept = &samples->frames[frame->serial % FRAME_SLOTS];
+	struct cached_frame *cached = &samples->frames[frame->serial % FRAME_SLOTS];
 
-	if (unlikely(kept->serial != frame->serial || !kept->json.start)) {
-		kept->serial = frame->serial;
-		buffer_clear(&kept->json);
+	if (unlikely(cached->serial != frame->serial || !cached->json.start)) {
+		cached->serial = frame->serial;
+		buffer_clear(&cached->json);
 		samples->values.count = 0;
 		frame_describe(frame, NULL, &samples->values);
-		json_write_value(&kept->json, samples->values.items, samples->style);
+		json_write_value(&cached->json, samples->values.items, samples->style);
 	}
-	buffer_add(w, kept->json.start, buffer_size(&kept->json));
+	buffer_add(w, cached->json.start, buffer_size(&cached->json));
 }
 
-static void write_general(struct json_samples *samples, const struct step *step,
-			  const struct record *rec, struct buffer *w)
+static void print_symbol(void *context, const void *field, const struct record *rec,
+			 struct buffer *w)
 {
-	samples->values.count = 0;
-	sample_field_describe(step->field, rec, &samples->values);
-	json_write_members(w, &samples->values, samples->style);
+	(void)field;
+	jsonw_key(w, "symbol");
+	write_frame(context, rec->symbol, w);
 }
 
-static NOINLINE void write_afresh(struct json_samples *samples, const struct step *step,
-				  const struct record *rec, struct buffer *w)
+static void print_new_frames(void *context, const void *field, const struct record *rec,
+			     struct buffer *w)
 {
-	if (step->op != STEP_CALLCHAIN && step->op != STEP_FRAMES) {
-		write_general(samples, step, rec, w);
-		return;
-	}
-	w->pos = put_key(buffer_reserve(w, NUMBER_STEP_ROOM), step);
-	if (step->op == STEP_CALLCHAIN) {
-		write_callchain(rec->sample.callchain, w);
-		return;
-	}
-	jsonw_open(w, '[');
+	(void)field;
+	buffer_literal(w, "\"frames\":[");
 	for (size_t i = 0; i < rec->frame_count; i++)
-		write_frame(samples, rec->frames[i], w);
+		write_frame(context, rec->frames[i], w);
 	jsonw_close(w, ']');
 }
 
-/* Bytes that differ whenever the step's text does. */
-static inline struct bytes value_of(struct json_samples *samples, const struct step *step,
-				    const struct record *rec)
+static void print_frames(void *context, const void *field, const struct record *rec,
+			 struct buffer *w)
 {
-	if (step->op == STEP_CALLCHAIN)
-		return rec->sample.callchain;
-	if (step->op == STEP_DATA_SRC)
-		return (struct bytes){ (const u8 *)&rec->sample.data_src, sizeof(u64) };
-	if (step->op == STEP_COMM)
-		return (struct bytes){ (const u8 *)rec->comm,
-				       rec->comm ? strlen(rec->comm) + 1 : 0 };
-
-	char *serials = buffer_reserve(&samples->serials, (rec->frame_count + 1) * sizeof(u64));
+	struct json_samples *samples = context;
+	const size_t size = rec->frame_count * sizeof(u64);
+	char *serials = buffer_reserve(&samples->serials, size);
 
 	for (size_t i = 0; i < rec->frame_count; i++)
 		memcpy(serials + i * sizeof(u64), &rec->frames[i]->serial, sizeof(u64));
-	return (struct bytes){ (const u8 *)serials, rec->frame_count * sizeof(u64) };
+	write_cached(samples, CACHED_FRAMES, (struct bytes){ (const u8 *)serials, size },
+		     print_new_frames, field, rec, w);
 }
 
-/* Keeping a text costs a copy, so a value must come twice in a row to be kept. */
-static NOINLINE void write_other(struct json_samples *samples, const struct step *step,
-				 const struct record *rec, struct buffer *w)
+static void print_regs(void *context, const void *field, const struct record *rec, struct buffer *w)
 {
-	if (step->op == STEP_GENERAL || step->op == STEP_PAYLOAD) {
-		write_general(samples, step, rec, w);
-		return;
-	}
-	if (step->op == STEP_SYMBOL) {
-		w->pos = put_key(w->pos, step);
-		write_frame(samples, rec->symbol, w);
-		return;
-	}
+	struct json_samples *samples = context;
 
-	struct kept_text *kept = &samples->kept[step->op];
-	struct bytes value = value_of(samples, step, rec);
-
-	if (value.size != buffer_size(&kept->value) ||
-	    (value.size && memcmp(value.data, kept->value.start, value.size))) {
-		buffer_clear(&kept->value);
-		buffer_clear(&kept->json);
-		if (value.size)
-			buffer_add(&kept->value, value.data, value.size);
-		write_afresh(samples, step, rec, w);
-		return;
-	}
-	if (!buffer_size(&kept->json))
-		write_afresh(samples, step, rec, &kept->json);
-	buffer_add(w, kept->json.start, buffer_size(&kept->json));
+	json_regs_write(&samples->regs[rec->source->index], field, rec, w);
 }
 
-void json_samples_write(struct json_samples *samples, const struct record *rec, struct buffer *w)
+/* A field that is not listed here gets print_described(), so a new one needs no code here. */
+static row_printer *printer_of(const struct sample_field *field)
 {
-	size_t index = rec->source->index;
-	bool is_compiled =
-		index < samples->plan_count && samples->plans[index].fields == rec->shown;
-	struct plan *plan = is_compiled ? &samples->plans[index] : compile(samples, rec);
-	const struct json_style *style = samples->style;
-	const size_t room = plan->count * NUMBER_STEP_ROOM;
-	char *p = buffer_reserve(w, room);
-	struct step *step = plan->steps;
+	static const struct {
+		const char *key;
+		row_printer *print;
+	} printers[] = {
+		{ "callchain", print_callchain }, { "regs_user", print_regs },
+		{ "data_src", print_data_src },	  { "comm", print_comm },
+		{ "symbol", print_symbol },	  { "frames", print_frames },
+	};
 
-	for (size_t left = plan->count; left; left--, step++) {
-		if (step->op == STEP_NUMBER) {
-			p = put_number_step(p, &step->number, &rec->sample, style);
-		} else if (step->op == STEP_PAYLOAD && rec->payload_fits) {
-			w->pos = put_key(p, step);
-			json_payload_write(plan->payload, rec->sample.raw, w);
-			p = buffer_reserve(w, room);
-		} else if (step->op == STEP_REGS) {
-			w->pos = p;
-			json_regs_write(&plan->regs, step->field, rec, w);
-			p = buffer_reserve(w, room);
-		} else {
-			w->pos = p;
-			write_other(samples, step, rec, w);
-			p = buffer_reserve(w, room);
-		}
+	for (size_t i = 0; i < ARRAY_SIZE(printers); i++)
+		if (!strcmp(field->key, printers[i].key))
+			return printers[i].print;
+	return print_described;
+}
+
+static void compile_sample(void *context, struct row *row, const struct record *rec)
+{
+	struct json_samples *samples = context;
+	AUTO_BUFFER struct buffer key = { 0 };
+
+	while (rec->shown & PERF_SAMPLE_REGS_USER && samples->regs_count <= rec->source->index)
+		(void)MEM_PUSH(samples->regs, samples->regs_count);
+	for (const struct sample_field *field = sample_fields; field->key; field++) {
+		if (!(rec->shown & field->bit))
+			continue;
+		buffer_clear(&key);
+		jsonw_name(&key, field->key);
+		if (!(field->bit == PERF_SAMPLE_RAW
+			      ? row_add_payload(row, buffer_view(&key))
+			      : row_add_sample_number(row, buffer_view(&key), field)))
+			row_add_call(row, printer_of(field), field);
 	}
-	w->pos = p;
+}
+
+struct rows *json_sample_rows_new(const struct json_style *style)
+{
+	struct json_samples *samples = mem_alloc(sizeof(*samples));
+
+	samples->rows = (struct rows){ compile_sample, samples };
+	samples->style = style;
+	return &samples->rows;
+}
+
+void json_sample_rows_free(struct rows *rows)
+{
+	struct json_samples *samples = rows->context;
+
+	rows_free(rows);
+	for (size_t i = 0; i < CACHED_COUNT; i++) {
+		buffer_free(&samples->members[i].value);
+		buffer_free(&samples->members[i].json);
+	}
+	for (size_t i = 0; samples->frames && i < FRAME_SLOTS; i++)
+		buffer_free(&samples->frames[i].json);
+	for (size_t i = 0; i < samples->regs_count; i++)
+		json_regs_free(&samples->regs[i]);
+	values_free(&samples->values);
+	buffer_free(&samples->serials);
+	free(samples->frames);
+	free(samples->regs);
+	free(samples);
 }

@@ -1,5 +1,8 @@
 /* --fields: a row for each sample and count. What must stay whole goes to the format's own sink. */
-#include "lib/output/table/row_steps.h"
+#include "lib/output/json/row.h"
+#include "lib/output/table/table.h"
+#include "lib/select/binding.h"
+#include "lib/select/selection.h"
 
 struct fields_sink {
 	struct sink sink;
@@ -7,8 +10,59 @@ struct fields_sink {
 	struct selection selection;
 	struct table table;
 	const struct value **cells;
-	struct row_steps *steps; /* null for text */
+	struct rows rows; /* for samples in JSON and CSV */
 };
+
+static void print_cell(void *context, const void *column, const struct record *rec,
+		       struct buffer *w)
+{
+	struct fields_sink *fields = context;
+	size_t index = (const struct table_column *)column - fields->table.columns;
+
+	table_write_cell(&fields->table, index,
+			 selector_get(fields->selection.selectors[index], rec), w);
+}
+
+/* Adds ops that print a cell without asking its selector. Returns false if there are none. */
+static bool compile_direct_cell(struct fields_sink *fields, size_t column, struct row *row,
+				const struct record *rec)
+{
+	struct table *table = &fields->table;
+	struct selector *selector = fields->selection.selectors[column];
+	struct binding binding = selector_bind(selector, rec->source);
+	struct bytes key = buffer_view(&table->columns[column].prefix);
+	const struct value *cell = selector_get(selector, rec);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	switch (binding.place) {
+	case PLACE_EVENT:
+	case PLACE_TYPE:
+		table_write_cell(table, column, cell, &text);
+		row_add_text(row, buffer_view(&text));
+		return true;
+	case PLACE_SAMPLE:
+		return table->format == FORMAT_JSON && binding.sample->bit == PERF_SAMPLE_RAW &&
+		       binding.used == selector->keys.count && cell->kind == VALUE_OBJECT &&
+		       row_add_payload(row, key);
+	case PLACE_NUMBER:
+		return table_writes_as_json(table, cell) &&
+		       row_add_sample_number(row, key, binding.sample);
+	case PLACE_PAYLOAD:
+		return table_writes_as_json(table, cell) &&
+		       row_add_payload_number(row, key, binding.payload);
+	default:
+		return false;
+	}
+}
+
+static void compile_cells(void *context, struct row *row, const struct record *rec)
+{
+	struct fields_sink *fields = context;
+
+	for (size_t i = 0; i < fields->table.count; i++)
+		if (!compile_direct_cell(fields, i, row, rec))
+			row_add_call(row, print_cell, &fields->table.columns[i]);
+}
 
 static struct error *fields_check(struct sink *sink, const struct run_info *run)
 {
@@ -48,11 +102,15 @@ static void fields_record(struct sink *sink, const struct record *rec)
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	/* Every record but a sample has the members of a body. */
-	if (rec->members || rec->error || !fields->steps) {
+	if (rec->members || rec->error || fields->table.format == FORMAT_TEXT) {
 		take_other(fields, rec);
 		return;
 	}
-	row_steps_write(fields->steps, rec);
+
+	const struct json_style style = table_style(&fields->table);
+
+	rows_write(&fields->rows, rec, &style, &sink->output->w);
+	table_end_row(&fields->table);
 	output_line_done(sink->output);
 }
 
@@ -66,7 +124,7 @@ static void fields_free(struct sink *sink)
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	fields->whole->ops->free(fields->whole);
-	row_steps_free(fields->steps);
+	rows_free(&fields->rows);
 	table_free(&fields->table);
 	selection_free(&fields->selection);
 	free(fields->cells);
@@ -92,7 +150,6 @@ struct sink *fields_sink_new(struct sink *whole)
 	table_init(&fields->table, &fields->sink);
 	for (size_t i = 0; i < columns->count; i++)
 		table_add_column(&fields->table, columns->items[i].key, columns->items[i].hex_key);
-	if (fields->table.format != FORMAT_TEXT)
-		fields->steps = row_steps_new(&fields->selection, &fields->table);
+	fields->rows = (struct rows){ compile_cells, fields };
 	return &fields->sink;
 }

@@ -24,12 +24,12 @@ struct binding {
 	enum selector_place place;
 	const struct sample_field *sample;
 	const struct trace_field *payload;
-	size_t used; /* how many steps of the path lead there; the rest go into the value */
+	size_t used; /* how many keys of the path lead there; the rest go into the value */
 };
 
 struct selector {
 	char *path;
-	struct strings steps;	  /* the path, cut at its dots */
+	struct strings keys;	  /* the path, cut at its dots */
 	struct selector *inner;	  /* for what follows "entry." */
 	struct binding *bindings; /* by source */
 	size_t binding_count;

@@ -1,5 +1,5 @@
-/* A step that keeps text must print what the plain writer does, whatever came before. */
-#include "lib/output/json/number_step.h"
+/* An op that caches text must print what the plain writer does, whatever came before. */
+#include "lib/output/json/number_op.h"
 
 #include "lib/base/utf8.h"
 #include "lib/trace/payload.h"
@@ -22,12 +22,12 @@ static const u64 numbers[] = { 0,	   0,
 			       1ULL << 63, (1ULL << 63) + 1,
 			       7 };
 
-static void check_step(struct number_step *step, const void *from, enum value_kind kind, u64 number,
-		       const struct json_style *style)
+static void check_op(struct number_op *op, const void *from, enum value_kind kind, u64 number,
+		     const struct json_style *style)
 {
-	char actual[NUMBER_STEP_ROOM + 1], expected[NUMBER_STEP_ROOM + 1];
+	char actual[NUMBER_OP_ROOM + 1], expected[NUMBER_OP_ROOM + 1];
 
-	*put_number_step(actual, step, from, style) = '\0';
+	*put_number_op(actual, op, from, style) = '\0';
 	*put_integer(put_literal(expected, KEY), kind, number, style) = '\0';
 	CHECK_TEXT(actual, expected);
 }
@@ -41,30 +41,29 @@ static void test_payload(u32 offset, u8 width, bool has_sign, const struct json_
 				     .has_sign = has_sign,
 				     .place = FIELD_FIXED };
 	struct trace_format format = { .fields = &field, .field_count = 1 };
-	struct number_step step;
+	struct number_op op;
 
-	CHECK_EQUAL(number_step_of_payload(&step, bytes_of(KEY), &format, &field),
-		    offset + width >= 8);
+	CHECK_EQUAL(number_op_of_payload(&op, bytes_of(KEY), &format, &field), offset + width >= 8);
 	for (size_t i = 0; offset + width >= 8 && i < ARRAY_SIZE(numbers); i++) {
 		u8 bytes[32];
 
 		memset(bytes, (int)i, sizeof(bytes));
 		memcpy(bytes + offset, &numbers[i], width);
-		check_step(&step, unit_guarded(bytes, offset + width), payload_number_kind(&field),
-			   field_extend(numbers[i], width, has_sign), style);
+		check_op(&op, unit_guarded(bytes, offset + width), payload_number_kind(&field),
+			 field_extend(numbers[i], width, has_sign), style);
 	}
 }
 
 static void test_sample(const struct sample_field *field, const struct json_style *style)
 {
-	struct number_step step;
+	struct number_op op;
 	struct sample sample;
 
-	CHECK_EQUAL(number_step_of_sample(&step, bytes_of(KEY), field), !field->describe);
+	CHECK_EQUAL(number_op_of_sample(&op, bytes_of(KEY), field), !field->describe);
 	for (size_t i = 0; !field->describe && i < ARRAY_SIZE(numbers); i++) {
 		memset(&sample, (int)i, sizeof(sample));
 		memcpy((u8 *)&sample + field->offset, &numbers[i], sample_field_width(field));
-		check_step(&step, &sample, field->kind, sample_field_number(field, &sample), style);
+		check_op(&op, &sample, field->kind, sample_field_number(field, &sample), style);
 	}
 }
 

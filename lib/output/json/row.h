@@ -1,0 +1,49 @@
+/*
+ * The fast way to print samples. A row is a list of ops, each of which prints one part of a line:
+ * the members of "sample", or the cells of --fields. A row is compiled at the first sample that
+ * needs it, and then serves every sample with the same source, event name and shown fields.
+ *
+ * Integers and fixed texts, which make up most of a line, share one buffer_reserve() and need no
+ * bounds check, since the decoder has made it. Anything else is printed by a call.
+ */
+#pragma once
+
+#include "lib/json/json_value.h"
+#include "lib/record/sample_fields.h"
+#include "lib/record/source.h"
+
+struct row;
+
+/* Adds to @row, with row_add_*(), the ops for samples like @rec. */
+typedef void row_compiler(void *context, struct row *row, const struct record *rec);
+
+/* Prints a part of @rec that has no op of its own. @what is the argument of row_add_call(). */
+typedef void row_printer(void *context, const void *what, const struct record *rec,
+			 struct buffer *w);
+
+/* The rows of one sink. Set the first two members, and zero the others. */
+struct rows {
+	row_compiler *compile;
+	void *context; /* passed to ->compile and to every row_printer */
+
+	struct row **by_source; /* a list of rows for each source */
+	size_t source_count;
+	struct values values; /* scratch */
+};
+
+/* Prints the sample @rec, which has a source. @style must be the same in every call. */
+void rows_write(struct rows *rows, const struct record *rec, const struct json_style *style,
+		struct buffer *w);
+void rows_free(struct rows *rows);
+
+/* In the functions below, @key is the text to print before the value, such as "pid": or nothing. */
+
+/* These two add nothing and return false if @field is not one integer, or @key is too long. */
+bool row_add_sample_number(struct row *row, struct bytes key, const struct sample_field *field);
+bool row_add_payload_number(struct row *row, struct bytes key, const struct trace_field *field);
+
+/* The whole payload as a JSON object. Adds nothing and returns false if the payload is a misfit. */
+bool row_add_payload(struct row *row, struct bytes key);
+
+void row_add_text(struct row *row, struct bytes text);
+void row_add_call(struct row *row, row_printer *print, const void *what);

@@ -11,10 +11,10 @@ struct parser {
 	const json_t *json;
 	const struct name_sources *sources;
 	struct event *event;
-	struct attr seen; /* a mask of the bits that this object has given */
+	struct attr seen; /* a mask of the attr bits that keys of ->json have set */
 };
 
-/* The text of @json if it is a word, as opposed to a number in any of its spellings. */
+/* A trimmed copy of @json if it is a string that is not a number; otherwise null. */
 static char *word_of(const json_t *json)
 {
 	AUTO_FREE char *copy = mem_strdup(json_is_string(json) ? json_string_value(json) : "0");
@@ -66,7 +66,7 @@ static struct error *parse_register(const char *word, u64 *value)
 			    all);
 }
 
-/* A number, or a string of names and numbers between bars. */
+/* Adds to *@mask a number, or a string such as "IP|TID|0x100". */
 static struct error *parse_mask_part(const struct attr_field *field, const json_t *json, u64 *mask)
 {
 	AUTO_FREE char *words = word_of(json);
@@ -159,7 +159,7 @@ static struct error *parse_counter(struct parser *p, const char *word, struct at
 			    "it takes a number, a PERF_COUNT_* constant or SYSTEM:EVENT");
 }
 
-/* A named config implies its type, which has been parsed by now if it was given. */
+/* A config given by name implies a type. A written "type" is parsed first, and must agree. */
 static struct error *parse_config(struct parser *p, char *word, u64 *value)
 {
 	struct attr named = { 0 }, *attr = &p->event->attr;
@@ -218,7 +218,7 @@ static struct error *parse_value(struct parser *p, const struct attr_field *fiel
 	}
 }
 
-/* Another key of the object has given some of the same bits. */
+/* The error for @field when an earlier key has set some of the same bits, as in a union. */
 static struct error *union_conflict(const struct parser *p, const struct attr_field *field)
 {
 	const struct attr_field *other = attr_fields;
@@ -233,7 +233,7 @@ static struct error *union_conflict(const struct parser *p, const struct attr_fi
 	return error_hint(error_field(err, other->name), "give only one of them");
 }
 
-/* Drops what the event's name had put in the place that @field now takes. */
+/* @field is about to be overwritten, so drop what the event's name had derived for that field. */
 static void forget_defaults(struct event *event, const struct attr_field *field)
 {
 	if (field->kind == ATTR_TYPE || field->kind == ATTR_CONFIG) {
@@ -298,7 +298,7 @@ struct error *attr_parse(const json_t *json, const struct name_sources *sources,
 		if (!attr_field_find(key))
 			return unknown_key(key);
 
-	/* In the table's order, so that the order of the keys never matters. */
+	/* Parse in the order of attr_fields, so that the order of the JSON keys never matters. */
 	for (const struct attr_field *f = attr_fields; f < attr_fields + attr_field_count; f++) {
 		value = json_object_get(json, f->name);
 
@@ -312,7 +312,7 @@ struct error *attr_parse(const json_t *json, const struct name_sources *sources,
 	return NULL;
 }
 
-/* Bits without a name stay, as one hex string. */
+/* An array with the name of each bit, then one hex string for all the bits that have no name. */
 static json_t *mask_to_json(const struct attr_field *field, u64 mask, const struct arch *arch)
 {
 	json_t *names = json_array();
@@ -358,7 +358,7 @@ static json_t *fields_to_json(const struct attr *attr, const struct attr *writte
 	struct attr shown = *written;
 	json_t *json = json_object();
 
-	/* Keys that would be filled in or implied if they were left out. */
+	/* Print these fields even when zero, or parsing the result would give them a default. */
 	shown.type = shown.size = ~0U;
 	shown.config = ~0ULL;
 	if (attr->clockid || written->clockid)

@@ -6,14 +6,14 @@
 #include "lib/abi/arch.h"
 #include "lib/event/event_name.h"
 
-/* Lays the keys of the object @json over the attr of @event, and notes them as written. */
+/* Sets the attr fields that the object @json names, and marks them in @event->written. */
 struct error *attr_parse(const json_t *json, const struct name_sources *sources,
 			 struct event *event);
 
-/* The keys that are not zero. Parsed again, they give the same attr. */
+/* The fields of @attr that are not zero. attr_parse() turns the result back into @attr. */
 json_t *attr_to_json(const struct attr *attr, const struct arch *arch);
 
-/* The same for an event of this machine, with the zeros that were written. */
+/* Like attr_to_json(), plus the zeros that the user wrote, and with the PMU by its name. */
 json_t *attr_event_to_json(const struct event *event, const char *pmu_root);
 
 /* The keys and mask bits that @attr has beyond @base. */

@@ -60,7 +60,7 @@ static struct error *parse_call_graph(const json_t *value, void *field)
 	return call_graph_parse(json_string_value(value), field);
 }
 
-/* A matrix is expanded, and taken out, before its variants are parsed. */
+/* "matrix" is removed before each variant is parsed, so any that reaches here is misplaced. */
 static struct error *refuse_matrix(const json_t *value, void *field)
 {
 	(void)value;
@@ -240,7 +240,7 @@ struct error *options_spare_input(struct options *options, const char *input, co
 {
 	if (!would_overwrite(input, options->output))
 		return NULL;
-	options->meta = false; /* or the ERROR line would go there */
+	options->meta = false; /* --meta would write the ERROR line over the input */
 	return error_hint(error_new(ERROR_REQUEST, "the output is the %s itself", what),
 			  "write to another file");
 }
@@ -315,7 +315,7 @@ const struct key *options_find_key(const char *name)
 	return keys_find(option_keys, name);
 }
 
-/* pid, tid, cgroup and all are ways to say one thing, so any of them replaces all. */
+/* pid, tid, cgroup and all each say whom to watch, so one such flag overrides all four keys. */
 static bool names_tasks(const struct key *key)
 {
 	return key->offset >= AT(target) && key->offset < AT(target) + sizeof(struct target) &&

@@ -35,17 +35,17 @@ enum run_mode {
 #define DEFAULT_LATENCY (60 * NS_PER_MS)
 
 struct options {
-	struct numbers given; /* the rows of option_keys that the command line has set */
+	struct numbers given; /* indexes into option_keys of the options given as flags */
 
 	char *file;
 	json_t *document; /* the request's top-level values, once request_load() has read them */
 	json_t *variant;  /* the values that a matrix has set for this run, or null */
-	struct variant_warnings *variant_warnings; /* of that matrix; borrowed */
+	struct variant_warnings *variant_warnings; /* shared by the matrix's runs; borrowed */
 	json_t *steps;				   /* the request's script, or null */
 	enum run_mode mode;
 	bool explain;
 	struct strings events;	/* the arguments of -e */
-	struct strings filters; /* for each of them, up to the last that has one; "" for none */
+	struct strings filters; /* the --filter of each -e, or ""; may be shorter than ->events */
 	struct strings command;
 	struct target target;
 
@@ -64,7 +64,7 @@ struct options {
 	char *output;
 	json_t *tags; /* an object, or null */
 	char *tracefs;
-	int raw, int64, time; /* the enums above */
+	int raw, int64, time; /* an enum raw_mode, int64_mode and time_mode */
 	bool inherit;
 	bool append, meta, names, symbols, unordered, exact, strict, include_self, text, quiet;
 	bool unwind, lines;
@@ -74,11 +74,10 @@ struct options {
 	json_t *pair; /* an array of true, names and objects; null if there are none */
 	u64 min_duration;
 
-	/* What formats_settle() works out from those. */
+	/* Derived from the options above by formats_settle(). */
 	bool pairs_calls, pairs_runq, pairs_offcpu;
-	bool follows_tasks; /* the output needs to hear of forks, exits and mappings */
-	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs, though it does not print
-			       them */
+	bool follows_tasks; /* the output needs FORK, EXIT and MMAP records */
+	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs but does not print */
 
 	bool help, version;
 };
@@ -97,7 +96,7 @@ enum {
 
 extern const struct key option_keys[];
 
-/* The title, in --help, of the part of the table that has @key. */
+/* The heading under which --help lists @key. */
 const char *options_heading(const struct key *key);
 
 static inline bool options_pair(const struct options *options)
@@ -115,24 +114,24 @@ void options_init(struct options *options);
 void options_copy(struct options *to, const struct options *from);
 void options_free(struct options *options);
 
-/* Refuses an output that is the file @input ("-" for stdin), which the message calls @what. */
+/* Refuses to overwrite the file @input ("-" for stdin). The message calls that file @what. */
 struct error *options_spare_input(struct options *options, const char *input, const char *what);
 
 /* Whether the command line says where the events come from, so that stdin is not the default. */
 bool options_name_events(const struct options *options);
 
-/* Turns on what the options that are set imply, and refuses those that do not go together. */
+/* Turns on the options that others imply, and refuses options that conflict. */
 struct error *options_settle(struct options *options);
 
-/* Null if no option is a request key of that name. */
+/* The option that the request key @name sets, or null. */
 const struct key *options_find_key(const char *name);
 
-/* Takes a flag's @argument, which is null if it has none. */
+/* Sets an option from its flag. @argument is null if the flag has none. */
 struct error *options_set_flag(struct options *options, const struct key *key,
 			       const char *argument);
 
-/* Takes a top-level request key. It is checked, but the command line wins. */
+/* Sets an option from a request's key. If a flag has set the option, @value is only checked. */
 struct error *options_set_key(struct options *options, const struct key *key, const json_t *value);
 
-/* Keeps a request's key from replacing what the command line has said. */
+/* Records that a flag has set the option, so that a request's key does not replace its value. */
 void options_note_given(struct options *options, const struct key *key);

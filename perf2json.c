@@ -100,7 +100,7 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 	return NULL;
 }
 
-/* The nameless first row if @word, which may be null, is not a subcommand's name. */
+/* The subcommand named @word, which may be null. The default is the nameless first row. */
 static const struct subcommand *find_subcommand(const char *word)
 {
 	for (size_t i = 1; word && i < ARRAY_SIZE(subcommands); i++)
@@ -124,7 +124,7 @@ static struct error *stray_word(const char *word)
 	return suggest_hint(&nearest, err, "a command goes after --, and a request file after -f");
 }
 
-/* Once the events are known not to come from stdin, a command needs no -- before it. */
+/* If the flags name the events, the operands are the command, even without "--" before them. */
 static void take_command(struct invocation *call)
 {
 	struct options *options = &call->options;
@@ -163,7 +163,10 @@ static struct error *dispatch(struct invocation *call, char **argv)
 	return chosen->run(call);
 }
 
-/* A closed standard stream would hand its number to an event. Held so, using it still fails. */
+/*
+ * If fd 0, 1 or 2 is closed, an event would be opened with that number. Fill the gap with
+ * /dev/null, opened read-only for stdout, so that writing the output still fails.
+ */
 static void hold_standard_fds(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)

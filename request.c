@@ -28,7 +28,7 @@ static struct error *add_list(struct builder *b, const json_t *list, const char 
 	return err;
 }
 
-/* All keys are taken before any error is returned, so that "meta" can report it. */
+/* Read on after an error, so that a later "meta" or "output" still says where to report it. */
 static struct error *read_run_keys(struct options *options, const json_t *document)
 {
 	const json_t *events = json_object_get(document, "events"), *value;
@@ -53,7 +53,7 @@ static struct error *read_run_keys(struct options *options, const json_t *docume
 	return first;
 }
 
-/* An event's call-graph term needs the same options on as --call-graph does. */
+/* A call-graph term in an event's name turns on the same options as --call-graph does. */
 static struct error *follow_terms(const struct events *events, struct options *options)
 {
 	for (size_t i = 0; i < events->count; i++) {
@@ -90,7 +90,9 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 			   "pipe it to `jq .` to read it");
 }
 
-/* `perf record -o perf.data` is a habit, and perf would only say that the file is not one. */
+/*
+ * Users type `record -o perf.data` from habit, and perf would later reject that file unhelpfully.
+ */
 static void warn_of_misleading_name(const struct options *options, struct warnings *warnings)
 {
 	const char *ending = options->output ? strrchr(options->output, '.') : NULL;
@@ -102,7 +104,7 @@ static void warn_of_misleading_name(const struct options *options, struct warnin
 			   "for a recording, add --format perf.data");
 }
 
-/* Beside --all or "pid": -1, --pid has one use: to say what $PID is in a filter. */
+/* With --all or "pid": -1, --pid is no target, and only gives $PID its value in a filter. */
 static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
 {
 	const char *filter = json_string_value(json_object_get(document, "filter"));
@@ -185,7 +187,9 @@ struct error *request_read(struct request *request, struct options *options,
 	if (!err)
 		err = request_parse(request, options->document, options, warnings);
 
-	/* The request may name the output, so this comes last, and wins over its other faults. */
+	/*
+	 * Only now is the output known, since the request may name it. This error outranks others.
+	 */
 	struct error *clash = source ? options_spare_input(options, source, "request") : NULL;
 
 	if (clash)

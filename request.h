@@ -20,14 +20,20 @@ struct request {
 struct error *request_parse(struct request *request, const json_t *values, struct options *options,
 			    struct warnings *warnings);
 
-/* Sets @options->document, unless it is set, from the file of -f, or from stdin without -e. */
+/*
+ * Reads the request's JSON into @options->document, unless that is set already. The JSON comes from
+ * the file of -f, or from stdin if the command line names no events.
+ */
 struct error *request_load(struct options *options);
 
-/* Does both. */
+/* request_load(), then request_parse(). Also refuses an output that is the request's file. */
 struct error *request_read(struct request *request, struct options *options,
 			   struct warnings *warnings);
 
-/* Whether the name in @nearest may be a key of @document. If not, all that may were offered. */
+/*
+ * Whether @nearest->typed is a valid top-level key of @document. If it is not, every valid key has
+ * been offered to @nearest.
+ */
 bool request_knows_key(const json_t *document, struct suggestion *nearest);
 
 void request_free(struct request *request);

@@ -42,11 +42,11 @@ struct error *invocation_close(struct invocation *call, struct error *err)
 
 	struct error *unwritten = call->output ? output_close(call->output) : NULL;
 
-	/* A late signal must not reach for an output that has gone. */
+	/* Unregister abandon_output(), or a late signal would use the closed output. */
 	if (signals_fd() >= 0)
 		error_free(signals_take(&(struct signal_options){ 0 }));
 
-	/* Loss hardly matters beside output that could not be written. */
+	/* Failing to write the output outranks lost records, but no other error. */
 	if (unwritten && (!err || err->kind == ERROR_LOSS)) {
 		error_free(err);
 		return unwritten;

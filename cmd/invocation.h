@@ -21,14 +21,19 @@ struct invocation {
 /* Opens stdout, or the file of -o, as ->output. */
 struct error *invocation_output(struct invocation *call);
 
-/* Does that, and sets up ->pipeline for a stream of records. */
+/* Calls invocation_output(), and sets up ->pipeline for a stream of records. */
 struct error *invocation_pipeline(struct invocation *call);
 
-/* Takes the signals of lib/host/signals.h, so that abandoning gives up on ->output's reader. */
+/*
+ * Starts handling signals (lib/host/signals.h). A signal that abandons the run also stops waiting
+ * for the reader of ->output.
+ */
 struct error *invocation_signals(struct invocation *call, bool even_if_ignored);
 
-/* Closes ->output after a stream that has been ended, and returns the error to exit with. */
+/* Closes ->output, once the stream has its last line. Returns the error to exit with. */
 struct error *invocation_close(struct invocation *call, struct error *err);
 
-/* Ends the stream with @err, if it has not been ended, and returns the error to exit with. */
+/*
+ * Closes ->pipeline with @err, then ->output, unless done already. Returns the error to exit with.
+ */
 struct error *invocation_finish(struct invocation *call, struct error *err);

@@ -33,7 +33,7 @@ struct error *cmd_explain(struct invocation *call)
 	AUTO(variants_free) struct variants variants = { 0 };
 	AUTO_ERROR struct error *unreadable = variants_read(&variants, &call->options);
 
-	/* The request's output file and meta lines are the run's; the answer goes to stdout. */
+	/* "output" and "meta" describe the run. explain itself always prints to stdout. */
 	free(TAKE(call->options.output));
 	call->options.meta = false;
 
@@ -77,7 +77,9 @@ struct error *cmd_decode(struct invocation *call)
 	bool shows_progress = !call->options.quiet && console_wants_status(call->output->fd);
 	struct replay *replay = replay_new(&call->options, call->pipeline, shows_progress);
 
-	/* Opening a FIFO can block, and until it is open there is no output to keep whole. */
+	/*
+	 * Handle signals only after the open, so that Ctrl-C still ends a wait for a FIFO's writer.
+	 */
 	err = replay_open(replay, call->operands.items[0]);
 	if (!err)
 		err = invocation_signals(call, false);

@@ -51,7 +51,7 @@ static char *cache_name(size_t number)
 	return mem_printf("%s-%s", caches[number / 6], outcomes[number / 2 % 3][number % 2]);
 }
 
-/* Takes one of the @words, which have bars between them, off the front of *@text. */
+/* If *@text starts with one of @words, a list such as "load|loads", skips it and returns true. */
 static bool take_word(const char **text, const char *words)
 {
 	for (size_t length; (length = strcspn(words, "|")); words += length + !!words[length]) {
@@ -68,7 +68,9 @@ static bool take_word(const char **text, const char *words)
 	return false;
 }
 
-/* Returns which of the @count lists had the word at *@text, or @count if none did. */
+/*
+ * Skips a word that is in one of @lists, and returns that list's index, or @count if none has it.
+ */
 static u64 take_choice(const char **text, const char *const *lists, size_t count)
 {
 	size_t i = 0;

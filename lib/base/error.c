@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Input is quoted in errors, and may be of any size. */
+/* The longest message or hint. Errors quote input, which may be of any size. */
 #define TEXT_MAX 2048
 
 static bool is_inside_character(char byte)
@@ -10,7 +10,7 @@ static bool is_inside_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-/* Cuts the middle out of a @text that is too long, since a message has words at both ends. */
+/* Cuts the middle out of a long @text, since a message's own words are at its two ends. */
 static char *shortened(char *text)
 {
 	size_t length = strlen(text), head = TEXT_MAX / 4, tail = length - TEXT_MAX / 4;

@@ -50,7 +50,7 @@ void *idmap_remove(struct idmap *map, u64 key)
 	size_t mask = map->capacity - 1;
 	size_t hole = idmap_probe(map, key) - map->slots;
 
-	/* Entries that had probed past the hole move into it, so that no search ends early. */
+	/* A search stops at a free slot, so move back each later entry that the hole would hide. */
 	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
 		if (((i - idmap_home(map, map->slots[i].key)) & mask) >= ((i - hole) & mask)) {
 			map->slots[hole] = map->slots[i];

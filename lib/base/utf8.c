@@ -41,7 +41,10 @@ bool utf8_is_valid(struct bytes text)
 	return true;
 }
 
-/* Tests eight bytes at once. Each term sets the top bit of a byte that is below, above or equal. */
+/*
+ * utf8_is_plain() for eight bytes at once. The five terms set a byte's top bit if the byte is above
+ * 0x7f, below a space, DEL, a quote or a backslash.
+ */
 static inline bool word_is_plain(u64 word)
 {
 	const u64 each = 0x0101010101010101;

@@ -79,7 +79,7 @@ void call_graph_add_unwinding(struct event *event, const struct call_graph *grap
 	if (!attr->sample_stack_user)
 		added->sample_stack_user = graph->stack_size ?: DEFAULT_STACK_SIZE;
 
-	/* The kernel's walk of the user stack would only be thrown away. */
+	/* Unwinding replaces the user part of the callchain, so spare the kernel that walk. */
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER & ~event->written.flags;
 }

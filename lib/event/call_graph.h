@@ -25,8 +25,8 @@ struct error *call_graph_parse(const char *text, struct call_graph *graph);
 /* Sets the stack size from @text, rounded up to whole words. */
 struct error *call_graph_parse_size(const char *text, struct call_graph *graph);
 
-/* Makes a named event sample its stack. This goes in before its attr. */
+/* Makes a named event sample its stack. Call before the event's "attr" is parsed. */
 void call_graph_apply(struct event *event, const struct call_graph *graph);
 
-/* Has it copy the registers and stack that unwinding needs. This goes in after its attr. */
+/* Makes @event sample the registers and stack for unwinding. Call after "attr" is parsed. */
 void call_graph_add_unwinding(struct event *event, const struct call_graph *graph);

@@ -24,7 +24,7 @@ static enum probe_kind probe_kind_of(const char *pmu_root, u32 type)
 	return pmu_type(pmu_root, "kprobe", &known) && known == type ? PROBE_KERNEL : PROBE_NONE;
 }
 
-/* A term wins over an option. */
+/* The event's call-graph and stack-size terms override --call-graph. */
 static struct call_graph call_graph_of(const struct event *event, const struct completion *c)
 {
 	const struct call_graph *own = &event->asked.call_graph;
@@ -34,7 +34,7 @@ static struct call_graph call_graph_of(const struct event *event, const struct c
 	return graph;
 }
 
-/* With :S a group's leader samples, and each of its samples has the counts of the others. */
+/* Applies stat, -F and -c. Under a leader with :S, a member counts and the leader samples. */
 static void choose_rate(struct event *event, const struct completion *c)
 {
 	bool is_read = c->leader && modifiers_have(c->leader, 'S');
@@ -68,7 +68,10 @@ void complete_defaults(struct event *event, const struct completion *c)
 		attr->flags |= ATTR_INHERIT;
 }
 
-/* With PERIOD in its samples, an event whose hits the kernel counts itself samples every one. */
+/*
+ * With PERF_SAMPLE_PERIOD, the kernel ignores the period of a software event, tracepoint or
+ * breakpoint, and samples every hit. So drop that default field when the period is above 1.
+ */
 static void keep_long_period(struct event *event)
 {
 	struct attr *attr = &event->attr;
@@ -91,7 +94,9 @@ static void exclude_hidden_kernel(struct event *event, struct warnings *warnings
 	if (!flags || !target_is_task(event->target) || event->probe || perf_may_see_kernel())
 		return;
 
-	/* A branch stack takes its modes from these bits, and the hypervisor's needs rights too. */
+	/*
+	 * A branch stack inherits the exclude_* bits, and hypervisor branches also need privilege.
+	 */
 	if (flags & ATTR_EXCLUDE_KERNEL && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 		flags |= ATTR_EXCLUDE_HV & ~event->written.flags;
 	event->attr.flags |= flags;
@@ -115,7 +120,7 @@ static struct error *load_format(struct event *event, struct tracefs *tracefs)
 	return err ? err : trace_format_parse(system, text, arch_host(), &event->format);
 }
 
-/* An id works without tracefs, so whatever goes wrong here costs only the names. */
+/* Finds a tracepoint's name and format. A failure only warns, since the id opens without them. */
 static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 				struct warnings *warnings)
 {
@@ -135,8 +140,8 @@ static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 }
 
 /*
- * Only the user registers show that a task is 32-bit, and so numbers its system calls its own
- * way.
+ * A 32-bit task has its own system call numbers, and only the ABI word of REGS_USER shows that a
+ * task is 32-bit. So --names samples one register with raw_syscalls.
  */
 static void add_word_size(struct event *event)
 {
@@ -228,7 +233,7 @@ static void complete_named(struct event *event, const struct completion *c,
 	if (event->asked.call_graph.mode ? graph.mode == CALL_GRAPH_DWARF : c->unwind)
 		call_graph_add_unwinding(event, &graph);
 
-	/* --exact allows no additions, but a name's defaults are part of its attr. */
+	/* --exact adds nothing later, so put the fields for unwinding in the attr itself. */
 	if (c->exact) {
 		attr->sample_type |= event->added.sample_type;
 		attr->sample_regs_user |= event->added.sample_regs_user;

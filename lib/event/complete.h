@@ -1,4 +1,7 @@
-/* What follows from an event's name, target and attr once all three are known. */
+/*
+ * Completes an event with the defaults that depend on its target and on the run's options. The
+ * order is complete_defaults(), then the user's "attr", then complete_event().
+ */
 #pragma once
 
 #include "lib/event/event_name.h"
@@ -6,10 +9,9 @@
 struct completion {
 	const struct name_sources *sources;
 	struct targets *targets; /* owns any target that the event turns out to need */
-	bool named;		 /* by "event", so it has defaults */
+	bool named;		 /* the event was given by name, so it gets defaults */
 	bool exact;
-	bool names,
-		live_formats; /* --names; formats are the running kernel's, not a saved copy's */
+	bool names, live_formats; /* --names; tracefs is the running kernel's, not a copy */
 
 	/* From the options, for named events. */
 	u64 frequency, period; /* 0 if not given */
@@ -19,9 +21,11 @@ struct completion {
 	const struct event *leader; /* of the event's group, if that is another event */
 };
 
-/* The defaults of a named event from its target and the options. They go in before its attr. */
+/* Sets a named event's rate, call graph and inherit. The event's "attr" may override them. */
 void complete_defaults(struct event *event, const struct completion *completion);
 
-/* The defaults that depend on the attr, the format, and a name if it has none. */
+/*
+ * Loads the tracepoint's format, names an unnamed event, and adds defaults that depend on "attr".
+ */
 struct error *complete_event(struct event *event, const struct completion *completion,
 			     struct warnings *warnings);

@@ -9,7 +9,7 @@
 #define EVENTS_MAX 16384
 #define EVENT_FDS_MAX (1 << 20) /* for all the events of a run together */
 
-/* All but the first are perf2json's own dummy events; see own_events.h. */
+/* Every role but ROLE_REQUESTED is a dummy event of perf2json's own; see lib/plan/own_events.h. */
 enum event_role {
 	ROLE_REQUESTED,
 	ROLE_MAPPINGS,
@@ -26,7 +26,7 @@ enum probe_kind {
 /* One of the PMUs that an event opens on; see event_pmu.h. */
 struct event_pmu {
 	char *name;
-	struct attr attr;    /* only its type and configs count, through event_pmu_apply() */
+	struct attr attr;    /* the type and configs for event_pmu_apply() */
 	struct numbers cpus; /* where it may be opened; none means anywhere */
 	bool shared;	     /* ->cpus is a cpumask: the PMU is outside the cores */
 };
@@ -36,30 +36,30 @@ struct asked {
 	char *modifiers;
 	struct call_graph call_graph;
 	bool rate;    /* a period or frequency, which then wins over -c and -F */
-	bool one_pmu; /* its code is valid for one kind of core only */
+	bool one_pmu; /* the config is valid for one kind of core only */
 };
 
 struct event {
 	char *name;  /* its label in the output */
 	char *where; /* its JSON Pointer in the request; null if it came from -e */
-	char *title; /* what event_title() gives, if that is not the name */
+	char *title; /* for event_title(); null if the name is unique */
 	enum event_role role;
 
 	struct attr attr;
 	struct attr written; /* a mask: the bits that keys of "attr" gave, even as zero */
 	struct attr added;   /* the sample fields that options need, and that are not printed */
 	struct asked asked;
-	bool named; /* by "event" or -e, so it has defaults */
+	bool named; /* given by name, not as a bare attr, so has defaults */
 	bool inherits_by_default;
 	bool is_default; /* `record` chose it, as there was no -e */
 
-	struct event_pmu *pmus; /* none if it opens as it is, on any CPU */
+	struct event_pmu *pmus; /* none if ->attr opens unchanged on any CPU */
 	size_t pmu_count;
 	char *unit;   /* from sysfs, or null */
-	double scale; /* likewise, or 0 */
+	double scale; /* from sysfs, or 0 */
 
 	char *tracepoint;	     /* "system:event", if it is one and the name is known */
-	struct trace_format *format; /* likewise */
+	struct trace_format *format; /* of that tracepoint, or null */
 	enum probe_kind probe;
 	char *probe_text;   /* what config1 must point to */
 	struct probe *spec; /* of a named probe, unless the run is exact; see probe.h */
@@ -68,8 +68,7 @@ struct event {
 
 	char *filter, *group;
 	struct target *target; /* not owned */
-	bool serves_others;    /* it watches every CPU only to tell of the tasks that other events
-				  watch */
+	bool serves_others;    /* CPU-wide, but only for records about other events' targets */
 	bool stays_disabled;   /* "enable": false */
 	size_t glob;	       /* shared by the matches of one glob; 0 for a named event */
 	struct event *fallback;
@@ -101,12 +100,12 @@ void events_set_titles(const struct events *list);
 /* Says in @err which event it is about, and where the request has it. */
 struct error *event_blame(const struct event *event, struct error *err);
 
-/* Warns that the fallback of @event is used, for @reason. */
+/* Warns that the fallback of @event is used, because of the error @reason. */
 void event_warn_of_fallback(const struct event *event, const struct error *reason,
 			    struct warnings *warnings);
 
-/* Puts the fallback in the place of *@event, with that warning. */
+/* Replaces *@event with its fallback, and warns as event_warn_of_fallback() does. */
 void event_fall_back(struct event **event, const struct error *reason, struct warnings *warnings);
 
-/* Whether it is one of the tracepoints that every system call hits. */
+/* Whether @event is a tracepoint of the syscalls or raw_syscalls system. */
 bool event_is_syscall(const struct event *event);

@@ -11,7 +11,7 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* A probe's file may have any character but a colon. */
+/* Skips past the file in "uprobe:FILE:...", since a path may hold commas and braces. */
 static const char *skip_file(const char *name)
 {
 	if (!starts_with(name, "uprobe:") && !starts_with(name, "uretprobe:") &&
@@ -33,7 +33,10 @@ static const char *end_of_terms(const char *slash)
 	return !*after || strchr(",}", *after) || memchr(slash, '=', close - slash) ? close : NULL;
 }
 
-/* How many characters after the word "operator" of a C++ name are neither brackets nor commas. */
+/*
+ * The length of the symbol after "operator" in a C++ name, such as "<<" or ",", which must not be
+ * read as a bracket or a separator.
+ */
 static size_t operator_length(const char *symbol)
 {
 	if (*symbol == ',' && (!symbol[1] || strchr("(,}", symbol[1])))
@@ -121,7 +124,7 @@ static struct error *take_group(const char **at, size_t group, struct event_list
 	return NULL;
 }
 
-/* The opening brace of a group at @text, after the name that perf lets it have; or null. */
+/* The opening brace if a group starts at @text, else null. perf allows a name before the brace. */
 static const char *group_at(const char *text)
 {
 	text = skip_spaces(text);

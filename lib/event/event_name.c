@@ -63,7 +63,7 @@ static struct error *resolve_tracepoints(const struct parts *parts, struct trace
 	return err;
 }
 
-/* "NAME/TERMS/" is "PMU/NAME,TERMS/", so that the PMU's own terms work too. */
+/* Resolves a vendor's "NAME/TERMS/" as "PMU/NAME,TERMS/", so that the PMU's own terms work. */
 static struct error *resolve_vendor_terms(const struct parts *parts, const char *root,
 					  const char *pmu, const char *name, struct event *event)
 {
@@ -103,7 +103,7 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	if (!err)
 		return apply_suffix(event, parts);
 
-	/* Only vendors put a dot in a name, so there libpfm4's own refusal says the most. */
+	/* A name with a dot is a vendor's. If libpfm4 is left out of the build, say so. */
 	if (err->code != ENOENT || (strchr(word, '.') && !vendor_names_built_in()))
 		return TAKE(err);
 	if (!parts->has_terms)
@@ -131,7 +131,7 @@ static bool parse_numeric(const struct parts *parts, struct attr *attr)
 	return true;
 }
 
-/* @parts->head has a colon. */
+/* Resolves "TYPE:CONFIG" in numbers, or else the tracepoint "SYSTEM:EVENT". */
 static struct error *resolve_two_words(const struct parts *parts,
 				       const struct name_sources *sources, struct events *events)
 {
@@ -159,7 +159,10 @@ static void cut_terms(struct parts *parts, char *open)
 	parts->modifiers = close[1] ? close + 1 + (close[1] == ':') : NULL;
 }
 
-/* These names have slashes of their own, so only a known term at the end counts as one. */
+/*
+ * Resolves a probe or a "pfm:" name. Such a name may have slashes of its own, so a final "/.../" is
+ * taken for terms only if it starts with a known term.
+ */
 static struct error *resolve_prefixed(struct parts *parts, const struct name_sources *sources,
 				      struct events *events)
 {

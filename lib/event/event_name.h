@@ -1,4 +1,4 @@
-/* perf-style event names, and the defaults that each kind of event brings. */
+/* Resolves perf-style event names: generic, sysfs and vendor events, tracepoints and probes. */
 #pragma once
 
 #include "lib/event/probe_name.h"

@@ -76,7 +76,7 @@ void event_pmu_apply(const struct event *event, const struct event_pmu *pmu, str
 		attr->config4 = pmu->attr.config4;
 }
 
-/* The packages of @wanted in which no CPU of @pmu is among @wanted. */
+/* Adds to @packages each package that has a CPU in @wanted, but none that @pmu lists too. */
 static void find_unserved(const struct event_pmu *pmu, const char *root,
 			  const struct numbers *wanted, struct numbers *packages)
 {
@@ -95,7 +95,7 @@ static void find_unserved(const struct event_pmu *pmu, const char *root,
 	numbers_sort(packages);
 }
 
-/* Returns whether the PMU is still of use. */
+/* Restricts @pmu's CPUs to @wanted. Returns false if none is left. */
 static bool narrow(struct event_pmu *pmu, const char *root, const struct numbers *wanted)
 {
 	AUTO_NUMBERS struct numbers packages = { 0 };
@@ -164,7 +164,9 @@ int event_pmu_try(const struct event *event, const struct attr *attr)
 	return code;
 }
 
-/* Drivers leave a disabled event out when they size a group, unless it waits for an exec. */
+/*
+ * A driver ignores disabled events when it checks that a group fits, unless enable_on_exec is set.
+ */
 bool event_pmu_group_fits(struct event *const *members, size_t count)
 {
 	AUTO_NUMBERS struct numbers fds = { 0 };

@@ -45,7 +45,7 @@ static char *inherit_obstacle(const struct group *group, bool exact)
 	return NULL;
 }
 
-/* A name's `inherit` is only a default, so it gives way where it would get the run refused. */
+/* Drops the default `inherit` of named events if the kernel would refuse the group with it. */
 static void settle_inherit(const struct group *group, bool exact, struct warnings *warnings)
 {
 	const struct event *first = NULL;
@@ -110,7 +110,10 @@ static struct error *choose_cpus(struct event *event, const struct completion *c
 	return err;
 }
 
-/* A PMU that several CPUs share would count everything once for each of them. */
+/*
+ * Opens a group that has a shared (uncore) PMU only on the CPUs in that PMU's cpumask. On every
+ * CPU, it would count the same thing many times.
+ */
 static struct error *settle_cpus(const struct group *group, const struct completion *c,
 				 struct warnings *warnings)
 {
@@ -137,7 +140,7 @@ static struct error *settle_cpus(const struct group *group, const struct complet
 	for (size_t i = 0; i < group->count; i++) {
 		struct event *event = group->members[i];
 
-		/* A fallback of its own is on another PMU, and keeps the whole target. */
+		/* Outside a group, the fallback may use another PMU, so it keeps the old target. */
 		for (; event; event = group->count > 1 ? event->fallback : NULL) {
 			event->target = target;
 			if (event->inherits_by_default)
@@ -147,7 +150,7 @@ static struct error *settle_cpus(const struct group *group, const struct complet
 	return NULL;
 }
 
-/* The modifier W makes a group weak: it breaks up if the PMU cannot hold it. Returns if it has. */
+/* Splits a weak group (modifier W) that the PMU cannot hold. Returns whether it was split. */
 static bool break_up(const struct group *group, struct warnings *warnings)
 {
 	const struct event *leader = group->members[0];

@@ -4,7 +4,9 @@
 
 #define PRECISE_MAX 3
 
-/* Naming any of @letters excludes those that are not named; @flags has their bits in order. */
+/*
+ * If any of @letters is given, excludes the modes of the others. @flags has a bit for each letter.
+ */
 static void set_exclusions(struct event *event, const char *letters, const u64 *flags)
 {
 	const char *modifiers = event->asked.modifiers;
@@ -59,7 +61,9 @@ struct error *modifiers_apply(struct event *event, const char *modifiers)
 			    (strchr(modifiers, 'D') ? ATTR_PINNED : 0) |
 			    (strchr(modifiers, 'e') ? ATTR_EXCLUSIVE : 0);
 
-	/* Whoever asks for the kernel must not have it excluded for them later. */
+	/*
+	 * Mark exclude_kernel as written, so that no default sets it after the user asked for :k.
+	 */
 	if (strchr(modifiers, 'k'))
 		event->written.flags |= ATTR_EXCLUDE_KERNEL;
 	return NULL;

@@ -11,7 +11,7 @@
 #include "lib/host/pmu_terms.h"
 #include "lib/host/vendor.h"
 
-/* A PMU may have a term or an event of its own with the name of a common term. */
+/* Whether @term is for @pmu. A PMU's own term or event hides a common term of the same name. */
 static bool is_for_pmu(const char *root, const char *pmu, const char *term)
 {
 	if (!terms_is_common(term) || !strncmp(term, "config", 6))
@@ -35,7 +35,7 @@ static void read_unit(const char *root, const char *pmu, const char *alias, stru
 	event->scale = factor > 0 && __builtin_isfinite(factor) ? factor : 0;
 }
 
-/* A PMU of a family may lack an event that the others have, and is then left out. */
+/* Applies @terms on each of @pmus. A PMU that lacks the event is skipped, unless all lack it. */
 static struct error *configure_each(const char *root, const struct strings *pmus, const char *terms,
 				    struct event *event)
 {
@@ -106,7 +106,10 @@ static struct error *resolve_on(const char *root, const struct strings *pmus, co
 	return terms_apply(event, &common);
 }
 
-/* If one of @terms is a vendor's name for an event of @pmu, takes its configs, and the others. */
+/*
+ * If one of @terms is a vendor's name for an event of @pmu, puts that event's configs in @attr and
+ * returns true. The remaining terms are added to @others.
+ */
 static bool take_vendor_term(const char *root, const char *pmu, const struct strings *terms,
 			     struct attr *attr, struct strings *others)
 {
@@ -173,7 +176,10 @@ void pmu_name_find_alias(const char *root, const char *alias, struct strings *pm
 	keep_those_with(root, alias, &all, pmus);
 }
 
-/* Two kinds of core count the same thing under one name, and two unrelated units need not. */
+/*
+ * A PMU in @pmus that is unrelated to the first, and so may mean something else by the same event
+ * name; or null. Core PMUs are all related, as are the numbered instances of one unit.
+ */
 static const char *find_stranger(const char *root, const struct strings *pmus)
 {
 	AUTO_NUMBERS struct numbers core_cpus = { 0 };

@@ -3,22 +3,22 @@
 
 #include "lib/event/event_name.h"
 
-/* "@pmu/@terms/". The terms that are not the PMU's own are applied as for any event. */
+/* Resolves "@pmu/@terms/". Terms that the PMU does not define go to terms_apply(). */
 struct error *pmu_name_resolve(const char *root, const char *pmu, const struct strings *terms,
 			       struct event *event);
 
-/* Adds the PMUs that have an event named @alias. Those of the cores hide any others. */
+/* Adds the PMUs that have an event named @alias: only core PMUs, if any of those has it. */
 void pmu_name_find_alias(const char *root, const char *alias, struct strings *pmus);
 
-/* "@alias/@terms/", on the @pmus that were found for it. */
+/* Resolves "@alias/@terms/" on the @pmus that pmu_name_find_alias() found. */
 struct error *pmu_name_resolve_alias(const char *root, const struct strings *pmus,
 				     const char *alias, const struct strings *terms,
 				     struct event *event);
 
-/* A name in libpfm4's notation. */
+/* Resolves a name in libpfm4's notation. */
 struct error *pmu_name_resolve_vendor(const char *root, const char *name, struct event *event);
 
-/* Gives an event whose type and config are set the defaults that its one PMU allows. */
+/* Sets the defaults of an event whose type and config are known. It counts if it cannot sample. */
 void pmu_name_set_defaults(struct event *event, const char *root);
 
 /* The PMU that has the vendor's event @name, or null. The caller frees it. */

@@ -116,7 +116,10 @@ static int compare_paths(const void *a, const void *b)
 		      ((const struct found_cgroup *)b)->path);
 }
 
-/* An event on a cgroup covers those below it, which would otherwise report everything twice. */
+/*
+ * Marks repeated and nested cgroups. An event on a cgroup covers the cgroups below it, so opening
+ * those too would report everything twice.
+ */
 static void mark_overlaps(struct found_cgroup *found, size_t count)
 {
 	const char *outer = NULL;

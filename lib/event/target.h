@@ -10,7 +10,7 @@ enum target_kind {
 	TARGET_CGROUP,
 };
 
-/* What a counting event has a line for: its one total, or each of these. */
+/* The values of --per: whether a count is printed as one total, or split. */
 enum per_mode {
 	PER_EVENT,
 	PER_CPU,
@@ -19,7 +19,7 @@ enum per_mode {
 };
 
 struct target {
-	/* As written. */
+	/* As the user wrote them. */
 	struct numbers pids, tids; /* a pid of -1 means everything */
 	struct strings cgroups;
 	struct numbers cpus; /* none, or -1, means any */
@@ -31,7 +31,7 @@ struct target {
 	/* From target_resolve(). */
 	struct numbers
 		subjects;      /* the pid arguments of perf_event_open(): tids, -1 or cgroup fds */
-	struct numbers nested; /* the fds of cgroups that are inside one of those */
+	struct numbers nested; /* fds of cgroups that lie inside a cgroup in ->subjects */
 	const char **cgroup_names; /* as written, for each of the subjects and then the nested */
 };
 
@@ -45,10 +45,10 @@ struct targets {
 struct target *targets_add(struct targets *list);
 void targets_free(struct targets *list);
 
-/* Whether it says whom to watch, as opposed to only where. */
+/* Whether @target says which tasks to watch, and not only on which CPUs. */
 bool target_names_tasks(const struct target *target);
 
-/* Takes from @outer whichever of the tasks and the CPUs @target does not name. */
+/* Copies the tasks from @outer if @target names none, and likewise the CPUs. */
 void target_complete(struct target *target, const struct target *outer);
 
 /* The fewest fds that an event on @target takes, by what was written. */
@@ -56,13 +56,16 @@ size_t target_least_fds(const struct target *target);
 
 struct error *target_classify(struct target *target, bool has_command);
 
-/* Scans each process for its threads once: a second scan would double what they inherit. */
+/*
+ * Fills in ->subjects. A process's threads are listed only once: a thread that a second scan found
+ * might already have inherited the event, and would be counted twice.
+ */
 struct error *target_resolve(struct target *target, int command_pid);
 
 bool target_equal(const struct target *a, const struct target *b);
 void target_free(struct target *target);
 
-/* The subjects are numbered from 0, and the nested cgroups follow them. */
+/* The pid argument for @index, which counts through ->subjects and then ->nested. */
 static inline int target_subject(const struct target *target, size_t index)
 {
 	return index < target->subjects.count

@@ -11,7 +11,7 @@ struct term {
 	const char *name;
 	/* @value is null if the term has no "=". */
 	struct error *(*apply)(const struct term *term, const char *value, struct event *event);
-	const char *field; /* of the attr; for a term that is refused, the hint */
+	const char *field; /* the attr field to set; for refuse(), the hint */
 	bool inverts;
 };
 
@@ -25,7 +25,7 @@ void terms_set_rate(struct event *event, u64 rate, bool is_frequency)
 	attr->flags = (attr->flags & ~ATTR_FREQ) | (is_frequency ? ATTR_FREQ : 0);
 	event->asked.rate = true;
 
-	/* The kernel then varies the period, and a sample means little without it. */
+	/* With a frequency the kernel varies the period, so each sample must carry its own. */
 	if (is_frequency)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }

@@ -6,10 +6,10 @@
 /* Adds each term of @text, trimmed. A comma between single quotes belongs to its term. */
 void terms_split(const char *text, struct strings *terms);
 
-/* Whether @term, with or without its "=VALUE", is one of these. */
+/* Whether @term, with or without its "=VALUE", is one that terms_apply() knows. */
 bool terms_is_common(const char *term);
 
-/* Lays @terms over the defaults of @event. */
+/* Applies @terms to @event, overriding its defaults. */
 struct error *terms_apply(struct event *event, const struct strings *terms);
 
 /* Samples every @rate events, or @rate times a second. */

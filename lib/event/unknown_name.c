@@ -8,7 +8,7 @@
 #include "lib/host/pmu.h"
 #include "lib/host/vendor.h"
 
-/* Adds the names that are one word, and then the tracepoints. Returns where those start. */
+/* Adds every event's name, with the tracepoints last. Returns the index of the first tracepoint. */
 static size_t list_known(const struct name_sources *sources, struct strings *names)
 {
 	AUTO_STRINGS struct strings pmus = { 0 };

@@ -10,7 +10,7 @@
 #define CGROUP1_MAGIC 0x27e0eb
 #define CGROUP2_MAGIC 0x63677270
 
-/* The controller is in version 2 unless a version 1 hierarchy has claimed it. */
+/* The perf_event controller is in cgroup v2, unless a v1 hierarchy has claimed it. */
 char *cgroup_root(void)
 {
 	FILE *table = setmntent("/proc/self/mounts", "re");
@@ -68,7 +68,7 @@ static void look_in(const char *parent, const char *name, struct strings *childr
 		closedir(directory);
 }
 
-/* The nearest to the root wins, so a system unit comes before a user's or a container's. */
+/* Searches breadth first, so that a system unit wins over a user's or a container's. */
 static void find_units(const char *root, const char *name, struct strings *units)
 {
 	AUTO_STRINGS struct strings level = { 0 };

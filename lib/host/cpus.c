@@ -19,7 +19,7 @@ void cpus_online(const char *root, struct numbers *cpus)
 		numbers_add(cpus, (int)cpu);
 }
 
-/* The kernel removes this directory when the CPU goes, and makes a new one when it returns. */
+/* The topology directory is removed when a CPU goes offline, and returns with a new inode. */
 u64 cpus_generation(const char *root, int cpu)
 {
 	AUTO_FREE char *path = mem_printf("%s/cpu%d/topology", root, cpu);
@@ -37,7 +37,7 @@ size_t cpus_possible(void)
 	return count;
 }
 
-/* Unlike /proc/stat, this file has a column for every CPU, online or not. */
+/* Unlike /proc/stat, /proc/softirqs has a column for every CPU, online or not. */
 u64 *cpus_activity(size_t count)
 {
 	u64 *sums = mem_array(count, sizeof(*sums));

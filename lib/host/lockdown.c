@@ -4,7 +4,7 @@
 
 #include "lib/host/perf_call.h"
 
-/* securityfs tells the level, but is often not mounted. Only lockdown gives EPERM for REGS_INTR. */
+/* securityfs is often not mounted, so try REGS_INTR, which only lockdown refuses with EPERM. */
 bool lockdown_hides_kernel(void)
 {
 	struct perf_call call = perf_dummy_call();

@@ -7,7 +7,7 @@
 #define LOCKDOWN_FIX "boot with lockdown=integrity or none, as not even root can lift it"
 
 /*
- * Whether that level is in force. It bars kprobes, REGS_INTR, and all of tracefs but its
- * formats.
+ * Whether lockdown=confidentiality is in force. That level bars kprobes, REGS_INTR, and all of
+ * tracefs except the format files.
  */
 bool lockdown_hides_kernel(void);

@@ -43,7 +43,7 @@ struct perf_call perf_dummy_call(void)
 	};
 }
 
-/* The kernel answers a size that it cannot use by writing its own over it. */
+/* Given an attr.size that is too small, the kernel fails and writes its own size there. */
 u32 perf_attr_size(void)
 {
 	static u32 known;

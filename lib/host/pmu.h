@@ -39,10 +39,13 @@ char *pmu_read(const char *root, const char *pmu, const char *dir, const char *f
 /* The PMU's own spelling of @event, which may be in any case, or null. The caller frees it. */
 char *pmu_find_event(const char *root, const char *pmu, const char *event);
 
-/* Adds the CPUs that a PMU shared among several must be opened on; none for any other. */
+/* Adds the CPUs in a shared (uncore) PMU's "cpumask" file. Other PMUs have none. */
 void pmu_cpus(const char *root, const char *pmu, struct numbers *cpus);
 
-/* Adds the CPUs that have a core PMU, if sysfs lists them. */
+/*
+ * Adds the CPUs in a core PMU's "cpus" file, which exists if there are several kinds of core, or on
+ * Arm.
+ */
 void pmu_core_cpus(const char *root, const char *pmu, struct numbers *cpus);
 
 /* The physical package of @cpu, by the sysfs that @root lies in; -1 if that does not say. */

@@ -14,7 +14,7 @@ struct pmu {
 	const char *root, *name;
 	struct attr *attr;
 	char *event;		 /* the sysfs event that has been named */
-	struct strings required; /* the terms that it leaves to the user, and that are still due */
+	struct strings required; /* that event's "TERM=?" terms; emptied once given */
 };
 
 /* Spreads @value over the bits that a format such as "config:0-7,32-35" lists. */
@@ -162,7 +162,7 @@ static bool apply_name(struct pmu *pmu, const char *term, const char *text, stru
 	return true;
 }
 
-/* Names go first, so that the user's own terms win over a name's, wherever they stand. */
+/* Applies event names first, so that the user's other terms override them in any order. */
 static struct error *apply_terms(struct pmu *pmu, const char *terms)
 {
 	AUTO_FREE char *copy = mem_strdup(terms);

@@ -40,7 +40,9 @@ void priority_lower(void)
 	setpriority(PRIO_PROCESS, 0, 0);
 }
 
-/* The lowest real-time priority; else a short time slice, which anyone may ask for. */
+/*
+ * Asks for the lowest real-time priority, or failing that a short time slice, which any user gets.
+ */
 bool priority_make_prompt(void)
 {
 	struct scheduling real_time = { sizeof(real_time), SCHED_FIFO, .priority = 1 };

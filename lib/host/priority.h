@@ -1,22 +1,22 @@
 /*
- * Getting a CPU while the target has them all. Each asks for what this user may
- * have, and leaves alone a thread that was started under nice or chrt.
+ * Scheduling that keeps perf2json running while the target fills every CPU. Each function takes as
+ * much as this user is allowed, and leaves alone a thread that was started under nice or chrt.
  */
 #pragma once
 
 #include <stdbool.h>
 
-/* For the calling thread, whose work is brief but must not wait. False if it was left alone. */
+/* Lets the calling thread preempt others as soon as it wakes. False if it was left alone. */
 bool priority_make_prompt(void);
 
-/* Undoes that. */
+/* Undoes priority_make_prompt(). */
 void priority_make_ordinary(void);
 
-/* For the calling thread, whose wakeups are to preempt no other task. */
+/* Makes the calling thread SCHED_BATCH, so that its wakeups preempt no other task. */
 void priority_make_patient(void);
 
-/* For such a thread, when it needs a large share. False if it was left alone. */
+/* Gives the SCHED_BATCH thread @tid a larger share of its CPU. False if it was left alone. */
 bool priority_raise(int tid);
 
-/* Undoes that, for the calling thread. */
+/* Undoes priority_raise(), for the calling thread. */
 void priority_lower(void);

@@ -13,7 +13,7 @@
  */
 bool procfs_is_foreign(const char *root);
 
-/* The error for something that cannot be done for that reason. */
+/* The error for a task that cannot be looked up because procfs_is_foreign(). */
 struct error *procfs_foreign_error(void);
 
 /* Adds the threads of @pid, in one scan. */

@@ -33,7 +33,7 @@ struct tracefs {
 	char *root;	    /* the saved copy, if there is one */
 	char *where;	    /* set once the events are found */
 	int events;	    /* the events directory */
-	int mount;	    /* a detached mount's root, which holds it together for "events/.." */
+	int mount;	    /* a detached mount's root, kept open so that "events/.." works */
 	struct strings all; /* every tracepoint, once a search has needed them */
 	bool indexed;
 	struct idmap names; /* by id */
@@ -104,7 +104,9 @@ static int try_detached_mount(struct tracefs *fs)
 	return code;
 }
 
-/* A fact about the host. An fd is not kept, since it would outlast a change of user. */
+/*
+ * Where tracefs is mounted, read once. No fd is cached: it would keep root's access after setuid().
+ */
 static struct strings mounted;
 
 static void read_mounts(void)
@@ -122,7 +124,9 @@ static void read_mounts(void)
 	}
 	endmntent(table);
 
-	/* These come last, because a look into one makes the kernel mount tracefs there. */
+	/*
+	 * Try debugfs last, because looking in its "tracing" makes the kernel mount tracefs there.
+	 */
 	for (size_t i = 0; i < in_debugfs.count; i++)
 		strings_add(&mounted, TAKE(in_debugfs.items[i]));
 }
@@ -148,7 +152,7 @@ static struct error *locked_down(void)
 			  LOCKDOWN_FIX);
 }
 
-/* Takes @root, an fd or a negative errno. Returns it if @file can be written there. */
+/* Returns the fd @root if @file can be written under it; else closes it and returns -errno. */
 static int keep_if_writable(int root, const char *file)
 {
 	if (root < 0)
@@ -304,7 +308,7 @@ static struct error *search(struct tracefs *fs, const char *pattern, struct stri
 	return err;
 }
 
-/* A request may have many patterns for all systems, and each would read every directory. */
+/* Patterns that start with "*:" share one cached list, since each would read every directory. */
 struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct strings *names)
 {
 	if (strncmp(pattern, "*:", 2) != 0)

@@ -24,7 +24,7 @@ static inline void tracefs_release(struct tracefs **fs)
 
 #define AUTO_TRACEFS AUTO(tracefs_release)
 
-/* Where the events were found, for people. */
+/* Sets *@where to the place where tracefs was found, in words for a message. */
 struct error *tracefs_locate(struct tracefs *fs, const char **where);
 
 static inline bool tracefs_is_glob(const char *pattern)
@@ -40,7 +40,7 @@ struct error *tracefs_unknown(struct tracefs *fs, const char *name);
 
 struct error *tracefs_id(struct tracefs *fs, const char *name, u64 *id);
 
-/* Sets *@name, which belongs to @fs, or to null if no event has that id. */
+/* Sets *@name to the tracepoint that has @id, or to null. The string belongs to @fs. */
 struct error *tracefs_name(struct tracefs *fs, u64 id, const char **name);
 
 /* The text of @file, such as "dynamic_events", in the root of tracefs. The caller frees it. */

@@ -35,7 +35,7 @@ bool vendor_names_built_in(void)
 
 #include "lib/base/suggest.h"
 
-/* The library also makes up PMUs for perf's generic names, which perf2json resolves itself. */
+/* Whether a PMU is real. libpfm4 also invents PMUs for perf's generic names. */
 static bool is_hardware(pfm_pmu_t number, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
@@ -116,7 +116,10 @@ static struct error *refusal(const char *name, int code)
 	return suggest_hint(&nearest, err, "`perf2json list` shows the events of this CPU");
 }
 
-/* The library excludes both modes on a PMU that cannot tell them apart, and guests by default. */
+/*
+ * Turns the attr's flags into modifier letters. Ignores libpfm4's own defaults: it excludes both
+ * modes on a PMU that cannot tell them apart, and guests unless the name has :mg or :mh.
+ */
 static void write_modifiers(const char *name, const struct perf_event_attr *attr, char *out)
 {
 	if (attr->exclude_user != attr->exclude_kernel)
@@ -138,7 +141,7 @@ struct error *vendor_encode(const char *name, struct vendor_event *event)
 	pfm_event_info_t info;
 	pfm_pmu_info_t pmu;
 
-	/* The library would encode the first of a list, and ignore the rest. */
+	/* libpfm4 would encode the first of a list, and ignore the rest. */
 	if (strchr(name, ','))
 		return error_hint(error_new(ERROR_REQUEST, "\"%s\" is more than one event", name),
 				  "list them in \"events\"");

@@ -60,7 +60,7 @@ static struct error *resolve_tracepoints(struct tracefs *fs, const char *operand
 	return err;
 }
 
-/* Nothing is defined in tracefs: the format is the one that a run would get. */
+/* Works out the format that a run would give the probe, without defining it in tracefs. */
 static struct error *resolve_probe(struct tracefs *fs, const char *operand, bool quiet,
 				   struct events *events)
 {
@@ -167,7 +167,7 @@ static struct error *describe(struct tracefs *fs, const struct event *event,
 	if (err)
 		return error_context(err, "%s", event->name);
 
-	/* The names are those that a run gets, with BTF's help, but print_fmt stays the file's. */
+	/* constants_resolve() rewrites print_fmt with BTF's values, so keep the file's own text. */
 	AUTO_FREE char *print_fmt = mem_strdup(format->print_fmt);
 
 	if (file && !options->tracefs)

@@ -13,6 +13,9 @@
 struct error *describe_resolve(struct tracefs *fs, const struct strings *operands,
 			       const struct options *options, struct events *events);
 
-/* A damaged format does not hide the others. The last error is returned, the rest reported. */
+/*
+ * Describes each of @events, even after a damaged format. Returns the last error, and prints any
+ * earlier ones.
+ */
 struct error *describe_write(struct tracefs *fs, const struct events *events,
 			     const struct options *options, struct output *out);

@@ -13,7 +13,7 @@
 #include "lib/host/lockdown.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_paths.h"
 #include "lib/host/tracefs.h"
 #include "lib/json/jsonw.h"
 #include "lib/live/probe_table.h"
@@ -27,10 +27,13 @@ struct exam {
 	struct tracefs *tracefs;
 	int cpu; /* one that is online */
 	bool locked_down;
-	char *fix; /* from a trial that knows better than the table of abilities */
+	char *fix; /* set by ->prepare() to override the ability's advice */
 };
 
-/* Each trial changes the simplest event, and returns 0 or why it cannot even be tried. */
+/*
+ * Something that the user may be able to trace. ->prepare() turns a call for a dummy event into one
+ * that needs the ability, and returns 0, or an errno if no such call can be made.
+ */
 struct ability {
 	const char *name, *doc;
 	int (*prepare)(struct exam *exam, struct perf_call *call);
@@ -110,7 +113,7 @@ static int uprobes(struct exam *exam, struct perf_call *call)
 {
 	(void)exam;
 	call->attr.config = 0;
-	call->probe_text = PROCFS "/self/exe";
+	call->probe_text = PROCFS_OWN_PROGRAM;
 	return pmu_type(PMU_ROOT, "uprobe", &call->attr.type) ? 0 : ENOENT;
 }
 
@@ -138,7 +141,10 @@ static int open_child_cgroup(const char *root)
 	return fd;
 }
 
-/* The root opens even where no other cgroup would, so it is tried only if it is alone and sound. */
+/*
+ * Tries a child cgroup, since the root cgroup opens even when no other would. The root is tried
+ * only if it has no child and cgroup_tree_fix() finds nothing wrong.
+ */
 static int cgroups(struct exam *exam, struct perf_call *call)
 {
 	AUTO_FREE char *root = NULL;
@@ -271,7 +277,7 @@ static json_t *describe_locked_memory(const struct limits *limits)
 	return memory;
 }
 
-/* They are only reported, since doctor changes nothing. */
+/* Lists the probes that killed runs left in tracefs. doctor does not remove them. */
 static json_t *describe_stale_probes(void)
 {
 	AUTO_STRINGS struct strings names = { 0 };

@@ -46,7 +46,7 @@ static void draw_word(struct textw *tw, const struct brush *brush, u64 at, u64 s
 	textw_move(tw, NAME_COLUMN);
 }
 
-/* The rows after a span's first: its last word, and a sign for any in between. */
+/* Draws the rest of a span that is longer than one row. A long middle becomes "N more rows". */
 static void draw_tail(struct textw *tw, const struct span *span)
 {
 	u64 end = span->offset + span->size;
@@ -118,7 +118,7 @@ static void draw_dynamic_data(struct textw *tw, const struct trace_field *field,
 	textw_end_line(tw);
 }
 
-/* The words that --names prints for @field and that a filter takes, as a paragraph. */
+/* Lists the named values of @field, which --names prints and a filter accepts. */
 static void write_names(const struct drawing *drawing, const struct trace_field *field)
 {
 	AUTO_CONSTANTS struct constants names = { 0 };

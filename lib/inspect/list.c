@@ -28,7 +28,7 @@ struct listing {
 	struct strings names[ORIGIN_COUNT];
 	struct strings descriptions; /* of the vendor's names */
 	struct strings words;	     /* what the user looks for */
-	bool *by_substring;	     /* for each word: nothing matches it in any other way */
+	bool *by_substring;	     /* for each word: match as a substring, as nothing else did */
 };
 
 static void listing_free(struct listing *listing)
@@ -148,7 +148,7 @@ static void (*const printers[ORIGIN_COUNT])(struct listing *, const char *name, 
 	[ORIGIN_TRACEPOINT] = print_tracepoint,
 };
 
-/* The error says why there are no tracepoints. */
+/* Fills in @listing->names. An error means only that the tracepoints are missing. */
 static struct error *collect_names(struct listing *listing)
 {
 	AUTO_STRINGS struct strings pmus = { 0 };
@@ -189,7 +189,9 @@ static struct error *list_probes(struct listing *listing, const char *glob)
 		json_t *details = json_pack("{so sI}", "path", json_text(sites.path), "offset",
 					    (s64)site->offset);
 
-		/* One name opens all its sites, so listing it twice would double its samples. */
+		/*
+		 * List a name once: it opens all its sites, so a repeat would double the samples.
+		 */
 		if (i && !strcmp(site->name, site[-1].name)) {
 			json_decref(details);
 			continue;

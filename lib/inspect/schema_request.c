@@ -15,7 +15,7 @@ static const char plain_defs[] =
 	" 'ids': {'anyOf': [{'$ref': '#/$defs/id'},"
 	"  {'type': 'array', 'minItems': 1, 'items': {'$ref': '#/$defs/id'}}]}}";
 
-/* A number, or a constant with as much of its prefix as the writer cares for. */
+/* A regex for a number, or for one of @names with any of its prefix's words left out. */
 static char *constant_pattern(const struct names *names)
 {
 	char *pattern = mem_strdup(" *(-?" NUMBER_PATTERN "|");

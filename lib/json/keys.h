@@ -10,11 +10,11 @@
 
 /* How a key is written on the command line. */
 struct flag {
-	unsigned int subcommands; /* a mask of those that take it; 0 if the key has no flag */
+	unsigned int subcommands; /* the subcommands that take the flag; 0 if there is no flag */
 	char letter;
-	const char *argument; /* for help; in [brackets] if it may be left out, and needs = */
+	const char *argument; /* for --help; in [brackets] if optional */
 	const char *name;     /* without the dashes; null for the key's, with - in place of _ */
-	/* Null if the key's parser takes the argument as a string, and no argument as true. */
+	/* If null, the key's own parser gets the argument as a string, or true if there is none. */
 	struct error *(*parse)(const char *argument, void *field);
 };
 
@@ -23,7 +23,7 @@ struct key {
 	/* Checks @value and stores it in @field, which is ->offset bytes into the result. */
 	struct error *(*parse)(const json_t *value, void *field);
 	size_t offset;
-	const char *schema; /* members of its JSON Schema, with ' for "; null for a mere flag */
+	const char *schema; /* JSON Schema members, with ' for "; null if only a flag */
 	const char *doc;
 	const struct key *members; /* of an object, or of the schema's "items" */
 	const char *choices;	   /* in place of a parser: words between bars, stored as an int */
@@ -40,11 +40,11 @@ void keys_offer(const struct key *keys, struct suggestion *nearest);
 struct error *key_store(const struct key *key, const json_t *value, void *base);
 struct error *key_parse(const struct key *key, const json_t *value, void *base);
 
-/* Does that for each key of @object. An unknown key with no near miss gets @hint. */
+/* Calls key_parse() for each key of @object. An unknown key with no near miss gets @hint. */
 struct error *keys_parse(const struct key *keys, const json_t *object, void *base,
 			 const char *hint);
 
-/* The error for the unknown key in @nearest, which may have been offered other names already. */
+/* The error for the unknown key @nearest->typed. Suggests one of @keys, or else gives @hint. */
 struct error *keys_unknown(const struct key *keys, struct suggestion *nearest, const char *hint);
 
 /* A new object with the JSON Schema of each key, for "properties". */

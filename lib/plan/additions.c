@@ -28,8 +28,8 @@ static bool can_take_clock(const struct planned *p, s32 clock)
 }
 
 /*
- * A clock that one event names serves the others. If none does, and one cannot
- * be given a clock, they all keep the kernel's default, so as to stay comparable.
+ * Chooses one clock for the run: the first that an event names, or else CLOCK_MONOTONIC. If some
+ * event cannot be given a clock, all keep the kernel's default, so that their times compare.
  */
 static void choose_clock(struct plan *plan, bool exact)
 {
@@ -131,8 +131,8 @@ static enum start choose_start(struct planned *p, const struct plan_options *opt
 }
 
 /*
- * A variable or a semaphore has no address until the program is loaded, and the command's own
- * exec would remove an event with remove_on_exec before it had seen anything.
+ * Whether @p must be opened after the command's exec. A variable or a USDT semaphore has no address
+ * until the program is loaded, and that exec would remove an event with remove_on_exec.
  */
 static bool needs_loaded_command(const struct planned *p, bool exact)
 {

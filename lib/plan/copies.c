@@ -4,7 +4,7 @@
 
 #include "lib/base/idmap.h"
 
-/* Events that shared a target still do, so that its threads are scanned only once. */
+/* Copies each target once, so that events still share it and its threads are listed only once. */
 static struct target *copy_target(struct copies *copies, const struct target *target,
 				  struct idmap *copied)
 {

@@ -1,11 +1,9 @@
 /*
- * A run's own copy of a request's events and targets. A run resolves targets,
- * places breakpoints, takes fallbacks and adds events; it does so here, and the
- * request stays as it was for the next run.
+ * A run's own copy of a request's events and targets. A run resolves targets, places breakpoints,
+ * takes fallbacks and adds events in this copy, so the request is unchanged for the next run.
  *
- * A copied event borrows everything that it points to, except its target and
- * its fallback, which are copies too. So the request must outlive the copies,
- * and whoever points a copy at something new goes on owning that.
+ * The copy is shallow: only an event's target and fallback are copied with it. So the request must
+ * outlive the copies, and copies_free() does not free what a run stores in a copied event.
  */
 #pragma once
 

@@ -59,7 +59,9 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		return;
 	}
 
-	/* The BPF programs that a task runs into are usually loaded by some other process. */
+	/*
+	 * Watch KSYMBOL on all CPUs: another process usually loads the BPF code that a task runs.
+	 */
 	if (kernel && ksymbol && perf_may_watch_cpus())
 		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL), ksymbol);
 	else if (kernel)

@@ -9,5 +9,8 @@
 
 #include "lib/event/event.h"
 
-/* Adds to a run's copies (see copies.h), whose events do not own their names. */
+/*
+ * Adds the dummy events that the run needs. @events must be a run's copies (see copies.h), because
+ * the names of the new events are static and must not be freed.
+ */
 void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command);

@@ -15,7 +15,7 @@ const struct event_pmu *places_pmu(const struct event *event, const struct place
 	return find_pmu(event, place->pmu) ?: event->pmu_count ? event->pmus : NULL;
 }
 
-/* The member that has the fewest PMUs to choose from, leaving out those that need none. */
+/* The member of the group with the fewest PMUs, among those that list any; or null. */
 static const struct event *narrowest_member(const struct planned *leader)
 {
 	const struct event *narrowest = NULL;
@@ -60,7 +60,10 @@ struct places places_of(const struct planned *leader, const struct numbers *onli
 		if (suits_all(leader, &guide->pmus[i]))
 			add_places(&places, cpus, &guide->pmus[i].cpus, guide->pmus[i].name);
 
-	/* If the members have no place in common, the kernel is left to say so. */
+	/*
+	 * If the members share no PMU and CPU, open the group anyway and report the kernel's
+	 * refusal.
+	 */
 	if (!places.count)
 		add_places(&places, cpus, NULL, NULL);
 	return places;

@@ -42,7 +42,7 @@ static bool needs_per_cpu(const struct planned *p, const struct plan_options *op
 		threads > max_u64(options->max_thread_rings, options->online->count));
 }
 
-/* A group is opened as one, so what one member needs all of them get. */
+/* A group's members share their CPUs, so if one needs per-CPU fds then all get them. */
 static void choose_per_cpu(struct plan *plan, const struct plan_options *options)
 {
 	plan_for_each(p, plan)
@@ -85,7 +85,7 @@ static void assign_rings(struct plan *plan, struct planned *p, bool exact, struc
 	}
 }
 
-/* A cgroup inside another is opened only to have a count of its own, since it adds nothing. */
+/* A nested cgroup is opened only for --per cgroup, and only for a group that writes no records. */
 static size_t count_subjects(const struct planned *leader, enum per_mode per)
 {
 	const struct target *target = leader->event->target;
@@ -114,7 +114,7 @@ static void add_slots(struct planned *p, size_t subjects, struct places places, 
 		};
 }
 
-/* Past the limit it goes on counting, for the message, but allocates nothing. */
+/* Allocates each event's slots. Past EVENT_FDS_MAX it only counts them, for the error message. */
 static struct error *lay_out_slots(struct plan *plan, const struct plan_options *options)
 {
 	plan_for_each(leader, plan) {

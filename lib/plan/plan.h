@@ -22,8 +22,8 @@ struct plan_options {
 };
 
 enum start {
-	START_NEVER,   /* it needs no ioctl: it is live, waits for exec, or stays off */
-	START_EARLY,   /* before the others, so as to miss nothing that they need */
+	START_NEVER,   /* no ioctl: opened enabled, enabled by exec, or left disabled */
+	START_EARLY,   /* before the other events, whose samples need its records */
 	START_AT_ONCE, /* when the run starts */
 	START_DELAYED, /* after --delay */
 };
@@ -31,25 +31,25 @@ enum start {
 /* One fd to open. */
 struct slot {
 	int subject, cpu;	     /* the pid and cpu arguments of perf_event_open() */
-	const struct event_pmu *pmu; /* which of the event's; null if it has none */
+	const struct event_pmu *pmu; /* one of the event's ->pmus, or null */
 	size_t subject_index;	     /* as for target_subject() */
 	size_t ring;
 	size_t index;	/* among all the slots of the plan */
-	bool is_nested; /* its cgroup is inside that of another slot, which counts the same */
+	bool is_nested; /* its cgroup lies inside another slot's, so totals skip it */
 };
 
 struct planned {
 	struct event *event;
 	struct attr attr;	 /* with the additions */
-	struct planned *leader;	 /* itself outside a group */
+	struct planned *leader;	 /* the event itself if it is in no group */
 	struct planned *sibling; /* the next in the group */
 	size_t position;	 /* in the group */
 	size_t group_size;	 /* on the leader */
 	enum start start;
 	bool per_cpu;	    /* it has per-CPU fds that its target did not ask for */
-	bool hides_self;    /* its filter leaves perf2json's own calls out */
-	bool after_exec;    /* it is opened while the command is held just after its exec */
-	bool has_stopwatch; /* it is pinned, and so may be evicted; see eviction.h */
+	bool hides_self;    /* the event filter is to exclude perf2json's own calls */
+	bool after_exec;    /* opened while the command is stopped just after its exec */
+	bool has_stopwatch; /* pinned, so a dummy event times it; see eviction.h */
 	bool skipped;	    /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count;
 	char *filter; /* as the kernel gets it, once the event is opened */
@@ -58,10 +58,10 @@ struct planned {
 };
 
 struct ring_plan {
-	struct planned *first; /* every writer agrees with it on clock and direction */
+	struct planned *first; /* the first writer; the rest share its clock and direction */
 	int cpu;
 	bool exclusive;	 /* its records carry no id, so only ->first writes to it */
-	bool has_keeper; /* a dummy event of perf2json's owns it, and outlives the targets */
+	bool has_keeper; /* mapped through a dummy event that outlives the targets */
 };
 
 struct plan {
@@ -82,7 +82,7 @@ void plan_free(struct plan *plan);
 /* Whether the group of @p needs a counter of a PMU, and so may have to wait for one. */
 bool plan_needs_counter(const struct planned *p);
 
-/* Whether a read of @p gives the two times. Under --exact it may not. */
+/* Whether a read of @p gives time_enabled and time_running. Under --exact it may not. */
 static inline bool plan_reads_times(const struct planned *p)
 {
 	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

@@ -55,7 +55,10 @@ static bool is_digits(const char *word)
 	return word && *word && !word[strspn(word, "0123456789")];
 }
 
-/* A bare number is seconds here and milliseconds in perf, so after its subcommands none is safe. */
+/*
+ * A bare number in -I or --delay is seconds here and milliseconds in perf. After `record` or `stat`
+ * the user could mean either, so demand a unit.
+ */
 static struct error *check_unit(const struct reader *r, const struct key *key, const char *argument)
 {
 	bool differs = !strcmp(key->name, "interval") ||
@@ -96,13 +99,13 @@ static struct error *set_flag(struct reader *r, const struct key *key, const cha
 	return advice ? error_hint(err, "%s", advice) : err;
 }
 
-/* The argument of --pair is optional, so only these words after it are not the command. */
+/* --pair's argument is optional, so any word after it but "runq" or "offcpu" is the command. */
 static bool is_kind_of_pair(const struct key *key, const char *word)
 {
 	return !strcmp(key->name, "pair") && (!strcmp(word, "runq") || !strcmp(word, "offcpu"));
 }
 
-/* Takes the option at the current word, or the cluster of letters there, and its argument. */
+/* Parses the current word, a long option or letters such as -ag, and the argument that follows. */
 static struct error *parse_option(struct reader *r)
 {
 	const char *word = *r->argv, *letter = word[1] == '-' ? "" : word + 1;

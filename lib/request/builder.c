@@ -8,7 +8,10 @@
 #include "lib/event/modifiers.h"
 #include "lib/json/jsonw.h"
 
-/* Each of these costs a search of every tracepoint, or a copy of the request's cgroups. */
+/*
+ * Limits that keep parsing quick. Each glob and each missing event searches every tracepoint, and
+ * each entry with a target of its own copies the request's cgroup names.
+ */
 #define GLOBS_MAX 1024
 #define MISSING_MAX 256
 #define CGROUP_BYTES_MAX (16 << 20)
@@ -46,7 +49,7 @@ static struct error *take_own_target(struct builder *b, struct entry *entry)
 	return target_classify(entry->target, b->options->command.count || b->options->steps);
 }
 
-/* The kernel opens a group on one task and CPU at a time, so it has one target. */
+/* Adds @entry to the group @label. The kernel needs every member on the leader's task and CPU. */
 static struct error *join_group(struct builder *b, struct entry *entry, const char *label)
 {
 	const json_t *index = json_object_get(b->groups, label);
@@ -93,7 +96,7 @@ static struct completion completion_of(const struct builder *b)
 	};
 }
 
-/* The event that leads the group of @event, unless it is alone or the leader itself. */
+/* The leader of @event's group; null if @event is the leader, or is in no group. */
 static const struct event *leader_of(const struct builder *b, const struct entry *entry,
 				     const struct events *matches, const struct event *event)
 {
@@ -108,7 +111,10 @@ static const struct event *leader_of(const struct builder *b, const struct entry
 	return leader == event ? NULL : leader;
 }
 
-/* The kernel lets only a leader be pinned or exclusive, and only it reads the group. */
+/*
+ * Applies the modifiers of "{a,b}:MODIFIERS" to one member. D, e and S are for the leader alone:
+ * the kernel lets only a leader be pinned or exclusive, and only the leader samples for the group.
+ */
 static struct error *add_group_modifiers(struct event *event, const char *modifiers, bool leads)
 {
 	AUTO_FREE char *own = mem_strdup("");
@@ -199,8 +205,8 @@ static struct error *parse_entry(struct builder *b, const struct entry *entry,
 				 struct events *events);
 
 /*
- * A fallback takes over the label, the target and the group. One given by name
- * also keeps the attr, less the keys that say which event it is.
+ * Parses the fallback of @outer, which inherits the label, filter, target and group. A fallback
+ * that is only a name also inherits the attr, except for the fields that identify the event.
  */
 static struct error *parse_fallback(struct builder *b, const struct entry *outer, u64 flags,
 				    struct events *events)

@@ -7,11 +7,11 @@ struct builder {
 	struct request *request;
 	const struct options *options;
 	struct warnings *warnings;
-	struct target *target; /* the request's */
+	struct target *target; /* the request's target, for entries without their own */
 	json_t *groups;	       /* the index of each group's leader, by label */
-	size_t globs, missing; /* entries that were globs, and that fell back */
-	size_t cgroup_bytes;   /* in the events' own targets */
-	size_t least_fds;      /* for the events with targets of their own */
+	size_t globs, missing; /* how many entries were globs, and how many fell back */
+	size_t cgroup_bytes;   /* of cgroup names, in the targets of single entries */
+	size_t least_fds;      /* the fewest fds that those targets need */
 };
 
 /* Adds the events of @json, whose JSON Pointer is @where. */
@@ -20,5 +20,5 @@ struct error *builder_add(struct builder *b, const json_t *json, const char *whe
 /* Adds the events of an entry that the command line has made. */
 struct error *builder_add_entry(struct builder *b, struct entry *entry);
 
-/* Settles what depends on several events, once all have been added. */
+/* Call after the last entry: gives titles to events that share a name, and settles each group. */
 struct error *builder_finish(struct builder *b);

@@ -22,6 +22,6 @@ void columns_free(struct columns *columns);
 
 #define AUTO_COLUMNS AUTO(columns_free)
 
-/* Refuses a key that the rows of --by use for their own totals. */
+/* Refuses a column whose key clashes with one that --by adds to each row, such as "count". */
 struct error *columns_spare_totals(const struct columns *columns, bool has_weight,
 				   bool has_interval);

@@ -69,7 +69,10 @@ static const char *modifiers_for(const struct builder *b, const char *name)
 	return code == ENOENT || code == EOPNOTSUPP || code == ENODEV || code == EINVAL ? NULL : "";
 }
 
-/* These can draw only the warning that the kernel is hidden, so one does for them all. */
+/*
+ * Each default event would repeat the warning that perf_event_paranoid excludes the kernel. Keep
+ * only the first.
+ */
 static struct error *add_defaults(struct builder *b, const char *list)
 {
 	AUTO(warnings_free) struct warnings each = { 0 };

@@ -6,7 +6,7 @@
 #include "lib/request/key_values.h"
 #include "options.h"
 
-/* An event's texts are copied for each match of a glob. */
+/* Bounds memory, since an entry's strings are copied for each match of a glob. */
 #define TEXT_MAX 8192
 
 static struct error *parse_text(const json_t *value, void *field)
@@ -89,7 +89,10 @@ struct error *entry_misplaced_key(const char *key, bool event_keys_fit, bool run
 	return suggest_hint(&nearest, err, "`perf2json schema request` lists the keys");
 }
 
-/* An object with neither "attr" nor "event" is a bare attr, perhaps by mistake. */
+/*
+ * An object without "attr" or "event" is a bare attr. Refuse one that has a key of an event or of
+ * the run, or a misspelt "attr", "event" or "events".
+ */
 static struct error *check_bare_attr(const json_t *json)
 {
 	static const char *const wrappers[] = { "attr", "event", "events" };

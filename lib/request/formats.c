@@ -29,7 +29,7 @@ static bool starts_with_name(const char *path, const char *name)
 	return strcspn(path, ".") == strlen(name) && !strncmp(path, name, strlen(name));
 }
 
-/* Naming a field turns on the option that gives it. */
+/* Naming a field turns on the option that produces the field, as "comm" turns on --symbols. */
 static void imply_by_path(struct options *options, const char *path)
 {
 	const char *last = strrchr(path, '.') ?: "";

@@ -12,7 +12,7 @@ enum format_trait {
 	FORMAT_NEEDS_PAIRS = 1 << 5,
 	FORMAT_IS_DOCUMENT = 1 << 6, /* it has a start and an end, so nothing can be appended */
 	FORMAT_IS_RECORDING =
-		1 << 7, /* it keeps the kernel's records, perf2json's own events' too */
+		1 << 7, /* it stores raw records, those of perf2json's dummy events too */
 };
 
 #define FORMAT_TABLE (FORMAT_HAS_COLUMNS | FORMAT_HAS_WEIGHT)
@@ -42,5 +42,5 @@ bool format_has(enum output_format format, enum format_trait trait);
 
 struct options;
 
-/* Turns on what the options that shape the output imply, and refuses those that clash. */
+/* Turns on what the format, --fields, --by and --pair imply, and refuses options that conflict. */
 struct error *formats_settle(struct options *options);

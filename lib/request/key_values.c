@@ -97,7 +97,7 @@ struct error *key_task_argument(const char *argument, void *field)
 		return error_hint(error_new(ERROR_REQUEST, "the list is empty"),
 				  "if it came from pgrep or pidof, that found no such process");
 
-	/* White space between two ids becomes a comma, and is left alone beside one. */
+	/* Turn white space between two ids into a comma, unless a comma or dash is next to it. */
 	for (char *gap = list; *(gap += strcspn(gap, " \t\r\n"));) {
 		size_t length = strspn(gap, " \t\r\n");
 		bool separates = !strchr(",-", gap[-1]) && !strchr(",-", gap[length]);

@@ -1,6 +1,7 @@
 /*
- * The kinds of value that options and the keys of an event take. Each macro fills a row of a
- * table of keys with a parser, the @offset of the field that it sets, and a schema.
+ * Parsers for the values of options and of an event's keys. Each KEY_*() macro expands to three
+ * members of a struct key: the parser, the field's @offset and the schema. The comment above each
+ * macro or parser gives the C type of the field.
  */
 #pragma once
 
@@ -57,8 +58,8 @@ struct error *key_tags(const json_t *value, void *field);
 struct error *key_tag_argument(const char *argument, void *field);
 
 /*
- * For the fields that the parsers above allocate, in the structure at @base. After a copy by
- * assignment, key_values_duplicate() gives the copy its own.
+ * Both act on the fields that the parsers above have allocated in the structure at @base. After a
+ * structure is copied by assignment, key_values_duplicate() gives the copy its own memory.
  */
 void key_values_duplicate(const struct key *keys, void *base);
 void key_values_free(const struct key *keys, void *base);

@@ -6,7 +6,7 @@
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
 
-/* How much of a variant a message quotes. */
+/* A message quotes at most this many bytes of a variant's values. */
 #define QUOTED_MAX 300
 
 bool matrix_pointer_enters(const char *pointer, const char *key)
@@ -49,7 +49,7 @@ static struct error *vet_values(const json_t *values)
 	return NULL;
 }
 
-/* Sets *@count, which stops growing once it is past the limit. */
+/* Sets *@count to the number of variants in @block, or to just over the limit if there are more. */
 static struct error *count_block(const json_t *block, u64 *count)
 {
 	const char *pointer;
@@ -119,7 +119,7 @@ void matrix_free(struct matrix *matrix)
 	free(matrix->ends);
 }
 
-/* Returns the key of the step at *@pointer, and moves past it. The caller frees the key. */
+/* Returns the first key of *@pointer, unescaped, and moves past it. The caller frees the key. */
 static char *take_step(const char **pointer)
 {
 	const char *p = *pointer + 1, *end = strchrnul(p, '/');
@@ -223,7 +223,7 @@ struct error *matrix_variant(const struct matrix *matrix, size_t index, struct v
 	json_object_foreach(json_array_get(matrix->blocks, block), pointer, values) {
 		size_t size = json_array_size(values);
 
-		/* A key keeps its value for as many variants as the keys after it make. */
+		/* Count as an odometer does: the last key changes with every variant. */
 		stride /= size;
 
 		json_t *value = json_array_get(values, (index - first) / stride % size);

@@ -14,26 +14,26 @@
 
 struct matrix {
 	json_t *base;	/* the document without its "matrix" */
-	json_t *blocks; /* the objects of pointers, which run one after another; null if none */
-	bool is_list;	/* they were written as an array */
-	size_t *ends;	/* for each block, how many variants come before the next */
+	json_t *blocks; /* each an object of pointers and values; null if no matrix */
+	bool is_list;	/* "matrix" was an array of blocks, not one block */
+	size_t *ends;	/* for each block, the index of the next block's first variant */
 	size_t count;
 };
 
 struct variant {
 	json_t *values; /* by pointer; null if the document has no matrix */
 	json_t *document;
-	bool is_alone; /* it is the only one of its block */
+	bool is_alone; /* its block has no other variant */
 };
 
 /* A document without a matrix has one variant, itself. @matrix needs freeing after an error too. */
 struct error *matrix_parse(struct matrix *matrix, const json_t *document);
 void matrix_free(struct matrix *matrix);
 
-/* Puts the place of block number @block before the JSON Pointer of @err. */
+/* Puts "/matrix", and the index @block if "matrix" is an array, before @err->where. */
 struct error *matrix_blame(const struct matrix *matrix, size_t block, struct error *err);
 
-/* Makes variant number @index. Its ->values are set even if they do not fit the document. */
+/* Makes variant number @index. @variant->values is set even on failure, for variant_blame(). */
 struct error *matrix_variant(const struct matrix *matrix, size_t index, struct variant *variant);
 void variant_free(struct variant *variant);
 

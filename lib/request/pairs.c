@@ -116,7 +116,7 @@ void pairs_settle(struct options *options)
 	}
 }
 
-/* An event that the request has already is used as it is, so that it can have a filter. */
+/* Adds the tracepoint @name, unless the user has listed it, perhaps to give it a filter. */
 static struct error *need_event(struct builder *builder, const char *name, const char *other_keys,
 				bool is_wakeup)
 {
@@ -142,8 +142,8 @@ static struct error *need_event(struct builder *builder, const char *name, const
 }
 
 /*
- * A wakeup fires in the task that does the waking, which may be any, on any CPU. A switch to a
- * task fires in the task before it, so the task's own SWITCH record stands in for that.
+ * sched_wakeup fires in the waker, which may be any task on any CPU, so it is opened CPU-wide.
+ * sched_switch fires only in the outgoing task, so a task's SWITCH record tells when it comes in.
  */
 struct error *pairs_add_events(struct builder *builder)
 {

@@ -1,24 +1,27 @@
-/* The "pair" option: which kinds of pair to make, and the events that the scheduler's need. */
+/*
+ * The "pair" option. Its value is kept as a JSON array, options->pair, in which each element is
+ * true (a call's entry and exit), "runq", "offcpu", or an object that defines a custom pair.
+ */
 #pragma once
 
 #include "lib/json/keys.h"
 
-/* One of a request's own pairs. It borrows from the request. */
+/* A custom pair. The members are borrowed from the request. */
 struct pair_wish {
 	const char *from, *to;
-	const json_t *by; /* paths of @from to paths of @to; null pairs within each thread */
+	const json_t *by; /* maps fields of ->from to fields of ->to; null pairs by thread */
 };
 
 extern const struct key pair_keys[];
 
-/* Parsers for the option's row. Each adds to a JSON array of true, names and objects. */
+/* Parsers for the request key and the flag. Each appends to the array in @field. */
 struct error *pairs_parse_key(const json_t *value, void *field);
 struct error *pairs_parse_flag(const char *argument, void *field);
 
-/* Reads @element of that array. False unless it is one of a request's own pairs. */
+/* Reads one @element of options->pair. Returns false unless the element is a custom pair. */
 bool pairs_wish(const json_t *element, struct pair_wish *wish);
 
-/* Whether that array has "runq" or "offcpu". */
+/* Whether @list has "runq" or "offcpu", which add the scheduler's events to the request. */
 bool pairs_bring_events(const json_t *list);
 
 struct options;
@@ -28,5 +31,5 @@ void pairs_settle(struct options *options);
 
 struct builder;
 
-/* Adds the scheduler's events for "runq" and "offcpu", less those that the request has. */
+/* Adds the scheduler's events that "runq" and "offcpu" need, unless the request has them. */
 struct error *pairs_add_events(struct builder *builder);

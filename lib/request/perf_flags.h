@@ -6,5 +6,5 @@
 /* What to type in place of perf's @flag, which has its dashes; null if perf has no such flag. */
 const char *perf_flags_advice(const char *flag, enum run_mode mode);
 
-/* The same for one of perf's commands, such as "report". */
+/* What to type in place of a perf subcommand such as "report"; null if there is no advice. */
 const char *perf_command_advice(const char *word);

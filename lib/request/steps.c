@@ -49,7 +49,7 @@ static struct error *parse_read_size(const json_t *json, void *field)
 	return parse_up_to(json, STEP_READ_MAX, field);
 }
 
-/* More would overflow the size that mmap() is given. */
+/* Over 2^40 pages could overflow the length that mmap() is given. */
 static struct error *parse_pages(const json_t *json, void *field)
 {
 	return parse_up_to(json, BIT(40), field);

@@ -10,9 +10,9 @@
 #include "workload/workload.h"
 
 /*
- * The steps. A row is ROW(name, scope, keys, the key that it must have, what it adds to its
- * line, text). The runner makes the call in call_NAME(), and steps.c has the tables of keys.
- * Parsing, suggestions, the schema and the reference all come from here.
+ * Every kind of step, as ROW(name, scope, keys, required key, what it adds to its output line,
+ * description). The runner makes the call in call_NAME(), and steps.c has the tables of keys.
+ * Parsing, suggestions, the schema and the reference all come from this table.
  */
 /* clang-format off */
 #define STEP_TABLE(ROW) \
@@ -58,12 +58,12 @@ enum step_id {
 	STEP_TABLE(STEP_ID) STEP_KIND_COUNT
 };
 
-/* A step on an event is made once for each of the event's fds. */
+/* What a step acts on. A step on an event is repeated for each of the event's fds. */
 enum step_scope {
 	ON_RUNNER,
 	ON_EVENT,
 	ON_FD,	    /* the event must be open */
-	ON_MAPPING, /* it must be mapped */
+	ON_MAPPING, /* the event must have a ring mapped */
 };
 
 enum step_adds {
@@ -89,7 +89,7 @@ struct step_kind {
 
 extern const struct step_kind step_kinds[STEP_KIND_COUNT];
 
-/* The keys that every step takes, and the one more of a step on an event. */
+/* Every step takes step_common_keys. A step on an event also takes step_event_keys. */
 extern const struct key step_common_keys[], step_event_keys[];
 
 #define NO_EVENT ((size_t)-1)
@@ -102,7 +102,7 @@ struct step_number {
 	bool given;
 };
 
-/* What `modify` lays over an attr: the bits of ->value that ->mask has. */
+/* How a `modify` step changes an attr: the bits set in ->mask are copied from ->value. */
 struct attr_change {
 	struct attr value, mask;
 };
@@ -112,7 +112,7 @@ struct step {
 	const json_t *expect;
 	const char *that;
 
-	/* As written, and then as indexes into the request's events or NO_EVENT. */
+	/* ->event_name and ->other_json resolve to ->event and ->other: indexes, or NO_EVENT. */
 	const char *event_name;
 	const json_t *other_json; /* "to", or "group_fd" */
 	size_t event, other;
@@ -137,14 +137,14 @@ static inline int step_signal(const struct step *step)
 /* What the steps, taken together, mean for one event. */
 struct script_event {
 	bool opened_by_step;
-	bool closed_first;   /* before any `open` of it, so it has to be open from the start */
-	bool mapped_by_step; /* or redirected by one, so it gets no ring of its own accord */
+	bool closed_first;   /* closed before any `open` step, so open from the start */
+	bool mapped_by_step; /* by `mmap` or `output`, so no ring is made for it */
 	bool shares_ring;    /* an `output` names it, as either end */
-	bool is_for_signals; /* by sigtrap, `signal` or `refresh`, none of which needs a ring */
+	bool is_for_signals; /* has sigtrap, `signal` or `refresh`, so needs no ring */
 };
 
 struct script {
-	json_t *json; /* which the steps point into; null if the request is not a script */
+	json_t *json; /* owns the steps' strings; null if the request is not a script */
 	struct step *steps;
 	size_t count;
 	struct script_event *events;

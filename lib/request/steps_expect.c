@@ -63,7 +63,7 @@ static bool is_equal(const json_t *expected, const struct value *actual)
 	       expected_number(expected, &number) && number == actual_number(actual);
 }
 
-/* The place of a difference, as a list from the inside out. */
+/* The path to a value in the record, as a list from the innermost key or index outwards. */
 struct path {
 	const struct path *outer;
 	const char *key;
@@ -80,7 +80,10 @@ static void write_path(struct buffer *w, const struct path *path)
 		buffer_printf(w, "[%zu]", path->index);
 }
 
-/* The JSON writer puts a comma after each value. */
+/*
+ * Builds "PATH is ACTUAL, but the step expects EXPECTED". The JSON writer ends each value with a
+ * comma: the first is part of the sentence, and the last is removed.
+ */
 static char *describe_miss(const struct path *path, const json_t *expected,
 			   const struct value *actual)
 {
@@ -186,7 +189,7 @@ json_t *expect_record_keys(void)
 }
 /* clang-format on */
 
-/* A misspelt key would be absent from every record, so a null for it could never be missed. */
+/* Unknown keys are refused, because a misspelt key that expects null would always match. */
 static struct error *unknown_key(const char *typed, const json_t *keys)
 {
 	struct suggestion nearest = { .typed = typed };
@@ -200,7 +203,7 @@ static struct error *unknown_key(const char *typed, const json_t *keys)
 			    "run the script without it, to see what the step prints");
 }
 
-/* @keys has a schema for each key that an object here may have, or is null if any may come. */
+/* @keys maps each key that @expected may have to its schema. Null allows any key. */
 static struct error *vet(const json_t *expected, const json_t *keys)
 {
 	struct error *err = NULL;

@@ -13,7 +13,7 @@ struct parser {
 	const struct name_sources *sources;
 	json_t *by_name; /* each event's index, or AMBIGUOUS */
 	bool has_command;
-	bool has_held; /* an earlier `work` has a hold */
+	bool has_held; /* an earlier `work` step has a "hold" action */
 };
 
 static struct error *refuse(const char *message, const char *hint)
@@ -133,7 +133,7 @@ static struct error *settle_change(const struct parser *p, struct step *step)
 	step->change = mem_alloc(sizeof(*step->change));
 	*step->change = (struct attr_change){ scratch->attr, scratch->written };
 
-	/* A key may imply a type or a flag, without that having been written. */
+	/* A key can imply a type or a flag that was not written, so put those in the mask too. */
 	step->change->mask.type |= scratch->attr.type == base->type ? 0 : ~0U;
 	step->change->mask.flags |= scratch->attr.flags ^ base->flags;
 	event_free(scratch);
@@ -177,7 +177,7 @@ static struct error *settle_work(struct parser *p, struct step *step)
 	return NULL;
 }
 
-/* Steps that, where they stand, could only do nothing or wait for ever. */
+/* Refuses a step that, at this point of the script, would do nothing or wait for ever. */
 static struct error *check_order(const struct parser *p, const struct step *step)
 {
 	bool started = p->script->has[STEP_start];

@@ -2,7 +2,7 @@
 
 #include "lib/request/matrix.h"
 
-/* A warning that quotes a count differs each time, and memory must not grow with those. */
+/* Bounds memory, since a warning that quotes a count is different in every variant. */
 #define REMEMBERED_MAX 1000
 
 bool variant_warning_admit(const struct options *options, struct error *warning)

@@ -1,16 +1,16 @@
 /*
- * The variants of a matrix mostly draw the same warnings. On stderr each is told once, with the
- * first variant that drew it. The lines of --meta and of explain still have them all.
+ * The variants of a matrix mostly raise the same warnings. stderr gets each warning once, naming
+ * the first variant that raised it. The JSON of --meta and of explain still has every warning.
  */
 #pragma once
 
 #include "options.h"
 
-/* Zeroed, it has seen none. */
+/* The warnings printed so far. A zeroed struct is empty. */
 struct variant_warnings {
 	json_t *told; /* a set of texts */
 	size_t repeats;
 };
 
-/* Whether @warning is to go to stderr. If so, and the run is a variant, it now names that. */
+/* Whether to print @warning on stderr. If so, the run's variant is added to its message. */
 bool variant_warning_admit(const struct options *options, struct error *warning);

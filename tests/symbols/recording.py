@@ -3,6 +3,7 @@
 recording.py calls PROGRAM OFFSET...   an LBR call stack in PROGRAM, innermost first
 recording.py branches PROGRAM OFFSET...  the same entries as plain branches
 recording.py mappings COUNT ORDER FORKS  one process's mappings, then children that add one
+recording.py missing COUNT ARCH  a sample in each of COUNT files that do not exist
 """
 
 import itertools
@@ -11,6 +12,7 @@ import struct
 import sys
 
 MMAP, FORK, SAMPLE, HEADER_ATTR, FINISHED_ROUND = 1, 7, 9, 64, 68
+HEADER_FEATURE, FEATURE_ARCH = 80, 6
 IP, TID, CALLCHAIN, BRANCH_STACK = 1, 2, 32, 2048
 BRANCH_USER, BRANCH_ANY, BRANCH_CALL_STACK = 1, 8, 2048
 CONTEXT_USER = 2**64 - 512
@@ -65,7 +67,17 @@ def mappings(count, order, forks):
             record(SAMPLE, struct.pack("QII", BASE + 8192 * page, pid, pid))
 
 
-if sys.argv[1] == "mappings":
+def missing(count: int, arch: str) -> None:
+    begin(IP | TID)
+    record(HEADER_FEATURE, struct.pack("QI64s", FEATURE_ARCH, 64, arch.encode()), 0)
+    for page in range(count):
+        mapping(PID, BASE + 4096 * page, 4096, f"/missing/{page}")
+        record(SAMPLE, struct.pack("QII", BASE + 4096 * page, PID, PID))
+
+
+if sys.argv[1] == "missing":
+    missing(int(sys.argv[2]), sys.argv[3])
+elif sys.argv[1] == "mappings":
     mappings(int(sys.argv[2]), sys.argv[3], int(sys.argv[4]))
 else:
     branches(BRANCH_CALL_STACK if sys.argv[1] == "calls" else BRANCH_ANY, sys.argv[2], sys.argv[3:])

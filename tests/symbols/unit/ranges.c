@@ -51,6 +51,7 @@ static void test_ranges(void)
 		if (round % 7 == 0 && child != model) {
 			ranges_clear(&child->set);
 			*child = *model;
+			child->set = (struct ranges){ 0 };
 			ranges_copy(&child->set, &model->set);
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(models); i++)

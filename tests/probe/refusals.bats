@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Mistakes in a probe's name or arguments. `describe` opens no event, so these tests need no root.
+# shellcheck disable=SC2016
+
+load ../helpers
+load ../probe/helpers
+
+setup_file() {
+	cc -g -O1 -o "$BATS_FILE_TMPDIR/subject" "$SOURCES/subject.c"
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$BATS_FILE_TMPDIR/subject" .
+}
+
+# undescribed EVENT PART...: `describe` refuses the event, with these words.
+undescribed() {
+	trace_exits 2 describe "$1"
+	contains "$(<err)" "${@:2}"
+}
+
+@test "a malformed name is refused, with the form to write" {
+	undescribed mem: "a breakpoint needs an address or a symbol" "mem:ADDRESS"
+	undescribed mem:0x1000+8 "a breakpoint needs an address or a symbol"
+	undescribed mem:0x1000/wide "a breakpoint's length is a number of bytes"
+	undescribed mem:0x1000:rq "a breakpoint's access is made of r, w and x"
+	undescribed uprobe:./subject "a probe needs a file and a place in it" "uprobe:PATH:SYMBOL"
+	undescribed uretprobe:./subject:handle+4 "a return probe inside a function would corrupt its stack"
+	undescribed kprobe:+4 "a kprobe needs a function or an address"
+	undescribed 'kprobe:vfs_read file' 'a probe'\''s first argument must start with $ or NAME='
+}
+
+@test "a malformed argument is refused where it goes wrong" {
+	local probe=uprobe:./subject:submit
+	undescribed "$probe x=+8[job]" 'expected "(" at "[job]"'
+	undescribed "$probe x=+8(job" 'expected ")" at its end'
+	undescribed "$probe x=job;" "the character 0x3b cannot be part of one"
+	undescribed "$probe x=$(printf 'a%.0s' {0..200})" "more than 200 characters"
+	undescribed "$probe x=\$params:u32" '$params takes no name, type or member'
+	undescribed "$probe x=\$retvla" 'there is no $retvla' 'did you mean "$retval"?'
+	undescribed "$probe x=\$arg1:b8@30/32" "the bits do not lie in an integer"
+	undescribed "$probe x=\$arg1:u8[65]" "an array has 1 to 64 elements"
+}
+
+@test "an argument that the function or its types do not have is refused" {
+	local probe=uprobe:./subject:submit
+	undescribed "$probe x=elephant" 'submit has no parameter "elephant"' "it has job, colour, wait"
+	undescribed "$probe x=\$arg4->id" "submit has 3 parameters"
+	undescribed "$probe x=@nowhere" 'does not have one variable "nowhere"'
+	undescribed "$probe x=\$stack->id" "a value of no known type is not a structure"
+	undescribed "$probe x=job->id[1]" "is not an array, or a pointer to one"
+	undescribed "$probe x=job->corners[0]->x" "struct point is not a pointer"
+	undescribed "$probe x=job->corners" "the array cannot be fetched whole"
+	undescribed "$probe x=job[0]" "a value of 56 bytes is not a number"
+	undescribed 'uprobe:./subject:mixed x=ratio' "the value is in a floating-point register"
+	undescribed 'uretprobe:./subject:submit x=job' "a function's arguments are gone when it returns"
+}
+
+@test "a value that cannot be printed as its type gets a warning" {
+	cc -g -O1 -shared -fPIC -o odd.so -x c - <<<'
+		struct odd { double ratio; int small : 3; };
+		double take(struct odd *odd, double scale) { return odd->ratio * scale; }'
+	trace describe 'uprobe:./odd.so:take $params odd->ratio odd->small'
+	contains "$(<err)" "scale of take is null, because it is in a floating-point register" \
+		"ratio of take is a floating-point number, and is given as its bits" \
+		"small of take is a signed bit field, and is given as an unsigned number"
+}
+
+@test "a USDT probe's arguments are numbered, and no more than its note has" {
+	cc -o marks "$ROOT/tests/symbols/marks.c"
+	undescribed 'usdt:./marks:marks:twice x=count' "a USDT probe's arguments have no names"
+	undescribed 'usdt:./marks:marks:twice $arg9' "marks:twice has no argument 9"
+}
+
+@test "a 32-bit function's arguments must be named by their place" {
+	need_x86
+	cc -m32 -nostdlib -shared -o narrow.so -x c - <<<'int take(int a) { return a; }'
+	undescribed 'uprobe:./narrow.so:take $arg1' "only in 64-bit code" '+4(%sp):u32'
+	trace describe 'uprobe:./narrow.so:take a=+4(%sp):u32'
+}
+
+@test "a kernel address or a rewritten function has no named parameters" {
+	undescribed 'kprobe:0x1000 $params' "BTF cannot say what parameters a bare address has"
+	undescribed 'kprobe:vfs_read.isra.0 $params' "a function that the compiler rewrote"
+}
+
+@test "DWARF that libdw cannot read is refused, with the reason" {
+	objcopy --remove-section '.debug_*' subject stripped
+	touch empty
+	objcopy --add-section .debug_info=empty stripped damaged
+	undescribed 'uprobe:./damaged:submit $params' "the DWARF in $PWD/damaged cannot be read"
+
+	objcopy --compress-debug-sections=zstd subject packed
+	if (($(cc -E -P -include elfutils/version.h - <<<_ELFUTILS_VERSION) < 189)); then
+		undescribed 'uprobe:./packed:submit $params' "compressed with zstd" "debug-sections=zlib"
+	else
+		trace describe 'uprobe:./packed:submit $params'
+		contains "$(<out)" colour
+	fi
+}

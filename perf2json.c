@@ -4,6 +4,7 @@
 #include "cmd/subcommands.h"
 #include "lib/base/suggest.h"
 #include "lib/host/signals.h"
+#include "lib/live/probe_exit.h"
 #include "lib/output/console.h"
 #include "lib/request/arguments.h"
 #include "lib/request/perf_flags.h"
@@ -178,6 +179,7 @@ int main(int argc, char **argv)
 {
 	struct invocation call = { 0 };
 
+	probe_exit_main(argc, argv);
 	hold_standard_fds();
 	mem_keep_freed();
 	options_init(&call.options);

@@ -1,45 +1,38 @@
-/*
- * The kernel keeps a definition while any event on it is open or mapped, and a
- * signal handler cannot know what the run's threads have. But an exec closes and
- * unmaps everything, and drops the run's lock. So the process executes itself
- * under a special name, removes what has no owner, and then ends as it would have.
- */
 #include "lib/live/probe_exit.h"
 
-#include <errno.h>
+#include <assert.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "lib/host/procfs.h"
+#include "lib/host/processes.h"
 #include "lib/host/signals.h"
 #include "lib/live/probe_table.h"
 
-/* Followed by "s" and a signal, or by "x" and an exit status, in three digits. */
-#define NAME "perf2json-remove-probes-"
+#define REMOVER_OPTION "--remove-probes-then"
 
 static struct {
+	bool can_exec; /* main() understands REMOVER_OPTION */
 	unsigned int depth;
-	int pid; /* a child that has been forked owns no probes */
-	sigset_t taken;
+	int pid; /* of the process that owns the probes, which a forked child does not */
+	sigset_t caught;
 	bool watches_exit;
 } state;
 
-static void become_remover(char how, int number)
+/* Runs in signal handlers, so it formats @number without printf(). */
+static void become_remover(char *how, int number)
 {
-	char name[] = NAME "x000", *end = name + sizeof(name) - 1;
+	char digits[] = { (char)('0' + number / 100), (char)('0' + number / 10 % 10),
+			  (char)('0' + number % 10), '\0' };
 	sigset_t all;
 
-	if (!state.depth || getpid() != state.pid)
+	if (!state.can_exec || !state.depth || getpid() != state.pid)
 		return;
-	end[-4] = how;
-	for (int i = 1; i <= 3; i++, number /= 10)
-		end[-i] = (char)('0' + number % 10);
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
-	execv(PROCFS "/self/exe", (char *[]){ name, NULL });
+	execv(PROCESSES_OWN_PROGRAM, (char *[]){ "perf2json", REMOVER_OPTION, how, digits, NULL });
 }
 
 static _Noreturn void die_of(int number)
@@ -54,25 +47,24 @@ static _Noreturn void die_of(int number)
 	_exit(128 + number);
 }
 
-/* This runs before main(), so it serves every program that can define probes. */
-__attribute__((constructor)) static void remove_if_asked(void)
+void probe_exit_main(int argc, char **argv)
 {
-	const char *name = program_invocation_name;
 	struct strings removed = { 0 };
 
-	if (strncmp(name, NAME, strlen(NAME)) || !name[strlen(NAME)])
+	state.can_exec = true;
+	if (argc != 4 || strcmp(argv[1], REMOVER_OPTION))
 		return;
 
-	int number = (int)strtol(name + strlen(NAME) + 1, NULL, 10);
+	int number = (int)strtol(argv[3], NULL, 10);
 
 	probe_table_find_orphans(true, &removed);
-	if (name[strlen(NAME)] == 'x')
+	if (!strcmp(argv[2], "exit"))
 		_exit(number);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	die_of(number);
 }
 
-/* The exec would wipe out what a crash has to show, so a copy of the process dumps core first. */
+/* The exec would lose the core dump of a crash, so a copy of the process dumps core first. */
 static void on_fatal_signal(int number)
 {
 	if (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
@@ -84,13 +76,13 @@ static void on_fatal_signal(int number)
 		if (copy > 0)
 			waitpid(copy, NULL, 0);
 	}
-	become_remover('s', number);
+	become_remover("signal", number);
 	die_of(number);
 }
 
 static void before_quitting(int status)
 {
-	become_remover('x', status & 0xff);
+	become_remover("exit", status & 0xff);
 }
 
 static void before_exit(int status, void *unused)
@@ -120,21 +112,22 @@ void probe_exit_arm(void)
 	state.watches_exit = state.watches_exit || !on_exit(before_exit, NULL);
 	signals_before_quitting(before_quitting);
 	sigfillset(&action.sa_mask);
-	sigemptyset(&state.taken);
+	sigemptyset(&state.caught);
 	for (int number = 1; number < NSIG; number++)
 		if (is_fatal(number) && !sigaction(number, NULL, &old) &&
 		    old.sa_handler == SIG_DFL && !sigaction(number, &action, NULL))
-			sigaddset(&state.taken, number);
+			sigaddset(&state.caught, number);
 }
 
 void probe_exit_disarm(void)
 {
 	struct sigaction now;
 
+	assert(state.depth);
 	if (--state.depth)
 		return;
 	for (int number = 1; number < NSIG; number++)
-		if (sigismember(&state.taken, number) == 1 && !sigaction(number, NULL, &now) &&
+		if (sigismember(&state.caught, number) == 1 && !sigaction(number, NULL, &now) &&
 		    now.sa_handler == on_fatal_signal)
 			signal(number, SIG_DFL);
 }

@@ -7,8 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "lib/base/file.h"
-#include "lib/host/procfs.h"
+#include "lib/host/procfs_task.h"
 #include "lib/probe/mapped.h"
 #include "lib/probe/probe.h"
 
@@ -44,8 +43,7 @@ static bool try_raising(const struct event *event, int pid)
 	word.address += event->spec->semaphore;
 	error_free(procfs_mappings(PROCFS, pid, check_mapping, &word));
 
-	AUTO_FREE char *path = mem_printf(PROCFS "/%d/mem", pid);
-	AUTO_CLOSE int memory = word.is_writable ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	AUTO_CLOSE int memory = word.is_writable ? procfs_task_open_memory(pid) : -1;
 
 	if (memory < 0 || pread(memory, &count, sizeof(count), (off_t)word.address) < 0)
 		return false;
@@ -53,15 +51,9 @@ static bool try_raising(const struct event *event, int pid)
 	return pwrite(memory, &count, sizeof(count), (off_t)word.address) > 0;
 }
 
-/*
- * Whether the stopped @pid is executing in @file. /proc/PID/syscall ends with its program counter.
- */
-static bool is_in(const struct mapped_file *file, int pid)
+static bool is_executing_in(const struct mapped_file *file, int pid)
 {
-	AUTO_FREE char *line = file_read_line(PROCFS "/%d/syscall", pid);
-	const char *last = line ? strrchr(line, ' ') : NULL;
-
-	return last && strtoull(last, NULL, 16) - file->start < file->size;
+	return procfs_task_program_counter(pid) - file->start < file->size;
 }
 
 /* Lets @pid run to its next system call, or out of one. An exit is left for the run to reap. */
@@ -113,7 +105,7 @@ void probe_semaphores_raise(const struct plan *plan, int pid, struct warnings *w
 		 * file mapped at exec, has mapped the library.
 		 */
 		while (!try_raising(p->event, pid)) {
-			if (at_exec.count < 2 || !is_in(&at_exec.items[1], pid) ||
+			if (at_exec.count < 2 || !is_executing_in(&at_exec.items[1], pid) ||
 			    !run_to_syscall(pid)) {
 				warn(p->event, "a process that loads it later", warnings);
 				break;

@@ -5,6 +5,7 @@
  *   PRELOAD_NO_FORMAT_LOST  a kernel before 6.0, which refuses PERF_FORMAT_LOST;
  *   PRELOAD_GONE=TID        that thread exits between the scan and the open;
  *   PRELOAD_TERMINATE       SIGTERM comes while an event is being opened;
+ *   PRELOAD_FAIL_IOCTL=N    the ioctl with that request number fails with EIO;
  *   PRELOAD_LOG=FILE        changes nothing, and adds each attr's bytes to FILE.
  */
 #include <dlfcn.h>
@@ -13,6 +14,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,5 +53,22 @@ long syscall(long sysno, ...)
 	if (!code)
 		return real(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
 	errno = code;
+	return -1;
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	int (*real)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
+	const char *failing = getenv("PRELOAD_FAIL_IOCTL");
+	va_list list;
+
+	va_start(list, request);
+
+	void *argument = va_arg(list, void *);
+
+	va_end(list);
+	if (!failing || strtoul(failing, NULL, 0) != request)
+		return real(fd, request, argument);
+	errno = EIO;
 	return -1;
 }

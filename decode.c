@@ -172,6 +172,7 @@ void decoder_decode(struct decoder *decoder, const struct source *source, const 
 {
 	rec->source = source;
 	rec->event = source ? source->name : NULL;
+	rec->sample_count = record_header_at(data).type == PERF_RECORD_SAMPLE;
 	rec->synthetic = synthetic;
 	rec->payload_fits = false;
 	rec->cgroup_path = rec->frames_cut = NULL;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lib/live/probe_table.h"
-#include "lib/pipeline/ledger.h"
 #include "lib/plan/copies.h"
 #include "lib/plan/plan.h"
+#include "lib/stream/ledger.h"
 
 /* A zeroed probe_set is empty. */
 struct probe_set {

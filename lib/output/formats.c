@@ -3,15 +3,18 @@
 
 #define SINK_ROW(constant, name, constructor, traits) [constant] = (constructor),
 
-static struct sink *(*const constructors[])(const struct sink *base) = { OUTPUT_FORMATS(SINK_ROW) };
+static struct stage *(*const constructors[])(const struct stage *base) = {
+	OUTPUT_FORMATS(SINK_ROW)
+};
 
-struct sink *sink_new(const struct options *options, struct output *output,
-		      struct warnings *warnings)
+struct stage *sink_new(const struct options *options, struct output *output,
+		       struct warnings *warnings, struct ledger *ledger)
 {
-	const struct sink base = {
+	const struct stage base = {
 		.options = options,
 		.output = output,
 		.warnings = warnings,
+		.ledger = ledger,
 		.needs = ~0ULL,
 		.style.int64_string = options->int64 == INT64_STRING,
 	};
@@ -20,16 +23,16 @@ struct sink *sink_new(const struct options *options, struct output *output,
 	    !options_add_up(options))
 		return stat_sink_new(&base);
 
-	struct sink *sink = constructors[options->text ? FORMAT_TEXT : options->format](&base);
+	struct stage *sink = constructors[options->text ? FORMAT_TEXT : options->format](&base);
 
 	if (!format_has(options->format, FORMAT_HAS_COLUMNS))
 		return sink;
 	if (options_add_up(options))
-		return summary_sink_new(sink);
+		return rows_stage_new(sink);
 	return options->fields.count ? fields_sink_new(sink) : sink;
 }
 
-void sink_describe_labels(const struct sink *sink, struct values *out)
+void sink_describe_labels(const struct stage *sink, struct values *out)
 {
 	if (sink->options->tags)
 		values_json(out, "tags", sink->options->tags);
@@ -37,7 +40,7 @@ void sink_describe_labels(const struct sink *sink, struct values *out)
 		values_json(out, "variant", sink->options->variant);
 }
 
-void sink_warn_of_tags(const struct sink *sink)
+void sink_warn_of_tags(const struct stage *sink)
 {
 	if (sink->options->tags)
 		error_hint(warnings_add(sink->warnings, "the format %s has no place for tags",

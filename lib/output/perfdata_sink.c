@@ -5,7 +5,7 @@
 #include "lib/perfdata/kernel.h"
 
 struct perfdata_sink {
-	struct sink sink;
+	struct stage sink;
 	const struct catalog *catalog;
 	const struct header *recording; /* that is being converted, or null */
 	struct translation translation;
@@ -29,7 +29,7 @@ static void warn_if_unmapped(const struct catalog *catalog, struct warnings *war
 			   "set mmap and comm in an attr that samples TID, or drop --exact");
 }
 
-static struct error *perfdata_check(struct sink *sink, const struct run_info *run)
+static struct error *perfdata_check(struct stage *sink, const struct run_info *run)
 {
 	const struct output *output = sink->output;
 
@@ -74,7 +74,7 @@ static NOINLINE void follow_header(struct perfdata_sink *data)
 	writer_add_pipe_build_ids(w, &data->header, before.build_id_count);
 }
 
-static void perfdata_begin(struct sink *sink, const struct run_info *run)
+static void perfdata_begin(struct stage *sink, const struct run_info *run)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 	const struct arch *arch = run->catalog->arch;
@@ -112,7 +112,7 @@ static void perfdata_begin(struct sink *sink, const struct run_info *run)
 	data->data_size = data->marked_size = buffer_size(w) - start;
 }
 
-static void perfdata_record(struct sink *sink, const struct record *rec)
+static void perfdata_record(struct stage *sink, struct record *rec)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 	struct buffer *w = &sink->output->w;
@@ -122,7 +122,8 @@ static void perfdata_record(struct sink *sink, const struct record *rec)
 
 	size_t start = buffer_size(w);
 
-	translate_record(&data->translation, rec, w);
+	if (!translate_record(&data->translation, rec, w))
+		stage_leave_out(sink, rec, LEFT_OUT_LIMIT);
 	data->data_size += buffer_size(w) - start;
 	output_line_done(sink->output);
 }
@@ -131,7 +132,7 @@ static void perfdata_record(struct sink *sink, const struct record *rec)
  * Of perf2json's own events, more than one may report a FORK or EXIT. That with the names is
  * kept.
  */
-static void perfdata_own_record(struct sink *sink, const struct record *rec)
+static void perfdata_own_record(struct stage *sink, struct record *rec)
 {
 	bool is_task = rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT;
 
@@ -140,7 +141,7 @@ static void perfdata_own_record(struct sink *sink, const struct record *rec)
 }
 
 /* The records are in order already, so a second marker lets a reader print all of them at once. */
-static void perfdata_pause(struct sink *sink, u64 time)
+static void perfdata_tick(struct stage *sink, u64 time)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 	struct buffer *w = &sink->output->w;
@@ -157,7 +158,7 @@ static void perfdata_pause(struct sink *sink, u64 time)
 	data->marked_size = data->data_size += buffer_size(w) - start;
 }
 
-static struct error *perfdata_end(struct sink *sink)
+static struct error *perfdata_end(struct stage *sink)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 
@@ -178,21 +179,21 @@ static struct error *perfdata_end(struct sink *sink)
 	return error_hint(error_stage(err, STAGE_OUTPUT), "add IDENTIFIER to each sample_type");
 }
 
-static void perfdata_free(struct sink *sink)
+static void perfdata_free(struct stage *sink)
 {
 	translate_free(&((struct perfdata_sink *)sink)->translation);
 	free(sink);
 }
 
-struct sink *perfdata_sink_new(const struct sink *base)
+struct stage *perfdata_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .check = perfdata_check,
-					     .begin = perfdata_begin,
-					     .record = perfdata_record,
-					     .own_record = perfdata_own_record,
-					     .pause = perfdata_pause,
-					     .end = perfdata_end,
-					     .free = perfdata_free };
+	static const struct stage_ops ops = { .check = perfdata_check,
+					      .begin = perfdata_begin,
+					      .record = perfdata_record,
+					      .own_record = perfdata_own_record,
+					      .tick = perfdata_tick,
+					      .end = perfdata_end,
+					      .free = perfdata_free };
 	struct perfdata_sink *data = mem_alloc(sizeof(*data));
 
 	data->sink = *base;

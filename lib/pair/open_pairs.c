@@ -5,7 +5,7 @@
 static void make_room(struct open_pairs *open)
 {
 	if (!open->warned && !open->oldest->is_doubtful) {
-		error_hint(warnings_add(open->warnings,
+		error_hint(warnings_add(open->stage->warnings,
 					"more than %d pairs are open, so the oldest are printed as "
 					"unpaired",
 					PAIRS_OPEN_MAX),
@@ -16,7 +16,7 @@ static void make_room(struct open_pairs *open)
 	open_pairs_give_up(open, open->oldest);
 }
 
-struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct record *entry)
+struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct record *entry)
 {
 	if (open->count == PAIRS_OPEN_MAX)
 		make_room(open);
@@ -24,6 +24,7 @@ struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct 
 	size_t room = sizeof(struct open_pair) - sizeof(struct record);
 	struct open_pair *pair = (struct open_pair *)record_copy(entry, room);
 
+	entry->sample_count = 0;
 	pair->key = key;
 	pair->is_doubtful = false;
 	pair->role = NULL;
@@ -38,7 +39,7 @@ struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct 
 	return pair;
 }
 
-void open_pairs_drop(struct open_pairs *open, struct open_pair *pair)
+static void remove_pair(struct open_pairs *open, struct open_pair *pair)
 {
 	if (pair->outer)
 		pair->outer->inner = pair->inner;
@@ -54,6 +55,12 @@ void open_pairs_drop(struct open_pairs *open, struct open_pair *pair)
 	free(pair);
 }
 
+void open_pairs_drop(struct open_pairs *open, struct open_pair *pair, enum left_out_reason reason)
+{
+	stage_leave_out(open->stage, &pair->entry, reason);
+	remove_pair(open, pair);
+}
+
 void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct record *exit)
 {
 	u64 began = pair->entry.sample.time;
@@ -61,17 +68,26 @@ void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct
 	exit->entry = &pair->entry;
 	exit->sample.duration = max_u64(exit->sample.time, began) - began;
 	exit->shown |= SAMPLE_ENTRY | SAMPLE_DURATION;
-	if (exit->sample.duration >= open->min_duration)
-		open->printer.print(open->printer.context, exit);
-	open_pairs_drop(open, pair);
+	if (exit->sample.duration < open->stage->options->min_duration) {
+		open_pairs_drop(open, pair, LEFT_OUT_UNSELECTED);
+		return;
+	}
+	exit->sample_count += pair->entry.sample_count;
+	stage_pass(open->stage, exit);
+	exit->sample_count = 0;
+	remove_pair(open, pair);
 }
 
 void open_pairs_give_up(struct open_pairs *open, struct open_pair *pair)
 {
+	if (pair->is_doubtful || open->stage->options->min_duration) {
+		open_pairs_drop(open, pair,
+				pair->is_doubtful ? LEFT_OUT_UNSELECTED : LEFT_OUT_UNPAIRED);
+		return;
+	}
 	pair->entry.shown |= SAMPLE_UNPAIRED;
-	if (!open->min_duration && !pair->is_doubtful)
-		open->printer.print(open->printer.context, &pair->entry);
-	open_pairs_drop(open, pair);
+	stage_pass(open->stage, &pair->entry);
+	remove_pair(open, pair);
 }
 
 void open_pairs_give_up_key(struct open_pairs *open, u64 key)

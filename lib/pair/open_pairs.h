@@ -14,9 +14,7 @@ struct open_pair {
 };
 
 struct open_pairs {
-	struct pair_printer printer;
-	struct warnings *warnings;
-	u64 min_duration;
+	const struct stage *stage; /* the pair stage */
 	struct idmap innermost;
 	struct open_pair *oldest, *newest;
 	size_t count;
@@ -29,7 +27,7 @@ static inline struct open_pair *open_pairs_find(const struct open_pairs *open, u
 }
 
 /* Holds a copy of @entry inside any that has @key. Past the limit, the oldest is given up. */
-struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, const struct record *entry);
+struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct record *entry);
 
 /* Prints @exit with @pair's entry and their duration, and drops the pair. */
 void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct record *exit);
@@ -40,8 +38,8 @@ void open_pairs_give_up(struct open_pairs *open, struct open_pair *pair);
 /* Gives up all that have @key, the outermost first. */
 void open_pairs_give_up_key(struct open_pairs *open, u64 key);
 
-/* Drops the pair, and prints nothing. */
-void open_pairs_drop(struct open_pairs *open, struct open_pair *pair);
+/* Frees @pair, and tells the ledger that its entry is left out. */
+void open_pairs_drop(struct open_pairs *open, struct open_pair *pair, enum left_out_reason reason);
 
 /* A key for the pairs of one kind in one thread. Keys that are hashes have bit 63 set. */
 static inline u64 open_pairs_thread_key(size_t kind, s32 tid)

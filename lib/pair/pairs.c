@@ -1,50 +1,31 @@
 #include "lib/pair/pairs.h"
 
+#include <assert.h>
+
 #include "lib/abi/arch.h"
 #include "lib/pair/rules.h"
 #include "lib/pair/waits.h"
 
 struct pairs {
-	const struct options *options;
+	struct stage stage;
 	struct pair_rules rules;
 	struct open_pairs open;
 	struct waits *waits; /* null unless a scheduler's pair is asked for */
 };
 
-struct pairs *pairs_new(const struct options *options, struct pair_printer printer,
-			struct warnings *warnings)
+static struct error *pairs_check(struct stage *stage, const struct run_info *run)
 {
-	struct pairs *pairs = mem_alloc(sizeof(*pairs));
-
-	pairs->options = options;
-	pairs->open = (struct open_pairs){ printer, warnings, options->min_duration };
-	if (options->pairs_runq || options->pairs_offcpu)
-		pairs->waits = waits_new(&pairs->open, options);
-	return pairs;
-}
-
-void pairs_free(struct pairs *pairs)
-{
-	if (!pairs)
-		return;
-	while (pairs->open.oldest)
-		open_pairs_drop(&pairs->open, pairs->open.oldest);
-	idmap_clear(&pairs->open.innermost, NULL);
-	pair_rules_free(&pairs->rules);
-	waits_free(pairs->waits);
-	free(pairs);
-}
-
-struct error *pairs_plan(struct pairs *pairs, const struct catalog *catalog)
-{
+	struct pairs *pairs = (struct pairs *)stage;
 	struct error *err =
-		pair_rules_make(&pairs->rules, catalog, pairs->options, pairs->open.warnings);
+		pair_rules_make(&pairs->rules, run->catalog, stage->options, stage->warnings);
 
-	return err || !pairs->waits ? err : waits_plan(pairs->waits, catalog);
+	return err || !pairs->waits ? err : waits_plan(pairs->waits, run->catalog);
 }
 
-bool pairs_may_print(const struct pairs *pairs, const struct record *rec)
+bool pairs_may_print(const struct stage *stage, const struct record *rec)
 {
+	const struct pairs *pairs = (const struct pairs *)stage;
+
 	return !pairs->waits || !waits_is_wakeup(pairs->waits, rec);
 }
 
@@ -123,7 +104,7 @@ static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct 
 	return true;
 }
 
-static void take_entry(struct pairs *pairs, const struct pair_role *role, const struct record *rec)
+static void take_entry(struct pairs *pairs, const struct pair_role *role, struct record *rec)
 {
 	u64 key = key_of(role, rec);
 
@@ -153,8 +134,10 @@ static bool take_sample(struct pairs *pairs, struct record *rec)
 	return taken;
 }
 
-void pairs_observe(struct pairs *pairs, const struct record *rec)
+/* When a thread exits, its open entries will never find an exit. */
+static void pairs_observe(struct stage *stage, struct record *rec)
 {
+	struct pairs *pairs = (struct pairs *)stage;
 	const struct value *tid =
 		rec->type == PERF_RECORD_EXIT ? value_member(rec->members, "tid") : NULL;
 
@@ -167,35 +150,87 @@ void pairs_observe(struct pairs *pairs, const struct record *rec)
 		waits_end_thread(pairs->waits, (s32)tid->number);
 }
 
-/* Prints the entries that are still open, as unpaired. */
-static void give_up_all(struct pairs *pairs)
+/* Gives up on every open entry. */
+static void pairs_release(struct stage *stage)
 {
+	struct pairs *pairs = (struct pairs *)stage;
+
 	while (pairs->open.oldest)
 		open_pairs_give_up(&pairs->open, pairs->open.oldest);
 	if (pairs->waits)
 		waits_forget(pairs->waits);
 }
 
-void pairs_take(struct pairs *pairs, struct record *rec)
+/* Any open entry's exit may be among the lost records. */
+static void pairs_gap(struct stage *stage, const struct gap *gap)
 {
+	(void)gap;
+	pairs_release(stage);
+}
+
+static bool has_role(const struct pairs *pairs, const struct source *source)
+{
+	return source->index < pairs->rules.source_count &&
+	       pairs->rules.sources[source->index].count;
+}
+
+static void pairs_record(struct stage *stage, struct record *rec)
+{
+	struct pairs *pairs = (struct pairs *)stage;
 	bool is_sample = rec->type == PERF_RECORD_SAMPLE;
 	bool taken = is_sample && take_sample(pairs, rec);
 
-	if ((pairs->waits && waits_take(pairs->waits, rec)) || taken)
+	if ((pairs->waits && waits_take(pairs->waits, rec)) || taken) {
+		/* ->sample_count is 0 by now, unless no line and no held entry has used the sample.
+		 */
+		stage_leave_out(stage, rec, LEFT_OUT_UNSELECTED);
 		return;
-
-	/* Any open entry's exit may be among the lost records. */
-	if (!is_sample && record_lost(rec))
-		give_up_all(pairs);
-	else if (!is_sample)
-		pairs_observe(pairs, rec);
-	if (!is_sample || rec->error || !pairs->options->min_duration)
-		pairs->open.printer.print(pairs->open.printer.context, rec);
+	}
+	if (!is_sample)
+		pairs_observe(stage, rec);
+	if (!is_sample || rec->error || !stage->options->min_duration)
+		stage_pass(stage, rec);
+	else
+		stage_leave_out(stage, rec,
+				has_role(pairs, rec->source) ? LEFT_OUT_UNPAIRED
+							     : LEFT_OUT_UNSELECTED);
 }
 
-void pairs_finish(struct pairs *pairs)
+static struct error *pairs_end(struct stage *stage)
 {
-	give_up_all(pairs);
+	struct pairs *pairs = (struct pairs *)stage;
+
 	if (pairs->waits)
 		waits_finish(pairs->waits);
+	return NULL;
+}
+
+static void pairs_free(struct stage *stage)
+{
+	struct pairs *pairs = (struct pairs *)stage;
+
+	assert(!pairs->open.count);
+	idmap_clear(&pairs->open.innermost, NULL);
+	pair_rules_free(&pairs->rules);
+	waits_free(pairs->waits);
+	free(pairs);
+}
+
+struct stage *pairs_stage_new(struct stage *next)
+{
+	static const struct stage_ops ops = { .check = pairs_check,
+					      .record = pairs_record,
+					      .own_record = pairs_observe,
+					      .gap = pairs_gap,
+					      .release = pairs_release,
+					      .end = pairs_end,
+					      .free = pairs_free };
+	struct pairs *pairs = mem_alloc(sizeof(*pairs));
+	const struct options *options = next->options;
+
+	pairs->stage = stage_before(next, &ops);
+	pairs->open.stage = &pairs->stage;
+	if (options->pairs_runq || options->pairs_offcpu)
+		pairs->waits = waits_new(&pairs->open, options);
+	return &pairs->stage;
 }

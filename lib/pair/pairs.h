@@ -1,36 +1,20 @@
 /*
- * --pair: joins the sample that begins something with the one that ends it. An entry is copied and
- * held until its exit comes, so memory follows the calls in progress, up to PAIRS_OPEN_MAX.
+ * The stage for --pair. It joins an entry, the sample that begins a call or a wait, with its exit,
+ * and passes the two on as one record. An entry is copied and held until its exit comes, so memory
+ * grows with the calls in progress, up to PAIRS_OPEN_MAX.
+ *
+ * One sample can be part of several pairs. The ledger counts it once: its ->sample_count goes to
+ * the first line or held entry that uses it.
  */
 #pragma once
 
-#include "lib/output/sink.h"
+#include "lib/stream/stage.h"
 
 #define PAIRS_OPEN_MAX 100000
 
-/* Where the lines go, in their order. */
-struct pair_printer {
-	void (*print)(void *context, const struct record *rec);
-	void *context;
-};
-
-struct pairs;
-
-struct pairs *pairs_new(const struct options *options, struct pair_printer printer,
-			struct warnings *warnings);
-void pairs_free(struct pairs *pairs);
-
-/* Finds which of the catalog's events make pairs. Refuses a pair that the run cannot make. */
-struct error *pairs_plan(struct pairs *pairs, const struct catalog *catalog);
+/* The stage's ->check finds which events make pairs, and refuses a pair that the run cannot make.
+ */
+struct stage *pairs_stage_new(struct stage *next);
 
 /* False for a sample that only tells when a thread woke, and so needs no names or symbols. */
-bool pairs_may_print(const struct pairs *pairs, const struct record *rec);
-
-/* Takes each record that would be printed, in time order, and prints what it completes. */
-void pairs_take(struct pairs *pairs, struct record *rec);
-
-/* Takes each record that would not be, since a thread's EXIT ends its open pairs. */
-void pairs_observe(struct pairs *pairs, const struct record *rec);
-
-/* There are no more records: prints the entries that are still open, as unpaired. */
-void pairs_finish(struct pairs *pairs);
+bool pairs_may_print(const struct stage *stage, const struct record *rec);

@@ -184,16 +184,16 @@ static struct open_pair *find(const struct waits *waits, enum wait_kind kind, s3
 }
 
 static struct open_pair *begin(struct waits *waits, enum wait_kind kind, s32 global,
-			       const struct record *rec)
+			       struct record *rec)
 {
 	return open_pairs_add(waits->open, open_pairs_thread_key(kind, global), rec);
 }
 
-static void cancel(struct waits *waits, s32 global)
+static void cancel(struct waits *waits, s32 global, enum left_out_reason reason)
 {
 	for (enum wait_kind kind = WAIT_RUNQ; kind <= WAIT_OFFCPU; kind++)
 		if (find(waits, kind, global))
-			open_pairs_drop(waits->open, find(waits, kind, global));
+			open_pairs_drop(waits->open, find(waits, kind, global), reason);
 }
 
 /* Prints a line for the waiting thread, stamped when it runs, with the stack that it left in. */
@@ -215,6 +215,7 @@ static void complete(struct waits *waits, enum wait_kind kind, const struct thre
 	line.source = waits->switches;
 	line.event = kind == WAIT_RUNQ ? "runq" : "offcpu";
 	line.payload_fits = false;
+	line.sample_count = 0;
 	line.shown = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | SAMPLE_COMM |
 		     (now->sample.fields & PERF_SAMPLE_CPU) |
 		     (kind == WAIT_OFFCPU ? line.shown & stack : 0);
@@ -232,8 +233,7 @@ static void switch_in(struct waits *waits, struct thread *thread, const struct r
 	complete(waits, WAIT_RUNQ, thread, now);
 }
 
-static void take_switch(struct waits *waits, const struct sched_event *event,
-			const struct record *rec)
+static void take_switch(struct waits *waits, const struct sched_event *event, struct record *rec)
 {
 	s32 prev = (s32)number_in(rec, event->pid), next = (s32)number_in(rec, event->next_pid);
 	u64 state = number_in(rec, event->state);
@@ -249,7 +249,8 @@ static void take_switch(struct waits *waits, const struct sched_event *event,
 		thread && !thread->is_running && !(rec->source->attr.flags & ATTR_CONTEXT_SWITCH);
 
 	/* What is open for a thread that was running began with a wakeup that it did not need. */
-	cancel(waits, prev);
+	cancel(waits, prev,
+	       thread && !thread->is_running ? LEFT_OUT_UNPAIRED : LEFT_OUT_UNSELECTED);
 	thread = need_thread(waits, prev, rec->sample.pid, rec->sample.tid);
 	thread->is_running = false;
 	if (state & STATE_DEAD) {
@@ -262,8 +263,7 @@ static void take_switch(struct waits *waits, const struct sched_event *event,
 		begin(waits, WAIT_RUNQ, prev, rec);
 }
 
-static void take_wakeup(struct waits *waits, const struct sched_event *event,
-			const struct record *rec)
+static void take_wakeup(struct waits *waits, const struct sched_event *event, struct record *rec)
 {
 	s32 global = (s32)number_in(rec, event->pid);
 	const struct thread *thread = idmap_get(&waits->by_global, (u32)global);
@@ -273,7 +273,7 @@ static void take_wakeup(struct waits *waits, const struct sched_event *event,
 	if (thread && (thread->is_running || earlier))
 		return;
 	if (earlier)
-		open_pairs_drop(waits->open, earlier);
+		open_pairs_drop(waits->open, earlier, LEFT_OUT_UNSELECTED);
 	begin(waits, WAIT_RUNQ, global, rec)->is_doubtful = !thread;
 }
 
@@ -306,14 +306,14 @@ void waits_end_thread(struct waits *waits, s32 tid)
 
 	if (!thread)
 		return;
-	cancel(waits, thread->global);
+	cancel(waits, thread->global, LEFT_OUT_UNPAIRED);
 	drop_thread(waits, thread);
 }
 
 void waits_finish(struct waits *waits)
 {
 	if (waits->endless)
-		error_hint(warnings_add(waits->open->warnings,
+		error_hint(warnings_add(waits->open->stage->warnings,
 					"%llu waits are left out, since nothing shows when their "
 					"threads ran again",
 					waits->endless),

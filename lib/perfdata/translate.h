@@ -32,8 +32,8 @@ struct translation {
 void translate_sources(struct translation *translation, const struct catalog *catalog,
 		       struct warnings *warnings);
 
-/* Adds a decoded record to @out. */
-void translate_record(struct translation *translation, const struct record *rec,
+/* Adds @rec to @out. If it has no room for an id, adds a LOST record instead, and returns false. */
+bool translate_record(struct translation *translation, const struct record *rec,
 		      struct buffer *out);
 
 /* Adds a record of @event with time 0, which is how perf marks those that it has made up. */

@@ -115,7 +115,7 @@ static bool add_reshaped(struct buffer *out, const struct record *rec, struct by
 				buffer_size(&total) ? buffer_view(&total) : rec->body, trailer);
 }
 
-void translate_record(struct translation *translation, const struct record *rec, struct buffer *out)
+bool translate_record(struct translation *translation, const struct record *rec, struct buffer *out)
 {
 	const struct writer_event *event =
 		&translation->events[rec->source ? translation->event_of[rec->source->index] : 0];
@@ -127,15 +127,16 @@ void translate_record(struct translation *translation, const struct record *rec,
 	if (has_layout_of(rec, event)) {
 		encode_header(out, rec->type, rec->misc, wire_body.size);
 		encode_bytes(out, wire_body);
-		return;
+		return true;
 	}
 
 	struct sample trailer = trailer_for(translation, rec, event);
 	u64 lost[] = { trailer.id, 1 };
 
 	if (add_reshaped(out, rec, wire_body, event, &trailer))
-		return;
+		return true;
 	translation->too_large++;
 	add_with_trailer(out, &event->attr, PERF_RECORD_LOST, 0,
 			 (struct bytes){ (const u8 *)lost, sizeof(lost) }, &trailer);
+	return false;
 }

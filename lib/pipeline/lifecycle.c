@@ -4,9 +4,25 @@
 
 #include "lib/base/clock.h"
 #include "lib/output/console.h"
+#include "lib/pair/pairs.h"
+#include "lib/pipeline/count.h"
 #include "lib/pipeline/notes.h"
 #include "lib/pipeline/state.h"
 #include "lib/request/variant_warnings.h"
+
+/* Builds the stages from the last to the first. */
+static struct stage *make_chain(struct pipeline *pipeline)
+{
+	struct pipeline_state *state = pipeline->state;
+	struct stage *first =
+		sink_new(state->options, state->output, &pipeline->warnings, &pipeline->ledger);
+	struct stage *pairs = NULL;
+
+	first = count_stage_new(first, &state->count_is_reached);
+	if (options_pair(state->options))
+		first = pairs = pairs_stage_new(first);
+	return annotate_stage_new(first, &state->lookups, pairs);
+}
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output)
 {
@@ -16,19 +32,13 @@ struct pipeline *pipeline_new(const struct options *options, struct output *outp
 	state->options = options;
 	state->output = output;
 	state->order.unordered = options->unordered;
-	state->annotates =
-		options->names || options->symbols || options->needed_fields & PERF_SAMPLE_CGROUP;
-	state->sink = sink_new(options, output, &pipeline->warnings);
-	if (options_pair(options))
-		state->pairs =
-			pairs_new(options, (struct pair_printer){ pipeline_print_line, pipeline },
-				  &pipeline->warnings);
+	state->chain = make_chain(pipeline);
 	return pipeline;
 }
 
 void pipeline_note(struct pipeline *pipeline, const struct note *note)
 {
-	sink_note(pipeline->state->sink, note);
+	chain_note(pipeline->state->chain, note);
 }
 
 /* Prints the object in @members under --meta, and frees it. */
@@ -88,10 +98,7 @@ struct error *pipeline_check(struct pipeline *pipeline, const struct pipeline_st
 
 	state->is_checked = true;
 	pipeline->catalog.arch = start->arch;
-
-	struct error *err = state->pairs ? pairs_plan(state->pairs, &pipeline->catalog) : NULL;
-
-	return err || !state->sink->ops->check ? err : state->sink->ops->check(state->sink, &run);
+	return chain_check(state->chain, &run);
 }
 
 void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *start)
@@ -106,7 +113,9 @@ void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *star
 	if (!pipeline->symbolizer)
 		pipeline->symbolizer = symbolizer_new(&start->symbols, &pipeline->warnings);
 	symbolizer_want(pipeline->symbolizer, options->unwind, options->lines);
-	state->decoder = decoder_new(&(struct decode_options){
+	state->lookups.symbolizer = pipeline->symbolizer;
+	state->lookups.is_live = start->symbols.live;
+	state->lookups.decoder = decoder_new(&(struct decode_options){
 		.catalog = &pipeline->catalog,
 		.raw_fields = options->raw != RAW_BYTES,
 		.raw_bytes = options->raw != RAW_FIELDS,
@@ -128,8 +137,8 @@ void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *star
 					"the output file ended in a torn line, "
 					"which is now on a line of its own"),
 			   "read past it with jq -R 'fromjson? // empty'");
-	state->sink->style.origin = state->start.origin;
-	sink_begin(state->sink, &run);
+	chain_set_origin(state->chain, state->start.origin);
+	chain_begin(state->chain, &run);
 	notes_describe_start(&state->start, &members);
 	print_meta(pipeline, "START", &members);
 	pipeline_print_warnings(pipeline);
@@ -167,12 +176,10 @@ static void pipeline_free(struct pipeline *pipeline)
 	struct pipeline_state *state = pipeline->state;
 
 	order_free(&state->order);
-	pairs_free(state->pairs);
-	cgroup_paths_free(&state->cgroups);
 	error_free(state->refusal);
-	decoder_free(state->decoder);
+	decoder_free(state->lookups.decoder);
 	deferred_free(&state->deferred);
-	state->sink->ops->free(state->sink);
+	chain_free(state->chain);
 	if (pipeline->symbolizer)
 		symbolizer_free(pipeline->symbolizer);
 	catalog_free(&pipeline->catalog);
@@ -198,18 +205,16 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 {
 	struct pipeline_state *state = pipeline->state;
 	const struct tally *tally = &pipeline->tally;
-	bool started = state->decoder;
+	bool started = state->lookups.decoder;
 	struct values members = { 0 };
 
 	err = err ?: TAKE(state->refusal);
-	if (state->pairs)
-		pairs_finish(state->pairs);
+	chain_release(state->chain);
 	output_flush(state->output);
 	if (pipeline->ledger.abandoned || state->output->lines_dropped)
 		pipeline_print_abandoned(pipeline);
 
-	AUTO_ERROR struct error *unfinished =
-		started && state->sink->ops->end ? state->sink->ops->end(state->sink) : NULL;
+	AUTO_ERROR struct error *unfinished = started ? chain_end(state->chain) : NULL;
 
 	err = err ?: TAKE(unfinished);
 	if (!err && state->options->strict)

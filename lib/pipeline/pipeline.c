@@ -2,9 +2,6 @@
 #include "lib/pipeline/state.h"
 #include "lib/pipeline/throttle.h"
 
-/* The fields that need no lookup of an address. */
-#define SAMPLE_CHEAP (SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED)
-
 /* A live record shows in its ring within this time, so a sink's clock can move on without it. */
 #define TICK_DELAY (100 * NS_PER_MS)
 
@@ -20,7 +17,7 @@ static void preview(struct pipeline *pipeline, const struct batch *batch)
 
 		if (record_header_at(data).type == PERF_RECORD_SAMPLE)
 			continue;
-		decoder_decode(pipeline->state->decoder,
+		decoder_decode(pipeline->state->lookups.decoder,
 			       batch_source(batch, &pipeline->catalog, data), data,
 			       batch->synthetic, &rec);
 		if (rec.type == PERF_RECORD_CALLCHAIN_DEFERRED)
@@ -42,13 +39,6 @@ void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 	pipeline->newest = pipeline->state->order.newest;
 }
 
-static bool count_is_reached(const struct pipeline *pipeline)
-{
-	u64 count = pipeline->state->options->count;
-
-	return count && pipeline->state->sample_lines >= count;
-}
-
 /* False for a record that only comes because of what perf2json has added to a live run. */
 static bool is_asked_for(const struct record *rec, bool live)
 {
@@ -63,17 +53,14 @@ static bool is_asked_for(const struct record *rec, bool live)
 
 /* Shows a record that is not a sample to those who follow them. Returns whether to print it. */
 static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *next,
-			     const struct record *rec)
+			     struct record *rec)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct source *source = next->source;
 
 	if (state->options->symbols && rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
 		deferred_forget(&state->deferred, rec);
-	else if (state->options->symbols)
-		symbolizer_observe(pipeline->symbolizer, rec);
-	decoder_observe(state->decoder, rec);
-	cgroup_paths_observe(&state->cgroups, rec);
+	decoder_observe(state->lookups.decoder, rec);
 	if (source && source->warn_at_fork && rec->type == PERF_RECORD_FORK)
 		error_hint(warnings_add(&pipeline->warnings, "%s", TAKE(source->warn_at_fork)),
 			   "%s", source->hint_at_fork);
@@ -83,15 +70,12 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 
 	/* Past --count, only totals matter, and loss that may have begun before it. */
 	if (record_lost(rec))
-		return !count_is_reached(pipeline) || next->previous_time < state->time;
-	if (count_is_reached(pipeline))
+		return !state->count_is_reached || next->previous_time < state->time;
+	if (state->count_is_reached)
 		return next->batch->synthetic && rec->type == PERF_RECORD_READ;
 	if (!source || is_asked_for(rec, state->start.symbols.live))
 		return true;
-	if (state->sink->ops->own_record)
-		state->sink->ops->own_record(state->sink, rec);
-	if (state->pairs)
-		pairs_observe(state->pairs, rec);
+	chain_own_record(state->chain, rec);
 	return false;
 }
 
@@ -105,7 +89,7 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 	tally->records++;
 	if (next->timed && next->time < state->time)
 		tally->late += next->time && !next->batch->replayed && !state->order.unordered;
-	else if (!count_is_reached(pipeline))
+	else if (!state->count_is_reached)
 		state->time = next->time;
 
 	if (rec->type == PERF_RECORD_SAMPLE) {
@@ -127,59 +111,19 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 			    is_own && !next->batch->synthetic ? source : NULL);
 }
 
-static ALWAYS_INLINE void print_line(struct pipeline *pipeline, const struct record *rec)
-{
-	pipeline->state->sample_lines += rec->type == PERF_RECORD_SAMPLE;
-	pipeline->state->sink->ops->record(pipeline->state->sink, rec);
-}
-
-void pipeline_print_line(void *context, const struct record *rec)
-{
-	if (rec->type != PERF_RECORD_SAMPLE || !count_is_reached(context))
-		print_line(context, rec);
-}
-
-/* Adds to a sample what the options ask for, as far as the sink reads it. */
-static NOINLINE void annotate(struct pipeline *pipeline, struct record *rec)
-{
-	struct pipeline_state *state = pipeline->state;
-	const struct sample *s = &rec->sample;
-	u64 needs = state->sink->needs;
-
-	if (state->pairs && !pairs_may_print(state->pairs, rec))
-		return;
-	if (state->options->names && needs & SAMPLE_NAMES)
-		decoder_add_names(state->decoder, rec);
-	if (state->options->needed_fields & s->fields & PERF_SAMPLE_CGROUP)
-		rec->cgroup_path =
-			cgroup_paths_find(&state->cgroups, s->cgroup, state->start.symbols.live);
-	if (!state->options->symbols)
-		return;
-	if (needs & ~(PERF_SAMPLE_KNOWN | SAMPLE_CHEAP) || needs & PERF_SAMPLE_BRANCH_STACK) {
-		symbolizer_annotate(pipeline->symbolizer, rec);
-	} else {
-		rec->comm = s->fields & PERF_SAMPLE_TID
-				    ? symbolizer_comm(pipeline->symbolizer, s->pid, s->tid)
-				    : NULL;
-		rec->shown |= SAMPLE_COMM;
-	}
-}
-
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
 				       struct record *rec)
 {
 	struct pipeline_state *state = pipeline->state;
 
-	if (unlikely(state->options->time == TIME_RELATIVE && !state->sink->style.origin))
-		state->sink->style.origin = next->time;
+	if (unlikely(state->options->time == TIME_RELATIVE && !state->chain->style.origin))
+		chain_set_origin(state->chain, next->time);
 	count(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
-	if (state->annotates && rec->type == PERF_RECORD_SAMPLE && rec->source)
-		annotate(pipeline, rec);
-	if (state->pairs)
-		pairs_take(state->pairs, rec);
-	else
-		print_line(pipeline, rec);
+	if (rec->type != PERF_RECORD_SAMPLE && record_lost(rec))
+		chain_gap(state->chain,
+			  &(struct gap){ next->batch->ring, next->previous_time, next->time });
+	chain_record(state->chain, rec);
 }
 
 /* Returns false if the record must wait, and all that follow it. */
@@ -188,9 +132,10 @@ static bool take_turn(struct pipeline *pipeline, const struct ordered *next, u64
 	struct pipeline_state *state = pipeline->state;
 	struct record rec;
 
-	decoder_decode(state->decoder, next->source, next->data, next->batch->synthetic, &rec);
+	decoder_decode(state->lookups.decoder, next->source, next->data, next->batch->synthetic,
+		       &rec);
 	if (rec.type != PERF_RECORD_SAMPLE ? !observe(pipeline, next, &rec)
-					   : count_is_reached(pipeline))
+					   : state->count_is_reached)
 		return true;
 	if (unlikely(output_is_hurried(state->output))) {
 		ledger_add_abandoned(&pipeline->ledger, max_u64(record_lost(&rec), 1));
@@ -226,8 +171,8 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 			break;
 		order_pop(&state->order);
 	}
-	if (state->decoder && state->sink->ops->pause)
-		state->sink->ops->pause(state->sink, settled_time(pipeline));
+	if (state->lookups.decoder)
+		chain_tick(state->chain, settled_time(pipeline));
 	pipeline_print_warnings(pipeline);
 	output_flush(state->output);
 }
@@ -251,7 +196,7 @@ void pipeline_add_unreported_loss(struct pipeline *pipeline, u64 time)
 
 bool pipeline_is_done(const struct pipeline *pipeline)
 {
-	return count_is_reached(pipeline) || pipeline->state->output->ended ||
+	return pipeline->state->count_is_reached || pipeline->state->output->ended ||
 	       pipeline->state->refusal;
 }
 
@@ -275,6 +220,6 @@ void pipeline_print_abandoned(struct pipeline *pipeline)
 
 	AUTO_FREE struct batch *batch = batch_of_synthetic(pipeline->catalog.sources[0], &lost);
 
-	decoder_decode(state->decoder, batch->like, batch->data, true, &rec);
+	decoder_decode(state->lookups.decoder, batch->like, batch->data, true, &rec);
 	print_record(pipeline, &(struct ordered){ batch->data, batch, batch->like }, &rec);
 }

@@ -10,8 +10,8 @@
 
 #include "lib/abi/arch.h"
 #include "lib/output/sink.h"
-#include "lib/pipeline/ledger.h"
 #include "lib/stream/batch.h"
+#include "lib/stream/ledger.h"
 #include "lib/symbols/symbolizer.h"
 #include "options.h"
 

@@ -61,9 +61,10 @@ struct record {
 	/* From decoder_decode(). */
 	const struct source *source; /* null if its id belongs to no known event */
 	const char *event;	     /* the name to show; a LOST speaks for a ring, and has none */
-	bool synthetic;		     /* made by perf2json, not by the kernel */
-	bool payload_fits;	     /* every field of the source's format is in ->sample.raw */
-	u64 shown;		     /* the PERF_SAMPLE_* and SAMPLE_* fields to print */
+	u32 sample_count;  /* how many samples the ledger counts for this line; a pair has two */
+	bool synthetic;	   /* made by perf2json, not by the kernel */
+	bool payload_fits; /* every field of the source's format is in ->sample.raw */
+	u64 shown;	   /* the PERF_SAMPLE_* and SAMPLE_* fields to print */
 	const char *cgroup_path;     /* null unless a field names it, and it is known */
 	const struct value *members; /* the object under "record"; null for a sound sample */
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "lib/pipeline/ledger.h"
 #include "lib/stream/batch.h"
+#include "lib/stream/ledger.h"
 
 /* What the kernel's AUX records say. Zeroed, there were none. */
 struct aux_tally {

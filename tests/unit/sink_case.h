@@ -11,8 +11,9 @@ struct sink_case {
 	struct catalog catalog;
 	struct output output;
 	struct warnings warnings;
+	struct ledger ledger;
 	struct decoder *decoder;
-	struct sink *sink;
+	struct stage *sink;
 	struct record rec; /* the last one */
 };
 
@@ -27,9 +28,8 @@ static inline void sink_case_begin(struct sink_case *c, const struct kernel_look
 		.names = c->options.names,
 		.kernel = kernel ? *kernel : (struct kernel_lookup){ 0 },
 	});
-	c->sink = sink_new(&c->options, &c->output, &c->warnings);
-	if (c->sink->ops->begin)
-		c->sink->ops->begin(c->sink, &(struct run_info){ .catalog = &c->catalog });
+	c->sink = sink_new(&c->options, &c->output, &c->warnings, &c->ledger);
+	chain_begin(c->sink, &(struct run_info){ .catalog = &c->catalog });
 }
 
 /* What has been written since the last call, less its last newline. It lasts until the next. */
@@ -56,7 +56,7 @@ static inline void sink_case_decode(struct sink_case *c, const struct source *so
 
 static inline const char *sink_case_print(struct sink_case *c)
 {
-	c->sink->ops->record(c->sink, &c->rec);
+	chain_record(c->sink, &c->rec);
 	return sink_case_text(c);
 }
 
@@ -110,7 +110,7 @@ static inline char *sink_case_object(const char *line, const char *key)
 
 static inline void sink_case_free(struct sink_case *c)
 {
-	c->sink->ops->free(c->sink);
+	chain_free(c->sink);
 	decoder_free(c->decoder);
 	catalog_free(&c->catalog);
 	warnings_free(&c->warnings);

@@ -7,7 +7,7 @@
 #include "lib/output/sink.h"
 
 struct trace_sink {
-	struct sink sink;
+	struct stage sink;
 	bool has_events;
 	u64 time;    /* of the last record that had one */
 	u64 untimed; /* samples that were left out */
@@ -154,6 +154,7 @@ static void write_sample(struct trace_sink *trace, const struct record *rec)
 		show_thread_of(trace, rec);
 	if (!((is_pair ? rec->entry : rec)->sample.fields & PERF_SAMPLE_TIME)) {
 		trace->untimed++;
+		stage_leave_out(&trace->sink, rec, LEFT_OUT_NO_TIME);
 		return;
 	}
 	trace_args_describe(&trace->exit, rec);
@@ -209,7 +210,7 @@ static void write_other(struct trace_sink *trace, const struct record *rec)
 	}
 }
 
-static void trace_record(struct sink *sink, const struct record *rec)
+static void trace_record(struct stage *sink, struct record *rec)
 {
 	struct trace_sink *trace = (struct trace_sink *)sink;
 	size_t before = buffer_size(&sink->output->w);
@@ -224,7 +225,7 @@ static void trace_record(struct sink *sink, const struct record *rec)
 		output_line_done(sink->output);
 }
 
-static void trace_own_record(struct sink *sink, const struct record *rec)
+static void trace_own_record(struct stage *sink, struct record *rec)
 {
 	trace_threads_follow(&((struct trace_sink *)sink)->threads, rec);
 }
@@ -233,18 +234,18 @@ static void trace_own_record(struct sink *sink, const struct record *rec)
  * A log that other programs have written to may take a trace, but >> is --append by another
  * name.
  */
-static struct error *trace_check(struct sink *sink, const struct run_info *run)
+static struct error *trace_check(struct stage *sink, const struct run_info *run)
 {
 	return run->continues ? output_check_fresh(sink->output, "trace") : NULL;
 }
 
-static void trace_begin(struct sink *sink, const struct run_info *run)
+static void trace_begin(struct stage *sink, const struct run_info *run)
 {
 	(void)run;
 	buffer_literal(&sink->output->w, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
 }
 
-static struct error *trace_end(struct sink *sink)
+static struct error *trace_end(struct stage *sink)
 {
 	struct trace_sink *trace = (struct trace_sink *)sink;
 	struct buffer *w = &sink->output->w;
@@ -263,7 +264,7 @@ static struct error *trace_end(struct sink *sink)
 	return NULL;
 }
 
-static void trace_free(struct sink *sink)
+static void trace_free(struct stage *sink)
 {
 	struct trace_sink *trace = (struct trace_sink *)sink;
 
@@ -273,14 +274,14 @@ static void trace_free(struct sink *sink)
 	free(trace);
 }
 
-struct sink *trace_sink_new(const struct sink *base)
+struct stage *trace_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .check = trace_check,
-					     .begin = trace_begin,
-					     .record = trace_record,
-					     .own_record = trace_own_record,
-					     .end = trace_end,
-					     .free = trace_free };
+	static const struct stage_ops ops = { .check = trace_check,
+					      .begin = trace_begin,
+					      .record = trace_record,
+					      .own_record = trace_own_record,
+					      .end = trace_end,
+					      .free = trace_free };
 	struct trace_sink *trace = mem_alloc(sizeof(*trace));
 
 	trace->sink = *base;

@@ -12,7 +12,7 @@
 #define RECENT_FRAMES 8192
 
 struct folded_sink {
-	struct sink sink;
+	struct stage sink;
 	struct selector *weight; /* null if samples are counted */
 	struct stack_tree stacks;
 	struct stack *root; /* named after the variant of a matrix, or null */
@@ -115,7 +115,7 @@ static struct stack *stack_of(struct folded_sink *folded, struct stack *thread,
 	return stack;
 }
 
-static void folded_record(struct sink *sink, const struct record *rec)
+static void folded_record(struct stage *sink, struct record *rec)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
 	static const struct value one = { VALUE_U64, .number = 1 };
@@ -125,8 +125,10 @@ static void folded_record(struct sink *sink, const struct record *rec)
 
 	const struct value *weight = folded->weight ? selector_get(folded->weight, rec) : &one;
 
-	if (!value_is_integer(weight))
+	if (!value_is_integer(weight)) {
+		stage_leave_out(sink, rec, LEFT_OUT_NO_WEIGHT);
 		return;
+	}
 
 	/* A pair has the stack of its beginning, if that was sampled. */
 	struct stack *thread = thread_of(folded, rec);
@@ -142,7 +144,7 @@ static void folded_record(struct sink *sink, const struct record *rec)
 	stack->total += value_is_negative(weight) ? (__int128)(s64)weight->number : weight->number;
 }
 
-static struct error *folded_check(struct sink *sink, const struct run_info *run)
+static struct error *folded_check(struct stage *sink, const struct run_info *run)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
 
@@ -157,7 +159,7 @@ static struct error *folded_check(struct sink *sink, const struct run_info *run)
 }
 
 /* The variants of a matrix share the output, and so each is a tower of its own in the graph. */
-static void folded_begin(struct sink *sink, const struct run_info *run)
+static void folded_begin(struct stage *sink, const struct run_info *run)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
 
@@ -171,7 +173,7 @@ static void folded_begin(struct sink *sink, const struct run_info *run)
 	folded->root = stack_tree_call(&folded->stacks, NULL, take_name(folded));
 }
 
-static struct error *folded_end(struct sink *sink)
+static struct error *folded_end(struct stage *sink)
 {
 	size_t count;
 	AUTO_FREE struct stack_line *lines =
@@ -189,7 +191,7 @@ static struct error *folded_end(struct sink *sink)
 	return NULL;
 }
 
-static void folded_free(struct sink *sink)
+static void folded_free(struct stage *sink)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;
 
@@ -200,13 +202,13 @@ static void folded_free(struct sink *sink)
 	free(folded);
 }
 
-struct sink *folded_sink_new(const struct sink *base)
+struct stage *folded_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .check = folded_check,
-					     .begin = folded_begin,
-					     .record = folded_record,
-					     .end = folded_end,
-					     .free = folded_free };
+	static const struct stage_ops ops = { .check = folded_check,
+					      .begin = folded_begin,
+					      .record = folded_record,
+					      .end = folded_end,
+					      .free = folded_free };
 	struct folded_sink *folded = mem_alloc(sizeof(*folded));
 
 	folded->sink = *base;

@@ -20,7 +20,7 @@ struct openings {
 };
 
 struct json_sink {
-	struct sink sink;
+	struct stage sink;
 	struct rows *rows;
 	struct openings *openings; /* by source */
 	size_t opening_count;
@@ -96,7 +96,7 @@ static inline const struct buffer *opening_of(struct json_sink *json, const stru
 	return &opening->text;
 }
 
-static void json_record(struct sink *sink, const struct record *rec)
+static void json_record(struct stage *sink, struct record *rec)
 {
 	struct json_sink *json = (struct json_sink *)sink;
 	struct buffer *w = &sink->output->w;
@@ -125,7 +125,7 @@ static void json_record(struct sink *sink, const struct record *rec)
 	end_line(json, rec->error);
 }
 
-static void json_note(struct sink *sink, const struct note *note)
+static void json_note(struct stage *sink, const struct note *note)
 {
 	struct buffer *w = &sink->output->w;
 
@@ -140,7 +140,7 @@ static void json_note(struct sink *sink, const struct note *note)
 	end_line((struct json_sink *)sink, NULL);
 }
 
-static void json_free(struct sink *sink)
+static void json_free(struct stage *sink)
 {
 	struct json_sink *json = (struct json_sink *)sink;
 
@@ -154,11 +154,11 @@ static void json_free(struct sink *sink)
 	free(json);
 }
 
-struct sink *json_sink_new(const struct sink *base)
+struct stage *json_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .record = json_record,
-					     .note = json_note,
-					     .free = json_free };
+	static const struct stage_ops ops = { .record = json_record,
+					      .note = json_note,
+					      .free = json_free };
 	struct json_sink *json = mem_alloc(sizeof(*json));
 
 	json->sink = *base;

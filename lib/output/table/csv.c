@@ -104,21 +104,21 @@ void csv_begin(struct table *table, bool with_header)
 	output_flush(output);
 }
 
-/* CSV has a place only for rows. Loss and warnings go to stderr. */
-static void csv_record(struct sink *sink, const struct record *rec)
+/* CSV has only rows, so loss is reported on stderr. A sample gets here if it has an error. */
+static void csv_record(struct stage *sink, struct record *rec)
 {
-	(void)sink, (void)rec;
+	stage_leave_out(sink, rec, LEFT_OUT_UNDECODABLE);
 }
 
-static void csv_free(struct sink *sink)
+static void csv_free(struct stage *sink)
 {
 	free(sink);
 }
 
-struct sink *csv_sink_new(const struct sink *base)
+struct stage *csv_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .record = csv_record, .free = csv_free };
-	struct sink *sink = mem_dup(base, sizeof(*base));
+	static const struct stage_ops ops = { .record = csv_record, .free = csv_free };
+	struct stage *sink = mem_dup(base, sizeof(*base));
 
 	sink->ops = &ops;
 	return sink;

@@ -5,8 +5,7 @@
 #include "lib/select/selection.h"
 
 struct fields_sink {
-	struct sink sink;
-	struct sink *whole;
+	struct stage sink;
 	struct selection selection;
 	struct table table;
 	const struct value **cells;
@@ -64,32 +63,31 @@ static void compile_cells(void *context, struct row *row, const struct record *r
 			row_add_call(row, print_cell, &fields->table.columns[i]);
 }
 
-static struct error *fields_check(struct sink *sink, const struct run_info *run)
+static struct error *fields_check(struct stage *sink, const struct run_info *run)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	return error_context(selection_check(&fields->selection, run, sink->warnings), "--fields");
 }
 
-static void fields_begin(struct sink *sink, const struct run_info *run)
+static void fields_begin(struct stage *sink, const struct run_info *run)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
-	sink_begin(fields->whole, run);
 	selection_begin(&fields->selection, run);
 	table_begin(&fields->table, run);
 }
 
-static NOINLINE void take_other(struct fields_sink *fields, const struct record *rec)
+static NOINLINE void take_other(struct fields_sink *fields, struct record *rec)
 {
-	struct sink *sink = &fields->sink;
+	struct stage *sink = &fields->sink;
 	bool is_row = rec->type == PERF_RECORD_SAMPLE || rec->type == PERF_RECORD_READ ||
 		      fields->selection.reads_bodies;
 	bool is_trouble = rec->error || rec->type == PERF_RECORD_LOST ||
 			  rec->type == PERF_RECORD_LOST_SAMPLES;
 
 	if (is_trouble && format_has(sink->options->format, FORMAT_HAS_NOTES)) {
-		sink_pass_record(sink, fields->whole, rec);
+		stage_pass(sink, rec);
 	} else if (is_row) {
 		selection_get(&fields->selection, rec, fields->cells);
 		table_write(&fields->table, fields->cells);
@@ -97,7 +95,7 @@ static NOINLINE void take_other(struct fields_sink *fields, const struct record 
 	}
 }
 
-static void fields_record(struct sink *sink, const struct record *rec)
+static void fields_record(struct stage *sink, struct record *rec)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
@@ -114,16 +112,10 @@ static void fields_record(struct sink *sink, const struct record *rec)
 	output_line_done(sink->output);
 }
 
-static void fields_note(struct sink *sink, const struct note *note)
-{
-	sink_note(((struct fields_sink *)sink)->whole, note);
-}
-
-static void fields_free(struct sink *sink)
+static void fields_free(struct stage *sink)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
-	fields->whole->ops->free(fields->whole);
 	rows_free(&fields->rows);
 	table_free(&fields->table);
 	selection_free(&fields->selection);
@@ -131,20 +123,18 @@ static void fields_free(struct sink *sink)
 	free(fields);
 }
 
-struct sink *fields_sink_new(struct sink *whole)
+struct stage *fields_sink_new(struct stage *next)
 {
-	static const struct sink_ops ops = { .check = fields_check,
-					     .begin = fields_begin,
-					     .record = fields_record,
-					     .note = fields_note,
-					     .free = fields_free };
+	static const struct stage_ops ops = { .check = fields_check,
+					      .begin = fields_begin,
+					      .record = fields_record,
+
+					      .free = fields_free };
 	struct fields_sink *fields = mem_alloc(sizeof(*fields));
 	const struct columns *columns = &fields->selection.columns;
 
-	fields->sink = *whole;
-	fields->sink.ops = &ops;
-	fields->whole = whole;
-	selection_init(&fields->selection, &whole->options->fields);
+	fields->sink = stage_before(next, &ops);
+	selection_init(&fields->selection, &next->options->fields);
 	fields->sink.needs = fields->selection.needs;
 	fields->cells = mem_array(columns->count, sizeof(*fields->cells));
 	table_init(&fields->table, &fields->sink);

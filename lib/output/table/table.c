@@ -2,7 +2,7 @@
 
 #include "lib/output/console.h"
 
-void table_init(struct table *table, const struct sink *sink)
+void table_init(struct table *table, const struct stage *sink)
 {
 	*table = (struct table){ .sink = sink,
 				 .format = sink->options->format,

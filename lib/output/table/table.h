@@ -13,7 +13,7 @@ struct table_column {
 };
 
 struct table {
-	const struct sink *sink; /* for the output and the style */
+	const struct stage *sink; /* for the output and the style */
 	enum output_format format;
 	struct table_column *columns;
 	size_t count;
@@ -23,7 +23,7 @@ struct table {
 	bool has_header, in_colour;
 };
 
-void table_init(struct table *table, const struct sink *sink);
+void table_init(struct table *table, const struct stage *sink);
 void table_add_column(struct table *table, const char *key, const char *hex_key);
 
 /* Call after the columns are added, and before the first row. */

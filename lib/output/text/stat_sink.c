@@ -18,8 +18,7 @@
 #define COMMENT_WIDTH 36
 
 struct stat_sink {
-	struct sink sink;
-	struct sink *text;
+	struct stage sink;
 	struct textw tw;
 	struct stat_reading reading; /* the latest */
 	size_t printed;		     /* how many of its rows */
@@ -201,12 +200,12 @@ static void print_rows(struct stat_sink *stat)
 		write_row(stat, &stat->reading.rows[stat->printed]);
 }
 
-static void stat_record(struct sink *sink, const struct record *rec)
+static void stat_record(struct stage *sink, struct record *rec)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
 
 	if (rec->type != PERF_RECORD_READ || !rec->synthetic || !rec->source) {
-		sink_pass_record(sink, stat->text, rec);
+		stage_pass(sink, rec);
 		return;
 	}
 
@@ -229,20 +228,11 @@ static void stat_record(struct sink *sink, const struct record *rec)
 		print_rows(stat);
 }
 
-static void stat_note(struct sink *sink, const struct note *note)
-{
-	struct sink *text = ((struct stat_sink *)sink)->text;
-
-	text->style = sink->style;
-	text->ops->note(text, note);
-}
-
-static void stat_begin(struct sink *sink, const struct run_info *run)
+static void stat_begin(struct stage *sink, const struct run_info *run)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
 
 	stat->start = run->clock_time;
-	stat->text->ops->begin(stat->text, run);
 }
 
 static void write_seconds(struct textw *tw, u64 time, const char *what)
@@ -269,7 +259,7 @@ static void write_command_times(struct stat_sink *stat)
 	textw_end_line(&stat->tw);
 }
 
-static struct error *stat_end(struct sink *sink)
+static struct error *stat_end(struct stage *sink)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
 	const struct options *options = sink->options;
@@ -286,28 +276,25 @@ static struct error *stat_end(struct sink *sink)
 	return NULL;
 }
 
-static void stat_free(struct sink *sink)
+static void stat_free(struct stage *sink)
 {
 	struct stat_sink *stat = (struct stat_sink *)sink;
 
 	stat_reading_clear(&stat->reading);
 	json_decref(stat->times);
-	stat->text->ops->free(stat->text);
 	free(stat);
 }
 
-struct sink *stat_sink_new(const struct sink *base)
+struct stage *stat_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = { .begin = stat_begin,
-					     .record = stat_record,
-					     .note = stat_note,
-					     .end = stat_end,
-					     .free = stat_free };
+	static const struct stage_ops ops = { .begin = stat_begin,
+					      .record = stat_record,
+
+					      .end = stat_end,
+					      .free = stat_free };
 	struct stat_sink *stat = mem_alloc(sizeof(*stat));
 
-	stat->sink = *base;
-	stat->sink.ops = &ops;
-	stat->text = text_sink_new(base);
+	stat->sink = stage_before(text_sink_new(base), &ops);
 	stat->tw = (struct textw){ &base->output->w, console_wants_colour(base->output->fd) };
 	stat->times = json_object();
 	getrusage(RUSAGE_CHILDREN, &stat->children);

@@ -27,7 +27,7 @@ enum column {
 };
 
 struct text_sink {
-	struct sink sink;
+	struct stage sink;
 	struct textw tw;
 	size_t label_width;
 	size_t widths[COLUMN_COUNT]; /* 0 until some record has had the column; never shrinks */
@@ -257,7 +257,7 @@ static void end_line(struct text_sink *text)
 	textw_end_line(&text->tw);
 }
 
-static void text_record(struct sink *sink, const struct record *rec)
+static void text_record(struct stage *sink, struct record *rec)
 {
 	struct text_sink *text = (struct text_sink *)sink;
 	bool is_dumped = sink->options->raw != RAW_FIELDS && rec->shown & SAMPLE_DATA &&
@@ -286,7 +286,7 @@ static void text_record(struct sink *sink, const struct record *rec)
 	output_line_done(sink->output);
 }
 
-static void text_note(struct sink *sink, const struct note *note)
+static void text_note(struct stage *sink, const struct note *note)
 {
 	struct text_sink *text = (struct text_sink *)sink;
 
@@ -295,7 +295,7 @@ static void text_note(struct sink *sink, const struct note *note)
 	output_line_done(sink->output);
 }
 
-static void text_begin(struct sink *sink, const struct run_info *run)
+static void text_begin(struct stage *sink, const struct run_info *run)
 {
 	size_t width = strlen("MMAP2");
 
@@ -305,7 +305,7 @@ static void text_begin(struct sink *sink, const struct run_info *run)
 	((struct text_sink *)sink)->label_width = min_u64(width, WIDEST_ALIGNED_LABEL);
 }
 
-static void text_free(struct sink *sink)
+static void text_free(struct stage *sink)
 {
 	struct text_sink *text = (struct text_sink *)sink;
 
@@ -315,9 +315,9 @@ static void text_free(struct sink *sink)
 	free(text);
 }
 
-struct sink *text_sink_new(const struct sink *base)
+struct stage *text_sink_new(const struct stage *base)
 {
-	static const struct sink_ops ops = {
+	static const struct stage_ops ops = {
 		.begin = text_begin, .record = text_record, .note = text_note, .free = text_free
 	};
 	struct text_sink *text = mem_alloc(sizeof(*text));

@@ -1,5 +1,6 @@
 /*
- * The one place where loss is counted.
+ * The one place that counts what is missing from the output: records that were lost before
+ * perf2json read them, and samples that were read and that a stage left out.
  *
  * A dropped record can be heard of twice: in a LOST record, which the kernel writes once its ring
  * has room again, and in a total that is read at the end. The ledger takes both, and says how
@@ -9,12 +10,25 @@
 
 #include "lib/record/source.h"
 
-/* Zeroed, it is empty. Only ledger.c writes to it. */
+/* Why a sample that was read is in no line, row, stack or slice. */
+enum left_out_reason {
+	LEFT_OUT_UNSELECTED,  /* --count or --min-duration passed over it, or it only served a wait
+			       */
+	LEFT_OUT_UNPAIRED,    /* it lacks the other half of its pair */
+	LEFT_OUT_NO_WEIGHT,   /* it lacks the field of --weight */
+	LEFT_OUT_NO_TIME,     /* it has no timestamp, which a trace needs */
+	LEFT_OUT_UNDECODABLE, /* it has an error, and the format has no line for that */
+	LEFT_OUT_LIMIT,	      /* a stated limit, or the memory, had no room for it */
+	LEFT_OUT_REASONS
+};
+
+/* A zeroed ledger is empty. Only the ledger_*() functions write to it. */
 struct ledger {
 	u64 lost;	     /* the sum of the LOST and LOST_SAMPLES records that were printed */
 	u64 abandoned;	     /* records that a second Ctrl-C left unprinted */
 	bool is_lower_bound; /* more may have been lost than was counted */
 	bool is_uncounted;   /* records were probably lost, and nothing tells how many */
+	u64 left_out[LEFT_OUT_REASONS]; /* samples */
 
 	struct ring_loss *rings;
 	struct source_loss *sources;
@@ -37,6 +51,12 @@ void ledger_add_ring_total(struct ledger *ledger, size_t ring, u64 count);
  */
 void ledger_add_source_total(struct ledger *ledger, const struct source *source, u64 count,
 			     bool is_exact);
+
+static inline void ledger_add_left_out(struct ledger *ledger, enum left_out_reason reason,
+				       u64 samples)
+{
+	ledger->left_out[reason] += samples;
+}
 
 void ledger_add_abandoned(struct ledger *ledger, u64 count);
 void ledger_mark_lower_bound(struct ledger *ledger);

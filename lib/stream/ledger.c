@@ -1,4 +1,4 @@
-#include "lib/pipeline/ledger.h"
+#include "lib/stream/ledger.h"
 
 /* LOST records and the totals tell of the same records, so the loss is the larger of the two. */
 struct ring_loss {

@@ -15,7 +15,7 @@ static struct error *reserve(const struct plan *plan)
 	struct rlimit limit;
 
 	for (size_t i = 0; i < plan->ring_count; i++)
-		need += plan->rings[i].has_keeper;
+		need += plan->rings[i].has_dummy_owner;
 	plan_for_each(p, plan)
 		need += p->has_stopwatch ? p->slot_count : 0;
 	if (getrlimit(RLIMIT_NOFILE, &limit) || need + SPARE_FDS <= limit.rlim_cur)

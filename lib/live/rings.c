@@ -108,7 +108,7 @@ static int map_all(struct rings *rings, const struct plan *plan, const struct wr
 
 		int fd = writers[i].fd;
 
-		if (plan->rings[i].has_keeper)
+		if (plan->rings[i].has_dummy_owner)
 			fd = rings->owner_fds[i] =
 				open_owner(&writers[i], rings->pages * page_size);
 

@@ -60,8 +60,8 @@ struct planned {
 struct ring_plan {
 	struct planned *first; /* the first writer; the rest share its clock and direction */
 	int cpu;
-	bool exclusive;	 /* its records carry no id, so only ->first writes to it */
-	bool has_keeper; /* mapped through a dummy event that outlives the targets */
+	bool exclusive;	      /* its records carry no id, so only ->first writes to it */
+	bool has_dummy_owner; /* mapped through a dummy event that outlives the targets */
 };
 
 struct plan {

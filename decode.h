@@ -1,7 +1,7 @@
 /*
  * From a record's bytes to a struct record. The decoder knows no file descriptors and no output
  * format, and serves live rings and perf.data alike. Whatever the bytes are, the record is safe to
- * read: what does not fit its layout is told in ->error, the same for every output.
+ * read: bytes that do not fit the attr or the tracepoint's format set ->error.
  */
 #pragma once
 
@@ -22,14 +22,17 @@ struct decoder *decoder_new(const struct decode_options *options);
 void decoder_free(struct decoder *decoder);
 
 /*
- * Decodes the whole record at @data, which @source wrote, or else an unknown event. What @rec
- * points to lasts until the next call, or as long as @data if that is shorter.
+ * Decodes the record at @data, which @source wrote; @source is null if the record's id is unknown.
+ * What @rec points to lasts until the next call, and no longer than @data.
  */
 void decoder_decode(struct decoder *decoder, const struct source *source, const u8 *data,
 		    bool synthetic, struct record *rec);
 
-/* Adds the readable forms of a sample's payload, if the options ask for those. */
+/* Under --names, sets ->names of the sample @rec. */
 void decoder_add_names(struct decoder *decoder, struct record *rec);
 
-/* Shows it each record that is not a sample, in time order, since names can depend on them. */
+/*
+ * Call with each record that is not a sample, in time order. The decoder learns from them which
+ * tasks are 32-bit, and so how to name their system calls.
+ */
 void decoder_observe(struct decoder *decoder, const struct record *rec);

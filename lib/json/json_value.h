@@ -36,13 +36,13 @@ static ALWAYS_INLINE char *put_integer(char *p, enum value_kind kind, u64 number
 /* @value without its key. Like all that jsonw.h writes, it is followed by a comma. */
 void json_write_value(struct buffer *w, const struct value *value, const struct json_style *style);
 
-/* The bytes of a text, or of each in an array, as hex. */
+/* The bytes of a text as hex, or an array of such for an array of texts. */
 void json_write_hex(struct buffer *w, const struct value *value);
 
-/* @value with its key, if it has one, and then its hex member if it needs that. */
+/* @value with its key, if it has one. A text that is not UTF-8 is followed by its ->hex_key. */
 void json_write_member(struct buffer *w, const struct value *value, const struct json_style *style);
 
-/* The same for each value at the top of @list. */
+/* json_write_member() for each top-level value of @list. */
 void json_write_members(struct buffer *w, const struct values *list,
 			const struct json_style *style);
 

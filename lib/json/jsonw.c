@@ -10,7 +10,7 @@ static const char hex_digits[] = "0123456789abcdef";
 static const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
 	DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
 
-/* Exactly two and four digits. */
+/* put_two() and put_four() write exactly that many digits, with leading zeros. */
 
 static inline char *put_two(char *p, u32 value)
 {
@@ -23,9 +23,9 @@ static inline char *put_four(char *p, u32 value)
 }
 
 /*
- * Up to that many, without leading zeros. Lengths are chosen by branches: a
- * field's length rarely changes, and once it is predicted, the next field need
- * not wait for this one's arithmetic.
+ * put_up_to_*() write no leading zeros. They choose the length by branching: a field's length
+ * rarely changes, and a predicted branch lets the next field start before this one's arithmetic
+ * ends.
  */
 
 static inline char *put_up_to_two(char *p, u32 value)
@@ -103,7 +103,10 @@ static ALWAYS_INLINE char *put_hex_bytes(char *restrict p, const u8 *restrict by
 	return p + 2 * size;
 }
 
-/* A copy of the stack has thousands of bytes, and compilers vectorise a loop of a fixed length. */
+/*
+ * Works in blocks of 16 bytes, since compilers vectorise a loop of a fixed length, and a sampled
+ * stack has thousands of bytes.
+ */
 char *put_hex(char *p, struct bytes bytes)
 {
 	for (; bytes.size >= 16; bytes.data += 16, bytes.size -= 16)

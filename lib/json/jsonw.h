@@ -22,7 +22,10 @@
 /* Bare digits, with no comma. */
 char *put_digits(char *p, u64 value);
 
-/* Exactly eight, with leading zeros. One word is split into halves, quarters and then digits. */
+/*
+ * Exactly eight digits, with leading zeros. They are worked out in parallel in one 64-bit word: as
+ * two numbers of four digits, then four of two, then eight of one.
+ */
 static inline char *put_eight_digits(char *p, u32 value)
 {
 	u64 parts = value / 10000 | (u64)(value % 10000) << 32;
@@ -59,7 +62,11 @@ static inline char *put_signed(char *p, s64 value, bool quoted)
 	return quoted ? put_literal(p, "\",") : put_literal(p, ",");
 }
 
-/* The barrier keeps this a branch: as arithmetic, all that follows would wait for the load. */
+/*
+ * Closes an object or array by overwriting the comma after its last member, if it has one. The
+ * empty asm stops the compiler from turning the branch into arithmetic, which would make every
+ * later store wait for the load of p[-1].
+ */
 static inline char *put_close(char *p, char bracket)
 {
 	if (unlikely(p[-1] != ',')) {
@@ -82,7 +89,7 @@ char *put_address(char *p, u64 value);
 /* A key that is a string literal and needs no escaping. */
 #define jsonw_key(w, name) buffer_literal(w, "\"" name "\":")
 
-/* Any key. */
+/* A key of any text, which is escaped. */
 void jsonw_name(struct buffer *w, const char *name);
 
 static inline void jsonw_open(struct buffer *w, char bracket)
@@ -145,14 +152,14 @@ void jsonw_byte_array(struct buffer *w, struct bytes bytes);
 /* A string. Returns false if it was not UTF-8, and so holds a U+FFFD for each stray byte. */
 bool jsonw_bytes_as_string(struct buffer *w, struct bytes text);
 
-/* The same for a C string; null gives null. */
+/* A C string; null gives JSON's null. */
 void jsonw_string(struct buffer *w, const char *text);
 
 /* A jansson value, for cold paths. */
 void jsonw_value(struct buffer *w, const json_t *value);
 
-/* The same as a whole line. */
+/* A jansson value as a whole line. */
 void jsonw_line(struct buffer *w, const json_t *value);
 
-/* A jansson string from any C string, repaired as above; null gives null. */
+/* A jansson string, with U+FFFD for each byte of @text that is not UTF-8; null gives null. */
 json_t *json_text(const char *text);

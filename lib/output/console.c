@@ -8,7 +8,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-/* A terminal that is only busy takes more within this time. */
+/* A terminal that accepts nothing for this long is taken to be stopped, as by Ctrl-S. */
 #define PATIENCE_MS 200
 
 static bool is_capable_terminal(int fd)
@@ -30,21 +30,21 @@ bool console_wants_status(int output_fd)
 	return is_capable_terminal(STDERR_FILENO) && !isatty(output_fd);
 }
 
-static bool await_room(bool matters)
+static bool await_room(bool must_wait)
 {
 	struct pollfd fd = { STDERR_FILENO, POLLOUT };
 
 	for (int ready; (ready = poll(&fd, 1, PATIENCE_MS)) <= 0;)
-		if (!ready && (!matters || signals_stop_level()))
+		if (!ready && (!must_wait || signals_stop_level()))
 			return false;
 	return true;
 }
 
-static void say(bool matters, const char *before, const char *text, const char *after)
+static void say(bool must_wait, const char *before, const char *text, const char *after)
 {
 	AUTO_FREE char *all = mem_printf("%s%s%s", before, text, after);
 
-	if (!*all || !await_room(matters))
+	if (!*all || !await_room(must_wait))
 		return;
 
 	/* If stderr is broken, there is nowhere left to say so. */
@@ -60,9 +60,9 @@ static void add_printable(char **text, const char *format, const char *part)
 		mem_append(text, format, printable);
 }
 
-static void say_lines(bool matters, const char *text)
+static void say_lines(bool must_wait, const char *text)
 {
-	say(matters, is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", text, "\n");
+	say(must_wait, is_capable_terminal(STDERR_FILENO) ? ERASE_LINE : "", text, "\n");
 }
 
 void console_report(const struct error *err)
@@ -94,12 +94,12 @@ void console_report_all(struct warnings *warnings, bool may_wait)
 	}
 }
 
-static void say_sentence(bool matters, const char *sentence)
+static void say_sentence(bool must_wait, const char *sentence)
 {
 	AUTO_FREE char *text = mem_strdup("perf2json: ");
 
 	add_printable(&text, "%s", sentence);
-	say_lines(matters, text);
+	say_lines(must_wait, text);
 }
 
 void console_note(const char *format, ...)

@@ -1,9 +1,9 @@
 /*
- * stderr, which is for people. Each call is one write, so any thread may make
- * it, and control bytes in the text never reach the terminal raw.
+ * Messages for people, on stderr. Each call is one write(), so any thread may call, and control
+ * bytes in the text are escaped.
  *
- * Ctrl-S stops a terminal. Errors, warnings and notes then wait for it, unless a
- * signal has asked perf2json to stop. Everything else is dropped.
+ * While Ctrl-S has stopped the terminal, errors, warnings and console_note() wait, unless a signal
+ * has asked perf2json to stop. Everything else is dropped.
  */
 #pragma once
 
@@ -12,13 +12,13 @@
 /* An error or a warning, with its hint. */
 void console_report(const struct error *err);
 
-/* Reports and frees the warnings in turn. Unless it @may_wait, those that would wait are left. */
+/* Reports and frees each warning. Unless @may_wait, stops as soon as stderr would block. */
 void console_report_all(struct warnings *warnings, bool may_wait);
 
 /* One sentence after "perf2json: ". */
 void console_note(const char *format, ...) PRINTF(1, 2);
 
-/* The same for a sentence that is not worth waiting for. */
+/* Like console_note(), but dropped if the terminal is stopped. */
 void console_aside(const char *format, ...) PRINTF(1, 2);
 
 /* Whether a status line would be seen, and would not mix with the output on @output_fd. */

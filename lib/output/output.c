@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "lib/base/clock.h"
+#include "lib/host/procfs_paths.h"
 
 #define WANTED_PIPE_SIZE (1 << 20)
 #define HURRY_TIME (500 * NS_PER_MS)
@@ -18,7 +19,10 @@ static void do_nothing(int signal)
 	(void)signal;
 }
 
-/* Has a write fail instead of raising @signal. SIG_IGN would do that too, but survives an exec. */
+/*
+ * Makes write() fail with an errno instead of killing perf2json with @signal. An empty handler is
+ * used because the traced command would inherit SIG_IGN.
+ */
 static void defuse(int signal)
 {
 	struct sigaction action = { .sa_handler = do_nothing, .sa_flags = SA_RESTART }, old;
@@ -63,7 +67,7 @@ struct error *output_open(struct output *out, const char *path, bool append)
 /* The shell's >> gives a descriptor that cannot be read, so the file is opened again. */
 static bool ends_in_torn_line(int fd)
 {
-	AUTO_FREE char *path = mem_printf("/proc/self/fd/%d", fd);
+	AUTO_FREE char *path = procfs_fd_path(fd);
 	AUTO_CLOSE int reader = open(path, O_RDONLY | O_CLOEXEC);
 	off_t size = reader < 0 ? 0 : lseek(reader, 0, SEEK_END);
 	char last;
@@ -98,7 +102,10 @@ bool output_begin(struct output *out)
 	return true;
 }
 
-/* Waits up to @ms for @events. False if there is no point in waiting any longer. */
+/*
+ * Polls the output for @events for up to @ms, and sets *@ready. Returns false if the reader has
+ * left, or the deadline of output_hurry() has passed.
+ */
 static bool await_reader(struct output *out, short events, int ms, bool *ready)
 {
 	struct pollfd fd = { out->fd, events };
@@ -132,7 +139,7 @@ static size_t records_within(const struct output *out, size_t offset)
 	return low;
 }
 
-/* Of the @room bytes from @done on, how many there are up to the last end of a record. */
+/* The size of the whole records that start at offset @done and fit in @room bytes. */
 static size_t whole_records(const struct output *out, size_t done, size_t room)
 {
 	if (buffer_size(&out->w) - done <= room)
@@ -151,10 +158,12 @@ static size_t rest_of_record(const struct output *out, size_t done)
 }
 
 /*
- * How much from @done on can go into the pipe without blocking in mid-record, so that whenever
- * perf2json ends, the reader has whole ones. A pipe counts pages, and in the worst case what is in
- * it fills only half of each. Up to PIPE_BUF bytes are always written as one. Returns 0 if the
- * output is to be given up.
+ * Waits until whole records from offset @done can be written to the pipe without blocking, and
+ * returns their size, or 0 to give the output up. A write that blocked could leave half a record in
+ * the pipe if perf2json were killed.
+ *
+ * A pipe's capacity is counted in pages, and at worst the queued bytes fill only half of each page.
+ * A write of up to PIPE_BUF bytes is atomic, so it needs only POLLOUT.
  */
 static size_t await_pipe_room(struct output *out, size_t done)
 {
@@ -178,7 +187,7 @@ static size_t await_pipe_room(struct output *out, size_t done)
 	}
 }
 
-/* Takes the torn end of a failed write off a file. */
+/* After a failed write to a file, truncates the file to its last whole record. */
 static void cut_torn_record(const struct output *out, size_t written)
 {
 	off_t torn = (off_t)(written - whole_records(out, 0, written));

@@ -1,7 +1,7 @@
 /*
- * Where the output goes. Callers add to ->w and mark where each record ends, and the output hands
- * the bytes to the kernel so that a reader never sees part of one. After a failure, or once the
- * reader has left, further records are dropped; output_close() tells.
+ * The buffered writer of stdout or -o. Callers add to ->w and mark where each record ends, so that
+ * a reader never sees part of a record. After a failed write, or once the reader has left, further
+ * records are dropped; output_close() returns the failure.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct output {
 	char *path; /* null for stdout */
 	bool is_terminal;
 	bool ended;	   /* the reader has left, or a write has failed */
-	u64 lines_dropped; /* by output_hurry() */
+	u64 lines_dropped; /* records given up after output_hurry() */
 
 	/* Private. */
 	int code;
@@ -32,7 +32,10 @@ struct output {
 /* Opens @path, or stdout if that is null. A file keeps its contents until output_begin(). */
 struct error *output_open(struct output *out, const char *path, bool append);
 
-/* Empties the file, unless it is appended to. Returns true if it ended a torn line there. */
+/*
+ * Empties the file, unless it is appended to. If an appended file does not end in a newline, adds
+ * one and returns true.
+ */
 bool output_begin(struct output *out);
 
 /* Refuses a file that would keep earlier contents, for a @format that must start its file. */
@@ -59,7 +62,7 @@ static inline void output_line_done(struct output *out)
 		output_flush(out);
 }
 
-/* From any thread: give up on a reader that takes nothing for the next moment. */
+/* Gives the reader half a second more to take the output, and then drops it. For any thread. */
 void output_hurry(struct output *out);
 
 static inline bool output_is_hurried(struct output *out)

@@ -7,7 +7,7 @@ struct body {
 	const struct record *rec;
 	struct values *out;
 	struct cursor c;
-	u64 last, before_last; /* the numbers that size an array */
+	u64 last, before_last; /* the last two numbers read; a later member's length */
 };
 
 static u64 remember(struct body *body, u64 number)
@@ -32,7 +32,7 @@ static void add_namespaces(struct bytes entries, const char *key, struct values 
 	values_close(out, array);
 }
 
-/* An estimate of what it would have counted had it run all the time. */
+/* Adds "scaled": the count that the event would have reached had it never been multiplexed. */
 static void add_scaled(u64 value, const struct counts *counts, struct values *out)
 {
 	long double scaled =
@@ -46,7 +46,7 @@ static void add_scaled(u64 value, const struct counts *counts, struct values *ou
 		values_number(out, "scaled", VALUE_U64, scaled < 0x1p64L ? (u64)scaled : ~0ULL);
 }
 
-/* What synthetic_read() puts after the counts. */
+/* Adds the members that synthetic_read() puts after the counts. */
 static void add_total(struct body *body, const struct counts *counts, bool has_times)
 {
 	const struct source *source = body->rec->source;
@@ -72,7 +72,7 @@ static void add_total(struct body *body, const struct counts *counts, bool has_t
 		values_bytes(out, "cgroup", VALUE_TEXT, cgroup)->hex_key = "cgroup_hex";
 }
 
-/* A counting event's total always has its times, if the kernel was asked for them. */
+/* A synthetic READ shows time_enabled and time_running even if only perf2json asked for them. */
 static void add_counts(struct body *body)
 {
 	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

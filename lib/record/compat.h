@@ -10,7 +10,7 @@
 #include "lib/base/idmap.h"
 #include "lib/record/record.h"
 
-/* Zeroed, it knows of none. */
+/* Start with a zeroed one. */
 struct compat_tasks {
 	struct idmap pids;
 };

@@ -1,9 +1,11 @@
 #include "lib/record/copy.h"
 
+#include <assert.h>
+
 #include "lib/record/frame.h"
 #include "lib/record/source.h"
 
-/* The copy is laid out twice: without ->base to measure it, and then for real. */
+/* record_copy() makes two passes: with a null ->base to measure the block, then to fill it. */
 struct block {
 	u8 *base;
 	size_t size;
@@ -60,7 +62,7 @@ static const struct bytes *keep_names(struct block *block, const struct record *
 	return copies;
 }
 
-/* The fields that may point to more than the record's own bytes. */
+/* The fields that may point outside the record's own bytes. */
 #define POINTS_OUTSIDE \
 	(PERF_SAMPLE_CALLCHAIN | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_SYMBOL | SAMPLE_FRAMES)
 
@@ -96,8 +98,8 @@ struct record *record_copy(const struct record *rec, size_t room)
 	struct block block = { NULL, head };
 	struct record unused;
 
+	assert(rec->type == PERF_RECORD_SAMPLE);
 	keep(&block, rec->wire, wire_size);
-
 	if (has_additions)
 		keep_additions(&block, rec, &unused);
 	block = (struct block){ mem_resize(NULL, block.size), head };

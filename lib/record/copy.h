@@ -1,10 +1,11 @@
-/* A sample that outlasts the bytes, names and frames that it was decoded with. */
+/* A deep copy of a sample, for a stage that keeps one after the ring's bytes are gone. */
 #pragma once
 
 #include "lib/record/record.h"
 
 /*
- * A copy of the sample @rec, which has no error, with all that it points to but its source. It is
- * one block for free(), and starts with the record. The caller may use @room more bytes after that.
+ * Copies the sample @rec, which has no error, and everything that it points to except its source
+ * and attr. The result is one block for free(). The @room bytes after the struct record are the
+ * caller's.
  */
 struct record *record_copy(const struct record *rec, size_t room);

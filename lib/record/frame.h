@@ -9,17 +9,17 @@ struct frame {
 	const char *dso;  /* "[unknown]" if unknown */
 	u64 offset;	  /* from the start of the symbol, or else within the dso */
 
-	bool has_source;  /* lines were asked for, so the next two are shown */
+	bool has_source;  /* --lines is on, so ->file and ->line are printed */
 	const char *file; /* null if unknown */
 	u32 line;	  /* 0 if unknown */
-	bool inlined;	  /* into the next frame, whose address, offset and dso it has */
+	bool inlined;	  /* into the next frame, which has the same address, offset and dso */
 
-	/* No two different frames of a run share this, so an output may remember a frame by it. */
+	/* Unique to this frame within a run, so a sink may use it as the key of a cache. */
 	u64 serial;
 };
 
 /* Adds the object that stands for @frame in the output. */
 void frame_describe(const struct frame *frame, const char *key, struct values *out);
 
-/* The JSON Schema of that object, with ' for ". */
+/* The JSON Schema of the object that frame_describe() adds, written with ' for ". */
 extern const char frame_schema[];

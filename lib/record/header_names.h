@@ -1,4 +1,7 @@
-/* The names of the parts of a record's header. One that has none is written into @room. */
+/*
+ * Names for the type and misc of a record's header. For a number that has no name, a text is made
+ * in @room.
+ */
 #pragma once
 
 #include "lib/record/record.h"

@@ -1,7 +1,6 @@
 /*
- * The bodies of the records that are not samples, and the words of a sample
- * that are split into parts. The decoder, the schema and the reference all read
- * these tables.
+ * Tables of the members of each record type's body, and of the bit fields within a sample's branch
+ * flags, data_src and weight. The decoder, the schema and the reference all read them.
  */
 #pragma once
 
@@ -17,17 +16,17 @@ enum member_kind {
 	MEMBER_TAG,  /* eight bytes, in hex */
 	MEMBER_TEXT, /* the rest of the body */
 
-	/* These have as many elements as the last number said. */
+	/* Arrays, whose length is the number just before them. */
 	MEMBER_ADDRESSES,
 	MEMBER_NAMESPACES,
 
-	MEMBER_BUILD_ID_SIZE, /* one byte of four */
-	MEMBER_BUILD_ID,      /* that many bytes of twenty */
-	MEMBER_POKED,	      /* as many bytes as the last two numbers together */
+	MEMBER_BUILD_ID_SIZE, /* one byte, padded to four */
+	MEMBER_BUILD_ID,      /* build_id_size bytes, padded to twenty */
+	MEMBER_POKED,	      /* TEXT_POKE's old_len + new_len bytes */
 	MEMBER_COUNTS,	      /* by read_format; its keys go straight into the body */
 };
 
-/* MMAP2 has a union, which its misc selects. */
+/* MMAP2 holds either an inode or a build id, as PERF_RECORD_MISC_MMAP_BUILD_ID says. */
 enum member_when {
 	WHEN_ALWAYS,
 	WHEN_INODE,
@@ -38,20 +37,21 @@ struct member {
 	const char *name;
 	enum member_kind kind;
 	enum member_when when;
-	const char *hex_name; /* of a text: the key for its bytes */
+	const char *hex_name; /* the key for a text's bytes when they are not UTF-8 */
 };
 
 struct record_body {
 	const char *doc;
-	struct member members[15]; /* up to one without a name */
+	struct member members[15]; /* a null name ends the list */
 };
 
 /* By record type. */
 extern const struct record_body record_bodies[PERF_RECORD_MAX];
 
-/* The names of a NAMESPACES record's entries; null past the last. */
+/* The name of entry @index of a NAMESPACES record, or null if unknown. */
 const char *namespace_name(u64 index);
 
+/* A part is a bit field within a word of a sample. */
 enum part_kind {
 	PART_NUMBER,
 	PART_BIT,

@@ -1,8 +1,10 @@
 #include "lib/record/record.h"
 
+#include <assert.h>
+
 #include "lib/record/sample_fields.h"
 
-/* Moves the word for @field, if the trailer has one, from @c to @to. */
+/* If the trailer has @field, copies the next word of @c to @to. */
 static void take_word(struct cursor *c, const struct sample *s, u64 field, void *to)
 {
 	if (s->fields & field)
@@ -30,6 +32,7 @@ static NOINLINE void locate_trailer(struct record *rec, const struct attr *attr)
 		if (!f->locate && f->bit != PERF_SAMPLE_IDENTIFIER)
 			take_word(&c, s, f->bit, (u8 *)s + f->offset);
 	take_word(&c, s, PERF_SAMPLE_IDENTIFIER, &s->identifier);
+	assert(!c.overrun && !cursor_left(&c));
 }
 
 void record_locate(struct record *rec, const struct attr *attr, const u8 *data)

@@ -192,7 +192,10 @@ static NOINLINE void locate_short(struct record *rec, const struct attr *attr)
 	rec->error = "the sample is shorter than its sample_type needs";
 }
 
-/* Returns false if the field overruns. Only a copy of @c escapes, so @c can stay in registers. */
+/*
+ * Returns false if the field overruns. ->locate gets a copy of @c, so that the address of @c is
+ * never taken and the compiler can keep it in registers.
+ */
 static ALWAYS_INLINE bool locate_field(const struct sample_field *f, struct cursor *c,
 				       const struct attr *attr, struct sample *s)
 {
@@ -257,7 +260,9 @@ void sample_describe(const struct record *rec, const char *key, u64 fields, stru
 			continue;
 		sample_field_describe(field, rec, out);
 
-		/* Rows that share a bit stand together. */
+		/*
+		 * Rows with the same bit are adjacent, so the bit is done after the last of them.
+		 */
 		if (field[1].bit != field->bit)
 			fields &= ~field->bit;
 	}

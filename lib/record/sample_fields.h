@@ -1,7 +1,7 @@
 /*
  * The keys of a line's "sample". This one table drives locating, every output format, the schema
- * and the reference. Its rows are in the order that the kernel writes the fields, which is neither
- * that of their bits nor that of its header's comment.
+ * and the reference. Its rows are in the order in which the kernel writes the fields, which differs
+ * from the order of the PERF_SAMPLE_* bits and from the comment in linux/perf_event.h.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct sample_field {
 	u64 bit;	 /* PERF_SAMPLE_* or SAMPLE_*; one bit may have several keys */
 	const char *doc;
 
-	/* A number is a member of struct sample. The kinds of under 64 bits are 32 bits wide. */
+	/* For a number: where it lies in struct sample. See also sample_field_width(). */
 	size_t offset;
 	enum value_kind kind;
 
@@ -22,8 +22,8 @@ struct sample_field {
 
 	/* For all but numbers: adds the value under @key, or nothing if there is none. */
 	void (*describe)(const struct record *rec, const char *key, struct values *out);
-	const char *schema;	  /* with ' for " */
-	const struct part *parts; /* further keys of the schema's object, or of its "items" */
+	const char *schema;	  /* JSON Schema, written with ' for " */
+	const struct part *parts; /* bit fields: more keys of the object, or of each element */
 };
 
 extern const struct sample_field sample_fields[];
@@ -31,7 +31,7 @@ extern const struct sample_field sample_fields[];
 /* Null if there is no such key. */
 const struct sample_field *sample_field_find(const char *key);
 
-/* For record_locate(): fills in ->sample from ->body, and sets ->error if the two do not agree. */
+/* For record_locate(): fills in ->sample from ->body, and sets ->error if the size is wrong. */
 void sample_locate(struct record *rec, const struct attr *attr);
 
 /* For a row that has no ->describe: its number's size in bytes, and its value. */

@@ -11,7 +11,7 @@ static void add_if(u64 wanted, const char *key, u64 number, struct values *out)
 		values_number(out, key, VALUE_U64, number);
 }
 
-/* Members are known by their ids if the record has those, and otherwise by their order. */
+/* A group's counts are matched to events by PERF_FORMAT_ID, or without it by their order. */
 static void describe_group(const struct source *leader, struct counts *counts, u64 shown,
 			   struct values *out)
 {
@@ -197,7 +197,7 @@ static void add_regs(const struct record *rec, const char *key, const struct sam
 	values_close(out, outer);
 }
 
-/* Unwinding adds registers to those that a probe asks for. */
+/* --unwind samples more registers than the user asked for, and those are not shown. */
 void describe_regs_user(const struct record *rec, const char *key, struct values *out)
 {
 	add_regs(rec, key, &rec->sample.regs_user, rec->attr->sample_regs_user,

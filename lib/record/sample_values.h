@@ -1,4 +1,4 @@
-/* The values of the sample fields that are more than a number, for the table in sample_fields.c. */
+/* The ->describe functions of sample_fields[], for the fields that are more than one number. */
 #pragma once
 
 #include "lib/json/schema.h"
@@ -26,7 +26,7 @@ void describe_addresses(struct bytes words, const char *key, struct values *out)
 		"'event': " SCHEMA_STRING ", 'value': " SCHEMA_INT64 ", " \
 		"'id': " SCHEMA_INT64 ", 'lost': " SCHEMA_INT64))
 
-/* What a READ has when it is a counting event's total. */
+/* The further members of a synthetic READ. */
 #define SCHEMA_TOTAL \
 	"'delta': " SCHEMA_INT64 ", 'scaled': {'anyOf': [" SCHEMA_INT64 ", {'type': 'null'}]}, " \
 	"'unit': " SCHEMA_STRING ", 'scale': {'type': 'number'}, 'cpu': " SCHEMA_INTEGER ", " \

@@ -10,28 +10,28 @@
 
 struct source {
 	const struct catalog *catalog;
-	size_t index; /* in it */
-	char *name;   /* null for one that stands for several events whose records carry no id */
-	struct attr attr;		   /* what the kernel had, which gives the layout */
-	struct attr asked;		   /* what the user wrote, which picks what is printed */
+	size_t index;	   /* in ->catalog */
+	char *name;	   /* null if it stands for several events whose records carry no id */
+	struct attr attr;  /* as opened, which says what the records hold */
+	struct attr asked; /* what the user wrote, which picks what is printed */
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
-	const char *probe_place; /* not owned; a probe and its return probe have the same */
+	const char *probe_place;	   /* not owned; equal for a probe and its return probe */
 	bool on_return, is_uprobe;
 	const char *filter; /* not owned; as the user wrote it, or null */
 	bool only_enters;   /* --pair prints its samples as the entries of other lines */
-	bool opaque;	    /* those events differ in layout, so their records are shown as bytes */
-	const char *warn_at_fork, *hint_at_fork; /* said once, at its first FORK */
+	bool opaque;	    /* it stands for events whose sample_types differ, so print bytes */
+	const char *warn_at_fork, *hint_at_fork; /* a warning, given at the source's first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */
-	struct source *sibling;			 /* the next in that group */
+	struct source *sibling;			 /* the next in its group */
 
 	const char *unit; /* of a count, from sysfs; not owned, and may be null */
-	double scale;	  /* what turns a count into that unit, or 0 */
+	double scale;	  /* count * scale is in ->unit; 0 if there is none */
 
 	/* For SUMMARY. */
 	u64 samples, count;
 	u64 time_enabled, time_running;
-	bool timed;   /* those two are known */
+	bool timed;   /* ->time_enabled and ->time_running are known */
 	bool counted; /* ->count is known */
 	bool was_throttled;
 };
@@ -70,9 +70,9 @@ void catalog_add_id(struct catalog *catalog, struct source *source, u64 id);
 void source_join(struct source *leader, struct source *member);
 
 /*
- * The source of the record at @data, or null if its id is unknown. @like is any
- * source that shares the record's ring or file: its attr says where the id is,
- * and it is the answer itself for a record that has none.
+ * The source of the record at @data, or null if the record's id is unknown. @like is any source
+ * that shares the record's ring or file. The attr of @like says where the id is, and @like is
+ * returned for a record without an id.
  */
 static inline struct source *catalog_identify(const struct catalog *catalog, struct source *like,
 					      const u8 *data)

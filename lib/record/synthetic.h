@@ -1,7 +1,7 @@
 /*
- * Records that perf2json makes itself, in the kernel's binary shapes, so that
- * they are ordered and decoded like any other. Their layout does not follow
- * their event's attr, but the one that synthetic_attr() gives for their type.
+ * Records that perf2json makes itself, in the kernel's binary form, so that they are ordered and
+ * decoded like any other. They are decoded by synthetic_attr() of their type, not by the attr of
+ * their event.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct synthetic {
 	u8 *data;
 	size_t size, capacity;
-	u64 time; /* the timestamp of those added next */
+	u64 time; /* the timestamp that the next records get */
 };
 
 const struct attr *synthetic_attr(u32 type);
@@ -27,8 +27,8 @@ struct synthetic_count {
 	struct count count;
 	u64 time_enabled, time_running;
 	u64 delta;	    /* the rise since its last line */
-	s32 cpu, thread;    /* -1 unless it is that part */
-	const char *cgroup; /* null likewise */
+	s32 cpu, thread;    /* -1 unless --per splits the count that way */
+	const char *cgroup; /* null unless --per=cgroup */
 };
 
 /*

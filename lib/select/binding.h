@@ -1,4 +1,7 @@
-/* What selector.c, which reads fields, shares with selector_check.c, which judges their names. */
+/*
+ * The inside of a selector. A binding says where the selector's field lies in the records of one
+ * source. Code that compiles a fast path for a field, or checks its name, reads the binding.
+ */
 #pragma once
 
 #include "lib/record/sample_fields.h"
@@ -7,8 +10,8 @@
 /* Where a name leads, for the records of one event. */
 enum selector_place {
 	PLACE_UNKNOWN_YET,
-	PLACE_NUMBER, /* a sample field that is one */
-	PLACE_SAMPLE, /* any other */
+	PLACE_NUMBER, /* a sample field that is one integer */
+	PLACE_SAMPLE, /* any other sample field */
 	PLACE_PAYLOAD,
 	PLACE_NAME, /* the readable form of a payload field */
 	PLACE_ENTRY,
@@ -24,14 +27,14 @@ struct binding {
 	enum selector_place place;
 	const struct sample_field *sample;
 	const struct trace_field *payload;
-	size_t used; /* how many keys of the path lead there; the rest go into the value */
+	size_t used; /* how many keys of the path lead to ->place; the rest index the value */
 };
 
 struct selector {
 	char *path;
 	struct strings keys;	  /* the path, cut at its dots */
 	struct selector *inner;	  /* for what follows "entry." */
-	struct binding *bindings; /* by source */
+	struct binding *bindings; /* by source index + 1; slot 0 is for records without a source */
 	size_t binding_count;
 	s64 wall_offset; /* from the records' clock to the wall clock */
 	bool has_wall;
@@ -39,10 +42,10 @@ struct selector {
 	struct value result;
 	struct values values;
 	char text[64];
-	time_t text_second; /* the second that ->text has the date and time of */
+	time_t text_second; /* for "wall": the second whose date and time ->text holds */
 };
 
-/* The fields that lines of @source show, with all that options may add. */
+/* The PERF_SAMPLE_* and SAMPLE_* bits that a line of @source can show, under any options. */
 u64 selector_fields_of(const struct source *source);
 
 /* Looks the selector's name up for @source. */

@@ -1,4 +1,4 @@
-/* The fields that --fields or --by name: their keys, and a selector for each. */
+/* The list of fields that --fields or --by names: an output key and a selector for each. */
 #pragma once
 
 #include "lib/request/columns.h"
@@ -7,15 +7,15 @@
 struct selection {
 	struct columns columns;
 	struct selector **selectors;
-	u64 needs;	   /* as selector_needs(), for all */
-	bool reads_bodies; /* likewise, for any */
+	u64 needs;	   /* selector_needs() of all the selectors, ORed */
+	bool reads_bodies; /* selector_reads_bodies() holds for some selector */
 };
 
-/* @entries have passed columns_parse() before. */
+/* columns_parse() must have accepted @entries already. */
 void selection_init(struct selection *selection, const struct strings *entries);
 void selection_free(struct selection *selection);
 
-/* These do for each field what the selector's function of the same name does. */
+/* Call selector_check(), selector_begin() or selector_get() for each field. */
 struct error *selection_check(struct selection *selection, const struct run_info *run,
 			      struct warnings *warnings);
 void selection_begin(struct selection *selection, const struct run_info *run);

@@ -94,7 +94,10 @@ struct binding selector_bind(const struct selector *selector, const struct sourc
 		return (struct binding){ in_names ? PLACE_NAME : PLACE_PAYLOAD,
 					 .payload = trace_format_field(format, second), .used = 2 };
 
-	/* "data" is a common name in payloads, and the payload's bytes are seldom meant. */
+	/*
+	 * A bare name means the sample's field if there is one, and else the payload's. "data" is
+	 * the exception: many payloads have a field of that name, and their bytes are seldom meant.
+	 */
 	if (format && trace_format_field(format, first) &&
 	    (!sample || !(fields & sample->bit & ~SAMPLE_DATA)))
 		return (struct binding){ PLACE_PAYLOAD,
@@ -116,7 +119,7 @@ static NOINLINE const struct binding *add_binding(struct selector *selector,
 	return &selector->bindings[slot];
 }
 
-/* A key is a member's key, or an element's position. */
+/* @key is the key of an object's member, or the position of an array's element. */
 static const struct value *look_up(const struct value *value, const char *key)
 {
 	u64 position;

@@ -8,7 +8,7 @@
 #include "lib/select/binding.h"
 #include "lib/trace/readable.h"
 
-/* Also offers @name to @nearest. */
+/* Whether @typed is @name. Also offers @name to @nearest, for "did you mean". */
 static bool is_named(struct suggestion *nearest, const char *typed, const char *name)
 {
 	suggest_offer(nearest, name);
@@ -144,7 +144,7 @@ static bool may_be_number(const struct selector *selector, const struct source *
 	return binding.place == PLACE_SAMPLE && goes_inside;
 }
 
-/* The PERF_SAMPLE_* bit without which no event has the field, or 0. */
+/* The PERF_SAMPLE_* bit that the field needs and @sampled lacks, or 0. */
 static u64 missing_bit(const struct selector *selector, u64 sampled)
 {
 	const char *first = selector->keys.items[0];
@@ -186,7 +186,7 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 	const char *dotless = whole->path + (*whole->path == '.');
 	u64 sampled = 0;
 
-	/* A jq user's habit. */
+	/* Someone used to jq may write the path as .sample.pid. */
 	if (!strncmp(dotless, "sample.", strlen("sample.")))
 		return error_hint(err, "write %s", dotless + strlen("sample."));
 	if (dotless != whole->path)

@@ -128,3 +128,16 @@ LSEEK=syscalls:sys_enter_lseek
 	equal "$(perf2json decode -q --format perf.data "$PERF2JSON_CORPUS/perfdata/linuxtracepoints.perf.data" |
 		perf script -i - -F event | grep -c sched:sched_switch)" 285
 }
+
+@test "--per is refused, since a recording holds only totals" {
+	trace_exits 2 stat --per thread -e page-faults:u --format perf.data -o perf.data -- touch ran
+	contains "$(<err)" "--per does not go with the format perf.data" "use json, csv or trace"
+	[[ ! -e ran ]]
+}
+
+@test "a sample with no room for its event's id is converted to loss, and the run fails" {
+	local attr='"sample_period": 1, "exclude_kernel": true, "sample_type": ["STACK_USER"], "sample_stack_user": 65528'
+	trace_exits 1 --exact --format perf.data -o perf.data -- true \
+		<<<"{\"events\": [{\"config\": \"page-faults\", $attr}, {\"config\": \"minor-faults\", $attr}]}"
+	contains "$(<err)" "had no room for the id" "add IDENTIFIER to each sample_type"
+}

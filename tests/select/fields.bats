@@ -110,3 +110,14 @@ W=perf2json-workload
 	trace_exits 2 stat -e page-faults:u --by event true
 	contains "$(<err)" "stat counts"
 }
+
+@test "a name that is like no field is told how to see the fields" {
+	trace_exits 2 -e page-faults:u --fields zzzzzzzzzz true
+	contains "$(<err)" 'no event of the run has the field "zzzzzzzzzz"' "run it without the option"
+}
+
+@test "wall is refused for a recording that has no wall clock" {
+	unit perfdata_fixture old-pipe >original
+	trace_exits 2 decode --fields wall original
+	contains "$(<err)" "does not tie its clock to the wall clock" "perf record -k mono"
+}

@@ -19,7 +19,7 @@ void trace_args_describe(struct trace_args *args, const struct record *rec)
 	args->names = value_member(args->values.items, "names");
 }
 
-/* Whether a payload's field says something that the event's place and name do not. */
+/* False for common_* and __syscall_nr, which a trace event's thread and name already tell. */
 static bool is_own_field(const struct value *field)
 {
 	static const char *const common[] = {
@@ -35,7 +35,10 @@ static bool is_own_field(const struct value *field)
 	return true;
 }
 
-/* The object may have each key only once: a readable form hides its field, and that a sample's. */
+/*
+ * A key may appear only once in "args". So a readable form replaces its payload field, and a
+ * payload field replaces a sample field of the same name.
+ */
 void trace_args_write(struct buffer *w, const struct trace_args *args,
 		      const struct json_style *style)
 {

@@ -4,23 +4,23 @@
 #include "lib/json/json_value.h"
 #include "lib/record/record.h"
 
-/* Zeroed, it is ready for use. Its owner frees ->values. */
+/* Start with a zeroed one. The owner frees ->values. */
 struct trace_args {
 	struct values values;
-	const struct value *raw, *names; /* objects among them, or null */
+	const struct value *raw, *names; /* the objects of those names in ->values, or null */
 };
 
-/* Describes the sample @rec, in place of the last one. */
+/* Fills @args from the sample @rec, replacing what @args held. */
 void trace_args_describe(struct trace_args *args, const struct record *rec);
 
-/* Its addresses, CPU, period and function, and its payload's fields by their readable forms. */
+/* Writes the sample's addresses, CPU, period, function and payload fields. */
 void trace_args_write(struct buffer *w, const struct trace_args *args,
 		      const struct json_style *style);
 
-/* Whether these are the two halves of one system call. The payloads tell, whatever the labels. */
+/* Whether @entry and @exit are the halves of one system call, judged by their payloads. */
 bool trace_args_are_syscall(const struct trace_args *entry, const struct trace_args *exit);
 
-/* For such a pair: the call's name as a string, and its arguments, result and error. */
+/* For the halves of a system call: write its name, and its arguments, result and error. */
 void trace_args_write_syscall_name(struct buffer *w, const struct trace_args *entry,
 				   const char *exit_event);
 void trace_args_write_syscall(struct buffer *w, const struct trace_args *entry,

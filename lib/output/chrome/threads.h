@@ -9,20 +9,20 @@
 
 struct trace_thread {
 	s32 pid, tid;
-	bool is_shown; /* the trace has this name already */
+	bool is_shown; /* a thread_name event with this name has been written */
 	char name[];
 };
 
-/* Zeroed, it is empty. */
+/* Start with a zeroed one. */
 struct trace_threads {
 	struct idmap by_tid;
 };
 
-/* Gives a thread its name. ->is_shown stays as it was unless the name is a new one. */
+/* Sets a thread's name, and clears ->is_shown if the name has changed. */
 struct trace_thread *trace_threads_name(struct trace_threads *threads, s32 pid, s32 tid,
 					struct bytes name);
 
-/* Follows a COMM, FORK or EXIT. Returns the thread that it names, or null. */
+/* Updates the names from a COMM, FORK or EXIT. Returns the thread that got a name, or null. */
 struct trace_thread *trace_threads_follow(struct trace_threads *threads, const struct record *rec);
 
 static inline struct trace_thread *trace_threads_find(const struct trace_threads *threads, s32 tid)

@@ -16,18 +16,18 @@ struct stack {
 	const struct stack *caller; /* null for the outermost frame */
 	const struct stack_name *name;
 	u32 number;
-	bool is_sampled; /* and not only the caller of others */
+	bool is_sampled; /* some sample ended here, so the stack gets a line */
 	__int128 total;
 };
 
-/* Zeroed, it is empty. */
+/* Start with a zeroed one. */
 struct stack_tree {
-	void *names; /* a tree of search.h */
+	void *names; /* the root for tsearch() */
 	u32 name_count;
 	struct idmap nodes; /* by the numbers of the caller and the name */
 };
 
-/* The one name that has @text, which is copied. */
+/* Interns @text: equal texts give the same stack_name. */
 const struct stack_name *stack_tree_name(struct stack_tree *stacks, const char *text);
 
 /* The stack in which @caller, which may be null, has called @name. */
@@ -39,7 +39,7 @@ struct stack_line {
 	__int128 total;
 };
 
-/* The sampled stacks, sorted by their names. The caller frees those, and the array. */
+/* The sampled stacks, sorted by ->names. The caller frees each ->names, and the array. */
 struct stack_line *stack_tree_list(const struct stack_tree *stacks, size_t *count);
 
 void stack_tree_free(struct stack_tree *stacks);

@@ -49,7 +49,7 @@ static void write_meaning(const struct dump *dump, const struct span *span)
 		return;
 	}
 
-	/* Bytes are their own value, and are there already. */
+	/* A FIELD_BYTES has no value other than the hex that the row already shows. */
 	if (dump->with_values && field->kind != FIELD_BYTES)
 		payload_describe_field(field, dump->payload, &values);
 

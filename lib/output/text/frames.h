@@ -4,7 +4,7 @@
 #include "lib/output/text/textw.h"
 #include "lib/record/record.h"
 
-/* The fields that these two show, which the text view does not list again. */
+/* The fields that text_write_ip() and text_write_stack() print. */
 #define TEXT_FRAME_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | SAMPLE_SYMBOL | SAMPLE_FRAMES)
 
 /* " ip=main+0x10 dso=/bin/ls", or nothing if the sample shows no ip. */

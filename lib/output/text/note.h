@@ -1,4 +1,4 @@
-/* The PERF2JSON_* lines for people. They are not records, and stand apart as comments. */
+/* The PERF2JSON_* lines as text. They start with "#", since they are not the kernel's records. */
 #pragma once
 
 #include "lib/output/sink.h"

@@ -3,7 +3,10 @@
 #include "lib/base/clock.h"
 #include "lib/base/mem.h"
 
-/* Events that divide into a ratio agree on everything but their config. */
+/*
+ * A row's key in ->index. A ratio is taken only between rows of one place that count the same CPU
+ * modes, so the key holds those too.
+ */
 static char *key_of(const struct attr *attr, u32 type, u64 config, const char *place)
 {
 	u64 modes = attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL);
@@ -42,7 +45,10 @@ static const struct stat_row *find_row(const struct stat_reading *reading,
 	return row && row->count ? row : NULL;
 }
 
-/* The row that @row is a part of, and the words for that whole. */
+/*
+ * If @row counts a share of another row, as branch-misses does of branches, returns that other row,
+ * and sets *@words to the text that follows the percentage.
+ */
 static const struct stat_row *find_whole(const struct stat_reading *reading,
 					 const struct stat_row *row, const char **words)
 {

@@ -10,7 +10,7 @@ struct stat_row {
 	char *place; /* its CPU, thread or cgroup under --per; otherwise empty */
 	char *unit;
 	double scale; /* 0 if it has none */
-	u64 count;    /* an estimate, if the event had to take turns */
+	u64 count;    /* scaled up if the event was multiplexed */
 	u64 enabled, running;
 	bool never_ran;
 };
@@ -22,7 +22,7 @@ struct stat_reading {
 	json_t *index; /* of each row, by its event and place */
 };
 
-/* Takes over the texts of @row. */
+/* Takes ownership of ->place and ->unit of @row. */
 void stat_reading_add(struct stat_reading *reading, const struct stat_row *row);
 void stat_reading_clear(struct stat_reading *reading);
 

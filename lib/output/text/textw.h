@@ -1,8 +1,7 @@
 /*
- * The writer of text for people. Everything passes through textw_write(), which
- * escapes control bytes, so the only ones that reach a terminal are its
- * own colours and newlines. Blanks are held back until text follows them, so no
- * line ends in any.
+ * The writer of text for people. textw_write() escapes control bytes, so the only ones that reach a
+ * terminal are the writer's own colours and newlines. Blanks are held back until text follows them,
+ * so no line ends in a blank.
  */
 #pragma once
 
@@ -10,12 +9,12 @@
 
 enum style {
 	STYLE_PLAIN,
-	STYLE_FAINT,   /* what helps to find the way: keys, offsets, holes */
+	STYLE_FAINT,   /* keys, offsets and unused bytes */
 	STYLE_TITLE,   /* an event's name */
 	STYLE_TYPE,    /* the type of a record that is not a sample */
 	STYLE_TEXT,    /* text from a payload */
 	STYLE_NAME,    /* a readable form or a symbol */
-	STYLE_POINTER, /* dynamic data */
+	STYLE_POINTER, /* the word of a __data_loc or __rel_loc field */
 	STYLE_ALARM,   /* loss and errors */
 };
 
@@ -39,7 +38,7 @@ static inline void textw_puts(struct textw *tw, enum style style, const char *te
 #define COLOUR_ROOM 8
 char *textw_start_colour(char *p, enum style style);
 
-/* For up to @size bytes that need no escaping: write them at the result, then give their end. */
+/* Returns room for @size bytes that need no escaping. Write them, then call textw_end(). */
 static inline char *textw_begin(struct textw *tw, enum style style, size_t size)
 {
 	char *p = buffer_reserve(tw->out, tw->blanks + size + 2 * COLOUR_ROOM);
@@ -54,7 +53,7 @@ static inline char *textw_begin(struct textw *tw, enum style style, size_t size)
 
 void textw_end(struct textw *tw, char *end);
 
-/* The same, but quicker, if each byte is a character. */
+/* A quicker textw_end(), for ASCII. */
 static inline void textw_end_ascii(struct textw *tw, char *end)
 {
 	tw->column += end - tw->out->pos;

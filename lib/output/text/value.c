@@ -3,7 +3,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/utf8.h"
 
-/* A copy of a user stack is thousands of digits that nobody reads. */
+/* stack_user and aux can have thousands of bytes, so only their start is shown. */
 #define HEX_BYTES_SHOWN 16
 
 static bool needs_quotes(struct bytes text)

@@ -5,7 +5,7 @@
 #define PAIR(low, high) ((u32)(low) | (u64)(high) << 32)
 #define A(hex) "\"0x00000000000000" hex "\""
 
-struct piece {
+struct example {
 	u64 kind; /* a sample bit, or a record type */
 	u64 words[12];
 	size_t count;
@@ -15,7 +15,7 @@ struct piece {
 /* clang-format off */
 #define WORDS(...) { __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }) / 8
 
-static const struct piece fields[] = {
+static const struct example fields[] = {
 	{ PERF_SAMPLE_IDENTIFIER, WORDS(1), "\"identifier\":1" },
 	{ PERF_SAMPLE_IP, WORDS(~0ULL), "\"ip\":\"0xffffffffffffffff\"" },
 	{ PERF_SAMPLE_TID, WORDS(PAIR(2, -1)), "\"pid\":2,\"tid\":-1" },
@@ -60,7 +60,7 @@ static const struct piece fields[] = {
 #define RANGE TASK ",\"addr\":" A("03") ",\"len\":4,\"pgoff\":5"
 #define LINEAGE "\"pid\":1,\"ppid\":2,\"tid\":3,\"ptid\":4,\"time\":5"
 
-static const struct piece bodies[] = {
+static const struct example bodies[] = {
 	{ 1, WORDS(PAIR(1, 2), 3, 4, 5, 'f'), RANGE ",\"filename\":\"f\"" },
 	{ 2, WORDS(1, 2), "\"id\":1,\"lost\":2" },
 	{ 3, WORDS(PAIR(1, 2), 0xff), TASK ",\"comm\":\"\xef\xbf\xbd\",\"comm_hex\":\"ff\"" },
@@ -138,7 +138,7 @@ static void check_sample(u64 sample_type)
 	size_t count = 1;
 	bool clean;
 
-	for (const struct piece *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+	for (const struct example *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		if (!(sample_type & field->kind))
 			continue;
 		mem_append(&expected, "%s%s", count > 1 ? "," : "", field->json);
@@ -161,7 +161,7 @@ static void check_sample(u64 sample_type)
 	CHECK(!clean && strstr(longer, "\"error\":\"the sample is longer than"));
 }
 
-static void check_body(const struct piece *body)
+static void check_body(const struct example *body)
 {
 	static const u64 trailer[] = { PAIR(31, 32), 33, 34, 35, 36, 37 };
 	AUTO_FREE char *expected = mem_printf(
@@ -196,6 +196,33 @@ static void test_misc_and_unknown(void)
 			    "\"event\":\"e\",\"record\":{\"data\":[]},\"sample\":{}}");
 }
 
+static void check_error(u32 type, u64 sample_type, size_t size, const char *message)
+{
+	u64 words[4] = { 0 };
+	bool clean;
+	AUTO_FREE char *line = decode(type, 0, sample_type, words, size, &clean);
+	AUTO_FREE char *ending = mem_printf("\"error\":\"%s\"}", message);
+
+	CHECK_TEXT(strstr(line, "\"error\"") ?: line, ending);
+}
+
+static void test_each_error_names_its_cause(void)
+{
+	AUTO_SINK_CASE struct sink_case c = { 0 };
+
+	check_error(PERF_RECORD_SAMPLE, PERF_SAMPLE_IP, 8,
+		    "the sample is shorter than its sample_type needs");
+	check_error(PERF_RECORD_SAMPLE, PERF_SAMPLE_IP | BIT(40), 16,
+		    "sample_type has bits whose layout is unknown");
+	check_error(PERF_RECORD_SWITCH, PERF_SAMPLE_TIME, 8,
+		    "the record is shorter than its sample_id trailer");
+	check_error(PERF_RECORD_EXIT, 0, 16, "the record is shorter than its type needs");
+
+	sink_case_begin(&c, NULL);
+	sink_case_decode(&c, NULL, (const u8 *)&(struct record_header){ PERF_RECORD_SAMPLE, 0, 8 });
+	CHECK(strstr(sink_case_print(&c), "the record's id belongs to no known event"));
+}
+
 /* A count so large that its size in bytes wraps around. */
 static void test_huge_counts(void)
 {
@@ -226,7 +253,7 @@ static void test_counters_of_a_member(void)
 }
 
 /* The JSON sink keeps the text of numbers that repeat, and must notice when they change. */
-static void test_steps_agree_with_the_table(u64 origin, bool quoted)
+static void test_ops_agree_with_the_table(u64 origin, bool quoted)
 {
 	const struct attr attr = { .sample_type = PERF_SAMPLE_TRAILER | PERF_SAMPLE_IP };
 	AUTO_SINK_CASE struct sink_case c = { .options.int64 =
@@ -253,9 +280,9 @@ static void test_steps_agree_with_the_table(u64 origin, bool quoted)
 int main(void)
 {
 	test_counters_of_a_member();
-	test_steps_agree_with_the_table(0, false);
-	test_steps_agree_with_the_table(BIT(40), false);
-	test_steps_agree_with_the_table(BIT(40), true);
+	test_ops_agree_with_the_table(0, false);
+	test_ops_agree_with_the_table(BIT(40), false);
+	test_ops_agree_with_the_table(BIT(40), true);
 	for (u64 bit = 1; bit & PERF_SAMPLE_KNOWN; bit <<= 1)
 		check_sample(bit);
 	check_sample(PERF_SAMPLE_KNOWN & ~PERF_SAMPLE_WEIGHT);
@@ -263,6 +290,7 @@ int main(void)
 	for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
 		check_body(&bodies[i]);
 	test_misc_and_unknown();
+	test_each_error_names_its_cause();
 	test_huge_counts();
 	return 0;
 }

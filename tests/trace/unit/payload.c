@@ -176,6 +176,8 @@ static void test_damaged_formats(void)
 {
 	check_damaged("", "damaged format file: it has no \"name:\" line");
 	check_damaged("name: a\nID: x\n", "damaged format file: line 2: the ID is not a number");
+	check_damaged("name: a\n\tfield:;\toffset:0;\tsize:4;\n",
+		      "damaged format file: line 2: a field has no name");
 	check_damaged("name: a\n\tfield:int a;\toffset:0;\tsi",
 		      "damaged format file: line 2: field \"a\" has no valid offset and size");
 }

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# Refusals and warnings that take an unusual request, or another host.
+
+load ../helpers
+
+SOFTWARE='type: 1, config: 2, sample_period: 1, exclude_kernel: true'
+
+# says STATUS TEXT REQUEST [ARG...]: REQUEST is in jq's syntax.
+says() {
+	jq -n "$3" >request
+	trace_exits "$1" -f request "${@:4}" -- true
+	contains "$(<err)" "$2"
+}
+
+@test "refusals that only another host gives" {
+	unit other_hosts
+}
+
+@test "a ring that cannot be mapped" {
+	says 3 "will not map an event that has inherit and cpu -1" "{$SOFTWARE, inherit: 1}" --exact
+	[[ $VARIANT == release ]] || return 0
+	ulimit -v 600000
+	says 3 "rings of 262144 pages" "{$SOFTWARE}" --pages 262144
+}
+
+@test "a group whose counts do not fit in a record" {
+	says 3 "no longer fit in a record" \
+		'[range(700) | {attr: {type: 1, config: 9, exclude_kernel: 1, read_format: "GROUP|ID|LOST"}, group: "g"}]'
+}
+
+@test "sigtrap without a task" {
+	need_root
+	need_kernel 5.13
+	says 3 "sigtrap needs a task" '{attr: {type: 1, config: 9, sigtrap: 1, remove_on_exec: 1}, pid: -1}'
+}
+
+@test "a breakpoint in an excluded kernel" {
+	need_x86
+	need_pmu breakpoint
+	says 3 "is in the kernel, which is excluded" \
+		'{type: 5, bp_type: "W", bp_addr: "0xffffffff81000000", bp_len: 8, exclude_kernel: 1}'
+}
+
+@test "a uprobe without a regular file" {
+	need_root
+	need_pmu uprobe
+	says 3 "a uprobe needs a file" '{type: "uprobe"}'
+	says 3 "/ is not a regular file" '{type: "uprobe", uprobe_path: "/"}'
+}
+
+@test "a record of ftrace's own" {
+	need_root
+	says 3 "a record of ftrace's own" '{event: "ftrace:bprint"}'
+}
+
+@test "enable_on_exec that comes too early or too late" {
+	says 0 "whatever --delay says" "{$SOFTWARE, disabled: 1, enable_on_exec: 1}" --delay 1ms
+	need_pmu breakpoint
+	jq -n '{event: "mem:workload_global:w:u", attr: {disabled: 1, enable_on_exec: 1}}' >request
+	trace -f request -- perf2json-workload write 1
+	contains "$(<err)" "waits for another"
+}
+
+@test "samples that --symbols cannot name" {
+	says 0 "no address for --symbols" "{$SOFTWARE, sample_type: \"TID\"}" --symbols
+}
+
+@test "a deferred callchain that is never reported" {
+	need_kernel 6.19
+	says 0 "never reports them" "{$SOFTWARE, sample_type: \"CALLCHAIN\", defer_callchain: 1}"
+}
+
+@test "a second filter on one event" {
+	need_root
+	says 3 "has a filter already" '{event: "syscalls:sys_enter_lseek", filter: "offset == 1",
+		steps: [{do: "open"}, {do: "filter", value: "offset == 2"}]}'
+}

@@ -23,8 +23,7 @@ OUTPUT_FORMATS(SINK_CONSTRUCTOR)
 /* Prints counts as `perf stat` does, and passes other records to a text sink. */
 struct stage *stat_sink_new(const struct stage *base);
 
-/* For --fields, and for --by and --weight. Each prints rows, and passes loss and errors to @next.
- */
+/* For --fields, and for --by or --weight. Each prints rows, and passes loss and errors to @next. */
 struct stage *fields_sink_new(struct stage *next);
 struct stage *rows_stage_new(struct stage *next);
 

@@ -10,7 +10,7 @@ struct open_pair {
 	struct open_pair *older, *newer;
 	struct open_pair *outer, *inner; /* calls of one key nest, when a function recurses */
 	const struct pair_role *role;	 /* of the entry; null for the scheduler's pairs */
-	bool is_doubtful;		 /* perhaps not the target's, so it never prints alone */
+	bool is_doubtful; /* a wakeup of an unknown thread; never printed as unpaired */
 };
 
 struct open_pairs {
@@ -26,7 +26,7 @@ static inline struct open_pair *open_pairs_find(const struct open_pairs *open, u
 	return idmap_get(&open->innermost, key);
 }
 
-/* Holds a copy of @entry inside any that has @key. Past the limit, the oldest is given up. */
+/* Keeps a copy of @entry as the innermost for @key. At PAIRS_OPEN_MAX, gives up the oldest. */
 struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct record *entry);
 
 /* Prints @exit with @pair's entry and their duration, and drops the pair. */
@@ -35,7 +35,7 @@ void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct
 /* Prints the entry as unpaired, and drops the pair. */
 void open_pairs_give_up(struct open_pairs *open, struct open_pair *pair);
 
-/* Gives up all that have @key, the outermost first. */
+/* Gives up every entry with @key, the outermost first. */
 void open_pairs_give_up_key(struct open_pairs *open, u64 key);
 
 /* Frees @pair, and tells the ledger that its entry is left out. */

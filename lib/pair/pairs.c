@@ -181,8 +181,7 @@ static void pairs_record(struct stage *stage, struct record *rec)
 	bool taken = is_sample && take_sample(pairs, rec);
 
 	if ((pairs->waits && waits_take(pairs->waits, rec)) || taken) {
-		/* ->sample_count is 0 by now, unless no line and no held entry has used the sample.
-		 */
+		/* ->sample_count is 0 by now if a line or a held entry has the sample. */
 		stage_leave_out(stage, rec, LEFT_OUT_UNSELECTED);
 		return;
 	}

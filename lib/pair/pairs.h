@@ -12,8 +12,7 @@
 
 #define PAIRS_OPEN_MAX 100000
 
-/* The stage's ->check finds which events make pairs, and refuses a pair that the run cannot make.
- */
+/* The stage's ->check finds which events make pairs, and refuses an impossible pair. */
 struct stage *pairs_stage_new(struct stage *next);
 
 /* False for a sample that only tells when a thread woke, and so needs no names or symbols. */

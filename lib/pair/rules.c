@@ -10,7 +10,7 @@ enum {
 	KIND_OTHERS
 };
 
-/* What an event is to --pair. An entry and its exit have the same ->place. */
+/* Whether an event is the entry or exit of a call. Both halves have the same ->place. */
 struct call {
 	char *place; /* null if it is neither */
 	bool is_exit;
@@ -38,7 +38,7 @@ static struct pair_role *add_role(struct pair_rules *rules, const struct source 
 	struct source_roles *roles = &rules->sources[source->index];
 	struct pair_role *added = MEM_PUSH(roles->items, roles->count);
 
-	/* A sample that is both ends the last pair before it begins the next. */
+	/* Exits go first, so a sample ends one pair before it begins another. */
 	if (role.is_exit) {
 		added = roles->items;
 		memmove(added + 1, added, (roles->count - 1) * sizeof(*added));
@@ -64,7 +64,7 @@ static struct call syscall_of(const struct trace_format *format)
 			      is_raw ? KIND_RAW_SYSCALL : KIND_SYSCALL };
 }
 
-/* A recording has only names to go by: perf2json's own, and perf probe's, which end in __return. */
+/* In a recording, only its name shows a return probe: [uk]retprobe:..., or perf's ...__return. */
 static struct call probe_of(const struct source *source)
 {
 	const char *name = source->name, *suffix = strstr(name, "__return");

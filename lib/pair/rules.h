@@ -16,7 +16,7 @@ struct pair_role {
 	bool goes_by_stack; /* a uprobe, whose stack pointer tells its calls apart */
 };
 
-/* The kinds below this are the scheduler's. */
+/* Kinds 0 and 1 are runq and offcpu; see waits.c. */
 #define PAIR_KIND_FIRST 2
 
 struct pair_rules {

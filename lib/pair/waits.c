@@ -8,7 +8,7 @@ enum wait_kind {
 	WAIT_OFFCPU
 };
 
-/* In prev_state, these bits are the ways to sleep. A thread that has none of them was preempted. */
+/* Bits of sched_switch's prev_state. A thread with no bit of STATE_ASLEEP was preempted. */
 #define STATE_ASLEEP 0xff
 #define STATE_DEAD 0x30
 
@@ -248,7 +248,7 @@ static void take_switch(struct waits *waits, const struct sched_event *event, st
 	waits->endless +=
 		thread && !thread->is_running && !(rec->source->attr.flags & ATTR_CONTEXT_SWITCH);
 
-	/* What is open for a thread that was running began with a wakeup that it did not need. */
+	/* The thread was running, so an open wait is a needless wakeup, or its end was missed. */
 	cancel(waits, prev,
 	       thread && !thread->is_running ? LEFT_OUT_UNPAIRED : LEFT_OUT_UNSELECTED);
 	thread = need_thread(waits, prev, rec->sample.pid, rec->sample.tid);

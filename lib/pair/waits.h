@@ -3,7 +3,8 @@
  * and "runq" from when it becomes runnable while off a CPU: woken, new, or preempted.
  *
  * Wakeups are seen for the whole machine, but switches only for the target's threads. So a wakeup
- * of a thread that has not been seen switching is held in doubt, and counts only once it runs.
+ * of a thread that has not been seen switching is kept as ->is_doubtful, and counts only if
+ * the thread is then seen to run.
  */
 #pragma once
 

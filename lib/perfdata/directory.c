@@ -83,7 +83,7 @@ static struct directory_file *furthest_behind(const struct directory *directory)
 /* Returns null, having closed @file, at its end or its damage. */
 static struct batch *read_file(struct directory *directory, struct directory_file *file)
 {
-	struct piece piece;
+	struct chunk chunk;
 	struct error *err;
 	struct input in;
 
@@ -96,19 +96,19 @@ static struct batch *read_file(struct directory *directory, struct directory_fil
 	}
 	directory->progress -= file->walker.in.offset;
 	do {
-		err = walker_next(&file->walker, &piece);
-	} while (!err && piece.kind != PIECE_KERNEL && piece.kind != PIECE_END);
+		err = walker_next(&file->walker, &chunk);
+	} while (!err && chunk.kind != CHUNK_KERNEL && chunk.kind != CHUNK_END);
 	directory->progress += file->walker.in.offset;
 	directory->kernel_types |= file->walker.kernel_types;
-	if (err || piece.kind == PIECE_END) {
+	if (err || chunk.kind == CHUNK_END) {
 		note_damage(directory, err);
 		close_file(file);
 		return NULL;
 	}
 
-	struct batch *batch = batch_new(NULL, piece.bytes.size);
+	struct batch *batch = batch_new(NULL, chunk.bytes.size);
 
-	memcpy(batch->data, piece.bytes.data, batch->size);
+	memcpy(batch->data, chunk.bytes.data, batch->size);
 	file->delivered += batch->size;
 	file->oldest = survey_oldest_after(&file->survey, file->delivered);
 	return batch;

@@ -1,4 +1,4 @@
-/* Adds the plain pieces of a recording to a buffer, in host order: the opposite of a cursor. */
+/* Adds numbers, text and record headers of a recording to a buffer, in host byte order. */
 #pragma once
 
 #include "lib/abi/perf.h"

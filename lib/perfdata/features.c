@@ -1,4 +1,4 @@
-/* The optional parts of a header, which perf calls features. A new one is a parser and a row. */
+/* The optional parts of a header, which perf calls features. Each has a parser and a table row. */
 #include "lib/perfdata/header.h"
 #include "lib/record/record.h"
 
@@ -42,7 +42,7 @@ static bool parse_arch(struct header *header, struct bytes data)
 	return whole;
 }
 
-/* Only a recording that is made from this one uses these, so damage here is no error. */
+/* The CPU counts are only copied to --format perf.data, so damage here is no error. */
 static bool parse_nrcpus(struct header *header, struct bytes data)
 {
 	struct cursor c = cursor_over(data);

@@ -25,7 +25,7 @@ struct header_event {
 /* One of the names in a list that runs parallel to the events. */
 struct header_label {
 	char *name;
-	u64 key; /* what the event must have, for the name to be its own */
+	u64 key; /* the id or config of the event that the name belongs to */
 };
 
 struct header_labels {
@@ -66,7 +66,7 @@ struct header {
 void header_init(struct header *header);
 void header_free(struct header *header);
 
-/* The refusals of a recording that is over one of the two limits. */
+/* The refusals of a recording that is over the limit on events or on ids. */
 struct error *header_too_many_events(void);
 struct error *header_too_large(const char *section, u64 offset);
 

@@ -19,7 +19,7 @@ static bool has_address(struct bytes records, bool may_have_moved)
 
 		record_locate(&rec, &no_trailer, records.data + at);
 
-		/* It might be printed before the mapping, and so under a wrong name. */
+		/* A sample ahead of the kernel's mapping would be named without relocation. */
 		may_have_moved &= rec.type != PERF_RECORD_SAMPLE;
 		if ((rec.type != PERF_RECORD_MMAP && rec.type != PERF_RECORD_MMAP2) ||
 		    !record_mapping(&rec, &map) || map.filename.size <= prefix ||

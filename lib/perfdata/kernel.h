@@ -1,5 +1,5 @@
 /*
- * What ties a recording's kernel addresses to the kernel that is running. An equal
+ * Whether a recording's kernel addresses are those of the running kernel. An equal
  * release is not enough, since the kernel is at another address after each boot.
  */
 #pragma once

@@ -2,7 +2,7 @@
 
 #include "lib/base/clock.h"
 
-/* A batch is handed over once it has this much, so it needs room for one piece more. */
+/* A batch is handed over once it has this much, so it needs room for one chunk more. */
 #define BATCH_ENOUGH (60 << 10)
 
 /*
@@ -22,9 +22,9 @@ struct error *reader_open(struct reader *reader, const char *path, struct warnin
 	*reader = (struct reader){ .warnings = warnings };
 	header_init(&reader->header);
 
-	struct error *err = layout_open(&reader->layout, path, &in, &reader->header);
+	struct error *err = recording_open(&reader->recording, path, &in, &reader->header);
 
-	walker_init(&reader->walker, reader->layout.name, &in, reader->layout.unfinished);
+	walker_init(&reader->walker, reader->recording.name, &in, reader->recording.unfinished);
 	reader->round_time = clock_now();
 	return err;
 }
@@ -32,7 +32,7 @@ struct error *reader_open(struct reader *reader, const char *path, struct warnin
 void reader_close(struct reader *reader)
 {
 	walker_free(&reader->walker);
-	layout_free(&reader->layout);
+	recording_free(&reader->recording);
 	header_free(&reader->header);
 }
 
@@ -62,20 +62,20 @@ static bool take_feature(struct header *header, struct cursor *c)
 	return !c->overrun && header_add_feature(header, feature, cursor_bytes(c, cursor_left(c)));
 }
 
-static bool add_to_header(struct header *header, const struct piece *piece)
+static bool add_to_header(struct header *header, const struct chunk *chunk)
 {
-	struct cursor c = cursor_over(piece->bytes);
+	struct cursor c = cursor_over(chunk->bytes);
 
 	cursor_bytes(&c, sizeof(struct record_header));
-	switch (piece->type) {
+	switch (chunk->type) {
 	case BOOKKEEPING_ATTR:
 		return take_attr(header, &c);
 	case BOOKKEEPING_EVENT_TYPE:
 		return header_add_event_type(header, cursor_bytes(&c, cursor_left(&c)));
 	case BOOKKEEPING_TRACING_DATA:
-		return !piece->bytes.size || header_add_tracing_data(header, piece->bytes);
+		return !chunk->bytes.size || header_add_tracing_data(header, chunk->bytes);
 	case BOOKKEEPING_BUILD_ID:
-		return header_add_build_ids(header, piece->bytes);
+		return header_add_build_ids(header, chunk->bytes);
 	case BOOKKEEPING_EVENT_UPDATE:
 		return take_update(header, &c);
 	case BOOKKEEPING_FEATURE:
@@ -85,46 +85,46 @@ static bool add_to_header(struct header *header, const struct piece *piece)
 	}
 }
 
-static struct error *take_bookkeeping(struct reader *reader, const struct piece *piece)
+static struct error *take_bookkeeping(struct reader *reader, const struct chunk *chunk)
 {
 	/* The records after it are still whole, so the damage is reported at their end. */
-	if (!add_to_header(&reader->header, piece) && !reader->layout.damage)
-		reader->layout.damage = error_new(
+	if (!add_to_header(&reader->header, chunk) && !reader->recording.damage)
+		reader->recording.damage = error_new(
 			ERROR_DATA, "the header record of type %u at byte %llu is damaged",
-			piece->type, piece->offset);
-	if (piece->type > BOOKKEEPING_LAST_KNOWN && !reader->warned_of_type) {
+			chunk->type, chunk->offset);
+	if (chunk->type > BOOKKEEPING_LAST_KNOWN && !reader->warned_of_type) {
 		warnings_add(reader->warnings,
 			     "skipping records that the recording tool added and this version does "
 			     "not know; the first has type %u and is at byte %llu",
-			     piece->type, piece->offset);
+			     chunk->type, chunk->offset);
 		reader->warned_of_type = true;
 	}
 	if (reader->header.event_count > HEADER_MAX_EVENTS)
-		return error_context(header_too_many_events(), "%s", reader->layout.name);
+		return error_context(header_too_many_events(), "%s", reader->recording.name);
 	return NULL;
 }
 
-static struct error *take_records(struct reader *reader, const struct piece *piece)
+static struct error *take_records(struct reader *reader, const struct chunk *chunk)
 {
 	if (!reader->header.event_count)
 		return error_new(ERROR_DATA,
 				 "%s: damaged at byte %llu: a record comes before any event's attr",
-				 reader->walker.name, piece->offset);
+				 reader->walker.name, chunk->offset);
 	if (!reader->batch) {
-		reader->batch = batch_new(NULL, BATCH_ENOUGH + PIECE_MAX);
+		reader->batch = batch_new(NULL, BATCH_ENOUGH + CHUNK_MAX);
 		reader->batch->size = 0;
 		reader->batch_time = clock_now();
 	}
-	memcpy(reader->batch->data + reader->batch->size, piece->bytes.data, piece->bytes.size);
-	reader->batch->size += piece->bytes.size;
-	reader->delivered += piece->bytes.size;
+	memcpy(reader->batch->data + reader->batch->size, chunk->bytes.data, chunk->bytes.size);
+	reader->batch->size += chunk->bytes.size;
+	reader->delivered += chunk->bytes.size;
 	return NULL;
 }
 
 /* Whether to report this marker. In a directory, one file's say nothing about the others. */
 static bool end_round(struct reader *reader)
 {
-	if (reader->layout.parts.count)
+	if (reader->recording.parts.count)
 		return false;
 	if (reader->delivered - reader->round_start < ROUND_ENOUGH &&
 	    (reader->walker.in.seekable || clock_now() - reader->round_time < LINGER_NS))
@@ -153,8 +153,8 @@ static bool await_input(struct reader *reader, enum reader_stop *stop)
 
 static struct error *error_at_end(struct reader *reader)
 {
-	if (reader->layout.damage || reader->header.event_count)
-		return TAKE(reader->layout.damage);
+	if (reader->recording.damage || reader->header.event_count)
+		return TAKE(reader->recording.damage);
 	return error_new(ERROR_DATA, "ends at byte %llu, before any event's attr",
 			 reader->walker.in.offset);
 }
@@ -162,30 +162,30 @@ static struct error *error_at_end(struct reader *reader)
 static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 {
 	struct error *err = NULL;
-	struct piece piece;
+	struct chunk chunk;
 
 	while (!err && (!reader->batch || reader->batch->size < BATCH_ENOUGH)) {
-		err = walker_next(&reader->walker, &piece);
+		err = walker_next(&reader->walker, &chunk);
 		if (err)
 			break;
-		if (piece.kind == PIECE_END) {
+		if (chunk.kind == CHUNK_END) {
 			*stop = READER_END;
-			return error_context(error_at_end(reader), "%s", reader->layout.name);
+			return error_context(error_at_end(reader), "%s", reader->recording.name);
 		}
-		if (piece.kind == PIECE_PAUSE) {
+		if (chunk.kind == CHUNK_PAUSE) {
 			if (!await_input(reader, stop))
 				break;
 			continue;
 		}
-		reader->at_marker = piece.type == BOOKKEEPING_FINISHED_ROUND;
+		reader->at_marker = chunk.type == BOOKKEEPING_FINISHED_ROUND;
 		if (reader->at_marker && end_round(reader)) {
 			*stop = READER_ROUND;
 			break;
 		}
-		if (piece.kind == PIECE_KERNEL)
-			err = take_records(reader, &piece);
+		if (chunk.kind == CHUNK_KERNEL)
+			err = take_records(reader, &chunk);
 		else
-			err = take_bookkeeping(reader, &piece);
+			err = take_bookkeeping(reader, &chunk);
 	}
 	return err;
 }

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "lib/perfdata/layout.h"
+#include "lib/perfdata/recording.h"
 #include "lib/perfdata/walker.h"
 #include "lib/stream/batch.h"
 
@@ -23,7 +23,7 @@ enum reader_stop {
 
 struct reader {
 	struct header header; /* may grow with each batch of a pipe */
-	struct layout layout;
+	struct recording recording;
 	struct walker walker;
 	struct warnings *warnings;
 	u64 delivered; /* bytes of kernel records so far */
@@ -45,8 +45,8 @@ void reader_close(struct reader *reader);
  */
 struct error *reader_next(struct reader *reader, struct batch **batch, enum reader_stop *stop);
 
-/* How much of the layout's ->total is behind. */
+/* How many bytes of ->recording.total have been read. */
 static inline u64 reader_progress(const struct reader *reader)
 {
-	return reader->walker.in.offset - reader->layout.start;
+	return reader->walker.in.offset - reader->recording.start;
 }

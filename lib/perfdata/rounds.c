@@ -10,7 +10,7 @@ bool rounds_is_long(const struct rounds *rounds, const struct reader *reader)
 bool rounds_advance(struct rounds *rounds, const struct reader *reader, enum reader_stop stop,
 		    const struct catalog *catalog, u64 newest)
 {
-	const struct layout *layout = &reader->layout;
+	const struct recording *recording = &reader->recording;
 	bool round_over = stop != READER_MORE ||
 			  survey_is_implausible(reader->delivered - rounds->round_start,
 						reader_progress(reader));
@@ -23,8 +23,8 @@ bool rounds_advance(struct rounds *rounds, const struct reader *reader, enum rea
 		rounds->round_start = reader->delivered;
 	} else if (rounds_is_long(rounds, reader) && !rounds->surveyed &&
 		   reader->walker.in.seekable) {
-		survey_take(&rounds->survey, layout_records_fd(layout), layout->start, layout->end,
-			    catalog);
+		survey_take(&rounds->survey, recording_records_fd(recording), recording->start,
+			    recording->end, catalog);
 		rounds->surveyed = true;
 	}
 	if (rounds->surveyed) {

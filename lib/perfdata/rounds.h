@@ -10,7 +10,7 @@
 #include "lib/perfdata/reader.h"
 #include "lib/perfdata/survey.h"
 
-/* Zeroed, it is at the start. */
+/* Start with a zeroed structure. */
 struct rounds {
 	u64 time;
 	u64 round_newest; /* the newest timestamp before the last marker */

@@ -1,4 +1,4 @@
-/* The opposite of features.c and tracing.c. A new feature is a function and a row. */
+/* Writes what features.c and tracing.c parse. Each feature has a function and a table row. */
 #include "lib/perfdata/sections.h"
 
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include "lib/base/cursor.h"
 #include "lib/perfdata/encode.h"
 
-/* What perf has had from 5.13 to 6.2; in a pipe, those versions accept no other size. */
+/* The attr's size in perf 5.13 to 6.2. In a pipe, those versions accept no other. */
 #define USUAL_ATTR_SIZE 128
 
 u32 sections_attr_size(const struct writer_header *header)
@@ -72,7 +72,7 @@ static void add_arch(struct buffer *out, const struct writer_header *header)
 	add_text(out, header->machine);
 }
 
-/* Without this, perf refuses every CPU that --cpu names. */
+/* Without the NRCPUS feature, perf refuses every CPU that --cpu names. */
 static void add_nrcpus(struct buffer *out, const struct writer_header *header)
 {
 	if (!header->cpus_possible)
@@ -114,7 +114,7 @@ static void add_group_desc(struct buffer *out, const struct writer_header *heade
 	}
 }
 
-/* The feature names a clock, so it cannot speak of the kernel's default one. */
+/* CLOCK_DATA holds a clockid, and the kernel's default clock has none. */
 static void add_clock_data(struct buffer *out, const struct writer_header *header)
 {
 	for (size_t i = 0; header->wall_time && i < header->event_count; i++) {
@@ -141,7 +141,7 @@ static void add_file(struct buffer *out, const char *text)
 	buffer_puts(out, text);
 }
 
-/* perf has no use for ftrace's pages, but readers learn the width of a long from their layout. */
+/* perf has no use for ftrace's pages, but readers learn the width of a long from header_page. */
 static void add_tracing_preamble(struct buffer *out, unsigned int long_size)
 {
 	const u32 page_size = 4096, data_at = 8 + long_size;

@@ -26,22 +26,22 @@ void survey_take(struct survey *survey, int fd, u64 start, u64 end, const struct
 	AUTO(walker_free) struct walker walker;
 	AUTO_ERROR struct error *err = NULL;
 	struct input in;
-	struct piece piece;
+	struct chunk chunk;
 	u64 position = 0;
 
 	input_init(&in, fd);
 	input_seek(&in, start, end);
 	walker_init(&walker, "", &in, false);
-	while (!(err = walker_next(&walker, &piece)) && piece.kind != PIECE_END) {
-		if (piece.kind != PIECE_KERNEL)
+	while (!(err = walker_next(&walker, &chunk)) && chunk.kind != CHUNK_END) {
+		if (chunk.kind != CHUNK_KERNEL)
 			continue;
-		position += piece.bytes.size;
+		position += chunk.bytes.size;
 		while (survey->stretches <= position / STRETCH)
 			*MEM_PUSH(survey->oldest, survey->stretches) = SURVEY_NO_TIME;
 
 		u64 *oldest = &survey->oldest[position / STRETCH];
 
-		*oldest = min_u64(*oldest, survey_span(piece.bytes, catalog).oldest);
+		*oldest = min_u64(*oldest, survey_span(chunk.bytes, catalog).oldest);
 	}
 	for (size_t i = survey->stretches; i > 1; i--)
 		survey->oldest[i - 2] = min_u64(survey->oldest[i - 2], survey->oldest[i - 1]);

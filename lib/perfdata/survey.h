@@ -15,12 +15,12 @@ struct time_span {
 };
 
 /*
- * Of whole kernel @records. What perf makes up itself has time 0 wherever it is, and is left
- * out.
+ * The oldest and newest timestamps in @records, which are whole kernel records. Records that perf
+ * synthesized have time 0, and are ignored.
  */
 struct time_span survey_span(struct bytes records, const struct catalog *catalog);
 
-/* Zeroed, it has not been taken. */
+/* Start with a zeroed structure. */
 struct survey {
 	u64 *oldest; /* from each stretch of records to the end */
 	size_t stretches;

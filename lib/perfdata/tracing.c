@@ -77,7 +77,7 @@ bool header_add_tracing_data(struct header *header, struct bytes data)
 	for (u32 count = cursor_u32(&c); count && !c.overrun; count--) {
 		AUTO_FREE char *system = copy_text(cursor_string(&c));
 
-		/* Each format keeps a copy of it. */
+		/* Each format copies the system's name, so a long name could exhaust memory. */
 		if (strlen(system) > NAME_MAX)
 			return false;
 		take_formats(header, &c, system);

@@ -1,4 +1,4 @@
-/* The events of a translation. */
+/* Makes a recording's events from a run's sources; see translate.h. */
 #include "lib/perfdata/translate.h"
 
 /* The fields that decide where PERF_SAMPLE_ID lies, in a sample and in a trailer. */
@@ -18,7 +18,7 @@ static void borrow_fields(struct attr *attr, const struct attr *from)
 	attr->flags = (attr->flags & ~ATTR_SAMPLE_ID_ALL) | (from->flags & ATTR_SAMPLE_ID_ALL);
 }
 
-/* What to borrow from if no event samples. perf script refuses an event without an IP. */
+/* The fields to use if no event samples. perf script refuses an event without an IP. */
 static const struct attr usual_sampler = {
 	.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD,
 	.flags = ATTR_SAMPLE_ID_ALL,

@@ -4,7 +4,7 @@
  * A live run can tell records apart by their rings, but a recording has only their bytes. So
  * perf wants each record's id in one place, and a trailer on all events or none. Where the attrs
  * do not already give that, these are added to the attrs and to each record. What perf2json makes
- * or asks for itself is put in the layout of a real event, as perf does with its own.
+ * or asks for itself is given the sample fields of a real event, as perf does with its own.
  */
 #pragma once
 

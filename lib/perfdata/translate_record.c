@@ -1,4 +1,4 @@
-/* The records of a translation. */
+/* Rewrites each record to fit its event in the recording; see translate.h. */
 #include "lib/perfdata/encode.h"
 #include "lib/perfdata/translate.h"
 
@@ -86,10 +86,10 @@ static void add_total(struct buffer *body, const struct record *rec, u64 format,
 		encode_u64(body, count.lost);
 }
 
-static bool has_layout_of(const struct record *rec, const struct writer_event *event)
+static bool fits_event(const struct record *rec, const struct writer_event *event)
 {
 	if (!rec->source || rec->source->opaque)
-		return true; /* nothing says what its layout is, so its bytes are kept */
+		return true; /* its attr is unknown, so its bytes are kept */
 	if (rec->type == PERF_RECORD_SAMPLE)
 		return HAS_SAMPLED(rec->attr, IDENTIFIER) == HAS_SAMPLED(&event->attr, IDENTIFIER);
 	return !rec->synthetic && !rec->source->hidden &&
@@ -124,7 +124,7 @@ bool translate_record(struct translation *translation, const struct record *rec,
 
 	if (rec->sample.fields & PERF_SAMPLE_TIME)
 		translation->time = max_u64(translation->time, rec->sample.time);
-	if (has_layout_of(rec, event)) {
+	if (fits_event(rec, event)) {
 		encode_header(out, rec->type, rec->misc, wire_body.size);
 		encode_bytes(out, wire_body);
 		return true;

@@ -25,7 +25,7 @@ void walker_free(struct walker *walker)
 /* The hot loop: the size of the whole kernel records that @view starts with. */
 static size_t span_kernel_records(struct walker *walker, struct bytes view)
 {
-	size_t size = 0, end = min_u64(view.size, PIECE_MAX);
+	size_t size = 0, end = min_u64(view.size, CHUNK_MAX);
 	u64 types = 0;
 
 	while (end - size >= HEADER_SIZE) {
@@ -41,13 +41,13 @@ static size_t span_kernel_records(struct walker *walker, struct bytes view)
 	return size;
 }
 
-/* Makes a piece of the front of @view. It is empty if the first record is not all there. */
-static struct error *cut_piece(struct walker *walker, struct bytes view, u64 offset,
-			       struct piece *piece)
+/* Makes a chunk of the front of @view. It is empty if the first record is not all there. */
+static struct error *cut_chunk(struct walker *walker, struct bytes view, u64 offset,
+			       struct chunk *chunk)
 {
-	*piece = (struct piece){ .kind = PIECE_KERNEL, .offset = offset };
-	piece->bytes = (struct bytes){ view.data, span_kernel_records(walker, view) };
-	if (piece->bytes.size || view.size < HEADER_SIZE)
+	*chunk = (struct chunk){ .kind = CHUNK_KERNEL, .offset = offset };
+	chunk->bytes = (struct bytes){ view.data, span_kernel_records(walker, view) };
+	if (chunk->bytes.size || view.size < HEADER_SIZE)
 		return NULL;
 
 	struct record_header header = record_header_at(view.data);
@@ -57,9 +57,9 @@ static struct error *cut_piece(struct walker *walker, struct bytes view, u64 off
 				 "damaged at byte %llu: no record has type %u and size %u", offset,
 				 header.type, header.size);
 	if (header.size <= view.size) {
-		piece->kind = PIECE_BOOKKEEPING;
-		piece->type = header.type;
-		piece->bytes.size = header.size;
+		chunk->kind = CHUNK_BOOKKEEPING;
+		chunk->type = header.type;
+		chunk->bytes.size = header.size;
 	}
 	return NULL;
 }
@@ -79,24 +79,24 @@ static struct error *cannot_unpack(const struct walker *walker, size_t result)
 
 /*
  * All the compressed records of a file are slices of one zstd stream, cut with
- * no regard for the records inside. The piece is empty once this slice is used up.
+ * no regard for the records inside. The chunk is empty once this slice is used up.
  */
-static struct error *next_unpacked(struct walker *walker, struct piece *piece)
+static struct error *next_unpacked(struct walker *walker, struct chunk *chunk)
 {
 	struct window *window = &walker->unpacked;
 
 	for (;;) {
 		struct error *err =
-			cut_piece(walker, window_view(window), walker->packed_offset, piece);
+			cut_chunk(walker, window_view(window), walker->packed_offset, chunk);
 
-		window->start += piece->bytes.size;
+		window->start += chunk->bytes.size;
 		if (err)
 			return err;
 
 		/* perf packs only what the kernel wrote, and a header must not grow unseen. */
-		if (piece->kind == PIECE_BOOKKEEPING && piece->type != BOOKKEEPING_FINISHED_ROUND)
+		if (chunk->kind == CHUNK_BOOKKEEPING && chunk->type != BOOKKEEPING_FINISHED_ROUND)
 			continue;
-		if (piece->bytes.size || !walker->unpacking)
+		if (chunk->bytes.size || !walker->unpacking)
 			return NULL;
 		window_compact(window);
 
@@ -110,24 +110,24 @@ static struct error *next_unpacked(struct walker *walker, struct piece *piece)
 	}
 }
 
-static struct error *too_short(const struct piece *piece)
+static struct error *too_short(const struct chunk *chunk)
 {
 	return error_new(ERROR_DATA, "damaged at byte %llu: a record of type %u is too short",
-			 piece->offset, piece->type);
+			 chunk->offset, chunk->type);
 }
 
-static struct error *start_unpacking(struct walker *walker, const struct piece *piece)
+static struct error *start_unpacking(struct walker *walker, const struct chunk *chunk)
 {
-	struct cursor c = cursor_over(piece->bytes);
+	struct cursor c = cursor_over(chunk->bytes);
 
 	cursor_bytes(&c, HEADER_SIZE);
 
 	/* The second version is padded, and so tells its true size. */
-	u64 size = piece->type == BOOKKEEPING_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
+	u64 size = chunk->type == BOOKKEEPING_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
 	struct bytes packed = cursor_bytes(&c, size);
 
 	if (c.overrun)
-		return too_short(piece);
+		return too_short(chunk);
 	if (!walker->zstd) {
 		walker->zstd = ZSTD_createDStream();
 		if (!walker->zstd)
@@ -135,7 +135,7 @@ static struct error *start_unpacking(struct walker *walker, const struct piece *
 		walker->unpacked.buffer = mem_resize(NULL, WINDOW_SIZE);
 	}
 	walker->packed = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
-	walker->packed_offset = piece->offset;
+	walker->packed_offset = chunk->offset;
 	walker->unpacking = packed.size > 0;
 	return NULL;
 }
@@ -161,10 +161,10 @@ static struct error *ended_early(const struct walker *walker, u64 offset)
 }
 
 /* Two types of record are followed by bytes that their own size leaves out. */
-static struct error *take_attachment(struct walker *walker, struct piece *piece)
+static struct error *take_attachment(struct walker *walker, struct chunk *chunk)
 {
-	bool keep = piece->type == BOOKKEEPING_TRACING_DATA;
-	struct cursor c = cursor_over(piece->bytes);
+	bool keep = chunk->type == BOOKKEEPING_TRACING_DATA;
+	struct cursor c = cursor_over(chunk->bytes);
 	u64 start = walker->in.offset;
 
 	cursor_bytes(&c, HEADER_SIZE);
@@ -172,21 +172,21 @@ static struct error *take_attachment(struct walker *walker, struct piece *piece)
 	u64 size = keep ? cursor_u32(&c) : cursor_u64(&c);
 
 	if (c.overrun)
-		return too_short(piece);
+		return too_short(chunk);
 	if (keep && size > HEADER_MAX_SECTION)
-		return header_too_large("tracing data", piece->offset);
+		return header_too_large("tracing data", chunk->offset);
 
 	struct error *err = input_take(&walker->in, size, keep ? &walker->tracing_data : NULL);
 
 	if (!keep)
 		walker->aux_bytes += walker->in.offset - start;
 	if (!err && walker->in.offset - start < size)
-		err = ended_early(walker, piece->offset);
-	piece->bytes = (struct bytes){ walker->tracing_data, keep ? size : 0 };
+		err = ended_early(walker, chunk->offset);
+	chunk->bytes = (struct bytes){ walker->tracing_data, keep ? size : 0 };
 	return err;
 }
 
-static struct error *end_file(struct walker *walker, struct piece *piece)
+static struct error *end_file(struct walker *walker, struct chunk *chunk)
 {
 	const struct input *in = &walker->in;
 
@@ -195,44 +195,44 @@ static struct error *end_file(struct walker *walker, struct piece *piece)
 		return ended_early(walker, in->offset);
 	if (walker->unpacked.start < walker->unpacked.end)
 		return ended_early(walker, walker->packed_offset);
-	piece->kind = PIECE_END;
+	chunk->kind = CHUNK_END;
 	return walker->unfinished ? ended_early(walker, in->offset) : NULL;
 }
 
-/* Takes one step. An empty piece of kernel records means that there is nothing to show for it. */
-static struct error *advance(struct walker *walker, struct piece *piece)
+/* Reads on a little. If no record is complete yet, @chunk is an empty CHUNK_KERNEL. */
+static struct error *advance(struct walker *walker, struct chunk *chunk)
 {
 	struct input *in = &walker->in;
-	struct error *err = walker->zstd ? next_unpacked(walker, piece) : NULL;
+	struct error *err = walker->zstd ? next_unpacked(walker, chunk) : NULL;
 
-	if (err || (walker->zstd && piece->bytes.size))
+	if (err || (walker->zstd && chunk->bytes.size))
 		return err;
-	err = cut_piece(walker, window_view(&in->window), in->offset, piece);
+	err = cut_chunk(walker, window_view(&in->window), in->offset, chunk);
 	if (err)
 		return err;
-	input_consume(in, piece->bytes.size);
-	if (piece->type == BOOKKEEPING_COMPRESSED || piece->type == BOOKKEEPING_COMPRESSED2)
-		return start_unpacking(walker, piece);
-	if (piece->type == BOOKKEEPING_TRACING_DATA || piece->type == BOOKKEEPING_AUXTRACE)
-		return take_attachment(walker, piece);
-	if (piece->bytes.size)
+	input_consume(in, chunk->bytes.size);
+	if (chunk->type == BOOKKEEPING_COMPRESSED || chunk->type == BOOKKEEPING_COMPRESSED2)
+		return start_unpacking(walker, chunk);
+	if (chunk->type == BOOKKEEPING_TRACING_DATA || chunk->type == BOOKKEEPING_AUXTRACE)
+		return take_attachment(walker, chunk);
+	if (chunk->bytes.size)
 		return NULL;
 	if (in->ended)
-		return end_file(walker, piece);
+		return end_file(walker, chunk);
 	if (!input_wait(in, 0)) {
-		piece->kind = PIECE_PAUSE;
+		chunk->kind = CHUNK_PAUSE;
 		return NULL;
 	}
 	return input_fill(in);
 }
 
-struct error *walker_next(struct walker *walker, struct piece *piece)
+struct error *walker_next(struct walker *walker, struct chunk *chunk)
 {
 	struct error *err;
 
 	free(TAKE(walker->tracing_data));
 	do {
-		err = advance(walker, piece);
-	} while (!err && piece->kind == PIECE_KERNEL && !piece->bytes.size);
+		err = advance(walker, chunk);
+	} while (!err && chunk->kind == CHUNK_KERNEL && !chunk->bytes.size);
 	return error_context(err, "%s", walker->name);
 }

@@ -1,6 +1,6 @@
 /*
  * A walk over the records of one file or pipe, in the order they were written. It
- * unpacks what is compressed and steps over AUX data. Whatever it hands out is
+ * unpacks what is compressed and skips AUX data. Whatever it hands out is
  * whole; it fails at the first thing that is not, and says at which byte.
  */
 #pragma once
@@ -10,17 +10,17 @@
 #include "lib/perfdata/container.h"
 #include "lib/perfdata/input.h"
 
-#define PIECE_MAX (64 << 10)
+#define CHUNK_MAX (64 << 10)
 
-enum piece_kind {
-	PIECE_KERNEL,	   /* kernel records, up to PIECE_MAX bytes of them */
-	PIECE_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
-	PIECE_PAUSE,	   /* a pipe is empty for now; see input_wait() */
-	PIECE_END,
+enum chunk_kind {
+	CHUNK_KERNEL,	   /* kernel records, up to CHUNK_MAX bytes of them */
+	CHUNK_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
+	CHUNK_PAUSE,	   /* a pipe is empty for now; see input_wait() */
+	CHUNK_END,
 };
 
-struct piece {
-	enum piece_kind kind;
+struct chunk {
+	enum chunk_kind kind;
 	u32 type;	    /* of a bookkeeping record */
 	struct bytes bytes; /* valid until the next call */
 	u64 offset;	    /* in the file; for what was compressed, of the record around it */
@@ -30,7 +30,7 @@ struct walker {
 	struct input in;
 	const char *name; /* of the file, for messages */
 	u64 kernel_types; /* a bit for each type so far */
-	u64 aux_bytes;	  /* of AUX data that it has stepped over */
+	u64 aux_bytes;	  /* of AUX data that it has skipped */
 
 	/* Private. */
 	bool unfinished;
@@ -46,4 +46,4 @@ struct walker {
 void walker_init(struct walker *walker, const char *name, struct input *in, bool unfinished);
 void walker_free(struct walker *walker);
 
-struct error *walker_next(struct walker *walker, struct piece *piece);
+struct error *walker_next(struct walker *walker, struct chunk *chunk);

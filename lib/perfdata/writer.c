@@ -39,7 +39,7 @@ static void add_pipe_feature(struct buffer *out, const struct writer_header *hea
 	size_t size = buffer_size(&data);
 
 	if (size && feature == FEATURE_TRACING_DATA) {
-		/* This one follows its record, and so may have any size. */
+		/* The tracing data follows its record, and so may have any size. */
 		encode_header(out, BOOKKEEPING_TRACING_DATA, 0, 8);
 		encode_u64(out, size);
 	} else if (size && 8 + size <= RECORD_MAX_BODY) {

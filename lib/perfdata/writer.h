@@ -1,6 +1,6 @@
 /*
  * Writes what goes around the records of a recording, in the pipe form or the file
- * form of layout.h. Everything is added to a buffer; the caller does the writing.
+ * form of recording.h. Everything is added to a buffer; the caller does the writing.
  */
 #pragma once
 

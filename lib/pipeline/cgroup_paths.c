@@ -6,7 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/host/cgroup.h"
 
-/* However large the hierarchy is, reading it takes at most one part in this of the time. */
+/* Spend at most 1/SCAN_SHARE of the run's time rescanning the cgroup tree. */
 #define SCAN_SHARE 20
 
 void cgroup_paths_observe(struct cgroup_paths *paths, const struct record *rec)

@@ -4,10 +4,10 @@
 #include "lib/base/idmap.h"
 #include "lib/record/record.h"
 
-/* Zeroed, it knows none. */
+/* Start with a zeroed structure. */
 struct cgroup_paths {
 	struct idmap by_id;
-	u64 scan_at; /* the hierarchy is not read again before this */
+	u64 scan_at; /* the earliest time for the next scan of the cgroup tree */
 };
 
 /* Learns from a CGROUP record, and ignores all others. */

@@ -13,7 +13,7 @@ struct deferred {
 	u64 *joined;
 };
 
-/* Remembers a CALLCHAIN_DEFERRED record when it is read, and forgets it when its turn has come. */
+/* Add a CALLCHAIN_DEFERRED record on reading it. Forget it once all older records are printed. */
 void deferred_add(struct deferred *deferred, const struct record *rec);
 void deferred_forget(struct deferred *deferred, const struct record *rec);
 

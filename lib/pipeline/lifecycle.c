@@ -1,4 +1,4 @@
-/* How a pipeline is made, starts and ends, and the lines and messages that tell of it. */
+/* Makes, starts and closes a pipeline, and prints its START, WARNING, ERROR and SUMMARY lines. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -46,7 +46,7 @@ static void print_meta(struct pipeline *pipeline, const char *type, struct value
 {
 	const struct options *options = pipeline->state->options;
 
-	/* A matrix goes on past a refused variant, so only this line would tell of it. */
+	/* A matrix continues after a refused variant, so print its ERROR even without --meta. */
 	if (options->meta || (options->variant && !strcmp(type, "ERROR")))
 		pipeline_note(pipeline, &(struct note){ type, .members = members->items });
 	values_free(members);

@@ -1,14 +1,14 @@
-/* The way of each record: into time order, then decoded, named, paired and given to the sink. */
+/* Puts records in time order, decodes and counts each one, and gives it to the first stage. */
 #include "lib/pipeline/state.h"
 #include "lib/pipeline/throttle.h"
 
-/* A live record shows in its ring within this time, so a sink's clock can move on without it. */
+/* The longest time from stamping a live record to reading it. Ticks lag the clock by this much. */
 #define TICK_DELAY (100 * NS_PER_MS)
 
-/* How long a sample holds the stream up while its task has not returned to user mode. */
+/* The longest that a sample, and all records after it, wait for its deferred user callchain. */
 #define DEFERRED_PATIENCE NS_PER_SECOND
 
-/* What must be known before its turn: files that may soon be gone, and deferred frames. */
+/* Before @batch is sorted: open mapped files while they exist, and store deferred callchains. */
 static void preview(struct pipeline *pipeline, const struct batch *batch)
 {
 	for (size_t at = 0; at < batch->size; at += record_header_at(batch->data + at).size) {
@@ -39,7 +39,7 @@ void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 	pipeline->newest = pipeline->state->order.newest;
 }
 
-/* False for a record that only comes because of what perf2json has added to a live run. */
+/* False for a record that the kernel wrote only for an event or flag that perf2json added. */
 static bool is_asked_for(const struct record *rec, bool live)
 {
 	const struct source *source = rec->source;
@@ -51,7 +51,7 @@ static bool is_asked_for(const struct record *rec, bool live)
 	return !source->hidden;
 }
 
-/* Shows a record that is not a sample to those who follow them. Returns whether to print it. */
+/* Learns what it can from @rec, which is not a sample. Returns whether @rec gets a line. */
 static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *next,
 			     struct record *rec)
 {
@@ -68,7 +68,7 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic)
 		ledger_note_reported(&pipeline->ledger, next->batch->ring, record_lost(rec));
 
-	/* Past --count, only totals matter, and loss that may have begun before it. */
+	/* After --count is reached, print only final counts, and loss from before the last line. */
 	if (record_lost(rec))
 		return !state->count_is_reached || next->previous_time < state->time;
 	if (state->count_is_reached)
@@ -103,7 +103,7 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 	if (!record_lost(rec))
 		return;
 
-	/* In a shared ring, the id of a LOST is only that of the event that wrote next. */
+	/* In a shared ring, a LOST has the id of the next event to write, not the loser's. */
 	bool is_own = rec->type != PERF_RECORD_LOST || next->batch->exclusive ||
 		      pipeline->catalog.count == 1;
 
@@ -126,8 +126,8 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 	chain_record(state->chain, rec);
 }
 
-/* Returns false if the record must wait, and all that follow it. */
-static bool take_turn(struct pipeline *pipeline, const struct ordered *next, u64 limit)
+/* Decodes and prints @next. Returns false if it must wait for its deferred callchain. */
+static bool take_record(struct pipeline *pipeline, const struct ordered *next, u64 limit)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct record rec;
@@ -167,7 +167,7 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 	while (order_peek(&state->order, time, &next)) {
 		bool reader_left = state->output->ended && !output_is_hurried(state->output);
 
-		if (!reader_left && !take_turn(pipeline, &next, time))
+		if (!reader_left && !take_record(pipeline, &next, time))
 			break;
 		order_pop(&state->order);
 	}
@@ -205,7 +205,7 @@ bool pipeline_is_hurried(const struct pipeline *pipeline)
 	return output_is_hurried(pipeline->state->output);
 }
 
-/* What a second Ctrl-C left unprinted is loss like any other. */
+/* Lines that the output dropped were counted as printed, so they are taken off the tally. */
 void pipeline_print_abandoned(struct pipeline *pipeline)
 {
 	struct pipeline_state *state = pipeline->state;

@@ -1,7 +1,7 @@
 /*
- * The pipeline is the second half of a live run and of decode. It takes batches
- * of records, puts them in time order, and prints and counts them as the
- * options say. One thread at a time may use it.
+ * The pipeline prints the records of a live run and of decode. It takes batches of records, puts
+ * them in time order, decodes and counts them, and gives them to a chain of stages
+ * (lib/stream/stage.h). One thread at a time may use it.
  *
  * Add the sources to ->catalog, call pipeline_start(), then pipeline_add() and
  * pipeline_release() in turn. main() ends with pipeline_close().
@@ -15,7 +15,7 @@
 #include "lib/symbols/symbolizer.h"
 #include "options.h"
 
-/* What START says, and what the records' machine was like. */
+/* The contents of the START line, and the machine that the records come from. */
 struct pipeline_start {
 	const char *kernel, *hostname; /* null if unknown */
 	const struct arch *arch;
@@ -31,7 +31,7 @@ struct pipeline_start {
 	u64 origin; /* of --time relative; 0 takes the first timestamp */
 };
 
-/* The figures of SUMMARY, but for loss. */
+/* The figures of the SUMMARY line. Those about loss are in the ledger. */
 struct tally {
 	u64 records, samples, late, throttled, undecodable;
 	bool has_status;
@@ -46,7 +46,7 @@ struct pipeline {
 	struct ledger ledger;
 	u64 newest;		 /* the latest timestamp added so far */
 	u64 now;		 /* the present on the same clock, if the records are live */
-	const char *loss_advice; /* how "lost N records" goes on */
+	const char *loss_advice; /* appended to "lost N records" */
 
 	struct pipeline_state *state; /* private */
 };
@@ -55,7 +55,7 @@ struct pipeline *pipeline_new(const struct options *options, struct output *outp
 
 /*
  * Refuses fields and pairs that the catalog's events cannot have. Only ->arch of @start need be set
- * for a live run. If this is not called, pipeline_start() does it, and pipeline_close() tells.
+ * for a live run. Otherwise pipeline_start() checks, and pipeline_close() returns the refusal.
  */
 struct error *pipeline_check(struct pipeline *pipeline, const struct pipeline_start *start);
 
@@ -65,7 +65,7 @@ void pipeline_start(struct pipeline *pipeline, const struct pipeline_start *star
 /* Prints a line of perf2json's own now, with or without --meta. */
 void pipeline_note(struct pipeline *pipeline, const struct note *note);
 
-/* Takes ownership of @batch, and holds its records back. */
+/* Takes ownership of @batch. Its records wait for pipeline_release(). */
 void pipeline_add(struct pipeline *pipeline, struct batch *batch);
 
 /* Prints the records stamped up to @time, or all under --unordered, and flushes. */
@@ -79,10 +79,10 @@ void pipeline_release(struct pipeline *pipeline, u64 time);
  */
 void pipeline_add_unreported_loss(struct pipeline *pipeline, u64 time);
 
-/* Whether more records would be in vain: --count is reached, or the output has ended. */
+/* Whether to stop reading: --count is reached, the output has ended, or the run was refused. */
 bool pipeline_is_done(const struct pipeline *pipeline);
 
-/* Whether the backlog is being abandoned. */
+/* Whether a second Ctrl-C has asked to count the waiting records as lost, and not print them. */
 bool pipeline_is_hurried(const struct pipeline *pipeline);
 
 /*

@@ -16,10 +16,10 @@ struct pipeline_state {
 	bool is_checked;
 	struct error *refusal;	/* why a run that was not checked beforehand did not start */
 	bool count_is_reached;	/* set by the stage for --count */
-	struct warnings unsaid; /* printed in the stream, and waiting for a stalled stderr */
+	struct warnings unsaid; /* warnings that wait for room in stderr */
 	struct pipeline_start start;
 	u64 started_at;
-	u64 time; /* the latest that has been printed */
+	u64 time; /* the latest timestamp that has been printed */
 };
 
 /* Prints, as one LOST record, what a second Ctrl-C left unprinted. */

@@ -1,6 +1,6 @@
 /*
  * Processor traces (Intel PT, CoreSight, SPE) go to an AUX area beside the ring. decode does
- * not print them, but must not let a recording of them pass for one with little in it.
+ * not print them, so it warns, lest such a recording seem almost empty.
  */
 #pragma once
 
@@ -15,6 +15,6 @@ struct aux_tally {
 
 void aux_count(struct aux_tally *tally, const struct batch *batch);
 
-/* Warns of what was left out, and of what is missing. The recording holds @stored bytes of it. */
+/* Warns that AUX data is not printed, and if some was lost. The file has @stored bytes of it. */
 void aux_report(const struct aux_tally *tally, u64 stored, struct ledger *ledger,
 		struct warnings *warnings);

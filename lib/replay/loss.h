@@ -3,8 +3,8 @@
  *
  * The kernel tells of a full ring with a LOST record, but only once there is room
  * again. So perf, since 6.1, ends by reading each fd's total, which it stores in
- * the shape of a LOST_SAMPLES. Those totals are bookkeeping: they repeat the LOST
- * records, and only what they have beyond them is news.
+ * the shape of a LOST_SAMPLES. Those totals include what the LOST records
+ * reported, so only the excess is further loss.
  */
 #pragma once
 
@@ -16,5 +16,5 @@
  */
 bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog);
 
-/* At the end: says how far the figures can be trusted. @is_uncertain if loss_sift() ever was. */
+/* At the end: says how exact the loss is. @is_uncertain if loss_sift() ever returned true. */
 void loss_explain(struct pipeline *pipeline, bool is_uncertain);

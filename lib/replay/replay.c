@@ -48,7 +48,7 @@ static u64 bytes_read(const struct replay *replay)
 
 static void show_progress(struct replay *replay)
 {
-	u64 done = bytes_read(replay), total = replay->reader.layout.total;
+	u64 done = bytes_read(replay), total = replay->reader.recording.total;
 	u64 records = replay->pipeline->tally.records;
 
 	if (!replay->next_progress || clock_now() < replay->next_progress)
@@ -146,7 +146,7 @@ static struct error *release_what_is_settled(struct replay *replay, enum reader_
 		return release(replay, PIPELINE_EVERYTHING);
 	if (!newest) /* records that have no timestamps have no order to wait for */
 		return release(replay, 0);
-	if (replay->reader.layout.parts.count ||
+	if (replay->reader.recording.parts.count ||
 	    !rounds_advance(&replay->rounds, &replay->reader, stop, &pipeline->catalog, newest))
 		return NULL;
 	return release(replay, replay->rounds.time);
@@ -176,9 +176,9 @@ static struct error *read_other_files(struct replay *replay)
 	struct directory *directory = &replay->directory;
 	struct pipeline *pipeline = replay->pipeline;
 
-	if (!replay->reader.layout.parts.count || should_stop(replay))
+	if (!replay->reader.recording.parts.count || should_stop(replay))
 		return NULL;
-	directory_open(directory, &replay->reader.layout.parts,
+	directory_open(directory, &replay->reader.recording.parts,
 		       replay->options->unordered ? NULL : &pipeline->catalog);
 	for (struct batch *batch; (batch = directory_next(directory));) {
 		add_batch(replay, batch, directory->kernel_types);
@@ -196,7 +196,7 @@ static void report_interruption(struct replay *replay)
 
 	warnings_add(&replay->pipeline->warnings,
 		     "interrupted at byte %llu of %s, so the rest of it is not in the output",
-		     reader->layout.start + bytes_read(replay), reader->layout.name);
+		     reader->recording.start + bytes_read(replay), reader->recording.name);
 	ledger_mark_uncounted(&replay->pipeline->ledger);
 }
 

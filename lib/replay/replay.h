@@ -1,6 +1,6 @@
 /*
- * A replay is the first half of decode, as a run is of live capture: it reads one recording
- * and feeds the pipeline, until the recording ends or a signal asks it to stop.
+ * A replay reads one recording for decode, and feeds its records to
+ * the pipeline, until the recording ends or a signal asks it to stop.
  */
 #pragma once
 

@@ -4,7 +4,7 @@
 #include "lib/perfdata/header.h"
 #include "lib/pipeline/pipeline.h"
 
-/* Zeroed, it has told nothing yet. */
+/* Start with a zeroed structure. */
 struct sources {
 	bool started;	  /* it has started the pipeline */
 	size_t build_ids; /* how many of the header's the symbolizer has */

@@ -6,7 +6,7 @@
 
 struct batch {
 	struct batch *next;
-	struct source *like; /* as for catalog_identify() */
+	struct source *like; /* an event whose attr says where a record's id is */
 	size_t ring;	     /* which ring the records are from; 0 for a file */
 	bool exclusive;	     /* ->like wrote them all, whatever ids they carry */
 	bool synthetic;	     /* made by perf2json; see lib/record/synthetic.h */
@@ -33,7 +33,7 @@ static inline struct source *batch_source(const struct batch *batch, const struc
 		       : catalog_identify(catalog, batch->like, data);
 }
 
-/* The attr that gives that record its layout. */
+/* The attr to decode the record at @data with. */
 static inline const struct attr *batch_attr(const struct batch *batch, const struct source *source,
 					    const u8 *data)
 {

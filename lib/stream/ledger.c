@@ -1,6 +1,6 @@
 #include "lib/stream/ledger.h"
 
-/* LOST records and the totals tell of the same records, so the loss is the larger of the two. */
+/* LOST records (->reported) and final totals count the same loss, so the larger one is used. */
 struct ring_loss {
 	u64 reported, total;
 };

@@ -2,7 +2,7 @@
  * The one place that counts what is missing from the output: records that were lost before
  * perf2json read them, and samples that were read and that a stage left out.
  *
- * A dropped record can be heard of twice: in a LOST record, which the kernel writes once its ring
+ * A dropped record can be reported twice: in a LOST record, which the kernel writes once its ring
  * has room again, and in a total that is read at the end. The ledger takes both, and says how
  * much of the totals no record has reported. Every figure of loss in the output comes from here.
  */
@@ -61,12 +61,12 @@ static inline void ledger_add_left_out(struct ledger *ledger, enum left_out_reas
 void ledger_add_abandoned(struct ledger *ledger, u64 count);
 void ledger_mark_lower_bound(struct ledger *ledger);
 
-/* This also marks a lower bound, and fails --strict. The caller warns, with the cause. */
+/* Records were lost, in unknown number. This fails --strict. The caller warns of the cause. */
 void ledger_mark_uncounted(struct ledger *ledger);
 
 /*
- * What the totals of @ring have beyond its LOST records. For the ring number ->ring_count, it is
- * what only the events' totals show, which belongs to no one ring.
+ * How many records @ring dropped that no LOST record reported. If @ring is ->ring_count, the
+ * result is the loss that only the events' totals show, and that belongs to no one ring.
  */
 u64 ledger_unreported(const struct ledger *ledger, size_t ring);
 

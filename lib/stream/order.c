@@ -1,7 +1,7 @@
 #include "lib/stream/order.h"
 
 /* A batch and its index, kept until the last of its runs has been merged. */
-struct held {
+struct indexed_batch {
 	struct batch *batch;
 	struct order_item *items; /* items[0] has only the time of the ring's previous record */
 	size_t runs;
@@ -17,14 +17,14 @@ static void refresh_key(const struct order *order, struct order_run *run)
 	run->key = order->unordered ? 0 : run->next->time;
 }
 
-static void push_run(struct order *order, struct held *held, size_t first, size_t end)
+static void push_run(struct order *order, struct indexed_batch *indexed, size_t first, size_t end)
 {
 	struct order_run run = {
 		.serial = order->serial++,
-		.next = held->items + first,
-		.end = held->items + end,
-		.batch = held->batch,
-		.held = held,
+		.next = indexed->items + first,
+		.end = indexed->items + end,
+		.batch = indexed->batch,
+		.indexed = indexed,
 	};
 	size_t at = order->run_count;
 
@@ -33,10 +33,10 @@ static void push_run(struct order *order, struct held *held, size_t first, size_
 	for (; at && precedes(&run, &order->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		order->heap[at] = order->heap[(at - 1) / 2];
 	order->heap[at] = run;
-	held->runs++;
+	indexed->runs++;
 }
 
-static inline void sink_root(struct order *order)
+static inline void sift_root_down(struct order *order)
 {
 	struct order_run *heap = order->heap;
 
@@ -52,19 +52,19 @@ static inline void sink_root(struct order *order)
 	}
 }
 
-static void release(struct held *held)
+static void release(struct indexed_batch *indexed)
 {
-	if (!held)
+	if (!indexed)
 		return;
-	free(held->batch);
-	free(held->items);
-	free(held);
+	free(indexed->batch);
+	free(indexed->items);
+	free(indexed);
 }
 
 /* Returns the number of items. */
-static size_t index_batch(struct held *held, const struct catalog *catalog, u64 time)
+static size_t index_batch(struct indexed_batch *indexed, const struct catalog *catalog, u64 time)
 {
-	const struct batch *batch = held->batch;
+	const struct batch *batch = indexed->batch;
 	const struct source *last = NULL; /* the source of the last sample, and where its time is */
 	size_t time_at = 0, count = 1, capacity = 2 + batch->size / 64;
 	struct order_item *items = mem_resize(NULL, capacity * sizeof(*items));
@@ -89,8 +89,7 @@ static size_t index_batch(struct held *held, const struct catalog *catalog, u64 
 		items[count++] = (struct order_item){ time, source, at, timed };
 		at += header.size;
 
-		/* Samples come in runs with one header. Knowing their size, no step waits for a
-		 * load. */
+		/* Samples with equal headers have one size, so the loop need not load each size. */
 		while (is_sample && time_at && has_one_source && count < capacity &&
 		       at + header.size <= end && load_u64(batch->data + at) == load_u64(data)) {
 			record_prefetch_ahead(batch->data + at);
@@ -99,17 +98,17 @@ static size_t index_batch(struct held *held, const struct catalog *catalog, u64 
 			at += header.size;
 		}
 	}
-	held->items = items;
+	indexed->items = items;
 	return count;
 }
 
 void order_add(struct order *order, const struct catalog *catalog, struct batch *batch)
 {
-	struct held *held = mem_alloc(sizeof(*held));
+	struct indexed_batch *indexed = mem_alloc(sizeof(*indexed));
 
 	while (order->ring_count <= batch->ring)
 		(void)MEM_PUSH(order->ring_times, order->ring_count);
-	held->batch = batch;
+	indexed->batch = batch;
 
 	/*
 	 * order_pop() does not update the first run's key, and the new runs are compared with
@@ -119,20 +118,20 @@ void order_add(struct order *order, const struct catalog *catalog, struct batch 
 		refresh_key(order, order->heap);
 	order->rival = 0;
 
-	size_t count = index_batch(held, catalog, order->ring_times[batch->ring]);
-	const struct order_item *items = held->items;
+	size_t count = index_batch(indexed, catalog, order->ring_times[batch->ring]);
+	const struct order_item *items = indexed->items;
 
 	for (size_t first = 1, i = 2; i <= count; i++) {
 		if (i < count && (items[i].time >= items[i - 1].time || order->unordered))
 			continue;
 		order->newest = max_u64(order->newest, items[i - 1].time);
-		push_run(order, held, first, i);
+		push_run(order, indexed, first, i);
 		first = i;
 	}
 	if (!batch->synthetic)
 		order->ring_times[batch->ring] = items[count - 1].time;
-	if (!held->runs)
-		release(held);
+	if (!indexed->runs)
+		release(indexed);
 }
 
 void order_settle(struct order *order)
@@ -140,13 +139,13 @@ void order_settle(struct order *order)
 	struct order_run *run = order->heap;
 
 	if (run->next == run->end) {
-		if (!--run->held->runs)
-			release(run->held);
+		if (!--run->indexed->runs)
+			release(run->indexed);
 		*run = order->heap[--order->run_count];
 	} else {
 		refresh_key(order, run);
 	}
-	sink_root(order);
+	sift_root_down(order);
 	order->rival = ~0ULL;
 	for (size_t child = 1; child <= 2 && child < order->run_count && !order->unordered; child++)
 		order->rival = min_u64(order->rival, order->heap[child].key);
@@ -155,8 +154,8 @@ void order_settle(struct order *order)
 void order_free(struct order *order)
 {
 	for (size_t i = 0; i < order->run_count; i++)
-		if (!--order->heap[i].held->runs)
-			release(order->heap[i].held);
+		if (!--order->heap[i].indexed->runs)
+			release(order->heap[i].indexed);
 	free(order->heap);
 	free(order->ring_times);
 	*order = (struct order){ 0 };

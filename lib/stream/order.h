@@ -1,6 +1,6 @@
 /*
  * Time order across rings and within each. A ring is nearly sorted, so a batch
- * is cut into runs wherever time steps back, and a heap merges the runs. That
+ * is cut into runs wherever time goes back, and a heap merges the runs. That
  * is a stable sort, at a cost per record logarithmic in the number of runs.
  */
 #pragma once
@@ -18,7 +18,7 @@ struct order_run {
 	u64 key, serial; /* the next item's time, and the order of arrival to break ties */
 	const struct order_item *next, *end;
 	const struct batch *batch;
-	struct held *held;
+	struct indexed_batch *indexed;
 };
 
 struct order {
@@ -28,13 +28,13 @@ struct order {
 	/* Private. */
 	struct order_run *heap;
 	size_t run_count;
-	u64 rival; /* the earliest time in the other runs; below it, the first run stays first */
+	u64 rival; /* the earliest time in all runs but heap[0] */
 	u64 serial;
 	u64 *ring_times;
 	size_t ring_count;
 };
 
-/* A record in its turn. The pointers last until order_pop(). */
+/* The oldest waiting record. The pointers last until order_pop(). */
 struct ordered {
 	const u8 *data;
 	const struct batch *batch;
@@ -65,10 +65,10 @@ static inline bool order_peek(const struct order *order, u64 limit, struct order
 	return true;
 }
 
-/* For order_pop(): puts the first run where it now belongs, or drops it if it is spent. */
+/* For order_pop(): moves heap[0] to its new place, or drops it if it has no more records. */
 void order_settle(struct order *order);
 
-/* Moves past that record. */
+/* Removes the record that order_peek() showed. */
 static inline void order_pop(struct order *order)
 {
 	struct order_run *run = order->heap;

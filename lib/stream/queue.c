@@ -44,7 +44,7 @@ void queue_init_lock(pthread_mutex_t *lock)
 	pthread_mutexattr_init(&attributes);
 	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
 
-	/* A kernel may be built without the futexes that this takes. */
+	/* A kernel may be built without priority-inheritance futexes. */
 	if (pthread_mutex_init(lock, &attributes))
 		pthread_mutex_init(lock, NULL);
 	pthread_mutexattr_destroy(&attributes);

@@ -1,6 +1,6 @@
 /*
  * The bounded buffer between the thread that drains rings and the one that
- * prints. The first never waits here: it asks whether there is room, and if not
+ * prints. The draining thread never waits here: it asks whether there is room, and if not
  * leaves the rings alone, so that the kernel drops records and counts them.
  *
  * The unit is a pass, one look at every ring. A pass goes in whole, so the

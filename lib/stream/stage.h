@@ -36,8 +36,7 @@ struct gap {
 
 struct stage;
 
-/* All but ->record and ->free may be null. The chain_*() function of each name says when it runs.
- */
+/* All but ->record and ->free may be null. The chain_*() functions say when each runs. */
 struct stage_ops {
 	struct error *(*check)(struct stage *stage, const struct run_info *run);
 	void (*begin)(struct stage *stage, const struct run_info *run);

@@ -10,7 +10,7 @@
 #include "lib/perfdata/header.h"
 #include "lib/perfdata/input.h"
 
-struct layout {
+struct recording {
 	char *name;	      /* of the main file, for messages */
 	int fd;		      /* -1 for stdin */
 	int copy_fd;	      /* a copy of a pipe that was not in the pipe form, or -1 */
@@ -25,14 +25,14 @@ struct layout {
  * Opens @path, or stdin for "-", and reads what @header can know before the
  * records. Leaves @in at the first of them. Free both even after a failure.
  */
-struct error *layout_open(struct layout *layout, const char *path, struct input *in,
-			  struct header *header);
-void layout_free(struct layout *layout);
+struct error *recording_open(struct recording *recording, const char *path, struct input *in,
+			     struct header *header);
+void recording_free(struct recording *recording);
 
 /* Where the main file's bytes are read from. */
-static inline int layout_records_fd(const struct layout *layout)
+static inline int recording_records_fd(const struct recording *recording)
 {
-	if (layout->copy_fd >= 0)
-		return layout->copy_fd;
-	return layout->fd >= 0 ? layout->fd : STDIN_FILENO;
+	if (recording->copy_fd >= 0)
+		return recording->copy_fd;
+	return recording->fd >= 0 ? recording->fd : STDIN_FILENO;
 }

@@ -1,4 +1,4 @@
-#include "lib/perfdata/layout.h"
+#include "lib/perfdata/recording.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -111,7 +111,7 @@ static struct error *read_feature(struct input *in, struct section section, unsi
 	const char *name = header_feature_name(feature);
 	AUTO_FREE u8 *data = NULL;
 
-	/* The others are of no use, but a file that lacks them has been cut short. */
+	/* An unused feature is not read, but if it lies past the end, the file was cut short. */
 	if (!name && section.size && section.offset + section.size > in->size)
 		return load(in, section, "last", &data);
 	if (!name)
@@ -124,17 +124,17 @@ static struct error *read_feature(struct input *in, struct section section, unsi
 	return err;
 }
 
-static void note_damage(struct layout *layout, struct error *err)
+static void note_damage(struct recording *recording, struct error *err)
 {
-	if (layout->damage)
+	if (recording->damage)
 		error_free(err);
 	else
-		layout->damage = err;
+		recording->damage = err;
 }
 
 /* After the records comes a section for each feature that is present, and then their contents. */
-static void read_features(struct layout *layout, struct input *in, const struct file_header *file,
-			  struct header *header)
+static void read_features(struct recording *recording, struct input *in,
+			  const struct file_header *file, struct header *header)
 {
 	AUTO_FREE u8 *table = NULL;
 	size_t count = 0;
@@ -142,11 +142,11 @@ static void read_features(struct layout *layout, struct input *in, const struct 
 	for (unsigned int feature = 0; feature < FEATURE_BITS; feature++)
 		count += has_feature(file, feature);
 
-	struct section where = { layout->end, count * sizeof(struct section) };
+	struct section where = { recording->end, count * sizeof(struct section) };
 	struct error *err = load(in, where, "feature", &table);
 
 	if (err) {
-		note_damage(layout, err);
+		note_damage(recording, err);
 		return;
 	}
 
@@ -155,16 +155,16 @@ static void read_features(struct layout *layout, struct input *in, const struct 
 		if (!has_feature(file, feature))
 			continue;
 		memcpy(&where, table + --count * sizeof(where), sizeof(where));
-		note_damage(layout, read_feature(in, where, feature, header));
+		note_damage(recording, read_feature(in, where, feature, header));
 	}
 }
 
-static struct error *find_parts(struct layout *layout)
+static struct error *find_parts(struct recording *recording)
 {
-	AUTO_FREE char *path = mem_strdup(layout->name);
+	AUTO_FREE char *path = mem_strdup(recording->name);
 	AUTO_STRINGS struct strings names = { 0 };
 	const char *directory = dirname(path);
-	struct error *err = layout->fd < 0 ? NULL : file_list(AT_FDCWD, directory, &names);
+	struct error *err = recording->fd < 0 ? NULL : file_list(AT_FDCWD, directory, &names);
 	struct stat st;
 
 	for (size_t i = 0; i < names.count; i++) {
@@ -173,10 +173,10 @@ static struct error *find_parts(struct layout *layout)
 		if (fnmatch("data.+([0-9])", names.items[i], FNM_EXTMATCH) || stat(part, &st) ||
 		    !S_ISREG(st.st_mode))
 			continue;
-		layout->total += st.st_size;
-		strings_add(&layout->parts, TAKE(part));
+		recording->total += st.st_size;
+		strings_add(&recording->parts, TAKE(part));
 	}
-	if (layout->parts.count)
+	if (recording->parts.count)
 		return err;
 	error_free(err);
 	return error_hint(error_new(ERROR_DATA, "only one file of the directory format that "
@@ -204,35 +204,35 @@ static struct error *read_file_header(struct input *in, u64 size, struct file_he
 	return NULL;
 }
 
-static struct error *open_file_form(struct layout *layout, struct input *in, u64 header_size,
+static struct error *open_file_form(struct recording *recording, struct input *in, u64 header_size,
 				    struct header *header)
 {
 	struct file_header file = { 0 };
-	struct error *err = in->seekable ? NULL : input_copy_to_file(in, &layout->copy_fd);
+	struct error *err = in->seekable ? NULL : input_copy_to_file(in, &recording->copy_fd);
 
 	if (!err)
 		err = read_file_header(in, header_size, &file);
 	if (!err)
 		err = read_attrs(in, &file, header);
 	if (!err && has_feature(&file, FEATURE_DIR_FORMAT))
-		err = find_parts(layout);
+		err = find_parts(recording);
 	if (err)
 		return err;
 	if (file.data.offset > in->size)
 		return error_new(ERROR_DATA, "truncated at byte %llu, before the first record",
 				 in->size);
-	layout->unfinished = !file.data.size;
-	layout->start = file.data.offset;
-	layout->end = layout->unfinished ? INPUT_NO_LIMIT : file.data.offset + file.data.size;
-	layout->total += min_u64(layout->end, in->size) - layout->start;
-	note_damage(layout, read_event_types(in, file.event_types, header));
-	if (!layout->unfinished)
-		read_features(layout, in, &file, header);
-	input_seek(in, layout->start, layout->end);
+	recording->unfinished = !file.data.size;
+	recording->start = file.data.offset;
+	recording->end = recording->unfinished ? INPUT_NO_LIMIT : file.data.offset + file.data.size;
+	recording->total += min_u64(recording->end, in->size) - recording->start;
+	note_damage(recording, read_event_types(in, file.event_types, header));
+	if (!recording->unfinished)
+		read_features(recording, in, &file, header);
+	input_seek(in, recording->start, recording->end);
 	return NULL;
 }
 
-static struct error *open_either_form(struct layout *layout, struct input *in,
+static struct error *open_either_form(struct recording *recording, struct input *in,
 				      struct header *header)
 {
 	struct error *err = NULL;
@@ -253,41 +253,41 @@ static struct error *open_either_form(struct layout *layout, struct input *in,
 	u64 header_size = load_u64(start.data + MAGIC_SIZE);
 
 	if (header_size != PIPE_HEADER_SIZE)
-		return open_file_form(layout, in, header_size, header);
+		return open_file_form(recording, in, header_size, header);
 	input_consume(in, PIPE_HEADER_SIZE);
-	layout->start = PIPE_HEADER_SIZE;
-	layout->end = INPUT_NO_LIMIT;
-	layout->total = in->seekable ? in->size - PIPE_HEADER_SIZE : 0;
+	recording->start = PIPE_HEADER_SIZE;
+	recording->end = INPUT_NO_LIMIT;
+	recording->total = in->seekable ? in->size - PIPE_HEADER_SIZE : 0;
 	return NULL;
 }
 
-struct error *layout_open(struct layout *layout, const char *path, struct input *in,
-			  struct header *header)
+struct error *recording_open(struct recording *recording, const char *path, struct input *in,
+			     struct header *header)
 {
 	struct stat st;
 
-	*layout = (struct layout){ .fd = -1, .copy_fd = -1 };
+	*recording = (struct recording){ .fd = -1, .copy_fd = -1 };
 	if (!strcmp(path, "-")) {
-		layout->name = mem_strdup("stdin");
+		recording->name = mem_strdup("stdin");
 	} else {
 		bool is_directory = !stat(path, &st) && S_ISDIR(st.st_mode);
 
-		layout->name = mem_printf("%s%s", path, is_directory ? "/data" : "");
-		layout->fd = open(layout->name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-		if (layout->fd < 0 && is_directory && errno == ENOENT)
+		recording->name = mem_printf("%s%s", path, is_directory ? "/data" : "");
+		recording->fd = open(recording->name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		if (recording->fd < 0 && is_directory && errno == ENOENT)
 			return error_new(ERROR_DATA, "%s: a directory, not a perf.data file", path);
-		if (layout->fd < 0)
-			return error_errno(ERROR_DATA, errno, "cannot open %s", layout->name);
+		if (recording->fd < 0)
+			return error_errno(ERROR_DATA, errno, "cannot open %s", recording->name);
 	}
-	input_init(in, layout_records_fd(layout));
-	return error_context(open_either_form(layout, in, header), "%s", layout->name);
+	input_init(in, recording_records_fd(recording));
+	return error_context(open_either_form(recording, in, header), "%s", recording->name);
 }
 
-void layout_free(struct layout *layout)
+void recording_free(struct recording *recording)
 {
-	free(layout->name);
-	scope_close(&layout->fd);
-	scope_close(&layout->copy_fd);
-	strings_free(&layout->parts);
-	error_free(layout->damage);
+	free(recording->name);
+	scope_close(&recording->fd);
+	scope_close(&recording->copy_fd);
+	strings_free(&recording->parts);
+	error_free(recording->damage);
 }

@@ -1,0 +1,8 @@
+#!/usr/bin/env bats
+# The chain of stages between decoding and the output.
+
+load ../helpers
+
+@test "every sample is shown, or the ledger is told why not" {
+	unit stages
+}

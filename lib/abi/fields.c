@@ -1,5 +1,6 @@
 #include "lib/abi/fields.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define WORD(offset, width) (offset) * 8, width
@@ -146,6 +147,7 @@ void attr_field_set(const struct attr_field *field, struct attr *attr, u64 value
 	u64 word, mask = low_bits(field->width) << field->bit % 64;
 	u8 *at = (u8 *)attr + field->bit / 64 * 8;
 
+	assert(field->bit % 64 + field->width <= 64 && field->bit < 8 * sizeof(*attr));
 	memcpy(&word, at, sizeof(word));
 	word = (word & ~mask) | (value << field->bit % 64 & mask);
 	memcpy(at, &word, sizeof(word));

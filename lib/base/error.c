@@ -86,15 +86,15 @@ struct error *error_in_key(struct error *err, const char *key)
 	if (!err)
 		return NULL;
 
-	AUTO_FREE char *step = mem_array(strlen(key) + 1, 2);
+	AUTO_FREE char *escaped = mem_array(strlen(key) + 1, 2);
 
-	for (char *out = step; *key; key++) {
+	for (char *out = escaped; *key; key++) {
 		if (*key == '~' || *key == '/')
 			out = stpcpy(out, *key == '~' ? "~0" : "~1");
 		else
 			*out++ = *key;
 	}
-	replace(&err->where, mem_printf("/%s%s", step, err->where ? err->where : ""));
+	replace(&err->where, mem_printf("/%s%s", escaped, err->where ? err->where : ""));
 	return err;
 }
 

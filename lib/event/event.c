@@ -1,5 +1,6 @@
 #include "lib/event/event.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "lib/json/jsonw.h"
@@ -107,6 +108,7 @@ void event_warn_of_fallback(const struct event *event, const struct error *reaso
 
 void event_fall_back(struct event **event, const struct error *reason, struct warnings *warnings)
 {
+	assert((*event)->fallback);
 	event_warn_of_fallback(*event, reason, warnings);
 
 	struct event *fallback = TAKE((*event)->fallback);

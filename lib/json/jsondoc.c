@@ -195,8 +195,6 @@ static struct error *syntax_error(const char *text, const char *start, const jso
 	case json_error_null_character:
 	case json_error_null_byte_in_key:
 		return error_at(text, at - 1, "a string holds \\u0000", "remove it");
-	case json_error_out_of_memory:
-		return error_at(text, at, "out of memory", "raise ulimit -v");
 	default:
 		err = find_mistake(text, start, at);
 		if (!err && *start == ',')

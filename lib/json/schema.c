@@ -1,12 +1,18 @@
 #include "lib/json/schema.h"
 
+#include <assert.h>
+
 json_t *schema_literal(const char *text)
 {
 	AUTO_FREE char *json = mem_strdup(text);
 
 	for (char *quote = json; (quote = strchr(quote, '\''));)
 		*quote = '"';
-	return json_loads(json, 0, NULL);
+
+	json_t *schema = json_loads(json, 0, NULL);
+
+	assert(schema);
+	return schema;
 }
 
 json_t *schema_ref(const char *name)

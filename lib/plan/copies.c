@@ -1,5 +1,6 @@
 #include "lib/plan/copies.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "lib/base/idmap.h"
@@ -37,6 +38,8 @@ void copies_make(struct copies *copies, const struct events *events)
 
 void copies_drop(struct copies *copies, size_t index)
 {
+	assert(index < copies->events.count);
+
 	struct events *events = &copies->events;
 	AUTO_FREE struct event *event = events->items[index];
 

@@ -214,7 +214,7 @@ static void duplicate_numbers(struct numbers *set)
 	numbers_copy(set, &shared);
 }
 
-static bool holds_json(const struct key *key)
+static bool owns_json(const struct key *key)
 {
 	return key->parse == key_json || key->parse == key_tags || key->parse == pairs_parse_key;
 }
@@ -230,7 +230,7 @@ void key_values_duplicate(const struct key *keys, void *base)
 			duplicate_numbers(field);
 		else if (key->parse == key_list || key->parse == key_command)
 			duplicate_strings(field);
-		else if (holds_json(key))
+		else if (owns_json(key))
 			*(json_t **)field = json_deep_copy(*(json_t **)field);
 	}
 }
@@ -246,7 +246,7 @@ void key_values_free(const struct key *keys, void *base)
 			numbers_free(field);
 		else if (key->parse == key_list || key->parse == key_command)
 			strings_free(field);
-		else if (holds_json(key))
+		else if (owns_json(key))
 			json_decref(TAKE(*(json_t **)field));
 	}
 }

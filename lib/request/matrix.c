@@ -1,5 +1,6 @@
 #include "lib/request/matrix.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 #include "lib/base/number.h"
@@ -23,7 +24,7 @@ static struct error *vet_pointer(const char *pointer)
 
 	if (*pointer != '/')
 		return error_hint(error_new(ERROR_REQUEST, "a matrix's key is a JSON Pointer"),
-				  "put a slash before each step, as in \"/attr/inherit\"");
+				  "put a slash before each key, as in \"/attr/inherit\"");
 	if (matrix_pointer_enters(pointer, "matrix"))
 		return error_hint(error_new(ERROR_REQUEST, "a matrix cannot change itself"),
 				  "make \"matrix\" an array; its objects run one after another");
@@ -32,7 +33,7 @@ static struct error *vet_pointer(const char *pointer)
 			return error_hint(error_new(ERROR_REQUEST, "a JSON Pointer has a stray ~"),
 					  "write ~0 for a tilde, and ~1 for a slash inside a key");
 		if (*p == '/' && ++depth > JSONDOC_MAX_DEPTH)
-			return error_new(ERROR_REQUEST, "a JSON Pointer has more than %d steps",
+			return error_new(ERROR_REQUEST, "a JSON Pointer has more than %d keys",
 					 JSONDOC_MAX_DEPTH);
 	}
 	return NULL;
@@ -120,7 +121,7 @@ void matrix_free(struct matrix *matrix)
 }
 
 /* Returns the first key of *@pointer, unescaped, and moves past it. The caller frees the key. */
-static char *take_step(const char **pointer)
+static char *take_key(const char **pointer)
 {
 	const char *p = *pointer + 1, *end = strchrnul(p, '/');
 	char *key = mem_alloc(end - p + 1);
@@ -180,7 +181,7 @@ static struct error *set_element(json_t *array, const char *key, const char *res
 /* Puts a copy of @value at @pointer, or removes what is there if @value is JSON's null. */
 static struct error *set_below(json_t *parent, const char *pointer, const json_t *value)
 {
-	AUTO_FREE char *key = take_step(&pointer);
+	AUTO_FREE char *key = take_key(&pointer);
 
 	if (json_is_object(parent))
 		return set_member(parent, key, pointer, value);
@@ -208,6 +209,7 @@ static size_t find_block(const struct matrix *matrix, size_t index)
 
 struct error *matrix_variant(const struct matrix *matrix, size_t index, struct variant *variant)
 {
+	assert(index < matrix->count);
 	if (!matrix->blocks) {
 		*variant = (struct variant){ .document = json_incref(matrix->base) };
 		return NULL;

@@ -277,7 +277,7 @@ static const struct key signal_keys[] = {
 
 static const struct key work_keys[] = {
 	{ "run", key_text, AT(text), TEXT,
-	  "Workload steps. Without it, those that wait at a hold go on." },
+	  "Workload actions. Without it, those that wait at a hold go on." },
 	{ NULL }
 };
 

@@ -47,7 +47,7 @@
 	ROW(signal, ON_FD, signal_keys, NULL, ADDS_NOTHING, \
 	    "fcntl with O_ASYNC, F_SETSIG and F_SETOWN, for a signal at each overflow") \
 	ROW(work, ON_RUNNER, work_keys, NULL, ADDS_NOTHING, \
-	    "runs steps of perf2json-workload in the runner") \
+	    "performs actions of perf2json-workload in the runner") \
 	ROW(start, ON_RUNNER, no_keys, NULL, ADDS_NOTHING, "lets the command go") \
 	ROW(wait, ON_RUNNER, wait_keys, NULL, ADDS_STATUS, "waits for the command's end") \
 	ROW(sleep, ON_RUNNER, sleep_keys, "value", ADDS_NOTHING, "sleeps")

@@ -148,7 +148,7 @@ static struct error *refuse_workload(struct workload_error problem)
 		if (problem.is_unknown)
 			suggest_offer(&nearest, known->name);
 	return suggest_hint(&nearest, error_new(ERROR_REQUEST, problem.format, problem.word),
-			    "`perf2json-workload --help` lists the steps of a workload");
+			    "`perf2json-workload --help` lists the actions");
 }
 
 static struct error *settle_work(struct parser *p, struct step *step)
@@ -159,7 +159,7 @@ static struct error *settle_work(struct parser *p, struct step *step)
 		if (*word)
 			strings_add(&step->words, mem_strdup(word));
 	if (!step->words.count)
-		return refuse("there are no workload steps", "write some, such as \"calls 100\"");
+		return refuse("there are no workload actions", "write some, such as \"calls 100\"");
 	step->actions = mem_array(step->words.count + 1, sizeof(*step->actions));
 
 	struct workload_error problem = workload_parse(step->words.items, step->actions);

@@ -166,7 +166,7 @@ page-faults,"{""/attr/size"":null}"'
 	refused 'matrix: {"/command/3": ["x"]}' /matrix/~1command~13 "has 2 elements"
 	refused 'matrix: {"/attr/config/x": [1]}' /matrix/~1attr~1config~1x "not "
 	refused 'matrix: {"/output": ["a", "b"]}' /matrix/~1output "one output"
-	refused 'matrix: {("/a" * 65): [1]}' "/matrix/$(printf '~1a%.0s' {1..65})" "more than 64 steps"
+	refused 'matrix: {("/a" * 65): [1]}' "/matrix/$(printf '~1a%.0s' {1..65})" "more than 64 keys"
 	refused 'matrix: {"/meta": [true, false]}' /matrix/~1meta "command line"
 }
 

@@ -9,6 +9,10 @@ need_uprobes() {
 	need_pmu uprobe
 }
 
+need_breakpoints() {
+	need_pmu breakpoint
+}
+
 # values EXPECTED: the arguments of each sample in ./out, without the fields that every probe has.
 values() {
 	results 'samples | map(.raw | with_entries(select(.key | test("^(common|__probe)_") | not)))' \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Mistakes in a probe's name or arguments. `describe` opens no event, so these tests need no root.
+# Mistakes in a probe's name or arguments. Most tests use `describe`, which needs no root.
 # shellcheck disable=SC2016
 
 load ../helpers
@@ -98,4 +98,28 @@ undescribed() {
 		trace describe 'uprobe:./packed:submit $params'
 		contains "$(<out)" colour
 	fi
+}
+
+@test "a breakpoint's symbol must have one address" {
+	need_breakpoints
+	echo 'static long twice = 1; long *first(void) { return &twice; }' >one.c
+	echo 'static long twice = 2; int main(void) { return twice - 2; }
+		static void *choose(void) { return main; }
+		int chosen(void) __attribute__((ifunc("choose")));' >two.c
+	cc -o program one.c two.c
+	trace_exits 2 -e mem:twice:w -- ./program
+	contains "$(<err)" "2 symbols in $PWD/program match \"twice\"" mem:ADDRESS
+	trace_exits 2 -e mem:chosen:x -- ./program
+	contains "$(<err)" "chosen is an IFUNC" "name one of its implementations"
+}
+
+@test "without BTF, a kernel function's parameters have no names" {
+	need_root
+	# libbpf looks for a vmlinux in each of these.
+	run -3 unshare --mount bash -c '
+		for place in /sys/kernel/btf /boot /lib/modules /usr/lib/debug; do
+			[[ ! -d $place ]] || mount -t tmpfs none "$place"
+		done
+		exec perf2json describe "kprobe:vfs_read \$params"'
+	contains "$output" "cannot read the BTF of this kernel" CONFIG_DEBUG_INFO_BTF
 }

@@ -29,10 +29,6 @@ setup() {
 	cp "$BATS_FILE_TMPDIR"/bin/* .
 }
 
-need_breakpoints() {
-	need_pmu breakpoint
-}
-
 # samples COUNT: the file out has that many.
 samples() {
 	query out "$SAMPLES | length" "$1"

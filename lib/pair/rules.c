@@ -196,9 +196,9 @@ static struct error *add_key(struct pair_role *role, const struct source *source
 }
 
 static struct error *add_half(struct pair_rules *rules, const struct catalog *catalog,
-			      const struct pair_wish *wish, bool is_exit)
+			      const struct custom_pair *custom, bool is_exit)
 {
-	struct suggestion nearest = { .typed = is_exit ? wish->to : wish->from };
+	struct suggestion nearest = { .typed = is_exit ? custom->to : custom->from };
 	bool found = false;
 
 	for (size_t i = 0; i < catalog->count; i++) {
@@ -211,7 +211,7 @@ static struct error *add_half(struct pair_rules *rules, const struct catalog *ca
 
 		struct error *err = add_key(
 			add_role(rules, source, (struct pair_role){ rules->kind_count, is_exit }),
-			source, wish->by);
+			source, custom->by);
 
 		if (err)
 			return err;
@@ -229,7 +229,7 @@ static struct error *add_half(struct pair_rules *rules, const struct catalog *ca
 struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *catalog,
 			      const struct options *options, struct warnings *warnings)
 {
-	struct pair_wish wish;
+	struct custom_pair custom;
 	bool any = false;
 
 	rules->source_count = catalog->count;
@@ -244,10 +244,10 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 			warnings_add(warnings, "no two events of the run make a pair"),
 			"give a sys_enter_* with its sys_exit_*, or a probe with its return probe");
 	for (size_t i = 0; !err && i < json_array_size(options->pair); i++) {
-		if (!pairs_wish(json_array_get(options->pair, i), &wish))
+		if (!pairs_read_custom(json_array_get(options->pair, i), &custom))
 			continue;
-		err = add_half(rules, catalog, &wish, false)
-			      ?: add_half(rules, catalog, &wish, true);
+		err = add_half(rules, catalog, &custom, false)
+			      ?: add_half(rules, catalog, &custom, true);
 		err = error_in_key(error_in_index(err, i), "pair");
 		rules->kind_count++;
 	}

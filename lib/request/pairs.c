@@ -26,11 +26,11 @@ static struct error *parse_by(const json_t *value, void *field)
 }
 
 const struct key pair_keys[] = {
-	{ "from", key_text, offsetof(struct pair_wish, from), "'type': 'string'",
+	{ "from", key_text, offsetof(struct custom_pair, from), "'type': 'string'",
 	  "The event that starts a pair." },
-	{ "to", key_text, offsetof(struct pair_wish, to), "'type': 'string'",
+	{ "to", key_text, offsetof(struct custom_pair, to), "'type': 'string'",
 	  "The event that ends it." },
-	{ "by", parse_by, offsetof(struct pair_wish, by),
+	{ "by", parse_by, offsetof(struct custom_pair, by),
 	  "'type': 'object', 'additionalProperties': {'type': 'string'}",
 	  "Fields of the first that must equal fields of the second; by default the thread." },
 	{ NULL }
@@ -43,12 +43,12 @@ static bool is_named(const json_t *element, const char *name)
 
 static struct error *add_element(json_t *list, const json_t *element)
 {
-	struct pair_wish wish = { 0 };
+	struct custom_pair custom = { 0 };
 	struct error *err = NULL;
 	bool on = true;
 
 	if (json_is_object(element)) {
-		err = keys_parse(pair_keys, element, &wish, PAIR_HINT);
+		err = keys_parse(pair_keys, element, &custom, PAIR_HINT);
 	} else if (!is_named(element, "runq") && !is_named(element, "offcpu")) {
 		AUTO_ERROR struct error *not_a_bit = key_bit(element, &on);
 
@@ -56,7 +56,7 @@ static struct error *add_element(json_t *list, const json_t *element)
 			return error_hint(json_expected(element, "a kind of pair"), PAIR_HINT);
 		element = json_true();
 	}
-	if (!err && json_is_object(element) && (!wish.from || !wish.to))
+	if (!err && json_is_object(element) && (!custom.from || !custom.to))
 		err = error_hint(error_new(ERROR_REQUEST, "a pair needs \"from\" and \"to\""),
 				 PAIR_HINT);
 	if (!err && json_array_size(list) == PAIRS_MAX)
@@ -89,12 +89,12 @@ struct error *pairs_parse_flag(const char *argument, void *field)
 			  "write --pair, --pair=runq or --pair=offcpu");
 }
 
-bool pairs_wish(const json_t *element, struct pair_wish *wish)
+bool pairs_read_custom(const json_t *element, struct custom_pair *custom)
 {
-	*wish = (struct pair_wish){ 0 };
+	*custom = (struct custom_pair){ 0 };
 	if (json_is_object(element))
-		error_free(keys_parse(pair_keys, element, wish, PAIR_HINT));
-	return wish->from;
+		error_free(keys_parse(pair_keys, element, custom, PAIR_HINT));
+	return custom->from;
 }
 
 bool pairs_bring_events(const json_t *list)

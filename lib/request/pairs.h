@@ -7,7 +7,7 @@
 #include "lib/json/keys.h"
 
 /* A custom pair. The members are borrowed from the request. */
-struct pair_wish {
+struct custom_pair {
 	const char *from, *to;
 	const json_t *by; /* maps fields of ->from to fields of ->to; null pairs by thread */
 };
@@ -19,7 +19,7 @@ struct error *pairs_parse_key(const json_t *value, void *field);
 struct error *pairs_parse_flag(const char *argument, void *field);
 
 /* Reads one @element of options->pair. Returns false unless the element is a custom pair. */
-bool pairs_wish(const json_t *element, struct pair_wish *wish);
+bool pairs_read_custom(const json_t *element, struct custom_pair *custom);
 
 /* Whether @list has "runq" or "offcpu", which add the scheduler's events to the request. */
 bool pairs_bring_events(const json_t *list);

@@ -5,12 +5,12 @@
 #include "lib/record/synthetic.h"
 #include "lib/trace/payload.h"
 
-/* What is worked out once for a source, at its first sample. */
+/* What the decoder works out once for a source, at the source's first sample. */
 struct source_plan {
 	struct attr attr;
 	struct payload_check payload;
 	struct readable_plan *readable;
-	u64 payload_shown; /* how a payload that fits is shown */
+	u64 payload_shown; /* PERF_SAMPLE_RAW, SAMPLE_DATA or both, as --raw says */
 };
 
 struct decoder {
@@ -77,7 +77,10 @@ static inline struct source_plan *plan_of(struct decoder *decoder, const struct 
 	return decoder->plans[source->index];
 }
 
-/* Sets ->members. A body that cannot be trusted also gives its bytes, or only those. */
+/*
+ * Sets ->members. A body of an unknown type or source is given as bytes under "data", and a damaged
+ * one as bytes after the members that fit.
+ */
 static NOINLINE void decode_body(struct decoder *decoder, struct record *rec)
 {
 	bool is_understood = rec->source && (!rec->source->opaque || rec->type == PERF_RECORD_LOST);
@@ -131,8 +134,8 @@ static u64 fields_of_any(const struct catalog *catalog)
 }
 
 /*
- * An event that asks for build ids makes the kernel leave that mark on the same mapping's record
- * for other events too, though they get an inode.
+ * When one event asks for build ids, the kernel leaves PERF_RECORD_MISC_MMAP_BUILD_ID set in the
+ * records of that mapping for other events too, although those records hold an inode.
  */
 static bool has_stray_build_id_mark(const struct record *rec)
 {

@@ -17,7 +17,7 @@ struct perfdata_sink {
 	u64 marked_size; /* the data size at the last round marker */
 };
 
-/* perf2json adds an event that follows the mappings, but not under --exact. */
+/* Under --exact, perf2json does not add the event that records mappings. */
 static void warn_if_unmapped(const struct catalog *catalog, struct warnings *warnings)
 {
 	for (size_t i = 0; i < catalog->count; i++)
@@ -129,8 +129,8 @@ static void perfdata_record(struct stage *sink, struct record *rec)
 }
 
 /*
- * Of perf2json's own events, more than one may report a FORK or EXIT. That with the names is
- * kept.
+ * Several of perf2json's own events may report the same FORK or EXIT. Keep only the one from the
+ * event that also records COMM.
  */
 static void perfdata_own_record(struct stage *sink, struct record *rec)
 {
@@ -140,7 +140,10 @@ static void perfdata_own_record(struct stage *sink, struct record *rec)
 		perfdata_record(sink, rec);
 }
 
-/* The records are in order already, so a second marker lets a reader print all of them at once. */
+/*
+ * perf holds records back until the second FINISHED_ROUND after them. They are sorted already, so
+ * write two markers at once.
+ */
 static void perfdata_tick(struct stage *sink, u64 time)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;

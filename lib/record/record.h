@@ -1,7 +1,7 @@
 /*
- * A record, decoded once into a value that every later stage reads. Live capture and perf.data
- * both end up here. Every bounds check is made while it is decoded, so whoever reads it cannot
- * fail on input. It points into the kernel's bytes, and lasts no longer than they do.
+ * A struct record is a kernel record, decoded once for every later stage to read, from a live ring
+ * or from perf.data. The decoder makes every bounds check, so no later stage can fail on input. The
+ * struct points into the kernel's bytes, and lasts no longer than they do.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 #define BRANCH_ENTRY_SIZE 24
 
 /*
- * What a sample can show beyond the kernel's own fields. These share a mask with PERF_SAMPLE_*,
- * and each has a row in sample_fields.c.
+ * Fields that perf2json adds to a sample. The bits share a mask with PERF_SAMPLE_*, and each has a
+ * row in sample_fields[].
  */
 #define SAMPLE_DATA BIT(49) /* the payload as bytes; PERF_SAMPLE_RAW shows it field by field */
 #define SAMPLE_NAMES BIT(50)
@@ -65,8 +65,8 @@ struct record {
 	bool synthetic;	   /* made by perf2json, not by the kernel */
 	bool payload_fits; /* every field of the source's format is in ->sample.raw */
 	u64 shown;	   /* the PERF_SAMPLE_* and SAMPLE_* fields to print */
-	const char *cgroup_path;     /* null unless a field names it, and it is known */
-	const struct value *members; /* the object under "record"; null for a sound sample */
+	const char *cgroup_path;     /* null if unknown, or if no option reads it */
+	const struct value *members; /* the object under "record"; null for an undamaged sample */
 
 	/* Each of these is set only if its bit is in ->shown. */
 	const struct bytes *names;  /* by field of the format; empty where a field has none */
@@ -75,8 +75,8 @@ struct record {
 	const struct frame *symbol;
 	const struct frame *const *frames; /* the innermost first */
 	size_t frame_count;
-	const char *frames_cut; /* with the frames: why unwinding ended early, or null */
-	const struct frame *const *branch_ends; /* with the comm: "from" and "to" of each branch */
+	const char *frames_cut; /* under SAMPLE_FRAMES: why unwinding ended early, or null */
+	const struct frame *const *branch_ends; /* under SAMPLE_COMM: each branch's from and to */
 };
 
 static inline struct record_header record_header_at(const u8 *data)
@@ -87,16 +87,16 @@ static inline struct record_header record_header_at(const u8 *data)
 	return header;
 }
 
-/* A walk over headers does so little with each that it outruns the processor's own prefetching. */
+/* A loop that reads only headers outruns the processor's own prefetching. */
 static inline void record_prefetch_ahead(const u8 *data)
 {
 	__builtin_prefetch(data + 2048);
 }
 
 /*
- * How many bytes of @records are whole ones with the same header as the first, which must be whole.
- * Samples come in such runs. Passing over one is quick, since no step waits for a size to be
- * loaded.
+ * The size of the leading records in @records that are whole and have the same header as the first,
+ * which must be whole. Samples come in such runs, and the loop is quick because the next address
+ * does not depend on a load.
  */
 static inline size_t record_run_size(struct bytes records)
 {
@@ -113,7 +113,10 @@ static inline size_t record_run_size(struct bytes records)
 /* @data holds a whole record, at least a header long, that an event with @attr wrote. */
 void record_locate(struct record *rec, const struct attr *attr, const u8 *data);
 
-/* Loads the word that has @before others before it in a sample, or @after after it in a trailer. */
+/*
+ * Loads one word without locating the record: in a sample the word that has @before words before
+ * it, and in a trailer the word that has @after words after it. Returns false if there is none.
+ */
 static inline bool record_peek(const struct attr *attr, const u8 *data, size_t before, size_t after,
 			       u64 *value)
 {
@@ -137,7 +140,7 @@ static inline size_t record_sample_time_at(const struct attr *attr)
 	       (1 + HAS_SAMPLED(attr, IDENTIFIER) + HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID));
 }
 
-/* A record's timestamp, without locating the rest. If it has none, *@time is kept. */
+/* Reads a record's timestamp without locating the rest. If there is none, leaves *@time alone. */
 static inline bool record_time(const struct attr *attr, const u8 *data, u64 *time)
 {
 	size_t after = HAS_SAMPLED(attr, ID) + HAS_SAMPLED(attr, STREAM_ID) +
@@ -147,7 +150,7 @@ static inline bool record_time(const struct attr *attr, const u8 *data, u64 *tim
 	       record_peek(attr, data, record_sample_time_at(attr) / 8 - 1, after, time);
 }
 
-/* Likewise the id of its event, or 0. */
+/* Reads the id of a record's event without locating the rest. Returns 0 if there is none. */
 static inline u64 record_id(const struct attr *attr, const u8 *data)
 {
 	u64 id = 0;
@@ -191,6 +194,9 @@ struct count {
 	u64 value, id, lost;
 };
 
-/* Takes the counts at @c, which overruns if they are cut short. Then fetch ->members of them. */
+/*
+ * Reads the counts at @c, and sets ->overrun of @c if they are cut short. Then call counts_next()
+ * ->members times.
+ */
 struct counts counts_open(struct cursor *c, u64 format);
 struct count counts_next(struct counts *counts);

@@ -55,7 +55,7 @@ static void write_thread(struct buffer *w, s32 pid, s32 tid)
 	jsonw_s32(w, tid);
 }
 
-/* Writes where and when the event is. A tracepoint's payload has its thread even without TID. */
+/* Writes pid, tid and ts. Without PERF_SAMPLE_TID, a payload's common_pid gives the thread. */
 static void write_place(struct trace_sink *trace, const struct record *rec,
 			const struct trace_args *args, u64 time)
 {
@@ -230,10 +230,7 @@ static void trace_own_record(struct stage *sink, struct record *rec)
 	trace_threads_follow(&((struct trace_sink *)sink)->threads, rec);
 }
 
-/*
- * A log that other programs have written to may take a trace, but >> is --append by another
- * name.
- */
+/* A trace is one JSON document, so refuse to append one to a file that has contents. */
 static struct error *trace_check(struct stage *sink, const struct run_info *run)
 {
 	return run->continues ? output_check_fresh(sink->output, "trace") : NULL;

@@ -18,7 +18,7 @@ struct folded_sink {
 	struct stack *root; /* named after the variant of a matrix, or null */
 	struct buffer text; /* of the name that is being made */
 
-	/* The names of recent frames, by serial, and the last thread's stack of one name. */
+	/* Caches: the names of recent frames by serial, and the tree node of the last ->comm. */
 	struct {
 		u64 serial;
 		const struct stack_name *name;
@@ -27,7 +27,7 @@ struct folded_sink {
 	struct stack *thread;
 };
 
-/* Adds @text without what would end a name or a line, or steer a terminal. */
+/* Adds @text, replacing ';', blanks and control characters, which would break the line. */
 static void add_clean(struct buffer *out, struct bytes text, char for_space)
 {
 	for (size_t at = 0; at < text.size;) {
@@ -87,7 +87,7 @@ static struct stack *add_frame(struct folded_sink *folded, const struct stack *c
 	return stack_tree_call(&folded->stacks, caller, folded->recent[slot].name);
 }
 
-/* What the frames of @rec go under: the thread's name, if it has one. */
+/* The tree node for the thread name of @rec, under which its frames go. */
 static struct stack *thread_of(struct folded_sink *folded, const struct record *rec)
 {
 	if (!(rec->shown & SAMPLE_COMM) || !rec->comm || !*rec->comm)
@@ -130,7 +130,7 @@ static void folded_record(struct stage *sink, struct record *rec)
 		return;
 	}
 
-	/* A pair has the stack of its beginning, if that was sampled. */
+	/* A pair takes the stack of its entry, if the entry has one. */
 	struct stack *thread = thread_of(folded, rec);
 	struct stack *stack =
 		rec->shown & SAMPLE_ENTRY ? stack_of(folded, thread, rec->entry) : NULL;
@@ -158,7 +158,7 @@ static struct error *folded_check(struct stage *sink, const struct run_info *run
 	return error_context(selector_check(folded->weight, run, true, sink->warnings), "--weight");
 }
 
-/* The variants of a matrix share the output, and so each is a tower of its own in the graph. */
+/* The variants of a matrix share the output, so each variant's name is its outermost frame. */
 static void folded_begin(struct stage *sink, const struct run_info *run)
 {
 	struct folded_sink *folded = (struct folded_sink *)sink;

@@ -8,10 +8,10 @@ static bool needs_quotes(struct bytes text)
 		if (text.data[i] == ',' || text.data[i] == '"' || text.data[i] < ' ' ||
 		    text.data[i] == ';')
 			return true;
-	return !text.size; /* an empty cell without them is null */
+	return !text.size; /* an unquoted empty cell means null */
 }
 
-/* A spreadsheet would run such a text as a formula. */
+/* Whether a spreadsheet would run @text as a formula. */
 static bool looks_like_formula(struct bytes text)
 {
 	return text.size && text.data[0] && strchr("=+-@\t\r", text.data[0]);
@@ -43,7 +43,7 @@ static void write_text(struct buffer *w, struct bytes text, bool for_terminal)
 	w->pos = quoted ? put_literal(p, "\",") : put_literal(p, ",");
 }
 
-/* All but a text is written as in JSON: bare if it is one word there, and else as a text. */
+/* A cell that is no text is written as its JSON, with CSV's quoting in place of a string's. */
 void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell)
 {
 	const struct json_style style = table_style(table);
@@ -69,7 +69,7 @@ void csv_write_cell(struct table *table, struct buffer *w, const struct value *c
 		buffer_add(w, json.data, json.size + 1);
 }
 
-/* Each tag has a column. A variant's keys may differ from run to run, so it has one for all. */
+/* Each tag has a column. The variant has only one, since its keys may differ between runs. */
 static void add_labels(struct table *table, struct buffer *header)
 {
 	const struct value *tags = value_member(table->labels.items, "tags");

@@ -99,7 +99,10 @@ static void fields_record(struct stage *sink, struct record *rec)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
-	/* Every record but a sample has the members of a body. */
+	/*
+	 * Only an undamaged sample has no ->members, and only such a sample can take a compiled
+	 * row.
+	 */
 	if (rec->members || rec->error || fields->table.format == FORMAT_TEXT) {
 		take_other(fields, rec);
 		return;

@@ -6,10 +6,10 @@
 
 struct table_column {
 	char *key;
-	const char *hex_key;  /* may be null */
-	struct buffer prefix; /* what comes before its cells: in JSON the key, and a first brace */
-	size_t width;	      /* in text */
-	bool is_number;	      /* so it is aligned to the right */
+	const char *hex_key;  /* the key for a text's bytes when they are not UTF-8; may be null */
+	struct buffer prefix; /* in JSON: the key, after "{" in the first column */
+	size_t width;	      /* in characters, for text */
+	bool is_number;	      /* in text, numbers are aligned to the right */
 };
 
 struct table {
@@ -18,7 +18,7 @@ struct table {
 	struct table_column *columns;
 	size_t count;
 	struct values labels; /* the tags and the variant, as one object */
-	struct buffer ending; /* of every row: those labels, in the table's format */
+	struct buffer ending; /* ->labels in the table's format, to end each row */
 	struct buffer cell;
 	bool has_header, in_colour;
 };
@@ -37,7 +37,7 @@ void table_write(struct table *table, const struct value *const *cells);
 
 void table_free(struct table *table);
 
-/* In JSON and CSV, a row can also be written cell by cell. The rest are for that. */
+/* Writes one cell of a JSON or CSV row. Call table_end_row() after the last. */
 void table_write_cell(struct table *table, size_t column, const struct value *cell,
 		      struct buffer *w);
 
@@ -60,13 +60,13 @@ static inline struct json_style table_style(const struct table *table)
 				    table->sink->style.origin };
 }
 
-/* Whether @cell is an integer that put_integer() writes rightly, in table_style(). */
+/* Whether @cell is an integer that the table's format prints just as put_integer() does. */
 static inline bool table_writes_as_json(const struct table *table, const struct value *cell)
 {
 	return value_is_integer(cell) && (table->format == FORMAT_JSON || cell->kind <= VALUE_TIME);
 }
 
-/* For table.c: each format's part. */
+/* The parts of table.c that are particular to CSV or to text. */
 void csv_begin(struct table *table, bool with_header);
 void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell);
 void text_table_write_row(struct table *table, const struct value *const *cells);

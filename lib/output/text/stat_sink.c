@@ -22,7 +22,7 @@ struct stat_sink {
 	struct textw tw;
 	struct stat_reading reading; /* the latest */
 	size_t printed;		     /* how many of its rows */
-	json_t *times;		/* [enabled, running] at the reading before, by event and place */
+	json_t *times;		/* [enabled, running] of the last reading, by event and place */
 	u64 start, elapsed;	/* ->elapsed runs to the latest reading */
 	struct rusage children; /* before the command */
 	bool has_heading;
@@ -146,8 +146,11 @@ static char *place_of(const struct record *rec, enum per_mode per)
 	return text_in(rec, "cgroup");
 }
 
-/* The time that a task spends off the CPUs of --cpu is not time that its counts have missed. */
-static bool is_partly_elsewhere(const struct options *options)
+/*
+ * Whether the target's tasks may run on CPUs outside --cpu. time_running then falls short of
+ * time_enabled although nothing was multiplexed, so the counts must not be scaled.
+ */
+static bool may_run_on_other_cpus(const struct options *options)
 {
 	const struct target *target = &options->target;
 	bool on_tasks = options->command.count || target->pids.count || target->tids.count;
@@ -155,8 +158,8 @@ static bool is_partly_elsewhere(const struct options *options)
 	return target->cpus.count && on_tasks && !target->all;
 }
 
-/* A rise is scaled by the share of its own interval that the event ran. */
-static void keep_rise_of_times(struct stat_sink *stat, struct stat_row *row)
+/* Reduces the times of @row to their rise since the last reading, to scale this interval by. */
+static void reduce_times_to_rise(struct stat_sink *stat, struct stat_row *row)
 {
 	AUTO_FREE char *key = mem_printf("%p %s", (const void *)row->source, row->place);
 	json_t *now = json_pack("[II]", (s64)row->enabled, (s64)row->running);
@@ -183,9 +186,9 @@ static struct stat_row read_row(struct stat_sink *stat, const struct record *rec
 		.running = number_in(rec, "time_running"),
 	};
 
-	keep_rise_of_times(stat, &row);
+	reduce_times_to_rise(stat, &row);
 	row.never_ran = !row.running && !row.count && value_member(rec->members, "time_running");
-	if (row.running && is_partly_elsewhere(stat->sink.options))
+	if (row.running && may_run_on_other_cpus(stat->sink.options))
 		row.enabled = row.running;
 	if (row.running && row.running < row.enabled)
 		row.count = (u64)((double)row.count * (double)row.enabled / (double)row.running);

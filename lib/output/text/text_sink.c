@@ -155,7 +155,7 @@ static void write_label(struct text_sink *text, const struct record *rec)
 	}
 }
 
-/* The members of a body, less those that only repeat the columns. Its bytes come first. */
+/* Writes the members of a body, "data" first, except those that the columns already show. */
 static void write_body(struct text_sink *text, const struct record *rec)
 {
 	const struct value *pid = value_member(rec->members, "pid"),
@@ -181,7 +181,7 @@ static void write_body(struct text_sink *text, const struct record *rec)
 	}
 }
 
-/* The columns and the event's name already tell what the common fields do. */
+/* Leaves out the common_* fields, which the columns and the event's name already tell. */
 static void write_payload(struct text_sink *text, const struct record *rec)
 {
 	const struct trace_format *format = rec->source->format;
@@ -211,7 +211,7 @@ static void write_fields(struct text_sink *text, const struct record *rec, u64 f
 		text_write_member(&text->tw, member, text->sink.style.origin);
 }
 
-/* The fields that have no form of their own. */
+/* The sample fields that are printed as plain key=value. */
 static u64 other_fields(const struct record *rec)
 {
 	bool is_each_hit = rec->shown & PERF_SAMPLE_PERIOD && rec->sample.period == 1;
@@ -242,7 +242,7 @@ static void write_sample(struct text_sink *text, const struct record *rec, bool 
 	text_write_ip(&text->tw, rec);
 	write_fields(text, rec, other_fields(rec));
 
-	/* The column has the thread. Its process is "tgid", since many payloads have a "pid". */
+	/* The column shows the tid. The pid is called "tgid", since many payloads have a "pid". */
 	if (rec->shown & PERF_SAMPLE_TID && s->pid != s->tid)
 		text_write_member(&text->tw,
 				  &(struct value){ VALUE_SIGNED, .key = "tgid", .number = s->pid },

@@ -17,7 +17,8 @@ lib/capture lib/script lib/replay
 lib/live
 lib/pipeline
 lib/pair
-lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome lib/select
+lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome
+lib/select
 lib/perfdata
 lib/stream
 lib/diagnose

@@ -17,6 +17,9 @@
 /* The kernel keeps this many characters of a task's name. */
 #define FILTER_COMM_MAX 15
 
+/* The kernel's limit on a text to compare with. */
+#define FILTER_TEXT_MAX 255
+
 #define FILTER_SPACES " \t\n\r\v\f"
 
 /* An error whose cause is the filter. Add the fix with error_hint(). */
@@ -96,6 +99,11 @@ const char *filter_op_text(enum filter_op op);
 static inline bool filter_test_is_equality(const struct filter_test *test)
 {
 	return test->op == FILTER_EQ || test->op == FILTER_NE;
+}
+
+static inline bool filter_test_is_pid(const struct filter_test *test)
+{
+	return test->literal == FILTER_BARE && !strcmp(test->value, "$PID");
 }
 
 /* Writes @test once for each of @values, so that == holds for any of them, and != for none. */

@@ -180,7 +180,7 @@ static bool has_range(const struct subject *s)
 static struct range range_of(const struct subject *s)
 {
 	u64 max = low_bits(8 * s->field.size);
-	u64 at = (s->number - filter_field_min(&s->field)) & max;
+	u64 at = (s->number - filter_kernel_min(&s->field)) & max;
 
 	switch (s->test->op) {
 	case FILTER_LT:
@@ -204,8 +204,8 @@ static struct error *number_decides_alone(const struct subject *s)
 		return error_hint(
 			MISLEADS("%s has %u bytes, and the kernel cuts the number down to that",
 				 s->name, s->field.size),
-			"write a number from %lld to %llu", filter_field_min(&s->field),
-			filter_field_max(&s->field));
+			"write a number from %lld to %llu", filter_kernel_min(&s->field),
+			filter_kernel_max(&s->field));
 	if (s->test->op == FILTER_ANY_BIT && !s->number && !strcmp(s->test->value, "O_RDONLY"))
 		return error_hint(MISLEADS("O_RDONLY is 0, so the test is never true"),
 				  "write !(%s & O_WRONLY|O_RDWR)", s->name);
@@ -229,7 +229,7 @@ static struct error *number_decides_alone(const struct subject *s)
 			range.is_empty ? "write %s & 0x%llx" : "write !(%s & 0x%llx)", s->name,
 			filter_field_sign_bit(&s->field));
 	return error_hint(MISLEADS("%s runs from %lld to %llu, so the test is %s true", s->name,
-				   filter_field_min(&s->field), filter_field_max(&s->field),
+				   filter_kernel_min(&s->field), filter_kernel_max(&s->field),
 				   how_often),
 			  "write a number inside that range");
 }

@@ -7,9 +7,6 @@
 #include "lib/base/suggest.h"
 #include "lib/trace/field.h"
 
-/* The kernel's limit on a text to compare with. */
-#define TEXT_SIZE_MAX 255
-
 /* How many of a field's names a hint lists. */
 #define NAMES_SHOWN 4
 
@@ -112,10 +109,10 @@ static struct error *check_text(const struct subject *s)
 				  "use ==, != or ~");
 	if (s->test->literal != FILTER_QUOTED)
 		return unquoted_text(s);
-	if (strlen(s->value) <= TEXT_SIZE_MAX)
+	if (strlen(s->value) <= FILTER_TEXT_MAX)
 		return NULL;
 	return error_hint(FILTER_FAULT("the text has %zu bytes, and the kernel takes at most %d",
-				       strlen(s->value), TEXT_SIZE_MAX),
+				       strlen(s->value), FILTER_TEXT_MAX),
 			  "match a part of it, with ~ and a *");
 }
 
@@ -298,8 +295,8 @@ struct error *filter_explain_range(const struct filter_test *test,
 	    (!field.is_signed || (s64)value >= 0 || !isdigit((u8)*test->value)))
 		return NULL;
 	return error_hint(FILTER_FAULT("%.64s does not fit in %s", test->value, test->field),
-			  "write a number from %lld to %llu", filter_field_min(&field),
-			  filter_field_max(&field));
+			  "write a number from %lld to %llu", filter_kernel_min(&field),
+			  filter_kernel_max(&field));
 }
 
 struct error *filter_explain_test(const struct filter_test *test, const struct trace_format *format)

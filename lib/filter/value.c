@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "lib/base/buffer.h"
@@ -13,15 +14,26 @@
 /* The kernel refuses a number whose text, with its NUL, is longer than this. */
 #define NUMBER_TEXT_SIZE 24
 
+#define TASK_COMM \
+	{ \
+		FILTER_TEXT, .size = FILTER_COMM_MAX + 1, .is_comm = true \
+	}
+#define TASK_INT(type) \
+	{ \
+		type, .size = 4, .width = 4, .is_signed = true, .has_sign = true \
+	}
+
+/* The fields that the kernel gives every event. */
 static const struct {
 	const char *name;
 	struct filter_field field;
 } generic_fields[] = {
-	{ "comm", { FILTER_TEXT, .size = FILTER_COMM_MAX + 1 } },
-	{ "COMM", { FILTER_TEXT, .size = FILTER_COMM_MAX + 1 } },
-	{ "cpu", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
-	{ "CPU", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
-	{ "common_cpu", { FILTER_THIS_CPU, .size = 4, .is_signed = true } },
+	{ "common_pid", TASK_INT(FILTER_NUMBER) },
+	{ "comm", TASK_COMM },
+	{ "COMM", TASK_COMM },
+	{ "cpu", TASK_INT(FILTER_THIS_CPU) },
+	{ "CPU", TASK_INT(FILTER_THIS_CPU) },
+	{ "common_cpu", TASK_INT(FILTER_THIS_CPU) },
 	{ "stacktrace", { FILTER_NUMBER } },
 	{ "STACKTRACE", { FILTER_NUMBER } },
 };
@@ -50,13 +62,47 @@ static enum filter_type type_of(const struct trace_format *format, const char *t
 	return FILTER_NUMBER;
 }
 
+/* The kernel's tracepoints call a task's name comm, prev_comm, newcomm and so on. */
+static bool is_comm(const struct trace_format *format, const struct trace_field *field)
+{
+	return !filter_format_is_probe(format) && !fnmatch("*comm", field->name, 0) &&
+	       (field->place != FIELD_FIXED || field->size == FILTER_COMM_MAX + 1);
+}
+
+static struct filter_field from_format(const struct trace_format *format,
+				       const struct trace_field *field)
+{
+	enum filter_type type = type_of(format, field->type);
+	bool is_scalar = field_is_scalar(field);
+
+	return (struct filter_field){
+		.type = type,
+		.field = field,
+		.size = field->size,
+		.width = is_scalar ? field->width : field->size,
+		.is_signed = field->is_signed,
+		.has_sign = is_scalar ? field->has_sign : field->is_signed,
+		.is_comm = type == FILTER_TEXT && is_comm(format, field),
+		.points_to_user =
+			type == FILTER_TEXT_POINTER && !strcmp(format->system, "syscalls"),
+	};
+}
+
+size_t filter_field_room(const struct filter_field *field)
+{
+	if (field->is_comm)
+		return FILTER_COMM_MAX;
+	return field->type == FILTER_TEXT && field->field->place == FIELD_FIXED && field->size
+		       ? field->size
+		       : SIZE_MAX;
+}
+
 struct filter_field filter_field_find(const struct trace_format *format, const char *name)
 {
-	const struct trace_field *field = trace_format_field(format, name);
+	const struct trace_field *field = format ? trace_format_field(format, name) : NULL;
 
 	if (field)
-		return (struct filter_field){ type_of(format, field->type), field, field->size,
-					      field->is_signed };
+		return from_format(format, field);
 	for (size_t i = 0; i < ARRAY_SIZE(generic_fields); i++)
 		if (!strcmp(name, generic_fields[i].name))
 			return generic_fields[i].field;
@@ -102,7 +148,7 @@ bool filter_test_has_words(const struct filter_test *test, const struct filter_f
 	return !filter_number_parse(test->value, &number) && strcmp(test->value, "$PID");
 }
 
-static bool word_value(const char *word, const struct constants *names, u64 *value)
+bool filter_word_value(const char *word, const struct constants *names, u64 *value)
 {
 	const struct constant *found = constants_find(names, word);
 	size_t length = strlen(word);
@@ -132,14 +178,14 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
 	AUTO_FREE char *copy = mem_strdup(words);
 
 	/* One name may have bars in it, as hrtimer_start's "REL|PINNED" does. */
-	if (word_value(words, names, value))
+	if (filter_word_value(words, names, value))
 		return true;
 	*value = 0;
 	for (char *rest = copy; rest;) {
 		const char *word = text_trim(strsep(&rest, "|"));
 		u64 bits;
 
-		if (!word_value(word, names, &bits)) {
+		if (!filter_word_value(word, names, &bits)) {
 			*unknown = mem_strdup(word);
 			return false;
 		}
@@ -153,7 +199,7 @@ bool filter_words_are_choices(const char *words, const struct constants *names)
 	u64 value;
 
 	return names->count && !names->are_bits && strchr(words, '|') &&
-	       !word_value(words, names, &value);
+	       !filter_word_value(words, names, &value);
 }
 
 bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
@@ -233,7 +279,7 @@ static bool find_forms(struct strings *forms, const struct filter_test *test,
 	if (!filter_test_is_equality(test) || !filter_words_are_choices(words, &names))
 		return false;
 	for (char *rest = words; rest;) {
-		if (!word_value(text_trim(strsep(&rest, "|")), &names, &value))
+		if (!filter_word_value(text_trim(strsep(&rest, "|")), &names, &value))
 			return false;
 		add_forms(forms, test, field, field_extend(value, field->size, field->is_signed),
 			  false);

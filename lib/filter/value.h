@@ -19,19 +19,25 @@ enum filter_type {
 struct filter_field {
 	enum filter_type type;
 	const struct trace_field *field; /* null for "comm" and "cpu" of the running task */
-	u32 size;
-	bool is_signed;
+
+	/* How the kernel compares a number, and how the output shows it. */
+	u32 size, width;
+	bool is_signed, has_sign;
+
+	bool is_comm;	     /* a task's name */
+	bool points_to_user; /* a FILTER_TEXT_POINTER that is a system call's argument */
 };
 
+/* With a null @format, only common_pid, comm and cpu are found. */
 struct filter_field filter_field_find(const struct trace_format *format, const char *name);
 
 /* The range of @field as the kernel compares it. */
-static inline s64 filter_field_min(const struct filter_field *field)
+static inline s64 filter_kernel_min(const struct filter_field *field)
 {
 	return field->is_signed ? (s64)~low_bits(8 * field->size - 1) : 0;
 }
 
-static inline u64 filter_field_max(const struct filter_field *field)
+static inline u64 filter_kernel_max(const struct filter_field *field)
 {
 	return low_bits(8 * field->size - field->is_signed);
 }
@@ -46,14 +52,34 @@ static inline bool filter_field_is_word(const struct filter_field *field)
 static inline bool filter_field_fits(const struct filter_field *field, u64 value)
 {
 	return value <= low_bits(8 * field->size) ||
-	       (field->is_signed && (s64)value < 0 && (s64)value >= filter_field_min(field));
+	       (field->is_signed && (s64)value < 0 && (s64)value >= filter_kernel_min(field));
 }
 
 /* The bit that makes the field negative in the output. */
 static inline u64 filter_field_sign_bit(const struct filter_field *field)
 {
-	return BIT(8 * field->field->width - 1);
+	return BIT(8 * field->width - 1);
 }
+
+/* The range of the values that the output shows, widened with their sign. */
+static inline u64 filter_field_min(const struct filter_field *field)
+{
+	return field->has_sign ? -filter_field_sign_bit(field) : 0;
+}
+
+static inline u64 filter_field_max(const struct filter_field *field)
+{
+	return low_bits(8 * field->width - field->has_sign);
+}
+
+/* The place of @value in that range, so that signed and unsigned values are compared alike. */
+static inline u64 filter_field_rank(const struct filter_field *field, u64 value)
+{
+	return value - filter_field_min(field);
+}
+
+/* The most bytes that a text field can have. */
+size_t filter_field_room(const struct filter_field *field);
 
 /* Adds the names that a filter may use for the values of @field. */
 void filter_field_names(const struct trace_format *format, const struct trace_field *field,
@@ -70,6 +96,9 @@ bool filter_number_parse(const char *text, u64 *value);
 
 /* Whether the value is one that only filter_translate() can make a number of. */
 bool filter_test_has_words(const struct filter_test *test, const struct filter_field *field);
+
+/* The value of one of @names, or of a number. */
+bool filter_word_value(const char *word, const struct constants *names, u64 *value);
 
 /*
  * The value of names and numbers joined by |. On failure, *@unknown is the

@@ -17,6 +17,10 @@ advised() {
 	unit filter
 }
 
+@test "perf2json evaluates a filter on the values that the output shows" {
+	unit evaluate
+}
+
 @test "a filter takes the words that --names prints, and added shows the numbers" {
 	need_root
 	trace --meta --names -e $OPENAT --filter 'flags & O_CREAT' \

@@ -127,7 +127,8 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 }
 
 /* Decodes and prints @next. Returns false if it must wait for its deferred callchain. */
-static bool take_record(struct pipeline *pipeline, const struct ordered *next, u64 limit)
+static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct ordered *next,
+				      u64 limit)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct record rec;

@@ -107,6 +107,11 @@ static json_t *attr_schema(void)
 	return schema;
 }
 
+/* A check has expectations of its own, or a step that has one. */
+static const char expects_something[] =
+	"[{'anyOf': [{'required': ['expect']}, {'required': ['steps'], "
+	"'properties': {'steps': {'contains': {'required': ['expect']}}}}]}]";
+
 /* An object with the event keys and any @others. */
 static json_t *event_object(const json_t *others)
 {
@@ -115,6 +120,10 @@ static json_t *event_object(const json_t *others)
 	json_object_update(properties, (json_t *)others);
 	json_object_set_new(schema, "anyOf",
 			    schema_literal("[{'required': ['event']}, {'required': ['attr']}]"));
+	/* At the top of a request, the matrix may supply the event. */
+	if (others)
+		json_array_append_new(json_object_get(schema, "anyOf"),
+				      schema_literal("{'required': ['matrix']}"));
 	return schema;
 }
 
@@ -143,7 +152,7 @@ json_t *schema_request(json_t *extra)
 	json_t *schema = json_pack("{so so}", "anyOf", forms, "$defs", defs);
 
 	if (extra)
-		json_object_set_new(schema, "required", schema_literal("['expect']"));
+		json_object_set_new(schema, "allOf", schema_literal(expects_something));
 	json_decref(extra);
 	return schema;
 }

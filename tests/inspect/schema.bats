@@ -33,7 +33,9 @@ validate_lines() {
 
 @test "every sample request and every check is valid" {
 	validate request "$ROOT"/samples/*.json
-	validate check "$ROOT"/samples/checks/*.json
+	mapfile -t checks < <(find "$ROOT"/samples/checks "$ROOT"/tests/kernels/checks -name '*.json')
+	((${#checks[@]} > 250))
+	validate check "${checks[@]}"
 }
 
 @test "the other forms and spellings are valid" {

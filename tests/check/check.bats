@@ -301,6 +301,7 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 @test "children that perf2json check was born with are left alone" {
 	check_file c.json
 	sh -c '(perf2json-workload await go ready alive >/dev/null 2>&1 3>&- </dev/null; :) & exec perf2json check c.json' >out
+	contains "$(<out)" "1 passed, 0 failed"
 	touch go
 	wait_for test -e alive
 }

@@ -284,6 +284,7 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	while read -r line; do
 		[[ $line != *@( -a |--pair=runq)* ]] || line="explain $line"
 		sh -c "perf2json $line" >out 2>err </dev/null || fail "$line" "$(<err)"
+		[[ -s out || -s err || $line == *" -o "* ]] || fail "$line printed nothing"
 	done <commands
 }
 

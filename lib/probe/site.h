@@ -6,10 +6,13 @@
 #include "lib/elf/binary.h"
 
 struct probe_site {
-	char *name;	/* a function, or "PROVIDER:NAME" */
-	u64 offset;	/* in the file */
-	u64 address;	/* as linked */
-	bool is_called; /* it starts a function, so there is a return address */
+	char *name;	 /* a function, or "PROVIDER:NAME" */
+	u64 offset;	 /* in the file */
+	u64 address;	 /* as linked */
+	bool is_called;	 /* it starts a function, so there is a return address */
+	bool is_copy;	 /* the name means it as a clone, such as f.isra.0, or as an inlined copy */
+	bool is_inlined; /* ->address is where DWARF says that an inlined copy starts */
+	u64 die_offset;	 /* of that copy's DW_TAG_inlined_subroutine, in its unit's file */
 
 	char *arguments;      /* of a USDT probe, as its note has them; null for any other site */
 	u64 semaphore;	      /* the file offset of its USDT semaphore, or 0 */

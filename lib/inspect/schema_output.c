@@ -58,6 +58,9 @@ static const char *const meta_lines[][2] = {
 		"'lost_is_lower_bound': " BOOLEAN ", 'lost_uncounted': " BOOLEAN ", "
 		"'late': " INT64 ", 'throttled': " INT64 ", "
 		"'undecodable': " INT64 ", 'status': " INTEGER ", "
+		"'left_out': " OBJECT("'unselected', 'unpaired', 'no_weight', 'limit'",
+			"'unselected': " INT64 ", 'unpaired': " INT64 ", "
+			"'no_weight': " INT64 ", 'limit': " INT64) ", "
 		"'events': " ARRAY(OBJECT("'name', 'samples', 'lost'",
 			"'name': " STRING ", 'count': " INT64 ", 'samples': " INT64 ", "
 			"'lost': " INT64 ", 'time_enabled': " INT64 ", 'time_running': " INT64))) },

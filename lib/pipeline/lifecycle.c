@@ -6,6 +6,7 @@
 #include "lib/output/console.h"
 #include "lib/pair/pairs.h"
 #include "lib/pipeline/count.h"
+#include "lib/pipeline/missing.h"
 #include "lib/pipeline/notes.h"
 #include "lib/pipeline/state.h"
 #include "lib/request/variant_warnings.h"
@@ -149,21 +150,9 @@ static void report(const struct pipeline *pipeline)
 {
 	const struct pipeline_state *state = pipeline->state;
 	const struct tally *tally = &pipeline->tally;
-	u64 dropped = pipeline->ledger.lost - pipeline->ledger.abandoned;
 
-	if (pipeline->ledger.abandoned)
-		console_note("abandoned %llu records that had not been printed",
-			     pipeline->ledger.abandoned);
-	if (state->options->quiet)
-		return;
-	if (dropped)
-		console_note("lost %s%llu records%s",
-			     pipeline->ledger.is_lower_bound ? "at least " : "", dropped,
-			     pipeline->loss_advice ? pipeline->loss_advice : "");
-	if (tally->undecodable)
-		console_note("%llu records did not fit their layout; their lines have \"error\"",
-			     tally->undecodable);
-	if (console_wants_status(state->output->fd))
+	missing_report(pipeline, state->options);
+	if (!state->options->quiet && console_wants_status(state->output->fd))
 		console_aside("%llu records, %llu samples, %llu lost%s, %llu late, in %.1f s",
 			      tally->records, tally->samples, pipeline->ledger.lost,
 			      pipeline->ledger.is_lower_bound ? " (a lower bound)" : "",
@@ -188,23 +177,9 @@ static void pipeline_free(struct pipeline *pipeline)
 	free(pipeline);
 }
 
-static struct error *judge_strictly(const struct ledger *ledger, u64 undecodable)
-{
-	if (ledger->lost || undecodable)
-		return error_new(
-			ERROR_LOSS, "--strict: %s%llu records were lost and %llu undecodable",
-			ledger->is_lower_bound ? "at least " : "", ledger->lost, undecodable);
-	if (ledger->is_uncounted)
-		return error_new(
-			ERROR_LOSS,
-			"--strict: records are probably missing, and nothing counted them");
-	return NULL;
-}
-
 struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 {
 	struct pipeline_state *state = pipeline->state;
-	const struct tally *tally = &pipeline->tally;
 	bool started = state->lookups.decoder;
 	struct values members = { 0 };
 
@@ -218,7 +193,7 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 
 	err = err ?: TAKE(unfinished);
 	if (!err && state->options->strict)
-		err = judge_strictly(&pipeline->ledger, tally->undecodable);
+		err = missing_judge(pipeline);
 	if (started)
 		symbolizer_finish(pipeline->symbolizer);
 	pipeline_print_warnings(pipeline);

@@ -77,6 +77,18 @@ static void describe_event(const struct source *source, const struct ledger *led
 	values_close(out, object);
 }
 
+/* The ledger's other reasons arise only in formats that have no SUMMARY line. */
+static void describe_left_out(const struct ledger *ledger, struct values *out)
+{
+	size_t object = values_open(out, "left_out", VALUE_OBJECT);
+
+	values_number(out, "unselected", VALUE_U64, ledger->left_out[LEFT_OUT_UNSELECTED]);
+	values_number(out, "unpaired", VALUE_U64, ledger->left_out[LEFT_OUT_UNPAIRED]);
+	values_number(out, "no_weight", VALUE_U64, ledger->left_out[LEFT_OUT_NO_WEIGHT]);
+	values_number(out, "limit", VALUE_U64, ledger->left_out[LEFT_OUT_LIMIT]);
+	values_close(out, object);
+}
+
 void notes_describe_summary(const struct pipeline *pipeline, struct values *out)
 {
 	const struct tally *tally = &pipeline->tally;
@@ -91,6 +103,7 @@ void notes_describe_summary(const struct pipeline *pipeline, struct values *out)
 	values_number(out, "late", VALUE_U64, tally->late);
 	values_number(out, "throttled", VALUE_U64, tally->throttled);
 	values_number(out, "undecodable", VALUE_U64, tally->undecodable);
+	describe_left_out(ledger, out);
 	if (tally->has_status)
 		values_number(out, "status", VALUE_SIGNED, tally->status);
 

@@ -12,8 +12,7 @@
 
 /* Why a sample that was read is in no line, row, stack or slice. */
 enum left_out_reason {
-	LEFT_OUT_UNSELECTED,  /* --count or --min-duration passed over it, or it only served a wait
-			       */
+	LEFT_OUT_UNSELECTED,  /* the user's options passed over it, or it only served a wait */
 	LEFT_OUT_UNPAIRED,    /* it lacks the other half of its pair */
 	LEFT_OUT_NO_WEIGHT,   /* it lacks the field of --weight */
 	LEFT_OUT_NO_TIME,     /* it has no timestamp, which a trace needs */

@@ -41,9 +41,9 @@ W=perf2json-workload
 
 @test "past its limit of rows, --by says how many samples it left out" {
 	need_root
-	trace "${LSEEK[@]}" --strict --by offset --format csv -- $W calls 1000020
+	trace_exits 4 "${LSEEK[@]}" --strict --by offset --format csv -- $W calls 1000020
 	equal "$(wc -l <out)" 1000001
-	contains "$(<err)" '20 samples are in no row'
+	contains "$(<err)" '20 samples are in no row' '--strict: a limit left no room for 20 samples'
 }
 
 @test "decode's rows stand alone, without the records of mappings and tasks" {

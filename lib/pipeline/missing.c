@@ -1,0 +1,52 @@
+#include "lib/pipeline/missing.h"
+
+#include "lib/output/console.h"
+
+/* Without -q, a warning has named the cause of each of these already. */
+static void report_unwarned(const struct ledger *ledger, const struct options *options)
+{
+	if (ledger->is_uncounted && !format_has(options->format, FORMAT_IS_DOCUMENT))
+		console_note("records are probably missing, and nothing counted them");
+	if (ledger->left_out[LEFT_OUT_LIMIT])
+		console_note("a limit left no room for %llu samples",
+			     ledger->left_out[LEFT_OUT_LIMIT]);
+}
+
+void missing_report(const struct pipeline *pipeline, const struct options *options)
+{
+	const struct ledger *ledger = &pipeline->ledger;
+	bool has_lines = format_has(options->format, FORMAT_HAS_NOTES);
+	bool shows_loss = has_lines || format_has(options->format, FORMAT_IS_DOCUMENT);
+	u64 dropped = ledger->lost - ledger->abandoned;
+
+	if (ledger->abandoned)
+		console_note("abandoned %llu records that had not been printed", ledger->abandoned);
+	if (dropped && !(options->quiet && shows_loss))
+		console_note("lost %s%llu records%s", ledger->is_lower_bound ? "at least " : "",
+			     dropped, pipeline->loss_advice ?: "");
+	if (pipeline->tally.undecodable && !(options->quiet && has_lines))
+		console_note("%llu records did not fit their layout; %s \"error\"",
+			     pipeline->tally.undecodable,
+			     has_lines ? "their lines have" : "in JSON, their lines would have");
+	if (options->quiet && !options->meta)
+		report_unwarned(ledger, options);
+}
+
+struct error *missing_judge(const struct pipeline *pipeline)
+{
+	const struct ledger *ledger = &pipeline->ledger;
+
+	if (ledger->lost || pipeline->tally.undecodable)
+		return error_new(ERROR_LOSS,
+				 "--strict: %s%llu records were lost and %llu undecodable",
+				 ledger->is_lower_bound ? "at least " : "", ledger->lost,
+				 pipeline->tally.undecodable);
+	if (ledger->is_uncounted)
+		return error_new(
+			ERROR_LOSS,
+			"--strict: records are probably missing, and nothing counted them");
+	if (ledger->left_out[LEFT_OUT_LIMIT])
+		return error_new(ERROR_LOSS, "--strict: a limit left no room for %llu samples",
+				 ledger->left_out[LEFT_OUT_LIMIT]);
+	return NULL;
+}

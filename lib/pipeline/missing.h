@@ -1,0 +1,10 @@
+/* What a run says at its end, on stderr and in its exit status, about all that its output lacks. */
+#pragma once
+
+#include "lib/pipeline/pipeline.h"
+
+/* -q hides only what the output itself tells, so that no reader takes a part for the whole. */
+void missing_report(const struct pipeline *pipeline, const struct options *options);
+
+/* The error of --strict, or null if nothing is missing that the user did not choose to drop. */
+struct error *missing_judge(const struct pipeline *pipeline);

@@ -4,7 +4,9 @@
 #include "lib/pipeline/cgroup_paths.h"
 
 /* The fields that need no lookup of an address. */
-#define SAMPLE_CHEAP (SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED)
+#define SAMPLE_CHEAP \
+	(SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED | \
+	 SAMPLE_UNFINISHED)
 
 struct annotate_stage {
 	struct stage stage;

@@ -23,6 +23,7 @@
 #define SAMPLE_ENTRY BIT(58)
 #define SAMPLE_DURATION BIT(59)
 #define SAMPLE_UNPAIRED BIT(60)
+#define SAMPLE_UNFINISHED BIT(61)
 
 struct sample_regs {
 	u64 abi;

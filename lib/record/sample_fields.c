@@ -157,9 +157,12 @@ const struct sample_field sample_fields[] = {
 	  DERIVED(describe_frames_cut), "{'enum': ['stack', 'file', 'tables', 'depth']}" },
 	{ "entry", SAMPLE_ENTRY, "With --pair, the sample that began the pair.",
 	  DERIVED(describe_entry), SCHEMA_DEF("sample") },
-	{ "duration", SAMPLE_DURATION, "With --pair, the nanoseconds since then.",
+	{ "duration", SAMPLE_DURATION, "With --pair, the nanoseconds from entry to exit, or to the end of the run.",
 	  NUMBER(duration, VALUE_U64), locate_nothing },
 	{ "unpaired", SAMPLE_UNPAIRED, "With --pair, true for an entry whose exit never came.",
+	  DERIVED(describe_true), "{'const': true}" },
+	{ "unfinished", SAMPLE_UNFINISHED,
+	  "With --pair, true for a call or wait that was still going on when the run ended.",
 	  DERIVED(describe_true), "{'const': true}" },
 	{ NULL },
 };

@@ -33,6 +33,7 @@ void catalog_free(struct catalog *catalog)
 {
 	for (size_t i = 0; i < catalog->count; i++) {
 		free(catalog->sources[i]->name);
+		free(catalog->sources[i]->sleepers);
 		free(catalog->sources[i]);
 	}
 	free(catalog->sources);

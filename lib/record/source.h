@@ -8,6 +8,21 @@
 #include "lib/record/record.h"
 #include "lib/trace/format.h"
 
+/* How the filter of one half of a call is applied; see lib/request/call_filters.h. */
+struct half_filter {
+	char *deferred;	 /* the tests that the pair stage makes in the kernel's place, or null */
+	bool is_own;	 /* some test is not in the other half's filter */
+	bool is_shared;	 /* what the kernel tests is the same for both halves of a call */
+	bool reads_comm; /* the kernel tests the thread's name, which can change during a call */
+};
+
+/* A thread of the target that was asleep at ->time, just after the events were enabled. */
+struct sleeper {
+	s32 pid, tid;
+	u64 time;
+	char comm[16];
+};
+
 struct source {
 	const struct catalog *catalog;
 	size_t index;	   /* in ->catalog */
@@ -20,10 +35,17 @@ struct source {
 	bool on_return, is_uprobe;
 	const char *filter; /* not owned; as the user wrote it, or null */
 	bool only_enters;   /* --pair prints its samples as the entries of other lines */
+	bool serves_waits;  /* --pair never prints its payload as a wait's own */
 	bool opaque;	    /* it stands for events whose sample_types differ, so print bytes */
 	const char *warn_at_fork, *hint_at_fork; /* a warning, given at the source's first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */
 	struct source *sibling;			 /* the next in its group */
+
+	struct half_filter half;
+	bool is_on_some_cpus;	  /* it misses the hits on the other CPUs */
+	bool marks_unwatched;	  /* its SWITCH records tell when a thread runs on such a CPU */
+	struct sleeper *sleepers; /* of sched_switch under --pair=offcpu */
+	size_t sleeper_count;
 
 	const char *unit; /* of a count, from sysfs; not owned, and may be null */
 	double scale;	  /* count * scale is in ->unit; 0 if there is none */

@@ -213,8 +213,12 @@ get_slowly(struct selector *selector, const struct binding *binding, const struc
 	case PLACE_NAME:
 		return give_name(selector, binding->payload, rec);
 	case PLACE_ENTRY:
-		return rec->shown & SAMPLE_ENTRY ? selector_get(selector->inner, rec->entry)
-						 : &nothing;
+		if (rec->shown & SAMPLE_ENTRY)
+			return selector_get(selector->inner, rec->entry);
+
+		/* The line of an unfinished call is its entry. */
+		return rec->shown & SAMPLE_UNFINISHED ? selector_get(selector->inner, rec)
+						      : &nothing;
 	case PLACE_BODY:
 		return follow(selector, rec->members, binding->used);
 	case PLACE_TYPE:

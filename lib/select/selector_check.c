@@ -237,7 +237,7 @@ static void warn_if_hiding(const struct selector *selector, const struct source 
 
 static bool hides_payload(const struct selector *selector, const struct source *source)
 {
-	return selector_fields_of(source) & PERF_SAMPLE_RAW &&
+	return !source->serves_waits && selector_fields_of(source) & PERF_SAMPLE_RAW &&
 	       trace_format_field(source->format, selector->path) &&
 	       selector_bind(selector, source).place != PLACE_PAYLOAD;
 }

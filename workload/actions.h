@@ -31,9 +31,8 @@ bool spawned_finish(struct spawned *spawned, struct workload *w);
 
 typedef bool action_function(struct workload *w, const struct action *action);
 
-action_function action_calls, action_call, action_loop, action_spin, action_sleep, action_naps,
-	action_pin;
-action_function action_touch, action_fill, action_map, action_map_data, action_write, action_poke,
-	action_peek;
-action_function action_spawn, action_exec, action_exit, action_name, action_unshare, action_prctl;
-action_function action_ready, action_await, action_hold;
+/* Users' checks and probes name the step_* symbols, so the functions keep that prefix. */
+action_function step_calls, step_call, step_loop, step_spin, step_sleep, step_naps, step_pin;
+action_function step_touch, step_fill, step_map, step_map_data, step_write, step_poke, step_peek;
+action_function step_spawn, step_exec, step_exit, step_name, step_unshare, step_prctl;
+action_function step_ready, step_await, step_hold;

@@ -18,7 +18,7 @@ long workload_function(long first, long second);
 void workload_inner(void);
 void workload_outer(long ms);
 
-bool action_calls(struct workload *w UNUSED, const struct action *action)
+bool step_calls(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0, count = action->number; i < count; i++)
 		syscall(SYS_lseek, -1L, i, (long)SEEK_SET);
@@ -31,7 +31,7 @@ TRACEABLE long workload_function(long first, long second)
 	return first + second;
 }
 
-bool action_call(struct workload *w UNUSED, const struct action *action)
+bool step_call(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0, count = action->number; i < count; i++)
 		workload_function(i, 2 * i);
@@ -39,7 +39,7 @@ bool action_call(struct workload *w UNUSED, const struct action *action)
 }
 
 /* Only in assembly is the number of instructions the same with every compiler. */
-bool action_loop(struct workload *w, const struct action *action)
+bool step_loop(struct workload *w, const struct action *action)
 {
 	long left = action->number;
 
@@ -79,7 +79,7 @@ TRACEABLE void workload_outer(long ms)
 		workload_inner();
 }
 
-bool action_spin(struct workload *w UNUSED, const struct action *action)
+bool step_spin(struct workload *w UNUSED, const struct action *action)
 {
 	workload_outer(action->number);
 	return true;
@@ -93,20 +93,20 @@ static void sleep_ms(long ms)
 		;
 }
 
-bool action_sleep(struct workload *w UNUSED, const struct action *action)
+bool step_sleep(struct workload *w UNUSED, const struct action *action)
 {
 	sleep_ms(action->number);
 	return true;
 }
 
-bool action_naps(struct workload *w UNUSED, const struct action *action)
+bool step_naps(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0; i < action->number; i++)
 		sleep_ms(1);
 	return true;
 }
 
-bool action_pin(struct workload *w, const struct action *action)
+bool step_pin(struct workload *w, const struct action *action)
 {
 	cpu_set_t cpus;
 

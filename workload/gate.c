@@ -62,7 +62,7 @@ bool workload_fail_child(struct workload *w, int status)
 	_exit(status);
 }
 
-bool action_hold(struct workload *w, const struct action *action UNUSED)
+bool step_hold(struct workload *w, const struct action *action UNUSED)
 {
 	struct workload_gate *gate = w->gate;
 	int round = gate->round;
@@ -107,7 +107,7 @@ static enum workload_progress advance_alone(struct workload *w)
 	while (w->next->kind) {
 		const struct action *action = w->next++;
 
-		if (action->kind->run == action_hold)
+		if (action->kind->run == step_hold)
 			return WORKLOAD_HELD;
 		if (action_spawns(action)) {
 			spawned_start(&w->spawned, w, action);

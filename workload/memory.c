@@ -45,7 +45,7 @@ static char *fresh_pages(long count)
 	return (char *)start;
 }
 
-bool action_touch(struct workload *w, const struct action *action)
+bool step_touch(struct workload *w, const struct action *action)
 {
 	long count = action->number, page = getpagesize();
 	volatile char *start = fresh_pages(count);
@@ -57,7 +57,7 @@ bool action_touch(struct workload *w, const struct action *action)
 	return true;
 }
 
-bool action_fill(struct workload *w, const struct action *action)
+bool step_fill(struct workload *w, const struct action *action)
 {
 	long count = action->number, page = getpagesize();
 	char *start = fresh_pages(count);
@@ -90,21 +90,21 @@ static bool map_self(struct workload *w, atomic_ulong *next, long count, int pro
 	return done;
 }
 
-bool action_map(struct workload *w, const struct action *action)
+bool step_map(struct workload *w, const struct action *action)
 {
 	static atomic_ulong next = MAP_CODE_BASE;
 
 	return map_self(w, &next, action->number, PROT_READ | PROT_EXEC);
 }
 
-bool action_map_data(struct workload *w, const struct action *action)
+bool step_map_data(struct workload *w, const struct action *action)
 {
 	static atomic_ulong next = MAP_DATA_BASE;
 
 	return map_self(w, &next, action->number, PROT_READ);
 }
 
-bool action_write(struct workload *w UNUSED, const struct action *action)
+bool step_write(struct workload *w UNUSED, const struct action *action)
 {
 	for (long i = 0, count = action->number; i < count; i++)
 		workload_global = i;
@@ -139,7 +139,7 @@ bool workload_map_word(void)
 	return true;
 }
 
-bool action_poke(struct workload *w, const struct action *action)
+bool step_poke(struct workload *w, const struct action *action)
 {
 	if (!have_word())
 		return cannot_map(w);
@@ -148,7 +148,7 @@ bool action_poke(struct workload *w, const struct action *action)
 	return true;
 }
 
-bool action_peek(struct workload *w, const struct action *action)
+bool step_peek(struct workload *w, const struct action *action)
 {
 	if (!have_word())
 		return cannot_map(w);

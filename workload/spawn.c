@@ -138,7 +138,7 @@ bool spawned_finish(struct spawned *spawned, struct workload *w)
 	return !failure || workload_fail_child(w, failure);
 }
 
-bool action_spawn(struct workload *w, const struct action *action)
+bool step_spawn(struct workload *w, const struct action *action)
 {
 	struct spawned spawned;
 	bool started = spawned_start(&spawned, w, action);

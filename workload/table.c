@@ -10,47 +10,46 @@
 #define NOTHING NULL, TAKES_NOTHING
 
 const struct action_kind action_kinds[] = {
-	{ "calls", NUMBER("N"), action_calls,
+	{ "calls", NUMBER("N"), step_calls,
 	  "call lseek(-1, i, SEEK_SET) for i = 0..N-1; no other action seeks" },
-	{ "call", NUMBER("N"), action_call,
+	{ "call", NUMBER("N"), step_call,
 	  "call workload_function(i, 2*i), which returns 3*i, for i = 0..N-1" },
-	{ "loop", NUMBER("N"), action_loop, "go N times round a loop of two instructions" },
-	{ "touch", NUMBER("N"), action_touch,
+	{ "loop", NUMBER("N"), step_loop, "go N times round a loop of two instructions" },
+	{ "touch", NUMBER("N"), step_touch,
 	  "write to N fresh pages, one fault each, from 0x200000000000 up" },
-	{ "fill", NUMBER("N"), action_fill,
-	  "the same, but the kernel does the writing, in read()" },
-	{ "map", NUMBER("N"), action_map,
+	{ "fill", NUMBER("N"), step_fill, "the same, but the kernel does the writing, in read()" },
+	{ "map", NUMBER("N"), step_map,
 	  "make N executable mappings of this program, from 0x210000000000 up" },
-	{ "map-data", NUMBER("N"), action_map_data,
+	{ "map-data", NUMBER("N"), step_map_data,
 	  "make N read-only mappings of this program, from 0x220000000000 up" },
-	{ "write", NUMBER("N"), action_write, "write N times to the 8 bytes of workload_global" },
-	{ "poke", NUMBER("N"), action_poke, "write N times to the 8 bytes at 0x230000000000" },
-	{ "peek", NUMBER("N"), action_peek, "read those bytes N times" },
-	{ "spin", NUMBER("MS"), action_spin,
+	{ "write", NUMBER("N"), step_write, "write N times to the 8 bytes of workload_global" },
+	{ "poke", NUMBER("N"), step_poke, "write N times to the 8 bytes at 0x230000000000" },
+	{ "peek", NUMBER("N"), step_peek, "read those bytes N times" },
+	{ "spin", NUMBER("MS"), step_spin,
 	  "burn MS ms of CPU time in workload_inner, called by workload_outer" },
-	{ "sleep", NUMBER("MS"), action_sleep, "sleep for MS ms in one clock_nanosleep()" },
-	{ "naps", NUMBER("N"), action_naps, "sleep N times for 1 ms" },
-	{ "threads", NUMBER("N"), action_spawn,
+	{ "sleep", NUMBER("MS"), step_sleep, "sleep for MS ms in one clock_nanosleep()" },
+	{ "naps", NUMBER("N"), step_naps, "sleep N times for 1 ms" },
+	{ "threads", NUMBER("N"), step_spawn,
 	  "run the remaining actions in each of N new threads, and join them" },
-	{ "forks", NUMBER("N"), action_spawn,
+	{ "forks", NUMBER("N"), step_spawn,
 	  "run the remaining actions in each of N child processes, and wait" },
-	{ "exec", NOTHING, action_exec, "execute this program again, with the remaining actions" },
-	{ "name", TEXT("TEXT"), action_name, "rename the thread" },
-	{ "pin", NUMBER("CPU"), action_pin, "move the thread to that CPU and keep it there" },
-	{ "unshare", NOTHING, action_unshare, "enter a new UTS namespace; needs root" },
-	{ "prctl", "enable|disable", TAKES_SWITCH, action_prctl,
+	{ "exec", NOTHING, step_exec, "execute this program again, with the remaining actions" },
+	{ "name", TEXT("TEXT"), step_name, "rename the thread" },
+	{ "pin", NUMBER("CPU"), step_pin, "move the thread to that CPU and keep it there" },
+	{ "unshare", NOTHING, step_unshare, "enter a new UTS namespace; needs root" },
+	{ "prctl", "enable|disable", TAKES_SWITCH, step_prctl,
 	  "switch the events that this thread has opened" },
-	{ "hold", NOTHING, action_hold, "in a script, wait here for the next work step" },
-	{ "ready", TEXT("FILE"), action_ready,
+	{ "hold", NOTHING, step_hold, "in a script, wait here for the next work step" },
+	{ "ready", TEXT("FILE"), step_ready,
 	  "create FILE once every thread and child has reached this action" },
-	{ "await", TEXT("FILE"), action_await, "sleep until FILE exists" },
-	{ "exit", NUMBER("N"), action_exit, "end the process with status N" },
+	{ "await", TEXT("FILE"), step_await, "sleep until FILE exists" },
+	{ "exit", NUMBER("N"), step_exit, "end the process with status N" },
 	{ NULL }
 };
 
 bool action_spawns(const struct action *action)
 {
-	return action->kind->run == action_spawn;
+	return action->kind->run == step_spawn;
 }
 
 static const struct action_kind *find_kind(const char *name)

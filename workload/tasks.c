@@ -11,7 +11,7 @@
 #include "workload/actions.h"
 
 /* Executes the real path, since /proc/self/exe would name the task "exe". */
-bool action_exec(struct workload *w, const struct action *action)
+bool step_exec(struct workload *w, const struct action *action)
 {
 	char **argv = action->rest - 1;
 	char own[PATH_MAX] = "", gate[48];
@@ -27,33 +27,33 @@ bool action_exec(struct workload *w, const struct action *action)
 	return workload_fail(w, "exec");
 }
 
-bool action_exit(struct workload *w UNUSED, const struct action *action)
+bool step_exit(struct workload *w UNUSED, const struct action *action)
 {
 	_exit((int)action->number);
 }
 
-bool action_prctl(struct workload *w, const struct action *action)
+bool step_prctl(struct workload *w, const struct action *action)
 {
 	if (prctl(action->number ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE))
 		return workload_fail(w, "prctl");
 	return true;
 }
 
-bool action_name(struct workload *w, const struct action *action)
+bool step_name(struct workload *w, const struct action *action)
 {
 	if (prctl(PR_SET_NAME, action->text))
 		return workload_fail(w, "name");
 	return true;
 }
 
-bool action_unshare(struct workload *w, const struct action *action UNUSED)
+bool step_unshare(struct workload *w, const struct action *action UNUSED)
 {
 	if (unshare(CLONE_NEWUTS))
 		return workload_fail(w, "unshare");
 	return true;
 }
 
-bool action_ready(struct workload *w, const struct action *action)
+bool step_ready(struct workload *w, const struct action *action)
 {
 	int fd;
 
@@ -67,7 +67,7 @@ bool action_ready(struct workload *w, const struct action *action)
 }
 
 /* The more tasks wait, the less often each looks, so that together they leave the CPUs idle. */
-bool action_await(struct workload *w UNUSED, const struct action *action)
+bool step_await(struct workload *w UNUSED, const struct action *action)
 {
 	long pause_us = action->tasks < 2000 ? 5000 + 200 * action->tasks : 400000;
 

@@ -38,7 +38,7 @@ setup() {
 @test "flame graphs show the workload's functions, on a CPU and off it" {
 	need_program flamegraph.pl
 	recipe "Flame graphs"
-	contains "$(<cpu.svg)" "<svg" "<title>_start (" "<title>workload_inner (" "<title>action_touch (" "</svg>"
+	contains "$(<cpu.svg)" "<svg" "<title>_start (" "<title>workload_inner (" "<title>step_touch (" "</svg>"
 	need_root
 	recipe "Flame graphs" 2
 	contains "$(<offcpu.svg)" "<title>step_naps ("
@@ -55,7 +55,7 @@ setup() {
 @test "perf reports on an exact attr" {
 	need_program perf
 	recipe "perf report"
-	grep -qE '^ +9[0-9.]+% +\[\.\] action_touch' out || fail "$(<out)"
+	grep -qE '^ +9[0-9.]+% +\[\.\] step_touch' out || fail "$(<out)"
 }
 
 @test "files opened" {
@@ -91,7 +91,7 @@ setup() {
 @test "the writers of a variable, without root" {
 	((EUID != 0)) || need_paranoid_2
 	RUNNER=as_user recipe "Who writes"
-	equal "$(sed 's/;.*;/ /' out)" $'starter action_write 2\nworker action_write 15'
+	equal "$(sed 's/;.*;/ /' out)" $'starter step_write 2\nworker step_write 15'
 }
 
 @test "the mappings of a command and of a running process, without root" {

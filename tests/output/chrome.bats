@@ -6,18 +6,6 @@ load helpers
 
 LSEEK=syscalls:sys_enter_lseek
 
-SPEEDSCOPE=$ROOT/build/npm/node_modules/speedscope
-
-need_speedscope() {
-	need_program node
-	[[ -d $SPEEDSCOPE ]] || skip "needs speedscope, from make readers"
-}
-
-# speedscope FILE: what the viewer would show, to ./shown.
-speedscope() {
-	node "$ROOT/tests/output/speedscope.js" "$SPEEDSCOPE" "$1" >shown
-}
-
 # same_trace ARG...: decode's trace is the jq module's from the same lines. Leaves it in ./events.
 same_trace() {
 	# Since 1.7, jq keeps the zeros at the end of a number unless it does arithmetic on it.

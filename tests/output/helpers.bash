@@ -34,3 +34,15 @@ module() {
 record() {
 	perf2json -q --format perf.data -o perf.data "$@"
 }
+
+SPEEDSCOPE=$ROOT/build/npm/node_modules/speedscope
+
+need_speedscope() {
+	need_program node
+	[[ -d $SPEEDSCOPE ]] || skip "needs speedscope, from make readers"
+}
+
+# speedscope FILE: what the viewer would show, to ./shown.
+speedscope() {
+	node "$ROOT/tests/output/speedscope.js" "$SPEEDSCOPE" "$1" >shown
+}

@@ -284,7 +284,7 @@ attach() {
 
 	need_breakpoints
 	perf2json -f "$ROOT/samples/breakpoint.json" >out
-	query out 'map(select(.sample.symbol.name == "action_write")) | length' 6
+	query out 'map(select(.sample.symbol.name == "step_write")) | length' 6
 
 	need_uprobes
 	perf2json -f "$ROOT/samples/uprobe.json" >out

@@ -80,7 +80,7 @@ need_namespaces() {
 	perf2json --symbols -- perf2json-workload threads 1 name 'a b;c' spin 300 <<<"$PROFILE" >out
 	jq -r '.sample | select(.frames) | [.comm] + [.frames | reverse[] | .name // "[unknown]"] |
 		map(gsub(";"; ":")) | join(";")' out | sort | uniq -c | sort -rn >folded
-	[[ $(head -1 folded) =~ ^\ *[0-9]+\ a\ b:c\;.*\;action_spin\;workload_outer\;workload_inner$ ]] ||
+	[[ $(head -1 folded) =~ ^\ *[0-9]+\ a\ b:c\;.*\;step_spin\;workload_outer\;workload_inner$ ]] ||
 		fail "$(<folded)"
 	query out 'map(.sample | select(.symbol.name == "workload_inner") | .comm) | unique' '["a b;c"]'
 	query out 'map(.sample | .frames[0] == .symbol and (.frames | length) ==
@@ -293,7 +293,7 @@ need_namespaces() {
 
 @test "children and threads have their parent's mappings" {
 	faults -- perf2json-workload forks 3 threads 2 touch 5
-	query out "$STAGED | map([.comm, (.frames | any(.name == \"action_touch\"))]) | [length, unique]" \
+	query out "$STAGED | map([.comm, (.frames | any(.name == \"step_touch\"))]) | [length, unique]" \
 		'[30,[["perf2json-workl",true]]]'
 }
 

@@ -196,6 +196,11 @@ const struct key option_keys[] = {
 	{ "min_duration", KEY_TIME(AT(min_duration)),
 	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
 
+	{ "bisect", key_bit, AT(bisect), NULL,
+	  "Exit with 0, 1, 125 or 128, as git bisect run asks.", FLAG(FOR_CHECK) },
+	{ "ktap", key_bit, AT(ktap), NULL,
+	  "Print KTAP, and exit with 4 if all is skipped, as a kselftest.", FLAG(FOR_CHECK) },
+
 	{ "quiet", KEY_BIT(AT(quiet)),
 	  "No warnings, status line or summary on stderr.", FLAG(FOR_ALL, 'q') },
 	{ "help", key_bit, AT(help), NULL,
@@ -211,7 +216,8 @@ const char *options_heading(const struct key *key)
 	static const char *const headings[][2] = {
 		{ "file", "Events" },		{ "pid", "Target" },
 		{ "count", "Time and memory" }, { "output", "Output" },
-		{ "fields", "Rows and pairs" }, { "quiet", "General" },
+		{ "fields", "Rows and pairs" }, { "bisect", "Checks" },
+		{ "quiet", "General" },
 	};
 
 	for (;; key--)

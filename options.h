@@ -79,6 +79,7 @@ struct options {
 	bool follows_tasks; /* the output needs FORK, EXIT and MMAP records */
 	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs but does not print */
 
+	bool bisect, ktap; /* of check */
 	bool help, version;
 };
 

@@ -3,6 +3,7 @@
 
 #include "cmd/subcommands.h"
 #include "lib/base/suggest.h"
+#include "lib/check/suite.h"
 #include "lib/host/signals.h"
 #include "lib/live/probe_exit.h"
 #include "lib/output/console.h"
@@ -186,11 +187,13 @@ int main(int argc, char **argv)
 
 	AUTO_ERROR struct error *err = invocation_finish(&call, dispatch(&call, argv + !!argc));
 
-	if (err)
+	if (err) {
 		console_report(err);
+		call.status = call.options.bisect ? BISECT_STOP : (int)err->kind;
+	}
 	signals_finish();
 	free(call.output);
 	strings_free(&call.operands);
 	options_free(&call.options);
-	return err ? (int)err->kind : call.status;
+	return call.status;
 }

@@ -1,5 +1,6 @@
 #include "lib/base/error.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* The longest message or hint. Errors quote input, which may be of any size. */
@@ -61,6 +62,13 @@ struct error *error_set_errno(struct error *err, int code)
 	if (err)
 		err->code = code;
 	return err;
+}
+
+struct error *error_kernel_lacks(struct error *err)
+{
+	if (err)
+		err->kernel_lacks = true;
+	return error_set_errno(err, ENOENT);
 }
 
 struct error *error_context(struct error *err, const char *format, ...)

@@ -45,6 +45,7 @@ struct error {
 	enum error_kind kind;
 	enum error_stage stage;
 	int code;	       /* an errno, or 0; only error.c sets it */
+	bool kernel_lacks;     /* the request names something that only this kernel may lack */
 	u32 attr_size;	       /* the size that the kernel wrote back with E2BIG, or 0 */
 	char *event;	       /* the name of the event concerned */
 	char *where;	       /* a JSON Pointer into the request */
@@ -62,6 +63,9 @@ MEM_RESULT struct error *error_errno(enum error_kind kind, int code, const char 
 
 /* Records @code, and leaves the message as it is. */
 struct error *error_set_errno(struct error *err, int code);
+
+/* Records ENOENT, and that another kernel may have the tracepoint, PMU or function. */
+struct error *error_kernel_lacks(struct error *err);
 
 /* Puts "CONTEXT: " before the message. */
 struct error *error_context(struct error *err, const char *format, ...) PRINTF(2, 3);

@@ -223,7 +223,7 @@ static struct error *no_function(const struct types *types, const char *function
 		if (btf_is_func(btf__type_by_id(types->btf, id)))
 			suggest_offer(&nearest,
 				      name_of(types->btf, btf__type_by_id(types->btf, id)));
-	return suggest_hint(&nearest, error_set_errno(err, ENOENT),
+	return suggest_hint(&nearest, error_kernel_lacks(err),
 			    "choose one that /proc/kallsyms lists, or write $arg1, $arg2...");
 }
 

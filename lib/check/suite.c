@@ -247,5 +247,7 @@ struct error *suite_run(const struct strings *operands, const struct options *op
 		take_file(&suite, &files.items[i]);
 	tap_end(&suite.tap);
 	*status = suite.malformed ? ERROR_REQUEST : suite.tap.failed ? ERROR_DATA : 0;
+	if (options->bisect && (suite.malformed || !(suite.tap.passed + suite.tap.failed)))
+		*status = suite.malformed ? BISECT_STOP : BISECT_SKIP;
 	return NULL;
 }

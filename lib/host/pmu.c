@@ -154,7 +154,7 @@ struct error *pmu_unknown(const char *root, const char *pmu)
 		err = error_new(ERROR_REQUEST, "this machine has no PMU named \"%s\"", pmu);
 		suggest_hint(&nearest, err, hint);
 	}
-	error_set_errno(err, ENOENT);
+	error_kernel_lacks(err);
 	return err;
 }
 

@@ -50,7 +50,7 @@ static struct error *unknown_term(const struct pmu *pmu, const char *term)
 	for (size_t i = 0; i < names.count; i++)
 		suggest_offer(&nearest, names.items[i]);
 	suggest_offer(&nearest, "period");
-	error_set_errno(err, ENOENT);
+	error_kernel_lacks(err);
 	return suggest_hint(&nearest, err, "`perf2json list` shows the events of each PMU");
 }
 

@@ -52,7 +52,8 @@ static const char *const meta_lines[][2] = {
 		"'events': " REF("events") ", 'added': " REF("events")) },
 	{ "PERF2JSON_WARNING", OBJECT("'fields', 'message', 'hint'", PROBLEM) },
 	{ "PERF2JSON_ERROR", OBJECT("'stage', 'fields', 'message', 'hint'",
-		"'stage': " STRING ", 'errno': " STRING ", 'attr_size': " INTEGER ", " PROBLEM) },
+		"'stage': " STRING ", 'errno': " STRING ", 'attr_size': " INTEGER ", "
+		"'kernel_lacks': {'const': true}, " PROBLEM) },
 	{ "PERF2JSON_SUMMARY", OBJECT("'records', 'samples', 'lost', 'late', 'events'",
 		"'records': " INT64 ", 'samples': " INT64 ", 'lost': " INT64 ", "
 		"'lost_is_lower_bound': " BOOLEAN ", 'lost_uncounted': " BOOLEAN ", "

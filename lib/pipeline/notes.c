@@ -37,6 +37,8 @@ void notes_describe_error(const struct error *err, struct values *out)
 		values_text(out, "stage", error_stage_name(error_stage_of(err)));
 		add_known(out, "errno", err->code ? error_code_name(err->code) : NULL);
 	}
+	if (err->kernel_lacks)
+		values_number(out, "kernel_lacks", VALUE_BOOL, true);
 	if (err->attr_size)
 		values_number(out, "attr_size", VALUE_UNSIGNED, err->attr_size);
 	add_known(out, "event", err->event);

@@ -143,7 +143,7 @@ struct error *probe_kernel_address(const char *module, const char *function, u64
 				      count ? "more than one" : "no", function);
 
 	error_hint(err, "/proc/kallsyms lists the functions of the modules that are loaded");
-	return offer(count ? err : search_failed(err), &found, function);
+	return offer(count ? err : error_kernel_lacks(search_failed(err)), &found, function);
 }
 
 char *probe_kernel_module(const char *function)

@@ -20,7 +20,7 @@ static struct {
 	sigset_t old_mask;
 	struct sigaction old_actions[ARRAY_SIZE(handled)];
 	atomic_int stop_level;
-	atomic_bool dump_wanted;
+	atomic_bool dump_wanted, saw_ctrl_c;
 	u64 raised_at;
 	void (*before_quitting)(int status);
 } state = { .fd = -1 };
@@ -55,10 +55,13 @@ static void raise_stop_level(void)
 		state.options.abandon(state.options.context);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
 	int saved = errno;
 
+	(void)context;
+	if (number == SIGINT && info->si_code == SI_KERNEL)
+		state.saw_ctrl_c = true;
 	if (number == SIGUSR2)
 		state.dump_wanted = true;
 	else if (number != SIGCHLD)
@@ -77,7 +80,8 @@ static bool overrides_ignoring(int number)
 
 struct error *signals_take(const struct signal_options *options)
 {
-	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_RESTART | SA_SIGINFO };
 
 	state.options = *options;
 	if (state.fd >= 0)
@@ -121,6 +125,11 @@ void signals_finish(void)
 enum stop_level signals_stop_level(void)
 {
 	return state.stop_level;
+}
+
+bool signals_saw_ctrl_c(void)
+{
+	return state.saw_ctrl_c;
 }
 
 bool signals_dump_wanted(void)

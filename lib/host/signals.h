@@ -40,6 +40,9 @@ void signals_finish(void);
 
 enum stop_level signals_stop_level(void);
 
+/* Whether a SIGINT has come from the terminal, which sends it to the whole process group. */
+bool signals_saw_ctrl_c(void);
+
 /* Whether SIGUSR2 has come since the last call. */
 bool signals_dump_wanted(void);
 

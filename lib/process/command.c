@@ -10,12 +10,15 @@
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
-#include "lib/host/signals.h"
+#include "lib/host/procfs.h"
 #include "lib/host/workload.h"
-#include "lib/process/family.h"
 
-/* How long the command has between SIGTERM and SIGKILL. */
-#define GRACE NS_PER_SECOND
+/* How long command_stop() waits, so that SUMMARY can have the status of a command that is quick. */
+#define STATUS_PATIENCE NS_PER_SECOND
+
+/* Only the command's own end brings a SIGCHLD, so its descendants are polled. */
+#define POLL_MIN_US 1000
+#define POLL_MAX_US 50000
 
 static struct error *cannot_run(const char *name, int code)
 {
@@ -160,47 +163,87 @@ bool command_poll(struct command *command)
 	return command->ended;
 }
 
-/* Returns once the command and its descendants have ended, or have been sent SIGKILL. */
+/* Whether the user's Ctrl-C has asked the command to end. A SIGTERM would cut its cleanup short. */
+static bool got_ctrl_c(const struct command *command)
+{
+	if (!signals_saw_ctrl_c() || getpgid(command->pid) != getpgrp())
+		return false;
+
+	AUTO_FREE char *ignored = procfs_status(PROCFS, command->pid, "SigIgn");
+
+	return !ignored || !(strtoull(ignored, NULL, 16) & BIT(SIGINT - 1));
+}
+
 static void terminate(struct command *command)
 {
-	AUTO(family_free) struct family family = { 0 };
-	u64 end = clock_now() + GRACE;
-
 	/* With no procfs, or that of another pid namespace, only the command can be reached. */
-	if (!family_add(&family, command->pid)) {
+	if (!family_add(&command->ending, command->pid)) {
 		child_signal(&command->child, SIGTERM);
 		child_signal(&command->child, SIGCONT);
 	}
-	family_add_descendants(&family);
-	family_signal(&family, SIGTERM);
-	family_signal(&family, SIGCONT);
-	while ((!command_poll(command) || family_is_alive(&family)) && clock_now() < end)
-		usleep(1000);
-	family_kill(&family);
+	family_add_descendants(&command->ending);
+	family_signal(&command->ending, SIGTERM);
+	family_signal(&command->ending, SIGCONT);
+}
+
+int command_find_survivor(struct command *command)
+{
+	if (!command->is_ending)
+		return 0;
+	return command_poll(command) ? family_find_alive(&command->ending) : command->pid;
+}
+
+/*
+ * Waits until @deadline for the command and its descendants to end. Returns false if a further
+ * signal to stop perf2json ends the wait.
+ */
+static bool await_family(struct command *command, u64 deadline)
+{
+	for (u64 pause = POLL_MIN_US; command_find_survivor(command) && clock_now() < deadline;
+	     pause = min_u64(pause + pause / 4, POLL_MAX_US)) {
+		if (signals_stop_level() >= command->kill_level)
+			return false;
+		usleep(pause);
+	}
+	return true;
+}
+
+static void kill_family(struct command *command)
+{
+	if (!command_poll(command))
+		family_add(&command->ending, command->pid);
+	family_kill(&command->ending);
+	child_kill(&command->child);
+	while (WIFSTOPPED(await(command, 0)))
+		;
+	command->is_ending = false;
 }
 
 bool command_stop(struct command *command)
 {
-	bool runs = command->child.pid && !command_poll(command);
-	bool may_stop = !runs || child_signal(&command->child, 0);
-
-	if (runs && may_stop && command->started)
+	if (!command->child.pid || command->is_ending || command_poll(command))
+		return true;
+	if (!child_signal(&command->child, 0))
+		return false;
+	command->is_ending = true;
+	command->kill_level = signals_stop_level() ? STOP_ABANDON : STOP_FLUSH;
+	if (command->started && !got_ctrl_c(command))
 		terminate(command);
-	if (runs && may_stop) {
-		child_kill(&command->child);
-		while (WIFSTOPPED(await(command, 0)))
-			;
-	}
-	child_free(&command->guardian);
-	return may_stop;
+	if (!command->started || !await_family(command, clock_now() + STATUS_PATIENCE))
+		kill_family(command);
+	return true;
 }
 
 void command_free(struct command *command)
 {
 	command_stop(command);
+	if (!await_family(command, ~0ULL))
+		kill_family(command);
+	child_free(&command->guardian);
 	if (command->child.pid)
 		close(command->socket);
 	child_free(&command->child);
+	family_free(&command->ending);
 	free(command->path);
 	*command = (struct command){ 0 };
 }

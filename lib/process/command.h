@@ -5,7 +5,9 @@
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/host/signals.h"
 #include "lib/process/child.h"
+#include "lib/process/family.h"
 
 struct command {
 	int pid;    /* 0 if the run has no command */
@@ -13,6 +15,9 @@ struct command {
 	bool started, ended;
 	int status; /* once it has ended; 128 + n for signal n */
 
+	bool is_ending;		    /* it has been asked to end, and may be cleaning up */
+	struct family ending;	    /* the processes that got SIGTERM */
+	enum stop_level kill_level; /* what one more signal to perf2json will bring */
 	struct child child, guardian;
 	int socket; /* carries the order to exec, and the errno of an exec that fails */
 };
@@ -31,9 +36,13 @@ void command_resume(struct command *command);
 bool command_poll(struct command *command);
 
 /*
- * Terminates a command that is still running, with its descendants, and reaps it. Returns false
- * if perf2json has no permission to signal the command.
+ * Asks a command that is still running to end, with its descendants, and waits for up to a second.
+ * Returns false if perf2json has no permission to signal the command.
  */
 bool command_stop(struct command *command);
 
+/* The pid of a process that command_stop() has asked to end and that is still alive, or 0. */
+int command_find_survivor(struct command *command);
+
+/* Stops the command, and waits for every survivor. A further signal to perf2json kills them. */
 void command_free(struct command *command);

@@ -65,14 +65,14 @@ void family_add_descendants(struct family *family)
 		add_children(family, family->members[i]);
 }
 
-bool family_is_alive(const struct family *family)
+int family_find_alive(const struct family *family)
 {
 	struct process_stat stat;
 
 	for (size_t i = 0; i < family->count; i++)
 		if (read_stat(family->members[i], &stat) && !stat.has_ended)
-			return true;
-	return false;
+			return family->members[i].pid;
+	return 0;
 }
 
 void family_signal(const struct family *family, int signal)

@@ -26,8 +26,8 @@ bool family_add(struct family *family, int pid);
 /* Adds the descendants that the members have now. */
 void family_add_descendants(struct family *family);
 
-/* Whether any member is neither gone nor a zombie. */
-bool family_is_alive(const struct family *family);
+/* The pid of a member that is neither gone nor a zombie, or 0. */
+int family_find_alive(const struct family *family);
 
 void family_signal(const struct family *family, int signal);
 

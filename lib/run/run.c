@@ -135,6 +135,17 @@ void run_free(struct run *run)
 		if (run->setup.cache && !p->skipped)
 			run_cache_add(run->setup.cache, p->event);
 	run->engine->ops->free(run->engine);
+
+	/* Close the events before the wait, so that no probe slows the command's cleanup. */
+	struct command command = run->session.command;
+
+	run->session.command = (struct command){ 0 };
 	session_free(&run->session);
+
+	int survivor = command_find_survivor(&command);
+
+	if (survivor)
+		console_note("waiting for the command to end (pid %d); Ctrl-C kills it", survivor);
+	command_free(&command);
 	free(run);
 }

@@ -39,7 +39,10 @@ struct error *run_vet(const struct run_setup *setup);
 /* The command's exit status if the run ended because the command did; otherwise 0. */
 int run_status(const struct run *run);
 
-/* Closes the events, which is slow. Close the output first, so that its reader need not wait. */
+/*
+ * Closes the events, and waits for a command that is still cleaning up. Both can be slow, so close
+ * the output first, and its reader need not wait.
+ */
 void run_free(struct run *run);
 
 /* The line of "perf2json explain" for a request that could not even be read. */

@@ -43,6 +43,6 @@ failing() {
 
 @test "descendants are ended where there is no pidfd_open" {
 	failing pidfd_open ENOSYS 0 -e dummy:u --duration 500ms -- \
-		sh -c 'trap "" TERM; sleep 60 >/dev/null 2>&1 3>&- & echo $! >pid; wait'
+		sh -c 'sleep 60 >/dev/null 2>&1 3>&- & echo $! >pid; wait'
 	wait_for eval '! grep -qs "^State:.[^Z]" "/proc/$(<pid)/status"'
 }

@@ -120,12 +120,6 @@ need_cgroups() {
 	run ! kill -0 "$(jq -s '.[0].record.pid' out)"
 }
 
-@test "--duration ends the command and its children, even if it ignores SIGTERM" {
-	trace -d 0.5 --meta -e dummy:u -- sh -c 'sleep 600 & echo $! >child; trap "" TERM; wait; exec sleep 600'
-	results 'summary.status' 137
-	wait_for sh -c "! grep -qs 'State:.[^Z]' /proc/$(<child)/status"
-}
-
 @test "SIGINT and SIGTERM end the run after a last drain, with status 0" {
 	need_root
 	for signal in INT TERM; do
@@ -215,11 +209,6 @@ need_cgroups() {
 	trace --delay 1h -- perf2json-workload calls 5 \
 		<<<"[{\"event\": \"dummy\", \"group\": \"g\"}, {\"event\": \"$LSEEK\", \"group\": \"g\"}]"
 	results 'map(.event) | unique' '["dummy"]'
-}
-
-@test "a descendant that ignores SIGTERM is killed with the command" {
-	trace -d 0.5 -e dummy:u -- sh -c '(trap "" TERM; exec sleep 600) & echo $! >child; wait'
-	wait_for sh -c "! grep -qs 'State:.[^Z]' /proc/$(<child)/status"
 }
 
 @test "a group attaches to a process that keeps making threads" {

@@ -59,9 +59,9 @@ static void check_stranger_is_spared(void)
 
 	if (!child_fork(&child, CHILD_DIES))
 		wait_for_ever();
-	CHECK(family_add(&family, child.pid) && family_is_alive(&family));
+	CHECK(family_add(&family, child.pid) && family_find_alive(&family));
 	family.members[0].start_time--;
-	CHECK(!family_is_alive(&family));
+	CHECK(!family_find_alive(&family));
 	family_kill(&family);
 	family.members[0].start_time++;
 	family_signal(&family, SIGUSR1);

@@ -296,6 +296,25 @@ static void stop_runner(struct script_run *run)
 	run->crash = crash;
 }
 
+/* A script that ends early has not passed, if a step that was not made has an expectation. */
+static struct error *find_untested(const struct script *script, size_t steps_taken)
+{
+	for (size_t i = steps_taken; i < script->count; i++) {
+		if (!script->steps[i].expect)
+			continue;
+
+		struct error *err = error_new(ERROR_DATA,
+					      "the script was stopped after %zu of its %zu steps, "
+					      "so this expectation was not tested",
+					      steps_taken, script->count);
+
+		error_hint(err, "let the script run to its end, without --count or --duration");
+		error_in_index(error_in_key(error_stage(err, STAGE_STEP), "expect"), i);
+		return error_in_key(err, "steps");
+	}
+	return NULL;
+}
+
 static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 {
 	struct transcript *transcript = &run->transcript;
@@ -308,11 +327,16 @@ static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 		return TAKE(transcript->failure);
 	if (run->crash.si_pid)
 		return describe_crash(run);
+
+	struct error *untested = find_untested(run->runner.setup.script, transcript->steps_taken);
+
+	if (untested)
+		return untested;
 	if (transcript->steps_taken < count && !pipeline_is_done(pipeline) && !run->reader_left)
 		error_hint(warnings_add(&pipeline->warnings,
 					"the script was stopped after %zu of its %zu steps",
 					transcript->steps_taken, count),
-			   "the rest were not made, nor any expectation of theirs tested");
+			   "the rest were not made");
 	return NULL;
 }
 

@@ -13,6 +13,7 @@
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
 #include "lib/host/lockdown.h"
+#include "lib/trace/format.h"
 
 #define FORMAT_LIMIT (1 << 20)
 #define LIST_LIMIT (256 << 20)
@@ -278,9 +279,13 @@ static struct error *match_system(struct tracefs *fs, const char *system, const 
 	AUTO_STRINGS struct strings events = { 0 };
 	AUTO_ERROR struct error *err = file_list(fs->events, system, &events);
 
-	/* Control files, such as "enable", lie among the directories at both levels. */
+	/*
+	 * Control files, such as "enable", lie among the directories at both levels. A system of
+	 * probes or of a module may have been removed since the systems were listed.
+	 */
 	if (err)
-		return err->code == ENOTDIR ? NULL : unreadable(fs, TAKE(err));
+		return err->code == ENOTDIR || err->code == ENOENT ? NULL
+								   : unreadable(fs, TAKE(err));
 	for (size_t i = 0; i < events.count; i++) {
 		if (fnmatch(pattern, events.items[i], 0))
 			continue;
@@ -293,6 +298,16 @@ static struct error *match_system(struct tracefs *fs, const char *system, const 
 	return NULL;
 }
 
+/*
+ * Another run's probes vanish when that run ends, and an event on one would keep that run from
+ * removing it. So only a pattern that spells out PROBE_GROUP_PREFIX matches them.
+ */
+static bool system_matches(const char *pattern, const char *system)
+{
+	return !fnmatch(pattern, system, 0) && (fnmatch(PROBE_GROUP_PREFIX "*", system, 0) ||
+						!fnmatch(PROBE_GROUP_PREFIX "*", pattern, 0));
+}
+
 static struct error *search(struct tracefs *fs, const char *pattern, struct strings *names)
 {
 	AUTO_STRINGS struct strings systems = { 0 };
@@ -303,7 +318,7 @@ static struct error *search(struct tracefs *fs, const char *pattern, struct stri
 	if (!err)
 		err = unreadable(fs, file_list(fs->events, ".", &systems));
 	for (size_t i = 0; !err && event && i < systems.count; i++)
-		if (!fnmatch(system, systems.items[i], 0))
+		if (system_matches(system, systems.items[i]))
 			err = match_system(fs, systems.items[i], event, names);
 	return err;
 }

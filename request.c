@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "lib/abi/fields.h"
+#include "lib/filter/tasks.h"
 #include "lib/host/pmu.h"
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
@@ -108,10 +109,10 @@ static void warn_of_misleading_name(const struct options *options, struct warnin
 static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
 {
 	const char *filter = json_string_value(json_object_get(document, "filter"));
-	bool has_pid = filter && strstr(filter, "$PID");
+	bool has_pid = filter && filter_has_pid(filter);
 
 	for (size_t i = 0; i < options->filters.count; i++)
-		has_pid |= !!strstr(options->filters.items[i], "$PID");
+		has_pid |= filter_has_pid(options->filters.items[i]);
 	return has_pid && !options->command.count && !options->target.cgroups.count &&
 	       (options->target.all || json_integer_value(json_object_get(document, "pid")) == -1);
 }

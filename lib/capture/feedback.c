@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/filter/value.h"
+#include "lib/filter/kernel_text.h"
 #include "lib/host/procfs_task.h"
 #include "lib/live/filter.h"
 #include "lib/trace/syscall_names.h"
@@ -24,11 +24,15 @@ static bool keeps_other_calls(const struct event *event)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 	AUTO_STRINGS struct strings names = { 0 };
-	AUTO_FREE char *text = filter_translate(event->filter, event->format);
+	AUTO_FREE char *text = NULL;
 	bool any = false;
 	u64 id;
 
-	filter_parse(text ?: event->filter, &filter);
+	filter_parse(event->filter, &filter);
+	text = filter_kernel_text(&filter, &(struct filter_scope){ event->format },
+				  FILTER_REWRITE_NAMES);
+	filter_free(&filter);
+	filter_parse(text, &filter);
 	syscall_names_load(arch_host(), &names);
 	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
 		const struct filter_test *test = &filter.tests[i];

@@ -5,7 +5,6 @@
 
 #include "lib/diagnose/filter_refusal.h"
 #include "lib/diagnose/refusal.h"
-#include "lib/filter/value.h"
 #include "lib/host/procfs.h"
 
 int diagnose_try_counter(const struct perf_call *call)
@@ -94,11 +93,16 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 	return finish(p->event, err, STAGE_MMAP, code);
 }
 
+struct error *diagnose_taken_filter(const struct event *event)
+{
+	struct error *err = filter_find_misread(event);
+
+	return err ? diagnose_blame(event, error_stage(err, STAGE_FILTER)) : NULL;
+}
+
 struct error *diagnose_filter(const struct event *event, int code)
 {
-	AUTO_FREE char *translated = filter_translate(event->filter, event->format);
-
-	return diagnose_set_filter(event, event->filter, translated ?: event->filter, code);
+	return diagnose_set_filter(event, event->filter, event->filter, code);
 }
 
 struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,

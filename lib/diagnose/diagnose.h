@@ -20,6 +20,9 @@ struct error *diagnose_filter(const struct event *event, int code);
 struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,
 				  int code);
 
+/* Refuses a filter that the kernel has taken, but that has no meaning. Null for any other. */
+struct error *diagnose_taken_filter(const struct event *event);
+
 /* As event_blame(). If another event has the same name, the message also says which this is. */
 struct error *diagnose_blame(const struct event *event, struct error *err);
 

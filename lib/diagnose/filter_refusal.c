@@ -5,39 +5,68 @@
 
 #include "lib/event/event_probe.h"
 #include "lib/filter/fault.h"
-#include "lib/filter/value.h"
+#include "lib/filter/kernel_text.h"
 #include "lib/host/limits.h"
+
+/* A probe without arguments has no format of its own, but it does have a few fields. */
+static const struct trace_format *format_of(const struct event *event, struct trace_format **bare)
+{
+	if (event->probe && !event->format)
+		error_free(probe_format(&(struct probe){ 0 }, probe_is_return(event), NULL, bare));
+	return event->format ?: *bare;
+}
+
+/* Under --exact, the kernel can refuse a test that perf2json would otherwise have rewritten. */
+static struct error *needs_rewriting(const struct filter *filter, const struct trace_format *format)
+{
+	struct filter_scope scope = { format };
+	AUTO_FREE char *sent = filter_kernel_text(filter, &scope, FILTER_REWRITE_NAMES);
+	AUTO_FREE char *rewritten = filter_kernel_text(filter, &scope, FILTER_REWRITE_ALL);
+
+	if (!strcmp(sent, rewritten))
+		return NULL;
+	return error_hint(
+		FILTER_FAULT("the kernel does not take the filter as it is written, and "
+			     "under --exact or in a script perf2json does not rewrite it"),
+		"write %s", rewritten);
+}
 
 static struct error *explain_text(const struct event *event, const char *text)
 {
 	AUTO_TRACE_FORMAT struct trace_format *bare = NULL;
+	AUTO_FILTER struct filter filter = { 0 };
+	const struct trace_format *format = format_of(event, &bare);
 
-	/* A probe without arguments has no format of its own, but it does have a few fields. */
-	if (event->probe && !event->format)
-		error_free(probe_format(&(struct probe){ 0 }, probe_is_return(event), NULL, &bare));
-
-	const struct trace_format *format = event->format ?: bare;
-
+	filter_parse(text, &filter);
 	if (!text[strspn(text, FILTER_SPACES)])
 		return error_hint(FILTER_FAULT("the filter is empty"), "remove the key");
-	if (format && !filter_format_is_usual(format) && filter_is_balanced(text))
+	if (format && !filter_format_is_usual(format) && filter.fault != FILTER_UNPAIRED)
 		return error_hint(
 			FILTER_FAULT("ftrace:function takes only tests of ip against names of "
 				     "functions"),
 			"write ip == \"vfs_*\", with names from available_filter_functions");
 
-	AUTO_FILTER struct filter filter = { 0 };
-
-	filter_parse(text, &filter);
-
 	struct error *err =
 		filter_find_fault(&filter, format) ?: filter_find_unportable(&filter, format);
 
+	if (!err && event->filter_is_exact)
+		err = needs_rewriting(&filter, format);
 	if (err)
 		return err;
 	return error_hint(FILTER_FAULT("the kernel cannot parse the filter, for a reason that "
 				       "perf2json does not know"),
 			  "take out one test at a time, to find the one that it refuses");
+}
+
+struct error *filter_find_misread(const struct event *event)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+
+	if (!event->filter || event->filter_is_exact ||
+	    (event->format && !filter_format_is_usual(event->format)))
+		return NULL;
+	filter_parse(event->filter, &filter);
+	return filter_find_fault(&filter, event->format);
 }
 
 static struct error *too_long(const struct event *event, const char *written, const char *sent,

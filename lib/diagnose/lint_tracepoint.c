@@ -250,7 +250,7 @@ static struct error *filter_misleads(const struct lint_subject *s)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 
-	if (!s->event->filter || !s->event->format)
+	if (!s->event->filter || !s->event->format || s->event->filter_is_exact)
 		return NULL;
 	filter_parse(s->event->filter, &filter);
 	return filter_lint(&filter, s->event->format);

@@ -67,6 +67,7 @@ struct event {
 	u64 variable_offset;
 
 	char *filter, *group;
+	bool filter_is_exact;  /* under --exact or in a script: only names and $PID are rewritten */
 	struct target *target; /* not owned */
 	bool serves_others;    /* CPU-wide, but only for records about other events' targets */
 	bool stays_disabled;   /* "enable": false */

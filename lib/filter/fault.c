@@ -19,13 +19,13 @@ static struct error *at_place(struct error *err, const char *text, const char *a
 	size_t column = 1, size = strnlen(at, EXCERPT_SIZE);
 
 	if (!*at)
-		return error_context(err, "the kernel cannot parse the filter at its end");
+		return error_context(err, "cannot parse the filter at its end");
 	for (; text < at; text++)
 		column += !continues_character(*text);
 	while (size && continues_character(at[size]))
 		size--;
-	return error_context(err, "the kernel cannot parse the filter at column %zu, `%.*s%s`",
-			     column, (int)size, at, at[size] ? "..." : "");
+	return error_context(err, "cannot parse the filter at column %zu, `%.*s%s`", column,
+			     (int)size, at, at[size] ? "..." : "");
 }
 
 struct error *filter_find_fault(const struct filter *filter, const struct trace_format *format)
@@ -59,15 +59,13 @@ struct error *filter_find_unportable(const struct filter *filter, const struct t
 				FILTER_FAULT("the kernel has no function %s, or no .function, "
 					     "which came with Linux 6.4",
 					     test->value),
-				"take a name from /proc/kallsyms, and put a space before any )");
+				"take a name from /proc/kallsyms");
 		else if (test->literal == FILTER_CPUS)
 			err = error_hint(FILTER_FAULT("the kernel has no CPUs %s, or no CPUS{}, "
 						      "which came with Linux 6.6",
 						      test->value),
 					 "compare %s with each CPU's number, joined by ||",
 					 test->field);
-		else if (format)
-			err = filter_explain_range(test, format);
 		if (err)
 			at_place(err, filter->text, test->start);
 	}

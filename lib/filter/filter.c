@@ -25,18 +25,6 @@ const char *filter_op_text(enum filter_op op)
 	return op_texts[op];
 }
 
-void filter_write_test(struct buffer *out, const struct filter_test *test,
-		       const struct strings *values)
-{
-	const char *joint = test->op == FILTER_NE ? " && " : " || ";
-
-	buffer_puts(out, values->count > 1 ? "(" : "");
-	for (size_t i = 0; i < values->count; i++)
-		buffer_printf(out, "%s%.*s%s", i ? joint : "", (int)(test->value_at - test->start),
-			      test->start, values->items[i]);
-	buffer_puts(out, values->count > 1 ? ")" : "");
-}
-
 /* The first quote or parenthesis that has no partner, or null. A filter has no escapes. */
 static const char *find_unpaired(const char *text)
 {
@@ -59,14 +47,17 @@ static const char *find_unpaired(const char *text)
 	return depth ? outermost : NULL;
 }
 
-bool filter_is_balanced(const char *text)
+/* After .function, the kernel would take a ) as part of the function's name. */
+static const char *closing(const char *text)
 {
-	return !find_unpaired(text);
+	return strstr(text, ".function") ? " )" : ")";
 }
 
 char *filter_join(const char *first, const char *second)
 {
-	return mem_printf("(%s) && (%s)", first, second);
+	if (find_unpaired(first) || find_unpaired(second))
+		return mem_strdup(find_unpaired(first) ? first : second);
+	return mem_printf("(%s%s && (%s%s", first, closing(first), second, closing(second));
 }
 
 static const char *past_spaces(const char *at)

@@ -7,7 +7,8 @@
  *   test = FIELD [".ustring" | ".function"] OP VALUE
  *
  * The parser knows no event, and takes values that the kernel does not, such as O_CREAT|O_EXCL.
- * value.h reads a test's field and value against a format.
+ * meaning.h reads a test against a format. With that meaning, kernel_text.h writes the filter for
+ * the kernel, and evaluate.h runs it here.
  */
 #pragma once
 
@@ -106,15 +107,8 @@ static inline bool filter_test_is_pid(const struct filter_test *test)
 	return test->literal == FILTER_BARE && !strcmp(test->value, "$PID");
 }
 
-/* Writes @test once for each of @values, so that == holds for any of them, and != for none. */
-void filter_write_test(struct buffer *out, const struct filter_test *test,
-		       const struct strings *values);
-
 /*
- * Whether every quote and parenthesis in @text has its partner. Only a balanced filter stays inside
- * the parentheses that join it to another.
+ * The text of a filter that holds where @first and @second both do. The caller frees it. If one of
+ * them has a quote or parenthesis too many, the result is that one alone, which is then refused.
  */
-bool filter_is_balanced(const char *text);
-
-/* The text of a filter that holds where @first and @second both do. The caller frees it. */
 char *filter_join(const char *first, const char *second);

@@ -1,4 +1,4 @@
-/* Warnings for a filter that the kernel takes, but with a test that cannot mean what it says. */
+/* Warnings for a filter that runs, but with a test that is unlikely to be what the user meant. */
 #pragma once
 
 #include "lib/filter/filter.h"

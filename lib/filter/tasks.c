@@ -3,11 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "lib/filter/filter.h"
 #include "lib/host/procfs.h"
-
-/* No kernel takes a filter this long, since the limit is a page. */
-#define FILTER_SIZE_MAX 65536
 
 /* A filter's strings have no escapes, so a name with both kinds of quote must be a pattern. */
 char *filter_without_comm(const char *comm)
@@ -31,59 +27,62 @@ char *filter_hiding(const struct numbers *tids)
 	char *filter = NULL;
 
 	if (procfs_in_pid_namespace(PROCFS)) {
-		AUTO_FREE char *comm = procfs_comm(PROCFS, PROCFS_SELF);
+		AUTO_FREE char *own = procfs_comm(PROCFS, PROCFS_SELF);
 
-		return filter_without_comm(comm ? comm : program_invocation_short_name);
+		filter = filter_without_comm(own ?: program_invocation_short_name);
+		for (size_t i = 0; i < tids->count; i++) {
+			AUTO_FREE char *comm = procfs_comm(PROCFS, tids->items[i]);
+			AUTO_FREE char *test = comm ? filter_without_comm(comm) : NULL;
+
+			if (test && !strstr(filter, test))
+				mem_append(&filter, " && %s", test);
+		}
+		return filter;
 	}
 	for (size_t i = 0; i < tids->count; i++)
 		mem_append(&filter, "%scommon_pid != %d", i ? " && " : "", tids->items[i]);
 	return filter;
 }
 
-static char *put_one_pid(const char *text, const char *pid)
-{
-	char *filter = NULL;
-
-	for (const char *at; (at = strstr(text, "$PID")); text = at + strlen("$PID"))
-		mem_append(&filter, "%.*s%s", (int)(at - text), text, pid);
-	mem_append(&filter, "%s", text);
-	return filter;
-}
-
-/* Each test with == or != is written once for each pid. Any other $PID is left as it is. */
-static char *put_several_pids(const char *text, const struct strings *pids)
+bool filter_has_pid(const char *text)
 {
 	AUTO_FILTER struct filter filter = { 0 };
-	struct buffer out = { 0 };
 
 	filter_parse(text, &filter);
-	for (size_t i = 0; i < filter.count && buffer_size(&out) < FILTER_SIZE_MAX; i++) {
-		const struct filter_test *test = &filter.tests[i];
+	for (size_t i = 0; i < filter.count; i++)
+		if (filter_test_is_pid(&filter.tests[i]))
+			return true;
 
-		if (test->literal != FILTER_BARE || strcmp(test->value, "$PID") ||
-		    !filter_test_is_equality(test))
-			continue;
-		buffer_add(&out, text, test->start - text);
-		filter_write_test(&out, test, pids);
-		text = test->end;
-	}
-	buffer_puts(&out, text);
-	return buffer_take_string(&out);
+	/* Let a filter with a fault get as far as the message about that fault. */
+	return filter.fault && strstr(text, "$PID");
 }
 
-struct error *filter_put_pids(const char *text, const struct strings *pids, char **filter)
+static struct error *check_pid_test(const struct filter_test *test, const struct numbers *pids)
 {
+	if (!pids->count)
+		return error_hint(
+			error_new(ERROR_REQUEST,
+				  "the filter has $PID, but there is no command or --pid"),
+			"give one of them, or write the pid as a number");
 	if (procfs_in_pid_namespace(PROCFS))
 		return error_hint(error_new(ERROR_SYSTEM,
 					    "filters take global pids, and in this pid "
 					    "namespace the one for $PID is unknown"),
 				  "filter on comm, or run outside the pid namespace");
-	*filter =
-		pids->count == 1 ? put_one_pid(text, pids->items[0]) : put_several_pids(text, pids);
-	if (!strstr(*filter, "$PID") || strlen(*filter) >= FILTER_SIZE_MAX)
+	if (pids->count == 1 || filter_test_is_equality(test))
 		return NULL;
 	return error_hint(error_new(ERROR_REQUEST,
 				    "$PID stands for %zu tasks, and so can follow only == or !=",
 				    pids->count),
 			  "write FIELD == $PID, or give one task");
+}
+
+struct error *filter_check_pids(const struct filter *filter, const struct numbers *pids)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < filter->count; i++)
+		if (filter_test_is_pid(&filter->tests[i]))
+			err = check_pid_test(&filter->tests[i], pids);
+	return err;
 }

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "lib/base/number.h"
+#include "lib/filter/filter.h"
 
-/* The filter that leaves out @tids, which are threads of this process. */
+/* The filter that leaves out @tids, among which are this process's threads. */
 char *filter_hiding(const struct numbers *tids);
 
 /* The filter that leaves out the tasks named @comm. */
 char *filter_without_comm(const char *comm);
 
-/* Sets *@filter to @text with @pids, of which there is at least one, in place of $PID. */
-struct error *filter_put_pids(const char *text, const struct strings *pids, char **filter);
+/* Whether a test in @text has the value $PID. Inside quotes, $PID is only text. */
+bool filter_has_pid(const char *text);
+
+/* Refuses a $PID in @filter that cannot stand for @pids. */
+struct error *filter_check_pids(const struct filter *filter, const struct numbers *pids);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "lib/base/suggest.h"
+#include "lib/filter/glob.h"
+#include "lib/filter/meaning.h"
 #include "lib/trace/field.h"
 
 /* How many of a field's names a hint lists. */
@@ -83,7 +85,6 @@ static struct error *names_another_field(const struct subject *s)
 static struct error *unquoted_text(const struct subject *s)
 {
 	bool is_pointer = s->field.type == FILTER_TEXT_POINTER;
-	bool in_user = is_pointer && (s->test->ustring || !strcmp(s->format->system, "syscalls"));
 	u64 number;
 
 	if (!strncmp(s->value, "\xe2\x80", 2))
@@ -96,11 +97,11 @@ static struct error *unquoted_text(const struct subject *s)
 				  "compare it with text in quotes, or select with jq");
 	return names_another_field(s)
 		       ?: error_hint(FILTER_FAULT("%s is text, so its value needs quotes", s->name),
-				     "write %s%s %s \"%.255s\"", s->name, in_user ? ".ustring" : "",
-				     s->op, s->value);
+				     "write %s%s %s \"%.255s\"", s->name,
+				     s->test->ustring ? ".ustring" : "", s->op, s->value);
 }
 
-static struct error *check_text(const struct subject *s)
+static struct error *bad_text(const struct subject *s)
 {
 	enum filter_op op = s->test->op;
 
@@ -110,7 +111,10 @@ static struct error *check_text(const struct subject *s)
 	if (s->test->literal != FILTER_QUOTED)
 		return unquoted_text(s);
 	if (strlen(s->value) <= FILTER_TEXT_MAX)
-		return NULL;
+		return error_hint(
+			FILTER_FAULT("the kernel cannot match a glob with %s",
+				     filter_glob_unsupported(s->value + (*s->value == '!'))),
+			"list the characters, as in [0-9], and write a \\ outside [...] as \\\\");
 	return error_hint(FILTER_FAULT("the text has %zu bytes, and the kernel takes at most %d",
 				       strlen(s->value), FILTER_TEXT_MAX),
 			  "match a part of it, with ~ and a *");
@@ -159,9 +163,6 @@ static struct error *field_has_no_names(const struct subject *s, const char *wor
 	enum field_kind kind = s->field.field ? s->field.field->kind : FIELD_NUMBER;
 	AUTO_FREE char *number = spell_as_number(word);
 
-	if (kind == FIELD_BOOLEAN)
-		return error_hint(FILTER_FAULT("%s is a number", s->name),
-				  "write 1 for true and 0 for false");
 	if (kind == FIELD_TEXT)
 		return error_hint(FILTER_FAULT("the kernel keeps %s as an array of bytes, which it "
 					       "cannot compare with text",
@@ -212,14 +213,8 @@ static struct error *not_a_number(const struct subject *s)
 {
 	AUTO_CONSTANTS struct constants names = { 0 };
 	AUTO_FREE char *unknown = NULL;
-	struct error *err = names_another_field(s) ?: address_for_number(s);
 	u64 value;
 
-	if (err)
-		return err;
-	if (filter_number_parse(s->value, &value))
-		return error_hint(FILTER_FAULT("%s is a number", s->name), "write %s %s %s",
-				  s->name, s->op, s->value);
 	if (!filter_format_is_probe(s->format) &&
 	    (s->test->ustring || (s->field.field && strstr(s->field.field->type, "char") &&
 				  s->field.field->kind == FIELD_ADDRESS)))
@@ -230,73 +225,41 @@ static struct error *not_a_number(const struct subject *s)
 			"compare it with a number, or select with jq");
 	if (s->field.field)
 		filter_field_names(s->format, s->field.field, &names);
-	if (filter_words_value(s->value, &names, &value, &unknown) && !names.are_bits &&
-	    names.count)
-		return filter_test_is_equality(s->test)
-			       ? NULL
-			       : error_hint(FILTER_FAULT("the names of %s are values, not flags",
-							 s->name),
-					    "write %s == %s", s->name, s->value);
+	if (filter_words_value(s->value, &names, &value, &unknown) && names.count)
+		return error_hint(FILTER_FAULT("the names of %s are values, not flags", s->name),
+				  "write %s == %s", s->name, s->value);
 	return unknown_word(s, &names, unknown ?: s->value);
 }
 
-/* A system call's argument is a whole register, whose upper half may not repeat the sign. */
-static struct error *negative_for_unsigned(const struct subject *s, u64 value)
+static struct error *bad_number(const struct subject *s)
 {
-	struct error *err =
-		FILTER_FAULT("%s is unsigned in the format, so it cannot be %s", s->name, s->value);
-	u64 whole = value & low_bits(8 * s->field.size),
-	    low = whole & low_bits(8 * s->field.field->width);
-	bool equal = s->test->op == FILTER_EQ;
+	const struct trace_field *field = s->field.field;
+	struct error *err = names_another_field(s) ?: address_for_number(s);
 
-	if (!filter_test_is_equality(s->test))
-		return error_hint(err, "write %s & 0x%llx for any negative value", s->name,
-				  filter_field_sign_bit(&s->field));
-	if (low == whole)
-		return error_hint(err, "write %s %s 0x%llx", s->name, s->op, whole);
-	return error_hint(err, "write (%s %s 0x%llx %s %s %s 0x%llx), as a program may pass either",
-			  s->name, s->op, low, equal ? "||" : "&&", s->name, s->op, whole);
-}
-
-static struct error *check_number(const struct subject *s)
-{
-	u64 value;
-
+	if (err)
+		return err;
 	if (s->test->op == FILTER_GLOB)
 		return error_hint(FILTER_FAULT("%s is a number, and ~ is for text", s->name),
 				  "use == != < <= > >= or &");
-	if (s->test->literal == FILTER_BARE && !strcmp(s->value, "$PID"))
-		return NULL;
-	if (!filter_test_value(s->test, s->format, &value))
-		return filter_test_names_function(s->test, s->format) ? NULL : not_a_number(s);
-	if (filter_test_has_words(s->test, &s->field))
-		return NULL;
-	if (*s->test->value_at == '(')
-		return error_hint(FILTER_FAULT("this value cannot be in parentheses"),
-				  "write %s %s %s", s->name, s->op, s->value);
-	if (*s->value != '-' || s->field.is_signed)
-		return NULL;
-	if (s->field.field && filter_field_is_word(&s->field))
-		return negative_for_unsigned(s, value);
-	return error_hint(FILTER_FAULT("%s cannot be negative", s->name), "select with jq instead");
+	if (s->field.type == FILTER_CPU_MASK)
+		return error_hint(FILTER_FAULT("%s is a set of CPUs", s->name),
+				  "write %s & CPUS{LIST}", s->name);
+	if ((field && field->kind == FIELD_TEXT) ||
+	    (filter_field_is_word(&s->field) && (!field || field->place == FIELD_FIXED)))
+		return not_a_number(s);
+	return error_hint(
+		FILTER_FAULT("the kernel compares only numbers of 1, 2, 4 or 8 bytes, and %s "
+			     "is not one",
+			     s->name),
+		"select with jq instead");
 }
 
-struct error *filter_explain_range(const struct filter_test *test,
-				   const struct trace_format *format)
+static bool has_meaning(const struct filter_test *test, const struct trace_format *format)
 {
-	struct filter_field field = filter_field_find(format, test->field);
-	u64 value;
+	AUTO_FILTER_MEANING struct filter_meaning meaning = { 0 };
+	struct numbers any_pid = { (int[]){ 1 }, 1 };
 
-	if (!filter_field_is_word(&field) || !filter_test_value(test, format, &value))
-		return NULL;
-
-	/* Digits alone that come out negative are past the largest signed number. */
-	if (filter_field_fits(&field, value) &&
-	    (!field.is_signed || (s64)value >= 0 || !isdigit((u8)*test->value)))
-		return NULL;
-	return error_hint(FILTER_FAULT("%.64s does not fit in %s", test->value, test->field),
-			  "write a number from %lld to %llu", filter_kernel_min(&field),
-			  filter_kernel_max(&field));
+	return filter_meaning_find(test, &(struct filter_scope){ format, &any_pid }, &meaning);
 }
 
 struct error *filter_explain_test(const struct filter_test *test, const struct trace_format *format)
@@ -307,21 +270,18 @@ struct error *filter_explain_test(const struct filter_test *test, const struct t
 			     test->field,
 			     filter_op_text(test->op),
 			     test->value };
-	bool is_equality = filter_test_is_equality(test);
 
+	if (has_meaning(test, format))
+		return NULL;
 	if (s.field.type == FILTER_NO_FIELD)
 		return unknown_field(&s);
-	if (test->function && (s.field.size != format->long_size || !is_equality))
+	if (test->function)
 		return error_hint(
 			FILTER_FAULT(".function is for an address in the kernel, with == or !="),
 			"write FIELD.function == NAME, on a field that holds one");
-	if (test->function)
-		return NULL;
 	if (s.field.type == FILTER_TEXT || s.field.type == FILTER_TEXT_POINTER)
-		return check_text(&s);
+		return bad_text(&s);
 	if (test->literal != FILTER_CPUS)
-		return check_number(&s);
-	if (is_equality || test->op == FILTER_ANY_BIT)
-		return NULL;
+		return bad_number(&s);
 	return error_hint(FILTER_FAULT("a list of CPUs cannot take %s", s.op), "use &, == or !=");
 }

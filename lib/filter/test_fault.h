@@ -6,7 +6,3 @@
 /* Null if @test is sound. */
 struct error *filter_explain_test(const struct filter_test *test,
 				  const struct trace_format *format);
-
-/* Null unless the number is too large for its field. Some kernels refuse it, others cut it down. */
-struct error *filter_explain_range(const struct filter_test *test,
-				   const struct trace_format *format);

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "lib/base/buffer.h"
 #include "lib/base/number.h"
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
@@ -116,6 +115,10 @@ void filter_field_names(const struct trace_format *format, const struct trace_fi
 
 	readable_constants(plan, field, names);
 	readable_plan_free(plan);
+	if (field->kind == FIELD_BOOLEAN) {
+		constants_add(names, "false", 0);
+		constants_add(names, "true", 1);
+	}
 }
 
 bool filter_format_is_usual(const struct trace_format *format)
@@ -134,18 +137,6 @@ bool filter_number_parse(const char *text, u64 *value)
 	errno = 0;
 	*value = *text == '-' ? (u64)strtoll(text, &end, 0) : strtoull(text, &end, 0);
 	return !errno && !*end;
-}
-
-bool filter_test_has_words(const struct filter_test *test, const struct filter_field *field)
-{
-	u64 number;
-
-	if (field->type != FILTER_NUMBER || !field->field || !field_is_scalar(field->field) ||
-	    test->function || test->op == FILTER_GLOB || test->literal == FILTER_CPUS)
-		return false;
-	if (*test->value_at == '(')
-		return true;
-	return !filter_number_parse(test->value, &number) && strcmp(test->value, "$PID");
 }
 
 bool filter_word_value(const char *word, const struct constants *names, u64 *value)
@@ -202,27 +193,6 @@ bool filter_words_are_choices(const char *words, const struct constants *names)
 	       !filter_word_value(words, names, &value);
 }
 
-bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
-		       u64 *value)
-{
-	struct filter_field field = filter_field_find(format, test->field);
-
-	if (!filter_test_has_words(test, &field))
-		return test->literal == FILTER_BARE && !test->function &&
-		       filter_number_parse(test->value, value);
-
-	AUTO_CONSTANTS struct constants names = { 0 };
-	AUTO_FREE char *unknown = NULL;
-
-	filter_field_names(format, field.field, &names);
-	if (filter_words_are_choices(test->value, &names) ||
-	    !filter_words_value(test->value, &names, value, &unknown) ||
-	    (test->op == FILTER_ANY_BIT && !names.are_bits && (s64)*value < 0))
-		return false;
-	*value = field_extend(*value, field.size, field.is_signed);
-	return true;
-}
-
 bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format)
 {
 	const struct trace_field *field = trace_format_field(format, test->field);
@@ -243,81 +213,4 @@ bool filter_test_names_function(const struct filter_test *test, const struct tra
 
 	readable_plan_free(plan);
 	return is_named && !*name;
-}
-
-/*
- * A system call's argument is its whole register, and a program that passes a negative int may
- * or may not repeat the sign in the upper half. Both are then tested.
- */
-static void add_forms(struct strings *forms, const struct filter_test *test,
-		      const struct filter_field *field, u64 value, bool is_mask)
-{
-	bool is_negative = (s64)value < 0;
-
-	if (is_negative && field->field->width < field->size && filter_test_is_equality(test))
-		strings_add(forms, mem_printf("0x%llx", value & low_bits(8 * field->field->width)));
-	if (is_negative && field->is_signed)
-		strings_add(forms, mem_printf("%lld", value));
-	else
-		strings_add(forms, mem_printf(is_mask || is_negative ? "0x%llx" : "%llu", value));
-}
-
-/* The numbers that the field is to be compared with, as text. False if a word is unknown. */
-static bool find_forms(struct strings *forms, const struct filter_test *test,
-		       const struct trace_format *format, const struct filter_field *field)
-{
-	AUTO_CONSTANTS struct constants names = { 0 };
-	AUTO_FREE char *words = mem_strdup(test->value);
-	u64 value;
-
-	if (filter_test_value(test, format, &value)) {
-		add_forms(forms, test, field, value,
-			  test->op == FILTER_ANY_BIT || strchr(words, '|'));
-		return true;
-	}
-	filter_field_names(format, field->field, &names);
-	if (!filter_test_is_equality(test) || !filter_words_are_choices(words, &names))
-		return false;
-	for (char *rest = words; rest;) {
-		if (!filter_word_value(text_trim(strsep(&rest, "|")), &names, &value))
-			return false;
-		add_forms(forms, test, field, field_extend(value, field->size, field->is_signed),
-			  false);
-	}
-	return true;
-}
-
-char *filter_translate(const char *text, const struct trace_format *format)
-{
-	AUTO_FILTER struct filter filter = { 0 };
-	AUTO_BUFFER struct buffer out = { 0 };
-	const char *done = text;
-
-	if (!format || !filter_format_is_usual(format))
-		return NULL;
-	filter_parse(text, &filter);
-	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
-		const struct filter_test *test = &filter.tests[i];
-		struct filter_field field = filter_field_find(format, test->field);
-		AUTO_STRINGS struct strings forms = { 0 };
-
-		if (!filter_test_has_words(test, &field))
-			continue;
-		buffer_add(&out, done, test->start - done);
-		done = test->end;
-
-		/* The kernel takes everything up to a space as the function's name. */
-		if (find_forms(&forms, test, format, &field))
-			filter_write_test(&out, test, &forms);
-		else if (filter_test_names_function(test, format))
-			buffer_printf(&out, "%s.function %s %s%s", test->field,
-				      filter_op_text(test->op), test->value,
-				      strchr(FILTER_SPACES, *done) ? "" : " ");
-		else
-			return NULL;
-	}
-	if (done == text)
-		return NULL;
-	buffer_puts(&out, done);
-	return buffer_take_string(&out);
 }

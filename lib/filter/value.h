@@ -31,28 +31,10 @@ struct filter_field {
 /* With a null @format, only common_pid, comm and cpu are found. */
 struct filter_field filter_field_find(const struct trace_format *format, const char *name);
 
-/* The range of @field as the kernel compares it. */
-static inline s64 filter_kernel_min(const struct filter_field *field)
-{
-	return field->is_signed ? (s64)~low_bits(8 * field->size - 1) : 0;
-}
-
-static inline u64 filter_kernel_max(const struct filter_field *field)
-{
-	return low_bits(8 * field->size - field->is_signed);
-}
-
 /* Whether the kernel can compare @field with a number. For any other size, no test is true. */
 static inline bool filter_field_is_word(const struct filter_field *field)
 {
 	return field->size && field->size <= 8 && !(field->size & (field->size - 1));
-}
-
-/* Whether @value loses no bits in @field, which must pass filter_field_is_word(). */
-static inline bool filter_field_fits(const struct filter_field *field, u64 value)
-{
-	return value <= low_bits(8 * field->size) ||
-	       (field->is_signed && (s64)value < 0 && (s64)value >= filter_kernel_min(field));
 }
 
 /* The bit that makes the field negative in the output. */
@@ -94,9 +76,6 @@ bool filter_format_is_probe(const struct trace_format *format);
 /* All of @text as the kernel reads a number: decimal, 0x or octal, with an optional minus. */
 bool filter_number_parse(const char *text, u64 *value);
 
-/* Whether the value is one that only filter_translate() can make a number of. */
-bool filter_test_has_words(const struct filter_test *test, const struct filter_field *field);
-
 /* The value of one of @names, or of a number. */
 bool filter_word_value(const char *word, const struct constants *names, u64 *value);
 
@@ -113,16 +92,5 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
  */
 bool filter_words_are_choices(const char *words, const struct constants *names);
 
-/* The number that @test compares with, written either way. False if it has none, or several. */
-bool filter_test_value(const struct filter_test *test, const struct trace_format *format,
-		       u64 *value);
-
 /* Whether @test compares an address that --names prints as a kernel function with such a name. */
 bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format);
-
-/*
- * @text with numbers in place of the words that --names prints; the caller frees
- * it. Null if it has none, or has a fault: the kernel then judges it as written.
- * No filter that the kernel accepts has such words. @format may be null.
- */
-char *filter_translate(const char *text, const struct trace_format *format);

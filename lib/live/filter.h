@@ -14,7 +14,7 @@ struct filter_facts {
 struct error *filter_build(struct planned *p, const struct filter_facts *facts);
 
 /*
- * What "added" shows of the filter, or null; the caller frees it. That is all of it if it has words
- * or the $PID of --pid, and otherwise only the part that hides perf2json.
+ * What "added" shows, or null; the caller frees it. That is the kernel's whole filter if the user's
+ * was rewritten, and otherwise only the part that hides perf2json.
  */
 char *filter_added(const struct planned *p, const struct filter_facts *facts);

@@ -135,6 +135,8 @@ static struct error *open_group(struct planned *leader, const struct opening *op
 		err = open_group_once(opening->fds, leader, i, failed);
 		any_open |= fds_at(opening->fds, &leader->slots[i])->fd >= 0;
 	}
+	for (struct planned *p = leader; p && !err; p = p->sibling)
+		err = diagnose_taken_filter((*failed = p)->event);
 	if (err || any_open)
 		return err;
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/base/file.h"
-#include "lib/filter/filter.h"
 #include "lib/host/lockdown.h"
 #include "lib/probe/kernel.h"
 
@@ -111,33 +110,4 @@ struct error *probe_refusal(const struct event *event, const char *line, int cod
 	else
 		err = blame_place(event, line, code = as_pmu_would(event, code), reason);
 	return error_stage(error_set_errno(err, code), STAGE_OPEN);
-}
-
-struct error *probe_refuse_signed_bits(const struct event *event,
-				       const struct trace_format *kernels)
-{
-	AUTO_FILTER struct filter filter = { 0 };
-
-	if (!event->filter || !event->format)
-		return NULL;
-	filter_parse(event->filter, &filter);
-	for (size_t i = 0; !filter.fault && i < filter.count; i++) {
-		const struct filter_test *test = &filter.tests[i];
-		const struct trace_field *ours = trace_format_field(event->format, test->field);
-		const struct trace_field *theirs = trace_format_field(kernels, test->field);
-		bool needs_sign = *test->value == '-' ||
-				  (!filter_test_is_equality(test) && test->op != FILTER_ANY_BIT);
-
-		if (needs_sign && ours && theirs && ours->has_sign && !theirs->is_signed &&
-		    ours->kind == FIELD_NUMBER)
-			return error_hint(
-				error_field(error_new(ERROR_REQUEST,
-						      "%s is some bits of a word, which the kernel "
-						      "compares without their sign",
-						      test->field),
-					    "filter"),
-				"use == or & with a number that is not negative, or select with "
-				"jq");
-	}
-	return NULL;
 }

@@ -48,9 +48,18 @@ static struct error *define(struct probe_set *set, struct event *event)
 	if (event->format)
 		err = probe_format(event->spec, probe_is_return(event), defined->kernels,
 				   &defined->format);
-	if (defined->format)
-		event->format = defined->format;
-	return err ?: probe_refuse_signed_bits(event, defined->kernels);
+	if (!defined->format)
+		return err;
+	event->format = defined->format;
+
+	/* The kernel's filter compares a bit field unsigned, although the output shows its sign. */
+	for (size_t i = 0; i < event->format->field_count; i++) {
+		struct trace_field *field = &event->format->fields[i];
+
+		field->is_signed =
+			(trace_format_field(defined->kernels, field->name) ?: field)->is_signed;
+	}
+	return err;
 }
 
 /* Whether this user may use the probe PMU. If not, the open is refused, and needs no warning. */

@@ -137,6 +137,7 @@ static struct error *finish_event(struct builder *b, const struct entry *entry, 
 	event->target = entry->target;
 	event->group = copy_text(entry->group);
 	event->filter = copy_text(entry->filter);
+	event->filter_is_exact = b->options->exact;
 	if (entry->label) {
 		free(event->name);
 		event->name = mem_strdup(entry->label);

@@ -172,7 +172,7 @@ sysctl_value() {
 	refused "{attr: {$SOFTWARE}, cgroup: \"$other\"}" "open ENOENT cgroup" "without the perf_event controller"
 }
 
-@test "filters: an unknown field, bad syntax, empty, negative, and on a software event" {
+@test "filters: an unknown field, bad syntax, empty, and on a software event" {
 	need_root
 	refused "{event: \"$LSEEK\", filter: \"fd == 1 && ofset > 2\"}" "filter EINVAL filter" \
 		'"ofset"' 'did you mean "offset"?' "fd, offset, whence"

@@ -33,7 +33,7 @@ advised() {
 	trace -e $OPENAT --filter 'dfd == AT_FDCWD' -- cat /dev/null
 	results 'samples | all(.raw.dfd == -100)' true
 	trace explain -e sock:inet_sock_set_state --filter 'newstate == TCP_ESTABLISHED' \
-		-e $LSEEK --filter 'fd == 1' -- true
+		-e $LSEEK --filter 'offset == 1' -- true
 	results '.[0].events | map(.added.filter)' '["newstate == 1",null]'
 }
 
@@ -43,7 +43,7 @@ advised() {
 		-- sh -c 'true >made; true >.; true <made/x; true'
 	results 'samples | map(.names.ret)' '["EISDIR","ENOTDIR"]'
 	trace explain -e sock:inet_sock_set_state --filter 'newstate != TCP_ESTABLISHED|TCP_SYN_SENT' -- true
-	results '.[0].events[0].added.filter' '"(newstate != 1 && newstate != 2)"'
+	results '.[0].events[0].added.filter' '"!(newstate == 1 || newstate == 2)"'
 	for filter in 'ret & ENOENT' 'ret < ENOENT|EACCES'; do
 		trace_exits 3 -e syscalls:sys_exit_openat --filter "$filter" true
 		contains "$(<err)" "values, not flags" "write ret == ENOENT"
@@ -90,27 +90,75 @@ advised() {
 	results 'samples | map(.names.daddr) | unique' '["127.0.0.1"]'
 }
 
-@test "a filter that cannot match gets a warning, and the one that is advised matches" {
-	need_root
-	trace -e $OPENAT --filter 'dfd < 0' -- cat /dev/null
-	equal "$(<out)" ""
-	trace -e $OPENAT --filter "$(advised)" -- cat /dev/null
-	results 'samples | all(.raw.dfd == -100)' true
-	trace -e $LSEEK --filter 'comm == "perf2json-workload"' -- perf2json-workload calls 4
-	equal "$(<out)" ""
-	trace -e $LSEEK --filter "$(advised)" -- perf2json-workload calls 4
-	results 'samples | length' 4
-	trace -e $OPENAT --filter 'filename == "/dev/null"' -- cat /dev/null
-	trace -e $OPENAT --filter "$(advised)" -- cat /dev/null
-	results 'samples | length' 1
+# hits FILTER EVENT COMMAND...: prints how many samples the filter passes, which draws no warning.
+hits() {
+	trace -e "$2" --filter "$1" -- "${@:3}"
 	equal "$(<err)" ""
+	wc -l <out
+}
+
+@test "a filter means what it says about the values that the output shows" {
+	need_root
+	for filter in 'fd == 4294967295' 'fd == -1' 'fd > 2' 'comm == "perf2json-workload"' \
+		'comm ~ "*workl"' 'comm ~ "perf2json-worklo*"' 'comm != "$PID"'; do
+		equal "$filter: $(hits "$filter" $LSEEK perf2json-workload calls 4)" "$filter: 4"
+	done
+	equal "$(hits 'comm ~ "7z*"' $LSEEK perf2json-workload calls 1 name 7zip calls 2)" 2
+	equal "$(hits 'comm == "$PID"' $LSEEK perf2json-workload calls 1 name '$PID' calls 2)" 2
+	equal "$(hits 'dfd > 2' $OPENAT cat /dev/null)" 0
+	equal "$(hits 'dfd < 0 && filename == "/dev/null" && flags & O_RDONLY' $OPENAT cat /dev/null)" 1
+}
+
+@test "!= holds for a text that the kernel cannot read" {
+	need_root
+	trace -e $OPENAT --filter 'filename != "/dev/null" && dfd == 77' \
+		-- python3 -ISc 'import ctypes; ctypes.CDLL(None).openat(77, 8, 0)'
+	results 'samples | map(.raw.filename)' '["0x0000000000000008"]'
+}
+
+@test "random filters pass exactly the hits that they are true of" {
+	need_root
+	for ((seed = 1; seed <= (${THOROUGH:+1} + 0 ? 200 : 2); seed++)); do
+		"$ROOT/tests/filter/random_filters.py" $seed 80
+	done
+}
+
+@test "under --exact the kernel gets a filter as it is written, but for its names" {
+	need_root
+	trace explain --exact -e $OPENAT --filter 'dfd > 2' -e $OPENAT --filter 'dfd > 2 && flags & O_CREAT' -- true
+	results '.[0].events | map(.added.filter)' '[null,"dfd > 2 && flags & 0x40"]'
+	trace_exits 3 explain --exact -e $LSEEK --filter 'offset == -1' -- true
+	equal "$(advised)" "offset == 0xffffffffffffffff"
+}
+
+@test "a filter without a meaning is refused, even if the kernel takes it" {
+	need_root
+	trace_exits 3 -e raw_syscalls:sys_enter --filter 'args == 1' -- true
+	contains "$(<err)" "args is not one"
+	trace_exits 3 -e $LSEEK --filter 'comm ~ "[[:digit:]]*"' -- true
+	contains "$(<err)" "[0-9]"
+	trace -e $LSEEK --filter 'fd < 0' -- perf2json-workload calls 1
+	equal "$(<out)" ""
+	contains "$(<err)" "fd runs from 0 to 4294967295, so the test is never true"
+}
+
+@test "a second --filter narrows the first, and neither can reach into the other" {
+	need_root
+	trace -e $LSEEK --filter 'offset == 1 || offset == 2' --filter 'offset != 2' -- perf2json-workload calls 4
+	results 'samples | map(.raw.offset)' '[1]'
+	trace_exits 3 -e $LSEEK --filter 'fd == 3) || (fd > 0' --filter 'offset == 1' -- true
+	contains "$(<err)" "column 8" "a ) too many"
+	need_kernel 6.4
+	for exact in "" --exact; do
+		trace explain $exact -e kmem:kmalloc --filter 'call_site.function != kstrdup' --filter 'bytes_req > 0' -- true
+	done
 }
 
 @test "a filter of a page is too long, and one byte less works" {
 	need_root
-	trace_exits 3 -e $LSEEK --filter "$(printf '%-*s' "$(getconf PAGESIZE)" 'offset < 2')" -- true
+	trace_exits 3 -e $LSEEK --filter "$(printf '%-*s' "$(getconf PAGESIZE)" 'offset == 2')" -- true
 	contains "$(<err)" "shorten it by 1,"
-	filter=$(printf '%-*s' $(($(getconf PAGESIZE) - 1)) 'offset < 2 && common_pid == 2147483647')
+	filter=$(printf '%-*s' $(($(getconf PAGESIZE) - 1)) 'offset == 2 && common_pid == 2147483647')
 	trace explain -e $LSEEK --filter "$filter" -- true
 	trace_exits 3 explain -a -e $LSEEK --filter "$filter" -- true
 	contains "$(<err)" "of them perf2json's" --include-self
@@ -145,6 +193,4 @@ advised() {
 	contains "$(<err)" "the type :string"
 	trace_exits 3 -e $FUNCTION --filter 'first == 1' -- true
 	contains "$(<err)" "fetch it as an argument"
-	trace -e "$FUNCTION n=\$arg1:u32" --filter 'n < 0' -- perf2json-workload call 1
-	equal "$(advised)" "n & 0x80000000"
 }

@@ -13,16 +13,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	AUTO_ERROR struct error *fault = case_fault(text, format);
 	AUTO_ERROR struct error *doubt = fault ? NULL : case_unportable(text, format);
 	AUTO_ERROR struct error *warning = case_lint(text, format);
-	AUTO_FREE char *numeric = filter_translate(text, format);
+	AUTO_FREE char *rewritten = case_kernel_text(text, format, FILTER_REWRITE_ALL);
 
 	CHECK((!fault || fault->hint) && (!doubt || doubt->hint) && (!warning || warning->hint));
-	CHECK(fault || filter_is_balanced(text));
 
-	/* Translating leaves no word, and makes no sound filter faulty. */
-	if (numeric) {
-		CHECK(!filter_translate(numeric, format));
-		if (!fault)
-			CHECK_OK(case_fault(numeric, format));
-	}
+	/* Rewriting keeps the syntax sound, unless it adds parentheses to the deepest nesting. */
+	if (!fault && size < 2048)
+		CHECK_OK(case_fault(rewritten, NULL));
 	return 0;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/filter/fault.h"
+#include "lib/filter/kernel_text.h"
 #include "lib/filter/lint.h"
-#include "lib/filter/value.h"
 #include "tests/unit/trace_case.h"
 
 typedef struct error *filter_judge(const struct filter *filter, const struct trace_format *format);
@@ -15,6 +15,16 @@ static inline struct error *case_judge(filter_judge *judge, const char *text,
 
 	filter_parse(text, &filter);
 	return judge(&filter, format);
+}
+
+static inline char *case_kernel_text(const char *text, const struct trace_format *format,
+				     enum filter_rewrite rewrite)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+	struct numbers pids = { (int[]){ 7, 9 }, 2 };
+
+	filter_parse(text, &filter);
+	return filter_kernel_text(&filter, &(struct filter_scope){ format, &pids }, rewrite);
 }
 
 #define case_fault(text, format) case_judge(filter_find_fault, text, format)

@@ -5,26 +5,37 @@ struct row {
 	const char *filter, *cause, *fix;
 };
 
+/* What is written, and what the kernel gets if that differs. $PID is 7 and 9. */
 static const char *const translations[][2] = {
 	{ "flags & O_CREAT", "flags & 0x40" },
-	{ "flags==O_WRONLY|O_CREAT&&dfd!=3", "flags==0x41&&dfd!=3" },
-	{ "(flags & ( O_WRONLY | 2 )) || pid == $PID", "(flags & 0x3) || pid == $PID" },
-	{ "state == D || state == \"S|D\"", "state == 2 || state == 0x3" },
+	{ "(flags & ( O_WRONLY | 2 )) || pid == $PID", "(flags & 0x3) || (pid == 7 || pid == 9)" },
+	{ "state == D || state == \"S|D\"", "state == 2 || state == 3" },
 	{ "state == R || state == R+", "state == 0 || state == 256" },
 	{ "why == 'no room' || why == BUSY || why == -BUSY",
 	  "why == 1 || why == -16 || why == -16" },
-	{ "why == REL|SOFT", "why == 0x6" },
+	{ "why == REL|SOFT", "why == 6" },
 	{ "kind == LINK", "kind == 32" },
-	{ "on == yes || on == no", "on == 1 || on == 0" },
-	{ "name == \"O_CREAT\" && flags & O_EXCL", "name == \"O_CREAT\" && flags & 0x80" },
-	{ "!mode == ANY && mode != ANY", "!(mode == 0xffffff9c || mode == 0xffffffffffffff9c) && "
-					 "(mode != 0xffffff9c && mode != 0xffffffffffffff9c)" },
+	{ "on == yes || on == false", "on == 1 || on == 0" },
+	{ "name == \"O_CREAT\" && name != '$PID'" },
 	{ "(site==vfs_read)||site != 'a.isra.0'",
-	  "(site.function == vfs_read )||site.function != a.isra.0" },
-	{ "flags & 0100 && !( dfd\t== 0x3 )" },
-	{ "site.function == O_CREAT" },
-	{ "flags & O_CREAT && state == NOTHING" },
-	{ "flags & O_CREAT or dfd == 1" },
+	  "(site.function == vfs_read )||!(site.function == a.isra.0 )" },
+	{ "(site.function == a)", "(site.function == a )" },
+	{ "flags & 0100 && !( pid\t== 0x3 ) && site.function != O_CREAT" },
+	{ "flags & O_CREAT or pid == 1" },
+	{ "dfd == 3", "(!(dfd & 0xfffffffc) && dfd & 0x1 && dfd & 0x2)" },
+	{ "dfd < 0", "(dfd & 0x80000000)" },
+	{ "dfd > 3", "(!(dfd & 0x80000000) && dfd & 0x7ffffffc)" },
+	{ "kind == -1 && pid == 0xffffffff", "kind == 65535 && pid == -1" },
+	{ "flags & O_RDONLY || state & R", "!(flags & 0x3) || !(state & 0x3)" },
+	{ "filename == '/a' || filename.ustring != '/b'",
+	  "filename.ustring == '/a' || !(filename.ustring == '/b')" },
+	{ "comm == 'perf2json-workload'", "comm == 'perf2json-workl'" },
+	{ "comm ~ 'p[e]rf2json-worklo*'", "comm ~ 'p[e]rf2json-workl'" },
+	{ "comm ~ '7z*' || comm ~ '*d' || comm ~ '[^a]'",
+	  "comm ~ '\\7z*' || comm ~ '**d' || comm ~ '[!a]'" },
+	{ "cpu == CPUS{0-2,5}", "((cpu >= 0 && cpu <= 2) || cpu == 5)" },
+	{ "on == 256 || kind > -1", "common_pid & 0 || !(common_pid & 0)" },
+	{ "site == '0x10' || cpu == (1)", "site == 16 || cpu == 1" },
 };
 
 static const struct row refusals[] = {
@@ -56,58 +67,48 @@ static const struct row refusals[] = {
 	{ "name == \"a\\\"b\\\"\"", "backslash", "inside" },
 	{ "name == \xe2\x80\x9cls\xe2\x80\x9d", "curly", "straight" },
 	{ "name == bash", "needs quotes", "write name == \"bash\"" },
-	{ "filename == /dev/null", "needs quotes", "write filename.ustring == \"/dev/null\"" },
+	{ "filename == /dev/null", "needs quotes", "write filename == \"/dev/null\"" },
 	{ "filename == 0", "never as an address", "jq" },
 	{ "name > \"a\"", "name is text", "==, != or ~" },
 	{ "pid ~ \"1*\"", "~ is for text", "==" },
-	{ "pid == \"1\"", "pid is a number", "write pid == 1" },
 	{ "pid == dfd", "one field with another", "select(.sample.raw | .pid == .dfd)" },
 	{ "pid == 4k", "4k is not a number", "whole number" },
 	{ "pid == 08", "08 is not a number", "octal" },
 	{ "pid == 99999999999999999999", "is not a number", "64 bits" },
-	{ "pid == 0x100000000", "does not fit", "from -2147483648 to 2147483647" },
 	{ "on == 256 && name == a", "needs quotes", "name == \"a\"" },
-	{ "cpu == (1)", "parentheses", "write cpu == 1" },
 	{ "pid == INIT", "no names", "a number" },
 	{ "pid == -ENOENT", "no names", "write -2 for -ENOENT" },
 	{ "site == NULL", "no names", "a number" },
-	{ "on == true", "no value named \"true\"", "such as no, yes" },
 	{ "flags & O_WRONLY|O_CREATE", "no value named \"O_CREATE\"", "\"O_CREAT\"?" },
 	{ "daddr == 127.0.0.1", "only with a number", "write daddr == 0x0100007f" },
 	{ "daddr == 10.0.0.0/8", "no IP addresses", ".sample.names.daddr" },
 	{ "daddr_v6 == \"::1\"", "with nothing", ".sample.names.daddr_v6" },
-	{ "dfd == -100", "unsigned", "(dfd == 0xffffff9c || dfd == 0xffffffffffffff9c)" },
-	{ "dfd != -100", "unsigned", "(dfd != 0xffffff9c && dfd != 0xffffffffffffff9c)" },
-	{ "dfd <= -1", "unsigned", "dfd & 0x80000000" },
 	{ "tid == 1", "not a field", "write common_pid" },
 	{ "ret < 0", "not a field", "syscalls:sys_exit_openat" },
 	{ "flags & O_CREAT && flag == 1", "column 20", "did you mean \"flags\"?" },
 	{ "site.ustring == \"a\"", "only through a char *", "jq" },
 	{ "pid.function == vfs_read", ".function is for an address", "FIELD.function" },
+	{ "on == maybe", "no value named \"maybe\"", "such as no, yes" },
+	{ "why & BUSY", "values, not flags", "write why == BUSY" },
+	{ "daddr_v6 == 1", "only numbers of 1, 2, 4 or 8 bytes", "jq" },
+	{ "list == 1", "list is not one", "jq" },
+	{ "mask == 1", "set of CPUs", "mask & CPUS{" },
+	{ "name ~ '[[:digit:]]'", "a class such as", "[0-9]" },
+	{ "name ~ '[\\]]'", "inside [...]", "[0-9]" },
+	{ "name ~ 'a\\'", "at its end", "outside [...]" },
 	{ "cpu < CPUS{1}", "cannot take <", "&" },
 };
 
 static const struct row warnings[] = {
-	{ "filename == \"/dev/null\"", "user memory", "write filename.ustring == \"/dev/null\"" },
-	{ "dfd < 0", "unsigned, so the test is never", "write dfd & 0x80000000" },
-	{ "dfd >= 0", "unsigned, so the test is always", "write !(dfd & 0x80000000)" },
 	{ "pid > 2147483647", "never true", "inside that range" },
-	{ "on == 256", "cuts the number", "from 0 to 255" },
-	{ "comm == 'perf2json-workload'", "15 characters", "write comm == 'perf2json-workl'" },
-	{ "comm != \"perf2json-workload\"", "always true", "perf2json-workl\"" },
-	{ "comm ~ \"perf2json-worklo*\"", "never true", "first 15" },
-	{ "name == \"123456789\"", "name holds 8", "\"12345678\"" },
+	{ "on != 256", "from 0 to 255, so the test is always", "inside that range" },
+	{ "kind < 0", "never true", "inside that range" },
+	{ "kind & 0x10000", "none of the 16 bits", "a mask" },
+	{ "comm ~ '*perf2json-workload'", "at most 15 bytes", "first 15" },
+	{ "name == \"123456789\"", "name has at most 8", "first 8" },
 	{ "comm == \"perf*\"", "not as a wildcard", "write comm ~ \"perf*\"" },
 	{ "comm != \"perf*\"", "not as a wildcard", "write !(comm ~ \"perf*\")" },
 	{ "comm ~ \"^perf\"", "regular expression", "without ^" },
-	{ "comm ~ \"7z*\"", "starts with a digit", "write comm ~ \"[7]z*\"" },
-	{ "flags & O_RDONLY", "O_RDONLY is 0", "write !(flags & O_WRONLY|O_RDWR)" },
-	{ "state & R", "no bit set", "write state == R" },
-	{ "daddr_v6 == 1", "16 bytes", "jq" },
-	{ "list == 1", "is an array", "jq" },
-	{ "mask == 1", "set of CPUs", "mask & CPUS{" },
-	{ "cpu & 1", "never true", "CPUS{" },
-	{ "cpu == CPUS{0-1}", "never true", "write cpu & CPUS{0-1}" },
 	{ "cpu == 99999", "no CPU 99999", "below" },
 	{ "dfd == 1 && dfd == 2", "`dfd == 1` and `dfd == 2` are never both", "||" },
 	{ "(pid < -5) && (on == 1 && pid > 3)", "never both", "||" },
@@ -144,9 +145,10 @@ int main(void)
 	AUTO_TRACE_FORMAT struct trace_format *format = filter_case_format();
 
 	for (size_t i = 0; i < ARRAY_SIZE(translations); i++) {
-		AUTO_FREE char *text = filter_translate(translations[i][0], format);
+		AUTO_FREE char *text =
+			case_kernel_text(translations[i][0], format, FILTER_REWRITE_ALL);
 
-		CHECK_TEXT(text ?: "unchanged", translations[i][1] ?: "unchanged");
+		CHECK_TEXT(text, translations[i][1] ?: translations[i][0]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
 		check_row(&refusals[i], case_fault(refusals[i].filter, format)
@@ -157,7 +159,18 @@ int main(void)
 		CHECK_OK(case_fault(sound[i], format));
 		CHECK_OK(case_lint(sound[i], format));
 	}
-	CHECK(filter_is_balanced("(a == ')') && b == \"'\""));
-	CHECK(!filter_is_balanced("a == 1) || (a != 1"));
+
+	AUTO_FREE char *exact = case_kernel_text("dfd < 0 && flags & O_CREAT && comm ~ '*a'",
+						 format, FILTER_REWRITE_NAMES);
+	AUTO_FREE char *joined = filter_join("a == ')'", "b.function != f");
+	AUTO_FREE char *escaping = filter_join("a == 1", "a == 1) || (a != 1");
+	AUTO_FREE char *deep = mem_printf("%3000spid == 1%3000s", "", "");
+
+	CHECK_TEXT(exact, "dfd < 0 && flags & 0x40 && comm ~ '*a'");
+	CHECK_TEXT(joined, "(a == ')') && (b.function != f )");
+	CHECK_TEXT(escaping, "a == 1) || (a != 1");
+	memset(deep, '(', 3000);
+	memset(strchr(deep, '1') + 1, ')', 3000);
+	check_row(&(struct row){ deep, "nest too deeply", "remove" }, case_fault(deep, format));
 	return 0;
 }

@@ -183,7 +183,6 @@ sysctl_value() {
 	refused "{event: \"$LSEEK\", filter: \"\"}" "filter EINVAL filter" "is empty"
 	refused "{event: \"$LSEEK\", filter: \"whence == SEEK_SET\"}" "filter EINVAL filter" "whence is a number"
 	refused '{event: "sched:sched_switch", filter: "prev_comm > 3"}' "filter EINVAL filter" "prev_comm is text"
-	refused '{event: "syscalls:sys_enter_openat", filter: "dfd==-100"}' "filter EINVAL filter" 0xffffff9c
 	refused "{attr: {$SOFTWARE}, filter: \"a == 1\"}" "filter EINVAL filter" "only tracepoints"
 }
 

@@ -60,6 +60,16 @@ static struct error *parse_call_graph(const json_t *value, void *field)
 	return call_graph_parse(json_string_value(value), field);
 }
 
+/* Unlike other bits, "inherit" tells false from absent. */
+static struct error *parse_inherit(const json_t *value, void *field)
+{
+	struct options *options = (void *)((char *)field - AT(inherit));
+	struct error *err = key_bit(value, field);
+
+	options->target.inheritance = options->inherit ? INHERIT_YES : INHERIT_NO;
+	return err;
+}
+
 /* "matrix" is removed before each variant is parsed, so any that reaches here is misplaced. */
 static struct error *refuse_matrix(const json_t *value, void *field)
 {
@@ -93,7 +103,8 @@ const struct key option_keys[] = {
 	  FLAG(FOR_RUN, 0, "fp|dwarf|lbr") },
 	{ "exact", KEY_BIT(AT(exact)),
 	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
-	{ "inherit", KEY_BIT(AT(inherit)), "Let every named probe follow threads and children.",
+	{ "inherit", parse_inherit, AT(inherit), SCHEMA_REF("bit"),
+	  "Let every named event follow new threads and children; as a key, false lets none.",
 	  FLAG(FOR_RUN) },
 	{ "include_self", KEY_BIT(AT(include_self)),
 	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
@@ -113,6 +124,8 @@ const struct key option_keys[] = {
 	{ "pid", KEY_IDS(AT(target.pids)),
 	  "Watch every thread of these processes; -1 is everything.",
 	  FLAG(FOR_RUN, 'p', "LIST", .parse = key_task_argument) },
+	{ "children", KEY_BIT(AT(target.children)),
+	  "Let --pid cover the descendants that its processes have already.", FLAG(FOR_RUN) },
 	{ "tid", KEY_IDS(AT(target.tids)),
 	  "Watch these threads.", FLAG(FOR_RUN, 't', "LIST", .parse = key_task_argument) },
 	{ "cpu", KEY_IDS(AT(target.cpus)),
@@ -300,6 +313,16 @@ static struct error *find_conflict(const struct options *options)
 	return NULL;
 }
 
+/* As in perf, stat keeps the counts of several cgroups apart, unless --per says otherwise. */
+static void choose_per(struct options *options)
+{
+	if (options->mode == MODE_STAT && options->target.cgroups.count > 1 &&
+	    !format_has(options->format, FORMAT_IS_RECORDING) &&
+	    !numbers_contain(&options->given, (int)(options_find_key("per") - option_keys)) &&
+	    !json_object_get(json_array_get(options->document, 0), "per"))
+		options->per = PER_CGROUP;
+}
+
 struct error *options_settle(struct options *options)
 {
 	if (options->callchain && !options->call_graph.mode)
@@ -313,6 +336,7 @@ struct error *options_settle(struct options *options)
 
 	if (!err && (options->unwind || options->lines))
 		err = libdw_require(options->unwind ? "--unwind" : "--lines");
+	choose_per(options);
 	return err ?: find_conflict(options);
 }
 
@@ -325,7 +349,7 @@ const struct key *options_find_key(const char *name)
 static bool names_tasks(const struct key *key)
 {
 	return key->offset >= AT(target) && key->offset < AT(target) + sizeof(struct target) &&
-	       key->offset != AT(target.cpus);
+	       key->offset != AT(target.cpus) && key->offset != AT(target.children);
 }
 
 static bool sets_rate(const struct key *key)

@@ -33,6 +33,41 @@ static void lint_program(const struct plan *plan, const char *program, struct wa
 			"run perf2json itself as the user that the program becomes");
 }
 
+/* A server's workers are often children that it forked long ago, and so inherit nothing. */
+static void lint_children(const struct plan *plan, struct warnings *warnings)
+{
+	const struct target *last = NULL;
+
+	plan_for_each(p, plan) {
+		const struct target *target = p->event->target;
+		AUTO_NUMBERS struct numbers pids = { 0 };
+
+		if (target == last || target->kind != TARGET_TASKS || target->children ||
+		    p->event->role != ROLE_REQUESTED)
+			continue;
+		last = target;
+		target_list_descendants(target, &pids);
+
+		size_t count = 0;
+		int example = 0;
+
+		for (size_t i = 0; i < pids.count; i++) {
+			if (!numbers_contain(&target->pids, pids.items[i]) &&
+			    procfs_alive(PROCFS, pids.items[i]) && !count++)
+				example = pids.items[i];
+		}
+		if (!count)
+			continue;
+		error_hint(error_field(warnings_add(warnings,
+						    "--pid leaves out the descendants that are "
+						    "there already: %zu, such as pid %d",
+						    count, example),
+				       "pid"),
+			   "add --children to watch them too");
+		return;
+	}
+}
+
 /* A rule, and the last glob that it warned about: one warning serves all of a glob's matches. */
 struct active_rule {
 	lint_rule *check;
@@ -73,6 +108,7 @@ void lint_plan(const struct plan *plan, const struct lint_facts *facts, struct w
 	size_t count = collect_rules(&rules);
 
 	lint_program(plan, facts->program, warnings);
+	lint_children(plan, warnings);
 	plan_for_each(p, plan) {
 		struct lint_subject subject = {
 			plan, p, p->event, &p->event->attr, facts, limits_of_host(), live
@@ -128,7 +164,8 @@ void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings
 
 		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
 		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT ||
-		    event->inherits_by_default || lint_is_removed_at_start(p))
+		    event->inherits_by_default || event->target->inheritance == INHERIT_NO ||
+		    lint_is_removed_at_start(p))
 			continue;
 		warnings_put(
 			warnings,

@@ -4,7 +4,7 @@
 #include "lib/plan/plan.h"
 
 struct lint_facts {
-	bool saved_tracefs, delayed, symbols;
+	bool delayed, symbols;
 	const char *program; /* the command's, or null */
 };
 

@@ -1,19 +1,10 @@
 /* Warnings for an event that does not suit its target or the options of the run. */
 #include "lib/diagnose/lint_rule.h"
+#include "lib/event/complete.h"
 
-/* System call and uprobe events carry the user's registers, so they pass exclude_kernel. */
 static struct error *kernel_is_excluded(const struct lint_subject *s)
 {
-	const struct attr *attr = s->attr;
-	bool in_kernel = attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-			 attr_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-			 attr_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
-			 s->event->probe == PROBE_KERNEL ||
-			 (s->event->tracepoint && !lint_is_tracepoint(s, "syscalls:*") &&
-			  !lint_is_tracepoint(s, "uprobes:*") &&
-			  !lint_is_tracepoint(s, "probe_*:*") && !lint_is_tracepoint(s, "sdt_*:*"));
-
-	if (!in_kernel || !(attr->flags & ATTR_EXCLUDE_KERNEL))
+	if (!(s->attr->flags & ATTR_EXCLUDE_KERNEL) || !complete_is_kernel_only(s->event, s->attr))
 		return NULL;
 	return LINT_WARNING(
 		"exclude_kernel",
@@ -67,21 +58,6 @@ static struct error *exec_never_comes(const struct lint_subject *s)
 	return NULL;
 }
 
-static struct error *saved_id_differs(const struct lint_subject *s)
-{
-	u64 id = s->attr->config;
-
-	if (s->facts->saved_tracefs && s->event->tracepoint)
-		error_free(tracefs_id(s->live, s->event->tracepoint, &id));
-	if (id == s->attr->config)
-		return NULL;
-	return LINT_WARNING(
-		"config", "save the copy again, or leave --tracefs out",
-		"the saved tracefs has id %llu, but on this kernel the event has %llu, so "
-		"the samples are of some other event",
-		s->attr->config, id);
-}
-
 static struct error *symbols_lack_addresses(const struct lint_subject *s)
 {
 	if (!s->facts->symbols || !attr_samples(s->attr) || s->attr->type == PERF_TYPE_TRACEPOINT ||
@@ -110,6 +86,11 @@ static struct error *symbols_lack_mappings(const struct lint_subject *s)
 }
 
 lint_rule *const lint_event_rules[] = {
-	kernel_is_excluded, exec_removes_it,	    trap_kills_target,	   exec_never_comes,
-	saved_id_differs,   symbols_lack_addresses, symbols_lack_mappings, NULL,
+	kernel_is_excluded,
+	exec_removes_it,
+	trap_kills_target,
+	exec_never_comes,
+	symbols_lack_addresses,
+	symbols_lack_mappings,
+	NULL,
 };

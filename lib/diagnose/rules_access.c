@@ -5,6 +5,7 @@
 
 #include "lib/diagnose/cgroup_tree.h"
 #include "lib/diagnose/refusal.h"
+#include "lib/event/complete.h"
 #include "lib/host/cpus.h"
 #include "lib/host/lockdown.h"
 #include "lib/host/procfs_paths.h"
@@ -90,6 +91,10 @@ static struct error *probes_need_privilege(const struct refusal *r)
 
 static struct error *kernel_is_off_limits(const struct refusal *r)
 {
+	if (!refusal_has(r, ATTR_EXCLUDE_KERNEL) && complete_is_kernel_only(r->p->event, r->attr))
+		return too_paranoid(r, "exclude_kernel",
+				    "use syscalls:*, or dummy with \"context_switch\": true", 1,
+				    "an event that happens only in the kernel");
 	if (!refusal_has(r, ATTR_EXCLUDE_KERNEL))
 		return too_paranoid(r, "exclude_kernel",
 				    refusal_has(r, ATTR_EXCLUDE_USER)

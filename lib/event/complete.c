@@ -1,5 +1,6 @@
 #include "lib/event/complete.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "lib/abi/generic.h"
@@ -62,7 +63,7 @@ void complete_defaults(struct event *event, const struct completion *c)
 		attr->sample_type |= PERF_SAMPLE_READ;
 		attr->read_format |= PERF_FORMAT_ID | (event->group ? PERF_FORMAT_GROUP : 0);
 	}
-	if (target_is_task(event->target) && !c->no_inherit &&
+	if (target_inherits(event->target) && !c->no_inherit &&
 	    !(event->written.flags & ATTR_INHERIT) &&
 	    !probe_kind_of(c->sources->pmu_root, attr->type))
 		attr->flags |= ATTR_INHERIT;
@@ -84,6 +85,18 @@ static void keep_long_period(struct event *event)
 		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
 }
 
+/* System call and uprobe events carry the user's registers, so they pass exclude_kernel. */
+bool complete_is_kernel_only(const struct event *event, const struct attr *attr)
+{
+	return attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       attr_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       attr_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
+	       event->probe == PROBE_KERNEL ||
+	       (event->tracepoint &&
+		fnmatch("@(syscalls|uprobes|probe_*|sdt_*):*", event->tracepoint, FNM_EXTMATCH));
+}
+
+/* An event that exclude_kernel would always leave at 0 is left for the kernel to refuse. */
 static void exclude_hidden_kernel(struct event *event, struct warnings *warnings)
 {
 	u64 flags = ATTR_EXCLUDE_KERNEL;
@@ -91,7 +104,8 @@ static void exclude_hidden_kernel(struct event *event, struct warnings *warnings
 	if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	flags &= ~event->attr.flags & ~event->written.flags;
-	if (!flags || !target_is_task(event->target) || event->probe || perf_may_see_kernel())
+	if (!flags || !target_is_task(event->target) || event->probe ||
+	    complete_is_kernel_only(event, &event->attr) || perf_may_see_kernel())
 		return;
 
 	/*

@@ -29,3 +29,6 @@ void complete_defaults(struct event *event, const struct completion *completion)
  */
 struct error *complete_event(struct event *event, const struct completion *completion,
 			     struct warnings *warnings);
+
+/* Whether @event, opened with @attr, happens only in the kernel: exclude_kernel leaves nothing. */
+bool complete_is_kernel_only(const struct event *event, const struct attr *attr);

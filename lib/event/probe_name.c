@@ -141,7 +141,7 @@ static struct error *add_arguments(const struct probe_name *n, struct probe_scop
 		err = probe_format(event->spec, scope->on_return, NULL, &event->format);
 	}
 	if ((event->format || options->follow) && options->target &&
-	    target_is_task(options->target))
+	    target_inherits(options->target))
 		event->attr.flags |= ATTR_INHERIT;
 	return err;
 }

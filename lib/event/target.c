@@ -29,6 +29,8 @@ bool target_names_tasks(const struct target *target)
 
 void target_complete(struct target *target, const struct target *outer)
 {
+	target->children = outer->children;
+	target->inheritance = outer->inheritance;
 	if (!target->cpus.count)
 		numbers_copy(&target->cpus, &outer->cpus);
 	if (target_names_tasks(target))
@@ -73,6 +75,47 @@ struct error *target_classify(struct target *target, bool has_command)
 	return NULL;
 }
 
+bool target_inherits(const struct target *target)
+{
+	if (!target_is_task(target) || target->inheritance)
+		return target_is_task(target) && target->inheritance == INHERIT_YES;
+	return target->kind == TARGET_COMMAND || target->pids.count;
+}
+
+static void add_children(int parent, struct numbers *pids)
+{
+	AUTO_NUMBERS struct numbers children = { 0 };
+
+	if (parent != getpid())
+		procfs_children(PROCFS, parent, &children);
+	for (size_t i = 0; i < children.count; i++)
+		if (children.items[i] != getpid())
+			numbers_add(pids, children.items[i]);
+}
+
+void target_list_descendants(const struct target *target, struct numbers *pids)
+{
+	size_t first = pids->count;
+
+	for (size_t i = 0; i < target->pids.count; i++)
+		add_children(target->pids.items[i], pids);
+	for (size_t i = first; i < pids->count; i++)
+		add_children(pids->items[i], pids);
+}
+
+void target_list_threads(const struct target *target, struct numbers *tids)
+{
+	AUTO_NUMBERS struct numbers pids = { 0 };
+
+	numbers_copy(&pids, &target->pids);
+	if (target->children)
+		target_list_descendants(target, &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		error_free(procfs_threads(PROCFS, pids.items[i], tids));
+	numbers_copy(tids, &target->tids);
+	numbers_sort(tids);
+}
+
 static struct error *no_such_task(const char *field, const char *what, int id)
 {
 	struct error *err = error_new(ERROR_SYSTEM, "there is no %s %d", what, id);
@@ -100,6 +143,8 @@ static struct error *find_threads(struct target *target)
 			return no_such_task("tid", "thread", target->tids.items[i]);
 		numbers_add(&target->subjects, target->tids.items[i]);
 	}
+	if (target->children)
+		target_list_threads(target, &target->subjects);
 	numbers_sort(&target->subjects);
 	return NULL;
 }

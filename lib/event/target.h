@@ -18,12 +18,21 @@ enum per_mode {
 	PER_CGROUP,
 };
 
+/* The option "inherit": whether named events follow the threads and children made in the run. */
+enum inheritance {
+	INHERIT_DEFAULT,
+	INHERIT_YES,
+	INHERIT_NO,
+};
+
 struct target {
 	/* As the user wrote them. */
 	struct numbers pids, tids; /* a pid of -1 means everything */
 	struct strings cgroups;
 	struct numbers cpus; /* none, or -1, means any */
 	bool all;
+	bool children; /* ->pids also stand for the descendants that those processes have */
+	enum inheritance inheritance;
 
 	/* From target_classify(), which also empties ->cpus if they mean any. */
 	enum target_kind kind;
@@ -48,7 +57,7 @@ void targets_free(struct targets *list);
 /* Whether @target says which tasks to watch, and not only on which CPUs. */
 bool target_names_tasks(const struct target *target);
 
-/* Copies the tasks from @outer if @target names none, and likewise the CPUs. */
+/* Copies @outer's options, its tasks if @target names none, and likewise its CPUs. */
 void target_complete(struct target *target, const struct target *outer);
 
 /* The fewest fds that an event on @target takes, by what was written. */
@@ -56,10 +65,17 @@ size_t target_least_fds(const struct target *target);
 
 struct error *target_classify(struct target *target, bool has_command);
 
-/*
- * Fills in ->subjects. A process's threads are listed only once: a thread that a second scan found
- * might already have inherited the event, and would be counted twice.
+/* Whether a named event on @target gets `inherit`. By default, a tid stands for one thread alone.
  */
+bool target_inherits(const struct target *target);
+
+/* Adds the threads that a target of TARGET_TASKS has now, and sorts @tids. */
+void target_list_threads(const struct target *target, struct numbers *tids);
+
+/* Adds the descendants of ->pids, but for this process and its own descendants. */
+void target_list_descendants(const struct target *target, struct numbers *pids);
+
+/* Fills in ->subjects. For the threads that start after that, see lib/live/attach.h. */
 struct error *target_resolve(struct target *target, int command_pid);
 
 bool target_equal(const struct target *a, const struct target *b);

@@ -12,6 +12,7 @@
 #include "lib/live/default_clock.h"
 #include "lib/live/open.h"
 #include "lib/live/probe_semaphore.h"
+#include "lib/live/saved_ids.h"
 #include "lib/live/variable.h"
 #include "lib/plan/own_events.h"
 
@@ -62,6 +63,17 @@ static struct error *resolve_targets(struct session *s)
 			err = target_resolve(event->target, s->command.pid);
 	}
 	return err;
+}
+
+static struct error *check_children(const struct session *s)
+{
+	for (size_t i = 0; i < s->copies.targets.count; i++)
+		if (s->copies.targets.items[i]->pids.count)
+			return NULL;
+	if (!s->options->target.children || s->options->target.pids.count)
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST, "--children needs the processes of --pid"),
+			  "add --pid, or leave it out: a command's children are followed anyway");
 }
 
 static struct error *make_plan(struct session *s)
@@ -138,8 +150,10 @@ void session_hide_thread(struct session *s, int tid)
 
 struct error *session_plan(struct session *s)
 {
-	struct error *err = resolve_targets(s);
+	struct error *err = resolve_targets(s) ?: check_children(s);
 
+	if (!err && s->options->tracefs)
+		err = saved_ids_check(s->request->sources.tracefs, &s->copies.events);
 	if (err)
 		return err;
 	cpus_online(CPUS_ROOT, &s->online);
@@ -185,8 +199,7 @@ struct error *session_open(struct session *s)
 		counts_lint_per(&s->plan, s->options->per, &s->warnings);
 	if (!err)
 		lint_plan(&s->plan,
-			  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
-						.delayed = s->options->delay,
+			  &(struct lint_facts){ .delayed = s->options->delay,
 						.symbols = s->options->symbols,
 						.program = s->command.path },
 			  &s->warnings);

@@ -35,7 +35,7 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		    (perf_supports(ATTR_BUILD_ID, 0) ? ATTR_BUILD_ID : 0);
 	AUTO_NUMBERS struct numbers pids = { 0 };
 	u64 ksymbol = perf_supports(ATTR_KSYMBOL, 0) ? ATTR_KSYMBOL : 0;
-	bool all = false, command = false, kernel = false;
+	bool all = false, command = false, kernel = false, children = false;
 
 	for (size_t i = 0; i < events->count; i++) {
 		const struct target *target = events->items[i]->target;
@@ -49,6 +49,7 @@ static void watch_mappings(struct events *events, struct targets *targets)
 			flags |= ATTR_MMAP_DATA;
 		all |= !target_is_task(target);
 		command |= target->kind == TARGET_COMMAND;
+		children |= target->children;
 		numbers_copy(&pids, &target->pids);
 		for (size_t j = 0; j < target->tids.count; j++)
 			numbers_add(&pids, procfs_process(PROCFS, target->tids.items[j]));
@@ -73,6 +74,7 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		struct target *target = add_target(targets, TARGET_TASKS);
 
 		numbers_copy(&target->pids, &pids);
+		target->children = children;
 		add_dummy(events, ROLE_MAPPINGS, target, flags | ATTR_INHERIT);
 	}
 }

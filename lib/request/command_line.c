@@ -6,6 +6,7 @@
 #include "lib/abi/generic.h"
 #include "lib/event/event_list.h"
 #include "lib/event/event_pmu.h"
+#include "lib/host/perf_call.h"
 #include "lib/json/jsonw.h"
 #include "lib/request/pairs.h"
 
@@ -99,8 +100,12 @@ static struct error *add_stat_defaults(struct builder *b)
 						"instructions",
 						"branches",
 						"branch-misses" };
-	AUTO_FREE char *list = mem_printf("%s,context-switches,cpu-migrations,page-faults",
-					  target_is_task(b->target) ? "task-clock" : "cpu-clock");
+	bool is_task = target_is_task(b->target);
+
+	/* With the kernel excluded, switches and migrations would always count 0. */
+	AUTO_FREE char *list = mem_printf(
+		"%s,%spage-faults", is_task ? "task-clock" : "cpu-clock",
+		is_task && !perf_may_see_kernel() ? "" : "context-switches,cpu-migrations,");
 
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
 		const char *modifiers = modifiers_for(b, counters[i]);

@@ -272,8 +272,7 @@ void script_lint(struct session *s, const struct script *script)
 	bool is_own = !s->command.pid && s->plan.events[0].event->target->kind == TARGET_COMMAND;
 
 	lint_plan(&s->plan,
-		  &(struct lint_facts){ .saved_tracefs = s->options->tracefs,
-					.symbols = s->options->symbols && !is_own,
+		  &(struct lint_facts){ .symbols = s->options->symbols && !is_own,
 					.program = s->command.path },
 		  &s->warnings);
 	lint_rings(s, script);

@@ -43,14 +43,6 @@ warns() {
 		enable_on_exec "never enabled"
 }
 
-@test "a saved tracefs whose id is another event's" {
-	need_root
-	mkdir -p copy/events/syscalls/sys_enter_lseek
-	printf 'name: sys_enter_lseek\nID: %s\nformat:\n\tfield:int x;\toffset:8;\tsize:4;\tsigned:1;\n' \
-		"$(perf2json list syscalls:sys_enter_close | jq .id)" >copy/events/syscalls/sys_enter_lseek/format
-	warns "{event: \"$LSEEK\", tracefs: \"copy\"}" config "some other event"
-}
-
 @test "wakeup_events 1 is mentioned only once the rate makes it matter" {
 	need_root
 	request="{\"event\": \"$LSEEK\", \"attr\": {\"wakeup_events\": 1}}"

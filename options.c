@@ -143,7 +143,7 @@ const struct key option_keys[] = {
 	  "Enable the events this much later; dummy events start at once.",
 	  FLAG(FOR_RUN, 0, "TIME") },
 	{ "interval", KEY_TIME(AT(interval)),
-	  "Also print counts, and the rows of --by, this often.", FLAG(FOR_STREAMS, 'I', "TIME") },
+	  "Also print counts, and rows or folded stacks, this often.", FLAG(FOR_STREAMS, 'I', "TIME") },
 	{ "per", KEY_CHOICE(AT(per)),
 	  "Print a count for each of these.", FLAG(FOR_RUN), .choices = "event|cpu|thread|cgroup" },
 	{ "pages", KEY_PAGES(AT(pages)),
@@ -162,7 +162,8 @@ const struct key option_keys[] = {
 	{ "append", KEY_BIT(AT(append)),
 	  "Add to the output file instead of replacing it.", FLAG(FOR_STREAMS) },
 	{ "format", KEY_CHOICE(AT(format)),
-	  "The output's format.", FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
+	  "The output's format; perf.data if -o names a .data file.",
+	  FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
 	{ "text", KEY_BIT(AT(text)),
 	  "Print a view for people instead of JSON.",
 	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
@@ -202,6 +203,14 @@ const struct key option_keys[] = {
 	  FLAG(FOR_STREAMS, 0, "FIELDS") },
 	{ "weight", KEY_TEXT(AT(weight)),
 	  "Add this field up, with its extremes and a histogram.", FLAG(FOR_STREAMS, 0, "FIELD") },
+	{ "top", KEY_COUNT(AT(top)),
+	  "Print only the N largest rows, of each interval.", FLAG(FOR_STREAMS, 0, "N") },
+	{ "percentiles", key_json, AT(percentiles),
+	  "'type': ['number', 'string', 'array'], 'items': {'type': ['number', 'string']}",
+	  "Add these percentiles of the weight to each row, as in 50,99.9.",
+	  FLAG(FOR_STREAMS, 0, "LIST") },
+	{ "histogram", KEY_BIT(AT(histogram)),
+	  "With --text, draw the histogram of every row.", FLAG(FOR_STREAMS) },
 	{ "pair", pairs_parse_key, AT(pair),
 	  "'type': ['boolean', 'string', 'object', 'array'], 'items': {}",
 	  "Join each call's entry and exit; --pair=runq and --pair=offcpu give a thread's waits.",
@@ -371,6 +380,7 @@ struct error *options_set_key(struct options *options, const struct key *key, co
 	AUTO(options_free) struct options overruled = { 0 };
 	bool given = numbers_contain(&options->given, (int)(key - option_keys));
 
+	options->names_format |= key->offset == AT(format);
 	return key_parse(key, value, given ? &overruled : options);
 }
 
@@ -381,6 +391,8 @@ struct error *options_set_flag(struct options *options, const struct key *key, c
 	struct error *err = key->flag.parse
 				    ? key->flag.parse(argument, (char *)options + key->offset)
 				    : key_store(key, value, options);
+
+	options->names_format |= key->offset == AT(format);
 
 	/* The tags of a request are merged with those of the command line. */
 	if (key->offset != AT(tags))

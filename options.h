@@ -68,9 +68,13 @@ struct options {
 	bool inherit;
 	bool append, meta, names, symbols, unordered, exact, strict, include_self, text, quiet;
 	bool unwind, lines;
-	int format; /* an enum output_format */
+	int format;	   /* an enum output_format */
+	bool names_format; /* a flag or a key has set ->format */
 	struct strings fields, by;
 	char *weight;
+	u64 top;	     /* 0 for every row */
+	json_t *percentiles; /* for percentiles_parse() */
+	bool histogram;
 	json_t *pair; /* an array of true, names and objects; null if there are none */
 	u64 min_duration;
 

@@ -91,20 +91,6 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 			   "pipe it to `jq .` to read it");
 }
 
-/*
- * Users type `record -o perf.data` from habit, and perf would later reject that file unhelpfully.
- */
-static void warn_of_misleading_name(const struct options *options, struct warnings *warnings)
-{
-	const char *ending = options->output ? strrchr(options->output, '.') : NULL;
-
-	if (options->mode == MODE_RECORD && options->format == FORMAT_JSON && !options->text &&
-	    ending && !strcmp(ending, ".data"))
-		error_hint(warnings_add(warnings, "%s gets JSON lines, which perf cannot read",
-					options->output),
-			   "for a recording, add --format perf.data");
-}
-
 /* With --all or "pid": -1, --pid is no target, and only gives $PID its value in a filter. */
 static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
 {
@@ -150,7 +136,6 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	if (err)
 		return err;
 	warn_of_idle_options(&request->events, options, warnings);
-	warn_of_misleading_name(options, warnings);
 	return NULL;
 }
 

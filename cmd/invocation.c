@@ -59,7 +59,7 @@ struct error *invocation_finish(struct invocation *call, struct error *err)
 {
 	if (call->finished)
 		return err;
-	if (err && call->options.meta)
+	if (err && call->options.meta && !format_is_chosen_by_name(&call->options))
 		error_free(invocation_pipeline(call));
 	if (call->pipeline)
 		err = pipeline_close(TAKE(call->pipeline), err);

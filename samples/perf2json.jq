@@ -86,7 +86,7 @@ def _pairs(stream):
     | setpath([0]; [$open[] | select(gone)]);
   def alone: [.line];
   def is_settled: .sample.entry != null or .sample.unpaired;
-  def halves: if .sample.entry then [{type, sample: .sample.entry}, .] else [.] end;
+  def halves: if .sample.entry and (.sample.unfinished | not) then [{type, sample: .sample.entry}, .] else [.] end;
   foreach ((stream | values), null) as $line ([];
     ($line | if is_settled then null else _syscall_side end) as $side
     | if $side then
@@ -193,22 +193,40 @@ def _stack:
   end
   | reverse;
 
-# A pair has the stack of its beginning, if that was sampled.
+# [event, thread, frames] of a sample's line. A pair has the stack of its entry, and the thread with
+# it, unless only its exit has a stack. The entry of a wait for a CPU is the waker's.
 def _stack_of_line:
-  first((.entry | values), . | _stack | select(length > 0)) // ["[unknown]"];
+  .event as $event | .sample
+  | if .entry == null or .unpaired then .
+    elif (.entry | _stack | length) > 0 then .entry
+    elif (_stack | length) > 0 or $event == "runq" then .
+    else .entry
+    end
+  | [$event // "[unknown]", .comm,
+     [select(.frames_cut) | "[cut]"] + (_stack | if length > 0 then . else ["[unknown]"] end)];
 
-# Lines of "thread;outer;inner total", in which each sample adds its weight.
-# The variant of a matrix goes before the thread.
+# Lines of "thread;outer;inner total", in which each sample adds its weight. Before the thread go
+# the variant of a matrix and, if the samples are of several events, the event.
 def folded(stream; weight):
   # Controls, and the characters that break a line or turn its direction.
   def steers: . < 32 or (. >= 127 and . < 160) or (. >= 8232 and . <= 8238) or (. >= 8294 and . <= 8297);
   def clean: explode | map(if . == 59 then 58 elif steers then 95 else . end) | implode;
   def word: values | clean | split(" ") | join("_") | select(. != "");
-  def line: [(.[0] | values | tojson | word), (.[1] | word), (.[2][] | clean)] | join(";");
+  # flamegraph.pl would take a number after a space for a second count.
+  def frame:
+    clean | split(" ")
+    | if length > 1 and (.[-1] | explode | length > 0 and all(. == 46 or (. >= 48 and . <= 57)))
+      then .[:-2] + [.[-2:] | join("_")] else . end
+    | join(" ");
+  def line($has_events):
+    [(.[0] | values | tojson | word), (.[1] | select($has_events) | word), (.[2] | word), (.[3][] | frame)]
+    | join(";");
   def totals(pairs): reduce pairs as [$key, $amount] ({}; setpath([$key]; .[$key] + $amount));
   def amount: . // error("a sample has no weight; add its field, such as PERIOD, to sample_type") | as_number;
-  totals(stream | samples | [([.variant, (.sample | .comm, _stack_of_line)] | tojson), (weight | amount)])
-  | totals(to_entries[] | [(.key | fromjson | line), .value])
+  totals(stream | samples | [([.variant] + _stack_of_line | tojson), (weight | amount)])
+  | to_entries | map(.key |= fromjson)
+  | (map(.key[:2]) | unique | group_by(.[0]) | any(length > 1)) as $has_events
+  | totals(.[] | [(.key | line($has_events)), .value])
   | keys[] as $stack | "\($stack) \(.[$stack])";
 
 def folded(stream): folded(stream; 1);
@@ -226,8 +244,20 @@ def _counter_name:
   [.event, (.record | {cpu, thread, cgroup} | to_entries[] | select(.value != null) | "\(.key) \(.value)")]
   | join(" ");
 
+# The slice for a line that is stamped at its beginning, and has no exit.
+def _unfinished_slice:
+  (.sample | if .entry.time == .time then .entry else . end) as $in
+  | {ph: "X", ts: ($in.time | _microseconds), dur: (.sample.duration | _microseconds)}
+    + (.sample | _place)
+    + if {sample: $in} | _syscall_side.is_exit == false then
+        [{event, sample: $in}, {sample: {duration: 0}}] | _call | {cat: "syscall", name, args}
+      else {cat: "pair", name: (.event // "pair"), args: {entry: ($in | _sample_args)}}
+      end
+  | .args.unfinished = true;
+
 def _trace_event:
-  if _is_call then
+  if .[0].sample.unfinished then .[0] | _unfinished_slice
+  elif _is_call then
     _call | select(.time != null)
     | {ph: "X", cat: "syscall", name, pid: (.pid // .tid), tid,
        ts: (.time | _microseconds), dur: (.duration / 1000),
@@ -253,8 +283,9 @@ def _trace_event:
 # The objects of a trace: a slice for each system call or pair, an instant for each
 # other sample and for loss, a counter for each READ, and the names of threads.
 def trace_events(stream):
-  foreach _pairs(stream) as $lines ({names: {}};
-    ($lines[-1] | if .type == "PERF_RECORD_COMM" then .record else .sample end) as $task
+  foreach _pairs(stream) as $lines ({names: {}, time: 0};
+    setpath(["time"]; $lines[-1].sample.time // .time)
+    | ($lines[-1] | if .type == "PERF_RECORD_COMM" then .record else .sample end) as $task
     | if $task.comm == null or $task.tid == null or .names["\($task.tid)"] == $task.comm then
         setpath(["renamed"]; null)
       else setpath(["renamed"]; $task) | setpath(["names", "\($task.tid)"]; $task.comm)
@@ -262,7 +293,10 @@ def trace_events(stream):
     (.renamed | values
      | {ph: "M", name: ("thread_name", (select(.pid == .tid) | "process_name")), pid, tid,
         args: {name: .comm}}),
-    ($lines | _trace_event));
+    ($lines | _trace_event),
+    (select($lines[0].record.lost_uncounted)
+     | {ph: "i", s: "g", cat: "loss", name: "lost", pid: 0, tid: 0, ts: (.time | _microseconds),
+        args: {uncounted: true}}));
 
 # A whole trace file, as lines of text for jq -r.
 def chrome_trace(stream):

@@ -25,6 +25,7 @@ enum value_kind {
 	VALUE_BYTES, /* bytes, which JSON shows as an array of numbers */
 	VALUE_OBJECT,
 	VALUE_ARRAY,
+	VALUE_NUMERAL, /* a number that is text already: a sum past 64 bits, or a rounded figure */
 };
 
 struct value {

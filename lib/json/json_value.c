@@ -23,6 +23,10 @@ void json_write_value(struct buffer *w, const struct value *value, const struct 
 	case VALUE_TEXT:
 		jsonw_bytes_as_string(w, value->bytes);
 		break;
+	case VALUE_NUMERAL:
+		buffer_printf(w, style->int64_string ? "\"%.*s\"," : "%.*s,",
+			      (int)value->bytes.size, value->bytes.data);
+		break;
 	case VALUE_HEX:
 		jsonw_hex(w, value->bytes);
 		break;

@@ -10,6 +10,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/host/procfs_paths.h"
+#include "lib/output/console.h"
 
 #define WANTED_PIPE_SIZE (1 << 20)
 #define HURRY_TIME (500 * NS_PER_MS)
@@ -65,10 +66,16 @@ struct error *output_open(struct output *out, const char *path, bool append)
 }
 
 /* The shell's >> gives a descriptor that cannot be read, so the file is opened again. */
-static bool ends_in_torn_line(int fd)
+static int open_reader(int fd)
 {
 	AUTO_FREE char *path = procfs_fd_path(fd);
-	AUTO_CLOSE int reader = open(path, O_RDONLY | O_CLOEXEC);
+
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool ends_in_torn_line(int fd)
+{
+	AUTO_CLOSE int reader = open_reader(fd);
 	off_t size = reader < 0 ? 0 : lseek(reader, 0, SEEK_END);
 	char last;
 
@@ -86,6 +93,34 @@ static bool is_appended_to(const struct output *out)
 	return fcntl(out->fd, F_GETFL) & O_APPEND;
 }
 
+char *output_read_start(const struct output *out, size_t size)
+{
+	struct stat status;
+
+	if (!out->is_file || !is_appended_to(out) || fstat(out->fd, &status) || !status.st_size)
+		return NULL;
+
+	AUTO_CLOSE int reader = open_reader(out->fd);
+	char *text = mem_alloc(size + 1);
+
+	if (reader >= 0 && read(reader, text, size) < 0)
+		*text = '\0';
+	return text;
+}
+
+/* A log that only its owner and its group can use was set up that way, so appending keeps that. */
+static void make_private(const struct output *out)
+{
+	struct stat status;
+
+	if (fstat(out->fd, &status) ||
+	    !(status.st_mode & (out->append ? S_IRWXO : S_IRWXG | S_IRWXO)))
+		return;
+	if (fchmod(out->fd, status.st_mode & S_IRWXU))
+		console_note("other users can read %s, since its mode cannot be changed: %s",
+			     out->path, strerror(errno));
+}
+
 bool output_begin(struct output *out)
 {
 	bool first = !out->begun;
@@ -93,6 +128,8 @@ bool output_begin(struct output *out)
 	out->begun = true;
 	if (!first || !out->is_file)
 		return false;
+	if (out->path)
+		make_private(out);
 	if (out->path && !out->append && ftruncate(out->fd, 0))
 		fail(out, errno);
 	if (!is_appended_to(out) || !ends_in_torn_line(out->fd))
@@ -262,6 +299,7 @@ struct error *output_close(struct output *out)
 	output_flush(out);
 	buffer_free(&out->w);
 	free(TAKE(out->ends));
+	free(TAKE(out->header));
 	out->end_capacity = 0;
 	path = TAKE(out->path);
 

@@ -15,7 +15,8 @@
 struct output {
 	struct buffer w;
 	int fd;
-	char *path; /* null for stdout */
+	char *path;   /* null for stdout */
+	char *header; /* of the CSV that an earlier variant has written, or null; owned */
 	bool is_terminal;
 	bool ended;	   /* the reader has left, or a write has failed */
 	u64 lines_dropped; /* records given up after output_hurry() */
@@ -33,10 +34,16 @@ struct output {
 struct error *output_open(struct output *out, const char *path, bool append);
 
 /*
- * Empties the file, unless it is appended to. If an appended file does not end in a newline, adds
- * one and returns true.
+ * Closes a named file to other users, and empties it unless it is appended to. If an appended file
+ * does not end in a newline, adds one and returns true.
  */
 bool output_begin(struct output *out);
+
+/*
+ * Up to @size bytes of the contents that the output is appended to, as a string for free(). Null if
+ * there are no such contents, and empty if they cannot be read.
+ */
+char *output_read_start(const struct output *out, size_t size);
 
 /* Refuses a file that would keep earlier contents, for a @format that must start its file. */
 struct error *output_check_fresh(const struct output *out, const char *format);

@@ -1,7 +1,4 @@
 /* Makes, starts and closes a pipeline, and prints its START, WARNING, ERROR and SUMMARY lines. */
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "lib/base/clock.h"
 #include "lib/output/console.h"
 #include "lib/pair/pairs.h"
@@ -77,15 +74,10 @@ static const char *find_kernel_symbol(void *symbolizer, u64 address, u64 *offset
 static struct run_info describe_run(const struct pipeline *pipeline,
 				    const struct pipeline_start *start)
 {
-	const struct output *output = pipeline->state->output;
-	struct stat file;
-
 	return (struct run_info){
 		.catalog = &pipeline->catalog,
 		.kernel = start->kernel,
 		.hostname = start->hostname,
-		.continues = output->begun || (fcntl(output->fd, F_GETFL) & O_APPEND &&
-					       !fstat(output->fd, &file) && file.st_size),
 		.recording = start->recording,
 		.clock_time = start->clock_time,
 		.wall_time = start->wall_time,

@@ -69,9 +69,8 @@ struct header;
 
 /* What is known about a live run or a recording before its first record. */
 struct run_info {
-	const struct catalog *catalog; /* a recording in a pipe may add sources later */
-	const char *kernel, *hostname; /* null if unknown */
-	bool continues; /* the output holds earlier runs, so it has a header already */
+	const struct catalog *catalog;	/* a recording in a pipe may add sources later */
+	const char *kernel, *hostname;	/* null if unknown */
 	const struct header *recording; /* null in a live run */
 	u64 clock_time, wall_time; /* one moment on the records' clock and the wall clock, or 0 */
 };

@@ -65,13 +65,9 @@ void columns_free(struct columns *columns)
 	*columns = (struct columns){ 0 };
 }
 
-struct error *columns_spare_totals(const struct columns *columns, bool has_weight,
-				   bool has_interval)
+struct error *columns_spare(const struct columns *columns, const char *key)
 {
-	static const char *const totals[] = { "count", "sum", "min", "max", "histogram" };
-	const struct column *column = has_interval ? find(columns, "time") : NULL;
+	const struct column *column = find(columns, key);
 
-	for (size_t i = 0; !column && i < (has_weight ? ARRAY_SIZE(totals) : 1); i++)
-		column = find(columns, totals[i]);
 	return column ? taken(column->key, column->path) : NULL;
 }

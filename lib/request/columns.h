@@ -22,6 +22,5 @@ void columns_free(struct columns *columns);
 
 #define AUTO_COLUMNS AUTO(columns_free)
 
-/* Refuses a column whose key clashes with one that --by adds to each row, such as "count". */
-struct error *columns_spare_totals(const struct columns *columns, bool has_weight,
-				   bool has_interval);
+/* Refuses a column that has @key, which the output needs for a column of its own. */
+struct error *columns_spare(const struct columns *columns, const char *key);

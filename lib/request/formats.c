@@ -5,6 +5,7 @@
 #include "lib/abi/perf.h"
 #include "lib/request/columns.h"
 #include "lib/request/pairs.h"
+#include "lib/request/percentiles.h"
 #include "options.h"
 
 #define FORMAT_ROW(constant, name, constructor, traits) [constant] = { name, traits },
@@ -35,7 +36,7 @@ static void imply_by_path(struct options *options, const char *path)
 	const char *last = strrchr(path, '.') ?: "";
 
 	if (starts_with_name(path, "entry") || !strcmp(path, "duration") ||
-	    !strcmp(path, "unpaired"))
+	    !strcmp(path, "unpaired") || !strcmp(path, "unfinished"))
 		options->pairs_calls |= !options->pair;
 	if (starts_with_name(path, "entry") && strchr(path, '.'))
 		path = strchr(path, '.') + 1;
@@ -57,8 +58,6 @@ static struct error *imply_by_columns(struct options *options, const struct stri
 
 	for (size_t i = 0; !err && i < columns.count; i++)
 		imply_by_path(options, columns.items[i].path);
-	if (!err && names == &options->by)
-		err = columns_spare_totals(&columns, options->weight, options->interval);
 	return error_context(err, "%s", flag);
 }
 
@@ -78,8 +77,9 @@ static struct error *imply(struct options *options)
 		options->call_graph.mode = CALL_GRAPH_FP;
 		options->callchain = true;
 	}
-	if (options->min_duration || format_has(options->format, FORMAT_NEEDS_PAIRS))
+	if (options->min_duration)
 		options->pairs_calls |= !options->pair;
+	options->pairs_calls |= format_has(options->format, FORMAT_NEEDS_PAIRS);
 	if (options_pair(options))
 		options->needed_fields |= PERF_SAMPLE_TID;
 	options->follows_tasks = options->symbols || options_pair(options) ||
@@ -89,9 +89,13 @@ static struct error *imply(struct options *options)
 
 static struct error *clash(const struct options *options, const char *flag, const char *hint)
 {
-	return error_hint(error_new(ERROR_REQUEST, "%s does not go with the format %s", flag,
-				    format_name(options->format)),
-			  "%s", hint);
+	struct error *err = error_new(ERROR_REQUEST, "%s does not go with the format %s", flag,
+				      format_name(options->format));
+
+	if (format_is_chosen_by_name(options))
+		return error_hint(err, "a name that ends in .data chooses that format; write to "
+				       "another name, or record first and then use decode");
+	return error_hint(err, "%s", hint);
 }
 
 static struct error *check_format(const struct options *options)
@@ -124,13 +128,45 @@ static struct error *check_format(const struct options *options)
 	return NULL;
 }
 
+static struct error *needs(const char *flag, const char *what, const char *hint)
+{
+	return error_hint(error_new(ERROR_REQUEST, "%s needs %s", flag, what), "%s", hint);
+}
+
+static struct error *check_rows(const struct options *options)
+{
+	const char *flag = options->top		  ? "--top"
+			   : options->percentiles ? "--percentiles"
+			   : options->histogram	  ? "--histogram"
+						  : NULL;
+	struct percentiles percentiles;
+
+	if (flag && !format_has(options->format, FORMAT_HAS_COLUMNS))
+		return clash(options, flag, "use json, csv or text");
+	if (options->percentiles && !options->weight)
+		return needs("--percentiles", "--weight", "add one, as in --weight duration");
+	if (flag && !options_add_up(options))
+		return needs(flag, "rows", "add --by or --weight");
+	return error_context(percentiles_parse(&percentiles, options->percentiles),
+			     "--percentiles");
+}
+
+bool format_is_chosen_by_name(const struct options *options)
+{
+	const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
+
+	return suffix && !strcmp(suffix, ".data") && !options->names_format && !options->text;
+}
+
 struct error *formats_settle(struct options *options)
 {
+	if (format_is_chosen_by_name(options))
+		options->format = FORMAT_PERF_DATA;
 	if (options->text && options->format == FORMAT_JSON)
 		options->format = FORMAT_TEXT;
 	options->text |= options->format == FORMAT_TEXT;
 
-	struct error *err = imply(options) ?: check_format(options);
+	struct error *err = imply(options) ?: check_format(options) ?: check_rows(options);
 
 	if (!err && options->fields.count && options_add_up(options))
 		err = error_hint(

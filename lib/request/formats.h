@@ -42,5 +42,8 @@ bool format_has(enum output_format format, enum format_trait trait);
 
 struct options;
 
+/* Whether the output is a recording because its name ends in ".data", and no format is named. */
+bool format_is_chosen_by_name(const struct options *options);
+
 /* Turns on what the format, --fields, --by and --pair imply, and refuses options that conflict. */
 struct error *formats_settle(struct options *options);

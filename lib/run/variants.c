@@ -101,7 +101,8 @@ static char *describe_columns(const struct options *options)
 {
 	const json_t *document = json_array_get(options->document, 0);
 	AUTO_JSON json_t *keys =
-		json_pack("[O?O?O?]", json_object_get(document, "fields"),
+		json_pack("[bO?O?O?O?]", !!options->interval && options_add_up(options),
+			  options->percentiles, json_object_get(document, "fields"),
 			  json_object_get(document, "by"), json_object_get(document, "weight"));
 	const char *name;
 	json_t *value;
@@ -123,7 +124,8 @@ static struct error *vet_columns(const struct options *options, char **first)
 	return error_hint(
 		error_new(ERROR_REQUEST, "CSV has one header, but this variant's columns "
 					 "are not the first one's"),
-		"give all variants the same fields and the same names of tags, or use json");
+		"give all variants the same fields and names of tags, and an interval to all or "
+		"none; or use json");
 }
 
 /*

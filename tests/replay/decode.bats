@@ -492,7 +492,7 @@ ordered_in_little_memory() {
 
 @test "the recording is never its own output, even for an ERROR line" {
 	cp "$ROOT/tests/fuzz/perfdata/new-pipe" perf.data
-	run -2 perf2json decode --meta -o perf.data ./perf.data
+	run -2 perf2json decode --meta --format json -o perf.data ./perf.data
 	contains "$output" "the output is the recording itself"
 	run -2 sh -c 'perf2json decode --meta - <perf.data >>perf.data'
 	cmp perf.data "$ROOT/tests/fuzz/perfdata/new-pipe"

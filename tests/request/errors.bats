@@ -183,6 +183,4 @@ refuses_steps() {
 	contains "$(<err)" '-F, -c and -g shape only named events'
 	trace explain -e cs:ub -- true
 	contains "$(<err)" 'the modifier b does nothing'
-	trace record -e cs:u -o perf.data true
-	contains "$(<err)" 'perf.data gets JSON lines, which perf cannot read'
 }

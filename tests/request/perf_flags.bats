@@ -203,8 +203,6 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	contains "$(<err)" "explain has no text view"
 	trace -F 9 -- true <<<'{"config": "dummy", "exclude_kernel": true}'
 	contains "$(<err)" "only named events"
-	trace record -e dummy:u -o perf.data true
-	contains "$(<err)" "--format perf.data"
 	trace stat -I 1s -e cs:u,task-clock:u true
 	[[ $(<err) != *interval* ]]
 }

@@ -71,24 +71,34 @@ static const struct value *syscall_number(const struct value *raw)
 
 bool trace_args_are_syscall(const struct trace_args *entry, const struct trace_args *exit)
 {
-	const struct value *entered = syscall_number(entry->raw), *left = syscall_number(exit->raw);
+	const struct value *entered = syscall_number(entry->raw);
+	const struct value *left = exit ? syscall_number(exit->raw) : NULL;
 
-	return entered && left && entered->number == left->number &&
-	       !value_member(entry->raw, "ret") && value_member(exit->raw, "ret");
+	if (!entered || value_member(entry->raw, "ret"))
+		return false;
+	return !exit || (left && entered->number == left->number && value_member(exit->raw, "ret"));
+}
+
+/* What follows "sys_enter_" or "sys_exit_" in @event, or null. */
+static const char *syscall_of_event(const char *event)
+{
+	const char *side = strstr(event, "sys_exit_") ?: strstr(event, "sys_enter_");
+
+	return side ? strchr(side + strlen("sys_"), '_') + 1 : NULL;
 }
 
 void trace_args_write_syscall_name(struct buffer *w, const struct trace_args *entry,
-				   const char *exit_event)
+				   const char *event)
 {
 	const struct value *number = syscall_number(entry->raw);
 	const struct value *by_number = value_member(entry->names, "id");
-	const char *by_event = exit_event ? strstr(exit_event, "sys_exit_") : NULL;
+	const char *by_event = syscall_of_event(event ?: "");
 	bool is_raw = !strcmp(number->key, "id");
 
 	if (is_raw && by_number)
 		jsonw_bytes_as_string(w, by_number->bytes);
 	else if (!is_raw && by_event)
-		jsonw_string(w, by_event + strlen("sys_exit_"));
+		jsonw_string(w, by_event);
 	else
 		buffer_printf(w, "\"syscall_%lld\",", (s64)number->number);
 }
@@ -97,14 +107,31 @@ void trace_args_write_syscall(struct buffer *w, const struct trace_args *entry,
 			      const struct trace_args *exit, const struct json_style *style)
 {
 	const struct value *number = syscall_number(entry->raw);
-	const struct value *error = value_member(exit->names, "ret");
 
 	value_for_each(field, entry->raw)
 		if (field != number && is_own_field(field))
 			json_write_member(w, field, style);
+	if (!exit)
+		return;
+
+	const struct value *error = value_member(exit->names, "ret");
+
 	json_write_member(w, value_member(exit->raw, "ret"), style);
 	if (error) {
 		jsonw_key(w, "error");
 		json_write_value(w, error, style);
 	}
+}
+
+void trace_args_write_pair(struct buffer *w, const struct trace_args *entry,
+			   const struct trace_args *exit, const struct json_style *style)
+{
+	buffer_literal(w, "\"entry\":{");
+	trace_args_write(w, entry, style);
+	jsonw_close(w, '}');
+	if (!exit)
+		return;
+	buffer_literal(w, "\"exit\":{");
+	trace_args_write(w, exit, style);
+	jsonw_close(w, '}');
 }

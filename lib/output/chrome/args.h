@@ -22,6 +22,10 @@ bool trace_args_are_syscall(const struct trace_args *entry, const struct trace_a
 
 /* For the halves of a system call: write its name, and its arguments, result and error. */
 void trace_args_write_syscall_name(struct buffer *w, const struct trace_args *entry,
-				   const char *exit_event);
+				   const char *event);
 void trace_args_write_syscall(struct buffer *w, const struct trace_args *entry,
 			      const struct trace_args *exit, const struct json_style *style);
+
+/* The members "entry" and "exit". Here and above, @exit is null for an unfinished call. */
+void trace_args_write_pair(struct buffer *w, const struct trace_args *entry,
+			   const struct trace_args *exit, const struct json_style *style);

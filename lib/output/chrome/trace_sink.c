@@ -6,9 +6,20 @@
 #include "lib/output/chrome/threads.h"
 #include "lib/output/sink.h"
 
+/*
+ * A viewer loads a cut trace only if it is a bare array. So a file starts as one, and gets the
+ * start of the object once it is whole. The two starts have the same length.
+ */
+#define OBJECT_START "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+#define ARRAY_START "[                                      \n"
+
+_Static_assert(sizeof(OBJECT_START) == sizeof(ARRAY_START), "one is written over the other");
+
+#define LOSS_EVENT "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"loss\",\"name\":\"lost\","
+
 struct trace_sink {
 	struct stage sink;
-	bool has_events;
+	bool has_events, starts_as_array;
 	u64 time;    /* of the last record that had one */
 	u64 untimed; /* samples that were left out */
 	struct trace_args entry, exit;
@@ -102,13 +113,23 @@ static void show_thread_of(struct trace_sink *trace, const struct record *rec)
 	show_thread(trace, trace_threads_find(&trace->threads, s->tid));
 }
 
+/* An unfinished line is stamped at its beginning. An earlier entry is that of the pair before. */
+static const struct record *beginning_of(const struct record *rec)
+{
+	if (!(rec->shown & SAMPLE_ENTRY) ||
+	    (rec->shown & SAMPLE_UNFINISHED && rec->entry->sample.time != rec->sample.time))
+		return rec;
+	return rec->entry;
+}
+
 static void write_slice(struct trace_sink *trace, const struct record *rec)
 {
 	const struct json_style *style = &trace->sink.style;
+	const struct trace_args *exit = rec->shown & SAMPLE_UNFINISHED ? NULL : &trace->exit;
 
-	trace_args_describe(&trace->entry, rec->entry);
+	trace_args_describe(&trace->entry, beginning_of(rec));
 
-	bool is_syscall = trace_args_are_syscall(&trace->entry, &trace->exit);
+	bool is_syscall = trace_args_are_syscall(&trace->entry, exit);
 	struct buffer *w = begin_event(trace, "\"ph\":\"X\",\"cat\":");
 
 	jsonw_string(w, is_syscall ? "syscall" : "pair");
@@ -117,20 +138,16 @@ static void write_slice(struct trace_sink *trace, const struct record *rec)
 		trace_args_write_syscall_name(w, &trace->entry, rec->event);
 	else
 		jsonw_string(w, rec->event ?: "pair");
-	write_place(trace, rec, &trace->exit, rec->entry->sample.time);
+	write_place(trace, rec, &trace->exit, beginning_of(rec)->sample.time);
 	jsonw_key(w, "dur");
 	write_microseconds(w, (s64)rec->sample.duration);
 	buffer_literal(w, "\"args\":{");
-	if (is_syscall) {
-		trace_args_write_syscall(w, &trace->entry, &trace->exit, style);
-	} else {
-		buffer_literal(w, "\"entry\":{");
-		trace_args_write(w, &trace->entry, style);
-		jsonw_close(w, '}');
-		buffer_literal(w, "\"exit\":{");
-		trace_args_write(w, &trace->exit, style);
-		jsonw_close(w, '}');
-	}
+	if (is_syscall)
+		trace_args_write_syscall(w, &trace->entry, exit, style);
+	else
+		trace_args_write_pair(w, &trace->entry, exit, style);
+	if (!exit)
+		buffer_literal(w, "\"unfinished\":true,");
 	end_event(w);
 }
 
@@ -148,23 +165,21 @@ static void write_instant(struct trace_sink *trace, const struct record *rec)
 
 static void write_sample(struct trace_sink *trace, const struct record *rec)
 {
-	bool is_pair = rec->shown & SAMPLE_ENTRY;
-
 	if (rec->sample.fields & PERF_SAMPLE_TID)
 		show_thread_of(trace, rec);
-	if (!((is_pair ? rec->entry : rec)->sample.fields & PERF_SAMPLE_TIME)) {
+	if (!(beginning_of(rec)->sample.fields & PERF_SAMPLE_TIME)) {
 		trace->untimed++;
 		stage_leave_out(&trace->sink, rec, LEFT_OUT_NO_TIME);
 		return;
 	}
 	trace_args_describe(&trace->exit, rec);
-	if (is_pair)
+	if (rec->shown & SAMPLE_DURATION)
 		write_slice(trace, rec);
 	else
 		write_instant(trace, rec);
 }
 
-/* Ends an event whose only argument is one number of the record's body. */
+/* Ends an event whose only argument is @figure. */
 static void write_figure(struct trace_sink *trace, const struct record *rec,
 			 const struct value *figure)
 {
@@ -172,8 +187,7 @@ static void write_figure(struct trace_sink *trace, const struct record *rec,
 
 	write_place(trace, rec, NULL, trace->time);
 	buffer_literal(w, "\"args\":{");
-	jsonw_name(w, figure->key);
-	jsonw_u64(w, figure->number);
+	json_write_member(w, figure, &(struct json_style){ 0 });
 	end_event(w);
 }
 
@@ -201,7 +215,7 @@ static void write_other(struct trace_sink *trace, const struct record *rec)
 	const struct value *count = value_member(rec->members, "value");
 
 	if (lost && (rec->type == PERF_RECORD_LOST || rec->type == PERF_RECORD_LOST_SAMPLES)) {
-		begin_event(trace, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"loss\",\"name\":\"lost\",");
+		begin_event(trace, LOSS_EVENT);
 		write_figure(trace, rec, lost);
 	} else if (count && rec->type == PERF_RECORD_READ) {
 		write_counter(trace, rec, count);
@@ -233,13 +247,17 @@ static void trace_own_record(struct stage *sink, struct record *rec)
 /* A trace is one JSON document, so refuse to append one to a file that has contents. */
 static struct error *trace_check(struct stage *sink, const struct run_info *run)
 {
-	return run->continues ? output_check_fresh(sink->output, "trace") : NULL;
+	(void)run;
+	return output_check_fresh(sink->output, "trace");
 }
 
 static void trace_begin(struct stage *sink, const struct run_info *run)
 {
+	struct trace_sink *trace = (struct trace_sink *)sink;
+
 	(void)run;
-	buffer_literal(&sink->output->w, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+	trace->starts_as_array = output_can_rewrite(sink->output);
+	buffer_puts(&sink->output->w, trace->starts_as_array ? ARRAY_START : OBJECT_START);
 }
 
 static struct error *trace_end(struct stage *sink)
@@ -247,12 +265,19 @@ static struct error *trace_end(struct stage *sink)
 	struct trace_sink *trace = (struct trace_sink *)sink;
 	struct buffer *w = &sink->output->w;
 
+	if (sink->ledger->is_uncounted) {
+		begin_event(trace, LOSS_EVENT);
+		write_figure(trace, &(struct record){ 0 },
+			     &(struct value){ VALUE_BOOL, .key = "uncounted", .number = true });
+	}
 	buffer_literal(w, "],");
 	if (sink->options->tags) {
 		jsonw_key(w, "otherData");
 		jsonw_value(w, sink->options->tags);
 	}
 	jsonw_end_line(w);
+	if (trace->starts_as_array)
+		output_rewrite_start(sink->output, bytes_of(OBJECT_START));
 	if (trace->untimed)
 		error_hint(warnings_add(sink->warnings,
 					"%llu samples have no time, and so no place in the trace",

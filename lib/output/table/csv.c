@@ -2,6 +2,11 @@
 #include "lib/base/utf8.h"
 #include "lib/output/table/table.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* How much more of a file than the wanted header is read, to quote a longer header. */
+#define HEADER_SLACK 256
+
 static bool needs_quotes(struct bytes text)
 {
 	for (size_t i = 0; i < text.size; i++)
@@ -52,6 +57,8 @@ void csv_write_cell(struct table *table, struct buffer *w, const struct value *c
 	if (cell->kind == VALUE_TEXT || cell->kind == VALUE_NULL) {
 		if (cell->kind == VALUE_TEXT)
 			write_text(w, cell->bytes, for_terminal);
+		else if (table->has_one_cell)
+			buffer_literal(w, "\"\","); /* readers skip a blank line */
 		else
 			buffer_literal(w, ",");
 		return;
@@ -89,18 +96,49 @@ static void add_labels(struct table *table, struct buffer *header)
 	}
 }
 
-void csv_begin(struct table *table, bool with_header)
+/* Whether @text starts with the line @header, even after a spreadsheet has saved it again. */
+static bool starts_with_header(const char *text, const char *header)
 {
-	struct output *output = table->sink->output;
-	AUTO_BUFFER struct buffer header = { 0 };
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	return !strncmp(text, header, strlen(header)) && strchr("\r\n", text[strlen(header)]);
+}
+
+struct error *csv_check(struct table *table)
+{
+	const struct output *output = table->sink->output;
+	AUTO_BUFFER struct buffer line = { 0 };
 
 	for (size_t i = 0; i < table->count; i++)
-		write_text(&header, bytes_of(table->columns[i].key), output->is_terminal);
-	add_labels(table, &header);
-	if (!with_header || !header.start)
+		write_text(&line, bytes_of(table->columns[i].key), output->is_terminal);
+	add_labels(table, &line);
+	line.pos -= !!line.start; /* the last comma */
+	table->header = buffer_take_string(&line);
+	table->has_one_cell = table->count == 1 && !table->ending.start;
+
+	AUTO_FREE char *earlier =
+		output->header ? mem_strdup(output->header)
+			       : output_read_start(output, strlen(table->header) + HEADER_SLACK);
+
+	table->has_header = earlier;
+	if (!earlier || !*earlier || starts_with_header(earlier, table->header))
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "the output already has the header \"%.*s\", and these rows "
+				    "have the columns \"%s\"",
+				    (int)strcspn(earlier, "\r\n"), earlier, table->header),
+			  "name the same fields and tags, write to another file, or use json");
+}
+
+void csv_begin(struct table *table)
+{
+	struct output *output = table->sink->output;
+
+	if (!output->header)
+		output->header = mem_strdup(table->header);
+	if (table->has_header)
 		return;
-	buffer_add(&output->w, header.start, buffer_size(&header) - 1);
-	buffer_literal(&output->w, "\n");
+	buffer_printf(&output->w, "%s\n", table->header);
 	output_flush(output);
 }
 

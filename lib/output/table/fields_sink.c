@@ -66,8 +66,9 @@ static void compile_cells(void *context, struct row *row, const struct record *r
 static struct error *fields_check(struct stage *sink, const struct run_info *run)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
+	struct error *err = selection_check(&fields->selection, run, sink->warnings);
 
-	return error_context(selection_check(&fields->selection, run, sink->warnings), "--fields");
+	return error_context(err, "--fields") ?: table_check(&fields->table);
 }
 
 static void fields_begin(struct stage *sink, const struct run_info *run)
@@ -75,7 +76,7 @@ static void fields_begin(struct stage *sink, const struct run_info *run)
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	selection_begin(&fields->selection, run);
-	table_begin(&fields->table, run);
+	table_begin(&fields->table);
 }
 
 static NOINLINE void take_other(struct fields_sink *fields, struct record *rec)
@@ -131,7 +132,6 @@ struct stage *fields_sink_new(struct stage *next)
 	static const struct stage_ops ops = { .check = fields_check,
 					      .begin = fields_begin,
 					      .record = fields_record,
-
 					      .free = fields_free };
 	struct fields_sink *fields = mem_alloc(sizeof(*fields));
 	const struct columns *columns = &fields->selection.columns;

@@ -1,6 +1,6 @@
 #include "lib/output/table/histogram.h"
 
-#include <limits.h>
+#include "lib/output/table/figures.h"
 
 #define BAR_WIDTH 40
 #define LONGEST_DRAWN_GAP 3
@@ -8,38 +8,6 @@
 static int bit_length(u64 number)
 {
 	return number ? 64 - __builtin_clzll(number) : 0;
-}
-
-void histogram_add(struct histogram *histogram, const struct value *integer)
-{
-	bool negative = value_is_negative(integer);
-	__int128 number = negative ? (__int128)(s64)integer->number : (__int128)integer->number;
-	int bucket = negative ? -1 - bit_length(~integer->number) : bit_length(integer->number);
-	size_t at = 0;
-
-	histogram->sum += number;
-	if (!histogram->count || number < histogram->min)
-		histogram->min = number;
-	if (!histogram->count || number > histogram->max)
-		histogram->max = number;
-	while (at < histogram->count && histogram->buckets[at].number < bucket)
-		at++;
-	if (at == histogram->count || histogram->buckets[at].number != bucket) {
-		(void)MEM_PUSH(histogram->buckets, histogram->count);
-		memmove(&histogram->buckets[at + 1], &histogram->buckets[at],
-			(histogram->count - 1 - at) * sizeof(*histogram->buckets));
-		histogram->buckets[at] = (struct bucket){ bucket };
-	}
-	histogram->buckets[at].count++;
-}
-
-struct value histogram_value(__int128 number)
-{
-	if (number < 0)
-		return (struct value){ VALUE_S64,
-				       .number = number < LLONG_MIN ? BIT(63) : (u64)number };
-	return (struct value){ VALUE_U64,
-			       .number = number > ULLONG_MAX ? ULLONG_MAX : (u64)number };
 }
 
 /* The least number in a bucket, which is also the end of the one before. */
@@ -50,11 +18,102 @@ static __int128 bucket_start(int bucket)
 	return bucket > 0 ? (__int128)1 << (bucket - 1) : -((__int128)1 << (-bucket - 1));
 }
 
+/* A bucket is 2 to the power of the result wide. */
+static int width_bits(int bucket)
+{
+	int bits = bucket > 0 ? bucket - 1 : -bucket - 2;
+
+	return bits > 0 ? bits : 0;
+}
+
+/* Likewise a slice of the bucket. A narrow bucket has a slice for each number. */
+static int slice_bits(int bucket)
+{
+	return width_bits(bucket) > BUCKET_SLICE_BITS ? width_bits(bucket) - BUCKET_SLICE_BITS : 0;
+}
+
+static NOINLINE bool insert_bucket(struct histogram *histogram, size_t at, struct bucket bucket,
+				   struct room *room)
+{
+	if (!room_take(room, 2 * sizeof(bucket)))
+		return false;
+	(void)MEM_PUSH(histogram->buckets, histogram->count);
+	memmove(&histogram->buckets[at + 1], &histogram->buckets[at],
+		(histogram->count - 1 - at) * sizeof(bucket));
+	histogram->buckets[at] = bucket;
+	return true;
+}
+
+static NOINLINE bool cut_into_slices(struct bucket *bucket, struct room *room)
+{
+	if (!room_take(room, BUCKET_SLICES * sizeof(*bucket->slices)))
+		return false;
+	bucket->slices = mem_array(BUCKET_SLICES, sizeof(*bucket->slices));
+	bucket->slices[bucket->first >> slice_bits(bucket->number)] = bucket->count;
+	return true;
+}
+
+bool histogram_add(struct histogram *histogram, __int128 number, bool for_percentiles,
+		   struct room *room)
+{
+	const u64 bits = (u64)number;
+	const int wanted = number < 0 ? -1 - bit_length(~bits) : bit_length(bits);
+	const u64 offset = bits & (BIT(width_bits(wanted)) - 1);
+	size_t at = 0;
+
+	while (at < histogram->count && histogram->buckets[at].number < wanted)
+		at++;
+	if ((at == histogram->count || histogram->buckets[at].number != wanted) &&
+	    !insert_bucket(histogram, at, (struct bucket){ wanted, .first = offset }, room))
+		return false;
+
+	struct bucket *bucket = &histogram->buckets[at];
+
+	if (for_percentiles && !bucket->slices && offset != bucket->first &&
+	    !cut_into_slices(bucket, room))
+		return false;
+	if (bucket->slices)
+		bucket->slices[offset >> slice_bits(wanted)]++;
+	bucket->count++;
+	histogram->sum += number;
+	if (!histogram->total || number < histogram->min)
+		histogram->min = number;
+	if (!histogram->total || number > histogram->max)
+		histogram->max = number;
+	histogram->total++;
+	return true;
+}
+
+__int128 histogram_at_rank(const struct histogram *histogram, u64 rank)
+{
+	const struct bucket *bucket = histogram->buckets;
+	u64 slice = 0;
+
+	if (rank == 1 || rank == histogram->total)
+		return rank == 1 ? histogram->min : histogram->max;
+	for (; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	if (!bucket->slices)
+		return bucket_start(bucket->number) + bucket->first;
+	for (; rank > bucket->slices[slice]; slice++)
+		rank -= bucket->slices[slice];
+
+	const u64 width = BIT(slice_bits(bucket->number));
+	const __int128 middle = bucket_start(bucket->number) + slice * width + width / 2;
+
+	if (middle < histogram->min)
+		return histogram->min;
+	return middle < histogram->max ? middle : histogram->max;
+}
+
+/* The end of the last bucket is the only edge that 64 bits cannot hold. */
 static void add_edge(struct values *out, const char *key, int bucket)
 {
-	struct value edge = histogram_value(bucket_start(bucket));
-
-	values_number(out, key, edge.kind, edge.number);
+	if (bucket > 64)
+		values_bytes(out, key, VALUE_NUMERAL, bytes_of("18446744073709551616"));
+	else
+		values_number(out, key, bucket < 0 ? VALUE_S64 : VALUE_U64,
+			      (u64)bucket_start(bucket));
 }
 
 void histogram_describe(const struct histogram *histogram, struct values *out)
@@ -72,11 +131,16 @@ void histogram_describe(const struct histogram *histogram, struct values *out)
 	values_close(out, array);
 }
 
-/* "512", "4K" or "-2M". The caller frees it. */
-static char *edge_text(int bucket)
+/* "512", "4K", "-2M" or "4.10us". The caller frees it. */
+static char *edge_text(int bucket, bool is_time)
 {
 	int bit = abs(bucket) - 1;
+	struct numeral time;
 
+	if (is_time) {
+		figure_time(bucket_start(bucket), &time);
+		return mem_strdup(time.text);
+	}
 	if (!bucket)
 		return mem_strdup("0");
 	return mem_printf("%s%d%.*s", bucket < 0 ? "-" : "", 1 << bit % 10, bit >= 10,
@@ -93,10 +157,10 @@ void histogram_draw_bar(u64 count, u64 most, struct textw *tw)
 	textw_end_line(tw);
 }
 
-static void draw_bucket(int bucket, u64 count, u64 most, struct textw *tw)
+static void draw_bucket(int bucket, u64 count, u64 most, bool is_time, struct textw *tw)
 {
-	AUTO_FREE char *from = edge_text(bucket);
-	AUTO_FREE char *to = edge_text(bucket + 1);
+	AUTO_FREE char *from = edge_text(bucket, is_time);
+	AUTO_FREE char *to = edge_text(bucket + 1, is_time);
 	AUTO_FREE char *range = mem_printf("[%s, %s)", from, to);
 
 	textw_printf(tw, STYLE_FAINT, "%18s", range);
@@ -105,7 +169,7 @@ static void draw_bucket(int bucket, u64 count, u64 most, struct textw *tw)
 }
 
 /* A short gap is drawn as empty rows, so that the bars keep their shape. */
-static void draw_gap(int first, int end, struct textw *tw)
+static void draw_gap(int first, int end, bool is_time, struct textw *tw)
 {
 	if (end - first > LONGEST_DRAWN_GAP) {
 		textw_printf(tw, STYLE_FAINT, "%18s", "...");
@@ -113,10 +177,10 @@ static void draw_gap(int first, int end, struct textw *tw)
 		return;
 	}
 	while (first < end)
-		draw_bucket(first++, 0, 1, tw);
+		draw_bucket(first++, 0, 1, is_time, tw);
 }
 
-void histogram_draw(const struct histogram *histogram, struct textw *tw)
+void histogram_draw(const struct histogram *histogram, bool is_time, struct textw *tw)
 {
 	u64 most = 1;
 
@@ -126,7 +190,14 @@ void histogram_draw(const struct histogram *histogram, struct textw *tw)
 		const struct bucket *bucket = &histogram->buckets[i];
 
 		if (i)
-			draw_gap(bucket[-1].number + 1, bucket->number, tw);
-		draw_bucket(bucket->number, bucket->count, most, tw);
+			draw_gap(bucket[-1].number + 1, bucket->number, is_time, tw);
+		draw_bucket(bucket->number, bucket->count, most, is_time, tw);
 	}
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	for (size_t i = 0; i < histogram->count; i++)
+		free(histogram->buckets[i].slices);
+	free(histogram->buckets);
 }

@@ -25,10 +25,15 @@ void table_add_column(struct table *table, const char *key, const char *hex_key)
 	jsonw_name(&column->prefix, key);
 }
 
-void table_begin(struct table *table, const struct run_info *run)
+struct error *table_check(struct table *table)
+{
+	return table->format == FORMAT_CSV ? csv_check(table) : NULL;
+}
+
+void table_begin(struct table *table)
 {
 	if (table->format == FORMAT_CSV) {
-		csv_begin(table, !run->continues);
+		csv_begin(table);
 	} else if (table->format == FORMAT_JSON) {
 		value_for_each(label, table->labels.items)
 			json_write_member(&table->ending, label, &table->sink->style);
@@ -83,4 +88,5 @@ void table_free(struct table *table)
 	values_free(&table->labels);
 	buffer_free(&table->ending);
 	buffer_free(&table->cell);
+	free(table->header);
 }

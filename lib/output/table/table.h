@@ -20,14 +20,19 @@ struct table {
 	struct values labels; /* the tags and the variant, as one object */
 	struct buffer ending; /* ->labels in the table's format, to end each row */
 	struct buffer cell;
+	char *header; /* in CSV, without its newline */
 	bool has_header, in_colour;
+	bool has_one_cell; /* in each line of CSV, with the labels */
 };
 
 void table_init(struct table *table, const struct stage *sink);
 void table_add_column(struct table *table, const char *key, const char *hex_key);
 
-/* Call after the columns are added, and before the first row. */
-void table_begin(struct table *table, const struct run_info *run);
+/* Call after the columns are added. Refuses to put CSV rows under the header of other columns. */
+struct error *table_check(struct table *table);
+
+/* Call after table_check(), and before the first row. */
+void table_begin(struct table *table);
 
 /* Widens the text columns for a row that is still to come. */
 void table_measure(struct table *table, const struct value *const *cells);
@@ -67,6 +72,7 @@ static inline bool table_writes_as_json(const struct table *table, const struct 
 }
 
 /* The parts of table.c that are particular to CSV or to text. */
-void csv_begin(struct table *table, bool with_header);
+struct error *csv_check(struct table *table);
+void csv_begin(struct table *table);
 void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell);
 void text_table_write_row(struct table *table, const struct value *const *cells);

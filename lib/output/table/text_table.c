@@ -27,8 +27,9 @@ void table_measure(struct table *table, const struct value *const *cells)
 		if (width <= WIDEST_ALIGNED)
 			column->width = max_u64(column->width, width);
 		if (!table->has_header)
-			column->is_number |=
-				value_is_integer(cells[i]) || cells[i]->kind == VALUE_REAL;
+			column->is_number |= value_is_integer(cells[i]) ||
+					     cells[i]->kind == VALUE_REAL ||
+					     cells[i]->kind == VALUE_NUMERAL;
 	}
 }
 

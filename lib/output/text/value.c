@@ -181,6 +181,9 @@ void text_write_value(struct textw *tw, const struct value *value, u64 origin)
 	case VALUE_TEXT:
 		text_write_string(tw, STYLE_TEXT, value->bytes);
 		break;
+	case VALUE_NUMERAL:
+		textw_write(tw, STYLE_PLAIN, value->bytes);
+		break;
 	case VALUE_HEX:
 		write_hex_string(tw, value->key, value->bytes);
 		break;

@@ -7,6 +7,7 @@
 
 #include "lib/abi/perf.h"
 #include "lib/elf/debug_file.h"
+#include "lib/elf/go_table.h"
 #include "lib/host/procfs_paths.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -327,6 +328,23 @@ static struct error *visit_table(const struct binary *binary, u32 type,
 	return NULL;
 }
 
+static void visit_go_functions(const struct binary *binary, binary_symbol_visitor *visit,
+			       void *context)
+{
+	struct go_table table = go_table_of(binary);
+	struct go_function function;
+
+	for (u64 i = 0; go_function_by_index(&table, i, &function); i++)
+		visit(&(struct binary_symbol){ .name = function.name,
+					       .address = function.start,
+					       .size = function.end - function.start,
+					       .limit = function.end,
+					       .type = STT_FUNC,
+					       .defined = true,
+					       .code = true },
+		      context);
+}
+
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context)
 {
@@ -340,6 +358,8 @@ struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol
 		debug = binary_debug_file(binary, pid, ".symtab");
 		if (!debug)
 			debug = binary_debug_data(binary);
+		if (!debug)
+			visit_go_functions(binary, visit, context);
 	}
 
 	struct error *err = visit_table(binary, SHT_DYNSYM, visit, context);

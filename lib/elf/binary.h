@@ -79,8 +79,8 @@ void binary_notes(const struct binary *binary, const char *owner, u32 type,
 
 /*
  * Visits .dynsym and .symtab, so a symbol may come twice. A stripped file's .symtab comes from its
- * debug file, or else from its .gnu_debugdata. Unless @pid is 0, the debug file is also looked for
- * under that process's root.
+ * debug file, or else from its .gnu_debugdata, or else from Go's table of functions. Unless @pid is
+ * 0, the debug file is also looked for under that process's root.
  */
 struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol_visitor *visit,
 			     void *context);

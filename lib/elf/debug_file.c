@@ -2,13 +2,15 @@
 
 #include <lzma.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "lib/base/cursor.h"
 #include "lib/host/procfs_paths.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-#define DEBUG_DATA_MAX (256 << 20) /* once it is unpacked */
+#define DEBUG_DATA_MAX (256 << 20)  /* once it is unpacked */
+#define CHECKSUMMED_MAX (4LL << 30) /* the largest debug file that is read whole, for its CRC */
 
 struct debuglink {
 	const char *name; /* null if there is none */
@@ -35,22 +37,25 @@ static struct debuglink read_debuglink(const struct binary *binary)
 	return (struct debuglink){ (const char *)name.data, crc };
 }
 
-static u32 file_crc(int fd)
+static u32 file_crc(int fd, off_t size)
 {
 	u8 block[1 << 14];
 	u32 crc = 0;
 	ssize_t got;
 
-	for (off_t at = 0; (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
+	for (off_t at = 0; at < size && (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
 		crc = crc32(crc, block, got);
 	return crc;
 }
 
 static bool belongs(const struct binary *debug, const struct binary *binary, u32 crc)
 {
+	struct stat status;
+
 	if (binary->build_id.size)
 		return build_id_equal(&binary->build_id, &debug->build_id);
-	return file_crc(debug->fd) == crc;
+	return !fstat(debug->fd, &status) && status.st_size <= CHECKSUMMED_MAX &&
+	       file_crc(debug->fd, status.st_size) == crc;
 }
 
 static char *build_id_path(const char *root, const char *directory, const struct build_id *id)
@@ -92,6 +97,33 @@ static void add_candidates(struct strings *paths, const char *root, const struct
 	}
 }
 
+/* The debug file for @id in the local cache of debuginfod's clients, such as gdb. */
+static void add_debuginfod_candidates(struct strings *paths, const struct build_id *id)
+{
+	static const struct {
+		const char *variable, *below;
+	} caches[] = {
+		{ "DEBUGINFOD_CACHE_PATH", "" },
+		{ "XDG_CACHE_HOME", "/debuginfod_client" },
+		{ "HOME", "/.cache/debuginfod_client" },
+		{ "HOME", "/.debuginfod_client_cache" },
+	};
+
+	for (size_t i = 0; id->size && i < ARRAY_SIZE(caches); i++) {
+		const char *top = getenv(caches[i].variable);
+
+		if (!top || !*top)
+			continue;
+
+		char *path = mem_printf("%s%s/", top, caches[i].below);
+
+		for (size_t at = 0; at < id->size; at++)
+			mem_append(&path, "%02x", id->data[at]);
+		mem_append(&path, "/debuginfo");
+		strings_add(paths, path);
+	}
+}
+
 struct binary *binary_debug_file(const struct binary *binary, int pid, const char *section)
 {
 	AUTO_FREE char *cached = pid ? NULL : build_id_cache_path(&binary->build_id);
@@ -104,6 +136,7 @@ struct binary *binary_debug_file(const struct binary *binary, int pid, const cha
 		add_candidates(&paths, root, binary, link.name);
 	if (cached)
 		strings_add(&paths, mem_printf("%s/debug", cached));
+	add_debuginfod_candidates(&paths, &binary->build_id);
 	for (size_t i = 0; i < paths.count; i++) {
 		AUTO_BINARY struct binary *debug = NULL;
 

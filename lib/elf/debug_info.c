@@ -179,12 +179,18 @@ bool debug_function_at(struct debug_info *info, Dwarf_Die *unit, u64 address, Dw
 		 * file.
 		 */
 		dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+		info->lacks_split_unit |= type == DW_UT_skeleton && !split.addr;
 		index = mem_alloc(sizeof(*index));
 		index_functions(index, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
 		index_sort(index);
 		idmap_put(&info->functions, (uintptr_t)unit->addr, index);
 	}
 	return index_find(index, address, function);
+}
+
+bool debug_info_lacks_split_unit(const struct debug_info *info)
+{
+	return info->lacks_split_unit;
 }
 
 bool debug_lines_overlap(const struct debug_info *info, const Dwarf_Die *unit, u64 address)
@@ -213,6 +219,11 @@ struct error *debug_info_open(const struct binary *binary, int pid, const char *
 
 void debug_info_close(struct debug_info *info)
 {
+}
+
+bool debug_info_lacks_split_unit(const struct debug_info *info)
+{
+	return false;
 }
 
 #endif

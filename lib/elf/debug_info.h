@@ -19,3 +19,6 @@ struct error *libdw_require(const char *feature);
 struct error *debug_info_open(const struct binary *binary, int pid, const char *kind,
 			      struct debug_info **out);
 void debug_info_close(struct debug_info *info);
+
+/* Whether a search has met a unit built with -gsplit-dwarf whose .dwo libdw could not find. */
+bool debug_info_lacks_split_unit(const struct debug_info *info);

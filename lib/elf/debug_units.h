@@ -24,7 +24,7 @@ struct debug_info {
 	struct binary *debug_file; /* null if the binary has its own DWARF */
 	Dwarf *dwarf;
 
-	bool indexed;
+	bool indexed, lacks_split_unit;
 	struct debug_index units;
 	struct idmap functions; /* an index for each unit that has been searched */
 };

@@ -4,8 +4,12 @@
 
 #include "lib/abi/arch.h"
 #include "lib/event/event.h"
+#include "lib/unwind/frame_rules.h"
 
 #define DEFAULT_STACK_SIZE 8192
+
+/* Enough for the return address of a function that has saved every register but has no frame. */
+#define STACK_TOP_SIZE 64
 
 /* A record's size has 16 bits, and the rest of the sample must fit beside the stack. */
 #define STACK_SIZE_MAX 65528
@@ -82,4 +86,24 @@ void call_graph_add_unwinding(struct event *event, const struct call_graph *grap
 	/* Unwinding replaces the user part of the callchain, so spare the kernel that walk. */
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER & ~event->written.flags;
+}
+
+void call_graph_add_stack_top(struct event *event)
+{
+	const struct frame_abi *abi = frame_abi_named(arch_host()->name);
+	const struct attr *attr = &event->attr;
+	struct attr *added = &event->added;
+
+	if (!abi || !attr_samples(attr) || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
+	    attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER)
+		return;
+
+	const u8 needed[] = { abi->pc, abi->sp, abi->fp, abi->frame_pointer->return_reg };
+
+	added->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		added->sample_regs_user |= BIT(abi->perf_number[needed[i]]);
+	if (!attr->sample_stack_user)
+		added->sample_stack_user = STACK_TOP_SIZE;
 }

@@ -30,3 +30,9 @@ void call_graph_apply(struct event *event, const struct call_graph *graph);
 
 /* Makes @event sample the registers and stack for unwinding. Call after "attr" is parsed. */
 void call_graph_add_unwinding(struct event *event, const struct call_graph *graph);
+
+/*
+ * Makes @event sample the few registers and words of stack that show the caller of a function with
+ * no frame, which the kernel's callchain skips. Call after "attr" is parsed.
+ */
+void call_graph_add_stack_top(struct event *event);

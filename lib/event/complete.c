@@ -246,6 +246,8 @@ static void complete_named(struct event *event, const struct completion *c,
 	event->inherits_by_default = attr->flags & ~event->written.flags & ATTR_INHERIT;
 	if (event->asked.call_graph.mode ? graph.mode == CALL_GRAPH_DWARF : c->unwind)
 		call_graph_add_unwinding(event, &graph);
+	else if (graph.mode == CALL_GRAPH_FP && c->mends_callchains)
+		call_graph_add_stack_top(event);
 
 	/* --exact adds nothing later, so put the fields for unwinding in the attr itself. */
 	if (c->exact) {

@@ -45,6 +45,7 @@ struct header {
 	const struct arch *arch;
 	u32 cpus_possible, cpus_online; /* 0 if unknown */
 	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
+	u64 written_at;			/* the file's mtime in nanoseconds; 0 for a pipe */
 
 	struct header_event *events;
 	size_t event_count;

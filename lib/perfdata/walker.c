@@ -160,6 +160,25 @@ static struct error *ended_early(const struct walker *walker, u64 offset)
 	return error_new(ERROR_DATA, "truncated; the whole records end at byte %llu", offset);
 }
 
+/*
+ * Android's simpleperf keeps the tracing data inside a record, after its size. Old versions gave
+ * that record perf's type. Makes @chunk just the data, as take_attachment() does.
+ */
+static bool take_inner_tracing_data(struct chunk *chunk)
+{
+	struct cursor c = cursor_over(chunk->bytes);
+
+	cursor_bytes(&c, HEADER_SIZE);
+
+	struct bytes data = cursor_bytes(&c, cursor_u32(&c));
+
+	if (data.size < strlen(TRACING_MAGIC))
+		return false;
+	chunk->type = BOOKKEEPING_TRACING_DATA;
+	chunk->bytes = data;
+	return true;
+}
+
 /* Two types of record are followed by bytes that their own size leaves out. */
 static struct error *take_attachment(struct walker *walker, struct chunk *chunk)
 {
@@ -213,6 +232,10 @@ static struct error *advance(struct walker *walker, struct chunk *chunk)
 	input_consume(in, chunk->bytes.size);
 	if (chunk->type == BOOKKEEPING_COMPRESSED || chunk->type == BOOKKEEPING_COMPRESSED2)
 		return start_unpacking(walker, chunk);
+	if ((chunk->type == BOOKKEEPING_TRACING_DATA ||
+	     chunk->type == BOOKKEEPING_SIMPLEPERF_TRACING_DATA) &&
+	    take_inner_tracing_data(chunk))
+		return NULL;
 	if (chunk->type == BOOKKEEPING_TRACING_DATA || chunk->type == BOOKKEEPING_AUXTRACE)
 		return take_attachment(walker, chunk);
 	if (chunk->bytes.size)

@@ -75,6 +75,9 @@ static void start(const struct header *header, const struct batch *first,
 	if (first && (options->symbols || options->names))
 		start.symbols.same_kernel = kernel_is_running(
 			header, (struct bytes){ first->data, first->size }, options->symbols);
+	start.symbols.written_at = header->written_at;
+	start.symbols.clock_time = header->clock_time;
+	start.symbols.wall_time = header->wall_time;
 	warn_about_events(catalog, &pipeline->warnings);
 	pipeline_start(pipeline, &start);
 }

@@ -91,6 +91,9 @@ static struct completion completion_of(const struct builder *b)
 		.call_graph = options->call_graph,
 		.count_only = options->mode == MODE_STAT,
 		.unwind = options->unwind,
+		/* perf takes a recording with registers and stack for one to unwind. */
+		.mends_callchains =
+			options->symbols && !options->exact && options->format != FORMAT_PERF_DATA,
 		.pairs_calls = options->pairs_calls,
 		.no_inherit = options->steps,
 	};

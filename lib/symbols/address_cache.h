@@ -43,7 +43,7 @@ struct address_slot {
 struct address_cache {
 	struct dsos *dsos;
 	struct kernel *kernel;
-	const struct frame_abi *abi;  /* null unless stacks are unwound */
+	const struct frame_abi *abi;  /* null unless frame rules are wanted */
 	time_t started;		      /* of a live run */
 	u64 serial;		      /* of the last frame */
 	struct address_info *retired; /* not cached, but the current record may use them */

@@ -145,6 +145,16 @@ static void sweep(struct dsos *dsos)
 	dsos->sweep_at = kept + kept / 8 + SWEEP_INTERVAL;
 }
 
+/* The wall time of the record that is being observed, or a later one. 0 if it is unknown. */
+static u64 recorded_wall_time(const struct dsos *dsos)
+{
+	const struct symbolizer_options *options = &dsos->options;
+
+	if (options->wall_time && dsos->time > options->clock_time)
+		return options->wall_time + (dsos->time - options->clock_time);
+	return options->written_at;
+}
+
 static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 {
 	u64 hash = hash_path(mapping->filename);
@@ -167,6 +177,7 @@ static struct dso *intern(struct dsos *dsos, const struct mapping *mapping)
 			sweep(dsos);
 		dso = mem_alloc(sizeof(*dso));
 		*dso = (struct dso){ .identity = identity, .hash = hash, .fd = -1 };
+		dso->mapped_by = recorded_wall_time(dsos);
 		dso->path = mem_printf("%.*s", (int)mapping->filename.size, mapping->filename.data);
 		dso->kind = kind_of(dsos, dso, mapping->addr);
 		dso->loaded = dso->kind == DSO_ANONYMOUS || dso->kind == DSO_SPECIAL;
@@ -203,6 +214,12 @@ static struct error *explain_absence(const struct dso *dso)
 {
 	struct stat status;
 
+	if (dso->changed_since)
+		return error_hint(
+			error_new(ERROR_DATA,
+				  "%s has changed since it was recorded, and no build id tells how",
+				  dso->path),
+			"record with build ids, as perf record does without -B");
 	if (dso->found_other)
 		return error_hint(
 			error_new(ERROR_DATA, "%s is not the file that was mapped: its %s differs",
@@ -223,7 +240,7 @@ static struct error *read_symbols(struct dsos *dsos, struct dso *dso)
 
 	struct error *err = dso_read(dso);
 
-	if (!err && (dsos->options.unwind || dsos->options.lines))
+	if (!err && (dsos->options.frame_rules || dsos->options.lines))
 		dso->tables = dso_tables_open(dso, &dsos->options, dsos->warnings);
 	unpin(dsos, dso);
 	return err;

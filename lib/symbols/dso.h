@@ -40,12 +40,14 @@ struct dso {
 	struct dso_identity identity;
 	u64 hash;
 
-	int pid;	    /* a running process that has mapped it, or 0 */
-	u64 start, end;	    /* where that process mapped it */
-	int fd;		    /* the pin, or -1 */
+	u64 mapped_by;	/* in a recording, a wall time by which it had been mapped; 0 if unknown */
+	int pid;	/* a running process that has mapped it, or 0 */
+	u64 start, end; /* where that process mapped it */
+	int fd;		/* the pin, or -1 */
 	struct stat status; /* of the file as it was pinned */
 	bool found;	    /* it was pinned once, so ->status is set */
 	bool found_other;   /* the file at ->path has another identity */
+	bool changed_since; /* the file at ->path has changed since ->mapped_by */
 
 	bool loaded;		   /* ->table is final, if perhaps empty */
 	bool failed;		   /* reading failed; try again when it is next mapped */
@@ -60,6 +62,7 @@ struct dso {
 struct dsos {
 	struct symbolizer_options options;
 	struct warnings *warnings;
+	u64 time;	  /* of the record that is being observed */
 	struct dso **all; /* oldest first */
 	size_t count, sweep_at;
 	struct dso *pinned[DSO_PINS_MAX + 1]; /* oldest first; the last is for one being read */

@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "lib/base/clock.h"
 #include "lib/elf/debug_file.h"
 #include "lib/elf/plt.h"
 #include "lib/host/procfs_paths.h"
@@ -61,6 +62,14 @@ static bool is_rewritten(const struct stat *now, const struct stat *then)
 	       now->st_mtim.tv_nsec != then->st_mtim.tv_nsec;
 }
 
+/* cp overwrites a file and keeps its inode. The ctime shows that, even after cp -p. */
+static bool has_changed_since_recorded(const struct dso *dso, const struct stat *status)
+{
+	return dso->mapped_by && dso->kind == DSO_FILE && !dso->identity.build_id.size &&
+	       (u64)status->st_ctim.tv_sec * NS_PER_SECOND + status->st_ctim.tv_nsec >
+		       dso->mapped_by;
+}
+
 /* Makes @fd the pin of @dso if the file has the dso's identity. Otherwise closes @fd. */
 static bool offer(struct dso *dso, int fd)
 {
@@ -69,6 +78,11 @@ static bool offer(struct dso *dso, int fd)
 	if (fd < 0)
 		return false;
 	if (fstat(fd, &status) || !has_identity(fd, &status, &dso->identity)) {
+		close(fd);
+		return false;
+	}
+	if (has_changed_since_recorded(dso, &status)) {
+		dso->changed_since = true;
 		close(fd);
 		return false;
 	}

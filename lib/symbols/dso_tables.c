@@ -4,6 +4,7 @@
 #include "lib/symbols/dso.h"
 #include "lib/symbols/dso_file.h"
 #include "lib/unwind/code_rules.h"
+#include "lib/unwind/go_rules.h"
 
 /* The limit on each of a dso's two caches. A full cache is emptied. */
 #define CACHED_MAX (1 << 16)
@@ -16,9 +17,12 @@
 struct dso_tables {
 	struct binary *binary;
 	struct debug_info *debug; /* null if there is no DWARF, or none that is needed */
-	struct cfi *cfi;	  /* null without --unwind */
-	struct idmap rules;	  /* by twice the offset, plus 1 for a return address */
-	struct idmap sources;	  /* by offset */
+	struct cfi *cfi;	  /* null unless rules are wanted */
+	struct go_table go;
+	struct idmap rules;   /* by twice the offset, plus 1 for a return address */
+	struct idmap sources; /* by offset */
+	struct warnings *warnings;
+	bool warned_of_split_unit;
 };
 
 /* Cached for an offset that has no rules. */
@@ -36,7 +40,7 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 	struct dso_tables *tables = mem_alloc(sizeof(*tables));
 	struct error *err = NULL;
 
-	if (limits_free_address_space() < DWARF_MEMORY_MIN)
+	if ((options->unwind || options->lines) && limits_free_address_space() < DWARF_MEMORY_MIN)
 		err = error_hint(error_new(ERROR_SYSTEM,
 					   "the DWARF of %s is not read, since memory is short",
 					   dso->path),
@@ -47,10 +51,13 @@ struct dso_tables *dso_tables_open(const struct dso *dso, const struct symbolize
 		err = debug_info_open(binary, dso->pid, "frame", &tables->debug);
 	if (err)
 		warnings_put(warnings, err);
-	if (options->unwind)
+	if (options->frame_rules) {
 		tables->cfi = cfi_open(binary, tables->debug);
+		tables->go = go_table_of(binary);
+	}
 	binary_close_file(binary);
 	tables->binary = binary;
+	tables->warnings = warnings;
 	return tables;
 }
 
@@ -99,19 +106,31 @@ static struct frame_rules *rules_from_code(const struct dso *dso, u64 offset,
 	return binary ? code_rules(binary, &place) : NULL;
 }
 
+static struct frame_rules *find_rules(const struct dso *dso, u64 offset, bool returned_to)
+{
+	const struct dso_tables *tables = dso->tables;
+	struct go_function function;
+	u64 address;
+
+	if (!tables->cfi || !binary_address(tables->binary, offset - returned_to, &address))
+		return NULL;
+	if (go_function_at(&tables->go, address, &function))
+		return go_rules(&tables->go, &function, tables->binary->header.e_machine, address);
+	return cfi_rules(tables->cfi, address)
+		       ?: rules_from_code(
+				  dso, offset,
+				  (struct code_place){ address + returned_to, returned_to });
+}
+
 const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_to)
 {
 	struct dso_tables *tables = dso->tables;
-	u64 key = offset << 1 | returned_to, address;
+	u64 key = offset << 1 | returned_to;
 	struct frame_rules *rules = idmap_get(&tables->rules, key);
 
 	if (rules)
 		return rules == &no_rules ? NULL : rules;
-	if (binary_address(tables->binary, offset - returned_to, &address))
-		rules = cfi_rules(tables->cfi, address)
-				?: rules_from_code(dso, offset,
-						   (struct code_place){ address + returned_to,
-									returned_to });
+	rules = find_rules(dso, offset, returned_to);
 	if (tables->rules.count == CACHED_MAX)
 		idmap_clear(&tables->rules, free_rules);
 	idmap_put(&tables->rules, key, rules ?: &no_rules);
@@ -121,6 +140,19 @@ const struct frame_rules *dso_rules(struct dso *dso, u64 offset, bool returned_t
 const struct frame_abi *dso_abi(const struct dso *dso)
 {
 	return frame_abi_of(dso->tables->binary->header.e_machine);
+}
+
+static void warn_of_split_unit(struct dso_tables *tables)
+{
+	if (tables->warned_of_split_unit || !debug_info_lacks_split_unit(tables->debug))
+		return;
+	tables->warned_of_split_unit = true;
+	error_hint(
+		warnings_add(
+			tables->warnings,
+			"inlined functions of %s are not shown, since its .dwo files are missing",
+			tables->binary->path),
+		"keep the .dwo files where they were built; a .dwp takes elfutils 0.191");
 }
 
 const struct source_places *dso_source(struct dso *dso, u64 offset)
@@ -139,6 +171,7 @@ const struct source_places *dso_source(struct dso *dso, u64 offset)
 		places = mem_alloc(sizeof(*places));
 		*places = source_places_at(tables->debug, address);
 		idmap_put(&tables->sources, offset, places);
+		warn_of_split_unit(tables);
 	}
 	return places;
 }

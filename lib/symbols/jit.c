@@ -17,6 +17,7 @@
 #define CHECK_INTERVAL NS_PER_MS
 
 #define LINE_MAX_SIZE (1 << 16)
+#define MAP_MAX_SIZE (1 << 30)
 #define TAIL_SIZE 256
 #define MISSES_KEPT 16
 
@@ -32,6 +33,9 @@ struct jit_map {
 	struct strings paths; /* where the file may appear */
 	time_t not_before;
 	u64 check_at;
+	int live_pid;	       /* 0 in a recording */
+	uid_t task_owner;      /* 0 if unknown */
+	struct error *refusal; /* why a file was not read, or null */
 
 	int fd;
 	struct stat status; /* of the file when it was last read */
@@ -98,6 +102,16 @@ void jit_code_free(struct jit_code *code)
 	free(TAKE(code->functions));
 }
 
+/* Keeps the last known owner of a process that has gone. */
+static void learn_task_owner(struct jit_map *map)
+{
+	AUTO_FREE char *uids = map->live_pid ? procfs_status(PROCFS, map->live_pid, "Uid") : NULL;
+	const char *for_files = uids ? strrchr(uids, '\t') : NULL;
+
+	if (for_files)
+		map->task_owner = strtoul(for_files, NULL, 10);
+}
+
 struct jit_map *jit_map_new(int pid, bool live, time_t not_before)
 {
 	struct jit_map *map = mem_alloc(sizeof(*map));
@@ -114,6 +128,8 @@ struct jit_map *jit_map_new(int pid, bool live, time_t not_before)
 	strings_add(&map->paths, mem_printf("/tmp/perf-%d.map", pid));
 	map->not_before = not_before;
 	map->fd = -1;
+	map->live_pid = live ? pid : 0;
+	learn_task_owner(map);
 	return map;
 }
 
@@ -126,6 +142,30 @@ static void start_again(struct jit_map *map)
 {
 	map->consumed = 0;
 	map->tail_size = 0;
+}
+
+static void refuse(struct jit_map *map, struct error *why)
+{
+	error_free(map->refusal);
+	map->refusal = why;
+}
+
+/* Anyone may write a file in /tmp, and so could give false names to another user's code. */
+static bool has_trusted_owner(struct jit_map *map, int fd, const char *name)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return false;
+	learn_task_owner(map);
+	if (!status.st_uid || status.st_uid == geteuid() || status.st_uid == map->task_owner)
+		return true;
+	refuse(map, error_hint(error_new(ERROR_NONE,
+					 "%s is not read: it belongs to user %u, who is not known "
+					 "to own the process",
+					 name, status.st_uid),
+			       "if you trust the file, make it yours with chown"));
+	return false;
 }
 
 /* Opens the file when it first appears, and again whenever another takes its name. */
@@ -141,12 +181,14 @@ static void find_file(struct jit_map *map)
 		if (map->fd >= 0 && is_same_file(&status, &map->status))
 			return;
 
-		int fd = status.st_mtime >= map->not_before ? open_regular(path, O_NOFOLLOW) : -1;
+		AUTO_CLOSE int fd =
+			status.st_mtime >= map->not_before ? open_regular(path, O_NOFOLLOW) : -1;
 
-		if (fd < 0)
+		if (fd < 0 || !has_trusted_owner(map, fd, strstr(path, "/tmp/")))
 			continue;
 		scope_close(&map->fd);
 		map->fd = fd;
+		fd = -1;
 		map->status = (struct stat){ 0 };
 		map->not_before = status.st_mtime;
 		start_again(map);
@@ -222,6 +264,14 @@ static void refresh(struct jit_map *map)
 	find_file(map);
 	if (map->fd < 0 || fstat(map->fd, &status))
 		return;
+	if (status.st_size > MAP_MAX_SIZE) {
+		refuse(map,
+		       error_hint(error_new(ERROR_NONE, "%s is not read: it is larger than 1 GiB",
+					    map->name),
+				  "have the runtime write the map afresh"));
+		map->status = status;
+		return;
+	}
 	if (was_rewritten(map, &status))
 		start_again(map);
 	map->status = status;
@@ -252,6 +302,8 @@ struct error *jit_map_finish(struct jit_map *map)
 	refresh(map);
 	strings_free(&map->paths);
 	scope_close(&map->fd);
+	if (map->refusal)
+		return TAKE(map->refusal);
 	for (size_t i = 0; i < min_u64(map->misses, MISSES_KEPT); i++)
 		late |= !!ranges_find(&map->code.ranges, map->missed[i]);
 	if (!late)
@@ -270,6 +322,7 @@ void jit_map_free(struct jit_map *map)
 	jit_code_free(&map->code);
 	strings_free(&map->paths);
 	scope_close(&map->fd);
+	error_free(map->refusal);
 	free(map->name);
 	free(map);
 }

@@ -35,8 +35,8 @@ void jit_map_locate(struct jit_map *map, u64 address, struct location *location)
 
 /*
  * Reads the rest of the file and closes it, when the process or the run has ended. Returns a
- * warning if the file names addresses that were printed before it was written. Both functions
- * accept null.
+ * warning if the file was refused, or if it names addresses that were printed before it was
+ * written. Both functions accept null.
  */
 struct error *jit_map_finish(struct jit_map *map);
 void jit_map_free(struct jit_map *map);

@@ -193,6 +193,15 @@ const struct range *ranges_find(const struct ranges *set, u64 address)
 	return node ? &node->range : NULL;
 }
 
+u64 ranges_highest(const struct ranges *set)
+{
+	const struct range_node *node = set->root;
+
+	while (node && node->child[ABOVE])
+		node = node->child[ABOVE];
+	return node ? node->range.end - 1 : 0;
+}
+
 void ranges_copy(struct ranges *to, const struct ranges *from)
 {
 	assert(!to->root);

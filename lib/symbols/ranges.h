@@ -35,6 +35,9 @@ void ranges_put(struct ranges *set, struct range range);
 /* The range that holds @address, or null. It lasts until the set next changes. */
 const struct range *ranges_find(const struct ranges *set, u64 address);
 
+/* The last address of the highest range, or 0 if the set is empty. */
+u64 ranges_highest(const struct ranges *set);
+
 /* @to must be empty. */
 void ranges_copy(struct ranges *to, const struct ranges *from);
 void ranges_clear(struct ranges *set);

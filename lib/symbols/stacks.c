@@ -94,6 +94,49 @@ static unsigned int mode_of_context(u64 marker)
 	}
 }
 
+static bool start_walk(struct stacks *stacks, struct process *process, const struct record *rec,
+		       struct frame_state *state)
+{
+	const struct sample *s = &rec->sample;
+	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
+
+	if (!frame_start(state, stacks->cache->abi, rec->attr->sample_regs_user,
+			 s->regs_user.values, stack))
+		return false;
+	if (state->abi->signs_addresses)
+		frame_set_highest_code(state, process ? ranges_highest(&process->mappings) : 0);
+	return true;
+}
+
+/*
+ * The kernel follows frame pointers, so its callchain lacks the caller of a @leaf that has no
+ * frame. Adds that caller, if the sample has the registers and the top of the stack. On x86,
+ * Linux 6.12 adds it by itself at some uprobes, so the callchain's @next address is not added
+ * again.
+ */
+static void add_skipped_caller(struct stacks *stacks, struct process *process,
+			       const struct record *rec, const struct address_info *leaf, u64 next)
+{
+	struct frame_state state;
+
+	if (!leaf->rules || !attr_can_mend_callchain(rec->attr) ||
+	    rec->sample.regs_user.abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    !start_walk(stacks, process, rec, &state) || !(state.known & BIT(state.abi->fp)) ||
+	    frame_pc(&state) != leaf->symbol->address)
+		return;
+
+	u64 caller = frame_skipped_caller(&state, leaf->rules);
+
+	if (!caller || caller == next)
+		return;
+
+	const struct address_info *info =
+		address_cache_find(stacks->cache, process, PERF_RECORD_MISC_USER, caller, true);
+
+	if (info->can_call)
+		add_frames_of(stacks, info);
+}
+
 /*
  * Adds the callchain, with at most @user_max user addresses. Returns the number of user addresses
  * added.
@@ -123,6 +166,11 @@ static size_t add_callchain(struct stacks *stacks, struct process *process,
 			addresses++;
 			if (mode == PERF_RECORD_MISC_USER && users++ < ARRAY_SIZE(user))
 				user[users - 1] = info;
+			if (mode == PERF_RECORD_MISC_USER && users == 1 && user_max > 1)
+				add_skipped_caller(stacks, process, rec, info,
+						   at + 8 < callchain.size
+							   ? load_u64(callchain.data + at + 8)
+							   : 0);
 		}
 	}
 
@@ -299,9 +347,7 @@ static const char *unwind(struct stacks *stacks, struct process *process,
 
 static void add_unwound(struct stacks *stacks, struct process *process, struct record *rec)
 {
-	const struct sample *s = &rec->sample;
-	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
-	bool has_64_bits = s->regs_user.abi == PERF_SAMPLE_REGS_ABI_64;
+	bool has_64_bits = rec->sample.regs_user.abi == PERF_SAMPLE_REGS_ABI_64;
 	struct frame_state state;
 
 	/*
@@ -310,8 +356,7 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 
-	if (walked > 1 || !frame_start(&state, stacks->cache->abi, rec->attr->sample_regs_user,
-				       s->regs_user.values, stack))
+	if (walked > 1 || !start_walk(stacks, process, rec, &state))
 		return;
 	if (!has_64_bits && !walked)
 		add_address(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);

@@ -24,6 +24,15 @@ struct stacks {
 	bool warned_of_chains, warned_of_return_probe;
 };
 
+/* Whether samples have what it takes to find the caller that a user callchain may skip. */
+static inline bool attr_can_mend_callchain(const struct attr *attr)
+{
+	const u64 needed = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+
+	return (attr->sample_type & needed) == needed &&
+	       !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+}
+
 /*
  * These set the frames and the ->branch_ends of @rec, if the sample has what they need. The results
  * are valid until the next call.

@@ -11,6 +11,7 @@ struct symbolizer {
 	struct tasks tasks;
 	struct kernel kernel;
 	struct stacks stacks;
+	bool is_prepared;
 	struct address_cache cache;
 };
 
@@ -52,6 +53,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 void symbolizer_want(struct symbolizer *symbolizer, bool unwind, bool lines)
 {
 	symbolizer->dsos.options.unwind = unwind;
+	symbolizer->dsos.options.frame_rules = unwind;
 	symbolizer->dsos.options.lines = lines;
 }
 
@@ -68,6 +70,8 @@ void symbolizer_preview(struct symbolizer *symbolizer, const struct record *rec)
 
 void symbolizer_observe(struct symbolizer *symbolizer, const struct record *rec)
 {
+	if (rec->sample.fields & PERF_SAMPLE_TIME)
+		symbolizer->dsos.time = rec->sample.time;
 	tasks_observe(&symbolizer->tasks, rec);
 	kernel_observe(&symbolizer->kernel, rec);
 }
@@ -85,6 +89,18 @@ const struct frame *symbolizer_frame(struct symbolizer *symbolizer, s32 pid, uns
 	return address_cache_find(&symbolizer->cache, process, mode, address, false)->symbol;
 }
 
+/* Decides, before any file is read, whether the files' unwind rules will be needed. */
+static void prepare(struct symbolizer *symbolizer, const struct catalog *catalog)
+{
+	struct symbolizer_options *options = &symbolizer->dsos.options;
+
+	for (size_t i = 0; i < catalog->count; i++)
+		options->frame_rules |= attr_can_mend_callchain(&catalog->sources[i]->attr);
+	if (options->frame_rules)
+		symbolizer->cache.abi = frame_abi_named(catalog->arch->name);
+	symbolizer->is_prepared = true;
+}
+
 void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
 {
 	const struct sample *s = &rec->sample;
@@ -92,8 +108,8 @@ void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
 	bool has_task = s->fields & PERF_SAMPLE_TID;
 
 	address_cache_next_record(&symbolizer->cache);
-	if (unlikely(symbolizer->dsos.options.unwind && !symbolizer->cache.abi))
-		symbolizer->cache.abi = frame_abi_named(rec->source->catalog->arch->name);
+	if (unlikely(!symbolizer->is_prepared) && rec->source)
+		prepare(symbolizer, rec->source->catalog);
 	rec->comm = has_task ? symbolizer_comm(symbolizer, s->pid, s->tid) : NULL;
 	rec->shown |= SAMPLE_COMM;
 

@@ -16,6 +16,12 @@ struct symbolizer_options {
 	bool everyone;	  /* any process may be sampled, so read all of procfs first */
 	bool unwind;	  /* take user frames from the sampled registers and stack */
 	bool lines;	  /* add source lines and inlined functions */
+	bool frame_rules; /* read the files' unwind rules; the symbolizer sets it when it needs them
+			   */
+
+	/* For a recording, to tell a file that has changed since. Each is 0 if it is unknown. */
+	u64 written_at;		   /* the recording's own mtime, in nanoseconds */
+	u64 clock_time, wall_time; /* one moment on the records' clock and on the wall clock */
 };
 
 /* No symbols are read until an address needs them. Each problem is added to @warnings once. */

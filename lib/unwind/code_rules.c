@@ -208,6 +208,15 @@ static struct frame_rules *arm64_rules(const struct binary *binary, const struct
 	return frame_rules_copy(frame_abi_of(EM_AARCH64)->frame_pointer);
 }
 
+/* perf inject --jit makes a shared object of each compiled function, with nothing to link. */
+static bool is_jitted(const struct binary *binary)
+{
+	GElf_Shdr header;
+
+	return binary->header.e_type == ET_DYN && binary_section(binary, ".text", &header) &&
+	       !binary_section(binary, ".dynamic", &header);
+}
+
 /*
  * Whether @place is in a file's start-up code, which has no caller. The dynamic loader's is _start
  * and, directly after it, _dl_start_user.
@@ -219,19 +228,30 @@ static bool is_entry_code(const struct binary *binary, const struct code_place *
 
 	if (!binary->header.e_entry || at >= ENTRY_CODE_SIZE)
 		return false;
+
+	/* Older linkers give a library an entry point too, though it never runs as a program. */
+	bool is_program =
+		binary->header.e_type == ET_EXEC || binary_section(binary, ".interp", &header);
+
+	if (!is_program && binary_section(binary, ".gnu.version_r", &header))
+		return false;
 	if (place->function)
 		return place->function_start == binary->header.e_entry ||
 		       !strcmp(place->function, "_dl_start_user");
-	return binary->header.e_type == ET_DYN && !binary_section(binary, ".interp", &header);
+	return !is_program;
 }
 
 struct frame_rules *code_rules(const struct binary *binary, const struct code_place *place)
 {
-	if (!binary_is_64_bit(binary))
+	const struct frame_abi *abi = frame_abi_of(binary->header.e_machine);
+
+	if (!abi || !binary_is_64_bit(binary))
 		return NULL;
+	if (is_jitted(binary))
+		return frame_rules_copy(abi->frame_pointer);
 	if (is_entry_code(binary, place))
 		return frame_rules_copy(&outermost);
 	if (binary->header.e_machine == EM_X86_64)
 		return frame_rules_copy(x86_rules(binary, place));
-	return binary->header.e_machine == EM_AARCH64 ? arm64_rules(binary, place) : NULL;
+	return arm64_rules(binary, place);
 }

@@ -43,7 +43,6 @@ static const struct frame_abi abis[] = {
 		.pc = 16,
 		.perf_number = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 		.preserved = BIT(3) | BIT(6) | 0xf << 12, /* bx, bp and r12 to r15 */
-		.address_mask = ~0ULL,
 		.frame_pointer = &x86_frame_pointer,
 	},
 	{
@@ -55,7 +54,7 @@ static const struct frame_abi abis[] = {
 		.perf_number = { 0,  1,	 2,  3,	 4,  5,	 6,  7,	 8,  9,	 10, 11, 12, 13, 14, 15, 16,
 				 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 },
 		.preserved = 0x7ff << 19, /* x19 to x29 */
-		.address_mask = BIT(48) - 1,
+		.signs_addresses = true,
 		.frame_pointer = &arm64_frame_pointer,
 	},
 };
@@ -118,7 +117,9 @@ bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mas
 		sampled[__builtin_ctzll(mask)] = load_u64(values.data + at);
 		present |= mask & -mask;
 	}
-	*state = (struct frame_state){ .abi = abi, .interrupted = true, .stack = stack };
+	*state = (struct frame_state){
+		.abi = abi, .interrupted = true, .address_mask = ~0ULL, .stack = stack
+	};
 	for (unsigned int reg = 0; reg <= abi->pc; reg++) {
 		if (present & BIT(abi->perf_number[reg])) {
 			state->regs[reg] = sampled[abi->perf_number[reg]];
@@ -127,6 +128,12 @@ bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mas
 	}
 	state->stack_start = state->regs[abi->sp];
 	return state->known & BIT(abi->pc) && state->known & BIT(abi->sp);
+}
+
+void frame_set_highest_code(struct frame_state *state, u64 highest)
+{
+	if (state->abi->signs_addresses)
+		state->address_mask = ~0ULL >> __builtin_clzll(highest | state->stack_start | 1);
 }
 
 bool frame_load(struct frame_state *state, u64 address, size_t size, u64 *value)
@@ -230,7 +237,7 @@ enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_ru
 		return state->ran_out ? FRAME_NO_STACK : FRAME_BAD_RULES;
 	if (!(recovered & BIT(abi->sp)))
 		state->regs[abi->sp] = cfa;
-	state->regs[abi->pc] = state->regs[rules->return_reg] & abi->address_mask;
+	state->regs[abi->pc] = state->regs[rules->return_reg] & state->address_mask;
 	state->known = recovered | BIT(abi->pc) | (rules->inexact_cfa ? 0 : BIT(abi->sp)) |
 		       (rules->frame_pointer ? 0 : unchanged & abi->preserved);
 	state->interrupted = rules->signal;
@@ -240,6 +247,19 @@ enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_ru
 	 * that way, but so does a call through a null pointer.
 	 */
 	return state->regs[abi->pc] ? FRAME_CALLER : FRAME_BAD_RULES;
+}
+
+u64 frame_skipped_caller(const struct frame_state *state, const struct frame_rules *rules)
+{
+	const u8 sp = state->abi->sp, fp = state->abi->fp;
+	struct frame_state caller = *state;
+
+	if (rules->frame_pointer || rules->signal || frame_unwind(&caller, rules) != FRAME_CALLER)
+		return 0;
+
+	/* A function's own frame pointer points at least two words below its caller's stack
+	 * pointer. */
+	return state->regs[fp] + 8 >= caller.regs[sp] ? frame_pc(&caller) : 0;
 }
 
 struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,

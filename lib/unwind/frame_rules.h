@@ -20,7 +20,7 @@ struct frame_abi {
 	u8 sp, fp, pc;
 	u8 perf_number[FRAME_REGS]; /* perf's number for each register up to ->pc, the last */
 	u64 preserved;		    /* the registers that a call leaves as they were */
-	u64 address_mask;	    /* removes pointer authentication bits from an address */
+	bool signs_addresses; /* a return address may have a signature in its unused high bits */
 	const struct frame_rules *frame_pointer; /* the rules that follow a frame pointer */
 };
 
@@ -63,6 +63,7 @@ struct frame_state {
 	u64 regs[FRAME_REGS];
 	u64 known;	  /* a bit for each register */
 	bool interrupted; /* the pc is the next instruction to run, and not a return address */
+	u64 address_mask; /* removes the signature from a return address */
 
 	struct bytes stack;
 	u64 stack_start; /* the address that it was copied from */
@@ -83,12 +84,25 @@ enum frame_outcome {
 bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
 		 struct bytes values, struct bytes stack);
 
+/*
+ * Tells a started walk the @highest address of the process's code. The kernel's size of address is
+ * not recorded, but a signature lies above every mapping, and a return address lies in one.
+ */
+void frame_set_highest_code(struct frame_state *state, u64 highest);
+
 static inline u64 frame_pc(const struct frame_state *state)
 {
 	return state->regs[state->abi->pc];
 }
 
 enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_rules *rules);
+
+/*
+ * Finds the caller that a walk along frame pointers skips: that of a function which has no frame of
+ * its own yet, or any longer, or at all. Returns the return address, or 0 if no caller is skipped
+ * or the copy of the stack does not reach the return address.
+ */
+u64 frame_skipped_caller(const struct frame_state *state, const struct frame_rules *rules);
 
 /*
  * Most callers can be found from the stack pointer and frame pointer alone. A shortcut is a faster
@@ -116,7 +130,7 @@ static inline bool frame_take_shortcut(struct frame_state *state, struct frame_s
 		return false;
 
 	const u8 *frame = state->stack.data + top;
-	u64 caller = load_u64(frame - shortcut.return_below) & state->abi->address_mask;
+	u64 caller = load_u64(frame - shortcut.return_below) & state->address_mask;
 
 	if (!caller)
 		return false;

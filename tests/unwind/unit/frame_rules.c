@@ -24,6 +24,7 @@ static void begin(u16 machine, u64 fp, const u64 *words, size_t count)
 	values[abi->perf_number[abi->pc]] = PC;
 	CHECK(frame_start(&state, abi, ~0ULL, (struct bytes){ (u8 *)values, sizeof(values) },
 			  (struct bytes){ unit_guarded(words, 8 * count), 8 * count }));
+	frame_set_highest_code(&state, BIT(48) - 1);
 }
 
 static u64 pc(void)
@@ -106,10 +107,34 @@ static void test_expressions(void)
 	CHECK_EQUAL(EVALUATE({ DW_OP_lit1 }, { DW_OP_skip, 0 }), -1);
 }
 
+/* A signature fills the bits above the kernel's size of address, which may be 39 to 52 bits. */
+static void test_signed_returns(void)
+{
+	const struct frame_rule saved = { 30, FRAME_CFA, true, .offset = -8 };
+	const struct frame_rules rules = { { .base = 31, .offset = 8 }, &saved, 1, 30 };
+	static const int sizes[] = { 39, 42, 47, 48, 52 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		u64 caller = BIT(sizes[i]) - 0x10000, signature = BIT(55) - BIT(sizes[i]);
+		const u64 stack[] = { caller | signature };
+
+		begin(EM_AARCH64, 44, stack, 1);
+		frame_set_highest_code(&state, caller + 0xfff);
+
+		struct frame_state quick = state;
+
+		CHECK_EQUAL(frame_unwind(&state, &rules), FRAME_CALLER);
+		CHECK_EQUAL(pc(), caller);
+		CHECK(frame_take_shortcut(&quick, frame_shortcut_of(quick.abi, &rules)));
+		CHECK_EQUAL(frame_pc(&quick), caller);
+	}
+}
+
 int main(void)
 {
 	test_x86();
 	test_arm64();
+	test_signed_returns();
 	test_expressions();
 	return 0;
 }

@@ -2,7 +2,7 @@
 # or for building and testing if there are none.
 
 BUILD_PACKAGES := gcc libc6-dev $(LIBRARY_PACKAGES) jq
-PACKAGES_test := bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
+PACKAGES_test := golang-go bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
 	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	qemu-system-x86 busybox-static cpio time strace clang g++ lld

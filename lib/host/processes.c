@@ -28,6 +28,17 @@ bool processes_stat(int pid, struct process_stat *stat)
 	return true;
 }
 
+/* A thread shows its CPU time if the kernel has CONFIG_SCHED_INFO, and its switches in any case. */
+bool processes_has_run(int tid)
+{
+	AUTO_FREE char *time = file_read_line(PROCFS "/%d/schedstat", tid);
+	AUTO_FREE char *slept = procfs_status(PROCFS, tid, "voluntary_ctxt_switches");
+	AUTO_FREE char *preempted = procfs_status(PROCFS, tid, "nonvoluntary_ctxt_switches");
+
+	return (time && *time != '0') || (slept && *slept != '0') ||
+	       (preempted && *preempted != '0');
+}
+
 void processes_list(struct numbers *pids)
 {
 	AUTO_STRINGS struct strings names = { 0 };

@@ -15,6 +15,9 @@ struct process_stat {
 /* Returns false if there is no process @pid, or if /proc belongs to another pid namespace. */
 bool processes_stat(int pid, struct process_stat *stat);
 
+/* Whether the thread @tid is known to have been on a CPU. */
+bool processes_has_run(int tid);
+
 /* Adds the pid of every process that /proc lists. */
 void processes_list(struct numbers *pids);
 

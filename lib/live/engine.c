@@ -10,6 +10,8 @@ void engine_add_sources(struct engine *engine)
 	const struct session *s = engine->session;
 	struct catalog *catalog = &engine->pipeline->catalog;
 
+	if (s->may_miss_threads)
+		ledger_mark_uncounted(&engine->pipeline->ledger);
 	plan_for_each(p, &s->plan) {
 		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
 

@@ -7,7 +7,8 @@
 struct event_fd {
 	int fd; /* -1 before the open, or if the thread had exited */
 	u64 id;
-	int stopwatch; /* an fd, or -1; see eviction.h */
+	int stopwatch;	  /* an fd, or -1; see eviction.h */
+	bool is_needless; /* the thread has inherited the event, or has exited; see attach.h */
 
 	/* The latest reading; total.c maintains the rest. */
 	struct count count; /* as last read */

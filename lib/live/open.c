@@ -78,6 +78,8 @@ static void close_group(const struct fds *fds, struct planned *leader, size_t in
 static int try_group(const struct fds *fds, struct planned *leader, size_t index,
 		     struct planned **p)
 {
+	if (fds_at(fds, &leader->slots[index])->fd >= 0)
+		return 0; /* attach_open() has opened the group */
 	for (*p = leader; *p; *p = (*p)->sibling) {
 		struct perf_call call = member_call(fds, *p, index);
 		int fd = perf_open(&call);
@@ -132,6 +134,8 @@ static struct error *open_group(struct planned *leader, const struct opening *op
 	for (struct planned *p = leader; p && !err; p = p->sibling)
 		err = filter_build(*failed = p, &opening->filter_facts);
 	for (size_t i = 0; !err && i < leader->slot_count; i++) {
+		if (fds_at(opening->fds, &leader->slots[i])->is_needless)
+			continue;
 		err = open_group_once(opening->fds, leader, i, failed);
 		any_open |= fds_at(opening->fds, &leader->slots[i])->fd >= 0;
 	}

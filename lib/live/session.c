@@ -8,6 +8,7 @@
 #include "lib/host/cpus.h"
 #include "lib/host/procfs.h"
 #include "lib/host/workload.h"
+#include "lib/live/attach.h"
 #include "lib/live/counts.h"
 #include "lib/live/default_clock.h"
 #include "lib/live/open.h"
@@ -126,6 +127,31 @@ static struct filter_facts filter_facts(const struct session *s)
 	return (struct filter_facts){ s->command.pid, &s->options->target, s->self_filter };
 }
 
+/* Opens the events again, so that they cover the threads that started during the first opening. */
+static struct error *catch_up(struct session *s, struct opening *opening)
+{
+	AUTO(attach_free) struct attach attach = { 0 };
+
+	s->may_miss_threads = !attach_open(&attach, &s->plan, &s->online);
+	if (s->may_miss_threads) {
+		error_hint(warnings_add(opening->warnings, "threads kept starting while the events "
+							   "were opened, and some may be missed"),
+			   "watch fewer events or a --cgroup, or raise ulimit -Hn and ulimit -l");
+		return NULL;
+	}
+	fds_free(&s->fds);
+	plan_free(&s->plan);
+
+	struct error *err = make_plan(s) ?: probe_set_prepare(&s->probes, &s->plan);
+
+	if (err)
+		return err;
+	attach_hand_over(&attach, &s->plan, &s->fds);
+	warnings_free(opening->warnings);
+	*opening->warnings = (struct warnings){ 0 };
+	return open_events(&s->plan, opening);
+}
+
 static struct error *open_phase(struct session *s, bool after_exec, struct planned **replace)
 {
 	AUTO(warnings_free) struct warnings warnings = { 0 };
@@ -134,6 +160,8 @@ static struct error *open_phase(struct session *s, bool after_exec, struct plann
 
 	if (!err)
 		err = open_events(&s->plan, &opening);
+	if (!err && !after_exec && !s->options->exact && attach_is_needed(&s->plan))
+		err = catch_up(s, &opening);
 	*replace = opening.replace;
 	while (!err && warnings.first)
 		warnings_put(&s->warnings, warnings_take(&warnings));

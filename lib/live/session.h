@@ -24,7 +24,8 @@ struct session {
 	struct monitor monitor;
 	struct numbers own_tids;
 	char *self_filter;
-	s64 clock_offset; /* add to the clock that we read, to get a record's time */
+	bool may_miss_threads; /* attach_open() gave up */
+	s64 clock_offset;      /* add to the clock that we read, to get a record's time */
 	struct warnings warnings;
 	struct rlimit old_fd_limit;
 };

@@ -12,9 +12,10 @@
 
 #define AT(member) offsetof(struct options, member)
 #define FLAG(...) .flag = { __VA_ARGS__ }
+#define FOR_GUESTS (FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_CHECK | FOR_DOCTOR)
 #define FOR_STREAMS (FOR_RUN | FOR_DECODE)
 
-static struct error *add_event(const char *argument, void *field)
+static struct error *add_argument(const char *argument, void *field)
 {
 	strings_add(field, mem_strdup(argument));
 	return NULL;
@@ -87,7 +88,7 @@ const struct key option_keys[] = {
 	  FLAG(FOR_RUN, 'f', "FILE") },
 	{ "event", key_list, AT(events), NULL,
 	  "Add events by name: a,b, or {a,b} for a group. Stdin is not read.",
-	  FLAG(FOR_RUN, 'e', "EVENT", .parse = add_event) },
+	  FLAG(FOR_RUN, 'e', "EVENT", .parse = add_argument) },
 	{ "filter", key_list, AT(filters), NULL,
 	  "A kernel filter for the events of the -e before it.",
 	  FLAG(FOR_RUN, 0, "EXPR", .parse = add_filter) },
@@ -218,6 +219,27 @@ const struct key option_keys[] = {
 	{ "min_duration", KEY_TIME(AT(min_duration)),
 	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
 
+	{ "kernel", key_list, AT(guest.kernels), NULL,
+	  "Run under QEMU, on this image, built tree or .deb; repeatable.",
+	  FLAG(FOR_GUESTS, 0, "IMAGE", .parse = add_argument) },
+	{ "copy", key_list, AT(guest.copies), NULL,
+	  "One more file or directory for the guest.",
+	  FLAG(FOR_GUESTS, 0, "PATH", .parse = add_argument) },
+	{ "module", key_list, AT(guest.modules), NULL,
+	  "A module for the guest to load first; parameters may follow FILE.",
+	  FLAG(FOR_GUESTS, 0, "FILE", .parse = add_argument) },
+	{ "boot", key_list, AT(guest.boot), NULL,
+	  "More arguments for the guest's kernel.",
+	  FLAG(FOR_GUESTS, 0, "TEXT", .parse = add_argument) },
+	{ "qemu", key_list, AT(guest.qemu), NULL,
+	  "More arguments for QEMU.", FLAG(FOR_GUESTS, 0, "TEXT", .parse = add_argument) },
+	{ "root", key_owned_text, AT(guest.root), NULL,
+	  "The guest's / and all its programs, as for another architecture.",
+	  FLAG(FOR_GUESTS, 0, "DIR") },
+	{ "guest_timeout", key_time, AT(guest.timeout), NULL,
+	  "How long a guest may fail to answer before it counts as hung; 1m.",
+	  FLAG(FOR_GUESTS, 0, "TIME") },
+
 	{ "bisect", key_bit, AT(bisect), NULL,
 	  "Exit with 0, 1, 125 or 128, as git bisect run asks.", FLAG(FOR_CHECK) },
 	{ "ktap", key_bit, AT(ktap), NULL,
@@ -238,14 +260,19 @@ const char *options_heading(const struct key *key)
 	static const char *const headings[][2] = {
 		{ "file", "Events" },		{ "pid", "Target" },
 		{ "count", "Time and memory" }, { "output", "Output" },
-		{ "fields", "Rows and pairs" }, { "bisect", "Checks" },
-		{ "quiet", "General" },
+		{ "fields", "Rows and pairs" }, { "kernel", "Other kernels" },
+		{ "bisect", "Checks" },		{ "quiet", "General" },
 	};
 
 	for (;; key--)
 		for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
 			if (!strcmp(key->name, headings[i][0]))
 				return headings[i][1];
+}
+
+bool options_is_for_guests(const struct key *key)
+{
+	return key->offset >= AT(guest) && key->offset < AT(guest) + sizeof(struct guest_options);
 }
 
 void options_init(struct options *options)
@@ -304,6 +331,10 @@ static struct error *conflict(const char *message, const char *hint)
 
 static struct error *find_conflict(const struct options *options)
 {
+	for (size_t i = 0; !options->guest.kernels.count && i < options->given.count; i++)
+		if (options_is_for_guests(&option_keys[options->given.items[i]]))
+			return conflict("an option for a guest is given, but no kernel",
+					"add --kernel IMAGE");
 	if (options->frequency && options->period)
 		return conflict("--freq and --period cannot be combined",
 				"keep one, or give an event its own, as in page-faults/period=10/");

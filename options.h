@@ -34,6 +34,13 @@ enum run_mode {
 
 #define DEFAULT_LATENCY (60 * NS_PER_MS)
 
+/* --kernel, and the options that shape its guests. Each list has its flag's arguments. */
+struct guest_options {
+	struct strings kernels, copies, modules, boot, qemu;
+	char *root;
+	u64 timeout; /* in nanoseconds; 0 for the default */
+};
+
 struct options {
 	struct numbers given; /* indexes into option_keys of the options given as flags */
 
@@ -83,6 +90,7 @@ struct options {
 	bool follows_tasks; /* the output needs FORK, EXIT and MMAP records */
 	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs but does not print */
 
+	struct guest_options guest;
 	bool bisect, ktap; /* of check */
 	bool help, version;
 };
@@ -103,6 +111,9 @@ extern const struct key option_keys[];
 
 /* The heading under which --help lists @key. */
 const char *options_heading(const struct key *key);
+
+/* Whether @key sets a member of struct guest_options. */
+bool options_is_for_guests(const struct key *key);
 
 static inline bool options_pair(const struct options *options)
 {

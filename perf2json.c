@@ -1,9 +1,11 @@
 /* Dispatch, and the one place that prints an error and picks the exit status. */
 #include <fcntl.h>
 
+#include "cmd/on_kernels.h"
 #include "cmd/subcommands.h"
 #include "lib/base/suggest.h"
 #include "lib/check/suite.h"
+#include "lib/guest/init.h"
 #include "lib/host/signals.h"
 #include "lib/live/probe_exit.h"
 #include "lib/output/console.h"
@@ -142,6 +144,7 @@ static void take_command(struct invocation *call)
 static struct error *dispatch(struct invocation *call, char **argv)
 {
 	const struct subcommand *chosen = find_subcommand(*argv);
+	char **words = argv;
 
 	argv += chosen != subcommands;
 	call->options.mode = chosen->mode;
@@ -162,6 +165,8 @@ static struct error *dispatch(struct invocation *call, char **argv)
 		return print_help(call, chosen);
 	if (call->operands.count && chosen->options & (FOR_RUN | FOR_DOCTOR))
 		return stray_word(call->operands.items[0]);
+	if (call->options.guest.kernels.count)
+		return cmd_on_kernels(call, chosen->options, words, argv - words);
 	return chosen->run(call);
 }
 
@@ -180,6 +185,7 @@ int main(int argc, char **argv)
 {
 	struct invocation call = { 0 };
 
+	init_main(argc, argv);
 	probe_exit_main(argc, argv);
 	hold_standard_fds();
 	mem_keep_freed();

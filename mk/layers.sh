@@ -12,6 +12,7 @@ set -euo pipefail
 layers='
 cmd
 lib/check lib/inspect
+lib/guest
 lib/run
 lib/capture lib/script lib/replay
 lib/live

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define LINE_LIMIT (1 << 20)
@@ -55,7 +56,7 @@ char *file_read_line(const char *format, ...)
 	return text;
 }
 
-struct error *file_list(int dir, const char *path, struct strings *names)
+static struct error *list(int dir, const char *path, bool with_hidden, struct strings *names)
 {
 	int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
@@ -67,11 +68,47 @@ struct error *file_list(int dir, const char *path, struct strings *names)
 		return err;
 	}
 	for (struct dirent *entry; (entry = readdir(stream));)
-		if (entry->d_name[0] != '.')
+		if (entry->d_name[0] != '.' ||
+		    (with_hidden && strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..")))
 			strings_add(names, mem_strdup(entry->d_name));
 	closedir(stream);
 	strings_sort(names);
 	return NULL;
+}
+
+struct error *file_list(int dir, const char *path, struct strings *names)
+{
+	return list(dir, path, false, names);
+}
+
+struct error *file_list_all(const char *path, struct strings *names)
+{
+	return list(AT_FDCWD, path, true, names);
+}
+
+bool file_write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+
+		if (written < 0)
+			return false;
+		done += written;
+	}
+	return true;
+}
+
+struct error *file_in_memory(const char *name, struct bytes contents, int *fd)
+{
+	*fd = memfd_create(name, MFD_CLOEXEC);
+	if (*fd >= 0 && file_write_all(*fd, contents.data, contents.size))
+		return NULL;
+
+	struct error *err = error_errno(ERROR_SYSTEM, errno, "cannot keep the %s in memory", name);
+
+	scope_close(fd);
+	return err;
 }
 
 bool file_name_is_plain(const char *name)

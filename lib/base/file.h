@@ -20,6 +20,15 @@ char *file_read_line(const char *format, ...) PRINTF(1, 2);
 /* The sorted entries of a directory, without those that start with a dot. */
 struct error *file_list(int dir, const char *path, struct strings *names);
 
+/* Like file_list(), but leaves out only "." and "..". */
+struct error *file_list_all(const char *path, struct strings *names);
+
+/* Writes all @size bytes. Returns false, with errno set, if that fails. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+/* Sets *@fd to a new file that has @contents, and is in no directory. @name shows in procfs. */
+struct error *file_in_memory(const char *name, struct bytes contents, int *fd);
+
 /* Whether @name is one path component that stays inside its directory. */
 bool file_name_is_plain(const char *name);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <net/if.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -38,9 +37,12 @@ void in_guest_announce(const char *what)
 	AUTO_CLOSE int log = in_guest() ? open("/dev/kmsg", O_WRONLY | O_CLOEXEC) : -1;
 
 	/* Level 1, an alert, reaches the console even if the kernel is told to be quiet. */
+	AUTO_FREE char *line =
+		mem_printf("<1>" GUEST_ANNOUNCEMENT "%.*s\n",
+			   (int)min_u64(strcspn(what, "\n"), ANNOUNCEMENT_MAX), what);
+
 	if (log >= 0)
-		dprintf(log, "<1>" GUEST_ANNOUNCEMENT "%.*s\n",
-			(int)min_u64(strcspn(what, "\n"), ANNOUNCEMENT_MAX), what);
+		file_write_all(log, line, strlen(line));
 }
 
 static void raise_loopback(void)

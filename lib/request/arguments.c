@@ -8,7 +8,8 @@
 struct reader {
 	struct options *options;
 	unsigned int subcommand;
-	char **argv; /* at the word that is being read */
+	char **argv;	    /* at the word that is being read */
+	bool is_for_guests; /* the last option is one of struct guest_options */
 };
 
 static struct error *unknown_flag(const struct reader *r, const char *typed)
@@ -120,6 +121,8 @@ static struct error *parse_option(struct reader *r)
 		if (err)
 			return err;
 
+		r->is_for_guests = options_is_for_guests(key);
+
 		const char *argument = *letter ? NULL : strchr(word, '=');
 		const char *wanted = key_flag_argument(key);
 		bool needed = wanted && *wanted != '[';
@@ -176,4 +179,34 @@ struct error *arguments_parse(struct options *options, unsigned int subcommand, 
 	if (options->command.count)
 		options_note_given(options, options_find_key("command"));
 	return first;
+}
+
+static void copy_words(struct strings *words, char *const *from, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		strings_add(words, mem_strdup(from[i]));
+}
+
+void arguments_for_guest(unsigned int subcommand, char **argv, const struct strings *added,
+			 struct strings *words)
+{
+	AUTO(options_free) struct options scratch = { 0 };
+	struct reader r = { &scratch, subcommand, argv };
+
+	for (; *r.argv && strcmp(*r.argv, "--"); r.argv++) {
+		char **start = r.argv;
+
+		r.is_for_guests = false;
+		if (**r.argv == '-' && (*r.argv)[1])
+			error_free(parse_option(&r));
+		else if (subcommand == FOR_RUN && is_request_file(&r))
+			scratch.file = mem_strdup(*r.argv);
+		else if (subcommand == FOR_RUN)
+			break;
+		if (!r.is_for_guests)
+			copy_words(words, start, r.argv + 1 - start);
+	}
+	copy_words(words, added->items, added->count);
+	while (*r.argv)
+		copy_words(words, r.argv++, 1);
 }

@@ -9,3 +9,10 @@
  */
 struct error *arguments_parse(struct options *options, unsigned int subcommand, char **argv,
 			      struct strings *operands);
+
+/*
+ * Adds to @words the command line that a guest runs for the valid @argv: the same words, without
+ * the options of struct guest_options, and with @added after the last option.
+ */
+void arguments_for_guest(unsigned int subcommand, char **argv, const struct strings *added,
+			 struct strings *words);

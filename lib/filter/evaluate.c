@@ -105,8 +105,6 @@ static struct value read_field(const struct filter_field *field, const struct fi
 	if (field->type != FILTER_TEXT)
 		return (struct value){ field->has_sign ? VALUE_S64 : VALUE_U64,
 				       .number = field_load(&number, bytes.data) };
-	if (!bytes.size && field->field->may_be_null)
-		return (struct value){ VALUE_NULL };
 	return (struct value){ VALUE_TEXT, .bytes = bytes_text(bytes) };
 }
 

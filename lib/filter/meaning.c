@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "lib/filter/glob.h"
+#include "lib/filter/tasks.h"
 #include "lib/trace/field.h"
 
 static void add_case(struct filter_meaning *meaning, struct filter_case added)
@@ -139,8 +140,15 @@ static bool add_words(struct filter_meaning *meaning, const struct filter_test *
 }
 
 static bool add_pids(struct filter_meaning *meaning, const struct filter_test *test,
-		     const struct numbers *pids)
+		     const struct filter_scope *scope)
 {
+	bool is_own = filter_test_is_own_pid(test);
+	const struct numbers *pids = is_own && scope->threads ? scope->threads : scope->pids;
+
+	if (is_own && scope->every_hit_is_pid) {
+		add_ordered(meaning, FILTER_GE, filter_field_min(&meaning->field), true);
+		return true;
+	}
 	if (!pids || !pids->count || (pids->count > 1 && !filter_test_is_equality(test)))
 		return false;
 	if (test->op == FILTER_ANY_BIT)
@@ -235,7 +243,7 @@ bool filter_meaning_find(const struct filter_test *test, const struct filter_sco
 	    (field->field && field->field->place != FIELD_FIXED))
 		return false;
 	if (filter_test_is_pid(test))
-		return add_pids(meaning, test, scope->pids);
+		return add_pids(meaning, test, scope);
 	return add_words(meaning, test, format) ||
 	       (format && filter_test_names_function(test, format) &&
 		add_function(meaning, test, format));

@@ -36,6 +36,10 @@ struct filter_meaning {
 struct filter_scope {
 	const struct trace_format *format; /* null if only the fields of every event are known */
 	const struct numbers *pids;	   /* $PID, sorted; null if there is none */
+
+	/* For "common_pid == $PID" alone. */
+	const struct numbers *threads; /* what $PID is there, if not ->pids */
+	bool every_hit_is_pid;	       /* the event watches no other process */
 };
 
 /* False if @test has no meaning, which filter_explain_test() explains. Free @meaning either way. */

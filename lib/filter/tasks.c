@@ -86,3 +86,33 @@ struct error *filter_check_pids(const struct filter *filter, const struct number
 			err = check_pid_test(&filter->tests[i], pids);
 	return err;
 }
+
+bool filter_test_is_own_pid(const struct filter_test *test)
+{
+	return !strcmp(test->field, "common_pid") && filter_test_is_equality(test) &&
+	       filter_test_is_pid(test);
+}
+
+/* Whether @node can have the outcome @wanted only where "common_pid == $PID" is true. */
+static bool requires_own_pid(const struct filter *filter, const struct filter_node *node,
+			     bool wanted)
+{
+	size_t children = 0, requiring = 0;
+
+	wanted ^= node->negated;
+	if (node->kind == FILTER_TEST)
+		return filter_test_is_own_pid(&filter->tests[node->test]) &&
+		       (filter->tests[node->test].op == FILTER_EQ) == wanted;
+	for (const struct filter_node *child = node->children; child;
+	     child = child->next, children++)
+		requiring += requires_own_pid(filter, child, wanted);
+	return (node->kind == FILTER_ALL) == wanted ? requiring > 0 : requiring == children;
+}
+
+bool filter_requires_own_pid(const char *text)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+
+	filter_parse(text, &filter);
+	return filter.root && requires_own_pid(&filter, filter.root, true);
+}

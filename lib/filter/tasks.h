@@ -15,3 +15,9 @@ bool filter_has_pid(const char *text);
 
 /* Refuses a $PID in @filter that cannot stand for @pids. */
 struct error *filter_check_pids(const struct filter *filter, const struct numbers *pids);
+
+/* Whether @test is "common_pid == $PID", or the same with !=. */
+bool filter_test_is_own_pid(const struct filter_test *test);
+
+/* Whether the filter @text can be true only where "common_pid == $PID" is. */
+bool filter_requires_own_pid(const char *text);

@@ -3,38 +3,76 @@
 #include "lib/filter/kernel_text.h"
 #include "lib/host/procfs.h"
 
+/* The tasks that $PID stands for. */
+struct pid_tasks {
+	struct numbers ids;
+	struct numbers threads; /* ->ids, and the other threads that their processes have now */
+	bool has_process;
+};
+
+static void pid_tasks_free(struct pid_tasks *tasks)
+{
+	numbers_free(&tasks->ids);
+	numbers_free(&tasks->threads);
+}
+
 /* $PID is the command, or else the tasks that the event or the run is attached to. */
-static void find_pids(const struct event *event, const struct filter_facts *facts,
-		      struct numbers *pids)
+static void find_pid_tasks(const struct event *event, const struct filter_facts *facts,
+			   struct pid_tasks *tasks)
 {
 	const struct target *target =
 		event->target->kind == TARGET_TASKS ? event->target : facts->target;
-	const struct numbers *lists[] = { &target->pids, &target->tids };
 
-	if (facts->command_pid) {
-		numbers_add(pids, facts->command_pid);
-		return;
+	if (facts->command_pid)
+		numbers_add(&tasks->ids, facts->command_pid);
+	for (size_t i = 0; !facts->command_pid && i < target->pids.count; i++) {
+		if (target->pids.items[i] <= 0)
+			continue;
+		numbers_add(&tasks->ids, target->pids.items[i]);
+		error_free(procfs_threads(PROCFS, target->pids.items[i], &tasks->threads));
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		for (size_t n = 0; n < lists[i]->count; n++)
-			if (lists[i]->items[n] > 0)
-				numbers_add(pids, lists[i]->items[n]);
-	numbers_sort(pids);
+	tasks->has_process = tasks->ids.count;
+	for (size_t i = 0; !facts->command_pid && i < target->tids.count; i++)
+		if (target->tids.items[i] > 0)
+			numbers_add(&tasks->ids, target->tids.items[i]);
+	for (size_t i = 0; i < tasks->ids.count; i++)
+		numbers_add(&tasks->threads, tasks->ids.items[i]);
+	numbers_sort(&tasks->ids);
+	numbers_sort(&tasks->threads);
 }
 
-static struct error *write_own_filter(const struct planned *p, const struct filter_facts *facts,
+static bool tests_own_pid(const struct filter *filter)
+{
+	for (size_t i = 0; i < filter->count; i++)
+		if (filter_test_is_own_pid(&filter->tests[i]))
+			return true;
+	return false;
+}
+
+/* Sets *@text to the user's filter as the kernel is to get it, if the event has one. */
+static struct error *write_own_filter(struct planned *p, const struct filter_facts *facts,
 				      enum filter_rewrite rewrite, char **text)
 {
+	const struct event *event = p->event;
 	AUTO_FILTER struct filter filter = { 0 };
-	AUTO_NUMBERS struct numbers pids = { 0 };
-	struct filter_scope scope = { p->event->format, &pids };
+	AUTO(pid_tasks_free) struct pid_tasks tasks = { 0 };
 
-	if (!p->event->filter)
+	/* See lib/request/pid_filter.h. */
+	struct filter_scope scope = { event->format, &tasks.ids,
+				      event->filter_is_exact ? NULL : &tasks.threads,
+				      event->added.flags & ATTR_INHERIT_THREAD };
+
+	if (!event->filter)
 		return NULL;
-	filter_parse(p->event->filter, &filter);
-	find_pids(p->event, facts, &pids);
+	filter_parse(event->filter, &filter);
+	if (filter_has_pid(event->filter))
+		find_pid_tasks(event, facts, &tasks);
+	p->filter_misses_threads =
+		tasks.has_process && scope.threads && !scope.every_hit_is_pid &&
+		(!target_is_task(event->target) || p->attr.flags & ATTR_INHERIT) &&
+		tests_own_pid(&filter);
 
-	struct error *err = filter_check_pids(&filter, &pids);
+	struct error *err = filter_check_pids(&filter, &tasks.ids);
 
 	if (!err)
 		*text = filter_kernel_text(&filter, &scope, rewrite);
@@ -69,11 +107,12 @@ char *filter_added(const struct planned *p, const struct filter_facts *facts)
 {
 	AUTO_FREE char *own = NULL;
 	AUTO_FREE char *with_pid = NULL;
+	struct planned copy = *p;
 
 	/* Filling in the command's pid, which differs in every run, is not shown as a rewrite. */
-	error_free(write_own_filter(p, facts, rewrite_of(p), &own));
+	error_free(write_own_filter(&copy, facts, rewrite_of(p), &own));
 	if (facts->command_pid)
-		error_free(write_own_filter(p, facts, FILTER_REWRITE_PID, &with_pid));
+		error_free(write_own_filter(&copy, facts, FILTER_REWRITE_PID, &with_pid));
 	return with_self_filter(p, facts,
 				own && strcmp(own, with_pid ?: p->event->filter) ? own : NULL);
 }

@@ -155,6 +155,7 @@ struct error *additions_apply(struct plan *plan, const struct plan_options *opti
 		p->start = choose_start(p, options);
 		if (options->exact)
 			continue;
+		add_flag(p, p->event->added.flags);
 		add_for_reading(p, plan, options);
 		p->has_stopwatch =
 			p->leader == p && p->attr.flags & ATTR_PINNED && plan_needs_counter(p);

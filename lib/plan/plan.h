@@ -52,7 +52,8 @@ struct planned {
 	bool has_stopwatch; /* pinned, so a dummy event times it; see eviction.h */
 	bool skipped;	    /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count;
-	char *filter; /* as the kernel gets it, once the event is opened */
+	bool filter_misses_threads; /* its "common_pid == $PID" does not know later threads */
+	char *filter;		    /* as the kernel gets it, once the event is opened */
 	struct slot *slots;
 	size_t slot_count;
 };

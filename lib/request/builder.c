@@ -7,6 +7,7 @@
 #include "lib/event/group.h"
 #include "lib/event/modifiers.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/pid_filter.h"
 
 /*
  * Limits that keep parsing quick. Each glob and each missing event searches every tracepoint, and
@@ -154,6 +155,7 @@ static struct error *finish_event(struct builder *b, const struct entry *entry, 
 		err = attr_parse(entry->attr, &b->request->sources, event);
 	if (!err)
 		err = complete_event(event, &completion, b->warnings);
+	pid_filter_limit_to_threads(b, event);
 	return in_entry(entry, entry->attr ? "attr" : "event", err);
 }
 
@@ -168,8 +170,8 @@ static struct error *resolve_name(const struct builder *b, const struct entry *e
 		.program = options->command.count ? options->command.items[0] : NULL,
 		.args = entry->args,
 		.exact = options->exact,
-		.follow =
-			options->inherit || options_pair(options) || options->mode != MODE_REQUEST,
+		.follow = entry->follows_threads || options->inherit || options_pair(options) ||
+			  options->mode != MODE_REQUEST,
 		.warnings = b->warnings,
 	};
 
@@ -294,6 +296,8 @@ static struct error *add_entry(struct builder *b, struct entry *entry, const cha
 			error_hint(error_new(ERROR_REQUEST, "a script has no use for \"enable\""),
 				   "set \"disabled\" in the attr, and add an enable step"),
 			"enable");
+	if (!err)
+		err = pid_filter_choose_target(b, entry);
 	if (!err && entry->group)
 		err = join_group(b, entry, entry->group);
 	if (!err)

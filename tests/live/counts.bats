@@ -78,7 +78,7 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 @test "\$PID is the process of --pid, also for an event that watches everything" {
 	need_root
 	hold HOLD calls 9
-	echo "{\"event\": \"$LSEEK\", \"all\": true, \"filter\": \"common_pid == \$PID\"}" >request
+	echo "{\"event\": \"$LSEEK\", \"all\": true, \"attr\": {}, \"filter\": \"common_pid == \$PID\"}" >request
 	start -p "$target" -f request
 	perf2json-workload calls 100
 	touch go

@@ -1,6 +1,6 @@
 # The libraries, and Debian's packages of them. `make WITHOUT="libdw libpfm4"` leaves some out.
 
-OPTIONAL_LIBRARIES := libbpf libdw libpfm4
+OPTIONAL_LIBRARIES := libbpf libdw libpfm4 libzydis
 
 ifneq ($(filter-out $(OPTIONAL_LIBRARIES),$(WITHOUT)),)
 $(error WITHOUT takes any of "$(OPTIONAL_LIBRARIES)", with spaces between them, not "$(WITHOUT)")
@@ -28,6 +28,17 @@ $(eval $(call optional,libdw,-ldw,WITHOUT_LIBDW))
 
 # libpfm4 knows the names that vendors give their events.
 $(eval $(call optional,libpfm4,-lpfm,WITHOUT_LIBPFM4))
+
+# Zydis decodes x86 code, to find a function's exits. Only a build for x86 needs it, and a static
+# build has it only where there is a static Zydis, which Debian lacks.
+IS_FOR_X86 := $(filter x86_64-% i%86-%,$(shell $(CC) -dumpmachine))
+CAN_LINK_ZYDIS := $(if $(filter -static%,$(LDFLAGS)),$(filter /%,$(shell $(CC) -print-file-name=libZydis.a)),yes)
+ifneq ($(and $(IS_FOR_X86),$(CAN_LINK_ZYDIS)),)
+$(eval $(call optional,libzydis,-lZydis,WITHOUT_LIBZYDIS))
+else
+WITHOUT_FLAGS += -DWITHOUT_LIBZYDIS
+endif
+$(BUILD)/lib/probe/instruction.o: $(SETTINGS)/LDFLAGS
 
 # A change of WITHOUT compiles only the files that test one of the macros.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIB $(SOURCES))): $(SETTINGS)/WITHOUT

@@ -135,7 +135,6 @@ static struct error *add_arguments(const struct probe_name *n, struct probe_scop
 	struct error *err =
 		probe_args_add(event->spec, scope, argument_words(n, scope), options->args);
 
-	prototype_free(&scope->prototype);
 	if (!err && (event->spec->arg_count || event->spec->needs_args)) {
 		event->attr.sample_type |= PERF_SAMPLE_RAW;
 		err = probe_format(event->spec, scope->on_return, NULL, &event->format);

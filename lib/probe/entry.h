@@ -1,0 +1,25 @@
+/*
+ * Where a probe goes so that each call of a function counts once. The first instruction will not
+ * always do: Go runs it again after growing the stack, and a loop may jump back to it.
+ */
+#pragma once
+
+#include "lib/probe/code.h"
+#include "lib/probe/points.h"
+
+/* Adds the points that see the calls of the function at @address. Set @points->is_go first. */
+void entry_find(struct code *code, u64 address, struct probe_points *points);
+
+/*
+ * Moves *@address, the start of an inlined copy, past instructions that the kernel cannot probe.
+ * Returns false if no instruction runs exactly when the one at *@address does.
+ */
+bool entry_find_inlined(struct code *code, u64 *address);
+
+/*
+ * Refuses an @address that is not known to start an instruction, since a breakpoint inside an
+ * instruction changes what the instruction does. @name is how the user wrote the place, and
+ * @origin is the address that the user's offset counts from.
+ */
+struct error *entry_check_offset(struct code *code, u64 address, const char *name, u64 origin,
+				 bool origin_is_symbol);

@@ -75,6 +75,8 @@ static struct error *enable_events(struct capture *capture)
 	struct error *err = fds_enable(&s->fds, &s->plan, START_AT_ONCE);
 
 	probe_misses_enable(&s->probes);
+	if (!s->options->delay)
+		drain_note_enabled(&capture->drain);
 	drain_existing(&capture->drain, ROLE_REQUESTED, origin);
 	return err;
 }

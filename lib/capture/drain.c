@@ -4,8 +4,10 @@
 
 #include "lib/base/clock.h"
 #include "lib/capture/existing.h"
+#include "lib/capture/loss.h"
 #include "lib/host/procfs.h"
 #include "lib/live/counts.h"
+#include "lib/plan/record_size.h"
 
 /* While the queue is full, READ records collect in the unqueued pass, up to this many bytes. */
 #define WAITING_COUNTS_MAX (16 << 20)
@@ -80,12 +82,27 @@ static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 	drain->records += records;
 }
 
+/* Whether the kernel may have dropped records after the last that was taken from a forward ring. */
+static bool has_overflowed(const struct session *s, size_t index)
+{
+	const struct ring *ring = &s->rings.items[index];
+
+	return ring->position == ring->seen_head &&
+	       loss_ring_was_full(
+		       ring, plan_largest_record(s->plan.rings[index].first, s->limits.max_stack));
+}
+
 static void add_batch(struct drain *drain, size_t index, struct batch *batch)
 {
 	const struct plan *plan = &drain->session->plan;
 	struct ring *ring = &drain->session->rings.items[index];
+	size_t size = batch->size;
 
 	inspect(drain, ring, batch);
+	if (batch->size < size || has_overflowed(drain->session, index))
+		batch->full_until = session_now(drain->session);
+	batch->has_one_thread = plan->rings[index].cpu < 0;
+	batch->has_one_event = plan->rings[index].exclusive;
 	batch->like = drain->catalog->sources[plan->rings[index].first - plan->events];
 	batch->ring = index;
 	batch->exclusive = plan->rings[index].exclusive;
@@ -115,8 +132,10 @@ static void take_backward(struct drain *drain, size_t index)
 {
 	struct ring *ring = &drain->session->rings.items[index];
 	struct batch *batch = batch_new(NULL, ring->size);
+	u64 earlier_head = ring->position;
 
 	batch->size = ring_dump(ring, batch->data);
+	batch->follows_gap = batch->size < earlier_head - ring->position;
 	if (ring->damage)
 		warn_of_damage(drain, ring->damage);
 
@@ -160,6 +179,21 @@ size_t drain_rings(struct drain *drain)
 		size = queue_pass(drain, false);
 	pthread_mutex_unlock(&drain->lock);
 	return size;
+}
+
+void drain_note_enabled(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	drain->pass->enabled_at = session_now(drain->session);
+	existing_find_sleepers(drain->session, drain->pass);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_note_disabling(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	drain->pass->disabled_at = session_now(drain->session);
+	pthread_mutex_unlock(&drain->lock);
 }
 
 void drain_counts(struct drain *drain)

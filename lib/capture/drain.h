@@ -41,6 +41,13 @@ void drain_begin(struct drain *drain);
 /* Queues one pass over the rings, unless the queue is full. Returns the pass's size in bytes. */
 size_t drain_rings(struct drain *drain);
 
+/*
+ * The fds are enabled and disabled one by one, and meanwhile a call's exit can be missed. Call the
+ * first just after they are enabled, and the second just before they are disabled.
+ */
+void drain_note_enabled(struct drain *drain);
+void drain_note_disabling(struct drain *drain);
+
 /* Add to the next pass a READ for each counting event, or a dump of the backward rings. */
 void drain_counts(struct drain *drain);
 void drain_dump(struct drain *drain);

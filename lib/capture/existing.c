@@ -85,3 +85,28 @@ void existing_gather(const struct session *s, const struct catalog *catalog, enu
 						  &existing.records));
 	}
 }
+
+void existing_find_sleepers(const struct session *s, struct pass *pass)
+{
+	AUTO_NUMBERS struct numbers tids = { 0 };
+
+	/* A filter on sched_switch chooses among waits by their beginning, which was not seen. */
+	plan_for_each(p, &s->plan)
+		if (s->options->pairs_offcpu && p->event->target->kind == TARGET_TASKS &&
+		    !p->event->filter && !strcmp(p->event->tracepoint ?: "", "sched:sched_switch"))
+			numbers_copy(&tids, &p->event->target->subjects);
+	numbers_sort(&tids);
+	for (size_t i = 0; i < tids.count; i++) {
+		int tid = tids.items[i];
+		AUTO_FREE char *state = procfs_status(PROCFS, tid, "State");
+		AUTO_FREE char *comm = procfs_comm(PROCFS, tid);
+
+		if (!state || !comm || strchr("RZX", *state))
+			continue;
+
+		struct sleeper *sleeper = MEM_PUSH(pass->sleepers, pass->sleeper_count);
+
+		*sleeper = (struct sleeper){ procfs_process(PROCFS, tid), tid, pass->enabled_at };
+		memcpy(sleeper->comm, comm, min_u64(strlen(comm), sizeof(sleeper->comm) - 1));
+	}
+}

@@ -8,3 +8,6 @@
  */
 void existing_gather(const struct session *s, const struct catalog *catalog, enum event_role role,
 		     u64 time, struct pass *pass);
+
+/* Under --pair=offcpu, gives @pass the threads of a running target that are asleep now. */
+void existing_find_sleepers(const struct session *s, struct pass *pass);

@@ -145,6 +145,7 @@ struct error *loop_run(struct capture *capture, struct pacer *pacer)
 		if (timer_is_due(&enable, now)) {
 			err = fds_enable(&s->fds, &s->plan, START_DELAYED);
 			probe_misses_enable(&s->probes);
+			drain_note_enabled(drain);
 		}
 		if (timer_is_due(&end, now) || capture->stopping)
 			break;
@@ -157,6 +158,7 @@ struct error *loop_run(struct capture *capture, struct pacer *pacer)
 		raise_print_thread_if_behind(capture);
 		pacer_turn(pacer, now, size);
 	}
+	drain_note_disabling(drain);
 	probe_misses_disable(&s->probes);
 	fds_disable(&s->fds);
 	drain_finish(drain);

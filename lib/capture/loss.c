@@ -5,11 +5,8 @@
 #include "lib/live/total.h"
 #include "lib/plan/record_size.h"
 
-/*
- * Whether the ring was too full at the end for one more record. @largest is the plan's estimate,
- * which leaves out paths and strings, so the largest record seen in the ring counts too.
- */
-static bool may_have_overflowed(const struct ring *ring, u64 largest)
+/* The plan's estimate leaves out paths and strings, so the ring's largest record counts too. */
+bool loss_ring_was_full(const struct ring *ring, u64 largest)
 {
 	return !ring->backward &&
 	       ring->room < max_u64(largest, ring->largest + RECORD_FIXED_SIZE_MAX / 4);
@@ -31,7 +28,7 @@ static bool add_ring_loss(const struct session *s, const struct planned *p, stru
 		if (fd->fd < 0 || slot->ring == NO_RING)
 			continue;
 
-		bool full = may_have_overflowed(&s->rings.items[slot->ring], largest);
+		bool full = loss_ring_was_full(&s->rings.items[slot->ring], largest);
 
 		if (full || !attr_is_clock(&p->attr))
 			ledger_add_ring_total(ledger, slot->ring, fd->count.lost);

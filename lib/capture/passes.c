@@ -23,6 +23,29 @@ u64 passes_tick_period(const struct session *s)
 	return max_u64(latency / 2, NS_PER_MS);
 }
 
+/* Without a clock of the run's choosing, the present is too roughly known to put a gap at it. */
+static void add_run_limits(const struct capture *capture, struct pass *pass)
+{
+	struct pipeline *pipeline = capture->engine.pipeline;
+	bool has_clock = capture->engine.session->plan.has_clock;
+
+	if (pass->enabled_at && has_clock)
+		pipeline_add_gap(pipeline, (struct gap){ 0, pass->enabled_at });
+	if (pass->disabled_at)
+		pipeline_add_gap(pipeline, (struct gap){ has_clock ? pass->disabled_at
+								   : max_u64(pass->disabled_at,
+									     pipeline->newest),
+							 GAP_FOR_EVER });
+	for (size_t i = 0; pass->sleepers && i < pipeline->catalog.count; i++) {
+		struct source *source = pipeline->catalog.sources[i];
+
+		if (source->serves_waits && !strcmp(source->format->name, "sched_switch")) {
+			source->sleepers = TAKE(pass->sleepers);
+			source->sleeper_count = pass->sleeper_count;
+		}
+	}
+}
+
 static void add_pass(struct pipeline *pipeline, struct pass *pass)
 {
 	for (struct batch *batch; (batch = pass_take(pass));)
@@ -50,6 +73,7 @@ static void print_pass(struct capture *capture, struct pass *pass)
 	struct pipeline *pipeline = capture->engine.pipeline;
 
 	add_pass(pipeline, pass);
+	add_run_limits(capture, pass);
 	progress->size += pass->size;
 
 	/* When memory is short, a few late records are better than holding many back. */

@@ -42,6 +42,7 @@ void event_free(struct event *event)
 	probe_free(event->spec);
 	free(event->variable);
 	free(event->filter);
+	free(event->half.deferred);
 	free(event->group);
 	free(event);
 }

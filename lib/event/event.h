@@ -4,6 +4,7 @@
 #include "lib/abi/perf.h"
 #include "lib/event/call_graph.h"
 #include "lib/event/target.h"
+#include "lib/record/source.h"
 #include "lib/trace/format.h"
 
 #define EVENTS_MAX 16384
@@ -15,6 +16,7 @@ enum event_role {
 	ROLE_MAPPINGS,
 	ROLE_FORKS,
 	ROLE_LIFETIME,
+	ROLE_SWITCHES,
 };
 
 enum probe_kind {
@@ -67,11 +69,12 @@ struct event {
 	u64 variable_offset;
 
 	char *filter, *group;
-	bool filter_is_exact;  /* under --exact or in a script: only names and $PID are rewritten */
-	struct target *target; /* not owned */
-	bool serves_others;    /* CPU-wide, but only for records about other events' targets */
-	bool stays_disabled;   /* "enable": false */
-	size_t glob;	       /* shared by the matches of one glob; 0 for a named event */
+	bool filter_is_exact; /* under --exact or in a script: only names and $PID are rewritten */
+	struct half_filter half; /* under --pair; ->filter is then only what the kernel tests */
+	struct target *target;	 /* not owned */
+	bool serves_others;	 /* CPU-wide, but only for records about other events' targets */
+	bool stays_disabled;	 /* "enable": false */
+	size_t glob;		 /* shared by the matches of one glob; 0 for a named event */
 	struct event *fallback;
 };
 

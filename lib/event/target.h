@@ -89,6 +89,15 @@ static inline int target_subject(const struct target *target, size_t index)
 		       : target->nested.items[index - target->subjects.count];
 }
 
+/* Whether @target lists CPUs, and leaves out one that is @online. */
+static inline bool target_misses_cpus(const struct target *target, const struct numbers *online)
+{
+	for (size_t i = 0; target->cpus.count && i < online->count; i++)
+		if (!numbers_contain(&target->cpus, online->items[i]))
+			return true;
+	return false;
+}
+
 static inline bool target_is_task(const struct target *target)
 {
 	return target->kind == TARGET_COMMAND || target->kind == TARGET_TASKS;

@@ -21,6 +21,9 @@ void engine_add_sources(struct engine *engine)
 		source->scale = p->event->scale;
 		source->format = p->event->format;
 		source->filter = p->event->filter;
+		source->half = p->event->half;
+		source->is_on_some_cpus = target_misses_cpus(p->event->target, &s->online);
+		source->marks_unwatched = p->event->role == ROLE_SWITCHES;
 		probe_set_describe(&s->probes, &s->plan, p, source);
 		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
 		if (p->event->role == ROLE_FORKS) {

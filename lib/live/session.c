@@ -191,6 +191,8 @@ struct error *session_plan(struct session *s)
 	if (!s->options->exact)
 		own_events_add(&s->copies.events, &s->copies.targets, s->options->follows_tasks,
 			       s->command.pid);
+	if (!s->options->exact && options_pair(s->options))
+		own_events_add_switches(&s->copies.events, &s->copies.targets, &s->online);
 	err = resolve_targets(s); /* now those of the added events */
 	return err ? err : make_plan(s);
 }

@@ -1,4 +1,7 @@
-/* The entries that wait for their exits, by key and by age. */
+/*
+ * The entries that wait for their exits, by key and by age. No open pair overlaps a gap in which
+ * one of its halves could have been missed.
+ */
 #pragma once
 
 #include "lib/base/idmap.h"
@@ -7,17 +10,26 @@
 struct open_pair {
 	struct record entry;
 	u64 key;
+	u64 stack, frame_key; /* of a uprobe's call that has a stack pointer, or 0 */
 	struct open_pair *older, *newer;
-	struct open_pair *outer, *inner; /* calls of one key nest, when a function recurses */
-	const struct pair_role *role;	 /* of the entry; null for the scheduler's pairs */
-	bool is_doubtful; /* a wakeup of an unknown thread; never printed as unpaired */
+	struct open_pair *outer, *inner; /* the entries of one key, as in a recursion */
+	struct pair_role *role;		 /* of the entry; null for the scheduler's pairs */
+	struct record *earlier;		 /* the entry of the pair that ->entry ended, or null */
+	s32 tid;			 /* the thread of both halves, or 0 if it may be any */
+	u32 depth;			 /* how many entries of the key there were, with this one */
+	bool is_unselected; /* it failed its filter, or is a wakeup of an unknown thread */
+	bool may_be_over;   /* the call may have ended unseen, so is never called unfinished */
+	bool is_missed;	    /* it is counted in ->missed of its role */
+	bool saw_exec, saw_rename;
 };
 
 struct open_pairs {
 	const struct stage *stage; /* the pair stage */
-	struct idmap innermost;
+	struct idmap innermost, by_frame;
 	struct open_pair *oldest, *newest;
 	size_t count;
+	struct gap *gaps; /* those that may not have ended yet */
+	size_t gap_count;
 	bool warned;
 };
 
@@ -26,11 +38,26 @@ static inline struct open_pair *open_pairs_find(const struct open_pairs *open, u
 	return idmap_get(&open->innermost, key);
 }
 
-/* Keeps a copy of @entry as the innermost for @key. At PAIRS_OPEN_MAX, gives up the oldest. */
+/*
+ * Keeps a copy of @entry as the innermost for @key. At PAIRS_OPEN_MAX, gives up the oldest. Fill in
+ * the result, and then call open_pairs_admit().
+ */
 struct open_pair *open_pairs_add(struct open_pairs *open, u64 key, struct record *entry);
+
+/* Gives @pair up if its entry lies in a gap. */
+void open_pairs_admit(struct open_pairs *open, struct open_pair *pair);
+
+/* Makes @pair the innermost for another key. */
+void open_pairs_move(struct open_pairs *open, struct open_pair *pair, u64 key);
 
 /* Prints @exit with @pair's entry and their duration, and drops the pair. */
 void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct record *exit);
+
+/* Prints @line, which began at its own time and was still going on at @end. */
+void open_pairs_print_unfinished(struct open_pairs *open, struct record *line, u64 end);
+
+/* Prints the entry as unfinished at @end, if that is certain, and otherwise gives it up. */
+void open_pairs_finish(struct open_pairs *open, struct open_pair *pair, u64 end);
 
 /* Prints the entry as unpaired, and drops the pair. */
 void open_pairs_give_up(struct open_pairs *open, struct open_pair *pair);
@@ -41,8 +68,14 @@ void open_pairs_give_up_key(struct open_pairs *open, u64 key);
 /* Frees @pair, and tells the ledger that its entry is left out. */
 void open_pairs_drop(struct open_pairs *open, struct open_pair *pair, enum left_out_reason reason);
 
-/* A key for the pairs of one kind in one thread. Keys that are hashes have bit 63 set. */
-static inline u64 open_pairs_thread_key(size_t kind, s32 tid)
+/* Gives up the entries whose exits @gap may hide, and those that will begin in it. */
+void open_pairs_gap(struct open_pairs *open, const struct gap *gap);
+
+/* No entry may be open. */
+void open_pairs_free(struct open_pairs *open);
+
+/* A key for the pairs of one kind in one task, which is a tid or from call_frame_task(). */
+static inline u64 open_pairs_task_key(size_t kind, u64 task)
 {
-	return (u64)kind << 32 | (u32)tid;
+	return task >> 32 ? idmap_mix(idmap_mix(0, kind), task) | BIT(63) : (u64)kind << 32 | task;
 }

@@ -1,13 +1,13 @@
 #include "lib/pair/pairs.h"
 
-#include <assert.h>
-
-#include "lib/abi/arch.h"
-#include "lib/pair/rules.h"
+#include "lib/pair/entries.h"
 #include "lib/pair/waits.h"
+#include "lib/record/copy.h"
+#include "lib/trace/syscall_names.h"
 
 struct pairs {
 	struct stage stage;
+	const struct catalog *catalog;
 	struct pair_rules rules;
 	struct open_pairs open;
 	struct waits *waits; /* null unless a scheduler's pair is asked for */
@@ -19,6 +19,7 @@ static struct error *pairs_check(struct stage *stage, const struct run_info *run
 	struct error *err =
 		pair_rules_make(&pairs->rules, run->catalog, stage->options, stage->warnings);
 
+	pairs->catalog = run->catalog;
 	return err || !pairs->waits ? err : waits_plan(pairs->waits, run->catalog);
 }
 
@@ -29,143 +30,142 @@ bool pairs_may_print(const struct stage *stage, const struct record *rec)
 	return !pairs->waits || !waits_is_wakeup(pairs->waits, rec);
 }
 
-static inline u64 key_of(const struct pair_role *role, const struct record *rec)
+/* What the roles of one sample have done with it. */
+struct use {
+	bool is_selected;	/* it passes the filter that the kernel left to this stage */
+	bool is_taken;		/* it needs no line of its own */
+	struct record *earlier; /* a copy of the entry that it ended, if it begins a pair too */
+};
+
+static void take_exit(struct pairs *pairs, const struct source_roles *roles,
+		      const struct pair_role *role, struct record *rec, struct use *use)
 {
-	u64 hash = role->kind;
+	struct open_pair *pair = entries_find(&pairs->open, role, rec);
 
-	if (!role->by_count)
-		return open_pairs_thread_key(role->kind, rec->sample.tid);
-	for (size_t i = 0; i < role->by_count; i++)
-		hash = value_hash(hash, selector_get(role->by[i], rec));
-	return hash | BIT(63);
-}
-
-/* Having the same key is not enough: a thread makes many calls, and hashes can collide. */
-static bool ends_pair(const struct pair_role *role, const struct record *rec,
-		      const struct open_pair *pair)
-{
-	if (pair->role->kind != role->kind || pair->role->call != role->call)
-		return false;
-	for (size_t i = 0; i < role->by_count; i++)
-		if (!value_equal(selector_get(pair->role->by[i], &pair->entry),
-				 selector_get(role->by[i], rec)))
-			return false;
-	return true;
-}
-
-/* A probe's stack pointer as it was when the function was called, or 0 if that is not known. */
-static u64 stack_at_call(const struct pair_role *role, const struct record *rec)
-{
-	const struct arch *arch = rec->source->catalog->arch;
-	const struct sample_regs *regs = &rec->sample.regs_user;
-	u64 mask = rec->attr->sample_regs_user;
-
-	if (!role->goes_by_stack || !(rec->sample.fields & PERF_SAMPLE_REGS_USER) ||
-	    regs->abi != PERF_SAMPLE_REGS_ABI_64 || !(mask & arch->stack_reg))
-		return 0;
-	return load_u64(regs->values.data +
-			8 * __builtin_popcountll(mask & (arch->stack_reg - 1))) -
-	       (role->is_exit ? arch->pushed_by_call : 0);
-}
-
-/*
- * The entry of the call that @rec returns from. Calls that lie deeper in the stack are over without
- * an exit: the kernel missed it, a filter dropped it, or longjmp() went past it.
- */
-static struct open_pair *find_entry(struct pairs *pairs, const struct pair_role *role,
-				    const struct record *rec)
-{
-	u64 key = key_of(role, rec), stack = stack_at_call(role, rec);
-	struct open_pair *pair;
-
-	while ((pair = open_pairs_find(&pairs->open, key)) && stack) {
-		u64 entered = stack_at_call(pair->role, &pair->entry) ?: stack;
-
-		if (entered >= stack)
-			return entered == stack ? pair : NULL;
-		open_pairs_give_up(&pairs->open, pair);
-	}
-	return pair;
-}
-
-/* Returns whether @rec was the exit of an open pair, and so has been printed. */
-static bool take_exit(struct pairs *pairs, const struct pair_role *role, struct record *rec)
-{
-	struct open_pair *pair = find_entry(pairs, role, rec);
-
+	use->is_taken |= pair || role->needs_other_half;
 	if (!pair)
-		return false;
-	if (!ends_pair(role, rec, pair)) {
-		open_pairs_give_up(&pairs->open, pair);
-		return false;
+		return;
+	pair->role->paired++;
+	pair->role->missed -= pair->is_missed;
+	if (pair->is_unselected || !use->is_selected) {
+		open_pairs_drop(&pairs->open, pair, LEFT_OUT_UNSELECTED);
+		return;
 	}
+	if (!roles->items[roles->count - 1].is_exit && !use->earlier)
+		use->earlier = record_copy(&pair->entry, 0);
 	open_pairs_complete(&pairs->open, pair, rec);
-	rec->shown &= ~(SAMPLE_ENTRY | SAMPLE_DURATION);
-	return true;
 }
 
-static void take_entry(struct pairs *pairs, const struct pair_role *role, struct record *rec)
+static void take_entry(struct pairs *pairs, struct pair_role *role, struct record *rec,
+		       struct use *use)
 {
-	u64 key = key_of(role, rec);
+	struct open_pair *pair = entries_add(&pairs->open, role, rec);
 
-	if (!role->nests)
-		open_pairs_give_up_key(&pairs->open, key);
-	open_pairs_add(&pairs->open, key, rec)->role = role;
+	pair->is_unselected = !use->is_selected;
+	pair->earlier = use->earlier ? record_copy(use->earlier, 0) : NULL;
+	open_pairs_admit(&pairs->open, pair);
+	use->is_taken = true;
 }
 
-/* Returns whether the sample has been printed or held. */
+/* Returns whether the sample has been printed, held or passed over. */
 static bool take_sample(struct pairs *pairs, struct record *rec)
 {
-	bool taken = false;
-
 	if (rec->error || rec->source->index >= pairs->rules.source_count)
 		return false;
 
 	const struct source_roles *roles = &pairs->rules.sources[rec->source->index];
+	struct use use = { true };
 
+	if (roles->filter)
+		use.is_selected = filter_evaluate(
+			roles->filter,
+			&(struct filter_hit){ rec->sample.raw, (int)rec->sample.cpu });
 	for (size_t i = 0; i < roles->count; i++) {
-		if (roles->items[i].is_exit) {
-			taken |= take_exit(pairs, &roles->items[i], rec);
-		} else {
-			take_entry(pairs, &roles->items[i], rec);
-			taken = true;
-		}
+		struct pair_role *role = &roles->items[i];
+
+		if (!use.is_selected && !role->call)
+			continue;
+		if (role->is_exit)
+			take_exit(pairs, roles, role, rec, &use);
+		else
+			take_entry(pairs, role, rec, &use);
 	}
-	return taken;
+	free(use.earlier);
+	return use.is_taken || !use.is_selected;
 }
 
-/* When a thread exits, its open entries will never find an exit. */
-static void pairs_observe(struct stage *stage, struct record *rec)
+static s32 id_in(const struct record *rec, const char *key)
+{
+	const struct value *id = value_member(rec->members, key);
+
+	return id ? (s32)id->number : 0;
+}
+
+/* Follows a thread's life. A FORK counts as an end too, since the tid is another thread's now. */
+static void follow_task(struct pairs *pairs, const struct record *rec)
+{
+	if (rec->error || rec->synthetic)
+		return;
+	if (rec->type == PERF_RECORD_EXIT || rec->type == PERF_RECORD_FORK) {
+		entries_lose_thread(&pairs->open, &pairs->rules, id_in(rec, "tid"));
+		if (pairs->waits)
+			waits_end_thread(pairs->waits, id_in(rec, "tid"));
+	} else if (rec->type == PERF_RECORD_COMM) {
+		if (rec->misc & PERF_RECORD_MISC_COMM_EXEC)
+			entries_follow_exec(&pairs->open, id_in(rec, "pid"));
+		entries_follow_rename(&pairs->open, &pairs->rules, id_in(rec, "tid"));
+	}
+}
+
+static void pairs_own_record(struct stage *stage, struct record *rec)
 {
 	struct pairs *pairs = (struct pairs *)stage;
-	const struct value *tid =
-		rec->type == PERF_RECORD_EXIT ? value_member(rec->members, "tid") : NULL;
 
-	if (!tid)
+	follow_task(pairs, rec);
+	if (!rec->source->marks_unwatched || !waits_is_switch_record(rec))
 		return;
-	for (size_t kind = PAIR_KIND_FIRST; pairs->open.count && kind < pairs->rules.kind_count;
-	     kind++)
-		open_pairs_give_up_key(&pairs->open, open_pairs_thread_key(kind, (s32)tid->number));
+	if (pairs->rules.on_some_cpus)
+		entries_lose_thread(&pairs->open, &pairs->rules, rec->sample.tid);
 	if (pairs->waits)
-		waits_end_thread(pairs->waits, (s32)tid->number);
+		waits_take(pairs->waits, rec);
 }
 
-/* Gives up on every open entry. */
+/* Without EXIT records, an open entry may be that of a thread which has ended. */
+static void finish_calls(struct pairs *pairs, u64 end)
+{
+	AUTO_STRINGS struct strings syscall_names = { 0 };
+
+	if (pairs->open.count && pairs->catalog->arch)
+		syscall_names_load(pairs->catalog->arch, &syscall_names);
+	for (struct open_pair *pair = pairs->open.oldest, *newer; pair; pair = newer) {
+		newer = pair->newer;
+		if (!pair->role)
+			continue;
+		pair->may_be_over |= (!pair->role->by_count && !pairs->rules.sees_tasks_end) ||
+				     entries_is_sigreturn(pair, &syscall_names);
+		if (!pair->role->call && !pair->role->paired)
+			entries_count_missed(pair);
+		open_pairs_finish(&pairs->open, pair, end);
+	}
+}
+
+static void pairs_gap(struct stage *stage, const struct gap *gap)
+{
+	struct pairs *pairs = (struct pairs *)stage;
+
+	if (gap->to == GAP_FOR_EVER)
+		finish_calls(pairs, gap->from);
+	if (pairs->waits)
+		waits_gap(pairs->waits, gap);
+	open_pairs_gap(&pairs->open, gap);
+}
+
 static void pairs_release(struct stage *stage)
 {
 	struct pairs *pairs = (struct pairs *)stage;
 
 	while (pairs->open.oldest)
 		open_pairs_give_up(&pairs->open, pairs->open.oldest);
-	if (pairs->waits)
-		waits_forget(pairs->waits);
-}
-
-/* Any open entry's exit may be among the lost records. */
-static void pairs_gap(struct stage *stage, const struct gap *gap)
-{
-	(void)gap;
-	pairs_release(stage);
 }
 
 static bool has_role(const struct pairs *pairs, const struct source *source)
@@ -186,7 +186,7 @@ static void pairs_record(struct stage *stage, struct record *rec)
 		return;
 	}
 	if (!is_sample)
-		pairs_observe(stage, rec);
+		follow_task(pairs, rec);
 	if (!is_sample || rec->error || !stage->options->min_duration)
 		stage_pass(stage, rec);
 	else
@@ -195,10 +195,31 @@ static void pairs_record(struct stage *stage, struct record *rec)
 							     : LEFT_OUT_UNSELECTED);
 }
 
+/* A system call's exit is never missing, so only probes and custom pairs get this warning. */
+static void warn_of_missed(const struct pairs *pairs, const struct source *source,
+			   const struct pair_role *role)
+{
+	if (!role->missed || role->kind < PAIR_OTHERS)
+		return;
+	error_hint(
+		error_event(warnings_add(pairs->stage.warnings,
+					 "%llu of its entries never found their exit, and %llu did",
+					 role->missed, role->paired),
+			    source->name),
+		role->call ? "a call has no exit if longjmp() or an exception leaves it, or if "
+			     "the kernel could not follow its return"
+			   : "check that \"by\" names fields that the halves share; without it, "
+			     "both must fire in one thread");
+}
+
 static struct error *pairs_end(struct stage *stage)
 {
 	struct pairs *pairs = (struct pairs *)stage;
 
+	for (size_t i = 0; i < pairs->rules.source_count; i++)
+		for (size_t r = 0; r < pairs->rules.sources[i].count; r++)
+			warn_of_missed(pairs, pairs->catalog->sources[i],
+				       &pairs->rules.sources[i].items[r]);
 	if (pairs->waits)
 		waits_finish(pairs->waits);
 	return NULL;
@@ -208,8 +229,7 @@ static void pairs_free(struct stage *stage)
 {
 	struct pairs *pairs = (struct pairs *)stage;
 
-	assert(!pairs->open.count);
-	idmap_clear(&pairs->open.innermost, NULL);
+	open_pairs_free(&pairs->open);
 	pair_rules_free(&pairs->rules);
 	waits_free(pairs->waits);
 	free(pairs);
@@ -219,7 +239,7 @@ struct stage *pairs_stage_new(struct stage *next)
 {
 	static const struct stage_ops ops = { .check = pairs_check,
 					      .record = pairs_record,
-					      .own_record = pairs_observe,
+					      .own_record = pairs_own_record,
 					      .gap = pairs_gap,
 					      .release = pairs_release,
 					      .end = pairs_end,

@@ -2,19 +2,26 @@
 
 #include "lib/abi/names.h"
 #include "lib/json/jsonw.h"
+#include "lib/pair/call_frame.h"
+#include "lib/request/calls.h"
 #include "lib/request/pairs.h"
+#include "lib/trace/field.h"
 
-enum {
-	KIND_SYSCALL = PAIR_KIND_FIRST,
-	KIND_RAW_SYSCALL,
-	KIND_OTHERS
+/* The events at one place: a system call, or a probed function. */
+struct call {
+	const struct source *entry, *exit; /* the first of each; null if the run has none */
+	size_t kind;			   /* 0 until the call is paired */
+	bool is_wanted, lacks_stack;
 };
 
-/* Whether an event is the entry or exit of a call. Both halves have the same ->place. */
-struct call {
-	char *place; /* null if it is neither */
-	bool is_exit;
-	size_t kind; /* 0 for a probe, which gets one for each place */
+/* The calls of a run, and which of them each source belongs to. */
+struct calls {
+	struct call *items;
+	struct source_half {
+		struct call *call; /* null if the source has no samples to pair */
+		bool is_exit;
+		enum call_kind kind;
+	} * halves;
 };
 
 struct error *pair_rules_need(const struct source *source, u64 fields)
@@ -32,6 +39,30 @@ struct error *pair_rules_need(const struct source *source, u64 fields)
 			   source->name);
 }
 
+static bool samples_every_hit(const struct source *source)
+{
+	return !(source->attr.flags & ATTR_FREQ) && source->attr.sample_period == 1;
+}
+
+struct error *pair_rules_need_every_hit(const struct source *source, const char *what)
+{
+	if (samples_every_hit(source))
+		return NULL;
+	return error_event(
+		error_hint(error_new(ERROR_REQUEST, "%s cannot be measured from some of its hits",
+				     what),
+			   "leave out -c and -F, or give it the period 1"),
+		source->name);
+}
+
+bool pair_rules_loses_threads(const struct source *source)
+{
+	for (size_t i = 0; source->is_on_some_cpus && i < source->catalog->count; i++)
+		if (source->catalog->sources[i]->marks_unwatched)
+			return false;
+	return source->is_on_some_cpus;
+}
+
 static struct pair_role *add_role(struct pair_rules *rules, const struct source *source,
 				  struct pair_role role)
 {
@@ -44,136 +75,151 @@ static struct pair_role *add_role(struct pair_rules *rules, const struct source 
 		memmove(added + 1, added, (roles->count - 1) * sizeof(*added));
 	}
 	*added = role;
+	added->rules = rules;
 	return added;
 }
 
-static const char *after(const char *text, const char *prefix)
+bool pair_role_involves(const struct pair_role *role, const struct source *source)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+	if (source->index >= role->rules->source_count)
+		return false;
+
+	const struct source_roles *roles = &role->rules->sources[source->index];
+
+	for (size_t i = 0; i < roles->count; i++)
+		if (roles->items[i].kind == role->kind && roles->items[i].call == role->call)
+			return true;
+	return false;
 }
 
-static struct call syscall_of(const struct trace_format *format)
+static void find_calls(struct calls *calls, const struct catalog *catalog)
 {
-	const char *exit = after(format->name, "sys_exit"),
-		   *name = exit ?: after(format->name, "sys_enter");
-	bool is_raw = !strcmp(format->system, "raw_syscalls");
+	AUTO_JSON json_t *places = json_object();
 
-	if (!name || (!is_raw && strcmp(format->system, "syscalls")))
-		return (struct call){ 0 };
-	return (struct call){ mem_printf("%s:%s", format->system, name), exit,
-			      is_raw ? KIND_RAW_SYSCALL : KIND_SYSCALL };
+	calls->items = mem_array(catalog->count, sizeof(*calls->items));
+	calls->halves = mem_array(catalog->count, sizeof(*calls->halves));
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct source *source = catalog->sources[i];
+
+		if (!source_is_listed(source) || !attr_samples(&source->attr))
+			continue;
+
+		struct call_half half = call_half_of(source->name, source->format,
+						     source->probe_place, source->on_return);
+		struct call *call = &calls->items[call_half_index(places, half, i)];
+		const struct source **first = half.is_exit ? &call->exit : &call->entry;
+
+		*first = *first ?: source;
+		call->lacks_stack |= !call_frame_is_sampled(source);
+		calls->halves[i] = (struct source_half){ call, half.is_exit, half.kind };
+	}
 }
 
-/* In a recording, only its name shows a return probe: [uk]retprobe:..., or perf's ...__return. */
-static struct call probe_of(const struct source *source)
+static void free_calls(struct calls *calls)
 {
-	const char *name = source->name, *suffix = strstr(name, "__return");
-
-	if (source->probe_place)
-		return (struct call){ mem_strdup(source->probe_place), source->on_return };
-	if (*name && strchr("uk", *name) && after(name + 1, "retprobe:"))
-		return (struct call){ mem_printf("%c%s", *name, name + strlen("uret")), true };
-	if (suffix && !suffix[strlen("__return")])
-		return (struct call){ mem_strndup(name, suffix - name), true };
-	return (struct call){ mem_strdup(name) };
+	free(calls->items);
+	free(calls->halves);
 }
 
-static struct call call_of(const struct source *source)
+/* Whether the kernel can drop a call's half that is of @source, and yet sample its other half. */
+static bool misses_hits(const struct source *source)
 {
-	if (!source_is_listed(source) || !attr_samples(&source->attr))
-		return (struct call){ 0 };
-
-	struct call call = source->format ? syscall_of(source->format) : (struct call){ 0 };
-
-	return call.place ? call : probe_of(source);
-}
-
-bool pair_rules_sees_all(const struct source *source)
-{
-	return !(source->attr.flags & ATTR_FREQ) && source->attr.sample_period == 1;
+	return (source->filter && !source->half.is_shared) || pair_rules_loses_threads(source);
 }
 
 /*
- * Whether the two halves of a call can be paired. With hits of both missing, an entry could meet
- * the exit of a later call. A filter that they share keeps or drops both.
+ * With hits of both halves missing, an entry could meet the exit of a later call. Where only their
+ * order tells nested calls apart, hits of one half are enough for that.
  */
-static bool can_pair(const struct source *entry, const struct source *exit,
-		     struct warnings *warnings)
+static bool can_pair(const struct call *call, enum call_kind kind, struct warnings *warnings)
 {
-	if (!pair_rules_sees_all(entry) || !pair_rules_sees_all(exit)) {
-		error_hint(error_event(warnings_add(warnings,
-						    "it is not paired with %s, since only some of "
-						    "their hits are sampled",
-						    entry->name),
-				       exit->name),
-			   "leave out -c and -F, or give both the period 1");
-		return false;
+	const struct source *entry = call->entry, *exit = call->exit;
+	const char *cause, *fix;
+
+	if (!samples_every_hit(entry) || !samples_every_hit(exit)) {
+		cause = "only some of their hits are sampled";
+		fix = "leave out -c and -F, or give both the period 1";
+	} else if (misses_hits(entry) + misses_hits(exit) <
+		   (kind == CALL_PROBE && call->lacks_stack ? 1 : 2)) {
+		return true;
+	} else if (pair_rules_loses_threads(entry) || pair_rules_loses_threads(exit)) {
+		cause = "a call may end on a CPU that is not watched";
+		fix = "watch every CPU, or drop --exact";
+	} else {
+		cause = "the kernel's filters could join an entry with the exit of a later call";
+		fix = "filter with --where, or drop --exact and tests of a pointer or of comm";
 	}
-	if (entry->filter && exit->filter && strcmp(entry->filter, exit->filter))
-		error_hint(error_event(warnings_add(warnings,
-						    "it and %s have different filters, so an entry "
-						    "may be paired with the exit of a later call",
-						    entry->name),
-				       exit->name),
-			   "filter one half, and select the rest with jq");
-	return true;
+	error_hint(error_event(warnings_add(warnings, "it is not paired with %s, since %s",
+					    entry->name, cause),
+			       exit->name),
+		   "%s", fix);
+	return false;
 }
 
-/* Only an event whose other half is in the run too gets a role. */
-static struct error *add_calls(struct pair_rules *rules, const struct catalog *catalog, bool *any,
-			       struct warnings *warnings)
+static const struct trace_field *syscall_id_of(const struct source *source)
 {
-	AUTO_FREE struct call *calls = mem_array(catalog->count, sizeof(*calls));
-	AUTO_JSON json_t *entries = json_object();
-	AUTO_JSON json_t *exits = json_object();
-	struct error *err = NULL;
+	const struct trace_field *field = trace_format_field(source->format, "id");
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		calls[i] = call_of(catalog->sources[i]);
-		if (calls[i].place)
-			json_object_set_new_nocheck(calls[i].is_exit ? exits : entries,
-						    calls[i].place, json_integer((s64)i));
-	}
-	for (size_t i = 0; i < catalog->count; i++) {
-		const json_t *entry =
-			calls[i].place ? json_object_get(entries, calls[i].place) : NULL;
-		const json_t *exit = entry ? json_object_get(exits, calls[i].place) : NULL;
+	return field && field_is_scalar(field) && field->place == FIELD_FIXED ? field : NULL;
+}
 
-		if (err || !exit)
+static struct error *add_calls(struct pair_rules *rules, const struct catalog *catalog,
+			       const struct calls *calls, bool *any, struct warnings *warnings)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct source *source = catalog->sources[i];
+		const struct source_half *half = &calls->halves[i];
+		struct call *call = half->call;
+
+		if (!call || !call->is_wanted || !call->entry || !call->exit)
 			continue;
-
-		struct source *source = catalog->sources[i];
-		struct call *first = &calls[json_integer_value(entry)];
-		AUTO(warnings_free) struct warnings repeated = { 0 };
-
 		*any = true;
-		if (!can_pair(catalog->sources[first - calls],
-			      catalog->sources[json_integer_value(exit)],
-			      i == (size_t)json_integer_value(exit) ? warnings : &repeated))
+		if (!call->kind && !(call->is_wanted = can_pair(call, half->kind, warnings)))
 			continue;
-
-		bool is_probe = !first->kind || first->kind >= KIND_OTHERS;
-
-		first->kind = first->kind ?: rules->kind_count++;
+		if (!call->kind)
+			call->kind = half->kind == CALL_SYSCALL	      ? PAIR_SYSCALL
+				     : half->kind == CALL_RAW_SYSCALL ? PAIR_RAW_SYSCALL
+								      : rules->kind_count++;
 		add_role(rules, source,
-			 (struct pair_role){ first->kind, calls[i].is_exit, is_probe,
-					     catalog->sources[first - calls]->name,
-					     .goes_by_stack = source->is_uprobe });
-		err = pair_rules_need(source, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+			 (struct pair_role){
+				 .kind = call->kind,
+				 .is_exit = half->is_exit,
+				 .call = call->entry,
+				 .syscall_id = half->kind == CALL_RAW_SYSCALL
+						       ? syscall_id_of(source)
+						       : NULL,
+				 .has_stack = half->kind == CALL_PROBE && !call->lacks_stack,
+				 .needs_other_half =
+					 (half->is_exit ? call->entry : call->exit)->half.is_own,
+				 .misses_exits = misses_hits(call->exit),
+				 .reads_comm = source->half.reads_comm,
+			 });
+
+		struct error *err = pair_rules_need(source, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+
+		if (err)
+			return err;
 	}
-	for (size_t i = 0; i < catalog->count; i++)
-		free(calls[i].place);
-	return err;
+	return NULL;
 }
 
-static bool is_called(const struct source *source, const char *name)
+static bool is_named(const struct source *source, const char *typed)
 {
-	AUTO_FREE char *tracepoint =
-		source->format ? mem_printf("%s:%s", source->format->system, source->format->name)
-			       : NULL;
+	return source_is_listed(source) && call_event_is_named(typed, source->name, source->format);
+}
 
-	return source_is_listed(source) &&
-	       (!strcmp(source->name, name) || !strcmp(tracepoint ?: "", name));
+/* The call whose entry and exit @custom names, if it pairs them by thread; otherwise null. */
+static struct call *call_named(const struct calls *calls, const struct catalog *catalog,
+			       const struct custom_pair *custom)
+{
+	for (size_t i = 0; !json_object_size(custom->by) && i < catalog->count; i++) {
+		struct call *call = &calls->items[i];
+
+		if (call->entry && call->exit && is_named(call->entry, custom->from) &&
+		    is_named(call->exit, custom->to))
+			return call;
+	}
+	return NULL;
 }
 
 static struct error *add_key(struct pair_role *role, const struct source *source, const json_t *by)
@@ -195,65 +241,132 @@ static struct error *add_key(struct pair_role *role, const struct source *source
 	return pair_rules_need(source, PERF_SAMPLE_TIME | (role->by_count ? 0 : PERF_SAMPLE_TID));
 }
 
+/* Gives a role to each event that one half of @custom names. Sets *@first to one of the events. */
 static struct error *add_half(struct pair_rules *rules, const struct catalog *catalog,
-			      const struct custom_pair *custom, bool is_exit)
+			      const struct custom_pair *custom, struct pair_role role,
+			      const struct source **first)
 {
-	struct suggestion nearest = { .typed = is_exit ? custom->to : custom->from };
-	bool found = false;
+	struct suggestion nearest = { .typed = role.is_exit ? custom->to : custom->from };
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct source *source = catalog->sources[i];
 
 		if (source_is_listed(source))
 			suggest_offer(&nearest, source->name);
-		if (!is_called(source, nearest.typed))
+		if (!is_named(source, nearest.typed))
 			continue;
 
-		struct error *err = add_key(
-			add_role(rules, source, (struct pair_role){ rules->kind_count, is_exit }),
-			source, custom->by);
+		struct error *err = add_key(add_role(rules, source, role), source, custom->by)
+					    ?: pair_rules_need_every_hit(source, "pairs");
 
 		if (err)
 			return err;
-		found = true;
+		*first = *first ?: source;
 	}
-	if (found)
+	if (*first)
 		return NULL;
 	return error_in_key(
 		suggest_hint(&nearest,
 			     error_new(ERROR_REQUEST, "the run has no event \"%s\"", nearest.typed),
 			     "add it to the run's events"),
-		is_exit ? "to" : "from");
+		role.is_exit ? "to" : "from");
 }
 
-struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *catalog,
-			      const struct options *options, struct warnings *warnings)
+/* Whether a half of @custom that is of @source can happen on a CPU where nothing notices. */
+static bool misses_cpus(const struct custom_pair *custom, const struct source *source)
 {
+	if (!json_object_size(custom->by))
+		return pair_rules_loses_threads(source);
+	return source->is_on_some_cpus &&
+	       strcmp(json_string_value(json_object_get(custom->by, "cpu")) ?: "", "cpu");
+}
+
+static struct error *add_custom(struct pair_rules *rules, const struct catalog *catalog,
+				const struct custom_pair *custom, struct warnings *warnings)
+{
+	struct pair_role entry = { .kind = rules->kind_count++ }, exit = entry;
+	const struct source *from = NULL, *to = NULL;
+
+	exit.is_exit = true;
+	for (size_t i = 0; i < catalog->count; i++)
+		entry.misses_exits |= is_named(catalog->sources[i], custom->to) &&
+				      misses_cpus(custom, catalog->sources[i]);
+
+	struct error *err = add_half(rules, catalog, custom, entry, &from)
+				    ?: add_half(rules, catalog, custom, exit, &to);
+
+	if (err)
+		return err;
+	if (entry.misses_exits && misses_cpus(custom, from))
+		return error_hint(error_new(ERROR_REQUEST,
+					    "%s and %s are watched on some CPUs only, so an entry "
+					    "could be paired with a later one's exit",
+					    from->name, to->name),
+				  "watch every CPU, and select with --where 'cpu == N'");
+	if (from->filter && to->filter && strcmp(from->filter, to->filter))
+		error_hint(error_event(warnings_add(warnings,
+						    "it and %s have different filters, so a pair "
+						    "runs on past the hits that they drop",
+						    from->name),
+				       to->name),
+			   "to select whole pairs, use --where");
+	return NULL;
+}
+
+static struct error *add_pairs(struct pair_rules *rules, const struct catalog *catalog,
+			       const struct options *options, struct warnings *warnings)
+{
+	AUTO(free_calls) struct calls calls = { 0 };
 	struct custom_pair custom;
+	struct error *err = NULL;
 	bool any = false;
 
-	rules->source_count = catalog->count;
-	rules->sources = mem_array(catalog->count, sizeof(*rules->sources));
-	rules->kind_count = KIND_OTHERS;
+	find_calls(&calls, catalog);
+	for (size_t i = 0; i < catalog->count; i++)
+		calls.items[i].is_wanted = options->pairs_calls;
+	for (size_t i = 0; !err && i < json_array_size(options->pair); i++) {
+		if (!pairs_read_custom(json_array_get(options->pair, i), &custom))
+			continue;
 
-	struct error *err = options->pairs_calls ? add_calls(rules, catalog, &any, warnings) : NULL;
+		struct call *call = call_named(&calls, catalog, &custom);
 
+		if (call)
+			call->is_wanted = true;
+		else
+			err = add_custom(rules, catalog, &custom, warnings);
+		err = error_in_key(error_in_index(err, i), "pair");
+	}
+	if (!err)
+		err = add_calls(rules, catalog, &calls, &any, warnings);
 	if (!err && options->pairs_calls && !any &&
 	    !format_has(options->format, FORMAT_NEEDS_PAIRS))
 		error_hint(
 			warnings_add(warnings, "no two events of the run make a pair"),
 			"give a sys_enter_* with its sys_exit_*, or a probe with its return probe");
-	for (size_t i = 0; !err && i < json_array_size(options->pair); i++) {
-		if (!pairs_read_custom(json_array_get(options->pair, i), &custom))
-			continue;
-		err = add_half(rules, catalog, &custom, false)
-			      ?: add_half(rules, catalog, &custom, true);
-		err = error_in_key(error_in_index(err, i), "pair");
-		rules->kind_count++;
+	return err;
+}
+
+struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *catalog,
+			      const struct options *options, struct warnings *warnings)
+{
+	rules->source_count = catalog->count;
+	rules->sources = mem_array(catalog->count, sizeof(*rules->sources));
+	rules->kind_count = PAIR_OTHERS;
+
+	struct error *err = add_pairs(rules, catalog, options, warnings);
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		struct source *source = catalog->sources[i];
+		struct source_roles *roles = &rules->sources[i];
+
+		rules->on_some_cpus |= roles->count && source->is_on_some_cpus;
+		source->only_enters = roles->count && !roles->items[0].is_exit;
+		rules->sees_tasks_end |= source->attr.flags & ATTR_SAMPLE_ID_ALL &&
+					 source->attr.flags & (ATTR_TASK | ATTR_COMM | ATTR_MMAP);
+		if (source->half.deferred)
+			roles->filter = filter_evaluator_new(
+				source->half.deferred, &(struct filter_scope){ source->format });
 	}
-	for (size_t i = 0; i < catalog->count; i++)
-		catalog->sources[i]->only_enters =
-			rules->sources[i].count && !rules->sources[i].items[0].is_exit;
 	return err;
 }
 
@@ -270,6 +383,7 @@ void pair_rules_free(struct pair_rules *rules)
 			free(role->by);
 		}
 		free(roles->items);
+		filter_evaluator_free(roles->filter);
 	}
 	free(rules->sources);
 }

@@ -1,31 +1,50 @@
-/* Which events begin and end which pairs. */
+/* Which events begin and end which pairs, and which of them cannot be paired without error. */
 #pragma once
 
+#include "lib/filter/evaluate.h"
 #include "lib/select/selector.h"
 #include "options.h"
 
-/* A part that an event's samples play in one kind of pair. */
-struct pair_role {
-	size_t kind; /* counts from PAIR_KIND_FIRST; an entry and its exit have the same */
-	bool is_exit;
-	bool nests;	  /* a second entry is a recursive call, not the end of the first */
-	const char *call; /* where a kind has many calls: an entry pairs only with its own call's
-			     exit */
-	struct selector **by; /* the fields that are the key; with none it is the thread */
-	size_t by_count;
-	bool goes_by_stack; /* a uprobe, whose stack pointer tells its calls apart */
+/* A task's open entries are kept apart by kind. */
+enum pair_kind {
+	PAIR_RUNQ,
+	PAIR_OFFCPU,
+	PAIR_SYSCALL,
+	PAIR_RAW_SYSCALL,
+	PAIR_UPROBE,	     /* the calls of every uprobe that has a stack pointer */
+	PAIR_UPROBE_PASSED,  /* those of them that the stack pointer has since been above */
+	PAIR_UPROBE_ORDERED, /* the calls of every uprobe that has none */
+	PAIR_OTHERS	     /* the first of a kind for each probed place, and each custom pair */
 };
 
-/* Kinds 0 and 1 are runq and offcpu; see waits.c. */
-#define PAIR_KIND_FIRST 2
+/* A part that an event's samples play in one kind of pair. */
+struct pair_role {
+	const struct pair_rules *rules;
+	size_t kind; /* an entry and its exit have the same */
+	bool is_exit;
+	const struct source *call; /* the entry's event, if the pair is a call; otherwise null */
+	struct selector **by;	   /* the fields that are the key; with none it is the thread */
+	size_t by_count;
+	const struct trace_field *syscall_id; /* of raw_syscalls */
+	bool has_stack;			      /* both halves sample the user's stack pointer */
+	bool needs_other_half; /* the other half has a filter of its own, which must hold too */
+	bool misses_exits;     /* not every exit is sampled */
+	bool reads_comm;       /* the kernel's filter tests the thread's name */
+	u64 paired, missed;    /* how many entries found their exit, and how many should have */
+};
+
+struct source_roles {
+	struct pair_role *items; /* the exits first */
+	size_t count;
+	struct filter_evaluator *filter; /* of the source's ->half.deferred, or null */
+};
 
 struct pair_rules {
-	struct source_roles {
-		struct pair_role *items; /* the exits first */
-		size_t count;
-	} * sources;
+	struct source_roles *sources;
 	size_t source_count;
 	size_t kind_count;
+	bool on_some_cpus;   /* some half is not watched on every CPU */
+	bool sees_tasks_end; /* some event gives EXIT records */
 };
 
 /* Free @rules even after an error. */
@@ -33,8 +52,19 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 			      const struct options *options, struct warnings *warnings);
 void pair_rules_free(struct pair_rules *rules);
 
+static inline bool pair_role_is_probe(const struct pair_role *role)
+{
+	return role->call && role->kind >= PAIR_OTHERS;
+}
+
+/* Whether a sample of @source can be a half of the pairs of @role. */
+bool pair_role_involves(const struct pair_role *role, const struct source *source);
+
 /* Refuses an event whose samples lack one of the @fields. */
 struct error *pair_rules_need(const struct source *source, u64 fields);
 
-/* Whether every hit of the event is a sample. */
-bool pair_rules_sees_all(const struct source *source);
+/* Refuses an event that does not sample every hit. @what is "waits" or "pairs". */
+struct error *pair_rules_need_every_hit(const struct source *source, const char *what);
+
+/* Whether a thread can run where @source does not watch it, with no record to show that. */
+bool pair_rules_loses_threads(const struct source *source);

@@ -3,7 +3,7 @@
  * and "runq" from when it becomes runnable while off a CPU: woken, new, or preempted.
  *
  * Wakeups are seen for the whole machine, but switches only for the target's threads. So a wakeup
- * of a thread that has not been seen switching is kept as ->is_doubtful, and counts only if
+ * of a thread that has not been seen switching is kept as ->is_unselected, and counts only if
  * the thread is then seen to run.
  */
 #pragma once
@@ -20,13 +20,22 @@ struct error *waits_plan(struct waits *waits, const struct catalog *catalog);
 
 bool waits_is_wakeup(const struct waits *waits, const struct record *rec);
 
+/* Whether @rec is a SWITCH record that names its thread and time. */
+static inline bool waits_is_switch_record(const struct record *rec)
+{
+	const u64 fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+
+	return (rec->type == PERF_RECORD_SWITCH || rec->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+	       !rec->error && (rec->sample.fields & fields) == fields;
+}
+
 /* Returns true if @rec is one of the scheduler's, and so has no line of its own. */
 bool waits_take(struct waits *waits, struct record *rec);
 
 void waits_end_thread(struct waits *waits, s32 tid);
 
-/* After loss, nothing is known of which threads are running. */
-void waits_forget(struct waits *waits);
+/* In a gap, nothing is known of which threads run. At the last, prints the unfinished waits. */
+void waits_gap(struct waits *waits, const struct gap *gap);
 
 /* There are no more records: warns of the waits whose ends were not among them. */
 void waits_finish(struct waits *waits);

@@ -157,6 +157,7 @@ static void pipeline_free(struct pipeline *pipeline)
 	struct pipeline_state *state = pipeline->state;
 
 	order_free(&state->order);
+	gaps_free(&state->gaps);
 	error_free(state->refusal);
 	decoder_free(state->lookups.decoder);
 	deferred_free(&state->deferred);
@@ -176,6 +177,8 @@ struct error *pipeline_close(struct pipeline *pipeline, struct error *err)
 	struct values members = { 0 };
 
 	err = err ?: TAKE(state->refusal);
+	if (started)
+		pipeline_end_gaps(pipeline);
 	chain_release(state->chain);
 	output_flush(state->output);
 	if (pipeline->ledger.abandoned || state->output->lines_dropped)

@@ -35,8 +35,39 @@ void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 	}
 	if (pipeline->state->options->symbols)
 		preview(pipeline, batch);
+	if (options_pair(pipeline->state->options))
+		gaps_find(&pipeline->state->gaps, &pipeline->catalog, batch,
+			  pipeline->state->start.recording);
 	order_add(&pipeline->state->order, &pipeline->catalog, batch);
 	pipeline->newest = pipeline->state->order.newest;
+}
+
+void pipeline_add_gap(struct pipeline *pipeline, struct gap gap)
+{
+	if (gap.to == GAP_FOR_EVER)
+		pipeline->state->end = gap.from;
+	if (options_pair(pipeline->state->options))
+		gaps_add(&pipeline->state->gaps, gap);
+}
+
+/* Gives the stages each gap that begins before @time. */
+static inline void announce_gaps(struct pipeline_state *state, u64 time)
+{
+	for (struct gap gap; gaps_take(&state->gaps, time, &gap);)
+		chain_gap(state->chain, &gap);
+}
+
+/* If records were left unprinted, nothing is known of the time after the last printed one. */
+void pipeline_end_gaps(struct pipeline *pipeline)
+{
+	struct pipeline_state *state = pipeline->state;
+	bool is_cut_short = pipeline_is_done(pipeline) || pipeline_is_hurried(pipeline);
+
+	pipeline_add_gap(
+		pipeline,
+		(struct gap){ is_cut_short ? state->time : max_u64(pipeline->newest, state->end),
+			      GAP_FOR_EVER });
+	announce_gaps(state, GAP_FOR_EVER);
 }
 
 /* False for a record that the kernel wrote only for an event or flag that perf2json added. */
@@ -120,9 +151,6 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 		chain_set_origin(state->chain, next->time);
 	count(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
-	if (rec->type != PERF_RECORD_SAMPLE && record_lost(rec))
-		chain_gap(state->chain,
-			  &(struct gap){ next->batch->ring, next->previous_time, next->time });
 	chain_record(state->chain, rec);
 }
 
@@ -133,6 +161,8 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 	struct pipeline_state *state = pipeline->state;
 	struct record rec;
 
+	if (unlikely(state->gaps.count) && !output_is_hurried(state->output))
+		announce_gaps(state, next->time);
 	decoder_decode(state->lookups.decoder, next->source, next->data, next->batch->synthetic,
 		       &rec);
 	if (rec.type != PERF_RECORD_SAMPLE ? !observe(pipeline, next, &rec)

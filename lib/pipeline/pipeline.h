@@ -68,6 +68,12 @@ void pipeline_note(struct pipeline *pipeline, const struct note *note);
 /* Takes ownership of @batch. Its records wait for pipeline_release(). */
 void pipeline_add(struct pipeline *pipeline, struct batch *batch);
 
+/*
+ * Adds a gap that no batch shows, such as the time until the events were all enabled. Add it before
+ * releasing the records that follow its start.
+ */
+void pipeline_add_gap(struct pipeline *pipeline, struct gap gap);
+
 /* Prints the records stamped up to @time, or all under --unordered, and flushes. */
 void pipeline_release(struct pipeline *pipeline, u64 time);
 

@@ -9,6 +9,7 @@ static void add_dummy(struct events *events, enum event_role role, struct target
 		[ROLE_MAPPINGS] = "perf2json:mappings",
 		[ROLE_FORKS] = "perf2json:forks",
 		[ROLE_LIFETIME] = "perf2json:lifetime",
+		[ROLE_SWITCHES] = "perf2json:switches",
 	};
 	struct event *event = events_add(events);
 
@@ -107,5 +108,32 @@ void own_events_add(struct events *events, struct targets *targets, bool symbols
 		    !is_watched(events, requested, ROLE_LIFETIME, target))
 			add_dummy(events, ROLE_LIFETIME, target,
 				  event->attr.flags & (ATTR_INHERIT | ATTR_INHERIT_THREAD));
+	}
+}
+
+void own_events_add_switches(struct events *events, struct targets *targets,
+			     const struct numbers *online)
+{
+	const size_t earlier = events->count;
+	const struct target *last = NULL;
+
+	for (size_t i = 0; i < earlier; i++) {
+		const struct event *event = events->items[i];
+		const struct target *watched = event->target;
+
+		if (event->role != ROLE_REQUESTED || !attr_samples(&event->attr) ||
+		    watched == last || !target_misses_cpus(watched, online))
+			continue;
+
+		struct target *rest = add_target(targets, watched->kind);
+
+		for (size_t n = 0; n < online->count; n++)
+			if (!numbers_contain(&watched->cpus, online->items[n]))
+				numbers_add(&rest->cpus, online->items[n]);
+		target_complete(rest, watched);
+		last = watched;
+		if (!is_watched(events, earlier, ROLE_SWITCHES, rest))
+			add_dummy(events, ROLE_SWITCHES, rest,
+				  ATTR_CONTEXT_SWITCH | (event->attr.flags & ATTR_INHERIT));
 	}
 }

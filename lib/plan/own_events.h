@@ -3,7 +3,8 @@
  *
  *   ROLE_MAPPINGS  follows address spaces, thread names and kernel symbols, for --symbols;
  *   ROLE_FORKS     notices when a probed task makes a thread that the probe misses;
- *   ROLE_LIFETIME  has a ring, and so hangs up when an inherited count's last task exits.
+ *   ROLE_LIFETIME  has a ring, and so hangs up when an inherited count's last task exits;
+ *   ROLE_SWITCHES  tells --pair when a thread runs on a CPU that --cpu leaves unwatched.
  */
 #pragma once
 
@@ -14,3 +15,7 @@
  * the names of the new events are static and must not be freed.
  */
 void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command);
+
+/* Adds the ROLE_SWITCHES events. Like own_events_add(), it needs a run's copies. */
+void own_events_add_switches(struct events *events, struct targets *targets,
+			     const struct numbers *online);

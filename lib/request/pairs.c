@@ -2,6 +2,7 @@
 
 #include "lib/json/schema.h"
 #include "lib/request/builder.h"
+#include "lib/request/call_filters.h"
 
 #define PAIRS_MAX 256
 #define BY_MAX 16
@@ -138,6 +139,10 @@ static struct error *need_event(struct builder *builder, const char *name, const
 	event->serves_others = is_wakeup;
 	if (!is_wakeup && event->named)
 		event->attr.flags |= ATTR_CONTEXT_SWITCH & ~event->written.flags;
+
+	/* A run that is not exact gives every record its thread and time anyway. */
+	if (event->named && builder->options->exact)
+		event->attr.flags |= ATTR_SAMPLE_ID_ALL & ~event->written.flags;
 	return NULL;
 }
 
@@ -159,5 +164,7 @@ struct error *pairs_add_events(struct builder *builder)
 		err = need_event(builder, "sched:sched_wakeup", everywhere, true);
 	if (!err && options->pairs_runq)
 		err = need_event(builder, "sched:sched_wakeup_new", everywhere, true);
+	if (!err && options->follows_tasks)
+		call_filters_settle(&builder->request->events, options);
 	return err;
 }

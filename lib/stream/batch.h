@@ -11,6 +11,12 @@ struct batch {
 	bool exclusive;	     /* ->like wrote them all, whatever ids they carry */
 	bool synthetic;	     /* made by perf2json; see lib/record/synthetic.h */
 	bool replayed;	     /* older than the stream by design, so never counted as late */
+
+	/* What the ring can tell about gaps; see gaps.h. */
+	bool has_one_thread, has_one_event; /* no other thread, or event, writes to the ring */
+	bool follows_gap;		    /* records before the first were overwritten */
+	u64 full_until; /* records after the last may have been dropped up to this time; or 0 */
+
 	size_t size;
 	u8 data[] __attribute__((aligned(8)));
 };

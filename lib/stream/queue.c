@@ -34,6 +34,7 @@ void pass_free(struct pass *pass)
 	while (pass->first)
 		free(pass_take(pass));
 	warnings_free(&pass->warnings);
+	free(pass->sleepers);
 	free(pass);
 }
 

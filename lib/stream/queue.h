@@ -16,11 +16,14 @@ struct pass {
 	struct pass *next;
 	struct batch *first, *last;
 	size_t size;
-	u64 began, ended; /* on CLOCK_MONOTONIC */
-	u64 time;	  /* when it began, on the clock of the records */
-	bool is_last;	  /* the events were stopped before it */
-	bool is_partial;  /* for lack of memory, it left records in a ring */
-	bool has_gap;	  /* it dropped records that it could not count */
+	u64 began, ended;	     /* on CLOCK_MONOTONIC */
+	u64 time;		     /* when it began, on the clock of the records */
+	bool is_last;		     /* the events were stopped before it */
+	bool is_partial;	     /* for lack of memory, it left records in a ring */
+	bool has_gap;		     /* it dropped records that it could not count */
+	u64 enabled_at, disabled_at; /* when the events were all on, or began to go off; or 0 */
+	struct sleeper *sleepers;    /* at ->enabled_at, sorted by tid */
+	size_t sleeper_count;
 	struct warnings warnings;
 };
 

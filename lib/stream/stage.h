@@ -15,6 +15,7 @@
 #pragma once
 
 #include "lib/json/json_value.h"
+#include "lib/stream/gaps.h"
 #include "lib/stream/ledger.h"
 #include "options.h"
 
@@ -26,12 +27,6 @@ struct note {
 	const char *event;	     /* may be null */
 	const struct value *members; /* an object */
 	const json_t *step;	     /* the step's text in the request, or null */
-};
-
-/* A stretch of time in which a ring may have missed records. */
-struct gap {
-	size_t ring;
-	u64 from, to; /* the times of the ring's record before the loss, and of the loss record */
 };
 
 struct stage;
@@ -114,7 +109,10 @@ void chain_note(struct stage *first, const struct note *note);
  */
 void chain_tick(struct stage *first, u64 time);
 
-/* Comes just before the LOST or LOST_SAMPLES record that reports @gap. */
+/*
+ * Comes before the first record that is later than the start of @gap, or as soon as the gap is
+ * known. Only a run that pairs has gaps. Its last begins at its end, and lasts for ever.
+ */
 void chain_gap(struct stage *first, const struct gap *gap);
 
 /* No more samples will come, so each stage passes on or leaves out the samples that it holds. */

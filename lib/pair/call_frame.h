@@ -1,0 +1,26 @@
+/* Tells a task's calls apart: who made a call, and where on its stack. */
+#pragma once
+
+#include "lib/record/source.h"
+
+/*
+ * The task that a sample is of: normally the tid. The samples of every CPU's idle task, and of all
+ * tasks outside the pid namespace, have the tid 0, so those get a number above 32 bits.
+ */
+u64 call_frame_task(const struct record *rec);
+
+/* Whether the samples of @source have the user's stack pointer. */
+bool call_frame_is_sampled(const struct source *source);
+
+/*
+ * The stack pointer as it was when the probed function was called, which is equal for a call's
+ * entry and exit, and lower for a deeper call. Returns 0 if @rec does not show it.
+ */
+u64 call_frame_stack(const struct record *rec, bool is_exit);
+
+/* Whether a probe's sample is from a uprobe. */
+static inline bool call_frame_is_user(const struct record *rec)
+{
+	return rec->source->is_uprobe ||
+	       (rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+}

@@ -1,4 +1,5 @@
 /* --format perf.data: perf's file form if the output can be rewritten, and else its pipe form. */
+#include "lib/host/cpu_model.h"
 #include "lib/host/cpus.h"
 #include "lib/host/limits.h"
 #include "lib/output/sink.h"
@@ -11,6 +12,7 @@ struct perfdata_sink {
 	struct translation translation;
 	struct writer_header header;
 	struct header_build_id kernel_build;
+	char *cpu_name, *cpu_id; /* of this machine, in a live run */
 	bool is_file;
 	struct file_header file;
 	u64 data_size;
@@ -83,7 +85,14 @@ static void perfdata_begin(struct stage *sink, const struct run_info *run)
 	data->catalog = run->catalog;
 	data->recording = run->recording;
 	data->is_file = output_can_rewrite(sink->output);
+	if (!run->recording) {
+		data->cpu_name = cpu_model_name();
+		data->cpu_id = cpu_model_id();
+	}
 	data->header = (struct writer_header){
+		.version = run->recording ? run->recording->version : OWN_VERSION_START VERSION,
+		.cpu_name = run->recording ? run->recording->cpu_name : data->cpu_name,
+		.cpu_id = run->recording ? run->recording->cpu_id : data->cpu_id,
 		.hostname = run->hostname,
 		.kernel = run->kernel,
 		.machine = arch->name && *arch->name ? arch->name : NULL,
@@ -161,11 +170,53 @@ static void perfdata_tick(struct stage *sink, u64 time)
 	data->marked_size = data->data_size += buffer_size(w) - start;
 }
 
+/*
+ * Each event's total of loss, as perf record stores it: a LOST_SAMPLES with time 0. The totals may
+ * not tell of more than the LOST records do, which end where --count was reached.
+ */
+static void add_loss_totals(struct perfdata_sink *data, struct buffer *w)
+{
+	const struct ledger *ledger = data->sink.ledger;
+	u64 unclaimed = ledger->lost;
+
+	for (size_t i = 0; i < data->catalog->count; i++) {
+		const struct source *source = data->catalog->sources[i];
+		const struct writer_event *event = translate_event_of(&data->translation, source);
+		const struct attr *attr = &event->attr;
+		u64 total = ledger_exact_total(ledger, source);
+
+		if (!total || total > unclaimed || !source_is_listed(source) ||
+		    !(attr->read_format & PERF_FORMAT_LOST) || !HAS_SAMPLED(attr, TIME) ||
+		    !(attr->flags & ATTR_SAMPLE_ID_ALL))
+			continue;
+		unclaimed -= total;
+		translate_made_up(event, PERF_RECORD_LOST_SAMPLES, 0,
+				  (struct bytes){ (const u8 *)&total, sizeof(total) }, w);
+	}
+}
+
+static void add_closing_records(struct perfdata_sink *data)
+{
+	static const u64 no_id_or_count[2];
+	struct buffer *w = &data->sink.output->w;
+	size_t start = buffer_size(w);
+
+	add_loss_totals(data, w);
+
+	/* perf warns of a lost chunk at any LOST record, and decode knows what this one means. */
+	if (data->sink.ledger->is_uncounted)
+		translate_made_up(
+			&data->header.events[0], PERF_RECORD_LOST, 0,
+			(struct bytes){ (const u8 *)no_id_or_count, sizeof(no_id_or_count) }, w);
+	data->data_size += buffer_size(w) - start;
+}
+
 static struct error *perfdata_end(struct stage *sink)
 {
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 
 	follow_header(data);
+	add_closing_records(data);
 	if (data->is_file) {
 		writer_end_file(&sink->output->w, &data->header, &data->file, data->data_size);
 		output_rewrite_start(sink->output,
@@ -184,7 +235,11 @@ static struct error *perfdata_end(struct stage *sink)
 
 static void perfdata_free(struct stage *sink)
 {
-	translate_free(&((struct perfdata_sink *)sink)->translation);
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+
+	translate_free(&data->translation);
+	free(data->cpu_name);
+	free(data->cpu_id);
 	free(sink);
 }
 

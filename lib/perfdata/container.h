@@ -8,6 +8,9 @@
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_BITS 256
 
+/* How the version of a recording starts if perf2json made it. */
+#define OWN_VERSION_START "perf2json "
+
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define EVENT_UPDATE_NAME 2
 
@@ -41,8 +44,11 @@ enum {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
+	FEATURE_CPUDESC = 8,
+	FEATURE_CPUID = 9,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_GROUP_DESC = 17,
 	FEATURE_DIR_FORMAT = 24,

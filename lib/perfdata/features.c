@@ -32,6 +32,25 @@ static bool parse_osrelease(struct header *header, struct bytes data)
 	return parse_text(data, &header->kernel);
 }
 
+/* Damage in the next three is no error, since nothing that is printed comes from them. */
+static bool parse_version(struct header *header, struct bytes data)
+{
+	parse_text(data, &header->version);
+	return true;
+}
+
+static bool parse_cpudesc(struct header *header, struct bytes data)
+{
+	parse_text(data, &header->cpu_name);
+	return true;
+}
+
+static bool parse_cpuid(struct header *header, struct bytes data)
+{
+	parse_text(data, &header->cpu_id);
+	return true;
+}
+
 static bool parse_arch(struct header *header, struct bytes data)
 {
 	AUTO_FREE char *machine = NULL;
@@ -158,8 +177,11 @@ static const struct {
 	[FEATURE_BUILD_ID] = { "build id", header_add_build_ids },
 	[FEATURE_HOSTNAME] = { "host name", parse_hostname },
 	[FEATURE_OSRELEASE] = { "kernel release", parse_osrelease },
+	[FEATURE_VERSION] = { "version", parse_version },
 	[FEATURE_ARCH] = { "architecture", parse_arch },
 	[FEATURE_NRCPUS] = { "CPU count", parse_nrcpus },
+	[FEATURE_CPUDESC] = { "CPU name", parse_cpudesc },
+	[FEATURE_CPUID] = { "CPU id", parse_cpuid },
 	[FEATURE_EVENT_DESC] = { "event name", parse_event_desc },
 	[FEATURE_GROUP_DESC] = { "group", parse_group_desc },
 	[FEATURE_CLOCK_DATA] = { "clock", parse_clock_data },

@@ -8,6 +8,12 @@ void header_init(struct header *header)
 	*header = (struct header){ .arch = arch_find("") };
 }
 
+bool header_is_own(const struct header *header)
+{
+	return header->version &&
+	       !strncmp(header->version, OWN_VERSION_START, strlen(OWN_VERSION_START));
+}
+
 static void free_labels(struct header_labels *labels)
 {
 	for (size_t i = 0; i < labels->count; i++)
@@ -28,6 +34,9 @@ void header_free(struct header *header)
 		free(header->build_ids[i].path);
 	free(header->hostname);
 	free(header->kernel);
+	free(header->version);
+	free(header->cpu_name);
+	free(header->cpu_id);
 	free(header->events);
 	free(header->build_ids);
 	free(header->leaders);

@@ -42,6 +42,8 @@ struct header_build_id {
 
 struct header {
 	char *hostname, *kernel; /* null if unknown */
+	char *version;		 /* of the program that recorded; likewise */
+	char *cpu_name, *cpu_id; /* likewise */
 	const struct arch *arch;
 	u32 cpus_possible, cpus_online; /* 0 if unknown */
 	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
@@ -66,6 +68,9 @@ struct header {
 
 void header_init(struct header *header);
 void header_free(struct header *header);
+
+/* Whether perf2json made the recording, so that advice about perf record would be wrong. */
+bool header_is_own(const struct header *header);
 
 /* The refusals of a recording that is over the limit on events or on ids. */
 struct error *header_too_many_events(void);

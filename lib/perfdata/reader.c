@@ -170,6 +170,7 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 			break;
 		if (chunk.kind == CHUNK_END) {
 			*stop = READER_END;
+			reader->reached_end = true;
 			return error_context(error_at_end(reader), "%s", reader->recording.name);
 		}
 		if (chunk.kind == CHUNK_PAUSE) {

@@ -25,6 +25,7 @@ struct reader {
 	struct header header; /* may grow with each batch of a pipe */
 	struct recording recording;
 	struct walker walker;
+	bool reached_end; /* no damage has kept a record from being read */
 	struct warnings *warnings;
 	u64 delivered; /* bytes of kernel records so far */
 

@@ -29,6 +29,10 @@ static struct error *check_magic(struct bytes start)
 			return error_hint(
 				error_new(ERROR_DATA, "%s not supported", refused[i].what),
 				"perf script can read it");
+	if (start.size >= 2 && !memcmp(start.data, "{\"", 2))
+		return error_hint(error_new(ERROR_DATA, "JSON, not a perf.data file"),
+				  "to keep a capture for further questions, run with -o NAME.data "
+				  "and decode that; jq reads JSON lines");
 	return error_new(ERROR_DATA, "not a perf.data file");
 }
 
@@ -204,6 +208,21 @@ static struct error *read_file_header(struct input *in, u64 size, struct file_he
 	return NULL;
 }
 
+/*
+ * Where to start reading a file that was never finished. writer_begin_file() puts the pipe form's
+ * header just after the attrs, so that the names and formats survive a killed run.
+ */
+static u64 start_of_unfinished(struct input *in, const struct file_header *file)
+{
+	struct section gap = { file->attrs.offset + file->attrs.size, PIPE_HEADER_SIZE };
+	AUTO_FREE u8 *data = NULL;
+	AUTO_ERROR struct error *err = load(in, gap, "header", &data);
+
+	if (err || gap.offset + gap.size > file->data.offset || memcmp(data, MAGIC, MAGIC_SIZE))
+		return file->data.offset;
+	return gap.offset + gap.size;
+}
+
 static struct error *open_file_form(struct recording *recording, struct input *in, u64 header_size,
 				    struct header *header)
 {
@@ -222,7 +241,8 @@ static struct error *open_file_form(struct recording *recording, struct input *i
 		return error_new(ERROR_DATA, "truncated at byte %llu, before the first record",
 				 in->size);
 	recording->unfinished = !file.data.size;
-	recording->start = file.data.offset;
+	recording->start =
+		recording->unfinished ? start_of_unfinished(in, &file) : file.data.offset;
 	recording->end = recording->unfinished ? INPUT_NO_LIMIT : file.data.offset + file.data.size;
 	recording->total += min_u64(recording->end, in->size) - recording->start;
 	note_damage(recording, read_event_types(in, file.event_types, header));

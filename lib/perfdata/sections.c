@@ -67,6 +67,22 @@ static void add_osrelease(struct buffer *out, const struct writer_header *header
 	add_text(out, header->kernel);
 }
 
+/* `perf data convert --to-json` crashes without any of the next three. */
+static void add_version(struct buffer *out, const struct writer_header *header)
+{
+	add_text(out, header->version);
+}
+
+static void add_cpudesc(struct buffer *out, const struct writer_header *header)
+{
+	add_text(out, header->cpu_name);
+}
+
+static void add_cpuid(struct buffer *out, const struct writer_header *header)
+{
+	add_text(out, header->cpu_id);
+}
+
 static void add_arch(struct buffer *out, const struct writer_header *header)
 {
 	add_text(out, header->machine);
@@ -194,8 +210,11 @@ void sections_add_feature(struct buffer *out, const struct writer_header *header
 		[FEATURE_BUILD_ID] = add_build_ids,
 		[FEATURE_HOSTNAME] = add_hostname,
 		[FEATURE_OSRELEASE] = add_osrelease,
+		[FEATURE_VERSION] = add_version,
 		[FEATURE_ARCH] = add_arch,
 		[FEATURE_NRCPUS] = add_nrcpus,
+		[FEATURE_CPUDESC] = add_cpudesc,
+		[FEATURE_CPUID] = add_cpuid,
 		[FEATURE_EVENT_DESC] = add_event_desc,
 		[FEATURE_GROUP_DESC] = add_group_desc,
 		[FEATURE_CLOCK_DATA] = add_clock_data,

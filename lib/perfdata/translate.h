@@ -40,4 +40,10 @@ bool translate_record(struct translation *translation, const struct record *rec,
 void translate_made_up(const struct writer_event *event, u32 type, u16 misc, struct bytes body,
 		       struct buffer *out);
 
+static inline const struct writer_event *translate_event_of(const struct translation *translation,
+							    const struct source *source)
+{
+	return &translation->events[source ? translation->event_of[source->index] : 0];
+}
+
 void translate_free(struct translation *translation);

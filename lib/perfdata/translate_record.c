@@ -117,8 +117,7 @@ static bool add_reshaped(struct buffer *out, const struct record *rec, struct by
 
 bool translate_record(struct translation *translation, const struct record *rec, struct buffer *out)
 {
-	const struct writer_event *event =
-		&translation->events[rec->source ? translation->event_of[rec->source->index] : 0];
+	const struct writer_event *event = translate_event_of(translation, rec->source);
 	const size_t skip = sizeof(struct record_header);
 	struct bytes wire_body = { rec->wire + skip, record_header_at(rec->wire).size - skip };
 

@@ -151,8 +151,8 @@ static struct error *ended_early(const struct walker *walker, u64 offset)
 				  "unfinished (its data size is 0); the whole records end "
 				  "at byte %llu",
 				  offset),
-			"perf record was killed or is still running; stop it with "
-			"Ctrl-C, or record with -o -, which puts the header first");
+			"the program that was recording was killed, or is still running; "
+			"stop it with Ctrl-C, so that it finishes the file");
 	if (in->seekable && in->limit <= in->size)
 		return error_new(ERROR_DATA,
 				 "damaged at byte %llu: the record runs past the end of the data",

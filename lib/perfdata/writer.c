@@ -82,8 +82,11 @@ void writer_begin_pipe(struct buffer *out, const struct writer_header *header)
 	encode_u64(out, PIPE_HEADER_SIZE);
 	add_pipe_feature(out, header, FEATURE_HOSTNAME);
 	add_pipe_feature(out, header, FEATURE_OSRELEASE);
+	add_pipe_feature(out, header, FEATURE_VERSION);
 	add_pipe_feature(out, header, FEATURE_ARCH);
 	add_pipe_feature(out, header, FEATURE_NRCPUS);
+	add_pipe_feature(out, header, FEATURE_CPUDESC);
+	add_pipe_feature(out, header, FEATURE_CPUID);
 	add_pipe_feature(out, header, FEATURE_CLOCK_DATA);
 	writer_add_pipe_events(out, header, 0);
 	add_pipe_feature(out, header, FEATURE_GROUP_DESC);
@@ -119,6 +122,7 @@ void writer_begin_file(struct buffer *out, const struct writer_header *header,
 	*file = (struct file_header){ .size = sizeof(*file) };
 	memcpy(file->magic, MAGIC, MAGIC_SIZE);
 	add_attr_table(&table, header, file, sizeof(*file));
+	writer_begin_pipe(&table, header);
 	file->data.offset = sizeof(*file) + buffer_size(&table);
 	buffer_add(out, file, sizeof(*file));
 	encode_bytes(out, buffer_view(&table));

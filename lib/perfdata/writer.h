@@ -18,8 +18,9 @@ struct writer_event {
 
 /* What the recording says about itself. The writer owns none of it. */
 struct writer_header {
-	const char *hostname, *kernel; /* null if unknown */
-	const char *machine;	       /* as uname -m has it, or null */
+	const char *hostname, *kernel;		 /* null if unknown */
+	const char *version, *cpu_name, *cpu_id; /* likewise */
+	const char *machine;			 /* as uname -m has it, or null */
 	unsigned int long_size;
 	u32 cpus_possible, cpus_online; /* 0 if unknown */
 	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
@@ -39,7 +40,11 @@ void writer_add_pipe_events(struct buffer *out, const struct writer_header *head
 void writer_add_pipe_build_ids(struct buffer *out, const struct writer_header *header,
 			       size_t first);
 
-/* The file form. Until it is ended, its data size is 0, which marks it as unfinished. */
+/*
+ * The file form. Until it is ended, its data size is 0, which marks it as unfinished, and it lacks
+ * its features. So the pipe form's header goes between the attrs and the records as well, where
+ * perf does not look and recording.c finds it.
+ */
 void writer_begin_file(struct buffer *out, const struct writer_header *header,
 		       struct file_header *file);
 

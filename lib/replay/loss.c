@@ -46,7 +46,24 @@ static bool sift(struct ledger *ledger, const struct source *source, const u8 *d
 	return false;
 }
 
-bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog)
+/* perfdata_sink.c ends a run that had uncounted loss with a LOST record whose body is all zeros. */
+static bool marks_uncounted(const u8 *data)
+{
+	const u8 *body = data + sizeof(struct record_header);
+
+	return record_header_at(data).type == PERF_RECORD_LOST &&
+	       record_header_at(data).size >= sizeof(struct record_header) + 16 &&
+	       !load_u64(body) && !load_u64(body + 8);
+}
+
+static void note_uncounted(struct pipeline *pipeline)
+{
+	ledger_mark_uncounted(&pipeline->ledger);
+	warnings_add(&pipeline->warnings,
+		     "the run that made the recording probably lost records that nothing counted");
+}
+
+bool loss_sift(struct pipeline *pipeline, struct batch *batch)
 {
 	bool uncertain = false;
 	size_t kept = 0;
@@ -55,8 +72,13 @@ bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog 
 		const u8 *data = batch->data + at;
 
 		size = record_header_at(data).size;
+		if (marks_uncounted(data)) {
+			note_uncounted(pipeline);
+			continue;
+		}
 		if (record_header_at(data).type == PERF_RECORD_LOST_SAMPLES &&
-		    !sift(ledger, batch_source(batch, catalog, data), data, &uncertain))
+		    !sift(&pipeline->ledger, batch_source(batch, &pipeline->catalog, data), data,
+			  &uncertain))
 			continue;
 		if (kept < at)
 			memmove(batch->data + kept, data, size);
@@ -72,9 +94,8 @@ void loss_explain(struct pipeline *pipeline, bool is_uncertain)
 	u64 totals = ledger_totals(&pipeline->ledger);
 
 	/* The kernel's LOST_SAMPLES come from the hardware, which no larger ring would help. */
-	pipeline->loss_advice = reported || totals
-					? " while recording; give perf record a larger -m"
-					: " while recording";
+	pipeline->loss_advice = reported || totals ? " while recording; record with a larger -m"
+						   : " while recording";
 	if (!reported || !pipeline->ledger.lost)
 		return;
 	if (is_uncertain)

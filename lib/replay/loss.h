@@ -11,10 +11,10 @@
 #include "lib/pipeline/pipeline.h"
 
 /*
- * Takes perf's own LOST_SAMPLES out of @batch, and gives their totals to @ledger. Returns true if
- * one may be either perf's or the kernel's; it is then kept as the kernel's.
+ * Takes the closing records of perf and perf2json out of @batch, and tells the ledger. Returns true
+ * if a LOST_SAMPLES may be either a total or the kernel's; it is then kept as the kernel's.
  */
-bool loss_sift(struct ledger *ledger, struct batch *batch, const struct catalog *catalog);
+bool loss_sift(struct pipeline *pipeline, struct batch *batch);
 
 /* At the end: says how exact the loss is. @is_uncertain if loss_sift() ever returned true. */
 void loss_explain(struct pipeline *pipeline, bool is_uncertain);

@@ -104,9 +104,8 @@ static void add_batch(struct replay *replay, struct batch *batch, u64 types)
 
 	follow_header(replay, batch);
 	label(replay, batch);
-	if (types & BIT(PERF_RECORD_LOST_SAMPLES))
-		replay->loss_is_uncertain |=
-			loss_sift(&pipeline->ledger, batch, &pipeline->catalog);
+	if (types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
+		replay->loss_is_uncertain |= loss_sift(pipeline, batch);
 	if (types & BIT(PERF_RECORD_AUX))
 		aux_count(&replay->aux, batch);
 	if (!should_spill(replay) ||
@@ -235,6 +234,9 @@ struct error *replay_run(struct replay *replay)
 	struct error *err = read_main_file(replay);
 	size_t events = replay->reader.header.event_count;
 
+	/* So that a trace or a recording made from the records before the damage says so too. */
+	if (err && !replay->reader.reached_end)
+		ledger_mark_uncounted(&replay->pipeline->ledger);
 	if (replay->sources.started || (events && events <= HEADER_MAX_EVENTS))
 		err = first_error(err, finish(replay));
 	if (replay->was_cut_short)

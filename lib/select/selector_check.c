@@ -3,6 +3,7 @@
 #include "lib/base/number.h"
 #include "lib/json/jsonw.h"
 #include "lib/json/schema.h"
+#include "lib/perfdata/header.h"
 #include "lib/record/frame.h"
 #include "lib/record/sample_values.h"
 #include "lib/select/binding.h"
@@ -284,6 +285,9 @@ struct error *selector_check(struct selector *selector, const struct run_info *r
 		return error_hint(
 			error_new(ERROR_REQUEST,
 				  "the recording does not tie its clock to the wall clock"),
-			"record with perf record -k mono, or use the field time");
+			"%s, or use the field time",
+			header_is_own(run->recording)
+				? "record without --exact, or with use_clockid in the attr"
+				: "record with perf record -k mono");
 	return NULL;
 }

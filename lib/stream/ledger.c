@@ -117,6 +117,12 @@ u64 ledger_lost_by(const struct ledger *ledger, const struct source *source)
 	return max_u64(entry->reported, entry->total) + entry->in_hardware;
 }
 
+u64 ledger_exact_total(const struct ledger *ledger, const struct source *source)
+{
+	return source->index < ledger->source_count ? ledger->sources[source->index].exact_total
+						    : 0;
+}
+
 void ledger_free(struct ledger *ledger)
 {
 	free(ledger->rings);

@@ -76,4 +76,7 @@ u64 ledger_totals(const struct ledger *ledger);
 /* What @source has lost: in its rings, and in the hardware. */
 u64 ledger_lost_by(const struct ledger *ledger, const struct source *source);
 
+/* The part of the total of @source that is sure to be records. */
+u64 ledger_exact_total(const struct ledger *ledger, const struct source *source);
+
 void ledger_free(struct ledger *ledger);

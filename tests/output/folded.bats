@@ -40,7 +40,7 @@ PATH=$PATH:/usr/share/perl5/Devel/NYTProf
 	perf2json decode -q --format folded perf.data >stacks
 	module 'folded(inputs)' lines | diff - stacks
 	grep -q ';workload_outer;workload_inner ' stacks
-	grep -qx '\[unknown\] 10' stacks
+	grep -qx "$LSEEK;\[unknown\] 10" stacks
 	perf2json decode -q --format folded --weight period perf.data |
 		diff - <(module 'folded(inputs; .sample.period)' lines)
 
@@ -97,4 +97,51 @@ PATH=$PATH:/usr/share/perl5/Devel/NYTProf
 	unit perfdata_fixture both-losses >loss.data
 	trace decode --format folded loss.data
 	contains "$(<err)" "lost 9 records"
+}
+
+@test "several events are kept apart, even if only one has samples" {
+	need_root
+	trace -g -e $LSEEK,syscalls:sys_enter_mknodat --format folded -- perf2json-workload calls 3
+	equal "$(sed 's/workl;.* / /' out)" "$LSEEK;perf2json- 3"
+}
+
+@test "a stack that was cut says so, as in the jq module" {
+	need_root
+	record --call-graph dwarf,8 -e $LSEEK -- perf2json-workload calls 6
+	perf2json decode -q --unwind --format folded perf.data >stacks
+	grep -qE '^perf2json-workl;\[cut\];.* 6$' stacks
+	perf2json decode -q --unwind -o lines perf.data
+	module 'folded(inputs)' lines | diff - stacks
+}
+
+@test "a name that ends in a number is not read as a second count" {
+	need_root
+	need_program objcopy
+	objcopy --redefine-sym 'workload_inner=stub 7' "$(command -v perf2json-workload)" renamed
+	record -e cpu-clock:u -- ./renamed spin 30
+	perf2json decode -q --format folded perf.data >stacks
+	grep -qE '^renamed;stub_7 [0-9]+$' stacks
+	perf2json decode -q --symbols -o lines perf.data
+	module 'folded(inputs)' lines | diff - stacks
+}
+
+@test "a pair across threads is under the thread of its stack" {
+	need_root
+	local request='{"events": ["sched:sched_process_fork", "sched:sched_process_exit"], "weight": "duration",
+		"pair": {"from": "sched:sched_process_fork", "to": "sched:sched_process_exit", "by": {"raw.child_pid": "raw.pid"}}}'
+	trace -q -g --format folded -- sh -c 'perf2json-workload name child; true' <<<"$request"
+	equal "$(cut -d';' -f1 out)" sh
+}
+
+@test "when memory is short, the stacks that fit are printed, and the others are counted" {
+	need_root
+	need_program python3
+	[[ $VARIANT == release ]] || skip "sanitizers need more address space"
+	record -e $LSEEK --filter 'fd == 999' -- python3 -c 'import ctypes
+libc = ctypes.CDLL(None)
+for i in range(60000): libc.prctl(15, b"%d" % i); libc.lseek(999, 0, 0)'
+	ulimit -v 30000
+	run -4 perf2json decode --strict --format folded -o stacks perf.data
+	[[ $output =~ ([0-9]+)\ samples\ are\ in\ no\ stack,\ since\ memory\ was\ short ]] || fail "$output"
+	equal "$(awk '{ sum += $NF } END { print sum }' stacks)" $((60000 - BASH_REMATCH[1]))
 }

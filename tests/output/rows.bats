@@ -11,8 +11,8 @@ W=perf2json-workload
 	need_root
 	trace "${LSEEK[@]}" --by comm,whence -- $W name few calls 2 name many calls 5
 	query out . '[{"comm":"many","whence":0,"count":5},{"comm":"few","whence":0,"count":2}]'
-	trace "${LSEEK[@]}" --by comm --text -- $W name few calls 2 name many calls 40
-	equal "$(tail -n 1 out)" 'few       2  ##'
+	trace "${LSEEK[@]}" --by comm --text --histogram -- $W name few calls 2 name many calls 40
+	equal "$(tail -n 1 out)" 'few       2   4.8%  ##'
 }
 
 @test "--weight adds up, sorts by the sum, and alone gives one row" {
@@ -21,7 +21,9 @@ W=perf2json-workload
 	query out 'map([.comm, .count, .sum, .min, .max])' '[["b",6,15,0,5],["a",9,9,0,2]]'
 	query out '.[0].histogram | map([.[]])' '[[0,1,1],[1,2,1],[2,4,2],[4,8,2]]'
 	trace -e 'syscalls:sys_*_lseek' --weight ret --format csv -- $W calls 4
-	equal "$(<out)" $'count,sum,min,max,histogram\n4,-36,-9,-9,"[{""from"":-16,""to"":-8,""count"":4}]"'
+	equal "$(<out)" $'count,sum,min,max,histogram,errors\n4,0,,,[],4'
+	trace -e syscalls:sys_enter_openat --weight dfd --format csv -n 1 -- $W calls 1
+	equal "$(<out)" $'count,sum,min,max,histogram\n1,-100,-100,-100,"[{""from"":-128,""to"":-64,""count"":1}]"'
 	trace "${LSEEK[@]}" --weight offset --text -- $W calls 4
 	contains "$(<out)" '[2, 4)          2  ########################################'
 	trace "${LSEEK[@]}" --filter 'offset == 1 || offset == 4 || offset == 200' --weight offset --text -- $W calls 201

@@ -1,0 +1,8 @@
+/* Which processor this machine has, in the words that a perf.data file keeps. */
+#pragma once
+
+/* As in "AMD EPYC 7B13", or else "unknown". The caller frees it. */
+char *cpu_model_name(void);
+
+/* As perf reads it: "VENDOR,FAMILY,MODEL,STEPPING" on x86, and MIDR_EL1 on arm64. Likewise. */
+char *cpu_model_id(void);

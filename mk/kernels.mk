@@ -1,6 +1,6 @@
-# The checks on other kernels, under QEMU. KERNEL names a kernel's image, GUESTS some of 6.1, 6.12
-# and arm64, and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS does that for the
-# arm64 guest alone. docs/kernels.md has the rest.
+# The checks on other kernels, under QEMU. KERNEL names a kernel of your own; GUESTS some series
+# such as 6.12, or arm64, or all; and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS
+# does that for the arm64 guest alone. docs/kernels.md has the rest.
 
 .PHONY: test-kernels guests arm64 sysroots
 
@@ -10,7 +10,7 @@ test-kernels: all
 
 # What test-kernels would otherwise download and build when it starts. It opens no event.
 guests: arm64
-	for series in 6.12 6.1; do tests/kernels/fetch $$series build/kernels >/dev/null || exit; done
+	for series in 5.10 6.12 7.3; do tests/kernels/fetch $$series build/kernels >/dev/null || exit; done
 
 ARM64_GOALS := build/arm64/perf2json build/arm64/perf2json-workload
 ARM64_ROOT := build/sysroots/arm64

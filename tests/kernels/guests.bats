@@ -1,69 +1,130 @@
 #!/usr/bin/env bats
-# tests/kernels/run, and the statuses that it gives to git bisect.
+# --kernel with real guests, and tests/kernels/run. A boot takes seconds, so each test asks much of one.
 
 load ../helpers
 
 setup_file() {
 	need_program qemu-system-x86_64
-	need_program busybox
-	need_program cpio
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	OLD=$("$ROOT/tests/kernels/fetch" 5.10 "$ROOT/build/kernels") || skip "needs Debian's kernels"
+	NEW=$("$ROOT/tests/kernels/fetch" 6.12 "$ROOT/build/kernels") || skip "needs Debian's kernels"
+	export OLD NEW
 }
 
-need_image() {
-	IMAGE=$("$ROOT/tests/kernels/fetch" 6.12 "$ROOT/build/kernels") || skip "needs Debian's kernel 6.12"
-}
+LSEEK=syscalls:sys_enter_lseek
 
-# check_file NAME FILTER [COMMAND...]
+# check_file NAME SHELL_TEXT
 check_file() {
-	jq -n --arg jq "$2" '{event: "dummy", command: ($ARGS.positional | .[0] //= "true"), expect: [{$jq}]}' \
-		--args "${@:3}" >"$1"
+	jq -n --arg text "$2" '{title: "t", event: "dummy", command: ["sh", "-c", $text],
+		expect: [{that: "it runs", jq: "true"}]}' >"$1"
 }
 
-boot() {
-	"$ROOT/tests/kernels/run" -k "$IMAGE" "$@"
+qemu_of() {
+	pgrep -P "$1" qemu-system
 }
 
-@test "a kernel that does not boot is skipped" {
-	echo "not a kernel" >bzImage
-	run -125 "$ROOT/tests/kernels/run" -k bzImage "$ROOT/samples/checks/exit.json"
-	contains "$output" "not ok 1 - bzImage: the kernel does not boot" "0 passed, 1 failed"
+has_ended() {
+	[[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *") Z "* ]]
 }
 
-@test "a missing kernel or check stops the bisection" {
-	run -128 "$ROOT/tests/kernels/run" -k missing "$ROOT/samples/checks/exit.json"
-	contains "$output" "cannot read the kernel missing"
-	touch bzImage
-	run -128 "$ROOT/tests/kernels/run" -k bzImage missing.json
+@test "an ordinary user runs an installed copy on a .deb, with a reproducer and its library" {
+	need_program dpkg-deb
+	local home
+	home=$(mktemp -d /tmp/perf2json-guest.XXXXXX)
+	cd "$home"
+	mkdir -p bin lib package/{DEBIAN,boot} tmp data/.hidden
+	cp "$BUILD"/perf2json{,-workload} bin
+	cp "$NEW" package/boot/vmlinuz-test
+	printf '%s\n' "Package: k" "Version: 1" "Architecture: all" "Maintainer: none" "Description: k" \
+		>package/DEBIAN/control
+	dpkg-deb -Znone -b package kernel.deb
+	cc -shared -fPIC -o lib/libwork.so -x c - <<<'int work(int n) { return n; }'
+	# shellcheck disable=SC2016
+	cc -o reproducer -x c - -Llib -lwork -Wl,-rpath,'$ORIGIN/lib' \
+		<<<'int work(int); int main(void) { return work(3) + work(4); }'
+	echo copied >data/.hidden/file
+	printf '#!/bin/sh\ncat data/.h*/file\nuname -r >&2\n./reproducer\n' >script
+	chmod -R a+rwx .
+
+	# shellcheck disable=SC2016
+	run -7 --separate-stderr as_user env TMPDIR="$home/tmp" bin/perf2json --kernel kernel.deb --copy=data \
+		-- ./script <<<'{"event": "uprobe:lib/libwork.so:work n=$arg1:s32", "output": "lines"}'
+	cp lines "$BATS_TEST_TMPDIR/out"
+	equal "$(ls -A tmp)" ""
+	cd "$BATS_TEST_TMPDIR"
+	rm -rf "$home"
+	equal "$output" copied
+	# shellcheck disable=SC2154 # run sets it
+	contains "$stderr" "${NEW##*/vmlinuz-}"
+	equal "$(jq -cs 'map(.sample.raw.n | values)' out)" "[3,4]"
 }
 
-@test "every operand runs, whatever its name" {
-	need_image
-	mkdir -p {a,b}/checks
-	check_file a/checks/c.json false
-	check_file b/checks/c.json true
-	check_file .no-suffix false
-	run -1 boot {a,b}/checks {a,b}/checks/c.json .no-suffix
-	contains "$output" "2 passed, 3 failed"
+@test "stdin, stdout and a recording come through byte for byte, from a built tree" {
+	mkdir -p tree/arch/x86/boot
+	cp "$OLD" tree/arch/x86/boot/bzImage
+	head -c 100000 /dev/urandom >in
+	perf2json --kernel tree -f <(echo "{\"event\": \"$LSEEK\", \"filter\": \"fd > 2\"}") \
+		--format perf.data -o perf.data -- sh -c 'cat; exec perf2json-workload calls 5000' <in >echoed
+	cmp in echoed
+	equal "$(perf2json decode perf.data | grep -c PERF_RECORD_SAMPLE)" 5000
 }
 
-@test "a report in the kernel's log is bad, though it sets no taint" {
-	need_image
-	echo 'echo "<3>WARNING: possible circular locking dependency detected" >/dev/kmsg' >script
-	jq -n --rawfile script script '{event: "dummy", command: ["sh", "-c", $script], expect: [{jq: "true"}]}' >c.json
-	run -1 boot c.json
-	contains "$output" "circular locking" "1 passed, 1 failed"
+@test "several kernels label their lines, and Ctrl-C ends each run properly" {
+	background perf2json --kernel "$OLD" --kernel "$NEW" --meta -e $LSEEK \
+		-- sh -c 'perf2json-workload calls 3; echo called; sleep 1000' >out 2>err
+	local pid=$! qemus qemu
+	WAIT_SECONDS=200 wait_for awk '/: called$/ { n++ } END { exit n != 2 }' err
+	qemus=$(qemu_of $pid)
+	kill -INT $pid
+	wait $pid
+	equal "$(jq -r 'select(.type == "PERF2JSON_SUMMARY").kernel' out | sort)" \
+		"${OLD##*/vmlinuz-}"$'\n'"${NEW##*/vmlinuz-}"
+	equal "$(jq -cs 'map(select(.sample)) | group_by(.kernel) | map(length)' out)" "[3,3]"
+	for qemu in $qemus; do has_ended "$qemu"; done
 }
 
-@test "a command that the guest lacks stops the bisection" {
-	need_image
-	check_file c.json true perl
-	run -128 boot c.json
-	contains "$output" "cannot run perl"
+@test "QEMU dies with a perf2json that is killed" {
+	background perf2json --kernel "$NEW" -e dummy -- sleep 1000
+	local pid=$! qemu
+	wait_for qemu_of $pid
+	qemu=$(qemu_of $pid)
+	kill -KILL $pid
+	wait_for has_ended "$qemu"
+}
+
+@test "a warning makes a kernel bad, though every check passes, and names the check" {
+	check_file a.json 'echo "<4>WARNING: possible circular locking dependency" >/dev/kmsg'
+	check_file b.json true
+	run -1 perf2json check --bisect --kernel "$NEW" a.json <(cat b.json)
+	contains "$output" "ok 1 - t" "ok 2 - t" "Bail out!" 'the kernel warned while it ran `a.json' \
+		"] WARNING: possible circular locking"
+}
+
+@test "a crash is a failure that quotes the console, and leaves only whole lines" {
+	run -3 --separate-stderr perf2json --kernel "$OLD" -e $LSEEK -- \
+		sh -c 'perf2json-workload calls 3000; echo c >/proc/sysrq-trigger'
+	contains "$stderr" "the kernel crashed while it ran \`perf2json -e $LSEEK" "Kernel panic"
+	jq empty <<<"$output"
+}
+
+@test "a guest that stops answering has hung, and one that only sleeps has not" {
+	local freeze='cd /sys/fs/cgroup; mkdir ice; echo 1 >ice/cgroup.procs; echo 1 >ice/cgroup.freeze'
+	run -3 perf2json --kernel "$OLD" --guest-timeout 8s -e dummy -- \
+		sh -c "sleep 9; echo '<4>awake' >/dev/kmsg; $freeze"
+	contains "$output" "the kernel hung while it ran \`perf2json -e dummy -- sh" "] awake"
+}
+
+@test "a kernel that does not boot, or does not take a module, is skipped in a bisection" {
+	check_file c.json true
+	head -c 1000000 "$NEW" >cut
+	run -125 perf2json check --bisect --kernel cut --guest-timeout 2s c.json
+	contains "$output" "cut: the kernel" "while it booted"
+	run -125 perf2json check --bisect --kernel "$OLD" --module "c.json a=1" c.json
+	contains "$output" "cannot load the module c.json"
 }
 
 @test "a script's tests each start from the same machine, and those under lockdown come last" {
-	need_image
+	need_program busybox
 	cat >t.bash <<-'EOF'
 		lockdown_test_is_locked() { contains "$(</sys/kernel/security/lockdown)" "[confidentiality]"; }
 		pristine_test_has_no_controller() { equal "$(</sys/fs/cgroup/cgroup.subtree_control)" ""; }
@@ -81,7 +142,7 @@ boot() {
 			equal "$(</sys/kernel/tracing/kprobe_events)" ""
 		}
 	EOF
-	run -1 boot t.bash
+	run -1 "$ROOT/tests/kernels/run" -k "$NEW" t.bash
 	equal "$(sed -n 's/ - [^ ]*//p' <<<"$output")" "ok 1 has no controller
 not ok 2 1 changes things and fails
 ok 3 2 sees none of them

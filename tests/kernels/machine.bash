@@ -1,13 +1,13 @@
 # shellcheck shell=bash disable=SC2034 # the tests use the variables
-# machine.bash PARANOID_AT_BOOT PREFIX FILE...: runs the functions of machine/ whose names have that
+# machine.bash PREFIX FILE...: runs the functions of machine/ whose names have that
 # prefix. They change the machine, and so run only in a guest. docs/kernels.md says how to write one.
 
-[[ $PPID == 1 && -e /machine.bash ]] || {
+[[ $(</proc/cmdline) == *rdinit=/run/perf2json/init* ]] || {
 	echo "$0: this runs only inside a guest of tests/kernels/run" >&2
 	exit 2
 }
 
-PARANOID_AT_BOOT=$1 PREFIX=$2
+PREFIX=$1
 SYSCTL=/proc/sys/kernel
 CPUS=/sys/devices/system/cpu
 LSEEK=syscalls:sys_enter_lseek
@@ -133,6 +133,7 @@ restore_cgroups() {
 run_test() {
 	local title=${2#*test_} place=/tmp/${1##*/}.$2 began=$SECONDS test watchdog status
 	mkdir -m 777 "$place"
+	echo "<1>perf2json runs: ${1##*/}: $2" >/dev/kmsg
 	set -m
 	(
 		set +m -e
@@ -161,7 +162,7 @@ run_test() {
 	{ restore_settings && restore_mounts && restore_cgroups; } 2>/dev/null
 }
 
-for script in "${@:3}"; do
+for script in "${@:2}"; do
 	# shellcheck source=/dev/null
 	names=$(source "$script" && { compgen -A function "$PREFIX" || true; }) ||
 		echo "not ok - ${script##*/} can be read"

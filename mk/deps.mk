@@ -5,7 +5,7 @@ BUILD_PACKAGES := gcc libc6-dev $(LIBRARY_PACKAGES) jq
 PACKAGES_test := golang-go bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
 	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-	qemu-system-x86 busybox-static cpio time strace clang g++ lld
+	qemu-system-x86 busybox-static time strace clang g++ lld
 PACKAGES_coverage := $(PACKAGES_test) gcovr
 PACKAGES_test-stand-ins := $(PACKAGES_test)
 PACKAGES_deb := dpkg-dev
@@ -14,7 +14,7 @@ PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
 PACKAGES_readers = $(if $(shell command -v npm),,npm)
 PACKAGES_test-spark = bats $(if $(shell command -v java),,default-jre-headless)
-PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static cpio binutils \
+PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static binutils \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),test)

@@ -47,7 +47,7 @@ include mk/workload.mk
 .PHONY: all clean
 .DELETE_ON_ERROR:
 
-all: perf2json perf2json-workload
+all: perf2json perf2json-workload perf2json.jq
 
 perf2json: $(BUILD)/perf2json
 	cp -f $< $@
@@ -56,6 +56,12 @@ perf2json: $(BUILD)/perf2json
 perf2json-workload: $(WORKLOAD)
 	ln -sf $< $@
 
+# `perf2json check` looks for the jq module beside itself too.
+perf2json.jq $(BUILD)/perf2json.jq:
+	@mkdir -p $(@D)
+	ln -sfr samples/perf2json.jq $@
+
+$(BUILD)/perf2json: | $(BUILD)/perf2json.jq
 $(BUILD)/perf2json: $(BUILD)/perf2json.o $(ARCHIVE)
 	$(call stage,Linking $@)
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
@@ -72,7 +78,7 @@ $(BUILD)/%.o: %.c $(COMPILE_SETTINGS)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 clean:
-	rm -rf build perf2json perf2json-workload
+	rm -rf build perf2json perf2json-workload perf2json.jq
 
 include mk/install.mk
 include mk/docs.mk

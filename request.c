@@ -5,6 +5,7 @@
 #include "lib/host/pmu.h"
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/check_file.h"
 #include "lib/request/command_line.h"
 #include "lib/request/pairs.h"
 #include "lib/request/steps_parse.h"
@@ -170,6 +171,9 @@ struct error *request_read(struct request *request, struct options *options,
 	const char *source = source_of(options);
 	struct error *err = request_load(options);
 
+	if (!err)
+		err = check_file_to_request(options->document, options->file, !options->explain,
+					    warnings);
 	if (!err)
 		err = request_parse(request, options->document, options, warnings);
 

@@ -9,7 +9,7 @@
 
 #include <jansson.h>
 
-#include "lib/base/error.h"
+#include "lib/check/setup.h"
 
 enum required_pmu {
 	REQUIRES_NO_PMU = -1,
@@ -19,12 +19,18 @@ enum required_pmu {
 
 /* A member is null, 0 or false if the check does not require it. */
 struct requirements {
-	bool root;
+	bool root, guest;
 	u64 cpus;
 	const char *kernel; /* a range for version_matches() */
 	const json_t *arch, *events, *paranoid;
 	const json_t *sysctl; /* a level or a range, by name */
 	int pmu;	      /* an enum required_pmu */
+};
+
+/* A failure that is known. ->why is null if there is none. */
+struct todo {
+	const char *why;
+	const char *kernel; /* the range of versions that fail, or null for all */
 };
 
 /* One test point. It has exactly one of ->jq, ->error and ->step. */
@@ -34,16 +40,21 @@ struct expectation {
 	const json_t *equals; /* null for true */
 	const json_t *error;  /* members of an ERROR line's record */
 	const json_t *step;   /* an element of "steps" that has an "expect" */
-	size_t step_index;
+	char *step_number;    /* such as "3", or "3.1" for a step inside step 3; owned */
+	struct todo todo;
 };
+
+#define ANY_STATUS (-1)
 
 /* Points into the JSON document that it was parsed from. */
 struct check {
-	const char *title;
+	const char *title, *path;
 	struct requirements requires;
-	char *user;  /* a name or a uid; owned */
-	u64 timeout; /* in nanoseconds */
-	int status;
+	struct setup setup;
+	struct todo todo; /* of each point that has none of its own */
+	char *user;	  /* a name or a uid; owned */
+	u64 timeout;	  /* in nanoseconds */
+	int status;	  /* of the command, or ANY_STATUS if a wait step expects one */
 	bool allow_loss;
 	struct expectation *expect; /* the steps' expectations come first */
 	size_t expect_count;

@@ -17,5 +17,6 @@ struct check_files {
 };
 
 /* Reads the files in @operands, and those below its directories. A bad file sets its own ->err. */
-struct error *check_files_read(struct check_files *files, const struct strings *operands);
+struct error *check_files_read(struct check_files *files, const struct strings *operands,
+			       struct warnings *warnings);
 void check_files_free(struct check_files *files);

@@ -1,5 +1,7 @@
 #include "lib/check/judge.h"
 
+#include <libgen.h>
+
 #include "lib/base/number.h"
 #include "lib/json/jsonw.h"
 
@@ -67,7 +69,7 @@ struct error *judge_request(const struct check *check, const struct check_run *r
 
 	/* Without an ERROR line, a status of 2 is the command's. */
 	if (run->job.end != JOB_EXITED || run->job.status != ERROR_REQUEST || !message ||
-	    error_is_expected(check, run->error))
+	    json_object_get(run->error, "kernel_lacks") || error_is_expected(check, run->error))
 		return NULL;
 	err = error_new(ERROR_REQUEST, "%s", message);
 	err->where = where && *where ? mem_strdup(where) : NULL;
@@ -113,7 +115,8 @@ static int command_status(const struct check_run *run)
 	return run->job.status;
 }
 
-static bool run_is_sound(const struct check *check, const struct expectation *expect,
+/* @refusal is the error that one expectation asks for, or null. */
+static bool run_is_sound(const struct check *check, const json_t *refusal,
 			 const struct check_run *run, struct verdict *verdict)
 {
 	AUTO_FREE char *loss = check->allow_loss ? NULL : describe_loss(run->summary);
@@ -121,17 +124,56 @@ static bool run_is_sound(const struct check *check, const struct expectation *ex
 	if (run->job.end != JOB_EXITED || (!run->summary && !run->error))
 		return mismatch(verdict, mem_strdup("a complete run"),
 				mem_printf("the run %s", run->end));
-	if (expect->error && !error_matches(expect->error, run->error))
-		return mismatch(verdict, describe_error(expect->error),
+	if (refusal && !error_matches(refusal, run->error))
+		return mismatch(verdict, describe_error(refusal),
 				run->error ? describe_error(run->error) : mem_strdup("no error"));
 	if (run->error && !error_is_expected(check, run->error))
 		return mismatch(verdict, mem_strdup("no such error"), describe_error(run->error));
 	if (loss)
 		return mismatch(verdict, mem_strdup("no loss, without \"allow_loss\""), TAKE(loss));
-	if (!run->error && command_status(run) != check->status)
+	if (!run->error && check->status != ANY_STATUS && command_status(run) != check->status)
 		return mismatch(verdict, mem_printf("command status %d", check->status),
 				mem_printf("command status %d", command_status(run)));
 	return true;
+}
+
+static bool member_is(const json_t *object, const char *key, const char *text)
+{
+	return !strcmp(member(object, key) ?: "", text);
+}
+
+static enum blame blame_for_run(const struct check_run *run)
+{
+	int status = run->job.end == JOB_EXITED ? run->job.status : 0;
+
+	if (run->error && (status == ERROR_NOT_FOUND || status == ERROR_CANNOT_RUN))
+		return BLAME_CHECK;
+
+	/* The job could not be given its user or its setup. */
+	if (!run->summary && status == ERROR_CANNOT_RUN)
+		return BLAME_NEITHER;
+	if (json_object_get(run->error, "kernel_lacks") ||
+	    member_is(run->error, "stage", "tracefs") ||
+	    (member_is(run->error, "stage", "open") && member_is(run->error, "errno", "ENOSYS")))
+		return BLAME_NEITHER;
+	return BLAME_KERNEL;
+}
+
+static bool judge_outcome(const struct check *check, const json_t *refusal,
+			  const struct check_run *run, struct verdict *verdict)
+{
+	if (run_is_sound(check, refusal, run, verdict))
+		return true;
+	verdict->is_of_run = true;
+	verdict->blame = blame_for_run(run);
+	verdict->stderr_text = mem_strdup(run->job.err.start);
+	verdict->rerun = mem_strdup(run->shell_command);
+	return false;
+}
+
+bool judge_run(const struct check *check, const struct check_run *run, struct verdict *verdict)
+{
+	return judge_outcome(check, NULL, run, verdict);
 }
 
 /* Compares two JSON texts as jq would: 1 equals 1.0. */
@@ -147,7 +189,6 @@ static bool texts_are_equal(const char *a, const char *b)
 /* The one value that jq printed, or else a description of what went wrong. */
 static char *describe_values(const struct job *job, struct job_result *result)
 {
-	char *values = text_trim(result->out.start);
 	size_t count = 1;
 
 	if (result->end != JOB_EXITED || result->status) {
@@ -155,6 +196,9 @@ static char *describe_values(const struct job *job, struct job_result *result)
 
 		return mem_printf("jq %s", end);
 	}
+
+	char *values = text_trim(result->out.start);
+
 	if (!*values)
 		return mem_strdup("nothing: the query gave no value");
 	for (char *p = values; (p = strchr(p, '\n')); count++)
@@ -162,60 +206,103 @@ static char *describe_values(const struct job *job, struct job_result *result)
 	return count > 1 ? mem_printf("%zu values: %s", count, values) : mem_strdup(values);
 }
 
-static bool query_gives_expected(const struct check *check, const struct expectation *expect,
-				 const struct check_run *run, const char *const *argv,
-				 struct verdict *verdict)
+/* What the query of @job gives, from its batch if possible, or else from a jq of its own. */
+static char *ask(const struct check *check, const char *query, const struct job *job,
+		 struct queries *queries, struct verdict *verdict)
 {
-	struct job job = {
-		.argv = argv,
-		.input = buffer_view(&run->job.out),
-		.timeout = max_u64(check->timeout, QUERY_TIMEOUT_MIN),
-	};
+	char *answer = NULL;
 	AUTO_JOB_RESULT struct job_result result = { 0 };
-	AUTO_ERROR struct error *err = job_run(&job, &result);
-	AUTO_FREE char *expected = dump(expect->equals ?: json_true());
-	AUTO_FREE char *got = err ? mem_strdup(err->message) : describe_values(&job, &result);
 
-	/* A description of a failure is never valid JSON, so it cannot compare equal. */
-	if (texts_are_equal(expected, got))
-		return true;
-	verdict->check_at_fault = result.end == JOB_EXITED && result.status == JQ_COMPILE_ERROR;
+	switch (queries_ask(queries, query, check->variant, job->input, job->timeout, &answer)) {
+	case QUERY_ANSWERED:
+		return answer;
+	case QUERY_TIMED_OUT:
+		result.end = JOB_TIMED_OUT;
+		return describe_values(job, &result);
+	default:
+		break;
+	}
+
+	AUTO_ERROR struct error *err = job_run(job, &result);
+
+	if (err)
+		verdict->blame = BLAME_NEITHER;
+	else if (result.end == JOB_EXITED && result.status == JQ_COMPILE_ERROR)
+		verdict->blame = BLAME_CHECK;
 	if (buffer_size(&result.err))
 		verdict->stderr_text = mem_strdup(result.err.start);
-	return mismatch(verdict, TAKE(expected), TAKE(got));
+	return err ? mem_strdup(err->message) : describe_values(job, &result);
+}
+
+static void add_module_directory(struct strings *argv, const char *file)
+{
+	AUTO_FREE char *path = file ? realpath(file, NULL) : NULL;
+
+	if (!path)
+		return;
+	strings_add(argv, mem_strdup("-L"));
+	strings_add(argv, mem_strdup(dirname(path)));
+}
+
+static void make_jq_argv(const struct check *check, const char *query,
+			 const struct programs *programs, struct strings *argv)
+{
+	strings_add(argv, mem_strdup(programs->jq));
+	strings_add(argv, mem_strdup("-cs"));
+	if (strstr(query, "include") || strstr(query, "import")) {
+		add_module_directory(argv, programs->jq_module);
+		add_module_directory(argv, check->path);
+	}
+
+	/* jq would take a leading minus for an option. */
+	strings_add(argv, mem_printf("%s%s", *query == '-' ? " " : "", query));
+	if (!strstr(query, "$variant"))
+		return;
+	strings_add(argv, mem_strdup("--argjson"));
+	strings_add(argv, mem_strdup("variant"));
+	strings_add(argv, dump(check->variant ?: json_null()));
 }
 
 static void judge_query(const struct check *check, const struct expectation *expect,
-			const struct check_run *run, const char *jq, struct verdict *verdict)
+			const struct check_run *run, struct queries *queries,
+			struct verdict *verdict)
 {
-	/* jq would take a leading minus for an option. */
-	AUTO_FREE char *query = mem_printf("%s%s", *expect->jq == '-' ? " " : "", expect->jq);
-	AUTO_FREE char *variant = dump(check->variant ?: json_null());
-	const char *argv[] = { jq, "-cs", query, "--argjson", "variant", variant, NULL };
+	AUTO_STRINGS struct strings argv = { 0 };
 
-	if (!strstr(query, "$variant"))
-		argv[3] = NULL;
-	if (query_gives_expected(check, expect, run, argv, verdict))
+	make_jq_argv(check, expect->jq, queries->programs, &argv);
+
+	struct job job = {
+		.argv = (const char *const *)argv.items,
+		.input = buffer_view(&run->job.out),
+		.timeout = max_u64(check->timeout, QUERY_TIMEOUT_MIN),
+	};
+	AUTO_FREE char *expected = dump(expect->equals ?: json_true());
+	AUTO_FREE char *got = ask(check, expect->jq, &job, queries, verdict);
+
+	/* A description of a failure is never valid JSON, so it cannot compare equal. */
+	if (texts_are_equal(expected, got))
 		return;
+	mismatch(verdict, TAKE(expected), TAKE(got));
 	verdict->rerun = mem_printf("%s | jq", run->shell_command);
-	for (size_t i = 1; argv[i]; i++) {
+	for (size_t i = 1; i < argv.count; i++) {
 		mem_append(&verdict->rerun, " ");
-		shell_append_word(&verdict->rerun, argv[i]);
+		shell_append_word(&verdict->rerun, argv.items[i]);
 	}
 }
 
 /* The run itself compares a step's result with its "expect", and marks a miss with "unmet". */
-static void judge_step(const struct expectation *expect, const struct check_run *run,
-		       struct verdict *verdict)
+static void judge_step(const struct check *check, const struct expectation *expect,
+		       const struct check_run *run, struct verdict *verdict)
 {
-	json_t *record = idmap_get(&run->steps, expect->step_index);
+	json_t *record = json_object_get(run->steps, expect->step_number);
 
-	if (record && !json_object_get(record, "unmet"))
+	if (record ? !json_object_get(record, "unmet") : !judge_run(check, run, verdict))
 		return;
 
 	AUTO_JSON json_t *result = json_copy(record);
 
 	json_object_del(result, "step");
+	json_object_del(result, "inner");
 	json_object_del(result, "do");
 	json_object_del(result, "unmet");
 	mismatch(verdict, dump(json_object_get(expect->step, "expect")),
@@ -224,17 +311,12 @@ static void judge_step(const struct expectation *expect, const struct check_run 
 }
 
 void judge(const struct check *check, const struct expectation *expect, const struct check_run *run,
-	   const char *jq, struct verdict *verdict)
+	   struct queries *queries, struct verdict *verdict)
 {
-	if (!run_is_sound(check, expect, run, verdict)) {
-		verdict->check_at_fault = run->error && run->job.status == ERROR_NOT_FOUND;
-		verdict->stderr_text = mem_strdup(run->job.err.start);
-		verdict->rerun = mem_strdup(run->shell_command);
-	} else if (expect->jq) {
-		judge_query(check, expect, run, jq, verdict);
-	} else if (expect->step) {
-		judge_step(expect, run, verdict);
-	}
+	if (expect->step)
+		judge_step(check, expect, run, verdict);
+	else if (judge_outcome(check, expect->error, run, verdict) && expect->jq)
+		judge_query(check, expect, run, queries, verdict);
 }
 
 void verdict_free(struct verdict *verdict)

@@ -21,10 +21,13 @@ static char *list_values(const json_t *values, bool all)
 
 	json_object_foreach((json_t *)values, pointer, value) {
 		AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+		int length = text ? (int)strnlen(text, VALUE_MAX) : 0;
 
+		while (length && (text[length] & 0xc0) == 0x80) /* cut between characters */
+			length--;
 		if (text && (all || is_about_the_run(pointer)))
-			mem_append(&list, "%s%s=%.*s%s", list ? " " : "", pointer, VALUE_MAX, text,
-				   strlen(text) > VALUE_MAX ? "..." : "");
+			mem_append(&list, "%s%s=%.*s%s", list ? " " : "", pointer, length, text,
+				   text[length] ? "..." : "");
 	}
 	return list;
 }
@@ -48,7 +51,7 @@ char *name_step(const struct expectation *expect)
 {
 	const char *verb = json_string_value(json_object_get(expect->step, "do"));
 
-	return mem_printf("%zu (%s)", expect->step_index, verb ?: "?");
+	return mem_printf("%s (%s)", expect->step_number, verb ?: "?");
 }
 
 char *name_expectation(const struct expectation *expect)

@@ -17,6 +17,23 @@ static char *directory_of(const char *absolute)
 	return mem_strndup(absolute, strrchr(absolute, '/') - absolute);
 }
 
+/* A build and a guest have perf2json.jq beside perf2json. `make install` puts it with the samples.
+ */
+static char *find_jq_module(const char *self)
+{
+	static const char *const places[] = { ".", "../share/perf2json/samples" };
+	AUTO_FREE char *directory = directory_of(self);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		AUTO_FREE char *path = mem_printf("%s/%s/" JQ_MODULE_NAME, directory, places[i]);
+		char *found = realpath(path, NULL);
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
 struct error *programs_find(struct programs *programs)
 {
 	AUTO_FREE char *on_path = file_find_program(WORKLOAD_NAME);
@@ -27,6 +44,7 @@ struct error *programs_find(struct programs *programs)
 			error_errno(ERROR_SYSTEM, errno, "cannot follow " PROCESSES_OWN_PROGRAM),
 			"checks need /proc to be mounted");
 	programs->jq = file_find_program("jq");
+	programs->jq_module = find_jq_module(programs->self);
 	/* Prefer the workload beside perf2json to one on PATH, which may be of another version. */
 	programs->workload = workload_find_own();
 	if (!programs->workload)
@@ -41,6 +59,7 @@ void programs_free(struct programs *programs)
 	free(programs->self);
 	free(programs->workload);
 	free(programs->jq);
+	free(programs->jq_module);
 	free(programs->first_on_path);
 }
 

@@ -5,9 +5,11 @@
 
 #include "lib/process/job.h"
 
+#define JQ_MODULE_NAME "perf2json.jq"
+
 /* Paths. Every member but ->self is null if the program was not found. */
 struct programs {
-	char *self, *workload, *jq;
+	char *self, *workload, *jq, *jq_module;
 	char *first_on_path; /* the workload's directory, unless PATH leads there already */
 };
 

@@ -4,6 +4,7 @@
 
 #include "lib/check/version.h"
 #include "lib/host/cpus.h"
+#include "lib/host/in_guest.h"
 #include "lib/host/limits.h"
 #include "lib/host/pmu.h"
 #include "lib/json/jsonw.h"
@@ -152,6 +153,14 @@ static char *unmet_events(const struct check *check, const struct programs *prog
 	return reason;
 }
 
+const char *requires_todo(const struct todo *todo)
+{
+	struct utsname host = { 0 };
+
+	uname(&host);
+	return !todo->kernel || version_matches(host.release, todo->kernel) ? todo->why : NULL;
+}
+
 char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known,
 		     struct warnings *warnings)
 {
@@ -161,7 +170,9 @@ char *requires_unmet(const struct check *check, const struct programs *programs,
 	char *reason;
 
 	uname(&host);
-	if (requires->root && geteuid())
+	if (requires->guest && !in_guest())
+		return mem_strdup("needs a guest; add --kernel IMAGE");
+	if ((requires->root || setup_needs_root(&check->setup)) && geteuid())
 		return mem_strdup("needs root");
 	if (requires->kernel && !version_matches(host.release, requires->kernel))
 		return mem_printf("needs kernel %s, not %s", requires->kernel, host.release);

@@ -11,3 +11,6 @@
  */
 char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known,
 		     struct warnings *warnings);
+
+/* The reason of @todo if it is about this kernel, or else null. */
+const char *requires_todo(const struct todo *todo);

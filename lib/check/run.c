@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "lib/base/number.h"
 #include "lib/base/utf8.h"
 #include "lib/json/jsonw.h"
 
@@ -50,7 +49,7 @@ void shell_append_word(char **command, const char *text)
 }
 
 static char *shell_command(const char *request, const struct programs *programs,
-			   const struct user *user)
+			   const struct setup *setup, const struct user *user)
 {
 	char *command = mem_strdup("printf %s ");
 
@@ -61,9 +60,7 @@ static char *shell_command(const char *request, const struct programs *programs,
 		shell_append_word(&command, programs->first_on_path);
 		mem_append(&command, ":$PATH ");
 	}
-	if (user)
-		mem_append(&command, "setpriv --reuid=%u --regid=%u --clear-groups ", user->uid,
-			   user->gid);
+	setup_append_shell(&command, setup, user);
 	shell_append_word(&command, programs->self);
 	mem_append(&command, " --meta");
 	return command;
@@ -93,29 +90,32 @@ static void keep_first(json_t **record, const char *line, size_t size)
 		*record = json_incref(json_object_get(json, "record"));
 }
 
-/* A step on several fds prints a line for each. Keep the first unmet line, or else the first. */
+/* A step prints a line for each fd and round. Keep the first unmet line, or else the first. */
 static void keep_step(struct check_run *run, const char *line, size_t size)
 {
 	AUTO_JSON json_t *record = NULL;
-	u64 index = 0;
+	json_t *inner;
+	size_t i;
 
 	keep_first(&record, line, size);
 
-	AUTO_ERROR struct error *err = number_from_json(json_object_get(record, "step"), &index);
+	AUTO_FREE char *number =
+		mem_printf("%.0f", json_number_value(json_object_get(record, "step")));
 
-	if (err)
-		return;
+	json_array_foreach(json_object_get(record, "inner"), i, inner)
+		mem_append(&number, ".%.0f", json_number_value(inner));
 
-	const json_t *kept = idmap_get(&run->steps, index);
+	const json_t *kept = json_object_get(run->steps, number);
 	bool is_unmet = json_object_get(record, "unmet");
 
 	run->has_unmet_step |= is_unmet;
 	if (!kept || (is_unmet && !json_object_get(kept, "unmet")))
-		json_decref(idmap_put(&run->steps, index, TAKE(record)));
+		json_object_set(run->steps, number, record);
 }
 
 static void read_lines(struct check_run *run)
 {
+	run->steps = json_object();
 	for (const char *line = run->job.out.start, *end; (end = strchr(line, '\n'));
 	     line = end + 1) {
 		if (has_type(line, "PERF2JSON_ERROR\""))
@@ -155,21 +155,21 @@ struct error *check_run(const struct check *check, const struct programs *progra
 		.timeout = check->timeout,
 		.first_on_path = programs->first_on_path,
 		.user = user,
+		.privileges = &check->setup.privileges,
 	};
-	struct error *err =
-		user ? run_as_user(check, programs, job, &run->job) : job_run(&job, &run->job);
+	AUTO_JSON json_t *sysctls = json_array();
+	struct error *err = setup_set_sysctls(check->setup.sysctl, sysctls);
 
+	if (!err)
+		err = user ? run_as_user(check, programs, job, &run->job)
+			   : job_run(&job, &run->job);
+	setup_restore_sysctls(sysctls);
 	if (err)
 		return err;
 	run->end = job_describe_end(&job, &run->job);
 	read_lines(run);
-	run->shell_command = shell_command(request, programs, user);
+	run->shell_command = shell_command(request, programs, &check->setup, user);
 	return NULL;
-}
-
-static void release_record(void *record)
-{
-	json_decref(record);
 }
 
 void check_run_free(struct check_run *run)
@@ -178,6 +178,6 @@ void check_run_free(struct check_run *run)
 	free(run->end);
 	json_decref(run->error);
 	json_decref(run->summary);
-	idmap_clear(&run->steps, release_record);
+	json_decref(run->steps);
 	free(run->shell_command);
 }

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "lib/base/idmap.h"
 #include "lib/check/check.h"
 #include "lib/check/programs.h"
 
@@ -12,7 +11,7 @@ struct check_run {
 	struct job_result job;
 	char *end;		 /* how the run ended, in words */
 	json_t *error, *summary; /* the records of the ERROR and SUMMARY lines, or null */
-	struct idmap steps;	 /* the record of each step that ran, by its index */
+	json_t *steps;		 /* the record of each step that ran, by its ->step_number */
 	bool has_unmet_step;
 	char *shell_command; /* repeats the run */
 };

@@ -8,10 +8,11 @@
 #include "lib/check/version.h"
 #include "lib/json/jsonw.h"
 #include "lib/json/keys.h"
+#include "lib/request/check_file.h"
+#include "lib/request/steps_expect.h"
 #include "request.h"
 
 #define DEFAULT_TIMEOUT (30 * NS_PER_SECOND)
-#define ERRNO_LIMIT 1024
 #define KEYS_HINT "`perf2json schema check` lists the keys"
 
 static struct error *parse_names(const json_t *value, void *field)
@@ -55,14 +56,8 @@ static struct error *parse_sysctls(const json_t *value, void *field)
 	if (!json_is_object(value))
 		return json_expected(value, "an object such as {\"kernel.nmi_watchdog\": 0}");
 	json_object_foreach((json_t *)value, name, level) {
-		struct error *err = parse_level(level, &unused);
+		struct error *err = setup_vet_sysctl_name(name) ?: parse_level(level, &unused);
 
-		if (!strchr(name, '.') || strchr(name, '/'))
-			err = err
-				      ?: error_hint(
-						 error_new(ERROR_REQUEST,
-							   "this is no sysctl's name"),
-						 "write it as for sysctl(8): kernel.nmi_watchdog");
 		if (err)
 			return error_in_key(err, name);
 	}
@@ -71,16 +66,24 @@ static struct error *parse_sysctls(const json_t *value, void *field)
 
 static struct error *parse_errno(const json_t *value, void *field)
 {
+	(void)field;
+	return expect_vet_errno(value);
+}
+
+static struct error *parse_stage(const json_t *value, void *field)
+{
 	struct suggestion nearest = { .typed = json_string_value(value) };
+	AUTO_FREE char *all = NULL;
 
 	(void)field;
-	for (int code = 1; nearest.typed && code < ERRNO_LIMIT; code++) {
-		if (!strcmp(error_code_name(code), nearest.typed))
+	for (int stage = STAGE_UNSET + 1; stage < STAGE_COUNT; stage++) {
+		if (nearest.typed && !strcmp(error_stage_name(stage), nearest.typed))
 			return NULL;
-		suggest_offer(&nearest, error_code_name(code));
+		if (nearest.typed)
+			suggest_offer(&nearest, error_stage_name(stage));
+		mem_append(&all, "%s %s", all ? "," : "the stages are", error_stage_name(stage));
 	}
-	return suggest_hint(&nearest, json_expected(value, "the name of an errno"),
-			    "write it as in C, such as \"EINVAL\"");
+	return suggest_hint(&nearest, json_expected(value, "the name of a stage"), all);
 }
 
 static struct error *parse_user(const json_t *value, void *field)
@@ -125,6 +128,8 @@ static struct error *parse_status(const json_t *value, void *field)
 
 static const struct key requires_keys[] = {
 	{ "root", key_bit, REQUIRES(root), BOOLEAN, "Run only as root." },
+	{ "guest", key_bit, REQUIRES(guest), BOOLEAN,
+	  "Run only under --kernel, since the check may hang or change a kernel." },
 	{ "kernel", parse_kernel, REQUIRES(kernel), TEXT,
 	  "Kernel versions to run on, such as \">=5.12\" or \">=6.1 <6.12\"." },
 	{ "arch", parse_names, REQUIRES(arch), NAMES,
@@ -144,7 +149,7 @@ static const struct key requires_keys[] = {
 };
 
 static const struct key error_keys[] = {
-	{ "stage", key_text, 0, TEXT, "The stage that fails: request, open, mmap, filter, ..." },
+	{ "stage", parse_stage, 0, TEXT, "The stage that fails: request, open, mmap, filter, ..." },
 	{ "errno", parse_errno, 0, TEXT, "Its errno, by name." },
 	{ NULL }
 };
@@ -160,6 +165,28 @@ static struct error *parse_error(const json_t *value, void *field)
 	return err ? err : key_any(value, field);
 }
 
+static const struct key todo_keys[] = { { "why", key_text, offsetof(struct todo, why), TEXT,
+					  "The reason." },
+					{ "kernel", parse_kernel, offsetof(struct todo, kernel),
+					  TEXT, "The kernel versions that fail; all by default." },
+					{ NULL } };
+
+static struct error *parse_todo(const json_t *value, void *field)
+{
+	struct todo *todo = field;
+
+	if (json_is_string(value))
+		return key_text(value, &todo->why);
+	if (!json_is_object(value))
+		return json_expected(value, "a reason, or {\"kernel\": RANGE, \"why\": REASON}");
+
+	struct error *err = keys_parse(todo_keys, value, todo, KEYS_HINT);
+
+	return err || todo->why ? err : error_new(ERROR_REQUEST, "a todo needs \"why\"");
+}
+
+#define TODO "'type': ['string', 'object'], 'required': ['why']"
+
 static const struct key expectation_keys[] = {
 	{ "that", key_text, EXPECT(that), TEXT, "What is expected, in words." },
 	{ "jq", key_text, EXPECT(jq), TEXT,
@@ -168,6 +195,8 @@ static const struct key expectation_keys[] = {
 	  "The value that the query must give." },
 	{ "error", parse_error, EXPECT(error), "'type': 'object', 'minProperties': 1",
 	  "A refusal that the run must meet, in place of a query.", error_keys },
+	{ "todo", parse_todo, EXPECT(todo), TODO, "Why this expectation is known to fail.",
+	  todo_keys },
 	{ NULL }
 };
 
@@ -209,6 +238,12 @@ static struct error *parse_requires(const json_t *value, void *field)
 	return keys_parse(requires_keys, value, field, KEYS_HINT);
 }
 
+static struct error *parse_setup(const json_t *value, void *field)
+{
+	return keys_parse(setup_keys, value, field, KEYS_HINT);
+}
+
+/* lib/request/check_file.c lists the same keys. */
 static const struct key check_keys[] = {
 	{ "title", key_text, CHECK(title), TEXT, "The behaviour that the check pins down." },
 	{ "requires", parse_requires, CHECK(requires), "'type': 'object'",
@@ -217,6 +252,9 @@ static const struct key check_keys[] = {
 	  "'type': 'array', 'minItems': 1, "
 	  "'items': {'type': 'object', 'oneOf': [{'required': ['jq']}, {'required': ['error']}]}",
 	  "What must be true of the run. Each is one test point.", expectation_keys },
+	{ "todo", parse_todo, CHECK(todo), TODO, "Why the check is known to fail.", todo_keys },
+	{ "setup", parse_setup, CHECK(setup), "'type': 'object'",
+	  "The limits, capabilities and sysctls of the run.", setup_keys },
 	{ "user", parse_user, CHECK(user), "'type': ['string', 'integer']",
 	  "Run as this user, by name or uid." },
 	{ "timeout", parse_timeout, CHECK(timeout),
@@ -254,19 +292,47 @@ static struct error *vet_request_key(const json_t *document, const char *name)
 	return NULL;
 }
 
-/* Each step with an "expect" is an expectation. A malformed step is left for the run to refuse. */
-static void add_step_expectations(struct check *check, const json_t *steps)
+static struct error *add_step_expectation(struct check *check, const json_t *step,
+					  const char *number)
+{
+	const json_t *expected = json_object_get(step, "expect"),
+		     *todo = json_object_get(step, "todo");
+
+	if (json_object_get(expected, "status") && !json_object_get(step, "task"))
+		check->status = ANY_STATUS;
+	if (!expected || expect_is_empty(expected))
+		return NULL;
+
+	struct expectation *expect = MEM_PUSH(check->expect, check->expect_count);
+
+	expect->that = json_string_value(json_object_get(step, "that"));
+	expect->step = step;
+	expect->step_number = mem_strdup(number);
+	return todo ? error_in_key(parse_todo(todo, &expect->todo), "todo") : NULL;
+}
+
+/*
+ * Adds the expectations of the steps in the member @key of @parent, whose numbers start with
+ * @prefix. A malformed step is left for the run to refuse.
+ */
+static struct error *add_step_expectations(struct check *check, const json_t *parent,
+					   const char *key, const char *prefix)
 {
 	json_t *step;
 	size_t i;
 
-	json_array_foreach(steps, i, step)
-		if (json_object_get(step, "expect"))
-			*MEM_PUSH(check->expect, check->expect_count) = (struct expectation){
-				.that = json_string_value(json_object_get(step, "that")),
-				.step = step,
-				.step_index = i,
-			};
+	json_array_foreach(json_object_get(parent, key), i, step) {
+		AUTO_FREE char *number = mem_printf("%s%s%zu", prefix, *prefix ? "." : "", i);
+		struct error *err = add_step_expectations(check, step, "steps", number);
+
+		if (!err)
+			err = add_step_expectations(check, step, "handler", number);
+		if (!err)
+			err = add_step_expectation(check, step, number);
+		if (err)
+			return error_in_key(error_in_index(err, i), key);
+	}
+	return NULL;
 }
 
 struct error *check_parse(struct check *check, const json_t *document)
@@ -281,23 +347,26 @@ struct error *check_parse(struct check *check, const json_t *document)
 	};
 	if (!json_is_object(document))
 		return json_expected(document, "a check, which is an object");
-	add_step_expectations(check, json_object_get(document, "steps"));
+
+	struct error *err = add_step_expectations(check, document, "steps", "");
+
 	json_object_foreach((json_t *)document, name, value) {
 		const struct key *key = keys_find(check_keys, name);
-		struct error *err =
-			key ? key_parse(key, value, check) : vet_request_key(document, name);
 
-		if (err)
-			return err;
+		if (!err)
+			err = key ? key_parse(key, value, check) : vet_request_key(document, name);
 		if (!key)
 			json_object_set(check->request, name, value);
 	}
-	return NULL;
+	check->requires.guest = check_file_needs_guest(document);
+	return err;
 }
 
 void check_free(struct check *check)
 {
 	free(check->user);
+	for (size_t i = 0; i < check->expect_count; i++)
+		free(check->expect[i].step_number);
 	free(check->expect);
 	json_decref(check->request);
 }

@@ -8,15 +8,23 @@
 #include "lib/check/names.h"
 #include "lib/check/requires.h"
 #include "lib/check/tap.h"
+#include "lib/host/in_guest.h"
 #include "lib/output/console.h"
+#include "lib/request/check_file.h"
 #include "lib/run/cache.h"
 #include "request.h"
+
+/* kselftest's exit status for a test that was skipped. */
+#define KSFT_SKIP 4
 
 struct suite {
 	const struct options *options;
 	struct programs programs;
 	struct tap tap;
+	struct queries queries;
 	json_t *known_events;
+	json_t *title_files; /* for each title its file, or true if several files have the title */
+	bool blamed[BLAME_NEITHER + 1];
 	bool malformed; /* whether any check so far was malformed */
 
 	/* Of the check that is being run. */
@@ -34,18 +42,29 @@ static void note_origin(struct suite *suite)
 	tap_note_start(&suite->tap, "variant", text);
 }
 
+/* Scripts may match the line "at fault: the check". */
+static void note_blame(struct suite *suite, enum blame blame)
+{
+	suite->blamed[blame] = true;
+	if (blame == BLAME_CHECK)
+		tap_note(&suite->tap, "at fault", "the check");
+	if (blame == BLAME_NEITHER)
+		tap_note(&suite->tap, "untested",
+			 "this machine lacks what the check needs; \"requires\" would skip it");
+}
+
 /* Prints one failed test point for a check that could not be judged. Takes ownership of @err. */
 static void report_error(struct suite *suite, const char *title, struct error *err)
 {
 	bool malformed = err->kind == ERROR_REQUEST;
 
-	tap_fail(&suite->tap, title, malformed ? "malformed check" : "cannot run the check");
+	tap_point(&suite->tap, TAP_FAILED, title,
+		  malformed ? "malformed check" : "cannot run the check", NULL);
 	note_origin(suite);
 	tap_note(&suite->tap, "where", err->where);
 	tap_note(&suite->tap, "error", err->message);
 	tap_note(&suite->tap, "hint", err->hint);
-	if (malformed)
-		tap_blame_check(&suite->tap);
+	note_blame(suite, malformed ? BLAME_CHECK : BLAME_NEITHER);
 	if (!strstr(err->message, suite->path))
 		error_context(err, "%s", suite->path);
 	console_report(err);
@@ -53,27 +72,49 @@ static void report_error(struct suite *suite, const char *title, struct error *e
 	suite->malformed |= malformed;
 }
 
+/* @expect is null for the point of the run as a whole. A todo never excuses the check's own fault.
+ */
 static void report_verdict(struct suite *suite, const struct check *check,
-			   const struct expectation *expect, const struct check_run *run)
+			   const struct expectation *expect, const struct verdict *verdict)
 {
-	AUTO(verdict_free) struct verdict verdict = { 0 };
-	AUTO_FREE char *that = name_expectation(expect);
-	AUTO_FREE char *step = expect->step ? name_step(expect) : NULL;
+	AUTO_FREE char *that = expect ? name_expectation(expect) : mem_strdup("the run ends well");
+	AUTO_FREE char *step = expect && expect->step ? name_step(expect) : NULL;
+	const char *todo =
+		(expect ? requires_todo(&expect->todo) : NULL) ?: requires_todo(&check->todo);
 
-	judge(check, expect, run, suite->programs.jq, &verdict);
-	if (!verdict.expected) {
-		tap_pass(&suite->tap, check->title, that);
+	if (!verdict->expected) {
+		tap_point(&suite->tap, TAP_PASSED, check->title, that, todo);
 		return;
 	}
-	tap_fail(&suite->tap, check->title, that);
+	if (verdict->blame == BLAME_CHECK)
+		todo = NULL;
+	tap_point(&suite->tap, todo ? TAP_KNOWN_FAILURE : TAP_FAILED, check->title, that, todo);
 	note_origin(suite);
 	tap_note(&suite->tap, "step", step);
-	tap_note_start(&suite->tap, "expected", verdict.expected);
-	tap_note_start(&suite->tap, "got", verdict.got);
-	tap_note_start(&suite->tap, "stderr", verdict.stderr_text);
-	tap_note(&suite->tap, "rerun", verdict.rerun);
-	if (verdict.check_at_fault)
-		tap_blame_check(&suite->tap);
+	tap_note_start(&suite->tap, "expected", verdict->expected);
+	tap_note_start(&suite->tap, "got", verdict->got);
+	tap_note_start(&suite->tap, "stderr", verdict->stderr_text);
+	tap_note(&suite->tap, "rerun", verdict->rerun);
+	if (!todo)
+		note_blame(suite, verdict->blame);
+}
+
+/* If the run went wrong after the last step that has a point, one more point says so. */
+static void report_verdicts(struct suite *suite, const struct check *check,
+			    const struct check_run *run)
+{
+	AUTO(verdict_free) struct verdict of_run = { 0 };
+	bool run_is_reported = false;
+
+	for (size_t i = 0; i < check->expect_count; i++) {
+		AUTO(verdict_free) struct verdict verdict = { 0 };
+
+		judge(check, &check->expect[i], run, &suite->queries, &verdict);
+		report_verdict(suite, check, &check->expect[i], &verdict);
+		run_is_reported |= verdict.is_of_run;
+	}
+	if (!run_is_reported && !judge_run(check, run, &of_run))
+		report_verdict(suite, check, NULL, &of_run);
 }
 
 /*
@@ -97,15 +138,17 @@ static struct error *run_and_judge(struct suite *suite, const struct check *chec
 				   const struct user *user)
 {
 	AUTO(check_run_free) struct check_run run = { 0 };
+	AUTO_FREE char *what = mem_printf("%s: %s", suite->path, check->title);
 	struct error *err;
 
+	in_guest_announce(what);
 	if (suite->variant)
 		hold_tracepoints(suite, check);
 	err = check_run(check, &suite->programs, user, &run);
 	if (!err)
 		err = judge_request(check, &run);
-	for (size_t i = 0; !err && i < check->expect_count; i++)
-		report_verdict(suite, check, &check->expect[i], &run);
+	if (!err)
+		report_verdicts(suite, check, &run);
 	return err;
 }
 
@@ -152,17 +195,17 @@ static struct error *run_or_skip(struct suite *suite, const struct check *check)
 	for (size_t i = 0; i < check->expect_count; i++) {
 		AUTO_FREE char *that = name_expectation(&check->expect[i]);
 
-		tap_skip(&suite->tap, check->title, that, reason);
+		tap_point(&suite->tap, TAP_SKIPPED, check->title, that, reason);
 	}
 	return NULL;
 }
 
 static void report_no_expectation(struct suite *suite, const char *title)
 {
-	tap_fail(&suite->tap, title, "the check has no expectation");
+	tap_point(&suite->tap, TAP_FAILED, title, "the check has no expectation", NULL);
 	note_origin(suite);
 	tap_note(&suite->tap, "hint", "add \"expect\": [{\"that\": ..., \"jq\": ...}]");
-	tap_blame_check(&suite->tap);
+	note_blame(suite, BLAME_CHECK);
 }
 
 /* Parses one variant and, unless @parse_only, runs it. Returns whether it parsed. */
@@ -174,8 +217,13 @@ static bool take_variant(struct suite *suite, const struct matrix *matrix, size_
 	struct error *err = matrix_variant(matrix, index, &variant);
 	AUTO_FREE char *title = name_variant(&variant, suite->path);
 
+	if (json_is_true(json_object_get(suite->title_files, title)))
+		mem_append(&title, " (%s)", suite->path);
 	if (!err)
 		err = check_parse(&check, variant.document);
+	if (!err)
+		check_file_find_command(check.request, suite->path);
+	check.path = suite->path;
 	check.title = title;
 	check.variant = variant.values;
 	suite->variant = variant.values ? &variant : NULL;
@@ -219,21 +267,70 @@ static void take_file(struct suite *suite, struct check_file *file)
 		report_error(suite, file->path, TAKE(file->err));
 	for (size_t i = 0; i < json_array_size(file->checks) && !suite->tap.output->ended; i++)
 		take_check(suite, json_array_get(file->checks, i));
+	tap_end_file(&suite->tap, file->path);
+}
+
+/* Notes the titles and queries of a check before any runs. An error waits for the check's turn. */
+static void preview_check(struct suite *suite, const json_t *document, const char *path)
+{
+	AUTO(matrix_free) struct matrix matrix = { 0 };
+	AUTO_ERROR struct error *err = matrix_parse(&matrix, document);
+	AUTO_JSON json_t *file = json_string_nocheck(path);
+
+	for (size_t i = 0; !err && i < matrix.count; i++) {
+		AUTO(variant_free) struct variant variant = { 0 };
+		AUTO(check_free) struct check check = { 0 };
+
+		err = matrix_variant(&matrix, i, &variant) ?: check_parse(&check, variant.document);
+
+		AUTO_FREE char *title = name_variant(&variant, path);
+		const json_t *known = json_object_get(suite->title_files, title);
+
+		json_object_set_nocheck(suite->title_files, title,
+					known && !json_equal(known, file) ? json_true() : file);
+		for (size_t k = 0; k < check.expect_count; k++)
+			if (check.expect[k].jq)
+				queries_add(&suite->queries, check.expect[k].jq);
+	}
+}
+
+static int exit_status(const struct suite *suite)
+{
+	const unsigned int *totals = suite->tap.totals;
+
+	if (suite->options->bisect && suite->blamed[BLAME_CHECK])
+		return BISECT_STOP;
+	if (suite->options->bisect && suite->blamed[BLAME_KERNEL])
+		return BISECT_BAD;
+	if (suite->options->bisect)
+		return totals[TAP_FAILED] || !totals[TAP_PASSED] ? BISECT_SKIP : BISECT_GOOD;
+	if (totals[TAP_FAILED])
+		return suite->malformed ? ERROR_REQUEST : ERROR_DATA;
+	return suite->options->ktap && !totals[TAP_PASSED] && !totals[TAP_KNOWN_FAILURE] ? KSFT_SKIP
+											 : 0;
 }
 
 static void suite_free(struct suite *suite)
 {
+	queries_free(&suite->queries);
 	programs_free(&suite->programs);
+	json_decref(suite->title_files);
 	json_decref(suite->known_events);
 }
 
 struct error *suite_run(const struct strings *operands, const struct options *options,
 			struct output *output, int *status)
 {
-	AUTO(suite_free) struct suite suite = { .options = options, .known_events = json_object() };
+	AUTO(suite_free)
+	struct suite suite = { .options = options,
+			       .known_events = json_object(),
+			       .title_files = json_object() };
 	AUTO(check_files_free) struct check_files files = { 0 };
-	struct error *err = check_files_read(&files, operands);
+	AUTO(warnings_free) struct warnings warnings = { 0 };
+	struct error *err = check_files_read(&files, operands, &warnings);
 
+	if (!options->quiet)
+		console_report_all(&warnings, true);
 	if (!err)
 		err = programs_find(&suite.programs);
 	if (!err && !suite.programs.jq)
@@ -242,12 +339,14 @@ struct error *suite_run(const struct strings *operands, const struct options *op
 	if (err)
 		return err;
 
-	tap_begin(&suite.tap, output);
+	queries_init(&suite.queries, &suite.programs);
+	for (const struct check_file *file = files.items; file < files.items + files.count; file++)
+		for (size_t i = 0; i < json_array_size(file->checks); i++)
+			preview_check(&suite, json_array_get(file->checks, i), file->path);
+	tap_begin(&suite.tap, output, options->ktap, files.count);
 	for (size_t i = 0; i < files.count && !output->ended; i++)
 		take_file(&suite, &files.items[i]);
 	tap_end(&suite.tap);
-	*status = suite.malformed ? ERROR_REQUEST : suite.tap.failed ? ERROR_DATA : 0;
-	if (options->bisect && (suite.malformed || !(suite.tap.passed + suite.tap.failed)))
-		*status = suite.malformed ? BISECT_STOP : BISECT_SKIP;
+	*status = exit_status(&suite);
 	return NULL;
 }

@@ -20,64 +20,91 @@ static void put_text(struct buffer *w, const char *text, size_t length, bool in_
 	buffer_puts(w, printable);
 }
 
-static void end_line(struct tap *tap)
+/* Starts a line of a point or a note, and returns where to write the rest. */
+static struct buffer *start_line(struct tap *tap)
 {
-	buffer_literal(&tap->output->w, "\n");
+	if (!tap->is_ktap)
+		return &tap->output->w;
+	buffer_literal(&tap->held, "  ");
+	return &tap->held;
+}
+
+static void end_line(struct tap *tap, struct buffer *w)
+{
+	buffer_literal(w, "\n");
 	output_flush(tap->output);
 }
 
-void tap_begin(struct tap *tap, struct output *output)
+void tap_begin(struct tap *tap, struct output *output, bool is_ktap, size_t file_count)
 {
-	*tap = (struct tap){ .output = output };
+	*tap = (struct tap){ output, is_ktap, .names = json_object() };
 	output_begin(output);
-	buffer_literal(&output->w, "TAP version 13");
-	end_line(tap);
+	if (is_ktap)
+		buffer_printf(&output->w, "KTAP version 1\n1..%zu", file_count);
+	else
+		buffer_literal(&output->w, "TAP version 13");
+	end_line(tap, &output->w);
 }
 
-static unsigned int points(const struct tap *tap)
+static unsigned int sum(const unsigned int counts[TAP_RESULT_COUNT])
 {
-	return tap->passed + tap->failed + tap->skipped;
+	return counts[TAP_PASSED] + counts[TAP_FAILED] + counts[TAP_SKIPPED] +
+	       counts[TAP_KNOWN_FAILURE];
 }
 
-static void put_point(struct tap *tap, const char *status, const char *title, const char *that)
+/* KTAP has no escapes, and a # would end the name. */
+static void put_name(const struct tap *tap, struct buffer *w, const char *name)
 {
-	AUTO_FREE char *name = that ? mem_printf("%s: %s", title, that) : mem_strdup(title);
+	AUTO_FREE char *copy = mem_strdup(name);
 
-	buffer_printf(&tap->output->w, "%s %u - ", status, points(tap));
-	put_text(&tap->output->w, name, strlen(name), true);
+	for (char *hash = copy; tap->is_ktap && (hash = strchr(hash, '#'));)
+		*hash = '_';
+	put_text(w, copy, strlen(copy), !tap->is_ktap);
 }
 
-void tap_pass(struct tap *tap, const char *title, const char *that)
+static char *unique_name(struct tap *tap, const char *title, const char *that)
 {
-	tap->passed++;
-	put_point(tap, "ok", title, that);
-	end_line(tap);
+	char *name = mem_printf("%s: %s", title, that);
+
+	for (json_t *uses; (uses = json_object_get(tap->names, name));) {
+		json_integer_set(uses, json_integer_value(uses) + 1);
+		mem_append(&name, " (%lld)", json_integer_value(uses));
+	}
+	json_object_set_new_nocheck(tap->names, name, json_integer(1));
+	return name;
 }
 
-void tap_fail(struct tap *tap, const char *title, const char *that)
+void tap_point(struct tap *tap, enum tap_result result, const char *title, const char *that,
+	       const char *reason)
 {
-	tap->failed++;
-	put_point(tap, "not ok", title, that);
-	end_line(tap);
-}
+	AUTO_FREE char *name = unique_name(tap, title, that);
+	bool is_ok = result != TAP_FAILED && (result != TAP_KNOWN_FAILURE || tap->is_ktap);
+	struct buffer *w = start_line(tap);
 
-void tap_skip(struct tap *tap, const char *title, const char *that, const char *reason)
-{
-	tap->skipped++;
-	put_point(tap, "ok", title, that);
-	buffer_literal(&tap->output->w, " # SKIP ");
-	put_text(&tap->output->w, reason, strlen(reason), false);
-	end_line(tap);
+	tap->totals[result]++;
+	tap->of_file[result]++;
+	buffer_printf(w, "%s %u %s", is_ok ? "ok" : "not ok",
+		      sum(tap->is_ktap ? tap->of_file : tap->totals), tap->is_ktap ? "" : "- ");
+	put_name(tap, w, name);
+	if (reason && (result != TAP_PASSED || !tap->is_ktap)) {
+		buffer_printf(w, " # %s ",
+			      result == TAP_SKIPPED ? "SKIP"
+			      : tap->is_ktap	    ? "XFAIL"
+						    : "TODO");
+		put_text(w, reason, strlen(reason), false);
+	}
+	end_line(tap, w);
 }
 
 void tap_note(struct tap *tap, const char *label, const char *text)
 {
 	for (; text && *text; label = "") {
 		size_t length = strcspn(text, "\n");
+		struct buffer *w = start_line(tap);
 
-		buffer_printf(&tap->output->w, "# %9s%c ", label, *label ? ':' : ' ');
-		put_text(&tap->output->w, text, length, false);
-		end_line(tap);
+		buffer_printf(w, "# %9s%c ", label, *label ? ':' : ' ');
+		put_text(w, text, length, false);
+		end_line(tap, w);
 		text += length + !!text[length];
 	}
 }
@@ -91,14 +118,37 @@ void tap_note_start(struct tap *tap, const char *label, const char *text)
 	tap_note(tap, label, start);
 }
 
-void tap_blame_check(struct tap *tap)
+void tap_end_file(struct tap *tap, const char *path)
 {
-	tap_note(tap, "at fault", "the check");
+	struct buffer *w = &tap->output->w;
+
+	if (!tap->is_ktap)
+		return;
+	buffer_literal(w, "  KTAP version 1\n  # Subtest: ");
+	put_name(tap, w, path);
+	buffer_printf(w, "\n  1..%u\n", sum(tap->of_file));
+	if (buffer_size(&tap->held))
+		buffer_add(w, tap->held.start, buffer_size(&tap->held));
+	buffer_printf(w, "%s %u ", tap->of_file[TAP_FAILED] ? "not ok" : "ok", ++tap->files);
+	put_name(tap, w, path);
+	buffer_puts(w, tap->of_file[TAP_SKIPPED] == sum(tap->of_file) ? " # SKIP" : "");
+	end_line(tap, w);
+	buffer_clear(&tap->held);
+	memset(tap->of_file, 0, sizeof(tap->of_file));
 }
 
 void tap_end(struct tap *tap)
 {
-	buffer_printf(&tap->output->w, "1..%u\n# %u passed, %u failed, %u skipped", points(tap),
-		      tap->passed, tap->failed, tap->skipped);
-	end_line(tap);
+	const unsigned int *totals = tap->totals;
+	struct buffer *w = &tap->output->w;
+
+	if (!tap->is_ktap)
+		buffer_printf(w, "1..%u\n", sum(totals));
+	buffer_printf(w, "# %u passed, %u failed, %u skipped", totals[TAP_PASSED],
+		      totals[TAP_FAILED], totals[TAP_SKIPPED]);
+	if (totals[TAP_KNOWN_FAILURE])
+		buffer_printf(w, ", %u known to fail", totals[TAP_KNOWN_FAILURE]);
+	end_line(tap, w);
+	buffer_free(&tap->held);
+	json_decref(TAKE(tap->names));
 }

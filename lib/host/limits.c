@@ -95,11 +95,27 @@ u64 limits_ring_budget(const struct limits *limits)
 	       limits->memlock / limits->page_size;
 }
 
-char *limits_sysctl(const char *name)
+static char *sysctl_path(const char *name)
 {
-	AUTO_FREE char *path = mem_strdup(name);
+	char *path = mem_printf(PROCFS "/sys/%s", name);
 
 	for (char *dot = path; (dot = strchr(dot, '.'));)
 		*dot = '/';
-	return file_read_line(PROCFS "/sys/%s", path);
+	return path;
+}
+
+char *limits_sysctl(const char *name)
+{
+	AUTO_FREE char *path = sysctl_path(name);
+
+	return file_read_line("%s", path);
+}
+
+bool limits_set_sysctl(const char *name, const char *value)
+{
+	AUTO_FREE char *path = sysctl_path(name);
+	AUTO_FREE char *line = mem_printf("%s\n", value);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && write(fd, line, strlen(line)) >= 0;
 }

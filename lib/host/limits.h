@@ -28,3 +28,6 @@ u64 limits_ring_budget(const struct limits *limits);
 
 /* The first line of a sysctl such as "kernel.nmi_watchdog", or null. The caller frees it. */
 char *limits_sysctl(const char *name);
+
+/* Returns false with errno set. */
+bool limits_set_sysctl(const char *name, const char *value);

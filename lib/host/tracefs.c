@@ -359,7 +359,7 @@ struct error *tracefs_unknown(struct tracefs *fs, const char *name)
 	}
 	err = error_new(ERROR_REQUEST, "no tracepoint %s \"%s\"",
 			tracefs_is_glob(name) ? "matches" : "is named", name);
-	error_set_errno(err, ENOENT);
+	error_kernel_lacks(err);
 	return suggest_hint(&whole, err, "`perf2json list` shows the events of this machine");
 }
 

@@ -124,12 +124,16 @@ static const char *word_mistake(const char *at, const char **fix)
 static const char *punctuation_mistake(const char *at, const char **fix)
 {
 	*fix = "remove it";
-	if (*at == '#' || starts(at, "//") || starts(at, "/*"))
-		return "JSON has no comments";
 	if (starts(at, "```"))
 		return "a Markdown fence is not JSON";
-	if (*at == ',' && strchr("}]", *skip_space(at + 1))) /* or the end of the text */
-		return "JSON allows no trailing comma";
+	if (*at == ',' && strchr(",}]", *skip_space(at + 1))) /* or the end of the text */
+		return "no value follows a comma";
+	*fix = "write // or /* */";
+	if (*at == '#')
+		return "a comment cannot start with #";
+	*fix = "end it with */";
+	if (starts(at, "/*"))
+		return "a comment is never closed";
 	*fix = "use plain double quotes: \"";
 	if (*at == '\'')
 		return "JSON has no single quotes";
@@ -207,6 +211,50 @@ static struct error *syntax_error(const char *text, const char *start, const jso
 	}
 }
 
+/* The end of the comment that starts at @at, or null. A file's first line may start with #!. */
+static char *comment_end(const char *text, char *at)
+{
+	char *close = starts(at, "/*") ? strstr(at + 2, "*/") : NULL;
+
+	if (starts(at, "//") || (at == text && starts(at, "#!")))
+		return at + strcspn(at, "\r\n");
+	return close ? close + 2 : NULL;
+}
+
+/* Leaves one space for each character, so that lines and columns stay as they were. */
+static char *blank_out(char *to, const char *from, const char *end)
+{
+	for (; from < end; from++)
+		if ((*from & 0xc0) != 0x80)
+			*to++ = *from == '\n' ? '\n' : ' ';
+	return to;
+}
+
+/* Turns comments, and each comma between a last value and its bracket, into spaces. */
+static void make_strict(char *text)
+{
+	const char *curly = NULL;
+	char *to = text, *last = NULL, *comma = NULL, *at = text;
+
+	for (char *end; *at; at = end) {
+		if ((end = comment_end(text, at))) {
+			to = blank_out(to, at, end);
+			continue;
+		}
+		end = *at == '"' ? (char *)skip_string(at, &curly) : at + 1;
+		if (starts(at, "/*"))
+			end = strchr(at, '\0');
+		if (comma && strchr("]}", *at))
+			*comma = ' ';
+		if (!isspace((u8)*at)) {
+			comma = *at == ',' && last && !strchr("[{,:", *last) ? to : NULL;
+			last = to;
+		}
+		to = (char *)memmove(to, at, end - at) + (end - at);
+	}
+	*to = '\0';
+}
+
 /* A parsed value takes a hundred times the bytes of its text, so values are counted first. */
 static struct error *check_limits(const char *text)
 {
@@ -238,12 +286,16 @@ struct error *jsondoc_parse(struct bytes bytes, json_t **values)
 		return err;
 
 	AUTO_JSON json_t *list = json_array();
-	const char *text = copy + (starts(copy, UTF8_MARK) ? 3 : 0), *end = copy + size;
+	char *text = copy + (starts(copy, UTF8_MARK) ? 3 : 0);
+
+	if (strlen(copy) < size)
+		return error_at(text, strchr(text, '\0'), "the text holds a NUL byte",
+				"save it as UTF-8");
+	make_strict(text);
+
+	const char *end = strchr(text, '\0');
 
 	err = check_limits(text);
-	if (!err && strlen(copy) < size)
-		err = error_at(text, strchr(text, '\0'), "the text holds a NUL byte",
-			       "save it as UTF-8");
 	for (const char *at = skip_space(text); !err && at < end; at = skip_space(at)) {
 		const size_t flags =
 			JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY;

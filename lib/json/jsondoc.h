@@ -1,7 +1,7 @@
 /*
  * JSON as people save it. Encodings are forgiven: a byte-order mark, UTF-16,
- * CRLF. Syntax is strict, and an error (ERROR_REQUEST) names its line, its
- * column and, for common mistakes, its cause.
+ * CRLF. So are C's comments, trailing commas and a #! line. Any other fault
+ * (ERROR_REQUEST) is given with its line, its column and, if common, its cause.
  */
 #pragma once
 

@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <grp.h>
 #include <poll.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -44,18 +42,6 @@ static void put_first_on_path(const char *directory)
 	setenv("PATH", longer, 1);
 }
 
-/* Returns false with errno set. Moves to / if @user may not enter the working directory. */
-static bool become_user(const struct user *user)
-{
-	const struct passwd *entry = getpwuid(user->uid);
-
-	if (entry ? initgroups(entry->pw_name, user->gid) : setgroups(0, NULL))
-		return false;
-	if (setgid(user->gid) || setuid(user->uid))
-		return false;
-	return !access(".", X_OK) || !chdir("/");
-}
-
 static _Noreturn void become_job(const struct job *job, const int stdio[3])
 {
 	sigset_t none;
@@ -71,8 +57,15 @@ static _Noreturn void become_job(const struct job *job, const int stdio[3])
 	processes_offer_to_oom_killer();
 	if (job->first_on_path)
 		put_first_on_path(job->first_on_path);
-	if (job->user && !become_user(job->user))
+
+	const struct privileges *given = job->privileges ?: &(struct privileges){ 0 };
+
+	if (!privileges_set_limits(given))
+		give_up("set the limits of", job->argv[0]);
+	if (job->user && !privileges_become_user(given, job->user))
 		give_up("become user", job->user->name);
+	if (!privileges_set_capabilities(given))
+		give_up("set the capabilities of", job->argv[0]);
 	execv(job->argv[0], (char *const *)job->argv);
 	give_up("run", job->argv[0]);
 }

@@ -8,26 +8,20 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
+#include "lib/process/privileges.h"
 
 #define JOB_OUTPUT_LIMIT_MB 256
-
-struct user {
-	const char *name;
-	uid_t uid;
-	gid_t gid;
-};
 
 struct job {
 	const char *const *argv; /* argv[0] is a path */
 	struct bytes input;
-	u64 timeout;		   /* in nanoseconds */
-	const char *first_on_path; /* a directory to put at the front of PATH, or null */
-	const struct user *user;   /* to run as; null keeps our own ids */
-	const char *scratch;	   /* a directory to remove when the job is over, or null */
+	u64 timeout;			     /* in nanoseconds */
+	const char *first_on_path;	     /* a directory to put at the front of PATH, or null */
+	const struct user *user;	     /* to run as; null keeps our own ids */
+	const struct privileges *privileges; /* or null */
+	const char *scratch; /* a directory to remove when the job is over, or null */
 };
 
 struct job_result {

@@ -7,7 +7,6 @@
 #include "lib/base/number.h"
 #include "lib/json/schema.h"
 #include "lib/request/key_values.h"
-#include "lib/request/steps_expect.h"
 
 #define AT(member) offsetof(struct step, member)
 
@@ -71,13 +70,6 @@ static struct error *parse_string(const json_t *json, void *field)
 static struct error *parse_object(const json_t *json, void *field)
 {
 	return json_is_object(json) ? key_any(json, field) : json_expected(json, "an object");
-}
-
-static struct error *parse_expect(const json_t *json, void *field)
-{
-	struct error *err = parse_object(json, field);
-
-	return err ? err : expect_vet(json);
 }
 
 static struct error *parse_tail(const json_t *json, void *field)
@@ -170,9 +162,11 @@ static struct error *parse_signal(const json_t *json, void *field)
 
 /* clang-format off */
 const struct key step_common_keys[] = {
-	{ "expect", parse_expect, AT(expect), "'type': 'object'",
+	{ "expect", parse_object, AT(expect), "'type': 'object'",
 	  "What the record of the step's line must match." },
 	{ "that", key_text, AT(that), TEXT, "What is expected, in words." },
+	{ "todo", key_any, AT(todo), "'type': ['string', 'object']",
+	  "In a check: why the expectation is known to be missed." },
 	{ NULL }
 };
 

@@ -109,7 +109,7 @@ struct attr_change {
 
 struct step {
 	enum step_id id;
-	const json_t *expect;
+	const json_t *expect, *todo;
 	const char *that;
 
 	/* ->event_name and ->other_json resolve to ->event and ->other: indexes, or NO_EVENT. */

@@ -4,8 +4,9 @@
 #include "lib/base/suggest.h"
 #include "lib/json/json_value.h"
 #include "lib/json/keys.h"
-#include "lib/json/schema.h"
-#include "lib/record/sample_values.h"
+#include "lib/request/steps_record.h"
+
+#define ERRNO_LIMIT 1024
 
 /* Holds every 64-bit integer exactly, on the machines that perf2json runs on. */
 typedef long double exact;
@@ -36,6 +37,12 @@ static bool is_range(const json_t *json)
 	size_t bounds = !!json_object_get(json, "min") + !!json_object_get(json, "max");
 
 	return bounds && bounds == json_object_size(json);
+}
+
+/* The array of {"one_of": [...]}, or null. */
+static const json_t *choices_of(const json_t *json)
+{
+	return json_object_size(json) == 1 ? json_object_get(json, "one_of") : NULL;
 }
 
 static bool is_in_range(const json_t *range, const struct value *actual)
@@ -133,13 +140,26 @@ static char *match_elements(const struct path *path, const json_t *expected,
 	return count == json_array_size(expected) ? NULL : describe_miss(path, expected, actual);
 }
 
+static bool matches_one_of(const json_t *choices, const struct value *actual)
+{
+	for (size_t i = 0; i < json_array_size(choices); i++) {
+		AUTO_FREE char *miss = match(NULL, json_array_get(choices, i), actual);
+
+		if (!miss)
+			return true;
+	}
+	return false;
+}
+
 static char *match(const struct path *path, const json_t *expected, const struct value *actual)
 {
 	bool matches;
 
 	if (json_is_object(expected) && !json_object_size(expected))
 		return NULL;
-	if (!actual)
+	if (choices_of(expected))
+		matches = matches_one_of(choices_of(expected), actual);
+	else if (!actual)
 		matches = json_is_null(expected);
 	else if (is_range(expected))
 		matches = is_in_range(expected, actual);
@@ -155,6 +175,43 @@ static char *match(const struct path *path, const json_t *expected, const struct
 char *expect_miss(const json_t *expected, const struct value *actual)
 {
 	return match(NULL, expected, actual);
+}
+
+static bool matches_any_value(const json_t *expected)
+{
+	const json_t *choices = choices_of(expected);
+
+	for (size_t i = 0; i < json_array_size(choices); i++)
+		if (matches_any_value(json_array_get(choices, i)))
+			return true;
+	return json_is_object(expected) && !json_object_size(expected);
+}
+
+bool expect_is_empty(const json_t *expected)
+{
+	const json_t *choices = choices_of(expected), *member;
+	const char *key;
+
+	for (size_t i = 0; i < json_array_size(choices); i++)
+		if (expect_is_empty(json_array_get(choices, i)))
+			return true;
+	json_object_foreach((json_t *)expected, key, member)
+		if (!matches_any_value(member))
+			return false;
+	return json_is_object(expected);
+}
+
+struct error *expect_vet_errno(const json_t *expected)
+{
+	struct suggestion nearest = { .typed = json_string_value(expected) };
+
+	for (int code = 1; nearest.typed && code < ERRNO_LIMIT; code++) {
+		if (!strcmp(error_code_name(code), nearest.typed))
+			return NULL;
+		suggest_offer(&nearest, error_code_name(code));
+	}
+	return suggest_hint(&nearest, json_expected(expected, "the name of an errno"),
+			    "write it as in C, such as \"EINVAL\"");
 }
 
 static struct error *vet_range(const json_t *range)
@@ -174,63 +231,115 @@ static struct error *vet_range(const json_t *range)
 			  "swap them");
 }
 
-/* clang-format off */
-json_t *expect_record_keys(void)
+static struct error *vet(const json_t *expected, const json_t *schema, const char *key);
+
+static struct error *vet_each(const json_t *list, const json_t *schema, const char *key)
 {
-	return schema_literal("{"
-		"'step': " SCHEMA_INTEGER ", 'do': " SCHEMA_STRING ", 'tid': " SCHEMA_INTEGER ", "
-		"'cpu': " SCHEMA_INTEGER ", 'ret': " SCHEMA_INTEGER ", 'errno': " SCHEMA_STRING ", "
-		"'message': " SCHEMA_STRING ", 'hint': " SCHEMA_STRING ", "
-		"'attr_size': " SCHEMA_INTEGER ", 'id': " SCHEMA_INT64 ", 'value': " SCHEMA_INT64 ", "
-		"'revents': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'records': " SCHEMA_INTEGER ", "
-		"'status': " SCHEMA_INTEGER ", 'unmet': {'const': true}, 'page': {'type': 'object'}, "
-		"'read': {'type': 'object', 'properties': {" SCHEMA_COUNTS "}, "
-		"'additionalProperties': false}}");
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < json_array_size(list); i++)
+		err = error_in_index(vet(json_array_get(list, i), schema, key), i);
+	return err;
 }
-/* clang-format on */
 
 /* Unknown keys are refused, because a misspelt key that expects null would always match. */
-static struct error *unknown_key(const char *typed, const json_t *keys)
+static struct error *unknown_key(const char *typed, const json_t *members)
 {
 	struct suggestion nearest = { .typed = typed };
 	const json_t *schema;
 	const char *key;
 
-	json_object_foreach((json_t *)keys, key, schema)
+	json_object_foreach((json_t *)members, key, schema)
 		suggest_offer(&nearest, key);
-	return suggest_hint(&nearest,
-			    error_new(ERROR_REQUEST, "no step's record has \"%.64s\" there", typed),
-			    "run the script without it, to see what the step prints");
+	suggest_offer(&nearest, "one_of");
+	return suggest_hint(
+		&nearest,
+		error_new(ERROR_REQUEST, "this step's record never has \"%.64s\" there", typed),
+		"run the script without it, to see what the step prints");
 }
 
-/* @keys maps each key that @expected may have to its schema. Null allows any key. */
-static struct error *vet(const json_t *expected, const json_t *keys)
+static struct error *vet_members(const json_t *expected, const json_t *members)
 {
-	struct error *err = NULL;
+	const json_t *member;
 	const char *key;
-	json_t *member;
+
+	if (!json_is_object(expected))
+		return json_expected(expected, "an object");
+	json_object_foreach((json_t *)expected, key, member) {
+		const json_t *schema = json_object_get(members, key);
+		struct error *err = schema ? vet(member, schema, key) : unknown_key(key, members);
+
+		if (err)
+			return error_in_key(err, key);
+	}
+	return NULL;
+}
+
+static struct error *vet_name(const json_t *expected, const json_t *names)
+{
+	struct suggestion nearest = { .typed = json_string_value(expected) };
+
+	for (size_t i = 0; nearest.typed && i < json_array_size(names); i++) {
+		if (json_equal(expected, json_array_get(names, i)))
+			return NULL;
+		suggest_offer(&nearest, json_string_value(json_array_get(names, i)));
+	}
+	return suggest_hint(&nearest, json_expected(expected, "a name that the step can print"),
+			    "`perf2json schema output` lists the names");
+}
+
+/* Only a 64-bit number may be written as a string. */
+static struct error *vet_number(const json_t *expected, bool is_64_bit)
+{
+	exact number;
 
 	if (is_range(expected))
 		return vet_range(expected);
-	for (size_t i = 0; !err && i < json_array_size(expected); i++)
-		err = error_in_index(vet(json_array_get(expected, i), keys), i);
-	json_object_foreach((json_t *)expected, key, member) {
-		const json_t *schema = json_object_get(keys, key);
-
-		if (err)
-			break;
-		schema = json_object_get(schema, "items") ?: schema;
-		err = error_in_key(keys && !schema
-					   ? unknown_key(key, keys)
-					   : vet(member, json_object_get(schema, "properties")),
-				   key);
-	}
-	return err;
+	if (json_is_object(expected))
+		return error_hint(json_expected(expected, "a number"),
+				  "a range has only the keys \"min\" and \"max\", and a choice "
+				  "only \"one_of\"");
+	if ((!is_64_bit && !json_is_number(expected)) || !expected_number(expected, &number) ||
+	    (json_is_real(expected) && number > -0x1p63L && number < 0x1p63L &&
+	     number != (s64)number))
+		return json_expected(expected, "a whole number");
+	return NULL;
 }
 
-struct error *expect_vet(const json_t *expected)
+/* Refuses what no value of @schema could match. The value is the member @key, or is inside it. */
+static struct error *vet(const json_t *expected, const json_t *schema, const char *key)
 {
-	AUTO_JSON json_t *keys = expect_record_keys();
+	const char *type = json_string_value(json_object_get(schema, "type")) ?: "";
+	const json_t *choices = choices_of(expected);
 
-	return vet(expected, keys);
+	if (choices && !json_array_size(choices))
+		return error_in_key(json_expected(choices, "an array that is not empty"), "one_of");
+	if (choices)
+		return error_in_key(vet_each(choices, schema, key), "one_of");
+	if ((json_is_null(expected) && *key) || matches_any_value(expected))
+		return NULL;
+	if (!strcmp(type, "object"))
+		return vet_members(expected, json_object_get(schema, "properties"));
+	if (!strcmp(type, "array"))
+		return json_is_array(expected)
+			       ? vet_each(expected, json_object_get(schema, "items"), key)
+			       : json_expected(expected, "an array");
+	if (!strcmp(key, "errno"))
+		return expect_vet_errno(expected);
+	if (json_object_get(schema, "enum"))
+		return vet_name(expected, json_object_get(schema, "enum"));
+	if (!strcmp(type, "string"))
+		return json_is_string(expected) ? NULL : json_expected(expected, "a string");
+	if (!strcmp(type, "boolean"))
+		return json_is_boolean(expected) ? NULL : json_expected(expected, "true or false");
+	return vet_number(expected, json_object_get(schema, "$ref"));
+}
+
+struct error *expect_vet(const json_t *expected, enum step_id id)
+{
+	AUTO_JSON json_t *schema = step_record_schema(id);
+
+	/* "unmet" is the outcome of the match, and so is not there to be matched. */
+	json_object_del(json_object_get(schema, "properties"), "unmet");
+	return vet(expected, schema, "");
 }

@@ -1,10 +1,8 @@
 /* Matching a step's record against its `expect`. */
 #pragma once
 
-#include <jansson.h>
-
-#include "lib/base/error.h"
 #include "lib/base/value.h"
+#include "lib/request/steps.h"
 
 /*
  * Null if @actual matches. Otherwise a message, which the caller frees, that says where the first
@@ -12,8 +10,11 @@
  */
 char *expect_miss(const json_t *expected, const struct value *actual);
 
-/* Refuses an unknown key, and a range that no number could match. */
-struct error *expect_vet(const json_t *expected);
+/* Whether @expected matches every record, as {} does, and so tests nothing. */
+bool expect_is_empty(const json_t *expected);
 
-/* The schema of each key that a step's record can have. The members of "page" are left open. */
-json_t *expect_record_keys(void);
+/* Refuses each part of @expected that no record of a step of kind @id could match. */
+struct error *expect_vet(const json_t *expected, enum step_id id);
+
+/* Refuses all but the name of an errno. */
+struct error *expect_vet_errno(const json_t *expected);

@@ -4,6 +4,7 @@
 
 #include "attr_parse.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/steps_expect.h"
 
 #define AMBIGUOUS (-1)
 
@@ -244,6 +245,8 @@ static struct error *parse_step(struct parser *p, const json_t *json, struct ste
 
 	if (!err)
 		err = parse_keys(json, step);
+	if (!err && step->expect)
+		err = error_in_key(expect_vet(step->expect, step->id), "expect");
 	if (!err)
 		err = settle_event(p, step);
 	if (!err && step->other_json)

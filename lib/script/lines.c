@@ -1,48 +1,13 @@
 #include "lib/script/lines.h"
 
 #include "lib/record/sample_values.h"
-#include "lib/request/steps_expect.h"
-
-/* A field of the mmap page, or one bit of its capabilities. */
-struct page_field {
-	const char *name;
-	u16 offset;
-	enum value_kind kind;
-	u8 size, bit;
-};
-
-#define FIELD(name, kind) \
-	{ \
-#name, offsetof(struct mmap_page, name), kind, \
-			sizeof(((struct mmap_page *)0)->name) \
-	}
-#define SMALL(name) FIELD(name, VALUE_UNSIGNED)
-#define WORD(name) FIELD(name, VALUE_U64)
-#define CAPABILITY(name, bit) \
-	{ \
-		name, offsetof(struct mmap_page, capabilities), VALUE_BOOL, 8, bit \
-	}
-
-/* clang-format off */
-static const struct page_field page_fields[] = {
-	SMALL(version), SMALL(compat_version), SMALL(lock), SMALL(index),
-	FIELD(offset, VALUE_S64), WORD(time_enabled), WORD(time_running), WORD(capabilities),
-	CAPABILITY("cap_bit0", 0), CAPABILITY("cap_bit0_is_deprecated", 1),
-	CAPABILITY("cap_user_rdpmc", 2), CAPABILITY("cap_user_time", 3),
-	CAPABILITY("cap_user_time_zero", 4), CAPABILITY("cap_user_time_short", 5),
-	SMALL(pmc_width), SMALL(time_shift), SMALL(time_mult), WORD(time_offset), WORD(time_zero),
-	SMALL(size), WORD(time_cycles), WORD(time_mask),
-	WORD(data_head), WORD(data_tail), WORD(data_offset), WORD(data_size),
-	WORD(aux_head), WORD(aux_tail), WORD(aux_offset), WORD(aux_size),
-};
-/* clang-format on */
+#include "lib/request/steps_record.h"
 
 static void describe_page(const u8 *page, struct values *out)
 {
 	size_t object = values_open(out, "page", VALUE_OBJECT);
 
-	for (const struct page_field *f = page_fields; f < page_fields + ARRAY_SIZE(page_fields);
-	     f++) {
+	for (const struct page_field *f = page_fields; f->name; f++) {
 		u64 number = 0;
 
 		memcpy(&number, page + f->offset, f->size);
@@ -54,13 +19,11 @@ static void describe_page(const u8 *page, struct values *out)
 
 static void describe_revents(u64 revents, struct values *out)
 {
-	static const char *const names[] = { "POLLIN",	"POLLPRI", "POLLOUT",
-					     "POLLERR", "POLLHUP", "POLLNVAL" };
 	size_t array = values_open(out, "revents", VALUE_ARRAY);
 
-	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
+	for (size_t bit = 0; bit < POLL_BITS; bit++)
 		if (revents & BIT(bit))
-			values_text(out, NULL, names[bit]);
+			values_text(out, NULL, poll_bit_names[bit]);
 	values_close(out, array);
 }
 
@@ -190,13 +153,7 @@ void lines_describe_signal(const struct caught_signal *caught, char name[SIGNAL_
 /* clang-format off */
 json_t *lines_step_schema(void)
 {
-	json_t *page = json_object(), *properties = expect_record_keys();
-
-	for (const struct page_field *f = page_fields; f < page_fields + ARRAY_SIZE(page_fields); f++)
-		json_object_set_new(page, f->name, schema_literal(
-			f->kind == VALUE_BOOL ? SCHEMA_BOOLEAN : f->size == 8 ? INT64 : INTEGER));
-	json_object_set_new(properties, "page", schema_object(page, NULL));
-	return schema_object(properties, "['step', 'do', 'ret']");
+	return step_record_schema(STEP_KIND_COUNT);
 }
 
 json_t *lines_signal_schema(void)

@@ -3,26 +3,9 @@
 # shellcheck disable=SC2016,SC2154 # jq and sh have their own variables; run sets $stderr
 
 load ../helpers
+load check
 
 mapfile -t SHIPPED < <(find "$ROOT/samples/checks" -name '*.json')
-
-# check_file NAME [MEMBERS]: a check that anyone can run and that holds, but for MEMBERS.
-check_file() {
-	jq -n '{title: "T", attr: {config: "PERF_COUNT_SW_PAGE_FAULTS", exclude_kernel: true},
-		command: ["true"], expect: [{that: "E", jq: "true"}]} + {'"${2:-}"'}' >"$1"
-}
-
-# verdict STATUS MEMBERS PART...: that check ends with STATUS, and its TAP has each PART.
-verdict() {
-	check_file c.json "$2"
-	run --separate-stderr perf2json check c.json
-	equal "$status" "$1" || fail "$2" "$output" || return
-	contains "$output" "TAP version 13" "${@:3}"
-}
-
-points() {
-	grep -E '^(not )?ok|^1\.\.' <<<"$output"
-}
 
 is_gone() {
 	[[ ! -e /proc/$(<"$1") ]]
@@ -36,10 +19,6 @@ DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); pe
 	local files=("$ROOT"/samples/checks/{,steps/}*.json)
 	run perf2json check "${files[@]}"
 	equal "$status" 0 || fail "$(grep -v '^ok' <<<"$output")"
-	# Each variant of a matrix has a point for each expectation, the steps' included.
-	equal "$(grep -c '^ok' <<<"$output")" "$(jq -s 'def variants: [.matrix // {}] | flatten |
-			map(reduce .[] as $values (1; . * ($values | length))) | add;
-		map(variants * ([.expect[]?, .steps[]?.expect | values] | length)) | add' "${files[@]}")"
 	(($(grep '^ok' <<<"$output" | grep -vc '# SKIP') >= 50))
 	need_program prove
 	echo "$output" >all.tap
@@ -153,7 +132,7 @@ ok 5 - T: meta
 	verdict 0 "$enoent"', attr: {type: "software", config: 999, exclude_kernel: true}'
 	verdict 1 "$enoent"', command: ["no-such-program"]' "got: ENOENT at stage exec"
 	mkdir -p saved/events/sched
-	verdict 2 "$enoent"', tracefs: "saved", attr: {config: "sched:no_such_event"}' "malformed"
+	verdict 1 "$enoent"', tracefs: "saved", attr: {config: "sched:no_such_event"}' "untested"
 	verdict 0 'expect: [{error: {stage: "exec", errno: "ENOENT"}}], command: ["no-such-program"]'
 }
 
@@ -168,14 +147,15 @@ ok 5 - T: meta
 	contains "$output" '"unmet":true'
 }
 
-@test "a step needs no other expectation, but fails with its run, or if it is never reached" {
-	local id='{do: "id", expect: {}}' bad='{do: "period", value: 0}'
+@test "a step needs no other expectation, and stays ok when a later one fails, but fails if it is never reached" {
+	local id='{do: "id", expect: {ret: 0}}' bad='{do: "period", value: 0}'
 	verdict 0 "expect: [], steps: [$id]" "1 passed"
-	verdict 1 "expect: [], steps: [$id, $bad]" "got: EINVAL at stage" "0 passed"
+	verdict 1 "expect: [], steps: [$id, $bad]" "ok 1 - T: step 0" "not ok 2 - T: the run ends well" \
+		"got: EINVAL at stage" "1 passed, 1 failed"
 	verdict 1 "expect: [{error: {errno: \"EINVAL\"}}], steps: [$id, $bad, $id]" \
 		"not ok 2" "the script ended before this step" "2 passed"
 	verdict 1 'command: ["false"], steps: [{do: "id", expect: {id: 0}}]' "got: command status 1" "0 passed"
-	verdict 2 'steps: [{do: "raed", expect: {}}]' "where: /steps/0/do"
+	verdict 2 'steps: [{do: "raed", expect: {ret: 0}}]' "where: /steps/0/do"
 }
 
 @test "a refusal can be expected, and then examined with jq" {
@@ -273,12 +253,12 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	check_file 2.json 'timeout: 5, expect: [{jq: "until(false; .)"}]'
 	check_file 3.json
 	run -1 perf2json check .
-	contains "$output" "the run timed out after 0.2 s" "jq timed out after 5 s" "ok 3 - T: E"
+	contains "$output" "the run timed out after 0.2 s" "jq timed out after 5 s" "ok 3 - T (./3.json): E"
 }
 
 @test "the time limit ends any step, and the run still says how far it got" {
 	verdict 1 'timeout: "500ms", command: null, expect: [], attr: {config: "dummy", exclude_kernel: true, sample_period: 1},
-		steps: [{do: "id"}, {}, {do: "id", expect: {}}], matrix: {"/command": [null], "/steps/1": [
+		steps: [{do: "id"}, {}, {do: "id", expect: {ret: 0}}], matrix: {"/command": [null], "/steps/1": [
 			{do: "sleep", value: "1h"}, {do: "poll", timeout: "1h"}, {do: "work", run: "threads 2 await never"}]}' \
 		"0 passed, 3 failed" "stopped after 1 of its 3 steps"
 	equal "$(grep -c 'got: the run timed out after 0.5 s' <<<"$output")" 3
@@ -370,7 +350,7 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	check_file 1.json 'requires: {root: true}'
 	check_file 2.json 'user: "root"'
 	run -0 as_user perf2json check 1.json 2.json
-	contains "$output" "ok 1 - T: E # SKIP needs root" "ok 2 - T: E # SKIP needs root, to run as root"
+	contains "$output" "(1.json): E # SKIP needs root" "(2.json): E # SKIP needs root, to run as root"
 }
 
 @test "user drops every privilege, from a private directory, and cleans up" {
@@ -410,7 +390,7 @@ not ok 1 - a \# TODO ok 2: b \\\# SKIP
 	perf2json-workload --help | sed -n 's/^  \([a-z-]*\).*/\1/p' >names
 	(($(wc -l <names) > 15))
 	perf2json schema check | jq -r '.. | objects | select(.requires and .expect) |
-		{title, requires, expect, user, timeout, status, allow_loss} |
+		{title, requires, expect, todo, setup, user, timeout, status, allow_loss} |
 		., (.. | .properties? | objects) | keys[]' >>names
 	grep -qx paranoid names
 	while read -r name; do

@@ -66,7 +66,7 @@ failing() {
 @test "a query that prints without end is stopped" {
 	write_check ''
 	mkdir bin
-	printf '#!/bin/sh\nexec cat /dev/zero\n' >bin/jq # jq itself would take seconds to print that much
+	printf '#!/bin/sh\n[ $1 = -cs ] && exec cat /dev/zero\n' >bin/jq # jq itself would take seconds to print that much
 	chmod +x bin/jq
 	PATH=$PWD/bin:$PATH run -1 perf2json check c.json
 	contains "$output" "jq printed more than 256 MiB"

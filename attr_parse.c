@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "lib/abi/cache_config.h"
 #include "lib/abi/fields.h"
 #include "lib/abi/generic.h"
 #include "lib/host/pmu.h"
@@ -159,16 +160,28 @@ static struct error *parse_counter(struct parser *p, const char *word, struct at
 			    "it takes a number, a PERF_COUNT_* constant or SYSTEM:EVENT");
 }
 
+static struct error *bad_cache_event(const char *word)
+{
+	return error_hint(
+		error_new(ERROR_REQUEST, "\"%s\" is not one cache, one operation and one result",
+			  word),
+		"write, for example, \"HW_CACHE_LL|HW_CACHE_OP_READ|HW_CACHE_RESULT_MISS\"");
+}
+
 /* A config given by name implies a type. A written "type" is parsed first, and must agree. */
 static struct error *parse_config(struct parser *p, char *word, u64 *value)
 {
 	struct attr named = { 0 }, *attr = &p->event->attr;
-	struct error *err;
+	struct error *err = NULL;
 
-	if (strpbrk(word, "|,"))
-		return several_configs();
-	err = strpbrk(word, ":/") ? parse_tracepoint(p, word, &named)
-				  : parse_counter(p, word, &named);
+	if (cache_config_parse(word, &named.config))
+		named.type = PERF_TYPE_HW_CACHE;
+	else if (strpbrk(word, "|,"))
+		return strstr(word, "HW_CACHE_") ? bad_cache_event(word) : several_configs();
+	else if (strpbrk(word, ":/"))
+		err = parse_tracepoint(p, word, &named);
+	else
+		err = parse_counter(p, word, &named);
 	if (!err && p->seen.type && attr->type != named.type)
 		return error_hint(error_new(ERROR_REQUEST, "\"%s\" belongs to %s, but type is %u",
 					    word, names_name(&type_names, named.type), attr->type),
@@ -307,6 +320,8 @@ struct error *attr_parse(const json_t *json, const struct name_sources *sources,
 		if (err)
 			return error_in_key(error_field(err, f->name), f->name);
 		implied |= value ? f->implies : 0;
+		if (value && f->bit >= 8 * ATTR_SIZE && !event->written.size)
+			event->attr.size = ATTR_SIZE_MAX;
 	}
 	event->attr.flags |= implied & ~p.seen.flags;
 	return NULL;

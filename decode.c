@@ -17,6 +17,7 @@ struct decoder {
 	struct decode_options options;
 	struct source_plan **plans; /* by source */
 	size_t plan_count;
+	struct buffer member_names;
 	struct values members; /* of the last record */
 	struct compat_tasks compat;
 };
@@ -42,6 +43,7 @@ void decoder_free(struct decoder *decoder)
 	}
 	free(decoder->plans);
 	values_free(&decoder->members);
+	buffer_free(&decoder->member_names);
 	compat_free(&decoder->compat);
 	free(decoder);
 }
@@ -93,6 +95,8 @@ static NOINLINE void decode_body(struct decoder *decoder, struct record *rec)
 		rec->error = "the record is shorter than its type needs";
 	if (!has_members || rec->error)
 		values_bytes(members, "data", VALUE_BYTES, rec->body);
+	else if (decoder->options.names)
+		body_describe_names(rec, members, &decoder->member_names);
 	values_close(members, 0);
 	rec->members = members->items;
 }

@@ -11,7 +11,8 @@
 const struct attr_field attr_fields[] = {
 	{ "type", WORD(0, 32), ATTR_TYPE, "The PMU: a constant, or a name in sysfs.",
 	  .names = &type_names },
-	{ "size", WORD(4, 32), ATTR_UINT, "How many bytes of the attr the kernel reads." },
+	{ "size", WORD(4, 32), ATTR_UINT, "How many bytes of the attr the kernel reads.",
+	  .names = &attr_size_names },
 	{ "config", WORD(8, 64), ATTR_CONFIG,
 	  "The event within the PMU: a number, a constant or a tracepoint's name." },
 	{ "sample_period", WORD(16, 64), ATTR_UINT, "Events per sample; 0 only counts.",
@@ -120,6 +121,22 @@ const struct attr_field attr_fields[] = {
 	  .since = "6.3" },
 	{ "config4", WORD(136, 64), ATTR_HEX, "Fifth PMU-specific configuration word.",
 	  .since = "6.19" },
+	{ "sample_simd_regs_enabled", WORD(144, 16), ATTR_UINT,
+	  "Sample SIMD registers too.", .since = "7.3" },
+	{ "sample_simd_pred_reg_qwords", WORD(146, 16), ATTR_UINT,
+	  "The words of each predicate register.", .since = "7.3" },
+	{ "sample_simd_vec_reg_qwords", WORD(148, 16), ATTR_UINT,
+	  "The words of each vector register.", .since = "7.3" },
+	{ "__reserved_4", WORD(150, 16), ATTR_HEX,
+	  "Unused.", .since = "7.3" },
+	{ "sample_simd_pred_reg_intr", WORD(152, 32), ATTR_HEX,
+	  "The predicate registers that REGS_INTR records.", .since = "7.3" },
+	{ "sample_simd_pred_reg_user", WORD(156, 32), ATTR_HEX,
+	  "The predicate registers that REGS_USER records.", .since = "7.3" },
+	{ "sample_simd_vec_reg_intr", WORD(160, 64), ATTR_HEX,
+	  "The vector registers that REGS_INTR records.", .since = "7.3" },
+	{ "sample_simd_vec_reg_user", WORD(168, 64), ATTR_HEX,
+	  "The vector registers that REGS_USER records.", .since = "7.3" },
 };
 /* clang-format on */
 

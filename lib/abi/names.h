@@ -19,6 +19,9 @@ extern const struct names type_names, hardware_names, software_names, clock_name
 extern const struct names sample_names, read_format_names, branch_sample_names;
 extern const struct names breakpoint_type_names, breakpoint_length_names;
 extern const struct names record_names, cpu_mode_names, context_names, regs_abi_names;
+extern const struct names attr_size_names, cache_names, cache_op_names, cache_result_names;
+extern const struct names transaction_names, aux_flag_names, bpf_event_names;
+extern const struct names ksymbol_type_names, ksymbol_flag_names;
 
 /* Null if no constant has @value. */
 const char *names_name(const struct names *names, u64 value);

@@ -30,11 +30,16 @@ struct attr {
 	u32 aux_sample_size, aux_action;
 	u64 sig_data;
 	u64 config3, config4;
+	u16 sample_simd_regs_enabled, sample_simd_pred_reg_qwords, sample_simd_vec_reg_qwords;
+	u16 reserved_4;
+	u32 sample_simd_pred_reg_intr, sample_simd_pred_reg_user;
+	u64 sample_simd_vec_reg_intr, sample_simd_vec_reg_user;
 };
 
 #define ATTR_SIZE_MIN 64
-#define ATTR_SIZE 144
-_Static_assert(sizeof(struct attr) == ATTR_SIZE, "struct attr has no padding");
+#define ATTR_SIZE 144 /* unless the request writes size, or a later field */
+#define ATTR_SIZE_MAX 176
+_Static_assert(sizeof(struct attr) == ATTR_SIZE_MAX, "struct attr has no padding");
 
 /* attr.flags */
 #define ATTR_DISABLED BIT(0)
@@ -217,6 +222,7 @@ enum {
 
 #define PERF_SAMPLE_REGS_ABI_32 1
 #define PERF_SAMPLE_REGS_ABI_64 2
+#define PERF_SAMPLE_REGS_ABI_SIMD 4 /* a bit beside either */
 
 #define BUILD_ID_MAX 20
 

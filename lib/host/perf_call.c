@@ -11,7 +11,7 @@
 
 int perf_open(const struct perf_call *call)
 {
-	size_t size = max_u64(ATTR_SIZE, min_u64(call->attr.size, LARGEST_ATTR));
+	size_t size = max_u64(ATTR_SIZE_MAX, min_u64(call->attr.size, LARGEST_ATTR));
 	AUTO_FREE struct attr *attr = mem_alloc(size);
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (call->is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 

@@ -31,7 +31,9 @@ static const char defs[] = "{"
 	"'bytes': " ARRAY("{'type': 'integer', 'minimum': 0, 'maximum': 255}") ", "
 	"'callchain': " ARRAY("{'type': 'string', 'pattern': '^(0x[0-9a-f]{16}|PERF_CONTEXT_.*)$'}") ", "
 	"'regs': " OBJECT("'abi', 'regs'",
-		"'abi': " STRING ", 'regs': {'type': 'object', 'additionalProperties': " ADDRESS "}") ", "
+		"'abi': " STRING ", 'regs': {'type': 'object', 'additionalProperties': " ADDRESS "}, "
+		"'simd': " OBJECT("'abi', 'vectors', 'predicates'", "'abi': " STRING ", "
+			"'vectors': " ARRAY(ARRAY(ADDRESS)) ", 'predicates': " ARRAY(ARRAY(ADDRESS)))) ", "
 	"'events': " ARRAY(OBJECT("'name', 'attr'",
 		"'name': " STRING ", 'attr': {'type': 'object'}, 'added': {'type': 'object'}, "
 		"'group': " STRING ", 'fds': " INTEGER))
@@ -88,6 +90,7 @@ static const char *const part_types[] = {
 	[PART_NUMBER] = INTEGER,
 	[PART_BIT] = BOOLEAN,
 	[PART_CHOICE] = STRING,
+	[PART_NAME] = STRING,
 	[PART_FLAGS] = ARRAY(STRING),
 };
 
@@ -131,6 +134,11 @@ static json_t *body_schema(const struct record_body *body)
 		else
 			json_object_set_new(properties, m->name,
 					    schema_literal(member_types[m->kind]));
+		if (m->choices || m->flags)
+			json_object_set_new(
+				properties, "names",
+				schema_literal("{'type': 'object', 'additionalProperties': " STRING
+					       "}"));
 		if (m->kind == MEMBER_TEXT)
 			json_object_set_new(properties, hex, schema_literal(HEX));
 	}

@@ -14,10 +14,10 @@ u32 sections_attr_size(const struct writer_header *header)
 	u32 size = USUAL_ATTR_SIZE;
 
 	for (size_t i = 0; i < header->event_count; i++)
-		for (u32 at = size; at < ATTR_SIZE; at += 8)
+		for (u32 at = size; at < ATTR_SIZE_MAX; at += 8)
 			if (load_u64((const u8 *)&header->events[i].attr + at))
 				size = at + 8;
-	return size;
+	return size > ATTR_SIZE ? ATTR_SIZE_MAX : size;
 }
 
 void sections_add_attr(struct buffer *out, const struct attr *attr, u32 size)

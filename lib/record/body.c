@@ -1,5 +1,7 @@
 #include "lib/record/body.h"
 
+#include <stdio.h>
+
 #include "lib/record/members.h"
 #include "lib/record/sample_values.h"
 
@@ -169,4 +171,43 @@ bool body_describe(const struct record *rec, struct values *out)
 		}
 	}
 	return true;
+}
+
+/* Writes "A|B|0x100". */
+static struct bytes spell_flags(const struct names *flags, u64 value, struct buffer *text)
+{
+	char rest[sizeof("|0x") + 16];
+
+	buffer_clear(text);
+	for (const struct name *flag = flags->items; flag < flags->items + flags->count; flag++) {
+		if (value & flag->value) {
+			buffer_literal(text, "|");
+			buffer_add(text, flag->name, strlen(flag->name));
+		}
+		value &= ~flag->value;
+	}
+	if (value)
+		buffer_add(text, rest, sprintf(rest, "|0x%llx", value));
+	return (struct bytes){ (u8 *)text->start + 1, buffer_size(text) - 1 };
+}
+
+void body_describe_names(const struct record *rec, struct values *out, struct buffer *text)
+{
+	size_t object = values_open(out, "names", VALUE_OBJECT);
+	const struct member *members = record_bodies[rec->type].members;
+
+	/* No optional or nested member comes before a named one, so member N is value N + 1. */
+	for (size_t i = 0; members[i].name; i++) {
+		const struct member *m = &members[i];
+		u64 number = m->choices || m->flags ? out->items[i + 1].number : 0;
+
+		if (m->choices && names_name(m->choices, number))
+			values_text(out, m->name, names_name(m->choices, number));
+		else if (m->flags && number)
+			values_bytes(out, m->name, VALUE_TEXT, spell_flags(m->flags, number, text));
+	}
+	if (out->count == object + 1)
+		out->count = object;
+	else
+		values_close(out, object);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/abi/names.h"
 #include "lib/abi/perf.h"
 
 enum member_kind {
@@ -38,6 +39,7 @@ struct member {
 	enum member_kind kind;
 	enum member_when when;
 	const char *hex_name; /* the key for a text's bytes when they are not UTF-8 */
+	const struct names *choices, *flags; /* for --names; at most one is set */
 };
 
 struct record_body {
@@ -56,6 +58,7 @@ enum part_kind {
 	PART_NUMBER,
 	PART_BIT,
 	PART_CHOICE, /* ->names by value */
+	PART_NAME,   /* ->names by value, beside a PART_NUMBER; absent if the value has no name */
 	PART_FLAGS,  /* ->names by bit */
 };
 
@@ -63,7 +66,8 @@ struct part {
 	const char *name; /* null ends a table */
 	u8 shift, width;
 	enum part_kind kind;
-	const char *names[16];
+	const char *names[32];
+	u64 only_with; /* the bits of the word without which a PART_NAME means nothing */
 };
 
 extern const struct part branch_parts[], data_src_parts[], weight_parts[];

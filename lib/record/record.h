@@ -26,8 +26,9 @@
 #define SAMPLE_UNFINISHED BIT(61)
 
 struct sample_regs {
-	u64 abi;
+	u64 abi;	     /* without PERF_SAMPLE_REGS_ABI_SIMD */
 	struct bytes values; /* one word per bit of the attr's mask; none if abi is 0 */
+	struct bytes simd; /* four counts, the vectors and the predicates; empty without that bit */
 };
 
 /* A sample, or the trailer of another record. Only the members named in ->fields are set. */

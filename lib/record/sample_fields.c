@@ -39,10 +39,27 @@ static void locate_branches(struct cursor *c, const struct attr *attr, struct sa
 	s->branch_counters = cursor_array(c, kind & PERF_SAMPLE_BRANCH_COUNTERS ? count : 0, 8);
 }
 
+static NOINLINE struct bytes locate_simd(struct cursor *c)
+{
+	const u8 *start = c->pos;
+	u64 counts[4]; /* the number of vectors and their length, then the same for predicates */
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		counts[i] = cursor_u64(c);
+		c->overrun |= counts[i] > UINT16_MAX;
+	}
+	cursor_array(c, counts[0] * counts[1] + counts[2] * counts[3], 8);
+	return (struct bytes){ start, c->overrun ? 0 : c->pos - start };
+}
+
 static void locate_regs(struct cursor *c, u64 mask, struct sample_regs *regs)
 {
-	regs->abi = cursor_u64(c);
-	regs->values = cursor_array(c, regs->abi ? __builtin_popcountll(mask) : 0, 8);
+	u64 abi = cursor_u64(c);
+
+	regs->abi = abi & ~PERF_SAMPLE_REGS_ABI_SIMD;
+	regs->values = cursor_array(c, abi ? __builtin_popcountll(mask) : 0, 8);
+	regs->simd =
+		unlikely(abi & PERF_SAMPLE_REGS_ABI_SIMD) ? locate_simd(c) : (struct bytes){ 0 };
 }
 
 static void locate_regs_user(struct cursor *c, const struct attr *attr, struct sample *s)
@@ -136,6 +153,8 @@ const struct sample_field sample_fields[] = {
 	  SCHEMA_OBJECT("", "'val': " SCHEMA_INT64), data_src_parts },
 	{ "transaction", PERF_SAMPLE_TRANSACTION, "Why a memory transaction aborted.",
 	  NUMBER(transaction, VALUE_U64) },
+	{ "transaction_flags", PERF_SAMPLE_TRANSACTION, "The names of the bits of transaction.",
+	  DERIVED(describe_transaction_flags), SCHEMA_ARRAY(SCHEMA_STRING) },
 	{ "regs_intr", PERF_SAMPLE_REGS_INTR, "The registers at the event.",
 	  OTHER(locate_regs_intr, describe_regs_intr), SCHEMA_DEF("regs") },
 	{ "phys_addr", PERF_SAMPLE_PHYS_ADDR, "The physical data address.",

@@ -126,6 +126,9 @@ static void add_parts(const struct part *parts, u64 word, struct values *out)
 
 		if (part->kind == PART_CHOICE) {
 			add_constant(part->name, part->names[value], value, out);
+		} else if (part->kind == PART_NAME) {
+			if (part->names[value] && (word & part->only_with) == part->only_with)
+				values_text(out, part->name, part->names[value]);
 		} else if (part->kind == PART_FLAGS) {
 			size_t array = values_open(out, part->name, VALUE_ARRAY);
 
@@ -173,6 +176,35 @@ void describe_branch_index(const struct record *rec, const char *key, struct val
 	"reg" tens "0", "reg" tens "1", "reg" tens "2", "reg" tens "3", "reg" tens "4", \
 		"reg" tens "5", "reg" tens "6", "reg" tens "7", "reg" tens "8", "reg" tens "9"
 
+/* Adds @count registers, each as an array of @words words, the least significant first. */
+static void add_wide_regs(struct cursor *c, const char *key, u64 count, u64 words,
+			  struct values *out)
+{
+	size_t all = values_open(out, key, VALUE_ARRAY);
+
+	for (u64 i = 0; words && i < count; i++) {
+		size_t one = values_open(out, NULL, VALUE_ARRAY);
+
+		for (u64 word = 0; word < words; word++)
+			values_number(out, NULL, VALUE_ADDRESS, cursor_u64(c));
+		values_close(out, one);
+	}
+	values_close(out, all);
+}
+
+static void add_simd(struct bytes simd, struct values *out)
+{
+	struct cursor c = cursor_over(simd);
+	u64 vectors = cursor_u64(&c), vector_words = cursor_u64(&c);
+	u64 predicates = cursor_u64(&c), predicate_words = cursor_u64(&c);
+	size_t object = values_open(out, "simd", VALUE_OBJECT);
+
+	values_text(out, "abi", names_name(&regs_abi_names, PERF_SAMPLE_REGS_ABI_SIMD));
+	add_wide_regs(&c, "vectors", vectors, vector_words, out);
+	add_wide_regs(&c, "predicates", predicates, predicate_words, out);
+	values_close(out, object);
+}
+
 static void add_regs(const struct record *rec, const char *key, const struct sample_regs *regs,
 		     u64 mask, u64 shown, struct values *out)
 {
@@ -194,6 +226,8 @@ static void add_regs(const struct record *rec, const char *key, const struct sam
 				      load_u64(regs->values.data + at));
 	}
 	values_close(out, inner);
+	if (regs->simd.size)
+		add_simd(regs->simd, out);
 	values_close(out, outer);
 }
 
@@ -238,6 +272,16 @@ void describe_data_src(const struct record *rec, const char *key, struct values 
 	values_number(out, "val", VALUE_U64, rec->sample.data_src);
 	add_parts(data_src_parts, rec->sample.data_src, out);
 	values_close(out, object);
+}
+
+void describe_transaction_flags(const struct record *rec, const char *key, struct values *out)
+{
+	size_t array = values_open(out, key, VALUE_ARRAY);
+
+	for (size_t i = 0; i < transaction_names.count; i++)
+		if (rec->sample.transaction & transaction_names.items[i].value)
+			values_text(out, NULL, transaction_names.items[i].name);
+	values_close(out, array);
 }
 
 void describe_aux(const struct record *rec, const char *key, struct values *out)

@@ -8,8 +8,8 @@ typedef void sample_describer(const struct record *rec, const char *key, struct 
 
 sample_describer describe_read, describe_callchain, describe_payload, describe_data, describe_names,
 	describe_branches, describe_branch_index, describe_regs_user, describe_regs_intr,
-	describe_stack, describe_weight_struct, describe_data_src, describe_aux, describe_comm,
-	describe_symbol, describe_frames, describe_frames_cut;
+	describe_stack, describe_weight_struct, describe_transaction_flags, describe_data_src,
+	describe_aux, describe_comm, describe_symbol, describe_frames, describe_frames_cut;
 
 /* Adds, as members, those values of @counts that the read_format @shown asks for. */
 void describe_counts(const struct source *source, struct counts *counts, u64 shown,

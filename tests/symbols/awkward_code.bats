@@ -112,7 +112,7 @@ under() {
 	trace -g -e page-faults:u -- ./app
 	under leaf 1 '["leaf",50]'
 	truncate -s 1T app.debug
-	timeout 20 perf2json -g -e page-faults:u -- ./app >out
+	timeout -s KILL 20 perf2json -g -e page-faults:u -- ./app >out
 	results "samples | map(select(.symbol.dso == \"$PWD/app\").symbol.name) | unique" '[null]'
 }
 

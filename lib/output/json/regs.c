@@ -36,11 +36,25 @@ static NOINLINE void make_text(struct json_regs *regs, const struct sample_field
 	jsonw_close(text, '}');
 }
 
+/* SIMD registers vary in number from sample to sample, so no text is kept for them. */
+static NOINLINE void write_afresh(const struct sample_field *field, const struct record *rec,
+				  struct buffer *w)
+{
+	AUTO_VALUES struct values values = { 0 };
+
+	sample_field_describe(field, rec, &values);
+	json_write_member(w, values.items, &(struct json_style){ 0 });
+}
+
 void json_regs_write(struct json_regs *regs, const struct sample_field *field,
 		     const struct record *rec, struct buffer *w)
 {
 	const struct sample_regs *sampled = &rec->sample.regs_user;
 
+	if (unlikely(sampled->simd.size)) {
+		write_afresh(field, rec, w);
+		return;
+	}
 	if (!regs->text.start || regs->abi != sampled->abi ||
 	    regs->mask != rec->attr->sample_regs_user)
 		make_text(regs, field, rec);

@@ -39,7 +39,7 @@ warns() {
 	need_root
 	warns '"sched:sched_waking"' config '"pid": -1'
 	warns '{config: "sched:sched_switch", sample_period: 1}' sample_type "add PERF_SAMPLE_RAW"
-	warns "{event: \"$LSEEK\", pid: -1, filter: \"common_pid == \$PID\", attr: {enable_on_exec: 1}}" \
+	warns "{event: \"$LSEEK\", pid: -1, filter: \"offset == \$PID\", attr: {enable_on_exec: 1}}" \
 		enable_on_exec "never enabled"
 }
 

@@ -65,11 +65,11 @@ advised() {
 	first=$target
 	background perf2json-workload await go calls 3
 	second=$!
-	start -p "$first,$second" -e $LSEEK --filter 'common_pid == $PID'
+	start -p "$first,$second" -e $LSEEK --filter 'common_pid == $PID && offset != $PID'
 	touch go
 	finish
 	results 'samples | length' 8
-	results 'meta("START")[0].events[0].added.filter | [scan("common_pid == ([0-9]+)")[0] | tonumber] | sort' \
+	results 'meta("START")[0].events[0].added.filter | [scan("offset == ([0-9]+)")[0] | tonumber] | sort' \
 		"$(jq -nc "[$first, $second] | sort")"
 
 	hold HOLD calls 0

@@ -78,7 +78,7 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 @test "\$PID is the process of --pid, also for an event that watches everything" {
 	need_root
 	hold HOLD calls 9
-	echo "{\"event\": \"$LSEEK\", \"all\": true, \"attr\": {}, \"filter\": \"common_pid == \$PID\"}" >request
+	echo "{\"event\": \"$LSEEK\", \"all\": true, \"filter\": \"common_pid == \$PID\"}" >request
 	start -p "$target" -f request
 	perf2json-workload calls 100
 	touch go
@@ -86,6 +86,7 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 	kill "$tracer"
 	finish
 	results 'samples | map(.pid) | [length, unique]' "[9,[$target]]"
+	sed -i 's/common_pid/offset/' request
 	trace explain -p "$$,$PPID" -f request
 	query out '.[0].events[0].added.filter | [scan("[0-9]+") | tonumber] | sort' "$(jq -nc "[$$, $PPID] | sort")"
 	sed -i 's/==/>/' request

@@ -7,6 +7,7 @@
 #include "lib/capture/loss.h"
 #include "lib/host/procfs.h"
 #include "lib/live/counts.h"
+#include "lib/live/total.h"
 #include "lib/plan/record_size.h"
 
 /* While the queue is full, READ records collect in the unqueued pass, up to this many bytes. */
@@ -54,6 +55,28 @@ static void warn_of_damage(struct drain *drain, size_t size)
 		   "lower sample_stack_user, sample fewer fields, or raise --pages");
 }
 
+/*
+ * A LOST record also counts the records of perf2json's own events, which the user never asked for.
+ * Takes those off the @count of a LOST record in ring @index, so that samples plus loss is still
+ * the number of hits. The fds may be ahead of the record; a later LOST then makes up for that.
+ */
+static u64 take_off_own_loss(struct drain *drain, size_t index, u8 *count)
+{
+	const struct session *s = drain->session;
+	u64 own = 0, lost = load_u64(count);
+
+	plan_for_each(p, &s->plan)
+		if (p->event->role != ROLE_REQUESTED && p->attr.read_format & PERF_FORMAT_LOST)
+			own += total_lost_now(p, &s->fds, index);
+	while (drain->ring_count <= index)
+		(void)MEM_PUSH(drain->own_taken_off, drain->ring_count);
+	own = min_u64(own - min_u64(own, drain->own_taken_off[index]), lost);
+	drain->own_taken_off[index] += own;
+	lost -= own;
+	memcpy(count, &lost, sizeof(lost));
+	return lost;
+}
+
 /* Counts the records and the loss in @batch, and truncates it at a header of impossible size. */
 static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 {
@@ -74,7 +97,8 @@ static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 		}
 		records++;
 		if (type == PERF_RECORD_LOST && size >= 3 * sizeof(u64))
-			drain->lost += load_u64(data + 2 * sizeof(u64));
+			drain->lost += take_off_own_loss(drain, ring - drain->session->rings.items,
+							 batch->data + at + 2 * sizeof(u64));
 	}
 	if (at < batch->size)
 		warn_of_damage(drain, batch->size - at);
@@ -240,5 +264,6 @@ bool drain_is_finished(struct drain *drain)
 void drain_free(struct drain *drain)
 {
 	pass_free(drain->pass);
+	free(drain->own_taken_off);
 	pthread_mutex_destroy(&drain->lock);
 }

@@ -25,7 +25,9 @@ struct drain {
 
 	/* Private. */
 	pthread_mutex_t lock;
-	struct pass *pass; /* being gathered; null after the last */
+	struct pass *pass;  /* being gathered; null after the last */
+	u64 *own_taken_off; /* by ring: lost records of own events that no LOST counts any more */
+	size_t ring_count;
 	bool dump_wanted, found_damage;
 };
 

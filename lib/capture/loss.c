@@ -72,6 +72,10 @@ static bool settle_source(const struct session *s, struct planned *p, struct pip
 	struct ledger *ledger = &pipeline->ledger;
 
 	counts_settle(s, p, source, &pipeline->warnings);
+	if (p->event->role != ROLE_REQUESTED && source->counted && counts_all_loss(&p->attr)) {
+		ledger_add_own_loss(ledger, total_sum(p, &s->fds).count.lost);
+		return false;
+	}
 
 	bool is_known = source->counted && counts_all_loss(&p->attr);
 	bool in_doubt = add_ring_loss(s, p, ledger) && saw_all && !is_known;

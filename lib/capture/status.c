@@ -18,7 +18,7 @@ static u64 count_lost(struct drain *drain)
 	if (queue_is_full(drain->queue))
 		plan_for_each(p, &drain->session->plan)
 			if (p->attr.read_format & PERF_FORMAT_LOST)
-				lost += total_lost_now(p, &drain->session->fds);
+				lost += total_lost_now(p, &drain->session->fds, NO_RING);
 	return max_u64(lost, drain->lost);
 }
 

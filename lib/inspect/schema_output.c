@@ -59,7 +59,7 @@ static const char *const meta_lines[][2] = {
 	{ "PERF2JSON_SUMMARY", OBJECT("'records', 'samples', 'lost', 'late', 'events'",
 		"'records': " INT64 ", 'samples': " INT64 ", 'lost': " INT64 ", "
 		"'lost_is_lower_bound': " BOOLEAN ", 'lost_uncounted': " BOOLEAN ", "
-		"'late': " INT64 ", 'throttled': " INT64 ", "
+		"'lost_added': " INT64 ", 'late': " INT64 ", 'throttled': " INT64 ", "
 		"'undecodable': " INT64 ", 'status': " INTEGER ", "
 		"'left_out': " OBJECT("'unselected', 'unpaired', 'no_weight', 'limit'",
 			"'unselected': " INT64 ", 'unpaired': " INT64 ", "

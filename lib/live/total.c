@@ -195,7 +195,7 @@ void total_mark_printed(const struct planned *p, const struct fds *fds)
 		fds_at(fds, slot)->printed_value = fds_at(fds, slot)->count.value;
 }
 
-u64 total_lost_now(const struct planned *p, const struct fds *fds)
+u64 total_lost_now(const struct planned *p, const struct fds *fds, size_t ring)
 {
 	AUTO_FREE u8 *buffer = mem_alloc(read_size(p));
 	u64 lost = 0;
@@ -203,7 +203,8 @@ u64 total_lost_now(const struct planned *p, const struct fds *fds)
 	plan_for_each_slot(slot, p) {
 		struct event_fd own = { fds_at(fds, slot)->fd };
 
-		if (own.fd >= 0 && read_once(p, &own, buffer) == TOTAL_READ)
+		if (own.fd >= 0 && (ring == NO_RING || slot->ring == ring) &&
+		    read_once(p, &own, buffer) == TOTAL_READ)
 			lost += own.count.lost;
 	}
 	return lost;

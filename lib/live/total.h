@@ -29,5 +29,8 @@ size_t total_split(const struct planned *p, const struct fds *fds, enum per_mode
 
 void total_mark_printed(const struct planned *p, const struct fds *fds);
 
-/* Reads the current PERF_FORMAT_LOST count of @p. Stores nothing, so any thread may call it. */
-u64 total_lost_now(const struct planned *p, const struct fds *fds);
+/*
+ * Reads the current PERF_FORMAT_LOST count of @p in @ring, or in every ring for NO_RING. Stores
+ * nothing, so any thread may call it.
+ */
+u64 total_lost_now(const struct planned *p, const struct fds *fds, size_t ring);

@@ -198,13 +198,14 @@ static void add_loss_totals(struct perfdata_sink *data, struct buffer *w)
 static void add_closing_records(struct perfdata_sink *data)
 {
 	static const u64 no_id_or_count[2];
+	const struct ledger *ledger = data->sink.ledger;
 	struct buffer *w = &data->sink.output->w;
 	size_t start = buffer_size(w);
 
 	add_loss_totals(data, w);
 
 	/* perf warns of a lost chunk at any LOST record, and decode knows what this one means. */
-	if (data->sink.ledger->is_uncounted)
+	if (ledger->is_uncounted || (ledger->own_lost && !ledger->lost))
 		translate_made_up(
 			&data->header.events[0], PERF_RECORD_LOST, 0,
 			(struct bytes){ (const u8 *)no_id_or_count, sizeof(no_id_or_count) }, w);

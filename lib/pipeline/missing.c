@@ -24,6 +24,10 @@ void missing_report(const struct pipeline *pipeline, const struct options *optio
 	if (dropped && !(options->quiet && shows_loss))
 		console_note("lost %s%llu records%s", ledger->is_lower_bound ? "at least " : "",
 			     dropped, pipeline->loss_advice ?: "");
+	if (ledger->own_lost && !(options->quiet && (options->meta || ledger->lost)))
+		console_note("%llu records of the events that perf2json added were lost, so names "
+			     "and pairs may be missing",
+			     ledger->own_lost);
 	if (pipeline->tally.undecodable && !(options->quiet && has_lines))
 		console_note("%llu records did not fit their layout; %s \"error\"",
 			     pipeline->tally.undecodable,
@@ -45,6 +49,11 @@ struct error *missing_judge(const struct pipeline *pipeline)
 		return error_new(
 			ERROR_LOSS,
 			"--strict: records are probably missing, and nothing counted them");
+	if (ledger->own_lost)
+		return error_new(
+			ERROR_LOSS,
+			"--strict: %llu records of the events that perf2json added were lost",
+			ledger->own_lost);
 	if (ledger->left_out[LEFT_OUT_LIMIT])
 		return error_new(ERROR_LOSS, "--strict: a limit left no room for %llu samples",
 				 ledger->left_out[LEFT_OUT_LIMIT]);

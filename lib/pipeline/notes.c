@@ -102,6 +102,7 @@ void notes_describe_summary(const struct pipeline *pipeline, struct values *out)
 	values_number(out, "lost", VALUE_U64, ledger->lost);
 	values_number(out, "lost_is_lower_bound", VALUE_BOOL, ledger->is_lower_bound);
 	values_number(out, "lost_uncounted", VALUE_BOOL, ledger->is_uncounted);
+	values_number(out, "lost_added", VALUE_U64, ledger->own_lost);
 	values_number(out, "late", VALUE_U64, tally->late);
 	values_number(out, "throttled", VALUE_U64, tally->throttled);
 	values_number(out, "undecodable", VALUE_U64, tally->undecodable);

@@ -56,6 +56,11 @@ void ledger_add_source_total(struct ledger *ledger, const struct source *source,
 	entry->exact_total += is_exact ? count : 0;
 }
 
+void ledger_add_own_loss(struct ledger *ledger, u64 count)
+{
+	ledger->own_lost += count;
+}
+
 void ledger_add_abandoned(struct ledger *ledger, u64 count)
 {
 	ledger->abandoned += count;

@@ -24,6 +24,7 @@ enum left_out_reason {
 /* A zeroed ledger is empty. Only the ledger_*() functions write to it. */
 struct ledger {
 	u64 lost;	     /* the sum of the LOST and LOST_SAMPLES records that were printed */
+	u64 own_lost;	     /* records of perf2json's own events; not in ->lost */
 	u64 abandoned;	     /* records that a second Ctrl-C left unprinted */
 	bool is_lower_bound; /* more may have been lost than was counted */
 	bool is_uncounted;   /* records were probably lost, and nothing tells how many */
@@ -57,6 +58,7 @@ static inline void ledger_add_left_out(struct ledger *ledger, enum left_out_reas
 	ledger->left_out[reason] += samples;
 }
 
+void ledger_add_own_loss(struct ledger *ledger, u64 count);
 void ledger_add_abandoned(struct ledger *ledger, u64 count);
 void ledger_mark_lower_bound(struct ledger *ledger);
 

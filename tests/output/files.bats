@@ -112,9 +112,9 @@ uncounted_run() {
 @test "a recording has each event's loss, and perf converts it" {
 	need_perf
 	# shellcheck disable=SC2016
-	trace -e $LSEEK --filter "comm != sh" -m 1 -o perf.data -- sh -c 'kill -STOP $PPID; perf2json-workload calls 20000; kill -CONT $PPID'
+	trace -e $LSEEK -m 1 -o perf.data -- sh -c 'kill -STOP $PPID; perf2json-workload calls 20000; kill -CONT $PPID'
 	trace decode --meta perf.data
-	results 'summary.events[0] | [.samples + .lost, .lost > 0]' '[20000,true]'
+	results 'summary | [.samples + .lost, .lost > 0, .events[0].lost == .lost, .lost_is_lower_bound]' '[20000,true,true,false]'
 	[[ $(<err) == *"larger -m"* && $(<err) != *"perf record"* ]] || fail "$(<err)"
 	perf data convert --to-json converted.json
 	query converted.json '.[0].samples | length > 0' true

@@ -30,3 +30,17 @@ CALLS=(-e 'syscalls:sys_*_lseek' -- perf2json-workload calls 5)
 		equal "$(<err)" ''
 	done
 }
+
+@test "with --symbols too, samples plus loss is the number of hits, by the manual's one-liner" {
+	need_root
+	need_kernel 6.0
+	# The ring is full while programs start and end: once with a later LOST, and once to the end.
+	# shellcheck disable=SC2016
+	local flood='kill -STOP $PPID; for i in 1 2 3; do perf2json-workload pin 0 calls 500; done; kill -CONT $PPID'
+	trace_exits 4 --strict --meta --symbols -m 1 -e syscalls:sys_enter_lseek -- taskset -c 0 sh -c "$flood; sleep 0.2; $flood"
+	results '[summary.samples + lost, summary.lost == lost, summary.lost_added > 0, (of("LOST") | all(.record.lost > 0))]' \
+		'[3000,true,true,true]'
+	contains "$(<err)" "events that perf2json added were lost"
+	eval "$(grep -m 1 '^    jq .*record.lost' "$ROOT/docs/output.md")" <out >sum
+	results lost "$(<sum)"
+}

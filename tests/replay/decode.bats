@@ -185,7 +185,7 @@ number_at() {
 }
 
 @test "what is not a recording gets one sentence" {
-	echo '{"event": "this is a request"}' >text
+	echo 'this is no recording' >text
 	: >empty
 	mkdir directory
 	for name in text empty directory; do

@@ -31,3 +31,8 @@ measure "--fields time,pid,tid,event,raw" "perf script -F trace:time,pid,tid,eve
 measure "--text" "perf script" 4
 measure "--pair --fields event,duration" "perf trace -o /dev/null" 3
 measure "--pair --by event --weight duration" "perf trace -s -o /dev/null" 3
+
+WEIGHT=(perf2json decode -q --by event --weight time)
+compare_cpu "\`--percentiles 50,99.9\`: CPU for $((2 * CALLS)) samples" "\`--weight\` alone" "(1 / 1.2)" \
+	"${WEIGHT[@]}" --percentiles 50,99.9 perf.data --against "${WEIGHT[@]}" perf.data
+compare_memory "\`--percentiles\`" "${WEIGHT[@]}" --percentiles 50,99.9

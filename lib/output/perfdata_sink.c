@@ -222,6 +222,8 @@ static struct error *perfdata_end(struct stage *sink)
 		writer_end_file(&sink->output->w, &data->header, &data->file, data->data_size);
 		output_rewrite_start(sink->output,
 				     (struct bytes){ (const u8 *)&data->file, sizeof(data->file) });
+	} else {
+		writer_end_pipe(&sink->output->w, &data->header);
 	}
 	if (!data->translation.too_large)
 		return NULL;

@@ -194,6 +194,8 @@ const char *header_feature_name(u64 feature)
 
 bool header_add_feature(struct header *header, u64 feature, struct bytes data)
 {
+	header->is_ended |= feature == FEATURE_VERSION && header->features_seen & BIT(feature);
+
 	/* A pipe ends its features with an empty one, whose number depends on perf's version. */
 	if (!header_feature_name(feature) || !data.size || header->features_seen & BIT(feature))
 		return true;

@@ -54,6 +54,8 @@ struct header {
 	struct header_build_id *build_ids;
 	size_t build_id_count;
 
+	bool is_ended; /* the version has come again, as at the end of writer.c's pipe form */
+
 	/* Private. */
 	u64 features_seen;
 	struct arch adjusted_arch;

@@ -153,6 +153,13 @@ static bool await_input(struct reader *reader, enum reader_stop *stop)
 
 static struct error *error_at_end(struct reader *reader)
 {
+	if (reader->recording.end == INPUT_NO_LIMIT && header_is_own(&reader->header) &&
+	    !reader->header.is_ended)
+		return error_new(ERROR_DATA,
+				 "ends at byte %llu, before the run did; it was cut short, or the "
+				 "run was killed",
+				 reader->walker.in.offset);
+	reader->reached_end = true;
 	if (reader->recording.damage || reader->header.event_count)
 		return TAKE(reader->recording.damage);
 	return error_new(ERROR_DATA, "ends at byte %llu, before any event's attr",
@@ -170,7 +177,6 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 			break;
 		if (chunk.kind == CHUNK_END) {
 			*stop = READER_END;
-			reader->reached_end = true;
 			return error_context(error_at_end(reader), "%s", reader->recording.name);
 		}
 		if (chunk.kind == CHUNK_PAUSE) {

@@ -93,6 +93,11 @@ void writer_begin_pipe(struct buffer *out, const struct writer_header *header)
 	writer_add_pipe_build_ids(out, header, 0);
 }
 
+void writer_end_pipe(struct buffer *out, const struct writer_header *header)
+{
+	add_pipe_feature(out, header, FEATURE_VERSION);
+}
+
 /* Adds the ids and then the attrs, which will lie at @offset in the file, and tells @file. */
 static void add_attr_table(struct buffer *out, const struct writer_header *header,
 			   struct file_header *file, u64 offset)

@@ -33,6 +33,9 @@ struct writer_header {
 /* The pipe form: all of the header comes first. */
 void writer_begin_pipe(struct buffer *out, const struct writer_header *header);
 
+/* A pipe does not tell its length, so it ends with the version again, to show that it is whole. */
+void writer_end_pipe(struct buffer *out, const struct writer_header *header);
+
 /* Adds the events from number @first on to a pipe that has begun. */
 void writer_add_pipe_events(struct buffer *out, const struct writer_header *header, size_t first);
 

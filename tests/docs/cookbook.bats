@@ -79,7 +79,7 @@ setup() {
 	need_uprobes
 	recipe "Who allocates"
 	# opendir() allocates a buffer of 32 KiB and a header.
-	awk '$1 ~ /dir/ && $3 > 32768' out | grep -q . || fail "$(<out)"
+	awk '$1 ~ /dir/ && $4 > 32768' out | grep -q . || fail "$(<out)"
 }
 
 @test "one function's latency" {

@@ -96,6 +96,15 @@ uncounted_run() {
 	[[ $(<err) == *unfinished* && $(<err) != *"perf record"* ]] || fail "$(<err)"
 }
 
+@test "a recording in the pipe form is known to be cut, even between two records" {
+	perf2json -e page-faults:u --format perf.data -- true | cat >whole
+	trace decode whole
+	head -c "$(($(grep -abo 'perf2json [0-9]' whole | tail -n 1 | cut -d: -f1) - 20))" whole >cut
+	trace_exits 1 decode --meta cut
+	contains "$(<err)" "before the run did"
+	results summary.lost_uncounted true
+}
+
 @test "loss that nothing counted is in a recording and a trace, and -q does not hide it" {
 	taskset -pc 0 $BASHPID >/dev/null
 	uncounted_run -o perf.data

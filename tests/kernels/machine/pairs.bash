@@ -3,9 +3,9 @@
 
 test_the_cookbook_measures_the_waits_of_two_spinners() {
 	perf2json --pair=runq --by comm --weight duration --text -- perf2json-workload pin 0 threads 2 name spinner spin 200 >out
-	read -r _ _ sum _ < <(grep '^spinner ' out)
+	read -r _ _ _ sum _ < <(grep '^spinner ' out)
 	# Each waits for about as long as the other runs.
-	((sum > 200000000)) || ! cat out
+	[[ $sum == [2-9][0-9][0-9]ms || $sum == *[0-9]s ]] || ! cat out
 }
 
 test_runq_has_a_wait_for_each_switch_of_the_target_and_no_other() {

@@ -9,6 +9,14 @@
 #define SPARE_FDS_MIN 16
 #define SPARE_FDS 512
 
+/*
+ * A task that is being made during PERF_IOC_ENABLE may copy the event while it is still disabled,
+ * and join the kernel's list of copies only after the ioctl. Its descendants then start disabled
+ * too. So an inherited event on a running task is enabled again, a few times.
+ */
+#define ENABLE_REPEATS 3
+#define ENABLE_PAUSE_US 500
+
 static struct error *reserve(const struct plan *plan)
 {
 	u64 need = plan->fd_count + SPARE_FDS_MIN;
@@ -60,30 +68,50 @@ void fds_free(struct fds *fds)
 	*fds = (struct fds){ 0 };
 }
 
+/* Returns false, with errno set, if an fd of @p cannot be enabled. */
+static bool enable_event(const struct fds *fds, const struct planned *p)
+{
+	plan_for_each_slot(slot, p) {
+		const struct event_fd *fd = fds_at(fds, slot);
+
+		if (fd->fd >= 0 && ioctl(fd->fd, PERF_IOC_ENABLE, 0))
+			return false;
+		if (fd->stopwatch >= 0)
+			ioctl(fd->stopwatch, PERF_IOC_ENABLE, 0);
+	}
+	return true;
+}
+
 /* Goes through the plan backwards, so that members are enabled before their leader. */
-struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when)
+static struct error *enable_all(const struct fds *fds, const struct plan *plan, enum start when)
 {
 	for (size_t i = plan->event_count; i--;) {
-		struct planned *p = &plan->events[i];
+		const struct planned *p = &plan->events[i];
 
-		if (p->start != when)
-			continue;
-		plan_for_each_slot(slot, p) {
-			const struct event_fd *fd = fds_at(fds, slot);
-
-			if (fd->fd < 0)
-				continue;
-			if (ioctl(fd->fd, PERF_IOC_ENABLE, 0))
-				return error_stage(
-					event_blame(p->event, error_errno(ERROR_SYSTEM, errno,
-									  "cannot enable it")),
-					STAGE_ENABLE);
-			if (fd->stopwatch >= 0)
-				ioctl(fd->stopwatch, PERF_IOC_ENABLE, 0);
-			p->start = START_NEVER;
-		}
+		if (p->start == when && !enable_event(fds, p))
+			return error_stage(event_blame(p->event, error_errno(ERROR_SYSTEM, errno,
+									     "cannot enable it")),
+					   STAGE_ENABLE);
 	}
 	return NULL;
+}
+
+struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start when)
+{
+	struct error *err = enable_all(fds, plan, when);
+	bool may_race = false;
+
+	plan_for_each(p, plan)
+		may_race |= p->start == when && p->attr.flags & ATTR_INHERIT &&
+			    (p->event->target->kind == TARGET_TASKS || when == START_DELAYED);
+	for (int i = 0; !err && may_race && i < ENABLE_REPEATS; i++) {
+		usleep(ENABLE_PAUSE_US);
+		err = enable_all(fds, plan, when);
+	}
+	plan_for_each(p, plan)
+		if (p->start == when)
+			p->start = START_NEVER;
+	return err;
 }
 
 void fds_disable(const struct fds *fds)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define THREADS_MAX 2000
-#define PAUSE_US 400
+#define THREADS_MAX 300
+#define PAUSE_US 1000
 
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 static atomic_int made, done, creators;

@@ -17,10 +17,17 @@ struct run_cache {
 	struct command command;
 	char *command_name; /* the command's argv[0] */
 	struct numbers ring_sizes;
+	size_t tracepoint_count; /* among ->fds */
 };
 
 /* Keeps an event like @event open, if it is a tracepoint or software event. Failure is ignored. */
 void run_cache_add(struct run_cache *cache, const struct event *event);
+
+/*
+ * Holds the tracepoints that @s has open, if they are many. Closing the session is then quick, and
+ * run_cache_free() leaves the slow part to another process (lib/process/closer.h).
+ */
+void run_cache_add_for_closing(struct run_cache *cache, const struct session *s);
 
 /* Call before and after a run that only explains. run_cache_lend() replaces session_fork(). */
 struct error *run_cache_lend(struct run_cache *cache, struct session *s);

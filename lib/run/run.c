@@ -131,9 +131,13 @@ int run_status(const struct run *run)
 
 void run_free(struct run *run)
 {
+	struct run_cache closing = { 0 };
+
 	plan_for_each(p, &run->session.plan)
 		if (run->setup.cache && !p->skipped)
 			run_cache_add(run->setup.cache, p->event);
+	if (!run->setup.cache)
+		run_cache_add_for_closing(&closing, &run->session);
 	run->engine->ops->free(run->engine);
 
 	/* Close the events before the wait, so that no probe slows the command's cleanup. */
@@ -141,6 +145,7 @@ void run_free(struct run *run)
 
 	run->session.command = (struct command){ 0 };
 	session_free(&run->session);
+	run_cache_free(&closing);
 
 	int survivor = command_find_survivor(&command);
 

@@ -73,6 +73,39 @@ static struct error *wakeup_is_on_task(const struct lint_subject *s)
 				  "this event misses that task's own wakeups");
 }
 
+/* Tracepoints that are about one task, or its I/O, and fire while another task has the CPU. */
+static const struct {
+	const char *glob, *cause;
+} fired_elsewhere[] = {
+	{ "@(block:block_@(rq_@(complete|error)|bio_complete|io_done)|nvme:nvme_complete_rq|"
+	  "scsi:scsi_dispatch_cmd_done)",
+	  "I/O completes in an interrupt" },
+	{ "@(timer:?(hr)timer_expire_*|irq:@(irq_handler|softirq|tasklet)_@(entry|exit))",
+	  "it fires in an interrupt" },
+	{ "@(net:@(netif_receive_skb|napi_gro_receive)*|napi:napi_poll|tcp:tcp_retransmit_skb)",
+	  "it fires in a softirq" },
+	{ "workqueue:workqueue_execute_*", "it fires in a kernel worker" },
+};
+
+static struct error *fires_in_other_task(const struct lint_subject *s)
+{
+	if (is_named_on_task(s, "signal:signal_generate"))
+		return watch_every_cpu(s,
+				       "signal_generate fires in the sender, so on one task this "
+				       "event misses the signals that others send to that task");
+	if (is_named_on_task(s, "sched:sched_migrate_task"))
+		return watch_every_cpu(s, "a task is moved by its waker or by the scheduler, so on "
+					  "one task this event misses that task's own migrations");
+	for (size_t i = 0; is_named_on_task(s, "*") && i < ARRAY_SIZE(fired_elsewhere); i++)
+		if (!fnmatch(fired_elsewhere[i].glob, s->event->tracepoint, FNM_EXTMATCH))
+			return LINT_WARNING(
+				"config", "watch every CPU instead, with -a or \"pid\": -1",
+				"%s, whichever task has the CPU, so on one task this event misses "
+				"most hits, and those it sees may be for other tasks",
+				fired_elsewhere[i].cause);
+	return NULL;
+}
+
 struct exit_trial {
 	u64 tracepoint_id;
 	int tid, fd;
@@ -268,7 +301,9 @@ static struct error *filter_misses_threads(const struct lint_subject *s)
 }
 
 lint_rule *const lint_tracepoint_rules[] = {
-	wakeup_is_on_task,     task_is_gone_by_then, call_never_returns,
-	only_idle_task_fires,  is_event_probe,	     filter_misleads,
-	filter_misses_threads, task_is_32_bit,	     NULL,
+	wakeup_is_on_task,    fires_in_other_task,
+	task_is_gone_by_then, call_never_returns,
+	only_idle_task_fires, is_event_probe,
+	filter_misleads,      filter_misses_threads,
+	task_is_32_bit,	      NULL,
 };

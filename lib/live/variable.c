@@ -3,6 +3,19 @@
 #include "lib/host/procfs.h"
 #include "lib/probe/variable.h"
 
+/* To watch only the start of a variable would miss the other accesses in silence. */
+static struct error *refuse_large(const struct event *event, u64 size)
+{
+	struct error *err = error_new(
+		ERROR_REQUEST, "%s has %llu bytes, and one breakpoint can watch %llu of them",
+		event->variable, size, event->attr.config2);
+
+	error_hint(err,
+		   "name a part, as in mem:%s/%llu or mem:%s+OFFSET/LENGTH; a function needs :x",
+		   event->variable, event->attr.config2, event->variable);
+	return event_blame(event, error_field(err, "bp_len"));
+}
+
 struct error *variable_place(struct planned *p, int pid, const char *path)
 {
 	struct attr *attr = &p->event->attr;
@@ -19,6 +32,8 @@ struct error *variable_place(struct planned *p, int pid, const char *path)
 		attr->config2 = sizeof(long);
 		while (attr->config2 > 1 && (attr->config2 > size || attr->config1 % attr->config2))
 			attr->config2 /= 2;
+		if (attr->config2 < size && !p->event->variable_offset)
+			return refuse_large(p->event, size);
 	}
 	p->attr.config1 = attr->config1;
 	p->attr.config2 = attr->config2;

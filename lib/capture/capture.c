@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "lib/base/clock.h"
+#include "lib/capture/feedback.h"
 #include "lib/capture/loop.h"
 #include "lib/capture/passes.h"
 #include "lib/host/signals.h"
@@ -95,6 +96,7 @@ static struct error *prepare_threads(struct capture *capture)
 		err = status_start(&capture->status, &capture->drain);
 	session_hide_thread(s, engine->print_tid);
 	session_hide_thread(s, capture->status.tid);
+	feedback_hide_readers(s, engine->output_fd);
 	return err;
 }
 

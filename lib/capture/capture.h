@@ -34,7 +34,6 @@ struct capture {
 	/* The print thread's. */
 	struct progress progress;
 	u64 tick_period, tick_at; /* 0 until the first pass */
-	bool warned_of_reader;
 	char *loss_advice;
 };
 

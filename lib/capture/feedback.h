@@ -1,10 +1,11 @@
 /*
- * A CPU-wide trace of system calls can feed on its own reader: each line makes
- * the reader call read() and write(), and each of those calls makes a line.
+ * A CPU-wide trace of system calls can feed on its own reader: each line makes the reader call
+ * read() and write(), and each of those calls makes a line. So the event filters leave the reader
+ * out, as they leave perf2json out.
  */
 #pragma once
 
-#include "lib/plan/plan.h"
+#include "lib/live/session.h"
 
-/* Warns, with the filter to add, if an event would see whoever reads @output_fd. */
-void feedback_warn(const struct plan *plan, int output_fd, struct warnings *warnings);
+/* Before session_open(): hides the threads that read @output_fd, if an event would feed on them. */
+void feedback_hide_readers(struct session *s, int output_fd);

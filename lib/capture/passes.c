@@ -1,7 +1,6 @@
 #include "lib/capture/passes.h"
 
 #include "lib/base/clock.h"
-#include "lib/capture/feedback.h"
 #include "lib/capture/loss.h"
 #include "lib/diagnose/lint.h"
 #include "lib/host/priority.h"
@@ -91,21 +90,11 @@ static void print_pass(struct capture *capture, struct pass *pass)
 	pass_free(pass);
 }
 
-/* Called at the first tick, by when the shell has started the programs that read the output. */
-static void warn_of_reader(struct capture *capture)
-{
-	if (!capture->warned_of_reader)
-		feedback_warn(&capture->engine.session->plan, capture->engine.output_fd,
-			      &capture->engine.pipeline->warnings);
-	capture->warned_of_reader = true;
-}
-
 static void on_tick(struct capture *capture)
 {
 	struct drain *drain = &capture->drain;
 	struct session *s = drain->session;
 
-	warn_of_reader(capture);
 	engine_check_cpus(&capture->engine, false);
 	if (!s->command.pid && monitor_tasks_gone(&s->monitor, &s->plan, &s->fds))
 		engine_request_end(&capture->engine);
@@ -159,7 +148,6 @@ static void print_totals(struct capture *capture)
 	struct pass *pass = pass_new();
 
 	pass->time = max_u64(session_now(s), pipeline->newest);
-	warn_of_reader(capture);
 	engine_check_cpus(&capture->engine, true);
 	loss_settle(s, pipeline, pass->time);
 	counts_gather(s, &pipeline->catalog, pass->time, pass);

@@ -4,13 +4,6 @@
 
 #include "lib/base/file.h"
 
-bool procfs_task_stat_fd(int pid, int fd, struct stat *status)
-{
-	AUTO_FREE char *path = mem_printf(PROCFS "/%d/fd/%d", pid, fd);
-
-	return !stat(path, status);
-}
-
 void procfs_task_own_fds(struct numbers *fds)
 {
 	AUTO_STRINGS struct strings names = { 0 };

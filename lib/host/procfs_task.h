@@ -1,12 +1,7 @@
 /* A task's open files, memory and registers, as /proc shows them. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "lib/host/procfs.h"
-
-/* stat() of the file that process @pid has open as @fd. Returns whether that succeeded. */
-bool procfs_task_stat_fd(int pid, int fd, struct stat *status);
 
 /* Adds the fds of this process. One of them was used to list the rest, and is closed again. */
 void procfs_task_own_fds(struct numbers *fds);

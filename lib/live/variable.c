@@ -11,7 +11,7 @@ static struct error *refuse_large(const struct event *event, u64 size)
 		event->variable, size, event->attr.config2);
 
 	error_hint(err,
-		   "name a part, as in mem:%s/%llu or mem:%s+OFFSET/LENGTH; a function needs :x",
+		   "name a part, as in mem:%s/%llu or mem:%s+OFFSET/LENGTH",
 		   event->variable, event->attr.config2, event->variable);
 	return event_blame(event, error_field(err, "bp_len"));
 }

@@ -44,7 +44,7 @@ static struct error *choose(const struct binary *binary, const char *name,
 					    name),
 				  "name one of its implementations");
 	*address = chosen->address;
-	*size = chosen->size;
+	*size = chosen->type == STT_FUNC ? 1 : chosen->size; /* a function stands for its entry */
 	return NULL;
 }
 

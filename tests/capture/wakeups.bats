@@ -51,15 +51,27 @@ policies() {
 	touch end
 }
 
-@test "a CPU-wide trace that would feed on its reader names the filter to add" {
+# The filter keeps only the workload's own calls, and what perf2json adds to it is the subject.
+hidden() {
+	jq -rs '.[0].record.events[0].added.filter' out
+}
+
+@test "a CPU-wide trace of write leaves out each program downstream of it, and no other" {
 	need_root
-	cp "$(command -v cat)" 'my"cat'
-	request='{"event": "syscalls:sys_enter_write", "all": true, "filter": "count == 987654321"}'
-	perf2json -d 0.1 <<<"$request" 2>err | './my"cat' | cat
-	contains "$(<err)" "feeds on itself" "comm != 'my\"cat' && comm != \"cat\""
-	jq --arg more "$(grep -o 'comm != .*' err)" '.filter += " && " + $more' <<<"$request" >narrow.json
-	perf2json -d 0.01 -f narrow.json 2>err | './my"cat'
+	need_program script
+	echo '{"event": "syscalls:sys_enter_write", "all": true, "filter": "count == 987654321"}' >request
+	# shellcheck disable=SC2016
+	echo 'echo $$ >>readers; exec cat' >reader
+	perf2json --meta -d 0.01 -f request 2>err | sh reader | sh reader >out
 	equal "$(<err)" ""
-	trace -d 0.01 <<<"$request"
-	equal "$(<err)" ""
+	mapfile -t readers <readers
+	contains "$(hidden) " "common_pid != ${readers[0]} " "common_pid != ${readers[1]} "
+	[[ "$(hidden) " != *"!= $BASHPID "* ]]
+
+	background script -qfec 'perf2json -q --meta -d 0.01 -f request' /dev/null </dev/null >out
+	wait $!
+	contains "$(hidden) " "common_pid != $! "
+
+	perf2json --meta --include-self -d 0.01 -f request | cat >out
+	equal "$(hidden)" null
 }

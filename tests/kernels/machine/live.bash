@@ -103,10 +103,3 @@ test_a_script_and_its_recording_are_told_of_throttling() {
 	trace decode perf.data
 	contains "$(<err)" throttled
 }
-
-test_a_filter_that_keeps_write_still_feeds_on_the_reader() {
-	perf2json -a -e raw_syscalls:sys_enter --filter 'id == write' -d 0.1 2>err | cat >out
-	contains "$(<err)" "feeds on itself"
-	perf2json -a -e raw_syscalls:sys_enter --filter 'id == lseek' -d 0.1 2>err | cat >out
-	equal "$(<err)" ""
-}

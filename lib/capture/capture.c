@@ -116,6 +116,9 @@ static struct error *capture_open(struct engine *engine)
 	if (err)
 		return err;
 	engine_add_sources(engine);
+	newcomers_init(&capture->newcomers, &s->plan);
+	plan_for_each(p, &s->plan)
+		capture->watches_execs |= !!p->event->variable;
 	return pipeline_check(engine->pipeline, &(struct pipeline_start){ .arch = arch_host() });
 }
 
@@ -161,6 +164,7 @@ static void capture_free(struct engine *engine)
 	if (capture->drain.session)
 		drain_free(&capture->drain);
 	scope_close(&capture->epoll_fd);
+	newcomers_free(&capture->newcomers);
 	free(capture->loss_advice);
 	free(capture);
 }

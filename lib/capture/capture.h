@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/capture/newcomers.h"
 #include "lib/capture/status.h"
 #include "lib/live/engine.h"
 
@@ -34,6 +35,8 @@ struct capture {
 	/* The print thread's. */
 	struct progress progress;
 	u64 tick_period, tick_at; /* 0 until the first pass */
+	struct newcomers newcomers;
+	bool watches_execs; /* some event is a mem:SYMBOL, and no exec has drawn a warning yet */
 	char *loss_advice;
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "lib/host/cgroup.h"
 #include "lib/host/procfs.h"
 
 #define MAPPING_FLAGS (ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA)
@@ -57,6 +58,23 @@ static void add_every_task(struct existing *existing, enum output_format format)
 	add_existing(existing, &threads);
 }
 
+static void add_cgroup_tasks(struct existing *existing, const struct target *target)
+{
+	AUTO_NUMBERS struct numbers threads = { 0 };
+
+	for (size_t i = 0; i < target->subjects.count; i++)
+		cgroup_threads(target->subjects.items[i], &threads);
+	add_existing(existing, &threads);
+}
+
+struct batch *existing_describe(struct source *source, const struct numbers *threads, u64 time)
+{
+	struct existing existing = { .records.time = time, .flags = source->attr.flags };
+
+	add_existing(&existing, threads);
+	return batch_of_synthetic(source, &existing.records);
+}
+
 static bool wants_existing(const struct session *s, const struct planned *p)
 {
 	const struct target *target = p->event->target;
@@ -79,6 +97,8 @@ void existing_gather(const struct session *s, const struct catalog *catalog, enu
 			continue;
 		if (target->kind == TARGET_TASKS)
 			add_existing(&existing, &target->subjects);
+		else if (target->kind == TARGET_CGROUP)
+			add_cgroup_tasks(&existing, target);
 		else
 			add_every_task(&existing, s->options->format);
 		pass_add(pass, batch_of_synthetic(catalog->sources[p - s->plan.events],

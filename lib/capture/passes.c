@@ -1,6 +1,7 @@
 #include "lib/capture/passes.h"
 
 #include "lib/base/clock.h"
+#include "lib/capture/execs.h"
 #include "lib/capture/loss.h"
 #include "lib/diagnose/lint.h"
 #include "lib/host/priority.h"
@@ -71,6 +72,10 @@ static void print_pass(struct capture *capture, struct pass *pass)
 	struct progress *progress = &capture->progress;
 	struct pipeline *pipeline = capture->engine.pipeline;
 
+	if (capture->watches_execs && execs_warn(&capture->engine, pass))
+		capture->watches_execs = false;
+	newcomers_introduce(&capture->newcomers, &pipeline->catalog, &capture->engine.session->plan,
+			    pass);
 	add_pass(pipeline, pass);
 	add_run_limits(capture, pass);
 	progress->size += pass->size;

@@ -17,6 +17,7 @@ enum event_role {
 	ROLE_FORKS,
 	ROLE_LIFETIME,
 	ROLE_SWITCHES,
+	ROLE_EXECS,
 };
 
 enum probe_kind {

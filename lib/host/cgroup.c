@@ -7,6 +7,10 @@
 #include <string.h>
 #include <sys/vfs.h>
 
+#include "lib/base/file.h"
+
+#define THREADS_LIMIT (64 << 20)
+
 #define CGROUP1_MAGIC 0x27e0eb
 #define CGROUP2_MAGIC 0x63677270
 
@@ -114,4 +118,35 @@ struct error *cgroup_find(const char *name, char **path)
 	else
 		error_hint(err, "mount a hierarchy first: mount -t cgroup2 none /sys/fs/cgroup");
 	return error_stage(error_field(err, "cgroup"), STAGE_OPEN);
+}
+
+/* Version 2 lists a cgroup's threads in "cgroup.threads", and version 1 in "tasks". */
+static void add_threads(int top, const char *path, struct numbers *tids, struct strings *below)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	u64 tid;
+
+	error_free(file_list(top, path, &names));
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *entry = mem_printf("%s/%s", path, names.items[i]);
+		AUTO_FREE char *text = NULL;
+
+		if (strcmp(names.items[i], "cgroup.threads") && strcmp(names.items[i], "tasks"))
+			strings_add(below, TAKE(entry));
+		else
+			error_free(file_read(top, entry, THREADS_LIMIT, &text, NULL));
+		for (char *rest = text; rest;)
+			if (number_parse(strsep(&rest, "\n"), &tid) && tid)
+				numbers_add(tids, (int)tid);
+	}
+}
+
+void cgroup_threads(int directory, struct numbers *tids)
+{
+	AUTO_STRINGS struct strings paths = { 0 };
+
+	/* A path that is not a directory lists as empty. */
+	strings_add(&paths, mem_strdup("."));
+	for (size_t i = 0; i < paths.count; i++)
+		add_threads(directory, paths.items[i], tids, &paths);
 }

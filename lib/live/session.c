@@ -189,8 +189,13 @@ struct error *session_plan(struct session *s)
 	s->limits = *limits_of_host();
 	s->self_filter = filter_hiding(&s->own_tids);
 	if (!s->options->exact)
-		own_events_add(&s->copies.events, &s->copies.targets, s->options->follows_tasks,
-			       s->command.pid);
+		own_events_add(
+			&s->copies.events, &s->copies.targets,
+			&(struct own_needs){
+				.mappings = s->options->follows_tasks,
+				.is_recording = format_has(s->options->format, FORMAT_IS_RECORDING),
+				.has_command = s->command.pid,
+			});
 	if (!s->options->exact && options_pair(s->options))
 		own_events_add_switches(&s->copies.events, &s->copies.targets, &s->online);
 	err = resolve_targets(s); /* now those of the added events */

@@ -6,9 +6,8 @@
 static void add_dummy(struct events *events, enum event_role role, struct target *target, u64 flags)
 {
 	static const char *const names[] = {
-		[ROLE_MAPPINGS] = "perf2json:mappings",
-		[ROLE_FORKS] = "perf2json:forks",
-		[ROLE_LIFETIME] = "perf2json:lifetime",
+		[ROLE_MAPPINGS] = "perf2json:mappings", [ROLE_FORKS] = "perf2json:forks",
+		[ROLE_LIFETIME] = "perf2json:lifetime", [ROLE_EXECS] = "perf2json:execs",
 		[ROLE_SWITCHES] = "perf2json:switches",
 	};
 	struct event *event = events_add(events);
@@ -29,9 +28,21 @@ static struct target *add_target(struct targets *targets, enum target_kind kind)
 	return target;
 }
 
-/* A sample needs every mapping of its process, whichever thread made it on whichever CPU. */
-static void watch_mappings(struct events *events, struct targets *targets)
+static void add_cgroups(struct target *to, const struct target *from)
 {
+	for (size_t i = 0; i < from->cgroups.count; i++)
+		strings_add(&to->cgroups, mem_strdup(from->cgroups.items[i]));
+}
+
+/*
+ * A sample needs every mapping of its process, whichever thread made it on whichever CPU, even
+ * before the process joined a watched cgroup. But a recording keeps all that this event reports,
+ * and must not have the names and mappings of tasks outside the cgroups.
+ */
+static void watch_mappings(struct events *events, struct targets *targets, bool is_recording)
+{
+	struct target *cgroups = NULL;
+	const struct target *last = NULL;
 	u64 flags = ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK |
 		    (perf_supports(ATTR_BUILD_ID, 0) ? ATTR_BUILD_ID : 0);
 	AUTO_NUMBERS struct numbers pids = { 0 };
@@ -48,7 +59,14 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		if (HAS_SAMPLED(&events->items[i]->attr, STACK_USER) ||
 		    HAS_SAMPLED(&events->items[i]->added, STACK_USER))
 			flags |= ATTR_MMAP_DATA;
-		all |= !target_is_task(target);
+		if (target == last)
+			continue;
+		last = target;
+		if (target->kind == TARGET_CGROUP && is_recording)
+			add_cgroups(cgroups = cgroups ?: add_target(targets, TARGET_CGROUP),
+				    target);
+		else
+			all |= !target_is_task(target);
 		command |= target->kind == TARGET_COMMAND;
 		children |= target->children;
 		numbers_copy(&pids, &target->pids);
@@ -68,6 +86,8 @@ static void watch_mappings(struct events *events, struct targets *targets)
 		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_ALL), ksymbol);
 	else if (kernel)
 		flags |= ksymbol;
+	if (cgroups)
+		add_dummy(events, ROLE_MAPPINGS, cgroups, flags);
 	if (command)
 		add_dummy(events, ROLE_MAPPINGS, add_target(targets, TARGET_COMMAND),
 			  flags | ATTR_INHERIT);
@@ -90,21 +110,36 @@ static bool is_watched(const struct events *events, size_t first, enum event_rol
 	return false;
 }
 
-void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command)
+/* After an exec the variable is gone, and the breakpoint would report whatever has its address. */
+static void end_breakpoint_at_exec(struct event *event)
+{
+	if (!(event->attr.flags & ATTR_ENABLE_ON_EXEC) && perf_supports(ATTR_REMOVE_ON_EXEC, 0))
+		event->added.flags |= ATTR_REMOVE_ON_EXEC;
+}
+
+void own_events_add(struct events *events, struct targets *targets, const struct own_needs *needs)
 {
 	const size_t requested = events->count;
 
-	if (symbols)
-		watch_mappings(events, targets);
+	if (needs->mappings)
+		watch_mappings(events, targets, needs->is_recording);
 	for (size_t i = 0; i < requested; i++) {
-		const struct event *event = events->items[i];
+		struct event *event = events->items[i];
 		struct target *target = event->target;
 
+		if (event->variable && target_is_task(target)) {
+			end_breakpoint_at_exec(event);
+			if (!(needs->mappings && attr_samples(&event->attr)) &&
+			    !is_watched(events, requested, ROLE_EXECS, target))
+				add_dummy(events, ROLE_EXECS, target,
+					  ATTR_COMM | ATTR_COMM_EXEC |
+						  (event->attr.flags & ATTR_INHERIT));
+		}
 		if (event->probe && target_is_task(target) && !(event->attr.flags & ATTR_INHERIT) &&
 		    !is_watched(events, requested, ROLE_FORKS, target))
 			add_dummy(events, ROLE_FORKS, target, ATTR_TASK);
-		if (!has_command && target_is_task(target) && event->attr.flags & ATTR_INHERIT &&
-		    !attr_writes_records(&event->attr) &&
+		if (!needs->has_command && target_is_task(target) &&
+		    event->attr.flags & ATTR_INHERIT && !attr_writes_records(&event->attr) &&
 		    !is_watched(events, requested, ROLE_LIFETIME, target))
 			add_dummy(events, ROLE_LIFETIME, target,
 				  event->attr.flags & (ATTR_INHERIT | ATTR_INHERIT_THREAD));

@@ -3,6 +3,7 @@
  *
  *   ROLE_MAPPINGS  follows address spaces, thread names and kernel symbols, for --symbols;
  *   ROLE_FORKS     notices when a probed task makes a thread that the probe misses;
+ *   ROLE_EXECS     notices when an exec takes a mem:SYMBOL breakpoint off a task;
  *   ROLE_LIFETIME  has a ring, and so hangs up when an inherited count's last task exits;
  *   ROLE_SWITCHES  tells --pair when a thread runs on a CPU that --cpu leaves unwatched.
  */
@@ -10,11 +11,17 @@
 
 #include "lib/event/event.h"
 
+struct own_needs {
+	bool mappings;	   /* the output needs tasks' names and mappings */
+	bool is_recording; /* the output keeps the records of ROLE_MAPPINGS */
+	bool has_command;
+};
+
 /*
  * Adds the dummy events that the run needs. @events must be a run's copies (see copies.h), because
  * the names of the new events are static and must not be freed.
  */
-void own_events_add(struct events *events, struct targets *targets, bool symbols, bool has_command);
+void own_events_add(struct events *events, struct targets *targets, const struct own_needs *needs);
 
 /* Adds the ROLE_SWITCHES events. Like own_events_add(), it needs a run's copies. */
 void own_events_add_switches(struct events *events, struct targets *targets,

@@ -37,7 +37,11 @@ static bool is_later_exec(const struct engine *engine, const struct batch *batch
 
 	if (header.type != PERF_RECORD_COMM || !(header.misc & PERF_RECORD_MISC_COMM_EXEC))
 		return false;
-	record_time(&batch->like->attr, data, &time);
+
+	const struct source *source = batch_source(batch, &engine->pipeline->catalog, data);
+
+	if (source)
+		record_time(&source->attr, data, &time);
 	return time > engine->start.clock_time;
 }
 

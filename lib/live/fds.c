@@ -109,8 +109,9 @@ struct error *fds_enable(const struct fds *fds, struct plan *plan, enum start wh
 		err = enable_all(fds, plan, when);
 	}
 	plan_for_each(p, plan)
-		if (p->start == when)
-			p->start = START_NEVER;
+		plan_for_each_slot(slot, p)
+			if (p->start == when && fds_at(fds, slot)->fd >= 0)
+				p->start = START_NEVER;
 	return err;
 }
 

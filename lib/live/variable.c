@@ -10,9 +10,8 @@ static struct error *refuse_large(const struct event *event, u64 size)
 		ERROR_REQUEST, "%s has %llu bytes, and one breakpoint can watch %llu of them",
 		event->variable, size, event->attr.config2);
 
-	error_hint(err,
-		   "name a part, as in mem:%s/%llu or mem:%s+OFFSET/LENGTH",
-		   event->variable, event->attr.config2, event->variable);
+	error_hint(err, "name a part, as in mem:%s/%llu or mem:%s+OFFSET/LENGTH", event->variable,
+		   event->attr.config2, event->variable);
 	return event_blame(event, error_field(err, "bp_len"));
 }
 

@@ -129,8 +129,8 @@ const char lint_unprobed_task[] =
 	"the probed task has made a thread or child, and the probe does not cover it, since a "
 	"probe cannot be inherited unless it is defined in tracefs";
 const char lint_unprobed_task_hint[] =
-	"to cover every thread and child, name the probe as in uprobe:FILE:FUNCTION and add "
-	"--inherit; or add --all and select on .sample.pid, or use a --cgroup";
+	"to cover every thread and child, name the probe as in uprobe:FILE:FUNCTION, without "
+	"--no-inherit; or add --all and select on .sample.pid, or use a --cgroup";
 
 void lint_rate(struct planned *p, u64 samples, u64 elapsed, struct warnings *warnings)
 {

@@ -114,6 +114,15 @@ static enum fit fit_of(const struct search *search, const struct binary_symbol *
 	return search->glob && !fnmatch(pattern, name, 0) ? FIT_GLOB : FIT_NONE;
 }
 
+bool search_name_fits(const char *pattern, const char *name)
+{
+	AUTO_FREE char *readable = symbol_demangle(name);
+
+	return !strcmp(pattern, name) ||
+	       (readable && fit_of(&(struct search){ pattern },
+				   &(struct binary_symbol){ .name = name }, readable));
+}
+
 /*
  * Considers @symbol, which does not match, as a suggestion. Another version or overload of the
  * right name goes in ->others, and the closest spelling in ->nearest.

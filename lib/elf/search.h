@@ -34,6 +34,9 @@ bool symbol_is_fragment(const char *name);
 struct error *search_symbols(const struct binary *binary, int pid, const char *pattern,
 			     enum search_scope scope, struct matches *matches);
 
+/* Whether @pattern, as a name and not as a glob, means the function with the mangled @name. */
+bool search_name_fits(const char *pattern, const char *name);
+
 void matches_free(struct matches *matches);
 
 #define AUTO_MATCHES AUTO(matches_free)

@@ -10,7 +10,10 @@ char *probe_place(const struct event *event)
 	if (!event->probe)
 		return NULL;
 	return mem_printf("%s%c0x%llx", event->probe_text ? event->probe_text : "",
-			  event->probe == PROBE_USER ? ':' : '+', event->attr.config2);
+			  event->probe == PROBE_USER ? ':' : '+',
+			  event->spec && event->spec->points.count
+				  ? event->spec->points.function_offset
+				  : event->attr.config2);
 }
 
 bool probe_definition_takes(const char *text)
@@ -22,41 +25,93 @@ bool probe_definition_takes(const char *text)
 	return *text && strlen(text) < 256;
 }
 
-char *probe_definition(const struct event *event, const char *name, const char *place)
+static void write_place(struct buffer *line, const struct event *event, const char *place,
+			u64 offset)
 {
-	const struct attr *attr = &event->attr;
+	if (!place)
+		buffer_printf(line, "0x%llx", offset);
+	else if (event->probe == PROBE_USER)
+		buffer_printf(line, "%s:0x%llx", place, offset);
+	else
+		buffer_printf(line, offset ? "%s+0x%llx" : "%s", place, offset);
+
+	/* The upper half of a uprobe's config is the file offset of its semaphore. */
+	if (event->probe == PROBE_USER && event->attr.config >> 32)
+		buffer_printf(line, "(0x%llx)", event->attr.config >> 32);
+}
+
+/* An exit's first argument is the return address, which a return probe's payload has there too. */
+static void write_point(struct buffer *line, const struct event *event, const char *name,
+			const char *place, size_t index)
+{
+	const struct probe_points *points = &event->spec->points;
+
+	buffer_printf(line, "%c:%s ", points->method == METHOD_KERNEL ? 'r' : 'p', name);
+	write_place(line, event, place, points->items[index].offset);
+	if (points->has_fields && probe_is_return(event))
+		buffer_printf(line, " " POINT_FIELD_RETURN "=%s:x64",
+			      arch_host()->pushed_by_call ? "+0(%sp)" : "%lr");
+	buffer_puts(line, points->items[index].fetches);
+	if (points->has_fields)
+		buffer_printf(line, " " POINT_FIELD_INDEX "=\\%zu:u64", index);
+	if (points->has_fields && points->has_marks)
+		buffer_puts(line, " " POINT_FIELD_STACK "=%sp:x64");
+}
+
+void probe_definition(const struct event *event, const char *name, const char *place,
+		      struct strings *lines)
+{
+	const struct probe_points *points = &event->spec->points;
 	struct buffer line = { 0 };
 
+	for (size_t i = 0; i < points->count; i++) {
+		if (!point_is_used(points, &points->items[i]))
+			continue;
+		write_point(&line, event, name, place, i);
+		strings_add(lines, buffer_take_string(&line));
+	}
+	if (points->count)
+		return;
 	if (event->probe == PROBE_KERNEL && probe_is_return(event))
 		buffer_printf(&line, "r%d:%s ", MAXACTIVE, name);
 	else
 		buffer_printf(&line, "%c:%s ", probe_is_return(event) ? 'r' : 'p', name);
-
-	if (!place)
-		buffer_printf(&line, "0x%llx", attr->config2);
-	else if (event->probe == PROBE_USER)
-		buffer_printf(&line, "%s:0x%llx", place, attr->config2);
-	else
-		buffer_printf(&line, attr->config2 ? "%s+0x%llx" : "%s", place, attr->config2);
-
-	/* The upper half of a uprobe's config is the file offset of its semaphore. */
-	if (event->probe == PROBE_USER && attr->config >> 32)
-		buffer_printf(&line, "(0x%llx)", attr->config >> 32);
+	write_place(&line, event, place, event->attr.config2);
 	for (size_t i = 0; i < event->spec->arg_count; i++)
 		buffer_printf(&line, " %s=%s", event->spec->args[i].name,
 			      event->spec->args[i].fetch);
-	return buffer_take_string(&line);
+	strings_add(lines, buffer_take_string(&line));
+}
+
+bool probe_has_other_points(const struct event *event)
+{
+	const struct probe_points *points = &event->spec->points;
+
+	return points->count > 1 || (points->count && points->items->offset != event->attr.config2);
+}
+
+struct error *probe_refuse_return(const char *function, const char *reason, const char *harm)
+{
+	return error_hint(
+		error_new(ERROR_REQUEST,
+			  "the exits of %s cannot be probed, as %s; and the kernel's return "
+			  "probe %s",
+			  function, reason, harm),
+		"probe a caller or a callee; or accept that with --exact, or with the raw "
+		"attr {\"type\": \"uprobe\", \"config\": 1, \"uprobe_path\": FILE, "
+		"\"probe_offset\": OFFSET}");
 }
 
 /*
- * The probe PMU cannot fetch arguments or be inherited. A kprobe always wants a definition, since
- * only tracefs counts missed hits and lets a kretprobe track MAXACTIVE calls.
+ * The probe PMU has one point, and cannot fetch arguments or be inherited. A kprobe always wants a
+ * definition, since only tracefs counts missed hits and lets a kretprobe track MAXACTIVE calls.
  */
 bool probe_wants_definition(const struct event *event)
 {
 	if (!event->spec || !event->probe)
 		return false;
 	return event->probe == PROBE_KERNEL || event->spec->arg_count ||
+	       probe_has_other_points(event) ||
 	       (event->attr.flags & ATTR_INHERIT && target_is_task(event->target));
 }
 

@@ -28,7 +28,14 @@ bool probe_redirect(const struct event *event, struct attr *attr);
 bool probe_definition_takes(const char *text);
 
 /*
- * The line that defines @event under @name, which is "GROUP/EVENT". @place is the path or function
- * to write, or null for a kprobe on an address. The caller frees the line.
+ * Adds the @lines that define @event under @name, which is "GROUP/EVENT": one for each point.
+ * @place is the path or function to write, or null for a kprobe on an address.
  */
-char *probe_definition(const struct event *event, const char *name, const char *place);
+void probe_definition(const struct event *event, const char *name, const char *place,
+		      struct strings *lines);
+
+/* Whether the named probe @event has any point but the one that its attr gives. */
+bool probe_has_other_points(const struct event *event);
+
+/* The error for a return that can be probed neither way, for @reason and for @harm. */
+struct error *probe_refuse_return(const char *function, const char *reason, const char *harm);

@@ -13,7 +13,6 @@ struct probe_options {
 	const char *program; /* that the command runs */
 	const json_t *args;  /* the event's "args" */
 	bool exact;
-	bool follow;   /* inherit to threads and children, even if the probe has no arguments */
 	bool describe; /* for `describe`: nothing is opened, and the arguments default to $params */
 	struct warnings *warnings;
 };

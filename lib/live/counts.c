@@ -88,7 +88,7 @@ void counts_settle(const struct session *s, struct planned *p, struct source *so
 
 	struct total total = total_sum(p, &s->fds);
 
-	source->count = total.count.value;
+	source->count = total.count.value - min_u64(source->marks, total.count.value);
 	source->timed = plan_reads_times(p);
 	source->time_enabled = total.time_enabled;
 	source->time_running = total.time_running;

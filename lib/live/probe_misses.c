@@ -22,7 +22,7 @@ static bool is_watched(const struct planned *p)
 {
 	const struct event *event = p->event;
 
-	return event->spec && event->probe == PROBE_USER && probe_is_return(event) && !p->skipped &&
+	return event->spec && event->spec->points.method == METHOD_KERNEL && !p->skipped &&
 	       !event->stays_disabled && !p->leader->event->stays_disabled &&
 	       (!event->filter || event->spec->definition);
 }
@@ -54,23 +54,26 @@ static int open_counters(const struct planned *p, u64 id, struct numbers *fds)
 	return 0;
 }
 
-/* A function with two names is in a glob twice, but the kernel takes it once. */
 static struct error *add_member(struct probe_set *set, struct call_counter *counter,
 				const struct plan *plan, const struct planned *p)
 {
+	const struct probe_points *points = &p->event->spec->points;
+	struct error *err = probe_table_open(&set->table, PROBE_USER);
 	struct event entry = *p->event;
-	AUTO_FREE char *definition = NULL;
 
 	entry.attr.config &= ~1ULL;
 	entry.spec = &(struct probe){ 0 };
+	for (size_t i = 0; !err && i < points->count; i++) {
+		AUTO_FREE char *definition = NULL;
 
-	AUTO_ERROR struct error *err =
-		probe_table_open(&set->table, PROBE_USER)
-			?: probe_table_define(&set->table, &entry, &definition, &counter->format);
-
+		entry.attr.config2 = points->items[i].offset;
+		if (point_is_used(points, &points->items[i]))
+			err = probe_table_define(&set->table, &entry, &definition,
+						 &counter->format);
+	}
 	if (!err)
 		numbers_add(&counter->members, (int)(p - plan->events));
-	return err && err->code == EEXIST ? NULL : TAKE(err);
+	return err;
 }
 
 static struct error *open_counter(struct call_counter *counter, const struct plan *plan)
@@ -184,7 +187,8 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 		URETPROBE_DEPTH);
 
 	error_hint(event_blame(counter->first->event, warning),
-		   "for deep recursion, put a uprobe: on each of the function's ret instructions");
+		   "the function's exits could not be probed; put a uprobe: on the instruction "
+		   "after its call");
 }
 
 /*
@@ -224,15 +228,18 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 		compare_calls(&set->counters[i], catalog, warnings);
 	plan_for_each(p, plan) {
 		const struct event *event = p->event;
+		struct source *source = catalog->sources[p - plan->events];
 
+		/* Of the hits that were not read, nothing says which were marks. */
+		if (source->points && source->points->has_marks && source->count != source->samples)
+			source->counted = false;
 		if (event->probe != PROBE_KERNEL || !event->spec || !event->spec->definition)
 			continue;
 
 		u64 missed = probe_table_missed(&set->table, probe_set_format(event));
 
 		if (missed)
-			report_kprobe(p, missed, catalog->sources[p - plan->events], ledger,
-				      warnings);
+			report_kprobe(p, missed, source, ledger, warnings);
 	}
 }
 

@@ -7,6 +7,7 @@
 
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
+#include "lib/live/probe_method.h"
 #include "lib/live/probe_misses.h"
 #include "lib/live/probe_refusal.h"
 #include "lib/live/probe_semaphore.h"
@@ -39,12 +40,15 @@ static struct defined_probe *take_over(struct probe_set *set, struct event *even
 static struct error *define(struct probe_set *set, struct event *event)
 {
 	struct defined_probe *defined = take_over(set, event);
-	struct error *err = probe_table_define(&set->table, event, &defined->spec.definition,
-					       &defined->kernels);
+	struct error *err =
+		probe_method_choose(event)
+			?: probe_table_define(&set->table, event, &defined->spec.definition,
+					      &defined->kernels);
 
 	if (err)
 		return err;
 	defined->spec.id = defined->kernels->id;
+	probe_method_read_format(event, defined->kernels);
 	if (event->format)
 		err = probe_format(event->spec, probe_is_return(event), defined->kernels,
 				   &defined->format);
@@ -81,7 +85,10 @@ static void warn_of_pmu(const struct event *event, const struct error *reason,
 
 	if (event->attr.flags & ATTR_INHERIT && target_is_task(event->target))
 		strings_add(&losses, mem_strdup("follow no new threads or children"));
-	if (event->spec->arg_count)
+	if (!probe_is_return(event) && probe_has_other_points(event))
+		strings_add(&losses,
+			    mem_strdup("count each run of one copy's first instruction as a call"));
+	if (event->spec->arg_count && !event->spec->points.is_go)
 		strings_add(&losses, mem_strdup("have no arguments in raw"));
 	if (event->probe == PROBE_KERNEL && probe_is_return(event))
 		strings_add(&losses, mem_strdup("miss returns, uncounted, when more than about 10 "
@@ -109,6 +116,12 @@ static struct error *leave_to_pmu(struct probe_set *set, const struct events *ev
 		return error_field(
 			error_context(reason, "a probe with inherit must be defined in tracefs"),
 			"inherit");
+	if (event->spec->points.harm) {
+		AUTO_ERROR struct error *cause = reason;
+
+		return probe_refuse_return("the function", cause->message,
+					   event->spec->points.harm);
+	}
 	if (pmu_is_open(event))
 		warn_of_pmu(event, reason, warnings);
 	error_free(reason);
@@ -140,6 +153,20 @@ static void remove_orphans(void)
 		probe_table_find_orphans(true, &removed);
 }
 
+/*
+ * Whether a kprobe that the kernel has refused is one of a glob's several matches. kallsyms also
+ * lists functions that are barred from probing, and those that were freed after booting.
+ */
+static bool is_spare_match(const struct events *events, size_t index, const struct error *err)
+{
+	const struct event *event = events->items[index];
+
+	return event->probe == PROBE_KERNEL && event->glob && error_stage_of(err) == STAGE_OPEN &&
+	       err->fields.count &&
+	       ((index && events->items[index - 1]->glob == event->glob) ||
+		(index + 1 < events->count && events->items[index + 1]->glob == event->glob));
+}
+
 struct error *probe_set_define(struct probe_set *set, struct copies *copies,
 			       struct warnings *warnings)
 {
@@ -158,6 +185,11 @@ struct error *probe_set_define(struct probe_set *set, struct copies *copies,
 			  : define(set, event);
 		if (!err)
 			continue;
+		if (!event->fallback && is_spare_match(&copies->events, i, err)) {
+			warnings_put(warnings, error_context(event_blame(event, err), "skipped"));
+			copies_drop(copies, i);
+			continue;
+		}
 		if (!event->fallback ||
 		    (err->code != ENOENT && error_stage_of(err) != STAGE_TRACEFS))
 			return event_blame(event, err);
@@ -277,6 +309,8 @@ void probe_set_describe(const struct probe_set *set, const struct plan *plan,
 	probe_redirect(p->event, &source->attr);
 	if (p->event->probe && index < set->places.count)
 		source->probe_place = set->places.items[index];
+	if (p->event->spec && p->event->spec->points.has_fields && attr_samples(&p->attr))
+		source->points = &p->event->spec->points;
 	source->on_return = probe_is_return(p->event);
 	source->is_uprobe = p->event->probe == PROBE_USER;
 }

@@ -167,12 +167,17 @@ struct error *probe_table_define(struct probe_table *table, const struct event *
 		name = mem_printf(PROBE_GROUP_PREFIX "%0*llx/%c%zu_%llx", NUMBER_DIGITS,
 				  table->number, event->probe == PROBE_KERNEL ? 'k' : 'u',
 				  list->names.count, table->number);
-	*definition = probe_definition(event, name, place);
-	err = write_definition(list, event, *definition);
-	if (err || *format)
-		return err;
-	strings_add(&list->names, mem_strdup(name));
-	return read_format(list, name, format);
+
+	AUTO_STRINGS struct strings lines = { 0 };
+
+	probe_definition(event, name, place, &lines);
+	*definition = strings_join(&lines, "\n");
+	for (size_t i = 0; !err && i < lines.count; i++) {
+		err = write_definition(list, event, lines.items[i]);
+		if (!err && !i && !*format)
+			strings_add(&list->names, mem_strdup(name));
+	}
+	return err || *format ? err : read_format(list, name, format);
 }
 
 u64 probe_table_missed(const struct probe_table *table, const struct trace_format *format)

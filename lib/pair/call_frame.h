@@ -9,12 +9,17 @@
  */
 u64 call_frame_task(const struct record *rec);
 
+/* Like call_frame_task(), but for Go code it is the goroutine, which may change threads in a call.
+ */
+u64 call_frame_caller(const struct record *rec);
+
 /* Whether the samples of @source have the user's stack pointer. */
 bool call_frame_is_sampled(const struct source *source);
 
 /*
  * The stack pointer as it was when the probed function was called, which is equal for a call's
- * entry and exit, and lower for a deeper call. Returns 0 if @rec does not show it.
+ * entry and exit, and lower for a deeper call. A goroutine's stack moves as it grows, so there the
+ * result counts from the stack's top. Returns 0 if @rec does not show it.
  */
 u64 call_frame_stack(const struct record *rec, bool is_exit);
 

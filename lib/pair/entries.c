@@ -26,8 +26,8 @@ static inline struct place place_of(const struct pair_role *role, const struct r
 		place.key = value_hash(place.key, selector_get(role->by[i], rec)) | BIT(63);
 	if (role->by_count)
 		return place;
-	place.task = call_frame_task(rec);
 	place.nests = pair_role_is_probe(role);
+	place.task = place.nests ? call_frame_caller(rec) : call_frame_task(rec);
 	if (place.nests && call_frame_is_user(rec)) {
 		place.stack = role->has_stack ? call_frame_stack(rec, role->is_exit) : 0;
 		place.frame_key = idmap_mix(idmap_mix(idmap_mix(0, kind), place.task), place.stack);

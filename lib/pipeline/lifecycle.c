@@ -161,6 +161,7 @@ static void pipeline_free(struct pipeline *pipeline)
 	error_free(state->refusal);
 	decoder_free(state->lookups.decoder);
 	deferred_free(&state->deferred);
+	probe_hits_free(&state->probe_hits);
 	chain_free(state->chain);
 	if (pipeline->symbolizer)
 		symbolizer_free(pipeline->symbolizer);

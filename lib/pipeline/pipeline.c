@@ -99,6 +99,9 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic)
 		ledger_note_reported(&pipeline->ledger, next->batch->ring, record_lost(rec));
 
+	if (record_lost(rec))
+		probe_hits_forget(&state->probe_hits);
+
 	/* After --count is reached, print only final counts, and loss from before the last line. */
 	if (record_lost(rec))
 		return !state->count_is_reached || next->previous_time < state->time;
@@ -159,12 +162,16 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 				      u64 limit)
 {
 	struct pipeline_state *state = pipeline->state;
+	const u8 *data = next->data;
 	struct record rec;
 
 	if (unlikely(state->gaps.count) && !output_is_hurried(state->output))
 		announce_gaps(state, next->time);
-	decoder_decode(state->lookups.decoder, next->source, next->data, next->batch->synthetic,
-		       &rec);
+	if (unlikely(next->source && next->source->points) &&
+	    record_header_at(data).type == PERF_RECORD_SAMPLE &&
+	    !(data = probe_hits_take(&state->probe_hits, next->source, data)))
+		return true;
+	decoder_decode(state->lookups.decoder, next->source, data, next->batch->synthetic, &rec);
 	if (rec.type != PERF_RECORD_SAMPLE ? !observe(pipeline, next, &rec)
 					   : state->count_is_reached)
 		return true;

@@ -4,6 +4,7 @@
 #include "lib/pipeline/annotate.h"
 #include "lib/pipeline/deferred.h"
 #include "lib/pipeline/pipeline.h"
+#include "lib/pipeline/probe_hits.h"
 #include "lib/stream/order.h"
 
 struct pipeline_state {
@@ -13,6 +14,7 @@ struct pipeline_state {
 	struct gaps gaps;
 	struct annotate_lookups lookups; /* ->decoder is null until the pipeline has started */
 	struct deferred deferred;
+	struct probe_hits probe_hits;
 	struct stage *chain; /* the first stage */
 	bool is_checked;
 	struct error *refusal;	/* why a run that was not checked beforehand did not start */

@@ -1,25 +1,17 @@
 #include "lib/probe/kernel.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
+#include "lib/base/idmap.h"
 #include "lib/elf/search.h"
 #include "lib/host/kallsyms.h"
 #include "lib/host/procfs.h"
+#include "lib/probe/function_copies.h"
 
 #define OFFERED_MAX 64
 
-struct function {
-	u64 address;
-	char *name, *module; /* the module is "" for the kernel */
-};
-
-struct functions {
-	const char *name; /* that was searched for */
-	struct function *items;
-	size_t count;
-};
-
-static void functions_free(struct functions *functions)
+void kernel_functions_free(struct kernel_functions *functions)
 {
 	for (size_t i = 0; i < functions->count; i++) {
 		free(functions->items[i].name);
@@ -33,36 +25,95 @@ static bool starts_with(struct bytes text, const char *prefix)
 	return text.size >= strlen(prefix) && !memcmp(text.data, prefix, strlen(prefix));
 }
 
+static char *module_of(const struct kallsyms_entry *entry)
+{
+	struct bytes module = entry->module;
+
+	return module.size > 2 ? mem_strndup((const char *)module.data + 1, module.size - 2)
+			       : mem_strdup("");
+}
+
 static bool add_if_named(const struct kallsyms_entry *entry, void *context)
 {
-	struct functions *found = context;
+	struct kernel_functions *found = context;
 
 	if (!starts_with(entry->name, found->name) || !strchr("tTwW", entry->type))
 		return true;
 
 	AUTO_FREE char *symbol = mem_strndup((const char *)entry->name.data, entry->name.size);
 	const char *suffix = symbol + strlen(found->name);
-	struct bytes module = entry->module;
 
 	if (!*suffix || (*suffix == '.' && !symbol_is_fragment(symbol)))
-		*MEM_PUSH(found->items, found->count) = (struct function){
-			entry->address,
-			TAKE(symbol),
-			module.size > 2
-				? mem_strndup((const char *)module.data + 1, module.size - 2)
-				: mem_strdup(""),
-		};
+		*MEM_PUSH(found->items, found->count) =
+			(struct kernel_function){ entry->address, TAKE(symbol), module_of(entry) };
 	return true;
 }
 
+/* The kernel's symbols __pfx_f and __cfi_f mark the padding before f. */
+static bool add_if_matching(const struct kallsyms_entry *entry, void *context)
+{
+	struct kernel_functions *found = context;
+	size_t fixed = strcspn(found->name, "*?[\\");
+
+	if (!strchr("tTwW", entry->type) || entry->name.size < fixed ||
+	    memcmp(entry->name.data, found->name, fixed) != 0 ||
+	    starts_with(entry->name, "__pfx_") || starts_with(entry->name, "__cfi_"))
+		return true;
+
+	AUTO_FREE char *symbol = mem_strndup((const char *)entry->name.data, entry->name.size);
+	AUTO_FREE char *function = mem_strndup(symbol, function_name_length(symbol));
+
+	if ((!fnmatch(found->name, symbol, 0) || !fnmatch(found->name, function, 0)) &&
+	    (!symbol_is_fragment(symbol) || symbol_is_fragment(found->name)))
+		*MEM_PUSH(found->items, found->count) =
+			(struct kernel_function){ entry->address, TAKE(symbol), module_of(entry) };
+	return true;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct kernel_function *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: (a->address > b->address) - (a->address < b->address);
+}
+
+void probe_kernel_match(const char *module, const char *pattern, struct kernel_functions *found)
+{
+	struct idmap addresses = { 0 };
+	size_t kept = 0;
+
+	found->name = pattern;
+	error_free(kallsyms_visit(PROCFS, add_if_matching, found));
+	if (!found->count)
+		return;
+	qsort(found->items, found->count, sizeof(*found->items), compare_functions);
+
+	struct kernel_function *const end = found->items + found->count;
+
+	for (struct kernel_function *at = found->items; at < end; at++)
+		at->is_unique = (at == found->items || strcmp(at->name, at[-1].name)) &&
+				(at + 1 == end || strcmp(at->name, at[1].name));
+	for (struct kernel_function *at = found->items; at < end; at++) {
+		if ((!module || !strcmp(module, *at->module ? at->module : "vmlinux")) &&
+		    (!at->address || !idmap_put(&addresses, at->address, at))) {
+			found->items[kept++] = *at;
+		} else {
+			free(at->name);
+			free(at->module);
+		}
+	}
+	found->count = kept;
+	idmap_clear(&addresses, NULL);
+}
+
 /* Finds the functions called @name, and the compiler's copies of them, such as NAME.isra.0. */
-static void find_functions(const char *name, struct functions *found)
+static void find_functions(const char *name, struct kernel_functions *found)
 {
 	found->name = name;
 	error_free(kallsyms_visit(PROCFS, add_if_named, found));
 }
 
-static size_t count_named(const struct functions *functions, const char *name)
+static size_t count_named(const struct kernel_functions *functions, const char *name)
 {
 	size_t count = 0;
 
@@ -75,12 +126,13 @@ static size_t count_named(const struct functions *functions, const char *name)
  * Lists the @found functions in the hint of @err: by name if that is unique, and otherwise by
  * address.
  */
-static struct error *offer(struct error *err, const struct functions *found, const char *name)
+static struct error *offer(struct error *err, const struct kernel_functions *found,
+			   const char *name)
 {
 	AUTO_FREE char *list = NULL;
 
 	for (size_t i = 0; i < found->count && i < OFFERED_MAX; i++) {
-		const struct function *function = &found->items[i];
+		const struct kernel_function *function = &found->items[i];
 		const char *module = function->module;
 
 		mem_append(&list, "%s", i ? ", " : "");
@@ -106,7 +158,7 @@ static struct error *offer(struct error *err, const struct functions *found, con
 
 struct error *probe_hint_kernel_function(struct error *err, const char *function)
 {
-	AUTO(functions_free) struct functions found = { 0 };
+	AUTO(kernel_functions_free) struct kernel_functions found = { 0 };
 
 	if (err)
 		find_functions(function, &found);
@@ -115,7 +167,7 @@ struct error *probe_hint_kernel_function(struct error *err, const char *function
 
 size_t probe_kernel_count(const char *function)
 {
-	AUTO(functions_free) struct functions found = { 0 };
+	AUTO(kernel_functions_free) struct kernel_functions found = { 0 };
 
 	find_functions(function, &found);
 	return count_named(&found, function);
@@ -123,12 +175,12 @@ size_t probe_kernel_count(const char *function)
 
 struct error *probe_kernel_address(const char *module, const char *function, u64 *address)
 {
-	AUTO(functions_free) struct functions found = { 0 };
+	AUTO(kernel_functions_free) struct kernel_functions found = { 0 };
 	size_t count = 0;
 
 	find_functions(function, &found);
 	for (size_t i = 0; i < found.count; i++) {
-		const struct function *candidate = &found.items[i];
+		const struct kernel_function *candidate = &found.items[i];
 
 		if (strcmp(candidate->name, function) ||
 		    strcmp(*candidate->module ? candidate->module : "vmlinux", module))
@@ -148,7 +200,7 @@ struct error *probe_kernel_address(const char *module, const char *function, u64
 
 char *probe_kernel_module(const char *function)
 {
-	AUTO(functions_free) struct functions found = { 0 };
+	AUTO(kernel_functions_free) struct kernel_functions found = { 0 };
 
 	find_functions(function, &found);
 	for (size_t i = 0; i < found.count; i++)

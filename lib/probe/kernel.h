@@ -3,6 +3,25 @@
 
 #include "lib/base/error.h"
 
+struct kernel_function {
+	u64 address;	     /* 0 if kallsyms hides addresses */
+	char *name, *module; /* the module is "" for the kernel */
+	bool is_unique;	     /* set by probe_kernel_match(): no other function has the name */
+};
+
+struct kernel_functions {
+	const char *name; /* that was searched for */
+	struct kernel_function *items;
+	size_t count;
+};
+
+/*
+ * Finds the functions that @pattern, a name or a glob, means in @module, or anywhere if that is
+ * null. A name means the function's clones too (function_copies.h). Each address comes once.
+ */
+void probe_kernel_match(const char *module, const char *pattern, struct kernel_functions *found);
+void kernel_functions_free(struct kernel_functions *functions);
+
 /* The address of @function in @module, or 0 if kallsyms hides addresses. */
 struct error *probe_kernel_address(const char *module, const char *function, u64 *address);
 

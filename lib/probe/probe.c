@@ -22,6 +22,7 @@ void probe_free(struct probe *probe)
 	for (size_t i = 0; i < probe->arg_count; i++)
 		probe_arg_free(&probe->args[i]);
 	free(probe->args);
+	points_free(&probe->points);
 	free(probe->definition);
 	free(probe);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/probe/points.h"
 #include "lib/trace/format.h"
 
 /* The kernel's limit on one probe's arguments. */
@@ -30,6 +30,8 @@ struct probe {
 	struct probe_arg *args;
 	size_t arg_count;
 	bool needs_args; /* the user wrote arguments, so the probe PMU will not do */
+
+	struct probe_points points; /* of a uprobe */
 
 	/* The link-time address of a USDT semaphore that the kernel would miss, or 0. */
 	u64 semaphore;

@@ -3,7 +3,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "lib/elf/search.h"
+#include "lib/elf/search_file.h"
+#include "lib/probe/mapped.h"
+
+/* How many of a program's libraries are read. */
+#define LIBRARIES_MAX 256
 
 static void note_go_bounds(const struct binary_symbol *symbol, void *context)
 {
@@ -30,25 +34,6 @@ struct go_code probe_go_code(const struct probe_sites *sites)
 	return go;
 }
 
-static void note_unwinding(const struct binary_symbol *symbol, void *context)
-{
-	static const char *const marks[] = { "__gxx_personality_v0", "__cxa_throw",
-					     "rust_eh_personality" };
-	bool *found = context;
-
-	*found |= !strncmp(symbol->name, "_Z", 2) || !strncmp(symbol->name, "_RN", 3);
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
-		*found |= !strcmp(symbol->name, marks[i]);
-}
-
-bool probe_may_unwind(const struct probe_sites *sites)
-{
-	bool found = false;
-
-	error_free(binary_symbols(sites->binary, sites->pid, note_unwinding, &found));
-	return found;
-}
-
 /*
  * setjmp() and its like save their return address and return through it again, when the kernel has
  * already forgotten the real address.
@@ -59,47 +44,143 @@ static bool returns_twice(const struct probe_site *site)
 			FNM_EXTMATCH);
 }
 
-bool probe_reads_caller(const struct probe_site *site)
+bool return_is_fatal(struct go_code go, const struct probe_site *site)
 {
-	return !fnmatch("*(_)dl@(open|mopen|sym|vsym)?(@*)", site->name, FNM_EXTMATCH);
+	return probe_is_go(go, site) || returns_twice(site);
 }
 
-struct error *probe_add_returns(struct probe_sites *sites, const char *place)
+char *return_harm_to_function(struct go_code go, const struct probe_site *site)
 {
-	struct error *err = probe_add_functions(sites, place);
-	struct go_code go = probe_go_code(sites);
-	bool any_go = false, any_twice = false;
-	size_t kept = 0;
+	if (probe_is_go(go, site))
+		return mem_strdup("kills a Go program when its stack grows");
+	if (returns_twice(site))
+		return mem_printf("kills the program when %s returns a second time", site->name);
+	if (!fnmatch("*(_)dl@(open|mopen|sym|vsym)?(@*)", site->name, FNM_EXTMATCH))
+		return mem_printf(
+			"hides the caller from %s, which breaks RTLD_NEXT and the run path",
+			site->name);
+	return NULL;
+}
 
-	for (size_t i = 0; i < sites->count; i++) {
-		any_go |= probe_is_go(go, &sites->items[i]);
-		any_twice |= returns_twice(&sites->items[i]);
-		if (sites->items[i].is_called && !probe_is_go(go, &sites->items[i]) &&
-		    !returns_twice(&sites->items[i]))
-			sites->items[kept++] = sites->items[i];
-		else
-			free(sites->items[i].name);
+struct evidence {
+	bool is_program;
+	const char *harm; /* a format, for the file's path */
+};
+
+#define THROWS "aborts the program if an exception or panic passes, and %s has C++ or Rust code"
+#define SWITCHES "can kill a program that changes stacks, as %s does"
+
+static void note_evidence(const struct binary_symbol *symbol, void *context)
+{
+	static const struct {
+		const char *name, *harm;
+		bool is_in_libc; /* so only a use of it counts, or a static program's copy */
+	} marks[] = {
+		{ "__gxx_personality_v0", THROWS },
+		{ "__cxa_throw", THROWS },
+		{ "rust_eh_personality", THROWS },
+		{ "_Unwind_RaiseException", THROWS, true },
+		{ "sigaltstack", SWITCHES, true },
+		{ "makecontext", SWITCHES, true },
+		{ "swapcontext", SWITCHES, true },
+		{ "backtrace", "cuts short the stacks that %s takes with backtrace()", true },
+		{ "pthread_cancel", "skips a cancelled thread's cleanup, and %s cancels threads",
+		  true },
+	};
+	struct evidence *evidence = context;
+
+	if (!strncmp(symbol->name, "_Z", 2) || !strncmp(symbol->name, "_RN", 3))
+		evidence->harm = THROWS;
+	for (size_t i = 0; i < ARRAY_SIZE(marks) && !evidence->harm; i++)
+		if (!strcmp(symbol->name, marks[i].name) &&
+		    (!marks[i].is_in_libc || !symbol->defined || evidence->is_program))
+			evidence->harm = marks[i].harm;
+}
+
+static bool is_library(const struct binary *binary)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+
+	search_dynamic(binary, DT_SONAME, &names);
+	return names.count ||
+	       (binary->header.e_type == ET_DYN && !binary_has_section(binary, ".interp"));
+}
+
+static char *harm_to_file(const struct binary *binary, int pid)
+{
+	struct evidence evidence = { !is_library(binary) };
+
+	if (binary_has_section(binary, ".go.buildinfo"))
+		return mem_printf(SWITCHES, binary->path);
+	error_free(binary_symbols(binary, pid, note_evidence, &evidence));
+
+	/* A static program that is stripped shows only its tables for exceptions. */
+	if (!evidence.harm && evidence.is_program &&
+	    binary_has_section(binary, ".gcc_except_table"))
+		return mem_printf("aborts the program if an exception passes, and %s has handlers",
+				  binary->path);
+	return evidence.harm ? mem_printf(evidence.harm, binary->path) : NULL;
+}
+
+static bool is_listed_before(const struct strings *names, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (!strcmp(names->items[i], names->items[index]))
+			return true;
+	return false;
+}
+
+/* Reads @program, and each library that the loader would give it. */
+static char *harm_to_command(const char *program)
+{
+	AUTO_STRINGS struct strings names = { 0 };
+	char *harm = NULL;
+
+	strings_add(&names, mem_strdup(program));
+	for (size_t i = 0, read = 0; !harm && i < names.count && read < LIBRARIES_MAX; i++) {
+		AUTO_BINARY struct binary *binary = NULL;
+
+		if (!is_listed_before(&names, i))
+			error_free(search_file_for(names.items[i], program, &binary));
+		if (!binary)
+			continue;
+		read++;
+		harm = harm_to_file(binary, 0);
+		search_dynamic(binary, DT_NEEDED, &names);
 	}
-	sites->count = kept;
-	if (err || kept)
-		return err;
-	if (any_twice)
-		return error_hint(
-			error_new(ERROR_REQUEST,
-				  "%s in %s saves its return address, so a return probe would "
-				  "kill the program when it jumps back there",
-				  place, sites->path),
-			"probe its entry, with uprobe:");
-	if (any_go)
-		return error_hint(error_new(ERROR_REQUEST,
-					    "%s in %s is Go code, and a return probe kills a Go "
-					    "program when its stack grows",
-					    place, sites->path),
-				  "put a uprobe: on each of the function's ret instructions, as "
-				  "FUNCTION+OFFSET; objdump -d shows them");
-	return error_hint(error_new(ERROR_REQUEST,
-				    "%s in %s is not the start of a function that is called, so a "
-				    "return probe there would corrupt the stack",
-				    place, sites->path),
-			  "name a function, or use uprobe: for this place");
+	return harm;
+}
+
+static char *harm_to_task(int pid)
+{
+	AUTO_MAPPED_FILES struct mapped_files files = { 0 };
+	char *harm = NULL;
+
+	error_free(mapped_files_read(pid, &files));
+	for (size_t i = 0; !harm && i < files.count; i++) {
+		AUTO_BINARY struct binary *binary = NULL;
+
+		error_free(binary_open(files.items[i].path, -1, &binary));
+		harm = binary ? harm_to_file(binary, files.tid) : NULL;
+	}
+	return harm;
+}
+
+char *return_harm_to_programs(const struct probe_sites *sites,
+			      const struct probe_audience *audience)
+{
+	if (audience->is_everyone && is_library(sites->binary))
+		return mem_printf("could abort any C++ program on the machine that loads %s",
+				  sites->path);
+
+	char *harm = harm_to_file(sites->binary, sites->pid);
+
+	/* A probed program is the only one that runs the probe, whatever command starts it. */
+	if (!harm && !audience->tasks->count && !is_library(sites->binary))
+		return harm_to_command(sites->path);
+	if (!harm && audience->program)
+		harm = harm_to_command(audience->program);
+	for (size_t i = 0; !harm && i < audience->tasks->count; i++)
+		harm = harm_to_task(audience->tasks->items[i]);
+	return harm;
 }

@@ -1,14 +1,12 @@
 /*
- * Where a return probe is safe. The kernel replaces the function's return address with an address
- * of its own. So the function must have a return address, and the program must not read it, as Go
- * does when it grows a stack and C++ does when it throws.
+ * What the kernel's return probe could harm. It replaces the function's return address with an
+ * address of its own. So the program must not read the return address, as Go does when it grows a
+ * stack and C++ does when it throws, and must keep to one stack.
  */
 #pragma once
 
+#include "lib/base/number.h"
 #include "lib/probe/site.h"
-
-/* Like probe_add_functions(), but keeps only the sites where a return probe is safe. */
-struct error *probe_add_returns(struct probe_sites *sites, const char *place);
 
 /* The addresses that hold Go code. The range is empty in a file that has none. */
 struct go_code {
@@ -22,8 +20,21 @@ static inline bool probe_is_go(struct go_code go, const struct probe_site *site)
 	return site->address >= go.start && site->address < go.end;
 }
 
-/* Whether C++ exceptions or Rust panics may pass through the file's functions. */
-bool probe_may_unwind(const struct probe_sites *sites);
+/* Whose calls a probe sees. */
+struct probe_audience {
+	const char *program;	     /* that the command runs, or null */
+	const struct numbers *tasks; /* the running tasks */
+	bool is_everyone;	     /* a CPU-wide probe */
+};
 
-/* Whether the function finds its caller's library by its return address, as dlsym() does. */
-bool probe_reads_caller(const struct probe_site *site);
+/*
+ * Each of these says how a return probe could do harm, in words that follow "a return probe", or
+ * returns null. The caller frees the text. The first is quick; the second reads every file of the
+ * @audience.
+ */
+char *return_harm_to_function(struct go_code go, const struct probe_site *site);
+char *return_harm_to_programs(const struct probe_sites *sites,
+			      const struct probe_audience *audience);
+
+/* Whether a return probe on @site kills the program, whatever the program does. */
+bool return_is_fatal(struct go_code go, const struct probe_site *site);

@@ -8,6 +8,7 @@
 #include "lib/base/suggest.h"
 #include "lib/elf/search.h"
 #include "lib/elf/search_file.h"
+#include "lib/probe/entry.h"
 
 void probe_sites_free(struct probe_sites *sites)
 {
@@ -16,6 +17,7 @@ void probe_sites_free(struct probe_sites *sites)
 		free(sites->items[i].arguments);
 	}
 	free(sites->items);
+	code_close(sites->code);
 	binary_close(sites->binary);
 	*sites = (struct probe_sites){ 0 };
 }
@@ -30,52 +32,69 @@ struct error *probe_sites_open(struct probe_sites *sites, const char *file, int 
 	return err;
 }
 
-struct address_test {
-	u64 address;
-	bool at_start, inside;
-};
-
-static void test_symbol(const struct binary_symbol *symbol, void *context)
+struct code *probe_sites_code(struct probe_sites *sites)
 {
-	struct address_test *test = context;
-
-	if (!symbol->code || test->address - symbol->address >= symbol->size)
-		return;
-	if (test->address == symbol->address && !symbol_is_fragment(symbol->name))
-		test->at_start = true;
-	else
-		test->inside = true;
+	return sites->code = sites->code ?: code_open(sites->binary, sites->pid);
 }
 
-/* Takes over @name. A program's entry point is not ->is_called, since the kernel jumps to it. */
-static void add_site(struct probe_sites *sites, char *name, u64 address, u64 offset, bool at_start)
+struct probe_site *probe_sites_add(struct probe_sites *sites, char *name, u64 address)
 {
-	*MEM_PUSH(sites->items, sites->count) = (struct probe_site){
-		.name = name,
-		.offset = offset,
-		.address = address,
-		.is_called = at_start && (!address || address != sites->binary->header.e_entry),
-	};
+	u64 offset;
+
+	if (!binary_offset(sites->binary, address, &offset)) {
+		free(name);
+		return NULL;
+	}
+
+	struct probe_site *site = MEM_PUSH(sites->items, sites->count);
+
+	*site = (struct probe_site){ name, offset, address, .function_offset = offset };
+	return site;
 }
 
-/*
- * Adds the site at the file @offset. If no symbol covers @offset, it is assumed to start a
- * function.
- */
+void probe_sites_compact(struct probe_sites *sites)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sites->count; i++)
+		if (sites->items[i].name)
+			sites->items[kept++] = sites->items[i];
+	sites->count = kept;
+}
+
+/* A program's entry point is not called, since the kernel jumps to it. */
+static bool is_called(const struct probe_sites *sites, const char *symbol, u64 address)
+{
+	return !symbol_is_fragment(symbol) &&
+	       (!address || address != sites->binary->header.e_entry);
+}
+
+/* Adds the site at the file @offset. Outside any routine, it is assumed to start a function. */
 static struct error *add_offset(struct probe_sites *sites, u64 offset)
 {
 	const struct binary *binary = sites->binary;
 
 	for (size_t i = 0; i < binary->segment_count; i++) {
 		const GElf_Phdr *segment = &binary->segments[i];
-		struct address_test test = { offset - segment->p_offset + segment->p_vaddr };
+		u64 address = offset - segment->p_offset + segment->p_vaddr;
 
 		if (!(segment->p_flags & PF_X) || offset - segment->p_offset >= segment->p_filesz)
 			continue;
-		error_free(binary_symbols(binary, sites->pid, test_symbol, &test));
-		add_site(sites, mem_printf("0x%llx", offset), test.address, offset,
-			 test.at_start || !test.inside);
-		return NULL;
+
+		struct code *code = probe_sites_code(sites);
+		const struct routine *routine = code_routine_at(code, address);
+		struct probe_site *site =
+			probe_sites_add(sites, mem_printf("0x%llx", offset), address);
+
+		if (!site)
+			break;
+		site->is_called =
+			(!routine || routine->start == address) &&
+			code_frame_at(code, address) != FRAME_IS_PRESENT &&
+			is_called(sites, routine && routine->name ? routine->name : "", address);
+		return sites->is_exact ? NULL
+				       : entry_check_offset(code, address, site->name,
+							    address - offset, false);
 	}
 
 	struct error *err = error_new(ERROR_REQUEST, "%s has no code at file offset 0x%llx",
@@ -157,11 +176,18 @@ static struct error *add_functions(struct probe_sites *sites, const char *place)
 					  "offset %llu is outside %s, which has %llu bytes", inside,
 					  match->name, size),
 				"see its instructions in objdump -d");
-		add_site(sites,
-			 inside ? mem_printf("%s+0x%llx", match->name, inside)
-				: mem_strdup(match->name),
-			 match->address + inside, offset + inside,
-			 !inside && !symbol_is_fragment(match->name));
+
+		struct probe_site *site =
+			probe_sites_add(sites,
+					inside ? mem_printf("%s+0x%llx", match->name, inside)
+					       : mem_strdup(match->name),
+					match->address + inside);
+
+		if (site)
+			site->is_called = !inside && is_called(sites, match->name, match->address);
+		if (site && inside && !sites->is_exact)
+			err = entry_check_offset(probe_sites_code(sites), site->address, site->name,
+						 match->address, true);
 	}
 	return err || sites->count ? err : no_function(binary, name, &matches);
 }
@@ -245,6 +271,7 @@ static void consider_note(struct bytes body, void *context)
 	    (semaphore && !binary_offset(binary, semaphore + shift, &site.semaphore)))
 		return;
 	site.address = address + shift;
+	site.function_offset = site.offset;
 	if (semaphore && is_mapped_twice(binary, semaphore + shift, site.semaphore))
 		site.hidden_semaphore = semaphore + shift;
 	site.name = mem_printf("%s:%s", provider.data, probe.data);

@@ -1,9 +1,10 @@
 /*
- * A site is one instruction in a file that a uprobe goes on. A glob or a USDT name may have many.
+ * A site is a place in a file that a probe's name means: the start of a function or of a copy of
+ * it, an offset, or a USDT probe. points.h has the instructions that get breakpoints for a site.
  */
 #pragma once
 
-#include "lib/elf/binary.h"
+#include "lib/probe/code.h"
 
 struct probe_site {
 	char *name;	 /* a function, or "PROVIDER:NAME" */
@@ -13,6 +14,7 @@ struct probe_site {
 	bool is_copy;	 /* the name means it as a clone, such as f.isra.0, or as an inlined copy */
 	bool is_inlined; /* ->address is where DWARF says that an inlined copy starts */
 	u64 die_offset;	 /* of that copy's DW_TAG_inlined_subroutine, in its unit's file */
+	u64 function_offset; /* of a copy: the ->offset of the function's first site */
 
 	char *arguments;      /* of a USDT probe, as its note has them; null for any other site */
 	u64 semaphore;	      /* the file offset of its USDT semaphore, or 0 */
@@ -26,11 +28,22 @@ struct probe_sites {
 	struct probe_site *items;
 	size_t count;
 	bool by_glob;
+	bool is_exact;	   /* set by the caller under --exact: an offset is not checked */
+	struct code *code; /* for probe_sites_code() */
 };
 
 /* @file is a path, a program on PATH, or a library such as libc.so.6. Free @sites either way. */
 struct error *probe_sites_open(struct probe_sites *sites, const char *file, int pid);
 void probe_sites_free(struct probe_sites *sites);
+
+/* The file's code, which is read at the first call. */
+struct code *probe_sites_code(struct probe_sites *sites);
+
+/* Adds the site at @address, and takes over @name. Returns null if the file has no such address. */
+struct probe_site *probe_sites_add(struct probe_sites *sites, char *name, u64 address);
+
+/* Removes each site whose ->name the caller has freed and set to null. */
+void probe_sites_compact(struct probe_sites *sites);
 
 /*
  * Adds the sites of @place to the open @sites. @place is SYMBOL, SYMBOL+OFFSET, a file offset, or a

@@ -23,6 +23,13 @@ struct sleeper {
 	char comm[16];
 };
 
+/*
+ * Fields of a probe in Go code, by which its calls are paired: the address of the goroutine's
+ * struct g, and the high end of the goroutine's stack.
+ */
+#define PROBE_FIELD_GOROUTINE "__probe_goroutine"
+#define PROBE_FIELD_STACK_TOP "__probe_stack_top"
+
 struct source {
 	const struct catalog *catalog;
 	size_t index;	   /* in ->catalog */
@@ -40,6 +47,10 @@ struct source {
 	const char *warn_at_fork, *hint_at_fork; /* a warning, given at the source's first FORK */
 	struct source *leader;			 /* of its group; itself if it has none */
 	struct source *sibling;			 /* the next in its group */
+
+	const struct probe_points
+		*points; /* not owned; set if probe_hits_take() must see its samples */
+	u64 marks;	 /* the hits that probe_hits_take() has dropped */
 
 	struct half_filter half;
 	bool is_on_some_cpus;	  /* it misses the hits on the other CPUs */

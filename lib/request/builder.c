@@ -170,8 +170,6 @@ static struct error *resolve_name(const struct builder *b, const struct entry *e
 		.program = options->command.count ? options->command.items[0] : NULL,
 		.args = entry->args,
 		.exact = options->exact,
-		.follow = entry->follows_threads || options->inherit || options_pair(options) ||
-			  options->mode != MODE_REQUEST,
 		.warnings = b->warnings,
 	};
 

@@ -86,36 +86,31 @@ without_loader_cache() {
 	contains "$(<err)" "its guarded probes will not fire" separate-loadable-segments
 }
 
-@test "a return probe on Go code is refused, and one on C code beside it is not" {
+@test "the kernel's return probe is refused on Go code, and not on C code beside it" {
 	cc -o program "$SOURCES/go.s"
-	refused 2 uretprobe:./program:main.work "is Go code" "stack grows" "ret instructions"
-	trace explain -e 'uretprobe:./program:main*' -e uprobe:./program:main.work -- true
+	refused 2 uretprobe:./program:main.work "kills a Go program"
+	trace explain --exact -e 'uretprobe:./program:main*' -e uprobe:./program:main.work -- true
 	query out '.[0].events | map(.name)' '["uretprobe:./program:main","uprobe:./program:main.work"]'
 }
 
-@test "a return probe on setjmp is refused, and one on dlsym gets a warning" {
-	refused 2 uretprobe:libc.so.6:__sigsetjmp "saves its return address"
-	trace explain -e 'uretprobe:libc.so.6:[sg]etcontext' -e uretprobe:libc.so.6:dlsym -- true
-	query out '.[0].events | map(.name)' '["uretprobe:libc.so.6:setcontext","uretprobe:libc.so.6:dlsym"]'
-	contains "$(<err)" RTLD_NEXT
-}
-
-@test "a return probe where exceptions may pass gets a warning" {
+@test "under --exact, a return probe on setjmp is refused, and one in C++ gets a warning" {
+	run -2 perf2json --exact -e uretprobe:libc.so.6:__sigsetjmp -- true
+	contains "$output" "returns a second time"
 	need_program g++
 	g++ -o throws "$SOURCES/throws.cc"
-	trace -e uretprobe:./throws:Gate::pass -- ./throws 1
+	trace explain --exact -e uretprobe:./throws:Gate::pass -- ./throws 1
 	contains "$(<err)" exception "aborts the program"
-	trace -e uprobe:./throws:Gate::pass -- ./throws 1
+	trace -e uretprobe:./throws:Gate::pass -- ./throws 1
 	equal "$(<err)" ""
 }
 
-@test "returns that are nested too deep for the kernel are reported" {
+@test "returns that are nested too deep for the kernel's return probe are reported" {
 	cc -o subject "$SOURCES/subject.c"
-	trace -e uretprobe:./subject:descend -- ./subject descend 100
+	trace -e 'uretprobe:./subject:descend at=%sp' -e uretprobe:./subject:handle -- ./subject handle 100
+	equal "$(<err)" ""
+	trace -e uretprobe:./subject:descend --filter '__probe_func != 0' -- ./subject descend 100
 	results 'samples | length' 64
 	contains "$(<err)" "36 of 100 calls have no return" "64 deep"
-	trace -e uretprobe:./subject:descend -e uretprobe:./subject:handle -- ./subject handle 100
-	equal "$(<err)" ""
 }
 
 need_32_bit_program() {

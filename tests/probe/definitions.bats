@@ -59,11 +59,11 @@ hits() {
 	hits 2000 -e "$PROBE" -- sh -c 'perf2json-workload call 1000; perf2json-workload call 1000; true'
 }
 
-@test "so does any probe with inherit, --inherit, record, stat or --pair" {
+@test "so does every named probe" {
 	local command=(-- perf2json-workload forks 2 threads 2 call 10)
 	trace "${command[@]}" <<<"{\"event\": \"uprobe:$FUNCTION\", \"attr\": {\"inherit\": true}}"
 	results 'samples | [length, (map(keys_unsorted) | unique)]' '[40,[["ip","pid","tid","time","cpu","regs_user"]]]'
-	trace --inherit -e "uretprobe:$FUNCTION" "${command[@]}"
+	trace -e "uretprobe:$FUNCTION" "${command[@]}"
 	results 'samples | length' 40
 	trace record -e "uprobe:$FUNCTION" "${command[@]}"
 	results 'samples | length' 40
@@ -172,12 +172,13 @@ without_tracefs() {
 
 @test "where tracefs cannot be written, only a probe without arguments works" {
 	cc -o no_mounts "$SOURCES/no_mounts.c"
-	AS=without_tracefs trace -e "uprobe:$FUNCTION" -- perf2json-workload call 3
+	AS=without_tracefs trace --no-inherit -e "uprobe:$FUNCTION" -- perf2json-workload call 3
 	equal "$(wc -l <out) $(<err)" "3 "
 
 	AS=without_tracefs trace record -e "uprobe:$FUNCTION" -- perf2json-workload call 3 threads 2 call 5
 	results 'samples | length' 3
 	contains "$(<err)" "cannot write uprobe_events" "follow no new threads"
 
+	AS=without_tracefs refused 2 uretprobe:libc.so.6:dlopen "cannot write uprobe_events" RTLD_NEXT
 	AS=without_tracefs refused 3 "$PROBE" "must be defined in tracefs" "cannot write uprobe_events"
 }

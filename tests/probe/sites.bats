@@ -144,12 +144,13 @@ attach() {
 	query out 'map(.events[].attr.inherit)' '[true]'
 }
 
-@test "probing a threaded command says what is not covered, and does it no harm" {
+@test "a probe follows a command's threads, unless --no-inherit says otherwise" {
 	need_uprobes
-	run -0 --separate-stderr perf2json -e "uprobe:$FUNCTION" -- perf2json-workload call 5 threads 2 call 100
-	equal "${#lines[@]}" 5
-	# shellcheck disable=SC2154
-	contains "$stderr" thread --inherit
+	local command=(-- perf2json-workload call 5 threads 2 call 100)
+	perf2json -e "uprobe:$FUNCTION" "${command[@]}" >out
+	samples 205
+	perf2json --no-inherit -e "uprobe:$FUNCTION" "${command[@]}" >out
+	samples 5
 }
 
 @test "a place that cannot be probed is refused, with the way forward" {

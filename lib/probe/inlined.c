@@ -1,0 +1,218 @@
+#include "lib/probe/inlined.h"
+
+#ifndef WITHOUT_LIBDW
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "lib/elf/debug_units.h"
+#include "lib/elf/search.h"
+#include "lib/probe/entry.h"
+#include "lib/probe/probe.h"
+
+/* The kernel takes quadratic time to define probes. */
+#define INLINED_MAX 20000
+
+/* The values in the maps below are 1 + the index of a function's first site, or one of these. */
+#define NOT_WANTED SIZE_MAX
+#define HAS_NO_SITE (SIZE_MAX - 1) /* the name fits, and no copy has been found yet */
+
+struct inlined_search {
+	struct probe_sites *sites;
+	const char *place;
+	struct warnings *warnings;
+	struct idmap by_name;	/* by the hash of the function's symbol */
+	struct idmap by_origin; /* by the address of the function's abstract DWARF entry */
+	size_t count;
+};
+
+static u64 name_key(const char *name)
+{
+	return idmap_key((struct bytes){ (const u8 *)name, strlen(name) });
+}
+
+static Dwarf_Die origin_of(Dwarf_Die entry)
+{
+	Dwarf_Attribute attribute;
+
+	for (int i = 0; i < DEBUG_NESTING_MAX; i++)
+		if (!dwarf_formref_die(dwarf_attr(&entry, DW_AT_abstract_origin, &attribute),
+				       &entry))
+			break;
+	return entry;
+}
+
+/* The symbol that a compiled copy of @origin would have, or null if DWARF does not say. */
+static const char *symbol_of(Dwarf_Die *origin)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(
+		dwarf_attr_integrate(origin, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(origin, DW_AT_MIPS_linkage_name, &attribute));
+
+	/* An artificial function is a wrapper, such as _FORTIFY_SOURCE's, that calls the real one.
+	 */
+	if (dwarf_hasattr(origin, DW_AT_specification))
+		return name;
+	return dwarf_hasattr(origin, DW_AT_artificial) ? NULL : name ?: dwarf_diename(origin);
+}
+
+/* Demangling is slow, so the plain name, without its template arguments, is compared first. */
+static bool is_named(const struct inlined_search *search, Dwarf_Die *origin, const char *symbol)
+{
+	const char *plain = dwarf_diename(origin) ?: "";
+
+	return !strcmp(search->place, symbol) ||
+	       (memmem(search->place, strlen(search->place), plain, strcspn(plain, "<")) &&
+		search_name_fits(search->place, symbol));
+}
+
+static size_t look_up(struct inlined_search *search, Dwarf_Die *origin)
+{
+	size_t found = (size_t)idmap_get(&search->by_origin, (uintptr_t)origin->addr);
+
+	if (found)
+		return found;
+
+	const char *symbol = symbol_of(origin);
+
+	found = symbol ? (size_t)idmap_get(&search->by_name, name_key(symbol)) : 0;
+	if (!found && symbol && !search->sites->by_glob && is_named(search, origin, symbol))
+		return HAS_NO_SITE;
+	found = found ?: NOT_WANTED;
+	idmap_put(&search->by_origin, (uintptr_t)origin->addr, (void *)found);
+	return found;
+}
+
+/*
+ * gcc may split a function in two, and inline the second part back. DWARF then shows a call of the
+ * function from the very place where the function is declared.
+ */
+static bool is_second_part(Dwarf_Die *copy, Dwarf_Die *origin)
+{
+	Dwarf_Word line, column, declared_line, declared_column;
+
+	return debug_number(copy, DW_AT_call_line, &line) &&
+	       debug_number(copy, DW_AT_call_column, &column) &&
+	       debug_number(origin, DW_AT_decl_line, &declared_line) &&
+	       debug_number(origin, DW_AT_decl_column, &declared_column) && line == declared_line &&
+	       column == declared_column;
+}
+
+/* The address at which @entry starts, or 0. Code that the linker discarded starts at 0 or 1. */
+static u64 start_of(Dwarf_Die *entry)
+{
+	Dwarf_Addr base, start, end;
+
+	if (dwarf_entrypc(entry, &start) && dwarf_ranges(entry, 0, &base, &start, &end) <= 0)
+		return 0;
+	return start > 1 ? start : 0;
+}
+
+static void add_copy(struct inlined_search *search, Dwarf_Die *copy)
+{
+	struct probe_sites *sites = search->sites;
+	Dwarf_Die origin = origin_of(*copy);
+	size_t first = look_up(search, &origin);
+	u64 address = first == NOT_WANTED || is_second_part(copy, &origin) ? 0 : start_of(copy);
+
+	if (!address || ++search->count > INLINED_MAX)
+		return;
+
+	const char *name = first == HAS_NO_SITE ? symbol_of(&origin) : sites->items[first - 1].name;
+
+	if (!entry_find_inlined(probe_sites_code(sites), &address)) {
+		probe_warn(search->warnings,
+			   error_new(ERROR_NONE,
+				     "calls of %s are missed where it is inlined at 0x%llx, since "
+				     "the kernel cannot probe that instruction",
+				     name, address));
+		return;
+	}
+
+	struct probe_site *site = probe_sites_add(sites, mem_strdup(name), address);
+
+	if (!site)
+		return;
+	site->is_copy = site->is_inlined = true;
+	site->die_offset = dwarf_dieoffset(copy);
+	if (first == HAS_NO_SITE)
+		idmap_put(&search->by_name, name_key(site->name), (void *)sites->count);
+	else
+		site->function_offset = sites->items[first - 1].function_offset;
+}
+
+static void search_scope(struct inlined_search *search, Dwarf_Die *scope, bool has_code, int depth)
+{
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_inlined_subroutine && has_code)
+			add_copy(search, &child);
+		if (depth < DEBUG_NESTING_MAX && dwarf_haschildren(&child) > 0 &&
+		    tag != DW_TAG_enumeration_type && tag != DW_TAG_subroutine_type)
+			search_scope(search, &child,
+				     tag == DW_TAG_subprogram ? start_of(&child) : has_code,
+				     depth + 1);
+	}
+}
+
+/* A symbol may be an alias, or the mangled name of a static function, that DWARF does not have. */
+static void note_function(struct inlined_search *search, struct debug_info *info, size_t index)
+{
+	const struct probe_site *site = &search->sites->items[index];
+	void *value = (void *)(index + 1);
+	Dwarf_Die unit, function;
+
+	if (!site->is_called || strstr(site->name, ".part."))
+		return;
+	if (!idmap_get(&search->by_name, name_key(site->name)))
+		idmap_put(&search->by_name, name_key(site->name), value);
+	if (debug_unit_at(info, site->address, &unit) &&
+	    debug_function_at(info, &unit, site->address, &function))
+		idmap_put(&search->by_origin, (uintptr_t)origin_of(function).addr, value);
+}
+
+struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
+				struct warnings *warnings)
+{
+	struct inlined_search search = { sites, place, warnings };
+	struct debug_info *info = NULL;
+	struct error *err = debug_info_open(sites->binary, sites->pid, "info", &info);
+	Dwarf_Die unit, split;
+	u8 type;
+
+	if (err)
+		probe_warn(warnings, error_context(err, "inlined calls of %s are missed", place));
+	if (!info)
+		return NULL;
+	for (size_t i = 0; i < sites->count; i++)
+		note_function(&search, info, i);
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &unit, &split);)
+		search_scope(&search, type == DW_UT_skeleton && split.addr ? &split : &unit, false,
+			     0);
+	idmap_clear(&search.by_name, NULL);
+	idmap_clear(&search.by_origin, NULL);
+	debug_info_close(info);
+	if (search.count <= INLINED_MAX)
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "%s is inlined in %zu places, and the limit is %d", place,
+				    search.count, INLINED_MAX),
+			  "probe fewer functions, or one copy by its file offset");
+}
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
+				struct warnings *warnings)
+{
+	return NULL;
+}
+
+#endif

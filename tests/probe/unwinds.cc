@@ -1,0 +1,48 @@
+// Exceptions that pass through probed functions. Prints how many were caught.
+#include <cstdio>
+#include <cstdlib>
+
+extern "C" __attribute__((noipa)) long may_throw(long n)
+{
+	if (n % 10 == 3)
+		throw n;
+	return 2 * n;
+}
+
+extern "C" __attribute__((noipa)) long catches(long n)
+{
+	try {
+		return may_throw(n) + 1;
+	} catch (long) {
+		return -1;
+	}
+}
+
+long (*volatile pointer)(long) = may_throw;
+
+extern "C" __attribute__((noipa)) long jumps_through_pointer(long n)
+{
+	return pointer(n);
+}
+
+static int compare(const void *left, const void *)
+{
+	return (int)may_throw(*(const long *)left);
+}
+
+int main()
+{
+	int caught = 0;
+
+	for (long n = 0; n < 20; n++) {
+		long pair[] = { n, n };
+
+		caught += catches(n) < 0;
+		try {
+			std::qsort(pair, 2, sizeof(*pair), compare);
+		} catch (long) {
+			caught++;
+		}
+	}
+	std::printf("%d\n", caught);
+}

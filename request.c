@@ -5,6 +5,7 @@
 #include "lib/host/pmu.h"
 #include "lib/json/jsondoc.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/call_filters.h"
 #include "lib/request/check_file.h"
 #include "lib/request/command_line.h"
 #include "lib/request/pairs.h"
@@ -131,6 +132,8 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 				 "the smallest is {\"event\": \"page-faults\"}");
 	if (!err)
 		err = builder_finish(&b) ?: follow_terms(&request->events, options);
+	if (!err && options->follows_tasks)
+		call_filters_settle(&request->events, options);
 	if (!err && options->steps)
 		err = steps_parse(&request->script, options->steps, &request->events,
 				  &request->sources, options->command.count);
@@ -140,10 +143,22 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	return NULL;
 }
 
+/*
+ * --pair=offcpu and --pair=runq need no request. But with nothing to watch on the command line, one
+ * on stdin may name the target, and without it the whole machine would be traced.
+ */
+static bool may_have_request(const struct options *options)
+{
+	return pairs_bring_events(options->pair) && !options->events.count && !options->mode &&
+	       !options->command.count && !target_names_tasks(&options->target);
+}
+
 /* The file that holds the request, "-" for stdin, or null if the command line has it all. */
 static const char *source_of(const struct options *options)
 {
-	return options->file ?: options_name_events(options) ? NULL : "-";
+	return options->file
+		       ?: options_name_events(options) && !may_have_request(options) ? NULL
+										     : "-";
 }
 
 struct error *request_load(struct options *options)
@@ -157,7 +172,7 @@ struct error *request_load(struct options *options)
 		return NULL;
 	if (options->file || (from_stdin && !isatty(STDIN_FILENO)))
 		err = jsondoc_read(from_stdin ? NULL : source, &values);
-	if (!err && from_stdin && !json_array_size(values))
+	if (!err && from_stdin && !json_array_size(values) && !may_have_request(options))
 		err = error_hint(error_new(ERROR_REQUEST, "no request on stdin"), "%s",
 				 short_usage);
 	if (!err)

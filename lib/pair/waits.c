@@ -1,7 +1,7 @@
 #include "lib/pair/waits.h"
 
 #include "lib/pair/rules.h"
-#include "lib/trace/field.h"
+#include "lib/pair/wait_line.h"
 
 /* Bits of sched_switch's prev_state. A thread with no bit of STATE_ASLEEP was preempted. */
 #define STATE_ASLEEP 0xff
@@ -9,24 +9,6 @@
 
 /* PERF_RECORD_MISC_SWITCH_OUT_PREEMPT: the thread that leaves its CPU is still runnable. */
 #define MISC_PREEMPTED BIT(14)
-
-#define COMM_SIZE 16
-
-/* What the line of every wait shows. */
-#define WAIT_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | SAMPLE_COMM)
-
-enum event_kind {
-	EVENT_OTHER,
-	EVENT_SWITCH,
-	EVENT_WAKEUP
-};
-
-struct sched_event {
-	enum event_kind kind;
-	const struct trace_field *pid, *comm; /* of the thread that leaves, or is woken */
-	const struct trace_field *state, *next_pid;
-	const struct trace_field *common_pid;
-};
 
 enum thread_state {
 	THREAD_UNKNOWN,
@@ -45,9 +27,7 @@ struct thread {
 struct waits {
 	struct open_pairs *open;
 	bool runq, offcpu;
-	struct sched_event *events; /* by source */
-	size_t event_count;
-	const struct source *switches;
+	struct sched_events events;
 	struct idmap by_global, by_tid;
 	u64 blind_until;    /* the end of the latest gap */
 	bool ids_differ;    /* the samples are from a pid namespace */
@@ -69,121 +49,21 @@ void waits_free(struct waits *waits)
 		return;
 	idmap_clear(&waits->by_tid, NULL);
 	idmap_clear(&waits->by_global, free);
-	free(waits->events);
+	free(waits->events.items);
 	free(waits);
-}
-
-static const struct trace_field *field_of(const struct source *source, const char *name,
-					  enum field_kind kind)
-{
-	const struct trace_field *field = trace_format_field(source->format, name);
-
-	return field && field->kind == kind ? field : NULL;
-}
-
-static struct sched_event classify(const struct waits *waits, const struct source *source)
-{
-	const char *name = source->format && !strcmp(source->format->system, "sched")
-				   ? source->format->name
-				   : "";
-	struct sched_event event = { 0 };
-
-	if (!strcmp(name, "sched_switch")) {
-		event = (struct sched_event){ EVENT_SWITCH,
-					      field_of(source, "prev_pid", FIELD_NUMBER),
-					      field_of(source, "prev_comm", FIELD_TEXT),
-					      field_of(source, "prev_state", FIELD_NUMBER),
-					      field_of(source, "next_pid", FIELD_NUMBER) };
-		event.kind = event.state && event.next_pid ? event.kind : EVENT_OTHER;
-	} else if (waits->runq &&
-		   (!strcmp(name, "sched_wakeup") || !strcmp(name, "sched_wakeup_new") ||
-		    !strcmp(name, "sched_waking"))) {
-		event = (struct sched_event){ EVENT_WAKEUP, field_of(source, "pid", FIELD_NUMBER),
-					      field_of(source, "comm", FIELD_TEXT) };
-	}
-	if (!event.pid || !event.comm)
-		return (struct sched_event){ 0 };
-	event.common_pid = field_of(source, "common_pid", FIELD_NUMBER);
-	return event;
-}
-
-static bool has_switch_records(const struct source *source)
-{
-	return source->attr.flags & ATTR_CONTEXT_SWITCH && source->attr.flags & ATTR_SAMPLE_ID_ALL;
-}
-
-/* Refuses a sched_switch that could miss the end of a wait, and yet show a later run. */
-static struct error *check_switches(const struct source *source)
-{
-	struct error *err = NULL;
-
-	if (pair_rules_loses_threads(source))
-		err = error_hint(
-			error_new(ERROR_REQUEST, "a wait may end on a CPU that is not watched"),
-			"watch every CPU, or drop --exact");
-	else if (!has_switch_records(source) && (source->filter || source->is_on_some_cpus))
-		err = error_hint(
-			error_new(ERROR_REQUEST, "nothing would show when a thread runs again"),
-			"set context_switch and sample_id_all in its attr");
-	return error_event(err, source->name);
 }
 
 struct error *waits_plan(struct waits *waits, const struct catalog *catalog)
 {
-	bool has_wakeups = false;
+	struct error *err = sched_events_find(&waits->events, catalog, waits->runq);
 
-	waits->event_count = catalog->count;
-	waits->events = mem_array(catalog->count, sizeof(*waits->events));
-	for (size_t i = 0; i < catalog->count; i++) {
-		struct source *source = catalog->sources[i];
-		enum event_kind kind = (waits->events[i] = classify(waits, source)).kind;
-
-		if (!kind)
-			continue;
-
-		struct error *err = pair_rules_need(source, PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-								    PERF_SAMPLE_RAW)
-					    ?: pair_rules_need_every_hit(source, "waits");
-
-		if (!err && kind == EVENT_SWITCH)
-			err = check_switches(source);
-		if (err)
-			return err;
-		source->only_enters = source->serves_waits = true;
-		waits->sees_each_run |= kind == EVENT_SWITCH && has_switch_records(source);
-		has_wakeups |= kind == EVENT_WAKEUP;
-		if (kind == EVENT_SWITCH)
-			waits->switches = waits->switches ?: source;
-	}
-	if (waits->switches && (has_wakeups || !waits->runq))
-		return NULL;
-	return error_hint(error_new(ERROR_REQUEST, "--pair=%s needs samples of sched:%s",
-				    waits->runq ? "runq" : "offcpu",
-				    waits->switches ? "sched_wakeup" : "sched_switch"),
-			  "record with perf record -a -e "
-			  "sched:sched_switch,sched:sched_wakeup,sched:sched_wakeup_new");
-}
-
-static const struct sched_event *event_of(const struct waits *waits, const struct record *rec)
-{
-	static const struct sched_event other;
-
-	if (rec->type != PERF_RECORD_SAMPLE || !rec->payload_fits || rec->error ||
-	    rec->source->index >= waits->event_count)
-		return &other;
-	return &waits->events[rec->source->index];
+	waits->sees_each_run = !err && sched_events_have_records(waits->events.switches);
+	return err;
 }
 
 bool waits_is_wakeup(const struct waits *waits, const struct record *rec)
 {
-	return event_of(waits, rec)->kind == EVENT_WAKEUP;
-}
-
-static u64 number_in(const struct record *rec, const struct trace_field *field)
-{
-	struct bytes value;
-
-	return field_locate(field, rec->sample.raw, &value) ? field_load(field, value.data) : 0;
+	return sched_events_of(&waits->events, rec)->kind == EVENT_WAKEUP;
 }
 
 static void drop_thread(struct waits *waits, struct thread *thread)
@@ -222,7 +102,7 @@ static int compare_sleeper(const void *tid, const void *sleeper)
 /* The thread @tid has not slept through the run, if it was asleep before @time. */
 static void rouse(const struct waits *waits, s32 tid, u64 time)
 {
-	const struct source *source = waits->switches;
+	const struct source *source = waits->events.switches;
 	struct sleeper *sleeper = source->sleeper_count
 					  ? bsearch(&tid, source->sleepers, source->sleeper_count,
 						    sizeof(*sleeper), compare_sleeper)
@@ -254,7 +134,7 @@ static void begin(struct waits *waits, enum pair_kind kind, s32 global, const st
 
 	pair->tid = thread ? thread->tid : 0;
 	pair->is_unselected = state_of(waits, thread) == THREAD_UNKNOWN &&
-			      event_of(waits, rec)->kind == EVENT_WAKEUP;
+			      sched_events_of(&waits->events, rec)->kind == EVENT_WAKEUP;
 	open_pairs_admit(waits->open, pair);
 }
 
@@ -269,33 +149,6 @@ static void cancel(struct waits *waits, s32 global, enum left_out_reason reason)
 	}
 }
 
-/* The line of a wait: the waiting thread's, with the stack that it left its CPU in. */
-struct wait_line {
-	struct record rec;
-	char comm[COMM_SIZE + 1];
-};
-
-static void make_line(const struct waits *waits, enum pair_kind kind, const struct thread *thread,
-		      const struct open_pair *pair, struct wait_line *line)
-{
-	const u64 stack = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | SAMPLE_SYMBOL | SAMPLE_FRAMES;
-	struct record *rec = &line->rec;
-	struct bytes name = { 0 };
-
-	*line = (struct wait_line){ pair->entry };
-	field_locate(event_of(waits, rec)->comm, rec->sample.raw, &name);
-	if (name.size)
-		memcpy(line->comm, name.data, min_u64(name.size, COMM_SIZE));
-	rec->comm = line->comm;
-	rec->source = waits->switches;
-	rec->event = kind == PAIR_RUNQ ? "runq" : "offcpu";
-	rec->payload_fits = false;
-	rec->sample_count = 0;
-	rec->shown = WAIT_FIELDS | (kind == PAIR_OFFCPU ? rec->shown & stack : 0);
-	rec->sample.pid = thread->pid;
-	rec->sample.tid = thread->tid;
-}
-
 /* Prints the wait of @kind that @thread is in, stamped @now, when the thread runs. */
 static void complete(struct waits *waits, enum pair_kind kind, const struct thread *thread,
 		     const struct record *now)
@@ -307,12 +160,12 @@ static void complete(struct waits *waits, enum pair_kind kind, const struct thre
 		return;
 
 	/* A wait belongs to the run if it begins or ends with a switch on a watched CPU. */
-	if (now->source->marks_unwatched && waits->switches->is_on_some_cpus &&
+	if (now->source->marks_unwatched && waits->events.switches->is_on_some_cpus &&
 	    waits_is_wakeup(waits, &pair->entry)) {
 		open_pairs_drop(waits->open, pair, LEFT_OUT_UNSELECTED);
 		return;
 	}
-	make_line(waits, kind, thread, pair, &line);
+	wait_line_make(&line, &waits->events, kind, &pair->entry, thread->pid, thread->tid);
 	line.rec.shown |= now->sample.fields & PERF_SAMPLE_CPU;
 	line.rec.sample.time = now->sample.time;
 	line.rec.sample.cpu = line.rec.shown & PERF_SAMPLE_CPU ? now->sample.cpu : 0;
@@ -328,12 +181,13 @@ static void switch_in(struct waits *waits, struct thread *thread, const struct r
 
 static void take_switch(struct waits *waits, const struct sched_event *event, struct record *rec)
 {
-	s32 prev = (s32)number_in(rec, event->pid), next = (s32)number_in(rec, event->next_pid);
-	u64 state = number_in(rec, event->state);
+	s32 prev = (s32)sched_events_number(rec, event->pid),
+	    next = (s32)sched_events_number(rec, event->next_pid);
+	u64 state = sched_events_number(rec, event->state);
 	struct thread *thread = idmap_get(&waits->by_global, (u32)next);
 
 	/* Without SWITCH records, a thread that has never left a CPU has no known process. */
-	if (next && !has_switch_records(rec->source))
+	if (next && !sched_events_have_records(rec->source))
 		switch_in(waits, thread ?: need_thread(waits, next, -1, next), rec);
 
 	/* Only a CPU-wide event samples the idle task. */
@@ -344,7 +198,7 @@ static void take_switch(struct waits *waits, const struct sched_event *event, st
 	bool missed_run = state_of(waits, idmap_get(&waits->by_global, (u32)prev)) > THREAD_RUNNING;
 
 	/* The thread was running, so an open wait is a needless wakeup, or its end was missed. */
-	waits->endless += missed_run && !has_switch_records(rec->source);
+	waits->endless += missed_run && !sched_events_have_records(rec->source);
 	cancel(waits, prev, missed_run ? LEFT_OUT_UNPAIRED : LEFT_OUT_UNSELECTED);
 	thread = need_thread(waits, prev, rec->sample.pid, rec->sample.tid);
 	set_state(waits, thread, state & STATE_ASLEEP ? THREAD_ASLEEP : THREAD_RUNNABLE, rec);
@@ -360,7 +214,7 @@ static void take_switch(struct waits *waits, const struct sched_event *event, st
 
 static void take_wakeup(struct waits *waits, const struct sched_event *event, struct record *rec)
 {
-	s32 global = (s32)number_in(rec, event->pid);
+	s32 global = (s32)sched_events_number(rec, event->pid);
 	struct thread *thread = idmap_get(&waits->by_global, (u32)global);
 	struct open_pair *earlier = find(waits, PAIR_RUNQ, global);
 	enum thread_state state = state_of(waits, thread);
@@ -406,10 +260,11 @@ static void take_switch_record(struct waits *waits, const struct record *rec)
 
 bool waits_take(struct waits *waits, struct record *rec)
 {
-	const struct sched_event *event = event_of(waits, rec);
+	const struct sched_event *event = sched_events_of(&waits->events, rec);
 
 	if (event->common_pid && rec->sample.tid >= 0)
-		waits->ids_differ |= (s32)number_in(rec, event->common_pid) != rec->sample.tid;
+		waits->ids_differ |=
+			(s32)sched_events_number(rec, event->common_pid) != rec->sample.tid;
 	if (event->kind == EVENT_SWITCH)
 		take_switch(waits, event, rec);
 	else if (event->kind == EVENT_WAKEUP)
@@ -440,7 +295,7 @@ static void finish_wait(struct waits *waits, struct open_pair *pair, u64 end)
 
 	if (!thread || pair->is_unselected || !waits->sees_each_run)
 		return;
-	make_line(waits, kind, thread, pair, &line);
+	wait_line_make(&line, &waits->events, kind, &pair->entry, thread->pid, thread->tid);
 	line.rec.entry = &pair->entry;
 	line.rec.shown |= SAMPLE_ENTRY;
 	line.rec.sample_count = pair->entry.sample_count;
@@ -449,38 +304,26 @@ static void finish_wait(struct waits *waits, struct open_pair *pair, u64 end)
 	open_pairs_drop(waits->open, pair, LEFT_OUT_UNSELECTED);
 }
 
-/* A thread that never ran has no sample, so its line has no entry and no stack. */
 static void finish_sleeper(struct waits *waits, const struct sleeper *sleeper, u64 end)
 {
-	static const struct record_header no_bytes = { PERF_RECORD_SAMPLE, 0, sizeof(no_bytes) };
 	const struct thread *thread = idmap_get(&waits->by_tid, (u32)sleeper->tid);
 
 	if (!sleeper->time || sleeper->time < waits->blind_until ||
 	    (thread && find(waits, PAIR_OFFCPU, thread->global)))
 		return;
 
-	struct record line = {
-		.type = PERF_RECORD_SAMPLE,
-		.sample = { .fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-			    .time = sleeper->time,
-			    .pid = sleeper->pid,
-			    .tid = sleeper->tid },
-		.wire = (const u8 *)&no_bytes,
-		.attr = &waits->switches->attr,
-		.source = waits->switches,
-		.event = "offcpu",
-		.shown = WAIT_FIELDS,
-		.comm = sleeper->comm,
-	};
+	struct record line = wait_line_of_sleeper(sleeper, waits->events.switches);
 
 	open_pairs_print_unfinished(waits->open, &line, end);
 }
 
 void waits_gap(struct waits *waits, const struct gap *gap)
 {
-	if (gap->to == GAP_FOR_EVER && waits->blind_until != GAP_FOR_EVER && waits->switches) {
-		for (size_t i = 0; waits->sees_each_run && i < waits->switches->sleeper_count; i++)
-			finish_sleeper(waits, &waits->switches->sleepers[i], gap->from);
+	if (gap->to == GAP_FOR_EVER && waits->blind_until != GAP_FOR_EVER &&
+	    waits->events.switches) {
+		for (size_t i = 0;
+		     waits->sees_each_run && i < waits->events.switches->sleeper_count; i++)
+			finish_sleeper(waits, &waits->events.switches->sleepers[i], gap->from);
 		for (struct open_pair *pair = waits->open->oldest, *newer; pair; pair = newer) {
 			newer = pair->newer;
 			if (!pair->role)

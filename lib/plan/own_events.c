@@ -17,7 +17,7 @@ static void add_dummy(struct events *events, enum event_role role, struct target
 	event->target = target;
 	event->attr = perf_dummy_call().attr;
 	event->attr.flags |= flags;
-	event->attr.sample_type = PERF_SAMPLE_TID;
+	event->attr.sample_type = PERF_SAMPLE_TID | (role == ROLE_SWITCHES ? PERF_SAMPLE_CPU : 0);
 }
 
 static struct target *add_target(struct targets *targets, enum target_kind kind)

@@ -6,6 +6,7 @@
 #include "lib/perfdata/directory.h"
 #include "lib/perfdata/rounds.h"
 #include "lib/replay/aux_area.h"
+#include "lib/replay/gap_survey.h"
 #include "lib/replay/loss.h"
 #include "lib/replay/sources.h"
 #include "lib/replay/spill.h"
@@ -24,7 +25,7 @@ struct replay {
 	struct rounds rounds;
 	struct spill spill;
 	struct aux_tally aux;
-	bool loss_is_uncertain;
+	bool loss_is_uncertain, gaps_are_known;
 	bool was_cut_short; /* by a signal */
 	u64 next_progress;  /* 0 if none is shown */
 	u64 deadline;	    /* 0 until a signal has come */
@@ -87,6 +88,7 @@ static struct batch *label(const struct replay *replay, struct batch *batch)
 	const struct catalog *catalog = &replay->pipeline->catalog;
 
 	batch->like = catalog->sources[0];
+	batch->gaps_are_known = replay->gaps_are_known;
 	batch->exclusive = catalog->count == 1; /* perf may list no ids for an only event */
 	return batch;
 }
@@ -101,8 +103,11 @@ static bool should_spill(const struct replay *replay)
 static void add_batch(struct replay *replay, struct batch *batch, u64 types)
 {
 	struct pipeline *pipeline = replay->pipeline;
+	bool is_first = !replay->sources.started;
 
 	follow_header(replay, batch);
+	if (is_first && options_pair(replay->options) && !pipeline_is_done(pipeline))
+		replay->gaps_are_known = gap_survey_take(pipeline, &replay->reader);
 	label(replay, batch);
 	if (types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
 		replay->loss_is_uncertain |= loss_sift(pipeline, batch);

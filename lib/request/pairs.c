@@ -2,7 +2,6 @@
 
 #include "lib/json/schema.h"
 #include "lib/request/builder.h"
-#include "lib/request/call_filters.h"
 
 #define PAIRS_MAX 256
 #define BY_MAX 16
@@ -164,7 +163,5 @@ struct error *pairs_add_events(struct builder *builder)
 		err = need_event(builder, "sched:sched_wakeup", everywhere, true);
 	if (!err && options->pairs_runq)
 		err = need_event(builder, "sched:sched_wakeup_new", everywhere, true);
-	if (!err && options->follows_tasks)
-		call_filters_settle(&builder->request->events, options);
 	return err;
 }

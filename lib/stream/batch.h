@@ -14,6 +14,7 @@ struct batch {
 
 	/* What the ring can tell about gaps; see gaps.h. */
 	bool has_one_thread, has_one_event; /* no other thread, or event, writes to the ring */
+	bool gaps_are_known;		    /* a survey of the recording has found them already */
 	bool follows_gap;		    /* records before the first were overwritten */
 	u64 full_until; /* records after the last may have been dropped up to this time; or 0 */
 

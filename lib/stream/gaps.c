@@ -9,16 +9,15 @@ void gaps_add(struct gaps *gaps, struct gap gap)
 {
 	size_t at = gaps->count;
 
-	(void)MEM_PUSH(gaps->waiting, gaps->count);
-	for (; at; at--) {
-		const struct gap *other = &gaps->waiting[at - 1];
+	(void)MEM_PUSH(gaps->items, gaps->count);
+	for (; at > gaps->taken; at--) {
+		const struct gap *other = &gaps->items[at - 1];
 
-		if (other->from != gap.from ? other->from > gap.from : other->to >= gap.to)
+		if (other->from != gap.from ? other->from < gap.from : other->to <= gap.to)
 			break;
-		gaps->waiting[at] = *other;
+		gaps->items[at] = *other;
 	}
-	gaps->waiting[at] = gap;
-	gaps->due = gaps->waiting[gaps->count - 1].from;
+	gaps->items[at] = gap;
 }
 
 static struct ring_history *history_of(struct gaps *gaps, u64 ring)
@@ -129,7 +128,10 @@ static void find_in_recording(struct gaps *gaps, const struct catalog *catalog,
 
 		record_time(attr, data, &time);
 		gaps->newest = max_u64(gaps->newest, time);
-		if (is_loss(data))
+
+		/* A LOST_SAMPLES without a time is perf's closing total, which repeats the LOSTs.
+		 */
+		if (is_loss(data) && (time || record_header_at(data).type == PERF_RECORD_LOST))
 			gaps_add(gaps, (struct gap){ batch->synthetic ? 0 : ring->before_last,
 						     (time ?: gaps->newest) + 1 });
 		else if (time)
@@ -140,14 +142,14 @@ static void find_in_recording(struct gaps *gaps, const struct catalog *catalog,
 void gaps_find(struct gaps *gaps, const struct catalog *catalog, const struct batch *batch,
 	       bool is_recording)
 {
-	if (is_recording)
-		find_in_recording(gaps, catalog, batch);
-	else
+	if (!is_recording)
 		find_in_ring(gaps, catalog, batch);
+	else if (!batch->gaps_are_known)
+		find_in_recording(gaps, catalog, batch);
 }
 
 void gaps_free(struct gaps *gaps)
 {
 	idmap_clear(&gaps->rings, free);
-	free(gaps->waiting);
+	free(gaps->items);
 }

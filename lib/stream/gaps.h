@@ -21,9 +21,8 @@ struct gap {
 
 /* A zeroed structure is empty. */
 struct gaps {
-	u64 due;	     /* ->from of the earliest gap that waits; set only if ->count is */
-	struct gap *waiting; /* the latest first */
-	size_t count;
+	struct gap *items; /* in time order */
+	size_t taken, count;
 	struct idmap rings; /* what is known of each ring's last records */
 	u64 newest;	    /* the latest timestamp of a recording so far */
 };
@@ -37,10 +36,11 @@ void gaps_find(struct gaps *gaps, const struct catalog *catalog, const struct ba
 /* Removes the earliest gap, if it begins before @time. */
 static inline bool gaps_take(struct gaps *gaps, u64 time, struct gap *gap)
 {
-	if (!gaps->count || gaps->due >= time)
+	if (!gaps->count || gaps->items[gaps->taken].from >= time)
 		return false;
-	*gap = gaps->waiting[--gaps->count];
-	gaps->due = gaps->count ? gaps->waiting[gaps->count - 1].from : 0;
+	*gap = gaps->items[gaps->taken++];
+	if (gaps->taken == gaps->count)
+		gaps->taken = gaps->count = 0;
 	return true;
 }
 

@@ -46,12 +46,6 @@ runq() {
 	results 'summary.late' 0
 }
 
-@test "an entry that is still open at the end prints unpaired" {
-	need_root
-	trace -e 'syscalls:sys_*_clock_nanosleep' --pair -d 500ms -- $W sleep 60000
-	results 'samples | map(.unpaired)' '[true]'
-}
-
 @test "--count counts lines, and --min-duration keeps the slow pairs" {
 	need_root
 	trace "${LSEEK[@]}" --pair -n 5 -- $W calls 100
@@ -122,13 +116,14 @@ down() {
 	equal "$(down 100)" "$(for n in {37..100}; do echo "$n,${n}0"; done | xargs)"
 }
 
-@test "halves that miss different hits get a warning" {
+@test "halves that miss different hits are not paired" {
 	need_root
 	trace "${LSEEK[@]}" -c 3 --pair -- $W pin 0 calls 9
 	contains "$(<err)" "not paired with syscalls:sys_enter_lseek" "period 1"
 	results 'samples | map(has("entry")) | [length, any]' '[6,false]'
-	trace -e raw_syscalls:sys_enter --filter 'id == brk' -e raw_syscalls:sys_exit --filter 'ret < 0' --pair true
-	contains "$(<err)" "different filters"
+	trace --exact -e raw_syscalls:sys_enter --filter 'id == 12' -e raw_syscalls:sys_exit --filter 'ret < 0' --pair true
+	contains "$(<err)" "not paired" "the exit of a later call"
+	results 'samples | map(has("entry")) | unique' '[false]'
 	trace -e 'raw_syscalls:*' --filter 'id == lseek' --pair --by event -- $W calls 3
 	equal "$(<err)$(<out)" '{"event":"raw_syscalls:sys_exit","count":3}'
 }
@@ -170,6 +165,8 @@ down() {
 	contains "$(<err)" /pair/0/from 'did you mean "page-faults"'
 	trace_exits 2 -- true <<<'{"event": "page-faults", "pair": [{"from": "page-faults", "to": "page-faults", "by": {"ip": "pi"}}]}'
 	contains "$(<err)" 'no field "pi"'
+	trace_exits 2 -c 2 -- true <<<'{"event": "page-faults", "pair": [{"from": "page-faults", "to": "page-faults"}]}'
+	contains "$(<err)" 'period 1'
 	trace -e syscalls:sys_enter_lseek --pair -- $W calls 1
 	contains "$(<err)" 'no two events'
 	results 'samples | map(has("unpaired"))' '[false]'

@@ -254,9 +254,9 @@ struct error *kernel_types_prototype(const char *module, const char *function,
 		if (!btf_is_func(type) || strcmp(name_of(types->btf, type), function))
 			continue;
 		type = btf__type_by_id(types->btf, type->type);
-		*prototype = (struct prototype){
-			.result = type->type, .is_c = true, .reader = &reader, .data = types->btf
-		};
+		*prototype = (struct prototype){ .result = type->type,
+						 .reader = &reader,
+						 .data = types->btf };
 
 		/* A last parameter of type void stands for "...". */
 		for (u32 i = 0; i < btf_vlen(type) && btf_params(type)[i].type; i++)

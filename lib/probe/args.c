@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "lib/base/number.h"
-#include "lib/probe/convention.h"
 #include "lib/probe/fetch.h"
+#include "lib/probe/member.h"
 #include "lib/probe/type.h"
 #include "lib/probe/usdt_operands.h"
 #include "lib/trace/c_type.h"
+#include "lib/trace/field.h"
 
 /* The kernel's limit on an argument's name. */
 #define NAME_MAX_LENGTH 32
@@ -75,35 +76,73 @@ static struct error *add(struct probe *probe, struct probe_arg *arg)
 
 static void make_null(const struct probe_scope *scope, const char *reason, struct probe_arg *arg)
 {
-	struct error *warning = error_new(ERROR_NONE, "%s of %s is null, because it %s", arg->name,
-					  scope->function, reason);
+	const struct probe_site *site = scope->site;
+	struct error *warning =
+		error_new(ERROR_NONE, "%s of %s is null%s, because it %s", arg->name,
+			  scope->function, site && site->is_copy ? " in a copy of it" : "", reason);
 
-	if (scope->site && scope->site->arguments)
+	if (site && site->arguments)
 		error_hint(warning, "its note has \"%s\"; regs_user has the registers",
-			   scope->site->arguments);
-	else
+			   site->arguments);
+	else if (scope->on_return)
+		error_hint(warning, "with a type, as in $retval:x64, it is the result register");
+	else if (!arg->written)
 		error_hint(warning, "name the parameters that you need, in place of $params");
 	probe_warn(scope->warnings, warning);
 	probe_type_null(arg);
 }
 
-/*
- * Adds an argument that comes from $params or a USDT note. The user did not ask for it by name, so
- * if it cannot be fetched it is null, with a warning.
+/* Adds a string of Go or Rust as two arguments: @arg, and its length as NAME_len. */
+static struct error *add_counted(struct probe *probe, const struct probe_scope *scope,
+				 const struct probe_value *pointer,
+				 const struct probe_value *length, struct probe_arg *arg)
+{
+	AUTO(probe_arg_free) struct probe_arg count = { 0 };
+	bool is_taken = false;
+
+	count.name = mem_printf("%s" FIELD_LENGTH_SUFFIX, arg->name);
+	count.written = mem_strdup(arg->written ? arg->written : arg->name);
+	for (size_t i = 0; i < probe->arg_count; i++)
+		is_taken |= !strcmp(probe->args[i].name, count.name);
+	if (pointer->missing || length->missing || is_taken || !is_good_name(count.name)) {
+		make_null(scope,
+			  pointer->missing ? pointer->missing
+			  : length->missing
+				  ? length->missing
+				  : "needs a name that leaves NAME_len free for its length",
+			  arg);
+		return add(probe, arg);
+	}
+	probe_type_counted(pointer, arg);
+	return probe_type_apply(scope, length, "u64", &count) ?: add(probe, arg) ?: add(probe, &count);
+}
+
+/* Adds @arg with the type that @value has. If that cannot be fetched, @arg is null, with a warning.
  */
+static struct error *add_or_null(struct probe *probe, const struct probe_scope *scope,
+				 const struct probe_value *value, struct probe_arg *arg)
+{
+	struct probe_value pointer, length;
+
+	if (member_string_parts(scope, value, &pointer, &length))
+		return add_counted(probe, scope, &pointer, &length, arg);
+
+	const char *obstacle = fetch_obstacle(value);
+	AUTO_ERROR struct error *err = obstacle ? NULL : probe_type_apply(scope, value, NULL, arg);
+
+	if (err || obstacle)
+		make_null(scope, err ? "is not a number or a pointer" : obstacle, arg);
+	return add(probe, arg);
+}
+
+/* Adds an argument that comes from $params or a USDT note, which the user did not name. */
 static struct error *add_implied(struct probe *probe, const struct probe_scope *scope,
 				 const char *name, size_t index, const struct probe_value *value)
 {
 	AUTO(probe_arg_free) struct probe_arg arg = { 0 };
 
 	arg.name = is_good_name(name) ? mem_strdup(name) : mem_printf("arg%zu", index + 1);
-
-	AUTO_ERROR struct error *err =
-		value->missing ? NULL : probe_type_apply(scope, value, NULL, &arg);
-
-	if (err || value->missing)
-		make_null(scope, err ? "is not a number or a pointer" : value->missing, &arg);
-	return add(probe, &arg);
+	return add_or_null(probe, scope, value, &arg);
 }
 
 static struct error *add_operands(struct probe *probe, const struct probe_scope *scope)
@@ -121,14 +160,15 @@ static struct error *add_parameters(struct probe *probe, struct probe_scope *sco
 	if (scope->site && scope->site->arguments)
 		return NULL;
 
+	const struct prototype *prototype = &scope->signature.prototype;
 	struct error *err = fetch_needs_entry(scope);
 
 	if (!err)
-		err = fetch_load_prototype(scope);
-	for (size_t i = 0; !err && i < scope->prototype.count; i++) {
-		struct probe_value value = convention_parameter(scope, i);
+		err = fetch_load_signature(scope);
+	for (size_t i = 0; !err && i < prototype->count; i++) {
+		struct probe_value value = fetch_parameter(scope, i);
 
-		err = add_implied(probe, scope, scope->prototype.parameters[i].name, i, &value);
+		err = add_implied(probe, scope, prototype->parameters[i].name, i, &value);
 	}
 	return err;
 }
@@ -165,6 +205,22 @@ static struct error *check_characters(const char *text)
 	return NULL;
 }
 
+/* A value that one site lacks must not cost the user the others, or the count of returns. */
+static bool may_be_null(const struct probe_scope *scope)
+{
+	const struct probe_site *site = scope->site;
+
+	return scope->on_return || (site && (site->arguments || site->is_copy ||
+					     scope->file->by_glob || scope->file->count > 1));
+}
+
+static bool has_signature(struct probe_scope *scope)
+{
+	AUTO_ERROR struct error *err = fetch_load_signature(scope);
+
+	return !err;
+}
+
 /* @name may be null. */
 static struct error *add_written(struct probe *probe, struct probe_scope *scope, const char *name,
 				 const char *text)
@@ -173,7 +229,7 @@ static struct error *add_written(struct probe *probe, struct probe_scope *scope,
 	AUTO_FREE char *expression = mem_strdup(text);
 	struct error *err = check_characters(text);
 	char *type = expression;
-	struct probe_value value;
+	struct probe_value value, pointer, length;
 
 	strsep(&type, ":");
 	if (!strcmp(text, "$params") || !strcmp(text, "$arg*"))
@@ -187,9 +243,16 @@ static struct error *add_written(struct probe *probe, struct probe_scope *scope,
 		return err;
 	arg.name = name ? mem_strdup(name) : default_name(expression, probe->arg_count);
 	arg.written = name ? mem_printf("%s=%s", name, text) : mem_strdup(text);
+	if (!strcmp(text, "$retval") && has_signature(scope)) {
+		value = fetch_result(scope);
+		return add_or_null(probe, scope, &value, &arg);
+	}
+	if ((!type || !strcmp(type, "string")) &&
+	    member_string_parts(scope, &value, &pointer, &length))
+		return add_counted(probe, scope, &pointer, &length, &arg);
 	if (!value.missing)
 		err = probe_type_apply(scope, &value, type, &arg);
-	else if (scope->site && scope->site->arguments)
+	else if (may_be_null(scope))
 		make_null(scope, value.missing, &arg);
 	else
 		err = error_hint(error_new(ERROR_REQUEST, "the value %s", value.missing),
@@ -243,5 +306,8 @@ struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, con
 	probe->needs_args = *words || json_object_size(args);
 	if (!err)
 		err = add_words(probe, scope, words);
-	return err ? err : add_object(probe, scope, args);
+	if (!err)
+		err = add_object(probe, scope, args);
+	signature_free(&scope->signature);
+	return err;
 }

@@ -1,24 +1,34 @@
 /* Calling conventions: where a function finds its arguments, and where it leaves its result. */
 #pragma once
 
-#include "lib/probe/scope.h"
+#include "lib/probe/location.h"
+#include "lib/trace/prototype.h"
 
-/* How an architecture passes arguments, with registers named as a definition names them. */
+/* How one language passes arguments on one architecture. Registers go by their DWARF numbers. */
 struct convention {
 	unsigned int machine; /* EM_* */
-	const char *const *arguments;
-	unsigned int argument_count;
-	const char *result;
-	unsigned int first_slot; /* how far above the stack pointer the other arguments start */
+	bool is_go;
+	const u8 *arguments;
+	unsigned int argument_count, float_count;
+	u8 results[2];
+	u8 sp;
+	u8 return_address_size; /* how much a call pushes on the stack */
+	u8 first_slot;		/* how far above the stack pointer the other arguments start */
+
+	/* The kernel's names for the integer registers. */
+	const char *const *register_names;
+	unsigned int register_count;
 };
 
 /* @machine is EM_*, or 0 for the running kernel's. Null if the machine's convention is not known.
  */
 const struct convention *convention_find(unsigned int machine, bool is_go);
 
-/* The integer argument with @index, counted from 0. */
-struct probe_value convention_argument(const struct convention *convention, u64 index);
+/* Where the integer argument with @index is, counted from 0. */
+struct origin convention_argument(const struct convention *convention, u64 index);
 
-/* The parameter with @index, and the result. The scope's prototype must have been loaded. */
-struct probe_value convention_parameter(const struct probe_scope *scope, size_t index);
-struct probe_value convention_result(const struct probe_scope *scope);
+/* The memory @offset bytes into the arguments on the stack. */
+struct origin convention_stack(const struct convention *convention, u64 offset);
+
+/* The position of @reg among the registers for integer arguments, or -1. */
+int convention_rank(const struct convention *convention, u8 reg);

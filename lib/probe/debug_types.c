@@ -7,6 +7,13 @@
 
 #define NAME_NESTING_MAX 16
 
+/* Numbers that dwarf.h lacks. */
+#define LANGUAGE_CXX17 0x2a
+#define LANGUAGE_CXX20 0x2b
+#define LANGUAGE_C17 0x2c
+#define ATTRIBUTE_GO_KIND 0x2900
+#define GO_KIND_STRING 24
+
 /*
  * A row of a multidimensional array has no DWARF entry. Its type's number is the array's, with the
  * count of indexes already applied in the bits from DIMENSION_SHIFT up.
@@ -27,13 +34,33 @@ u64 debug_type_of(Dwarf_Die *entry)
 	return (uintptr_t)type.addr;
 }
 
-bool debug_is_c(Dwarf_Die *entry)
+static int language_of(Dwarf_Die *entry)
 {
 	Dwarf_Die unit;
-	int language = dwarf_srclang(dwarf_diecu(entry, &unit, NULL, NULL));
 
-	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
+	return dwarf_srclang(dwarf_diecu(entry, &unit, NULL, NULL));
+}
+
+bool debug_is_c_or_cxx(Dwarf_Die *entry)
+{
+	static const int languages[] = {
+		DW_LANG_C,
+		DW_LANG_C89,
+		DW_LANG_C99,
+		DW_LANG_C11,
+		DW_LANG_C_plus_plus,
+		DW_LANG_C_plus_plus_03,
+		DW_LANG_C_plus_plus_11,
+		DW_LANG_C_plus_plus_14,
+		LANGUAGE_CXX17,
+		LANGUAGE_CXX20,
+		LANGUAGE_C17,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++)
+		if (language_of(entry) == languages[i])
+			return true;
+	return false;
 }
 
 static bool entry_of(const struct debug_info *info, u64 type, Dwarf_Die *entry)
@@ -95,8 +122,12 @@ static struct type_shape base_shape(Dwarf_Die *entry, u64 size)
 		shape.class = TYPE_BOOL;
 	else if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
 		shape.class = TYPE_FLOAT;
-	else if (name && !strcmp(name, "char"))
+	else if (name && !strcmp(name, "char") && size == 1)
 		shape.class = TYPE_CHAR;
+	shape.is_complex = encoding == DW_ATE_complex_float;
+
+	/* Decimal floats and complex integers, for example, look like integers here. */
+	shape.has_own_rules = encoding > DW_ATE_unsigned_char && encoding != DW_ATE_UTF;
 	return shape;
 }
 
@@ -118,7 +149,8 @@ static struct type_shape array_shape(Dwarf_Die *entry, u64 size, u64 skipped)
 				    .target = skipped + 1 < min_u64(dimensions, UINT8_MAX)
 						      ? (uintptr_t)entry->addr |
 								(skipped + 1) << DIMENSION_SHIFT
-						      : debug_type_of(entry) };
+						      : debug_type_of(entry),
+				    .has_own_rules = dwarf_hasattr(entry, DW_AT_GNU_vector) };
 }
 
 static bool is_overaligned(Dwarf_Die *entry)
@@ -126,6 +158,48 @@ static bool is_overaligned(Dwarf_Die *entry)
 	Dwarf_Word alignment;
 
 	return debug_number(entry, DW_AT_alignment, &alignment) && alignment > 8;
+}
+
+static bool is_string(Dwarf_Die *entry)
+{
+	const char *name = dwarf_diename(entry);
+	Dwarf_Word kind;
+	Dwarf_Die first;
+
+	if (language_of(entry) == DW_LANG_Go)
+		return debug_number(entry, ATTRIBUTE_GO_KIND, &kind) && kind == GO_KIND_STRING;
+	if (language_of(entry) != DW_LANG_Rust || !name)
+		return false;
+	if (!strcmp(name, "String") && !dwarf_child(entry, &first))
+		return dwarf_diename(&first) && !strcmp(dwarf_diename(&first), "vec");
+	return !strcmp(name, "&str") || !strcmp(name, "&mut str");
+}
+
+static bool has_methods_or_bases(Dwarf_Die *entry)
+{
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(entry, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_subprogram ||
+		    dwarf_tag(&child) == DW_TAG_inheritance)
+			return true;
+	return false;
+}
+
+/* A C++ class's constructors and destructor decide how it is passed. Only clang records how. */
+static struct type_shape struct_shape(Dwarf_Die *entry, u64 size)
+{
+	Dwarf_Word passing = 0;
+
+	debug_number(entry, DW_AT_calling_convention, &passing);
+	return (struct type_shape){
+		TYPE_STRUCT,
+		size,
+		.is_string = is_string(entry),
+		.is_passed_by_reference = passing == DW_CC_pass_by_reference,
+		.has_own_rules = is_overaligned(entry) || dwarf_hasattr(entry, DW_AT_declaration) ||
+				 (!passing && has_methods_or_bases(entry)),
+	};
 }
 
 static struct type_shape read_shape(void *info, u64 type)
@@ -153,8 +227,10 @@ static struct type_shape read_shape(void *info, u64 type)
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
-		return (struct type_shape){ TYPE_STRUCT, size,
-					    .is_overaligned = is_overaligned(&entry) };
+		return struct_shape(&entry, size);
+	case DW_TAG_subroutine_type:
+		/* A value of a function type is a pointer in Go, and does not exist in C. */
+		return (struct type_shape){ size ? TYPE_POINTER : TYPE_VOID, size };
 	default:
 		return (struct type_shape){ TYPE_VOID };
 	}

@@ -10,8 +10,8 @@
 /* The number of the type that @entry has, or 0 for void. */
 u64 debug_type_of(Dwarf_Die *entry);
 
-/* Whether @entry comes from a C source. */
-bool debug_is_c(Dwarf_Die *entry);
+/* Whether @entry comes from a C or C++ source. */
+bool debug_is_c_or_cxx(Dwarf_Die *entry);
 
 /* Makes @prototype read its types from @info. prototype_free() then closes @info. */
 void debug_types_attach(struct prototype *prototype, struct debug_info *info);

@@ -9,7 +9,6 @@
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
 #include "lib/btf/kernel_types.h"
-#include "lib/probe/convention.h"
 #include "lib/probe/kernel.h"
 #include "lib/probe/member.h"
 #include "lib/probe/parameters.h"
@@ -82,11 +81,18 @@ char *fetch_spell(const struct probe_value *value)
 		value->offset < 0 ? -(u64)value->offset : (u64)value->offset, value->text);
 }
 
+const char *fetch_obstacle(const struct probe_value *value)
+{
+	if (!value->missing && value->in_memory && value->offset != (s32)value->offset)
+		return FETCH_TOO_FAR;
+	return value->missing;
+}
+
 struct probe_value fetch_through(const struct probe_value *pointer, s64 offset)
 {
 	struct probe_value value = { .in_memory = true,
 				     .offset = offset,
-				     .missing = pointer->missing };
+				     .missing = fetch_obstacle(pointer) };
 	AUTO_FREE char *address = fetch_spell(pointer);
 
 	if (snprintf(value.text, sizeof(value.text), "%s", address) >= FETCH_MAX)
@@ -121,14 +127,14 @@ static struct error *load_kernel_prototype(struct probe_scope *scope)
 				  "write $arg1, $arg2..., going by a disassembly");
 
 	AUTO_ERROR struct error *err =
-		kernel_types_prototype(scope->module, scope->function, &scope->prototype);
+		kernel_types_prototype(scope->module, scope->function, &scope->signature.prototype);
 
 	if (!err || err->kind != ERROR_REQUEST || err->code != ENOENT || scope->module)
 		return TAKE(err);
 
 	AUTO_FREE char *module = probe_kernel_module(scope->function);
 
-	return module ? kernel_types_prototype(module, scope->function, &scope->prototype)
+	return module ? kernel_types_prototype(module, scope->function, &scope->signature.prototype)
 		      : probe_hint_kernel_function(TAKE(err), scope->function);
 }
 
@@ -141,15 +147,38 @@ static struct error *needs_convention(const struct probe_scope *scope)
 			  "name a register or a place on the stack, such as +4(%%sp):u32");
 }
 
-struct error *fetch_load_prototype(struct probe_scope *scope)
+struct error *fetch_load_signature(struct probe_scope *scope)
 {
-	if (scope->prototype.reader || !scope->convention)
+	if (scope->signature.prototype.reader || !scope->convention)
 		return needs_convention(scope);
-	if (!scope->file)
-		return load_kernel_prototype(scope);
-	assert(scope->site);
-	return parameters_read(scope->file->binary, scope->file->pid, scope->site->address,
-			       &scope->prototype);
+
+	struct error *err = scope->file ? parameters_read(scope->file, scope->site,
+							  scope->convention, &scope->signature)
+					: load_kernel_prototype(scope);
+
+	if (!err)
+		signature_settle(&scope->signature, scope->convention);
+	return err;
+}
+
+struct probe_value fetch_parameter(const struct probe_scope *scope, size_t index)
+{
+	const struct signature *signature = &scope->signature;
+
+	assert(index < signature->prototype.count);
+	return member_whole(scope, &signature->parameters[index],
+			    signature->prototype.parameters[index].type);
+}
+
+struct probe_value fetch_result(const struct probe_scope *scope)
+{
+	const struct signature *signature = &scope->signature;
+	struct probe_value value =
+		member_whole(scope, &signature->result, signature->prototype.result);
+
+	if (!value.type)
+		value.missing = "belongs to a function that returns nothing";
+	return value;
 }
 
 struct error *fetch_needs_entry(const struct probe_scope *scope)
@@ -167,7 +196,22 @@ struct error *fetch_needs_entry(const struct probe_scope *scope)
 
 static bool member_follows(const struct parser *p)
 {
-	return !strncmp(p->at, "->", 2) || *p->at == '.';
+	return !strncmp(p->at, "->", 2) || *p->at == '.' || *p->at == '[';
+}
+
+/* A clone or an inlined copy has its arguments elsewhere than the function that was named. */
+static struct probe_value integer_argument(struct probe_scope *scope, u64 index)
+{
+	if (!scope->site || !scope->site->is_copy)
+		return member_at_origin(scope, convention_argument(scope->convention, index));
+
+	AUTO_ERROR struct error *err = fetch_load_signature(scope);
+
+	if (err)
+		return (struct probe_value){ .missing = "may have been moved by the compiler, and "
+							"no DWARF says where" };
+	return member_at_origin(scope,
+				signature_argument(&scope->signature, scope->convention, index));
 }
 
 static struct error *parse_numbered(struct parser *p, u64 number, struct probe_value *value)
@@ -187,13 +231,13 @@ static struct error *parse_numbered(struct parser *p, u64 number, struct probe_v
 	struct error *err = fetch_needs_entry(scope);
 
 	if (!err && !member_follows(p))
-		*value = convention_argument(scope->convention, number - 1);
-	if (err || !member_follows(p) || (err = fetch_load_prototype(scope)))
+		*value = integer_argument(scope, number - 1);
+	if (err || !member_follows(p) || (err = fetch_load_signature(scope)))
 		return err;
-	if (number > scope->prototype.count)
+	if (number > scope->signature.prototype.count)
 		return error_new(ERROR_REQUEST, "%s has %zu parameters", scope->function,
-				 scope->prototype.count);
-	*value = convention_parameter(scope, number - 1);
+				 scope->signature.prototype.count);
+	*value = fetch_parameter(scope, number - 1);
 	return NULL;
 }
 
@@ -206,11 +250,12 @@ static struct error *parse_result(struct parser *p, struct probe_value *value)
 		return error_hint(error_new(ERROR_REQUEST, "only a return probe has a result"),
 				  "use %cretprobe:", scope->file ? 'u' : 'k');
 	if (scope->convention)
-		snprintf(value->text, sizeof(value->text), "%%%s", scope->convention->result);
+		*value = member_at_origin(
+			scope, (struct origin){ ORIGIN_REGISTER, scope->convention->results[0] });
 	else
 		strcpy(value->text, "$retval");
-	if (member_follows(p) && !(err = fetch_load_prototype(scope)))
-		*value = convention_result(scope);
+	if (member_follows(p) && !(err = fetch_load_signature(scope)))
+		*value = fetch_result(scope);
 	return err;
 }
 
@@ -253,13 +298,13 @@ static struct error *parse_parameter(struct parser *p, struct probe_value *value
 
 	struct error *err = fetch_needs_entry(scope);
 
-	if (err || (err = fetch_load_prototype(scope)))
+	if (err || (err = fetch_load_signature(scope)))
 		return err;
-	for (size_t i = 0; i < scope->prototype.count; i++) {
-		const char *known = scope->prototype.parameters[i].name;
+	for (size_t i = 0; i < scope->signature.prototype.count; i++) {
+		const char *known = scope->signature.prototype.parameters[i].name;
 
 		if (!strcmp(known, name)) {
-			*value = convention_parameter(scope, i);
+			*value = fetch_parameter(scope, i);
 			return NULL;
 		}
 		suggest_offer(&nearest, known);
@@ -342,7 +387,7 @@ static struct error *parse_reference(struct parser *p, struct probe_value *value
 
 	/* As in C, an array stands for its own address. */
 	if (pointer.type && pointer.in_memory &&
-	    prototype_shape(&p->scope->prototype, pointer.type).class == TYPE_ARRAY) {
+	    prototype_shape(&p->scope->signature.prototype, pointer.type).class == TYPE_ARRAY) {
 		*value = pointer;
 		value->offset = (s64)((u64)value->offset + offset);
 		value->type = 0;
@@ -405,5 +450,7 @@ struct error *fetch_parse(struct probe_scope *scope, const char *text, struct pr
 	struct parser p = { scope, text };
 	struct error *err = parse_value(&p, value);
 
+	if (!err)
+		value->missing = fetch_obstacle(value);
 	return err || !*p.at ? err : expected(&p, "\":\" or nothing");
 }

@@ -7,11 +7,21 @@
 
 #include "lib/probe/scope.h"
 
+/* The kernel would cut a larger offset to 32 bits. */
+#define FETCH_TOO_FAR "is more than 2 GiB from its pointer, further than the kernel reaches"
+
 /* Sets @value from an expression such as "file->f_inode->i_ino". */
 struct error *fetch_parse(struct probe_scope *scope, const char *text, struct probe_value *value);
 
-/* Reads the probed function's prototype from DWARF or BTF into @scope, on the first call. */
-struct error *fetch_load_prototype(struct probe_scope *scope);
+/* Reads the probed function's signature from DWARF or BTF into @scope, on the first call. */
+struct error *fetch_load_signature(struct probe_scope *scope);
+
+/* The parameter with @index, and the result. The scope's signature must have been loaded. */
+struct probe_value fetch_parameter(const struct probe_scope *scope, size_t index);
+struct probe_value fetch_result(const struct probe_scope *scope);
+
+/* Why @value cannot be fetched, or null. */
+const char *fetch_obstacle(const struct probe_value *value);
 
 /* Fails unless the probe is on a function's first instruction, where its arguments can be found. */
 struct error *fetch_needs_entry(const struct probe_scope *scope);

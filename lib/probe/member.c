@@ -1,5 +1,6 @@
 #include "lib/probe/member.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/base/suggest.h"
@@ -8,6 +9,7 @@
 /* Damaged DWARF can make a structure an unnamed member of itself. */
 #define UNNAMED_MAX 256
 #define MEMBERS_LISTED 12
+#define STRING_NESTING_MAX 8
 
 struct lookup {
 	const struct prototype *prototype;
@@ -51,21 +53,22 @@ static struct error *wrong_type(const struct probe_scope *scope, u64 type, const
 			error_new(ERROR_REQUEST, "a value of no known type is not %s", wanted),
 			"start from a parameter's name, or write +OFFSET(...)");
 
-	AUTO_FREE char *name = scope->prototype.reader->name(scope->prototype.data, type);
+	AUTO_FREE char *name =
+		scope->signature.prototype.reader->name(scope->signature.prototype.data, type);
 
 	return error_hint(error_new(ERROR_REQUEST, "%s is not %s", name, wanted), "%s", hint);
 }
 
 static struct type_shape shape_of(const struct probe_scope *scope, u64 type)
 {
-	return type ? prototype_shape(&scope->prototype, type) : (struct type_shape){ 0 };
+	return type ? prototype_shape(&scope->signature.prototype, type) : (struct type_shape){ 0 };
 }
 
 /*
  * Makes @value, a structure in memory, its @member. A bit field is read through the smallest
  * aligned integer that holds all of its bits.
  */
-static void move_to(struct probe_value *value, const struct type_member *member)
+static void move_in_memory(struct probe_value *value, const struct type_member *member)
 {
 	u64 unit = 8;
 
@@ -81,23 +84,109 @@ static void move_to(struct probe_value *value, const struct type_member *member)
 		value->missing = "is a bit field that no integer holds";
 }
 
-/* Makes @value, a structure in registers, its @member. Only the first of the registers is known. */
-static void move_within_register(const struct probe_scope *scope, struct probe_value *value,
-				 const struct type_member *member)
+struct probe_value member_at_origin(const struct probe_scope *scope, struct origin origin)
+{
+	const struct convention *convention = scope->convention;
+	struct probe_value value = { 0 };
+
+	if (origin.kind == ORIGIN_FLOAT)
+		return (struct probe_value){ .missing = "is in a floating-point register" };
+	if (origin.kind == ORIGIN_UNKNOWN || origin.reg >= convention->register_count)
+		return (struct probe_value){ .missing = "is optimised out, or in a place that "
+							"perf2json cannot work out" };
+	if (origin.kind == ORIGIN_CONSTANT)
+		snprintf(value.text, sizeof(value.text), "\\%lld", origin.base);
+	else
+		snprintf(value.text, sizeof(value.text), "%%%s",
+			 convention->register_names[origin.reg]);
+	if (origin.kind == ORIGIN_INDIRECT)
+		value = fetch_through(&value, origin.base);
+	if (origin.kind == ORIGIN_INDIRECT || origin.kind == ORIGIN_MEMORY)
+		return fetch_through(&value, origin.offset);
+	value.bit_offset = 8 * origin.offset;
+	return value;
+}
+
+/* The @member of a value that is at @location, from byte @start on. */
+static struct probe_value locate(const struct probe_scope *scope, const struct location *location,
+				 u64 start, const struct type_member *member)
 {
 	u64 bits = member->bit_size ? member->bit_size : 8 * shape_of(scope, member->type).size;
+	u64 first = start + member->bit_offset / 8, shift = member->bit_offset % 8;
+	struct origin origin = location_find(location, first, (shift + bits + 7) / 8);
+	struct probe_value value = member_at_origin(scope, origin);
 
-	value->type = member->type;
-	value->bit_offset += member->bit_offset;
-	value->bit_size = value->bit_offset || member->bit_size ? bits : 0;
-	if (member->bit_offset >= 64 || value->bit_offset + value->bit_size > 64)
-		value->missing = "is in the second register of a structure that is passed in two";
+	if (!origin.kind && location_find(location, first, 1).kind)
+		value.missing = "is in several places, where only its members can be fetched";
+	value.type = member->type;
+	value.bit_offset += shift;
+	value.bit_size = value.bit_offset || member->bit_size ? bits : 0;
+	if (value.bit_offset + value.bit_size > 64)
+		value.missing = "is a bit field that no integer holds";
+	value.location = value.in_memory ? NULL : location;
+	value.start = first;
+	return value;
+}
+
+struct probe_value member_whole(const struct probe_scope *scope, const struct location *location,
+				u64 type)
+{
+	return locate(scope, location, 0, &(struct type_member){ "", type });
+}
+
+/* Makes @value, a structure or an array, its @member. */
+static void move_to(const struct probe_scope *scope, struct probe_value *value,
+		    const struct type_member *member)
+{
+	if (value->location)
+		*value = locate(scope, value->location, value->start, member);
+	else
+		move_in_memory(value, member);
+}
+
+struct string_search {
+	const struct probe_scope *scope;
+	const struct probe_value *outer;
+	struct probe_value *pointer, *length;
+	unsigned int depth;
+};
+
+/* Rust's String keeps its pointer inside several structures. */
+static void find_string_part(const struct type_member *member, void *context)
+{
+	struct string_search search = *(struct string_search *)context;
+	const struct prototype *prototype = &search.scope->signature.prototype;
+	enum type_class class = shape_of(search.scope, member->type).class;
+	struct probe_value value = *search.outer;
+
+	move_to(search.scope, &value, member);
+	search.outer = &value;
+	if (class == TYPE_POINTER)
+		*search.pointer = value;
+	else if (!strcmp(member->name, "len") || !strcmp(member->name, "length"))
+		*search.length = value;
+	else if (class == TYPE_STRUCT && search.depth++ < STRING_NESTING_MAX)
+		prototype->reader->members(prototype->data, member->type, find_string_part,
+					   &search);
+}
+
+bool member_string_parts(const struct probe_scope *scope, const struct probe_value *string,
+			 struct probe_value *pointer, struct probe_value *length)
+{
+	const struct prototype *prototype = &scope->signature.prototype;
+
+	if (!shape_of(scope, string->type).is_string)
+		return false;
+	*pointer = *length = (struct probe_value){ 0 };
+	prototype->reader->members(prototype->data, string->type, find_string_part,
+				   &(struct string_search){ scope, string, pointer, length });
+	return pointer->type && shape_of(scope, length->type).size == 8;
 }
 
 struct error *member_select(const struct probe_scope *scope, struct probe_value *value,
 			    const char *name, bool is_arrow)
 {
-	const struct prototype *prototype = &scope->prototype;
+	const struct prototype *prototype = &scope->signature.prototype;
 	struct type_shape shape = shape_of(scope, value->type);
 	struct lookup lookup = { prototype, .nearest.typed = name };
 	u64 type = value->type;
@@ -122,10 +211,7 @@ struct error *member_select(const struct probe_scope *scope, struct probe_value 
 			&lookup.nearest,
 			error_new(ERROR_REQUEST, "%s has no member \"%s\"", spelling, name),
 			list ? list : "its members are not known here; write +OFFSET(...)");
-	if (value->in_memory)
-		move_to(value, &lookup.found);
-	else
-		move_within_register(scope, value, &lookup.found);
+	move_to(scope, value, &lookup.found);
 	return NULL;
 }
 
@@ -134,13 +220,17 @@ struct error *member_index(const struct probe_scope *scope, struct probe_value *
 	struct type_shape shape = shape_of(scope, value->type);
 	u64 size = shape_of(scope, shape.target).size;
 
-	if (!size ||
-	    (shape.class != TYPE_POINTER && (shape.class != TYPE_ARRAY || !value->in_memory)))
+	if (!size || (shape.class != TYPE_POINTER && shape.class != TYPE_ARRAY))
 		return wrong_type(scope, value->type, "an array, or a pointer to one",
 				  "write +OFFSET(...)");
 	if (shape.class == TYPE_POINTER)
 		*value = fetch_through(value, 0);
-	value->offset = (s64)((u64)value->offset + (u64)index * size);
+	if (index != (s32)index || size > INT32_MAX)
+		value->missing = FETCH_TOO_FAR;
+	else if (value->location)
+		move_to(scope, value, &(struct type_member){ "", shape.target, 8 * index * size });
+	else
+		value->offset = (s64)((u64)value->offset + (u64)index * size);
 	value->type = shape.target;
 	return NULL;
 }

@@ -5,14 +5,17 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "lib/probe/debug_location.h"
 #include "lib/probe/debug_types.h"
-#include "lib/unwind/frame_rules.h"
 
 struct function {
-	const struct binary *binary;
-	u64 address;
-	Dwarf_Die entry;
-	bool altered; /* the compiler no longer follows the calling convention for it */
+	struct debug_place place;
+	Dwarf_Die entry; /* of the function, or of the inlined copy */
+	struct signature *signature;
+	bool is_global;
+	bool is_clone;	  /* the compiler has changed its parameters */
+	bool lost_result; /* and perhaps removed its result */
+	bool has_result;
 };
 
 static bool follow(Dwarf_Die *entry, unsigned int name, Dwarf_Die *target)
@@ -31,79 +34,15 @@ static Dwarf_Die origin_of(Dwarf_Die entry)
 }
 
 /* gcc names a function whose parameters it has changed f.isra.0, f.constprop.0 or f.part.0. */
-static void notice_clone(const struct binary_symbol *symbol, void *context)
+static void notice_symbol(const struct binary_symbol *symbol, void *context)
 {
 	struct function *function = context;
 
-	if (symbol->address == function->address &&
-	    (strstr(symbol->name, ".isra") || strstr(symbol->name, ".constprop") ||
-	     strstr(symbol->name, ".part")))
-		function->altered = true;
-}
-
-/*
- * Finds the first location in the list @attribute that is valid at @address. A later one at the
- * same address describes the value after an assignment.
- */
-static bool location_at(Dwarf_Attribute *attribute, u64 address, Dwarf_Op **ops, size_t *count)
-{
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_getlocations(attribute, at, &base, &start, &end, ops, count)) > 0;)
-		if (start == address || (start < address && address < end))
-			return true;
-	return false;
-}
-
-static bool read_register(const struct function *function, const Dwarf_Op *op, u64 *reg)
-{
-	const struct frame_abi *abi = frame_abi_of(function->binary->header.e_machine);
-
-	if (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31)
-		*reg = op->atom - DW_OP_reg0;
-	else if (op->atom == DW_OP_regx)
-		*reg = op->number;
-	else
-		return false;
-
-	/*
-	 * Arguments are never passed in callee-saved registers. Such a location becomes true only
-	 * after the prologue.
-	 */
-	return !abi || *reg >= FRAME_REGS || !(abi->preserved & BIT(*reg));
-}
-
-static bool read_constant(const Dwarf_Op *op, u64 *value)
-{
-	bool literal = op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
-
-	*value = literal ? (u64)op->atom - DW_OP_lit0 : op->number;
-	return literal || (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
-}
-
-static enum parameter_place place_of(const struct function *function, Dwarf_Die *instance,
-				     u64 *location)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (!dwarf_formudata(dwarf_attr(instance, DW_AT_const_value, &attribute), &value)) {
-		*location = value;
-		return PLACE_CONSTANT;
-	}
-	if (!dwarf_attr(instance, DW_AT_location, &attribute))
-		return PLACE_NOWHERE;
-	if (location_at(&attribute, function->address, &ops, &count)) {
-		if (count == 1 && read_register(function, ops, location))
-			return PLACE_REGISTER;
-		if (function->altered && count == 2 && ops[1].atom == DW_OP_stack_value &&
-		    read_constant(ops, location))
-			return PLACE_CONSTANT;
-	}
-	return function->altered ? PLACE_NOWHERE : PLACE_BY_CONVENTION;
+	if (symbol->address != function->place.address || !symbol->code)
+		return;
+	function->lost_result |= strstr(symbol->name, ".isra") || strstr(symbol->name, ".part");
+	function->is_clone |= function->lost_result || strstr(symbol->name, ".constprop");
+	function->is_global |= !symbol->local && !strstr(symbol->name, ".llvm.");
 }
 
 /* Finds the entry in @scope that stands for the parameter @origin. */
@@ -116,54 +55,123 @@ static bool find_instance(Dwarf_Die *scope, const Dwarf_Die *origin, Dwarf_Die *
 	return false;
 }
 
-static void add_parameter(struct prototype *out, const struct function *function, Dwarf_Die *entry,
-			  Dwarf_Die *instance)
+/* Go lists a function's results among its parameters. */
+static bool is_go_result(const struct function *function, Dwarf_Die *entry)
 {
-	struct parameter *parameter = MEM_PUSH(out->parameters, out->count);
-	const char *name = dwarf_diename(entry);
+	Dwarf_Attribute attribute;
+	bool is_result;
 
-	parameter->name = mem_strdup(name ? name : "");
-	parameter->type = debug_type_of(entry);
-	parameter->place =
-		instance ? place_of(function, instance, &parameter->location) : PLACE_NOWHERE;
+	return function->place.convention->is_go &&
+	       !dwarf_formflag(dwarf_attr_integrate(entry, DW_AT_variable_parameter, &attribute),
+			       &is_result) &&
+	       is_result;
 }
 
-/* A clone lists its parameters in any order, and may leave some out. */
-static void add_clone_parameters(struct prototype *out, struct function *function)
+/* @instance is the entry that has the parameter's location, or null. */
+static void add_parameter(struct function *function, Dwarf_Die *entry, Dwarf_Die *instance)
+{
+	struct signature *out = function->signature;
+	struct prototype *prototype = &out->prototype;
+	const char *name = dwarf_diename(entry);
+	size_t count = prototype->count;
+	u64 type = debug_type_of(entry);
+
+	if (is_go_result(function, entry)) {
+		prototype->result = prototype->result ? prototype->result : type;
+		return;
+	}
+	*MEM_PUSH(prototype->parameters, prototype->count) =
+		(struct parameter){ mem_strdup(name ? name : ""), type };
+
+	struct location *location = MEM_PUSH(out->parameters, count);
+
+	if (instance)
+		debug_location_read(&function->place, instance, prototype_shape(prototype, type),
+				    location);
+}
+
+/* A clone or an inlined copy lists its parameters in any order, and may leave some out. */
+static void add_original_parameters(struct function *function)
 {
 	Dwarf_Die origin = origin_of(function->entry), child, instance;
 
 	for (int end = dwarf_child(&origin, &child); !end; end = dwarf_siblingof(&child, &child))
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
-			add_parameter(out, function, &child,
+			add_parameter(function, &child,
 				      find_instance(&function->entry, &child, &instance) ? &instance
 											 : NULL);
 }
 
 /* The parameters that a C++ template takes as a pack are one level down. */
-static void add_parameters(struct prototype *out, const struct function *function, Dwarf_Die *scope)
+static void add_parameters(struct function *function, Dwarf_Die *scope)
 {
 	Dwarf_Die child;
 
 	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
-			add_parameter(out, function, &child, &child);
+			add_parameter(function, &child, &child);
 		else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack &&
 			 scope == &function->entry)
-			add_parameters(out, function, &child);
+			add_parameters(function, &child);
 	}
 }
 
-/* rustc's DW_AT_producer also has "clang" in it, but Rust has its own calling convention. */
-static bool is_plain_clang(Dwarf_Die *function)
+static bool is_made_by(Dwarf_Die *function, const char *compiler)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die unit;
-	const char *producer = dwarf_formstring(
-		dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+	const char *producer = dwarf_formstring(dwarf_attr_integrate(
+		dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
 
-	return producer && strstr(producer, "clang") && !strstr(producer, "rustc") &&
-	       !dwarf_hasattr(function, DW_AT_calling_convention);
+	return producer && strstr(producer, compiler);
+}
+
+/* Without optimisation, a compiler keeps each parameter in one place in the frame. */
+static bool is_optimised(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die child;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	    dwarf_hasattr(function, DW_AT_GNU_all_call_sites))
+		return true;
+	for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    (dwarf_getlocation(dwarf_attr(&child, DW_AT_location, &attribute), &ops,
+				       &count) ||
+		     !count || ops->atom != DW_OP_fbreg))
+			return true;
+	return false;
+}
+
+/*
+ * LLVM records any other convention that the source asks for, but silently rewrites an optimised
+ * function that no other file can call. gcc does the reverse. Go has passed arguments in registers
+ * since its compiler began to say "regabi".
+ */
+static void judge_adherence(struct function *function)
+{
+	struct signature *out = function->signature;
+	const struct debug_place *place = &function->place;
+	Dwarf_Die origin = origin_of(function->entry);
+	Dwarf_Word marked = DW_CC_normal;
+
+	debug_number(&function->entry, DW_AT_calling_convention, &marked);
+	out->is_inlined = place->is_inlined;
+	out->has_true_constants = function->is_clone;
+	out->keeps_order = (place->is_llvm || place->convention->is_go) &&
+			   (marked == DW_CC_normal || marked == DW_CC_nocall);
+	if (place->is_inlined || function->lost_result || marked == DW_CC_nocall)
+		out->adherence = ADHERES_NOT;
+	else if (place->convention->is_go)
+		out->adherence = is_made_by(&function->entry, "regabi") ? ADHERES : ADHERES_NOT;
+	else if (function->is_clone || marked != DW_CC_normal || !debug_is_c_or_cxx(&origin))
+		out->adherence = ADHERES_PERHAPS;
+	else if (place->is_llvm)
+		out->adherence =
+			function->is_global || !place->is_optimised ? ADHERES : ADHERES_PERHAPS;
 }
 
 /* gcc -g1 lists functions, but neither their parameters nor any type. */
@@ -187,40 +195,51 @@ static struct error *no_dwarf(const struct binary *binary, const char *for_what)
 			  "build it with -g or install its debug symbols, or use $arg1, $arg2...");
 }
 
-struct error *parameters_read(const struct binary *binary, int pid, u64 address,
-			      struct prototype *out)
+static bool find_entries(struct function *function, const struct probe_site *site)
 {
-	struct function function = { binary, address };
-	struct debug_info *info = NULL;
-	struct error *err = debug_info_open(binary, pid, "info", &info);
-	Dwarf_Word convention;
+	struct debug_place *place = &function->place;
 	Dwarf_Die unit;
 
-	if (!info)
-		return err ? err : no_dwarf(binary, "");
-
 	/* The assembler's DWARF describes every function as having no parameters. */
-	if (!debug_unit_at(info, address, &unit) ||
+	if (!debug_unit_at(place->info, site->address, &unit) ||
 	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler ||
-	    !debug_function_at(info, &unit, address, &function.entry) ||
-	    lacks_types(&function.entry)) {
-		debug_info_close(info);
-		return no_dwarf(binary, " for this function");
-	}
-	function.altered = debug_number(&function.entry, DW_AT_calling_convention, &convention) &&
-			   convention == DW_CC_nocall;
-	if (dwarf_hasattr(&function.entry, DW_AT_abstract_origin))
-		error_free(binary_symbols(binary, pid, notice_clone, &function));
+	    !debug_function_at(place->info, &unit, site->address, &place->function) ||
+	    lacks_types(&place->function))
+		return false;
+	function->entry = place->function;
+	return !site->is_inlined || dwarf_offdie(dwarf_cu_getdwarf(place->function.cu),
+						 site->die_offset, &function->entry);
+}
 
-	*out = (struct prototype){ .result = debug_type_of(&function.entry),
-				   .is_c = debug_is_c(&function.entry),
-				   .places_may_be_late =
-					   !function.altered && is_plain_clang(&function.entry) };
-	debug_types_attach(out, info);
-	if (function.altered)
-		add_clone_parameters(out, &function);
+struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+			      const struct convention *convention, struct signature *out)
+{
+	struct function function = { .signature = out };
+	struct debug_place *place = &function.place;
+	struct debug_info *info = NULL;
+	struct error *err = debug_info_open(file->binary, file->pid, "info", &info);
+
+	if (!info)
+		return err ? err : no_dwarf(file->binary, "");
+	*place = (struct debug_place){ info, convention, .address = site->address,
+				       .is_inlined = site->is_inlined };
+	if (!find_entries(&function, site)) {
+		debug_info_close(info);
+		return no_dwarf(file->binary, " for this function");
+	}
+	place->is_llvm = is_made_by(&place->function, "clang");
+	place->is_optimised = is_optimised(&place->function);
+	if (!site->is_inlined &&
+	    (place->is_llvm || dwarf_hasattr(&function.entry, DW_AT_abstract_origin)))
+		error_free(binary_symbols(file->binary, file->pid, notice_symbol, &function));
+
+	*out = (struct signature){ .prototype.result = debug_type_of(&function.entry) };
+	debug_types_attach(&out->prototype, info);
+	judge_adherence(&function);
+	if (function.is_clone || site->is_inlined)
+		add_original_parameters(&function);
 	else
-		add_parameters(out, &function, &function.entry);
+		add_parameters(&function, &function.entry);
 	return NULL;
 }
 
@@ -230,8 +249,8 @@ struct error *parameters_read(const struct binary *binary, int pid, u64 address,
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-struct error *parameters_read(const struct binary *binary, int pid, u64 address,
-			      struct prototype *out)
+struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+			      const struct convention *convention, struct signature *out)
 {
 	return libdw_require("naming a program's parameters");
 }

@@ -1,13 +1,12 @@
-/* A function's parameters and their types, from a program's DWARF. */
+/* A function's parameters, with their types and locations, from a program's DWARF. */
 #pragma once
 
-#include "lib/elf/binary.h"
-#include "lib/trace/prototype.h"
+#include "lib/probe/signature.h"
+#include "lib/probe/site.h"
 
 /*
- * Reads the prototype of the function whose first instruction is at the
- * link-time @address. @pid is as for binary_symbols(). Free the result with
- * prototype_free(), before @binary is closed.
+ * Reads the signature of the function, or the inlined copy, that starts at @site. Free the result
+ * with signature_free(), before @file is closed.
  */
-struct error *parameters_read(const struct binary *binary, int pid, u64 address,
-			      struct prototype *out);
+struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+			      const struct convention *convention, struct signature *out);

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "lib/probe/probe.h"
+#include "lib/probe/signature.h"
 #include "lib/probe/site.h"
-#include "lib/trace/prototype.h"
 
 /* More than any kernel takes for one argument. */
 #define FETCH_MAX 256
@@ -22,6 +22,10 @@ struct probe_value {
 	u64 type; /* in the scope's prototype; 0 if it is not known */
 	u32 bit_offset, bit_size;
 
+	/* For a part of a parameter or result that is not in memory as a whole; otherwise null. */
+	const struct location *location;
+	u64 start; /* of the value in ->location, in bytes */
+
 	/* A USDT operand has no ->type, only a size and these flags. */
 	u32 size;
 	bool is_signed, is_float;
@@ -35,6 +39,7 @@ struct probe_scope {
 	bool on_return, at_entry;
 	const struct convention *convention; /* null if it is not known */
 
-	struct prototype prototype; /* read when it is first needed */
+	struct signature
+		signature; /* read when it is first needed, and freed by probe_args_add() */
 	struct warnings *warnings;
 };

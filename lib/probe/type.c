@@ -15,6 +15,9 @@
 #define ARGV_DEFAULT 32
 #define ENUM_CONSTANTS_MAX 512
 
+/* How much of a text that has a length is fetched. */
+#define COUNTED_TEXT_MAX 256
+
 #define STRING "__data_loc char[]"
 
 struct fetch_type {
@@ -80,7 +83,7 @@ static struct error *unknown_type(const char *name)
 
 static struct type_shape shape_of(const struct probe_scope *scope, u64 type)
 {
-	return type ? prototype_shape(&scope->prototype, type) : (struct type_shape){ 0 };
+	return type ? prototype_shape(&scope->signature.prototype, type) : (struct type_shape){ 0 };
 }
 
 static void store(const struct probe_scope *scope, struct probe_value value,
@@ -171,7 +174,7 @@ static void add_constant(const struct type_member *constant, void *context)
  */
 static void declare_as_in_source(const struct probe_scope *scope, u64 type, struct probe_arg *arg)
 {
-	const struct prototype *prototype = &scope->prototype;
+	const struct prototype *prototype = &scope->signature.prototype;
 	enum type_class class = shape_of(scope, type).class;
 	AUTO_FREE char *name = prototype->reader->name(prototype->data, type);
 	AUTO_STRINGS struct strings rows = { 0 };
@@ -190,6 +193,16 @@ static void declare_as_in_source(const struct probe_scope *scope, u64 type, stru
 		arg->table = strings_join(&rows, ", ");
 }
 
+/* The kernel takes an array only from memory, so an array in a register is stored as an integer. */
+static void store_register_as_array(const struct probe_value *value, struct probe_arg *arg)
+{
+	for (arg->size = 1; 8 * arg->size < value->bit_offset + 8 * arg->width;)
+		arg->size *= 2;
+	free(arg->fetch);
+	arg->fetch = mem_printf("%s:b%u@%u/%u", value->text, 8 * arg->width, value->bit_offset,
+				8 * arg->size);
+}
+
 static struct error *apply_array(const struct probe_scope *scope, const struct probe_value *value,
 				 struct type_shape array, struct probe_arg *arg)
 {
@@ -199,7 +212,7 @@ static struct error *apply_array(const struct probe_scope *scope, const struct p
 										   : 'u',
 						     element.size);
 
-	if (element.class == TYPE_CHAR) {
+	if (element.class == TYPE_CHAR && value->in_memory) {
 		/*
 		 * A full char array has no NUL, so fetch it as an array if the kernel's limit
 		 * allows.
@@ -214,7 +227,11 @@ static struct error *apply_array(const struct probe_scope *scope, const struct p
 	    !element.size || array.size / element.size > ARRAY_MAX)
 		return error_hint(error_new(ERROR_REQUEST, "the array cannot be fetched whole"),
 				  "name an element, or give a type such as :u32[8]");
+	if (element.class == TYPE_CHAR)
+		type = find_type("char");
 	store(scope, *value, type, array.size / element.size, arg);
+	if (!value->in_memory)
+		store_register_as_array(value, arg);
 	return NULL;
 }
 
@@ -270,6 +287,20 @@ struct error *probe_type_apply(const struct probe_scope *scope, const struct pro
 	    (!strcmp(value->text, "$comm") || !strncmp(value->text, "\\\"", 2)))
 		return apply_written(scope, value, "string", arg);
 	return apply_written(scope, value, "x64", arg);
+}
+
+/*
+ * The text has no NUL, so the kernel's "string" would read on through its neighbours, up to 4 KiB.
+ * A fixed number of words is fetched instead, and cut to the length when it is printed.
+ */
+void probe_type_counted(const struct probe_value *pointer, struct probe_arg *arg)
+{
+	struct probe_value text = fetch_through(pointer, 0);
+
+	arg->fetch = fetch_spell(&text);
+	mem_append(&arg->fetch, ":u64[%d]", COUNTED_TEXT_MAX / 8);
+	arg->type = mem_printf(FIELD_COUNTED_TYPE "[%d]", COUNTED_TEXT_MAX);
+	arg->size = arg->width = COUNTED_TEXT_MAX;
 }
 
 /* Fetches a string from address -1. The read always faults, and a faulted string prints as null. */

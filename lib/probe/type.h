@@ -7,5 +7,8 @@
 struct error *probe_type_apply(const struct probe_scope *scope, const struct probe_value *value,
 			       const char *type, struct probe_arg *arg);
 
+/* Makes @arg the text at @pointer, whose length is the argument that follows @arg. */
+void probe_type_counted(const struct probe_value *pointer, struct probe_arg *arg);
+
 /* Makes @arg an argument that always prints as null. */
 void probe_type_null(struct probe_arg *arg);

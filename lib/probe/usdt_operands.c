@@ -106,7 +106,7 @@ static const char *x86_operand(const struct probe_scope *scope, char *text,
 			       struct probe_value *value)
 {
 	struct displacement sum = { 0 };
-	struct probe_value base = { .text = "\\0" };
+	struct probe_value base = { 0 };
 	const char *at = text, *problem = NULL;
 
 	if (*text == '$')
@@ -129,8 +129,60 @@ static const char *x86_operand(const struct probe_scope *scope, char *text,
 	}
 	if (!problem && !make_number(scope, &sum))
 		problem = no_symbol;
-	*value = fetch_through(&base, sum.number);
+	if (!*at)
+		snprintf(base.text, sizeof(base.text), "\\%lld", sum.number);
+	*value = fetch_through(&base, *at ? sum.number : 0);
 	return problem;
+}
+
+/*
+ * Rewrites an operand in Intel syntax, such as "DWORD PTR -20[rbp]" or "qword ptr [rip + table+8]",
+ * in AT&T's. The caller frees the result.
+ */
+static char *intel_to_att(const char *operand)
+{
+	const char *ptr = strcasestr(operand, " ptr ");
+	AUTO_FREE char *sum = mem_strdup(""), *registers = NULL;
+	struct probe_value ignored;
+	bool is_negative = false;
+
+	if (!strncasecmp(operand, "offset ", 7))
+		return mem_printf("$%s",
+				  strchr(operand, ':') ? strchr(operand, ':') + 1 : operand + 7);
+	if (!ptr && !strchr(operand, '['))
+		return mem_printf(isalpha((u8)*operand) ? "%%%s" : "$%s", operand);
+	for (const char *at = ptr ? ptr + strlen(" ptr ") : operand; *at;) {
+		AUTO_FREE char *word = mem_strndup(at, strspn(at, SYMBOL_LETTERS));
+
+		if (*at == ':' || *at == '*')
+			return mem_strdup(*at == ':' ? "%fs:0" : "(,)");
+		if (*word && (!strcmp(word, "rip") || !x86_register(word, &ignored)))
+			mem_append(&registers, "%s%%%s", registers ? "," : "", word);
+		else if (*word)
+			mem_append(&sum, "%c%s", is_negative ? '-' : '+', word);
+		is_negative = *at == '-' || (*at == ' ' && is_negative);
+		at += *word ? strlen(word) : 1;
+	}
+	return registers ? mem_printf("%s(%s)", sum, registers) : TAKE(sum);
+}
+
+/* Only AT&T's syntax reads a variable by its name alone. */
+static bool is_bare_symbol(const char *text)
+{
+	AUTO_FREE char *word = mem_strndup(text, strspn(text, SYMBOL_LETTERS));
+
+	return *word && !isdigit((u8)*word) && !strpbrk(text, " [") && strncmp(word, "xmm", 3) &&
+	       x86_register(word, &(struct probe_value){ 0 });
+}
+
+/* AT&T's syntax marks each register and constant, so a note with no such mark is in Intel's. */
+static const char *any_x86_operand(const struct probe_scope *scope, const char *text,
+				   struct probe_value *value)
+{
+	bool is_intel = !strpbrk(scope->site->arguments, "%$") && !is_bare_symbol(text);
+	AUTO_FREE char *att = is_intel ? intel_to_att(text) : mem_strdup(text);
+
+	return x86_operand(scope, att, value);
 }
 
 static const char *arm64_register(const char *name, struct probe_value *value)
@@ -181,17 +233,33 @@ static const char *arm64_operand(const struct probe_scope *scope, char *text,
 	return NULL;
 }
 
-/* Spaces separate the operands, except inside brackets. */
+static bool starts_with_size(const char *text)
+{
+	size_t length = strspn(text, "-0123456789f");
+
+	return length && text[length] == '@';
+}
+
+/*
+ * An operand ends at a space, but may have spaces too: between brackets, and after "PTR" or
+ * "OFFSET". So if the operands have sizes, each ends where the next size starts.
+ */
 static char *find_operand(const char *list, u64 index)
 {
 	for (const char *end; *(list += strspn(list, " ")); list = end) {
-		bool inside = false;
+		bool has_size = starts_with_size(list), inside = false;
 
-		for (end = list; *end && (inside || *end != ' '); end++)
+		for (end = list; *end; end++) {
+			if (*end == ' ' && (has_size ? starts_with_size(end + 1) : !inside))
+				break;
 			inside = *end == '[' || *end == '(' ||
 				 (inside && *end != ']' && *end != ')');
-		if (!index--)
+		}
+		if (!index--) {
+			while (end[-1] == ' ')
+				end--;
 			return mem_strndup(list, end - list);
+		}
 	}
 	return NULL;
 }
@@ -218,7 +286,7 @@ bool usdt_operand(const struct probe_scope *scope, u64 index, struct probe_value
 	}
 	*value = (struct probe_value){ 0 };
 	if (machine == EM_X86_64 || machine == EM_386)
-		problem = x86_operand(scope, text, value);
+		problem = any_x86_operand(scope, text, value);
 	else if (machine == EM_AARCH64)
 		problem = arm64_operand(scope, text, value);
 	value->is_reference = false;

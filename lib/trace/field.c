@@ -62,6 +62,16 @@ size_t field_text_count(const struct trace_field *field, struct bytes payload)
 	return count;
 }
 
+static bool cut_to_length(const struct trace_field *field, struct bytes payload, struct bytes *text)
+{
+	struct bytes length;
+
+	if (!slice(payload, field->length_offset, sizeof(u64), &length))
+		return false;
+	text->size = min_u64(text->size, load_u64(length.data));
+	return true;
+}
+
 bool field_locate(const struct trace_field *field, struct bytes payload, struct bytes *value)
 {
 	if (!slice(payload, field->offset, field->size, value))
@@ -77,7 +87,7 @@ bool field_locate(const struct trace_field *field, struct bytes payload, struct 
 	case FIELD_REST:
 		return slice(payload, field->offset, payload.size - field->offset, value);
 	default:
-		return true;
+		return !field->length_offset || cut_to_length(field, payload, value);
 	}
 }
 

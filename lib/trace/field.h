@@ -6,6 +6,10 @@
 
 #define FIELD_LOC_SIZE 4
 
+/* A probe's array of this type is a text, whose length is in the field with this suffix. */
+#define FIELD_COUNTED_TYPE "__counted char"
+#define FIELD_LENGTH_SUFFIX "_len"
+
 /* "number", "text", ...: the word for how a kind is printed. */
 const char *field_kind_name(enum field_kind kind);
 

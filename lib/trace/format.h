@@ -47,6 +47,7 @@ struct trace_field {
 	bool may_be_null;  /* a text that the kernel could not read is null, not "" */
 	bool ends_at_null; /* an array of texts that ends at a null pointer, as argv does */
 	u32 next_text;	   /* the offset of the next field that is a text, or 0 */
+	u32 length_offset; /* of the 64-bit length of a text that has no NUL, or 0 */
 };
 
 struct trace_format {

@@ -125,8 +125,9 @@ void payload_describe_field(const struct trace_field *field, struct bytes payloa
 		 !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload)))
 		values_text(out, field->name, NULL);
 	else if (field->kind == FIELD_TEXT)
-		values_bytes(out, field->name, VALUE_TEXT, bytes_text(value))->hex_key =
-			field->hex_name;
+		values_bytes(out, field->name, VALUE_TEXT,
+			     field->length_offset ? value : bytes_text(value))
+			->hex_key = field->hex_name;
 	else if (field->kind == FIELD_BYTES)
 		values_bytes(out, field->name, VALUE_HEX, value);
 	else

@@ -27,8 +27,14 @@ struct type_shape {
 	enum type_class class;
 	u64 size; /* in bytes; 0 for a structure that is declared but not defined */
 	bool is_signed;
-	u64 target;	     /* the type that a pointer points to, or of an array's elements */
-	bool is_overaligned; /* a structure that asks for more than 8 bytes' alignment */
+	u64 target;	 /* the type that a pointer points to, or of an array's elements */
+	bool is_complex; /* a TYPE_FLOAT that is a pair of numbers */
+	bool is_string;	 /* a TYPE_STRUCT that is Go's or Rust's pointer and length of a text */
+
+	/* How a call passes a value of the type, where its members do not tell. */
+	bool is_passed_by_reference; /* a C++ class that is known to be */
+	bool has_own_rules; /* a vector, a C++ class that may be, or a type aligned to over 8 bytes
+			     */
 };
 
 /* A member of a structure, or a constant of an enum. */
@@ -55,30 +61,15 @@ struct type_reader {
 	void (*release)(void *data);
 };
 
-/* Where a parameter is when the function's first instruction is about to run. */
-enum parameter_place {
-	PLACE_BY_CONVENTION, /* the data does not say, or names a slot that the prologue fills */
-	PLACE_REGISTER,	     /* in the register with the DWARF number ->location */
-	PLACE_CONSTANT,	     /* the compiler has replaced it with the value ->location */
-	PLACE_NOWHERE,	     /* optimised away, or in a form that a probe cannot fetch */
-};
-
 struct parameter {
 	char *name; /* "" if it has none */
 	u64 type;
-	enum parameter_place place;
-	u64 location;
 };
 
 struct prototype {
 	struct parameter *parameters; /* grown with MEM_PUSH */
 	size_t count;
 	u64 result;
-	bool is_c; /* in C, unlike C++, a structure's members alone decide how it is passed */
-
-	/* Trust the calling convention over ->place: clang may give the place after the prologue.
-	 */
-	bool places_may_be_late;
 
 	const struct type_reader *reader;
 	void *data; /* the reader's */

@@ -192,6 +192,15 @@ static void refine(struct trace_format *format)
 	}
 }
 
+static void find_length(const struct trace_format *format, struct trace_field *text)
+{
+	AUTO_FREE char *name = mem_printf("%s" FIELD_LENGTH_SUFFIX, text->name);
+	const struct trace_field *length = trace_format_field(format, name);
+
+	if (length && length->size == sizeof(u64))
+		text->length_offset = length->offset;
+}
+
 static void mark_probe_texts(struct trace_format *format)
 {
 	u32 next = 0;
@@ -199,6 +208,8 @@ static void mark_probe_texts(struct trace_format *format)
 	for (size_t i = format->field_count; i--;) {
 		struct trace_field *field = &format->fields[i];
 
+		if (field->kind == FIELD_TEXT && starts_with(field->type, FIELD_COUNTED_TYPE))
+			find_length(format, field);
 		if (field->kind != FIELD_TEXTS &&
 		    (field->kind != FIELD_TEXT || field->place != FIELD_DATA_LOC))
 			continue;

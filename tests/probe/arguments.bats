@@ -17,7 +17,7 @@ setup() {
 
 @test "numbers, strings and results arrive typed, and a string that cannot be read is null" {
 	trace -e 'uprobe:./subject:handle id=$arg1:s32 bits=$arg1:x16 text=$arg2:string total=@subject_total:s64' \
-		-e 'uretprobe:./subject:handle result=$retval:s64 word=$retval' -- ./subject
+		-e 'uretprobe:./subject:handle result=$retval:s64 word=$retval:x64' -- ./subject
 	values '[{"id": -7, "bits": 65529, "text": "first", "total": 77}, {"result": 14, "word": "0x000000000000000e"},
 		{"id": 1, "bits": 1, "text": null, "total": 77}, {"result": -2, "word": "0xfffffffffffffffe"},
 		{"id": 2, "bits": 2, "text": "", "total": 77}, {"result": -4, "word": "0xfffffffffffffffc"}]'
@@ -93,6 +93,15 @@ operands() {
 	operands clang -O2
 }
 
+@test "USDT arguments may be in Intel's syntax" {
+	need_x86
+	operands gcc -O0 -masm=intel
+	operands gcc -O2 -masm=intel
+	operands gcc -O2 -masm=intel -fno-pie -no-pie
+	trace -e usdt:./operands:operands:hard -- ./operands
+	values '[{"arg1": null, "arg2": null, "arg3": 2}]'
+}
+
 @test "a USDT argument that cannot be fetched is null, with a warning" {
 	need_x86
 	gcc -O2 -o operands "$SOURCES/operands.c"
@@ -158,10 +167,11 @@ operands() {
 @test "what cannot be fetched or compared rightly is refused" {
 	need_x86
 	gcc -g -o shapes "$SOURCES/shapes.c"
-	refused 2 'uprobe:./shapes:take_aligned a=s.a' "cannot work out"
-	trace_exits 2 -e 'uprobe:./shapes:take_small y=s.y' --filter 'y < 0' -- ./shapes
-	contains "$(<err)" "without their sign"
-	trace -e 'uprobe:./shapes:take_small x=s.x y=s.y' --filter 'x < 0' -- ./shapes
+	refused 2 'uprobe:./subject:mixed x=ratio' "floating-point register"
+	refused 2 'uprobe:./shapes:take_table x=+0x100000000($arg1)' "2 GiB"
+	refused 2 'uprobe:./shapes:take_table x=+0(-0x80000001($arg1))' "2 GiB"
+	refused 2 'uprobe:./shapes:take_table x=table[0x10000000].cells[0][0]' "2 GiB"
+	trace -e 'uprobe:./shapes:take_small x=s.x y=s.y' --filter 'x < 0 && y < 0' -- ./shapes
 	values '[{"x": -1, "y": -2}]'
 	gcc -g1 -o shapes "$SOURCES/shapes.c"
 	refused 2 'uprobe:./shapes:swap $params' "no DWARF for this function"

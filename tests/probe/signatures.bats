@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Functions with random signatures: every value that a probe fetches is right, or null.
+
+load ../helpers
+load ../probe/helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	need_uprobes
+	need_x86
+	need_program python3
+}
+
+# signatures LANGUAGE MOST_NULL COMPILER ARGUMENT...: at most MOST_NULL percent of the values are null.
+signatures() {
+	local seed seeds=(1) functions=8
+	[[ ! ${THOROUGH:-} ]] || seeds=(1 2 3 4) functions=100
+	need_program "$3"
+	for seed in "${seeds[@]}"; do
+		python3 "$SOURCES/signatures.py" "$1" "$seed" $functions
+		"${@:3}"
+		trace -f request.json -- ./signatures
+		jq -cs --slurpfile expected expected.json -f "$SOURCES/signatures.jq" out >verdict
+		echo "${*:3}, seed $seed: $(<verdict)"
+		query verdict "map(.wrong, .null_percent <= $2)" '[[],true]'
+	done
+}
+
+@test "random signatures from gcc" {
+	signatures c 15 gcc -w -Wno-psabi -g -O0 -o signatures signatures.c
+	signatures c 35 gcc -w -Wno-psabi -g -O2 -o signatures signatures.c
+}
+
+@test "random signatures from clang" {
+	signatures c 15 clang -w -g -O0 -o signatures signatures.c
+	signatures c 45 clang -w -g -O2 -o signatures signatures.c
+}
+
+@test "random signatures from rustc" {
+	signatures rust 30 rustc -g -C opt-level=0 signatures.rs
+	signatures rust 65 rustc -g -C opt-level=2 signatures.rs
+}

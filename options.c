@@ -71,6 +71,12 @@ static struct error *parse_inherit(const json_t *value, void *field)
 	return err;
 }
 
+static struct error *parse_no_inherit(const char *argument, void *field)
+{
+	(void)argument;
+	return parse_inherit(json_false(), field);
+}
+
 /* "matrix" is removed before each variant is parsed, so any that reaches here is misplaced. */
 static struct error *refuse_matrix(const json_t *value, void *field)
 {
@@ -107,6 +113,9 @@ const struct key option_keys[] = {
 	{ "inherit", parse_inherit, AT(inherit), SCHEMA_REF("bit"),
 	  "Let every named event follow new threads and children; as a key, false lets none.",
 	  FLAG(FOR_RUN) },
+	{ "no_inherit", parse_inherit, AT(inherit), NULL,
+	  "Let no named event follow new threads or children.",
+	  FLAG(FOR_RUN, .parse = parse_no_inherit) },
 	{ "include_self", KEY_BIT(AT(include_self)),
 	  "Let CPU-wide syscall tracepoints report perf2json's own calls.", FLAG(FOR_RUN) },
 	{ "tracefs", KEY_TEXT(AT(tracefs)),

@@ -15,7 +15,6 @@ struct entry {
 
 	bool top_level;	       /* the object is the whole request, and has the run's keys too */
 	struct target *target; /* where its events are opened */
-	bool follows_threads;  /* even its probes must be inherited; see pid_filter.h */
 	u64 excluded;	       /* a fallback inherits these ATTR_EXCLUDE_* bits */
 };
 

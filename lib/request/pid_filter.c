@@ -33,7 +33,6 @@ struct error *pid_filter_choose_target(struct builder *b, struct entry *entry)
 	if (!has_command)
 		numbers_copy(&process->pids, &run->pids);
 	entry->target = process;
-	entry->follows_threads = true;
 	return target_classify(process, has_command);
 }
 

@@ -74,15 +74,17 @@ static struct error *too_long(const struct event *event, const char *written, co
 {
 	size_t size = strlen(sent), own = strlen(written);
 	bool hides_self = size > own && event_is_syscall(event) && !target_is_task(event->target);
+	bool is_rewritten = !event->filter_is_exact && !strstr(sent, written);
 	AUTO_FREE char *share =
 		size > own ? mem_printf(", %zu of them perf2json's", size - own) : NULL;
 
 	return error_hint(
 		FILTER_FAULT("the filter has %zu bytes%s, and the kernel takes at most %llu", size,
 			     share ?: "", page_size - 1),
-		"shorten it by %llu, or share its tests among several events%s",
+		"shorten it by %llu, or share its tests among several events%s%s",
 		size - page_size + 1,
-		hides_self ? "; --include-self leaves out the test that hides perf2json" : "");
+		hides_self ? "; --include-self leaves out the test that hides perf2json" : "",
+		is_rewritten ? "; --exact sends it as written, with the kernel's own meaning" : "");
 }
 
 struct error *filter_explain(const struct event *event, const char *written, const char *sent,

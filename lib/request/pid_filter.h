@@ -10,5 +10,5 @@
 /* Moves a CPU-wide @entry to $PID's process, if its events give the same hits there. */
 struct error *pid_filter_choose_target(struct builder *b, struct entry *entry);
 
-/* Keeps @event, which has its attr, to the threads of $PID's process, if its target allows that. */
+/* Adds inherit_thread to @event->added, if that keeps the event to the threads of $PID. */
 void pid_filter_limit_to_threads(const struct builder *b, struct event *event);

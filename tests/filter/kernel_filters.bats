@@ -163,6 +163,11 @@ hits() {
 	trace_exits 3 explain -a -e $LSEEK --filter "$filter" -- true
 	contains "$(<err)" "of them perf2json's" --include-self
 	trace explain -a --include-self -e $LSEEK --filter "$filter" -- true
+	filter="$(printf 'fd == %s || ' {1000..1200}) fd == 0"
+	(($(getconf PAGESIZE) == 4096)) || return 0
+	trace_exits 3 explain -e $LSEEK --filter "$filter" -- true
+	contains "$(<err)" "--exact sends it as written"
+	trace explain --exact -e $LSEEK --filter "$filter" -- true
 }
 
 @test "a filter cannot escape the parentheses that join it to perf2json's own" {
@@ -193,4 +198,14 @@ hits() {
 	contains "$(<err)" "the type :string"
 	trace_exits 3 -e $FUNCTION --filter 'first == 1' -- true
 	contains "$(<err)" "fetch it as an argument"
+}
+
+@test "a filter sees the sign of a structure's second member, which is some bits of a register" {
+	need_root
+	need_pmu uprobe
+	need_program cc
+	echo 'struct pair { int a, b; }; __attribute__((noinline)) int f(struct pair p) { return p.a + p.b; }
+		int main(void) { for (int i = -2; i <= 2; i++) f((struct pair){ 7, i }); }' | cc -g -x c - -o pair
+	trace -e 'uprobe:./pair:f b=p.b' --filter 'b < 1 && b != -1' -- ./pair
+	results 'samples | map(.raw.b)' '[-2,0]'
 }

@@ -168,15 +168,6 @@ static void add_word_size(struct event *event)
 	event->added.sample_regs_user |= BIT(0);
 }
 
-/* The stack pointer tells --pair which of a function's calls has returned. */
-static void add_stack_pointer(struct event *event)
-{
-	if (event->probe != PROBE_USER || !arch_host()->stack_reg || !attr_samples(&event->attr))
-		return;
-	event->added.sample_type |= PERF_SAMPLE_REGS_USER;
-	event->added.sample_regs_user |= arch_host()->stack_reg;
-}
-
 static char *name_from_attr(const struct event *event, const char *pmu_root)
 {
 	if (event->tracepoint)
@@ -299,8 +290,6 @@ struct error *complete_event(struct event *event, const struct completion *c,
 			       !event->written.type);
 	if (c->named)
 		complete_named(event, c, warnings);
-	if (c->named && c->pairs_calls && !c->exact)
-		add_stack_pointer(event);
 	if (event->probe && attr->flags & ATTR_INHERIT && target_is_task(event->target) &&
 	    !c->exact && !event->spec)
 		return refuse_inherited_probe(event);

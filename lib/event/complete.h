@@ -16,7 +16,7 @@ struct completion {
 	/* From the options, for named events. */
 	u64 frequency, period; /* 0 if not given */
 	struct call_graph call_graph;
-	bool count_only, unwind, pairs_calls, no_inherit;
+	bool count_only, unwind, no_inherit;
 	bool mends_callchains; /* frames are worked out in this run, and fields may be added */
 
 	const struct event *leader; /* of the event's group, if that is another event */

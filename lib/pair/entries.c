@@ -53,13 +53,13 @@ static void miss(struct open_pairs *open, struct open_pair *pair)
 }
 
 /*
- * The calls below the stack pointer have been left by longjmp() or an exception, or else they wait
- * on another stack, and may still return.
+ * The calls below @stack have been left by longjmp() or an exception. Or else they wait on another
+ * stack or have made a tail call, and may still return.
  */
-static void pass_deeper_calls(struct open_pairs *open, const struct place *place)
+static void pass_deeper_calls(struct open_pairs *open, const struct place *place, u64 stack)
 {
 	for (struct open_pair *pair;
-	     (pair = open_pairs_find(open, place->key)) && pair->stack < place->stack;) {
+	     (pair = open_pairs_find(open, place->key)) && pair->stack < stack;) {
 		pair->may_be_over = true;
 		entries_count_missed(pair);
 		open_pairs_move(open, pair, open_pairs_task_key(PAIR_UPROBE_PASSED, place->task));
@@ -77,7 +77,7 @@ struct open_pair *entries_add(struct open_pairs *open, struct pair_role *role, s
 	else if (pair)
 		miss(open, pair);
 	if (place.stack)
-		pass_deeper_calls(open, &place);
+		pass_deeper_calls(open, &place, place.stack + 1);
 	pair = open_pairs_add(open, place.key, rec);
 	pair->role = role;
 	pair->tid = place.task == (u64)rec->sample.tid ? rec->sample.tid : 0;
@@ -148,7 +148,7 @@ struct open_pair *entries_find(struct open_pairs *open, const struct pair_role *
 	struct open_pair *pair;
 
 	if (place.stack) {
-		pass_deeper_calls(open, &place);
+		pass_deeper_calls(open, &place, place.stack);
 		pair = idmap_get(&open->by_frame, place.frame_key);
 	} else {
 		pair = place.nests ? find_by_order(open, role, rec, place.key)

@@ -95,7 +95,6 @@ static struct completion completion_of(const struct builder *b)
 		/* perf takes a recording with registers and stack for one to unwind. */
 		.mends_callchains =
 			options->symbols && !options->exact && options->format != FORMAT_PERF_DATA,
-		.pairs_calls = options->pairs_calls,
 		.no_inherit = options->steps,
 	};
 }

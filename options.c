@@ -409,7 +409,9 @@ static bool sets_rate(const struct key *key)
 void options_note_given(struct options *options, const struct key *key)
 {
 	for (const struct key *other = option_keys; other->name; other++)
-		if (other == key || (names_tasks(other) && names_tasks(key)) ||
+		if (other == key ||
+		    (other->parse == parse_inherit && key->parse == parse_inherit) ||
+		    (names_tasks(other) && names_tasks(key)) ||
 		    (sets_rate(other) && sets_rate(key)))
 			numbers_add(&options->given, (int)(other - option_keys));
 	numbers_sort(&options->given);

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# A uprobe with one integer and one string, against bpftrace printing the same as JSON.
+# A uprobe with one integer and one string, against bpftrace printing the same as JSON; and pairs of
+# calls and returns, against the commit RELEASE, which uses the kernel's return probe.
 # shellcheck source=bench/lib.sh disable=SC2016
 source "$(dirname "$0")/lib.sh"
 
-HITS=1000000
+HITS=${HITS:-1000000}
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
 cc -O2 -o subject "$ROOT/tests/probe/subject.c"
@@ -36,3 +37,24 @@ row "1,000,000 hits of a uprobe with a number and a string" "$right right" \
 	"$(grep -c '"value"' peer.jsonl) from bpftrace" "none lost" "$right == $HITS"
 row "The workload's time under that probe" "$our_seconds s" "$peer_seconds s under bpftrace" "no slower" \
 	"$our_seconds <= $peer_seconds"
+
+RELEASE=${RELEASE:-f78f9fa}
+
+mkdir release
+git -C "$ROOT" archive "$RELEASE" | tar -xC release
+env -u MAKEFLAGS make -s -j"$(nproc)" -C release perf2json
+
+# pairs PROGRAM OUTPUT
+pairs() {
+	"$1" --strict --pair -o "$2" -e 'uprobe:./subject:handle id=$arg1:s32' \
+		-e 'uretprobe:./subject:handle result=$retval:s64' -- bash timed
+	cat seconds
+}
+
+our_seconds=$(median pairs perf2json pairs.jsonl)
+release_seconds=$(median pairs release/perf2json release.jsonl)
+right=$(awk -F '"id":' '/"duration":/ && $2 + 0 == NR - 1 { right++ } END { print right + 0 }' pairs.jsonl)
+
+row "1,000,000 pairs of a uprobe and a return probe" "$right right" "" "none lost" "$right == $HITS"
+row "The workload's time under that pair" "$our_seconds s" "$release_seconds s under commit $RELEASE" "no slower" \
+	"$our_seconds <= $release_seconds"

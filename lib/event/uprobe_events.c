@@ -134,6 +134,7 @@ static void find_points(struct uprobe_file *file, const struct probe_site *site,
 	points->function_offset = site->function_offset;
 	points->is_go = probe_is_go(file->go, site);
 	if (file->on_return) {
+		points->is_in_library = probe_file_is_library(file->sites.binary);
 		exits_find(probe_sites_code(&file->sites), site->address, points);
 		points_add(points, site->address, site->address, POINT_ENTRY, METHOD_KERNEL);
 		points->harm = return_harm_to_function(file->go, site)

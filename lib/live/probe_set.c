@@ -246,6 +246,26 @@ static int break_everywhere(struct probe_set *set, const struct event *event)
 	return add_guard(set, &call);
 }
 
+/* With the breakpoint in every process, the kernel's return probe acts in every process too. */
+static struct error *refuse_harm_everywhere(const struct plan *plan)
+{
+	plan_for_each(p, plan) {
+		const struct probe *probe = p->event->spec;
+
+		if (probe && probe->points.method == METHOD_KERNEL && probe->points.is_in_library)
+			return error_hint(
+				event_blame(
+					p->event,
+					error_new(ERROR_REQUEST,
+						  "the function needs the kernel's return probe, "
+						  "which before Linux 6.12 can follow threads only "
+						  "by acting in every program that loads the "
+						  "library")),
+				"add --no-inherit");
+	}
+	return NULL;
+}
+
 static void close_guards(struct probe_set *set)
 {
 	for (size_t i = 0; i < set->guards.count; i++)
@@ -267,7 +287,11 @@ static struct error *guard_inherited(struct probe_set *set, const struct plan *p
 			continue;
 
 		int code = forbid_swaps(set, event->target);
+		struct error *err =
+			code == EINVAL && !set->guards.count ? refuse_harm_everywhere(plan) : NULL;
 
+		if (err)
+			return err;
 		guarded = code ? NULL : event->target;
 		if (code == EINVAL)
 			code = break_everywhere(set, event);

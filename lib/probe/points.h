@@ -45,7 +45,7 @@ struct probe_points {
 	struct probe_point *items;
 	size_t count;
 	u64 function_offset; /* is the same for a function's probe and its return probe */
-	bool is_go, has_marks;
+	bool is_go, is_in_library, has_marks;
 
 	/* Why a method cannot be used, or null. ->harm is what METHOD_KERNEL could do. */
 	char *no_samples, *no_count, *harm;

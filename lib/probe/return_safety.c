@@ -97,7 +97,7 @@ static void note_evidence(const struct binary_symbol *symbol, void *context)
 			evidence->harm = marks[i].harm;
 }
 
-static bool is_library(const struct binary *binary)
+bool probe_file_is_library(const struct binary *binary)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 
@@ -108,7 +108,7 @@ static bool is_library(const struct binary *binary)
 
 static char *harm_to_file(const struct binary *binary, int pid)
 {
-	struct evidence evidence = { !is_library(binary) };
+	struct evidence evidence = { !probe_file_is_library(binary) };
 
 	if (binary_has_section(binary, ".go.buildinfo"))
 		return mem_printf(SWITCHES, binary->path);
@@ -169,14 +169,14 @@ static char *harm_to_task(int pid)
 char *return_harm_to_programs(const struct probe_sites *sites,
 			      const struct probe_audience *audience)
 {
-	if (audience->is_everyone && is_library(sites->binary))
+	if (audience->is_everyone && probe_file_is_library(sites->binary))
 		return mem_printf("could abort any C++ program on the machine that loads %s",
 				  sites->path);
 
 	char *harm = harm_to_file(sites->binary, sites->pid);
 
 	/* A probed program is the only one that runs the probe, whatever command starts it. */
-	if (!harm && !audience->tasks->count && !is_library(sites->binary))
+	if (!harm && !audience->tasks->count && !probe_file_is_library(sites->binary))
 		return harm_to_command(sites->path);
 	if (!harm && audience->program)
 		harm = harm_to_command(audience->program);

@@ -20,6 +20,9 @@ static inline bool probe_is_go(struct go_code go, const struct probe_site *site)
 	return site->address >= go.start && site->address < go.end;
 }
 
+/* Whether @binary is a shared library, and so may run in any program. */
+bool probe_file_is_library(const struct binary *binary);
+
 /* Whose calls a probe sees. */
 struct probe_audience {
 	const char *program;	     /* that the command runs, or null */

@@ -7,6 +7,9 @@ static void report_unwarned(const struct ledger *ledger, const struct options *o
 {
 	if (ledger->is_uncounted && !format_has(options->format, FORMAT_IS_DOCUMENT))
 		console_note("records are probably missing, and nothing counted them");
+	if (ledger->left_out[LEFT_OUT_NO_TIME])
+		console_note("%llu samples have no time, and so no place in the trace",
+			     ledger->left_out[LEFT_OUT_NO_TIME]);
 	if (ledger->left_out[LEFT_OUT_LIMIT])
 		console_note("a limit left no room for %llu samples",
 			     ledger->left_out[LEFT_OUT_LIMIT]);

@@ -77,6 +77,8 @@ static bool is_asked_for(const struct record *rec, bool live)
 
 	if (rec->type == PERF_RECORD_CALLCHAIN_DEFERRED)
 		return source->asked.flags & ATTR_DEFER_OUTPUT || !live;
+	if (rec->type == PERF_RECORD_LOST && live && !rec->error)
+		return false; /* with a count of 0: only perf2json's own events lost records */
 	if (rec->type == PERF_RECORD_CGROUP && live && !(source->asked.flags & ATTR_CGROUP))
 		return false;
 	return !source->hidden;

@@ -76,7 +76,22 @@ same_trace() {
 }
 
 @test "samples without a time are not left out in silence" {
-	trace --exact --format trace -- true <<<'{"config": "page-faults", "sample_period": 1, "exclude_kernel": 1}'
+	local request='{"config": "page-faults", "sample_period": 1, "exclude_kernel": 1}'
+	trace -q --exact --format trace -- true <<<"$request"
+	contains "$(<err)" "have no time"
+	trace --exact --format trace -- true <<<"$request"
 	query out '.[0].traceEvents' '[]'
 	contains "$(<err)" "have no time" TIME
+}
+
+@test "calls stay slices beside waits, and an unfinished one is a slice too, as in the jq module" {
+	need_root
+	local run=(-q -e 'syscalls:sys_*_clock_nanosleep' --pair=offcpu -d 500ms)
+	local slices='map(select(.ph == "X" and (.cat == "syscall" or .args.unfinished))
+		| [.name, .args.unfinished, (.args | keys)]) | sort'
+	perf2json "${run[@]}" --format trace -- perf2json-workload sleep 1 sleep 60000 | jq -c '.traceEvents[]' >events
+	query events "$slices | map(.[:2])" '[["clock_nanosleep",null],["clock_nanosleep",true],["offcpu",true]]'
+	perf2json "${run[@]}" --pair -- perf2json-workload sleep 1 sleep 60000 >lines
+	module 'trace_events(inputs)' lines >twin
+	query twin "$slices" "$(jq -cs "$slices" events)"
 }

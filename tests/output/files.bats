@@ -99,8 +99,9 @@ uncounted_run() {
 @test "a recording in the pipe form is known to be cut, even between two records" {
 	perf2json -e page-faults:u --format perf.data -- true | cat >whole
 	trace decode whole
-	head -c "$(($(grep -abo 'perf2json [0-9]' whole | tail -n 1 | cut -d: -f1) - 20))" whole >cut
-	trace_exits 1 decode --meta cut
+	version_at=$(grep -abo 'perf2json [0-9]' whole | tail -n 1 | cut -d: -f1)
+	head -c $((version_at - 20)) whole >short
+	trace_exits 1 decode --meta short
 	contains "$(<err)" "before the run did"
 	results summary.lost_uncounted true
 }

@@ -38,7 +38,8 @@ static const struct stack_name *take_name(struct folded_sink *folded)
 static struct stack *add_word(struct folded_sink *folded, const struct stack *caller,
 			      const char *text, struct recent_word *recent)
 {
-	if (recent->stack && recent->stack->caller == caller && !strcmp(recent->text, text))
+	if (recent->text && recent->stack && recent->stack->caller == caller &&
+	    !strcmp(recent->text, text))
 		return recent->stack;
 	free(recent->text);
 	recent->text = mem_strdup(text);

@@ -39,8 +39,8 @@ struct stack *stack_tree_call(struct stack_tree *stacks, const struct stack *cal
 /* The sampled stacks, in the order of the texts of stack_write(). The caller frees the array. */
 const struct stack **stack_tree_list(const struct stack_tree *stacks, size_t *count);
 
-/* Adds the names of @stack with ';' between, the outermost first, but for @skipped outer names. */
-void stack_write(const struct stack *stack, u32 skipped, struct buffer *out);
+/* Adds a stack's names with ';' between, the outermost first, but for @skipped outer names. */
+void stack_write(const struct stack *innermost, u32 skipped, struct buffer *out);
 
 /* Frees every stack and name, and leaves the tree empty. */
 void stack_tree_clear(struct stack_tree *stacks);

@@ -29,7 +29,9 @@ static int width_bits(int bucket)
 /* Likewise a slice of the bucket. A narrow bucket has a slice for each number. */
 static int slice_bits(int bucket)
 {
-	return width_bits(bucket) > BUCKET_SLICE_BITS ? width_bits(bucket) - BUCKET_SLICE_BITS : 0;
+	int bits = width_bits(bucket) - BUCKET_SLICE_BITS;
+
+	return bits > 0 ? bits : 0;
 }
 
 static NOINLINE bool insert_bucket(struct histogram *histogram, size_t at, struct bucket bucket,

@@ -5,6 +5,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/capture/feedback.h"
+#include "lib/capture/hotplug.h"
 #include "lib/capture/loop.h"
 #include "lib/capture/passes.h"
 #include "lib/host/signals.h"
@@ -116,6 +117,11 @@ static struct error *capture_open(struct engine *engine)
 	if (err)
 		return err;
 	engine_add_sources(engine);
+	
+	/* A recording has its events' ids in its header, and a new fd would have a new id. */
+	if (!s->options->exact && !format_has(s->options->format, FORMAT_IS_RECORDING))
+		s->monitor.reopen = hotplug_reopen;
+	s->monitor.context = capture;
 	newcomers_init(&capture->newcomers, &s->plan);
 	plan_for_each(p, &s->plan)
 		capture->watches_execs |= !!p->event->variable;

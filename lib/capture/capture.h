@@ -35,6 +35,7 @@ struct capture {
 	/* The print thread's. */
 	struct progress progress;
 	u64 tick_period, tick_at; /* 0 until the first pass */
+	u64 cpus_checked_at;	  /* on the records' clock */
 	struct newcomers newcomers;
 	bool watches_execs; /* some event is a mem:SYMBOL, and no exec has drawn a warning yet */
 	char *loss_advice;

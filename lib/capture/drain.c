@@ -216,6 +216,7 @@ void drain_note_enabled(struct drain *drain)
 void drain_note_disabling(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
+	drain->is_disabling = true;
 	drain->pass->disabled_at = session_now(drain->session);
 	pthread_mutex_unlock(&drain->lock);
 }

@@ -23,8 +23,11 @@ struct drain {
 	_Atomic u64 drained_at;
 	atomic_bool ever_full;
 
-	/* Private. */
+	/* The lock also covers the session's fds, which hotplug.c replaces until ->is_disabling. */
 	pthread_mutex_t lock;
+	bool is_disabling;
+
+	/* Private. */
 	struct pass *pass;  /* being gathered; null after the last */
 	u64 *own_taken_off; /* by ring: lost records of own events that no LOST counts any more */
 	size_t ring_count;

@@ -99,8 +99,10 @@ static void on_tick(struct capture *capture)
 {
 	struct drain *drain = &capture->drain;
 	struct session *s = drain->session;
+	u64 now = session_now(s);
 
 	engine_check_cpus(&capture->engine, false);
+	capture->cpus_checked_at = now;
 	if (!s->command.pid && monitor_tasks_gone(&s->monitor, &s->plan, &s->fds))
 		engine_request_end(&capture->engine);
 	if (queue_size(drain->queue))

@@ -28,6 +28,28 @@ u64 cpus_generation(const char *root, int cpu)
 	return stat(path, &status) ? 0 : status.st_ino;
 }
 
+void cpus_offline(const char *root, struct numbers *cpus)
+{
+	AUTO_FREE char *text = file_read_line("%s/present", root);
+	AUTO_NUMBERS struct numbers present = { 0 };
+
+	if (text)
+		error_free(numbers_parse(text, &present));
+	for (size_t i = 0; i < present.count; i++) {
+		AUTO_FREE char *state = file_read_line("%s/cpu%d/online", root, present.items[i]);
+
+		if (state && *state == '0')
+			numbers_add(cpus, present.items[i]);
+	}
+}
+
+u64 cpus_uevent_count(void)
+{
+	AUTO_FREE char *text = file_read_line("/sys/kernel/uevent_seqnum");
+
+	return text ? strtoull(text, NULL, 10) : 0;
+}
+
 size_t cpus_possible(void)
 {
 	static size_t count;

@@ -13,6 +13,12 @@ void cpus_online(const char *root, struct numbers *cpus);
  */
 u64 cpus_generation(const char *root, int cpu);
 
+/* Adds the CPUs that are present and offline. */
+void cpus_offline(const char *root, struct numbers *cpus);
+
+/* A number that rises with each uevent, such as a CPU's coming online; 0 if sysfs has none. */
+u64 cpus_uevent_count(void);
+
 /* One more than the highest number that a CPU of this machine could have. */
 size_t cpus_possible(void);
 

@@ -9,6 +9,12 @@ struct event_fd {
 	u64 id;
 	int stopwatch;	  /* an fd, or -1; see eviction.h */
 	bool is_needless; /* the thread has inherited the event, or has exited; see attach.h */
+	bool awaits_cpu;  /* its CPU was offline at the start; see lib/capture/hotplug.h */
+
+	/* The totals of the slot's earlier fds, which died when their CPU went offline. */
+	struct {
+		u64 value, lost, time_enabled, time_running;
+	} earlier;
 
 	/* The latest reading; total.c maintains the rest. */
 	struct count count; /* as last read */

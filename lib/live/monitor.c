@@ -13,7 +13,7 @@ struct watched_cpu {
 	u64 activity;	 /* see cpus_activity() */
 	bool was_absent; /* at the start */
 	bool is_hidden;	 /* online, but left out of a container's list of CPUs */
-	bool warned_of_going, warned_of_coming;
+	bool warned_of_going, warned_of_coming, warned_of_reopening;
 };
 
 /* Reads the list of online CPUs again, since @cpu may have come online just now. */
@@ -110,18 +110,53 @@ static bool misses_cpu(const struct plan *plan, int cpu, bool was_absent)
 	return false;
 }
 
+/* Whether the run has an fd or a ring for @cpu. It has none for a CPU that was plugged in later. */
+static bool is_planned(const struct plan *plan, int cpu)
+{
+	plan_for_each(p, plan)
+		plan_for_each_slot(slot, p)
+			if (slot->cpu == cpu)
+				return true;
+	return false;
+}
+
+static void warn_of_reopening(struct watched_cpu *cpu, int number, struct warnings *warnings)
+{
+	if (!cpu->warned_of_reopening)
+		error_hint(
+			warnings_add(warnings,
+				     "CPU %d has come online, and was not watched for its first "
+				     "moments, since the kernel opens no event on an offline CPU",
+				     number),
+			"to miss nothing, watch a command or a --pid");
+	cpu->warned_of_reopening = true;
+}
+
 /*
  * Returns whether the CPU has run with no event on it. @has_run: a CPU that was offline at the
  * start has used CPU time since.
  */
-static bool check_cpu(struct watched_cpu *cpu, int number, const struct plan *plan, bool has_run,
+static bool check_cpu(struct monitor *monitor, int number, const struct plan *plan, bool has_run,
 		      struct warnings *warnings)
 {
+	struct watched_cpu *cpu = &monitor->cpus[number];
 	u64 generation = cpus_generation(CPUS_ROOT, number);
 	bool came = generation || has_run;
 	bool *warned = came ? &cpu->warned_of_coming : &cpu->warned_of_going;
 
-	if ((generation == cpu->generation && !has_run) || *warned)
+	if (generation == cpu->generation && !has_run)
+		return false;
+	if (monitor->reopen && is_planned(plan, number) &&
+	    (!generation || generation == cpu->generation ||
+	     monitor->reopen(monitor->context, number))) {
+		bool was_missed = came && misses_cpu(plan, number, cpu->was_absent);
+
+		cpu->generation = generation;
+		if (was_missed)
+			warn_of_reopening(cpu, number, warnings);
+		return was_missed;
+	}
+	if (*warned)
 		return false;
 	*warned = true;
 	if (!misses_cpu(plan, number, cpu->was_absent))
@@ -142,9 +177,12 @@ bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool i
 			struct warnings *warnings)
 {
 	bool unwatched = false;
+	u64 uevents = monitor->reopen && !monitor_follows_tasks(plan) ? cpus_uevent_count() : 0;
 
-	if (!is_last && clock_now() - monitor->checked_at < CPU_CHECK_PERIOD)
+	if (!is_last && uevents == monitor->uevents &&
+	    clock_now() - monitor->checked_at < CPU_CHECK_PERIOD)
 		return false;
+	monitor->uevents = uevents;
 	monitor->checked_at = clock_now();
 
 	/* A CPU may have come online and gone again between two checks; its CPU time shows that. */
@@ -156,7 +194,7 @@ bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool i
 		bool has_run = activity && cpu->was_absent && activity[i] != cpu->activity;
 
 		if (!cpu->is_hidden)
-			unwatched |= check_cpu(cpu, (int)i, plan, has_run, warnings);
+			unwatched |= check_cpu(monitor, (int)i, plan, has_run, warnings);
 	}
 	return unwatched;
 }

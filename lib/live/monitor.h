@@ -8,7 +8,12 @@ struct monitor {
 	struct watched_cpu *cpus;
 	size_t cpu_count;
 	bool any_absent; /* some CPU was offline at the start */
-	u64 checked_at;
+	u64 checked_at, uevents;
+
+	/* If set, opens the CPU-wide events again on a CPU that has come online; false if it fails.
+	 */
+	bool (*reopen)(void *context, int cpu);
+	void *context;
 };
 
 /* Call before the events are opened on the CPUs that are @online. */
@@ -22,7 +27,8 @@ bool monitor_tasks_gone(struct monitor *monitor, const struct plan *plan, const 
 
 /*
  * Warns of each CPU that has gone offline or come online, if an event misses that CPU as a result.
- * Returns whether such a CPU has run. Unless @is_last, it checks at most once a second.
+ * Returns whether such a CPU has run. Unless @is_last, it checks once a second, or with ->reopen
+ * after each uevent.
  */
 bool monitor_check_cpus(struct monitor *monitor, const struct plan *plan, bool is_last,
 			struct warnings *warnings);

@@ -97,8 +97,8 @@ static int try_group(const struct fds *fds, struct planned *leader, size_t index
  * Closing the group and retrying gets past that, and removes the partial group that the new thread
  * inherited.
  */
-static struct error *open_group_once(const struct fds *fds, struct planned *leader, size_t index,
-				     struct planned **failed)
+struct error *open_group_once(const struct fds *fds, struct planned *leader, size_t index,
+			      struct planned **failed)
 {
 	bool may_race =
 		leader->event->target->kind == TARGET_TASKS && leader->attr.flags & ATTR_INHERIT;
@@ -134,9 +134,17 @@ static struct error *open_group(struct planned *leader, const struct opening *op
 	for (struct planned *p = leader; p && !err; p = p->sibling)
 		err = filter_build(*failed = p, &opening->filter_facts);
 	for (size_t i = 0; !err && i < leader->slot_count; i++) {
-		if (fds_at(opening->fds, &leader->slots[i])->is_needless)
+		const struct event_fd *fd = fds_at(opening->fds, &leader->slots[i]);
+
+		if (fd->is_needless || (fd->awaits_cpu && !target_is_task(leader->event->target)))
 			continue;
 		err = open_group_once(opening->fds, leader, i, failed);
+
+		/* A task's event opens on an offline CPU too, but some PMUs may refuse that. */
+		if (err && fd->awaits_cpu) {
+			error_free(TAKE(err));
+			close_group(opening->fds, leader, i);
+		}
 		any_open |= fds_at(opening->fds, &leader->slots[i])->fd >= 0;
 	}
 	for (struct planned *p = leader; p && !err; p = p->sibling)

@@ -20,3 +20,7 @@ struct error *open_events(struct plan *plan, struct opening *opening);
 
 /* The call that opens @slot of @p. @group_fd is that of its leader's slot, or -1. */
 struct perf_call open_call(const struct planned *p, const struct slot *slot, int group_fd);
+
+/* Opens and filters slot @index of each member of a group. *@failed is the member at fault. */
+struct error *open_group_once(const struct fds *fds, struct planned *leader, size_t index,
+			      struct planned **failed);

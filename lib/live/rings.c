@@ -17,7 +17,7 @@
 /* The least for samples with stacks: a tenth of a second of 8 KiB stacks at 4000 Hz. */
 #define STACK_RING_BYTES_MIN (4 << 20)
 
-/* The first open event that writes to a ring. */
+/* The first event that writes to a ring: it is open, or will be when its CPU comes online. */
 struct writer {
 	const struct planned *event;
 	const struct slot *slot;
@@ -164,8 +164,9 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 	assert(rings->count == plan->ring_count); /* the plan is final once a ring is mapped */
 	plan_for_each(p, plan)
 		plan_for_each_slot(slot, p)
-			if (fds_at(fds, slot)->fd >= 0 && slot->ring != NO_RING &&
-			    !rings->items[slot->ring].header && !writers[slot->ring].slot)
+			if ((fds_at(fds, slot)->fd >= 0 || fds_at(fds, slot)->awaits_cpu) &&
+			    slot->ring != NO_RING && !rings->items[slot->ring].header &&
+			    !writers[slot->ring].slot)
 				writers[slot->ring] =
 					(struct writer){ p, slot, fds_at(fds, slot)->fd };
 

@@ -77,6 +77,33 @@ static struct error *check_children(const struct session *s)
 			  "add --pid, or leave it out: a command's children are followed anyway");
 }
 
+/* An offline CPU can have a ring, and a task's events, so that they are ready when it comes. */
+static void choose_cpus(struct session *s)
+{
+	AUTO_NUMBERS struct numbers offline = { 0 };
+	struct perf_call call = perf_dummy_call();
+
+	numbers_copy(&s->cpus, &s->online);
+	if (!s->options->exact && s->online.count < cpus_possible())
+		cpus_offline(CPUS_ROOT, &offline);
+	for (size_t i = 0; i < offline.count; i++) {
+		call.cpu = offline.items[i];
+		if (!perf_try(&call))
+			numbers_add(&s->cpus, call.cpu);
+	}
+	numbers_sort(&s->cpus);
+}
+
+/* An offline CPU that the user has named is left for the kernel to refuse. */
+static void mark_offline_slots(struct session *s)
+{
+	plan_for_each(p, &s->plan)
+		plan_for_each_slot(slot, p)
+			fds_at(&s->fds, slot)->awaits_cpu = !p->event->target->cpus.count &&
+							    numbers_contain(&s->cpus, slot->cpu) &&
+							    !numbers_contain(&s->online, slot->cpu);
+}
+
 static struct error *make_plan(struct session *s)
 {
 	const struct options *options = s->options;
@@ -90,7 +117,7 @@ static struct error *make_plan(struct session *s)
 		.delayed = options->delay,
 		.format_lost = !options->exact && perf_supports(0, PERF_FORMAT_LOST),
 		.per = options->per,
-		.online = &s->online,
+		.online = &s->cpus,
 		.max_thread_rings =
 			options->pages ? THREAD_RINGS_MAX : min_u64(THREAD_RINGS_MAX, affordable),
 	};
@@ -99,6 +126,8 @@ static struct error *make_plan(struct session *s)
 
 	if (!err)
 		err = fds_init(&s->fds, &s->plan);
+	if (!err)
+		mark_offline_slots(s);
 	if (!err)
 		err = variable_place_all(s, false, false);
 
@@ -132,7 +161,7 @@ static struct error *catch_up(struct session *s, struct opening *opening)
 {
 	AUTO(attach_free) struct attach attach = { 0 };
 
-	s->may_miss_threads = !attach_open(&attach, &s->plan, &s->online);
+	s->may_miss_threads = !attach_open(&attach, &s->plan, &s->cpus);
 	if (s->may_miss_threads) {
 		error_hint(warnings_add(opening->warnings, "threads kept starting while the events "
 							   "were opened, and some may be missed"),
@@ -185,6 +214,7 @@ struct error *session_plan(struct session *s)
 	if (err)
 		return err;
 	cpus_online(CPUS_ROOT, &s->online);
+	choose_cpus(s);
 	monitor_init(&s->monitor, &s->online);
 	s->limits = *limits_of_host();
 	s->self_filter = filter_hiding(&s->own_tids);
@@ -283,6 +313,7 @@ void session_free(struct session *s)
 	probe_set_free(&s->probes);
 	setrlimit(RLIMIT_NOFILE, &s->old_fd_limit);
 	numbers_free(&s->online);
+	numbers_free(&s->cpus);
 	warnings_free(&s->warnings);
 	free(s->self_filter);
 }

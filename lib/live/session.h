@@ -17,6 +17,7 @@ struct session {
 	struct probe_set probes;
 	struct command command;
 	struct numbers online;
+	struct numbers cpus; /* that get fds and rings: ->online, and those that may come online */
 	struct limits limits;
 	struct plan plan;
 	struct fds fds;

@@ -44,8 +44,10 @@ static enum total_outcome read_from(int from, u64 read_format, const struct plan
 	while (position--)
 		counts_next(&counts);
 	fd->count = counts_next(&counts);
-	fd->time_enabled = counts.time_enabled;
-	fd->time_running = counts.time_running;
+	fd->count.value += fd->earlier.value;
+	fd->count.lost += fd->earlier.lost;
+	fd->time_enabled = counts.time_enabled + fd->earlier.time_enabled;
+	fd->time_running = counts.time_running + fd->earlier.time_running;
 	return TOTAL_READ;
 }
 

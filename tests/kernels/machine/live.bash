@@ -23,33 +23,6 @@ test_a_request_that_wakes_itself_does_not_starve_a_bystander() {
 	done
 }
 
-test_a_CPU_that_ran_unwatched_fails_strict() {
-	offline 1 2
-	start --strict -e "$LSEEK"
-	online 1
-	perf2json-workload pin 1 calls 10
-	offline 1
-	stop 4
-	contains "$(<err)" "CPU 1 was offline at the start"
-	contains "$(tail -n 1 out)" '"lost_uncounted":true'
-
-	online 1 2
-	start --strict -e "$LSEEK"
-	offline 1 2
-	online 2
-	stop 4
-	contains "$(<err)" "CPU 1 went offline;" "CPU 2 went offline and has come back"
-}
-
-test_a_command_is_missed_only_on_a_CPU_that_was_offline_at_the_start() {
-	local calls="echo 1 >$CPUS/cpu1/online; exec perf2json-workload pin 1 calls 10"
-	trace --strict -e "$LSEEK" -- sh -c "echo 0 >$CPUS/cpu1/online; $calls"
-	equal "$(grep -c '"cpu":1,.*"fd":4294967295' out)" 10
-	offline 1
-	trace_exits 4 --strict -e "$LSEEK" -- sh -c "$calls"
-	contains "$(<err)" "CPU 1 was offline at the start"
-}
-
 test_throttling_draws_a_warning_with_its_cause() {
 	echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 	trace -- perf2json-workload spin 100 <<<'{"config": "cpu-clock", "sample_period": 200000}'

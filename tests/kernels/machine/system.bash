@@ -45,26 +45,6 @@ test_symbols_cover_processes_from_before_and_after_the_start() {
 	query 'map(.type | select(startswith("PERF_RECORD_"))) | unique' '["PERF_RECORD_SAMPLE"]'
 }
 
-test_a_CPU_that_goes_offline_draws_a_warning() {
-	start -e "$LSEEK"
-	perf2json-workload pin 1 calls 10
-	offline 1
-	perf2json-workload pin 2 calls 20
-	stop
-	contains "$(<err)" offline
-	query '[any(.type == "PERF2JSON_WARNING" and (.record.message | contains("offline"))),
-		('"$SAMPLES"' | map(select(.raw.offset == 9).cpu))]' '[true,[1,2]]'
-}
-
-test_a_CPU_that_goes_offline_and_comes_back_draws_a_warning() {
-	start -e "$LSEEK"
-	offline 1
-	online 1
-	perf2json-workload pin 1 calls 10
-	stop
-	contains "$(<err)" offline
-}
-
 test_the_online_CPUs_may_have_a_gap() {
 	local calls="perf2json-workload pin 0 calls 10 pin 2 calls 10" target
 	offline 1

@@ -79,3 +79,10 @@ test_a_command_is_never_missed_on_a_CPU_that_comes_online() {
 	trace --strict -e "$LSEEK" --filter 'fd == -1' -- sh -c "$calls"
 	query "$SAMPLES | map(.cpu) | [length, unique]" '[10,[1]]'
 }
+
+test_the_manual_s_examples_for_run_queue_latency_draw_no_warning() {
+	trace --pair=runq --by comm --weight duration --text perf2json-workload naps 3
+	equal "$(<err)" ""
+	trace --pair=runq --weight duration --text -- perf2json-workload naps 3
+	equal "$(<err)" ""
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A run covers the tasks and events that were named: no fewer, and no others.
-# shellcheck disable=SC2154 # start and hold set $tracer and $target
+# shellcheck disable=SC2034,SC2154 # hold sets $target, and finish reads $tracer
 
 load ../helpers
 

@@ -45,14 +45,14 @@ perf_fds() {
 
 @test "a command that got Ctrl-C from the terminal gets no SIGTERM into its cleanup" {
 	need_program script
-	cat >command <<-'EOF'
+	cat >cleaner <<-'EOF'
 		trap 'sleep 0.3; touch clean; exit 5' INT
 		touch ready
 		while :; do sleep 0.05; done
 	EOF
 	mkfifo keys
 	exec 4<>keys
-	background env --default-signal=INT script -qfec 'exec perf2json --meta -o out -e dummy:u -- sh command' /dev/null <keys >screen
+	background env --default-signal=INT script -qfec 'exec perf2json --meta -o out -e dummy:u -- sh cleaner' /dev/null <keys >screen
 	wait_for test -e ready
 	printf '\003' >&4
 	wait $!

@@ -4,7 +4,6 @@
 #include <sys/epoll.h>
 
 #include "lib/base/clock.h"
-#include "lib/capture/feedback.h"
 #include "lib/capture/hotplug.h"
 #include "lib/capture/loop.h"
 #include "lib/capture/passes.h"
@@ -97,7 +96,7 @@ static struct error *prepare_threads(struct capture *capture)
 		err = status_start(&capture->status, &capture->drain);
 	session_hide_thread(s, engine->print_tid);
 	session_hide_thread(s, capture->status.tid);
-	feedback_hide_readers(s, engine->output_fd);
+	feedback_hide_readers(&capture->feedback, s, engine->output_fd);
 	return err;
 }
 
@@ -117,7 +116,7 @@ static struct error *capture_open(struct engine *engine)
 	if (err)
 		return err;
 	engine_add_sources(engine);
-	
+
 	/* A recording has its events' ids in its header, and a new fd would have a new id. */
 	if (!s->options->exact && !format_has(s->options->format, FORMAT_IS_RECORDING))
 		s->monitor.reopen = hotplug_reopen;
@@ -170,6 +169,7 @@ static void capture_free(struct engine *engine)
 	if (capture->drain.session)
 		drain_free(&capture->drain);
 	scope_close(&capture->epoll_fd);
+	feedback_free(&capture->feedback);
 	newcomers_free(&capture->newcomers);
 	free(capture->loss_advice);
 	free(capture);

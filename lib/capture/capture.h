@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/capture/feedback.h"
 #include "lib/capture/newcomers.h"
 #include "lib/capture/status.h"
 #include "lib/live/engine.h"
@@ -36,6 +37,7 @@ struct capture {
 	struct progress progress;
 	u64 tick_period, tick_at; /* 0 until the first pass */
 	u64 cpus_checked_at;	  /* on the records' clock */
+	struct feedback feedback;
 	struct newcomers newcomers;
 	bool watches_execs; /* some event is a mem:SYMBOL, and no exec has drawn a warning yet */
 	char *loss_advice;

@@ -40,9 +40,18 @@ static bool prints_each_sample(const struct options *options, int output_fd)
 	       (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode) || isatty(output_fd));
 }
 
-void feedback_hide_readers(struct session *s, int output_fd)
+static void list_tasks(const struct numbers *pids, struct numbers *tasks)
 {
-	AUTO_NUMBERS struct numbers pids = { 0 };
+	for (size_t i = 0; i < pids->count; i++) {
+		error_free(procfs_threads(PROCFS, pids->items[i], tasks));
+		procfs_children(PROCFS, pids->items[i], tasks);
+	}
+	numbers_sort(tasks);
+}
+
+void feedback_hide_readers(struct feedback *feedback, struct session *s, int output_fd)
+{
+	struct numbers *pids = &feedback->readers;
 	AUTO_NUMBERS struct numbers tids = { 0 };
 	bool any_sees = false;
 
@@ -51,14 +60,39 @@ void feedback_hide_readers(struct session *s, int output_fd)
 	if (!any_sees || s->options->exact || s->options->include_self ||
 	    !prints_each_sample(s->options, output_fd))
 		return;
-	readers_find(output_fd, &pids);
+	readers_find(output_fd, pids);
+	list_tasks(pids, &feedback->tasks);
 
 	/* Every main thread comes first, in case there is no room for all threads. */
-	numbers_copy(&tids, &pids);
-	for (size_t i = 0; i < pids.count; i++)
-		error_free(procfs_threads(PROCFS, pids.items[i], &tids));
+	numbers_copy(&tids, pids);
+	for (size_t i = 0; i < pids->count; i++)
+		error_free(procfs_threads(PROCFS, pids->items[i], &tids));
 	for (size_t i = 0; i < tids.count && s->own_tids.count < HIDDEN_THREADS_MAX; i++)
 		if (tids.items[i] != s->command.pid &&
-		    (i < pids.count || !numbers_contain(&pids, tids.items[i])))
+		    (i < pids->count || !numbers_contain(pids, tids.items[i])))
 			session_hide_thread(s, tids.items[i]);
+}
+
+void feedback_check(struct feedback *feedback, struct warnings *warnings)
+{
+	AUTO_NUMBERS struct numbers tasks = { 0 };
+
+	list_tasks(&feedback->readers, &tasks);
+	for (size_t i = 0; i < tasks.count; i++) {
+		if (numbers_contain(&feedback->tasks, tasks.items[i]))
+			continue;
+		error_hint(warnings_add(warnings,
+					"a program that reads this output has made a new task, %d; "
+					"its calls are traced, so the trace may feed on them",
+					tasks.items[i]),
+			   "write to a file with -o, or filter with comm != \"NAME\"");
+		feedback_free(feedback);
+		return;
+	}
+}
+
+void feedback_free(struct feedback *feedback)
+{
+	numbers_free(&feedback->readers);
+	numbers_free(&feedback->tasks);
 }

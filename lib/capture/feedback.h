@@ -7,5 +7,16 @@
 
 #include "lib/live/session.h"
 
+/* A zeroed one has no readers. */
+struct feedback {
+	struct numbers readers; /* pids */
+	struct numbers tasks;	/* the threads and children that the readers had at the start */
+};
+
 /* Before session_open(): hides the threads that read @output_fd, if an event would feed on them. */
-void feedback_hide_readers(struct session *s, int output_fd);
+void feedback_hide_readers(struct feedback *feedback, struct session *s, int output_fd);
+
+/* The kernel lets no filter change, so this warns, once, if a reader has made another task. */
+void feedback_check(struct feedback *feedback, struct warnings *warnings);
+
+void feedback_free(struct feedback *feedback);

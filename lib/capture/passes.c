@@ -103,6 +103,7 @@ static void on_tick(struct capture *capture)
 
 	engine_check_cpus(&capture->engine, false);
 	capture->cpus_checked_at = now;
+	feedback_check(&capture->feedback, &capture->engine.pipeline->warnings);
 	if (!s->command.pid && monitor_tasks_gone(&s->monitor, &s->plan, &s->fds))
 		engine_request_end(&capture->engine);
 	if (queue_size(drain->queue))

@@ -75,3 +75,10 @@ hidden() {
 	perf2json --meta --include-self -d 0.01 -f request | cat >out
 	equal "$(hidden)" null
 }
+
+@test "a reader that makes a task later draws a warning" {
+	need_root
+	perf2json --meta -a -e syscalls:sys_enter_write --filter 'count == 987654321' 2>err |
+		sh -c 'read -r start; sh -c "until grep -q warning err; do sleep 0.05; done"; :'
+	contains "$(<err)" "has made a new task"
+}

@@ -4,13 +4,14 @@
 load ../helpers
 
 # The one-line runs that trace a command, without what follows in the pipeline. Those that watch
-# every CPU are run in the guests.
+# every CPU are run in the guests, and those that need some input are left out.
 examples() {
 	{
 		sed -n 's/^\(    \|\$ \)\{0,1\}\(perf2json .*\)/\2/p' "$ROOT"/README.md "$ROOT"/docs/*.md
 		grep -o '| `perf2json [^`]*` |$' "$ROOT/docs/perf.md" | cut -d '`' -f 2
 	} | sed -E 's/ +(\| [a-z]|# |>).*//' | grep -E ' (ls|true|make|\./app|sleep 0\.1|perf2json-workload [a-z0-9 ]+)$' |
-		grep -vE ' (-a|--all|--kernel|--pair=runq|diff|check)\b|kprobe|kretprobe|cycles|instructions|:\./app|[A-Z]{4,} ' | sort -u
+		grep -vE ' (-a|--all|--kernel|--pair=runq|diff|check)\b|kprobe|kretprobe|cycles|instructions|:\./app|[A-Z]{4,} ' |
+		grep -E ' (-e|-f samples|record|stat|--pair)' | grep -v -e --tracefs | sort -u
 }
 
 @test "no one-line example draws a warning, but for a counter that this machine lacks" {

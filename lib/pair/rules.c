@@ -2,27 +2,9 @@
 
 #include "lib/abi/names.h"
 #include "lib/json/jsonw.h"
-#include "lib/pair/call_frame.h"
+#include "lib/pair/call_rules.h"
 #include "lib/request/calls.h"
 #include "lib/request/pairs.h"
-#include "lib/trace/field.h"
-
-/* The events at one place: a system call, or a probed function. */
-struct call {
-	const struct source *entry, *exit; /* the first of each; null if the run has none */
-	size_t kind;			   /* 0 until the call is paired */
-	bool is_wanted, lacks_stack;
-};
-
-/* The calls of a run, and which of them each source belongs to. */
-struct calls {
-	struct call *items;
-	struct source_half {
-		struct call *call; /* null if the source has no samples to pair */
-		bool is_exit;
-		enum call_kind kind;
-	} * halves;
-};
 
 struct error *pair_rules_need(const struct source *source, u64 fields)
 {
@@ -39,14 +21,14 @@ struct error *pair_rules_need(const struct source *source, u64 fields)
 			   source->name);
 }
 
-static bool samples_every_hit(const struct source *source)
+bool pair_rules_sees_every_hit(const struct source *source)
 {
 	return !(source->attr.flags & ATTR_FREQ) && source->attr.sample_period == 1;
 }
 
 struct error *pair_rules_need_every_hit(const struct source *source, const char *what)
 {
-	if (samples_every_hit(source))
+	if (pair_rules_sees_every_hit(source))
 		return NULL;
 	return error_event(
 		error_hint(error_new(ERROR_REQUEST, "%s cannot be measured from some of its hits",
@@ -63,8 +45,8 @@ bool pair_rules_loses_threads(const struct source *source)
 	return source->is_on_some_cpus;
 }
 
-static struct pair_role *add_role(struct pair_rules *rules, const struct source *source,
-				  struct pair_role role)
+struct pair_role *pair_rules_add_role(struct pair_rules *rules, const struct source *source,
+				      struct pair_role role)
 {
 	struct source_roles *roles = &rules->sources[source->index];
 	struct pair_role *added = MEM_PUSH(roles->items, roles->count);
@@ -92,134 +74,9 @@ bool pair_role_involves(const struct pair_role *role, const struct source *sourc
 	return false;
 }
 
-static void find_calls(struct calls *calls, const struct catalog *catalog)
-{
-	AUTO_JSON json_t *places = json_object();
-
-	calls->items = mem_array(catalog->count, sizeof(*calls->items));
-	calls->halves = mem_array(catalog->count, sizeof(*calls->halves));
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct source *source = catalog->sources[i];
-
-		if (!source_is_listed(source) || !attr_samples(&source->attr))
-			continue;
-
-		struct call_half half = call_half_of(source->name, source->format,
-						     source->probe_place, source->on_return);
-		struct call *call = &calls->items[call_half_index(places, half, i)];
-		const struct source **first = half.is_exit ? &call->exit : &call->entry;
-
-		*first = *first ?: source;
-		call->lacks_stack |= !call_frame_is_sampled(source);
-		calls->halves[i] = (struct source_half){ call, half.is_exit, half.kind };
-	}
-}
-
-static void free_calls(struct calls *calls)
-{
-	free(calls->items);
-	free(calls->halves);
-}
-
-/* Whether the kernel can drop a call's half that is of @source, and yet sample its other half. */
-static bool misses_hits(const struct source *source)
-{
-	return (source->filter && !source->half.is_shared) || pair_rules_loses_threads(source);
-}
-
-/*
- * With hits of both halves missing, an entry could meet the exit of a later call. Where only their
- * order tells nested calls apart, hits of one half are enough for that.
- */
-static bool can_pair(const struct call *call, enum call_kind kind, struct warnings *warnings)
-{
-	const struct source *entry = call->entry, *exit = call->exit;
-	const char *cause, *fix;
-
-	if (!samples_every_hit(entry) || !samples_every_hit(exit)) {
-		cause = "only some of their hits are sampled";
-		fix = "leave out -c and -F, or give both the period 1";
-	} else if (misses_hits(entry) + misses_hits(exit) <
-		   (kind == CALL_PROBE && call->lacks_stack ? 1 : 2)) {
-		return true;
-	} else if (pair_rules_loses_threads(entry) || pair_rules_loses_threads(exit)) {
-		cause = "a call may end on a CPU that is not watched";
-		fix = "watch every CPU, or drop --exact";
-	} else {
-		cause = "the kernel's filters could join an entry with the exit of a later call";
-		fix = "filter with --where, or drop --exact and tests of a pointer or of comm";
-	}
-	error_hint(error_event(warnings_add(warnings, "it is not paired with %s, since %s",
-					    entry->name, cause),
-			       exit->name),
-		   "%s", fix);
-	return false;
-}
-
-static const struct trace_field *syscall_id_of(const struct source *source)
-{
-	const struct trace_field *field = trace_format_field(source->format, "id");
-
-	return field && field_is_scalar(field) && field->place == FIELD_FIXED ? field : NULL;
-}
-
-static struct error *add_calls(struct pair_rules *rules, const struct catalog *catalog,
-			       const struct calls *calls, bool *any, struct warnings *warnings)
-{
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct source *source = catalog->sources[i];
-		const struct source_half *half = &calls->halves[i];
-		struct call *call = half->call;
-
-		if (!call || !call->is_wanted || !call->entry || !call->exit)
-			continue;
-		*any = true;
-		if (!call->kind && !(call->is_wanted = can_pair(call, half->kind, warnings)))
-			continue;
-		if (!call->kind)
-			call->kind = half->kind == CALL_SYSCALL	      ? PAIR_SYSCALL
-				     : half->kind == CALL_RAW_SYSCALL ? PAIR_RAW_SYSCALL
-								      : rules->kind_count++;
-		add_role(rules, source,
-			 (struct pair_role){
-				 .kind = call->kind,
-				 .is_exit = half->is_exit,
-				 .call = call->entry,
-				 .syscall_id = half->kind == CALL_RAW_SYSCALL
-						       ? syscall_id_of(source)
-						       : NULL,
-				 .has_stack = half->kind == CALL_PROBE && !call->lacks_stack,
-				 .needs_other_half =
-					 (half->is_exit ? call->entry : call->exit)->half.is_own,
-				 .misses_exits = misses_hits(call->exit),
-				 .reads_comm = source->half.reads_comm,
-			 });
-
-		struct error *err = pair_rules_need(source, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
-
-		if (err)
-			return err;
-	}
-	return NULL;
-}
-
-static bool is_named(const struct source *source, const char *typed)
+bool pair_rules_names(const struct source *source, const char *typed)
 {
 	return source_is_listed(source) && call_event_is_named(typed, source->name, source->format);
-}
-
-/* The call whose entry and exit @custom names, if it pairs them by thread; otherwise null. */
-static struct call *call_named(const struct calls *calls, const struct catalog *catalog,
-			       const struct custom_pair *custom)
-{
-	for (size_t i = 0; !json_object_size(custom->by) && i < catalog->count; i++) {
-		struct call *call = &calls->items[i];
-
-		if (call->entry && call->exit && is_named(call->entry, custom->from) &&
-		    is_named(call->exit, custom->to))
-			return call;
-	}
-	return NULL;
 }
 
 static struct error *add_key(struct pair_role *role, const struct source *source, const json_t *by)
@@ -253,11 +110,12 @@ static struct error *add_half(struct pair_rules *rules, const struct catalog *ca
 
 		if (source_is_listed(source))
 			suggest_offer(&nearest, source->name);
-		if (!is_named(source, nearest.typed))
+		if (!pair_rules_names(source, nearest.typed))
 			continue;
 
-		struct error *err = add_key(add_role(rules, source, role), source, custom->by)
-					    ?: pair_rules_need_every_hit(source, "pairs");
+		struct error *err =
+			add_key(pair_rules_add_role(rules, source, role), source, custom->by)
+				?: pair_rules_need_every_hit(source, "pairs");
 
 		if (err)
 			return err;
@@ -289,7 +147,7 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 
 	exit.is_exit = true;
 	for (size_t i = 0; i < catalog->count; i++)
-		entry.misses_exits |= is_named(catalog->sources[i], custom->to) &&
+		entry.misses_exits |= pair_rules_names(catalog->sources[i], custom->to) &&
 				      misses_cpus(custom, catalog->sources[i]);
 
 	struct error *err = add_half(rules, catalog, custom, entry, &from)
@@ -316,33 +174,19 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 static struct error *add_pairs(struct pair_rules *rules, const struct catalog *catalog,
 			       const struct options *options, struct warnings *warnings)
 {
-	AUTO(free_calls) struct calls calls = { 0 };
+	struct call_rules *calls = call_rules_new(catalog, options);
 	struct custom_pair custom;
 	struct error *err = NULL;
-	bool any = false;
 
-	find_calls(&calls, catalog);
-	for (size_t i = 0; i < catalog->count; i++)
-		calls.items[i].is_wanted = options->pairs_calls;
 	for (size_t i = 0; !err && i < json_array_size(options->pair); i++) {
-		if (!pairs_read_custom(json_array_get(options->pair, i), &custom))
-			continue;
-
-		struct call *call = call_named(&calls, catalog, &custom);
-
-		if (call)
-			call->is_wanted = true;
-		else
+		if (pairs_read_custom(json_array_get(options->pair, i), &custom) &&
+		    !call_rules_take(calls, &custom))
 			err = add_custom(rules, catalog, &custom, warnings);
 		err = error_in_key(error_in_index(err, i), "pair");
 	}
 	if (!err)
-		err = add_calls(rules, catalog, &calls, &any, warnings);
-	if (!err && options->pairs_calls && !any &&
-	    !format_has(options->format, FORMAT_NEEDS_PAIRS))
-		error_hint(
-			warnings_add(warnings, "no two events of the run make a pair"),
-			"give a sys_enter_* with its sys_exit_*, or a probe with its return probe");
+		err = call_rules_add(calls, rules, warnings);
+	call_rules_free(calls);
 	return err;
 }
 
@@ -363,9 +207,17 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 		source->only_enters = roles->count && !roles->items[0].is_exit;
 		rules->sees_tasks_end |= source->attr.flags & ATTR_SAMPLE_ID_ALL &&
 					 source->attr.flags & (ATTR_TASK | ATTR_COMM | ATTR_MMAP);
-		if (source->half.deferred)
-			roles->filter = filter_evaluator_new(
-				source->half.deferred, &(struct filter_scope){ source->format });
+		if (!source->half.deferred)
+			continue;
+		roles->filter = filter_evaluator_new(source->half.deferred,
+						     &(struct filter_scope){ source->format });
+		if (!roles->filter && !err)
+			err = error_event(
+				error_hint(error_new(ERROR_REQUEST,
+						     "its samples lack the fields of the filter %s",
+						     source->half.deferred),
+					   "drop the filter"),
+				source->name);
 	}
 	return err;
 }

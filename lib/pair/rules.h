@@ -52,6 +52,15 @@ struct error *pair_rules_make(struct pair_rules *rules, const struct catalog *ca
 			      const struct options *options, struct warnings *warnings);
 void pair_rules_free(struct pair_rules *rules);
 
+/* Returns the copy of @role, which lasts until the next is added for @source. */
+struct pair_role *pair_rules_add_role(struct pair_rules *rules, const struct source *source,
+				      struct pair_role role);
+
+/* Whether a custom pair's "from" or "to", @typed, means @source. */
+bool pair_rules_names(const struct source *source, const char *typed);
+
+bool pair_rules_sees_every_hit(const struct source *source);
+
 static inline bool pair_role_is_probe(const struct pair_role *role)
 {
 	return role->call && role->kind >= PAIR_OTHERS;

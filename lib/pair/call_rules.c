@@ -83,7 +83,7 @@ static bool can_pair(const struct call *call, enum call_kind kind, struct warnin
 		fix = "watch every CPU, or drop --exact";
 	} else {
 		cause = "the kernel's filters could join an entry with the exit of a later call";
-		fix = "filter with --where, or drop --exact and tests of a pointer or of comm";
+		fix = "filter one half only, or drop --exact and tests of a pointer or of comm";
 	}
 	error_hint(error_event(warnings_add(warnings, "it is not paired with %s, since %s",
 					    entry->name, cause),

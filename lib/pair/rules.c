@@ -1,5 +1,7 @@
 #include "lib/pair/rules.h"
 
+#include <assert.h>
+
 #include "lib/abi/names.h"
 #include "lib/json/jsonw.h"
 #include "lib/pair/call_rules.h"
@@ -155,19 +157,20 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 
 	if (err)
 		return err;
+	assert(from && to);
 	if (entry.misses_exits && misses_cpus(custom, from))
 		return error_hint(error_new(ERROR_REQUEST,
 					    "%s and %s are watched on some CPUs only, so an entry "
 					    "could be paired with a later one's exit",
 					    from->name, to->name),
-				  "watch every CPU, and select with --where 'cpu == N'");
+				  "watch every CPU for one of them");
 	if (from->filter && to->filter && strcmp(from->filter, to->filter))
 		error_hint(error_event(warnings_add(warnings,
 						    "it and %s have different filters, so a pair "
 						    "runs on past the hits that they drop",
 						    from->name),
 				       to->name),
-			   "to select whole pairs, use --where");
+			   "to select whole pairs, drop the filters and select the lines with jq");
 	return NULL;
 }
 

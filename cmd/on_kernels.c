@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "lib/base/file.h"
+#include "lib/check/programs.h"
 #include "lib/check/suite.h"
 #include "lib/guest/relay.h"
 #include "lib/json/jsondoc.h"
@@ -151,13 +152,30 @@ static struct error *pack_check(struct trip *trip, const char *operand, struct s
 	return NULL;
 }
 
+/* The guest's `check` finds the jq module beside perf2json. */
+static struct error *pack_jq(struct trip *trip)
+{
+	AUTO(programs_free) struct programs programs = { 0 };
+	struct error *err = programs_find(&programs);
+
+	needs_add_word(&trip->errand.needs, "jq");
+	if (err || !programs.jq_module || trip->options->guest.root)
+		return err;
+
+	AUTO_FREE char *path = mem_printf("%s/" JQ_MODULE_NAME, dirname(programs.self));
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+
+	err = file_read(AT_FDCWD, programs.jq_module, JSONDOC_MAX_SIZE, &text, &size);
+	initramfs_add(&trip->errand.archive, path, S_IFREG | 0644, text, size);
+	return err;
+}
+
 static struct error *pack_operands(struct trip *trip, struct strings *words)
 {
 	const struct strings *operands = &trip->call->operands;
-	struct error *err = NULL;
+	struct error *err = trip->subcommand == FOR_CHECK ? pack_jq(trip) : NULL;
 
-	if (trip->subcommand == FOR_CHECK)
-		needs_add_word(&trip->errand.needs, "jq");
 	for (size_t i = 0; !err && i < operands->count; i++) {
 		if (trip->subcommand == FOR_CHECK)
 			err = pack_check(trip, operands->items[i], words);

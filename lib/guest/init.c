@@ -103,8 +103,9 @@ static _Noreturn void be_command(const int *fds, char **words, char **environmen
 	signal(SIGPIPE, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	execve(program, words, environment ?: (char *[]){ NULL });
-	perror(program);
+	if (program && words)
+		execve(program, words, environment ?: (char *[]){ NULL });
+	perror(GUEST_INIT);
 	_exit(ERROR_CANNOT_RUN);
 }
 

@@ -116,9 +116,9 @@ has_ended() {
 
 @test "a kernel that does not boot, or does not take a module, is skipped in a bisection" {
 	check_file c.json true
-	head -c 1000000 "$NEW" >cut
-	run -125 perf2json check --bisect --kernel cut --guest-timeout 2s c.json
-	contains "$output" "cut: the kernel" "while it booted"
+	head -c 1000000 "$NEW" >half
+	run -125 perf2json check --bisect --kernel half --guest-timeout 2s c.json
+	contains "$output" "half: the kernel" "while it booted"
 	run -125 perf2json check --bisect --kernel "$OLD" --module "c.json a=1" c.json
 	contains "$output" "cannot load the module c.json"
 }

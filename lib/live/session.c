@@ -189,7 +189,8 @@ static struct error *open_phase(struct session *s, bool after_exec, struct plann
 
 	if (!err)
 		err = open_events(&s->plan, &opening);
-	if (!err && !after_exec && !s->options->exact && attach_is_needed(&s->plan))
+	if (!err && !after_exec && !s->options->exact && !s->options->explain &&
+	    attach_is_needed(&s->plan))
 		err = catch_up(s, &opening);
 	*replace = opening.replace;
 	while (!err && warnings.first)

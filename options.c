@@ -177,6 +177,8 @@ const struct key option_keys[] = {
 	{ "text", KEY_BIT(AT(text)),
 	  "Print a view for people instead of JSON.",
 	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
+	{ "brief", key_bit, AT(brief), NULL,
+	  "Leave out print_fmt, and the names of values.", FLAG(FOR_DESCRIBE) },
 	{ "tags", key_tags, AT(tags), "'type': 'object'",
 	  "Put \"tags\" on every line; repeatable.",
 	  FLAG(FOR_STREAMS, 0, "KEY=VALUE", "tag", key_tag_argument) },

@@ -92,6 +92,7 @@ struct options {
 
 	struct guest_options guest;
 	bool bisect, ktap; /* of check */
+	bool brief;	   /* of describe */
 	bool help, version;
 };
 

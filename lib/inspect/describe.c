@@ -120,14 +120,16 @@ static void write_field(const struct trace_field *field, const struct readable_p
 	jsonw_bool(w, field->is_signed);
 	jsonw_key(w, "json");
 	jsonw_string(w, field_kind_name(field->kind));
-	write_names(field, plan, w);
+	if (plan)
+		write_names(field, plan, w);
 	jsonw_close(w, '}');
 }
 
+/* Without @print_fmt, the names of values are left out too. */
 static void write_format(const char *event, const struct trace_format *format,
 			 const char *print_fmt, struct buffer *w)
 {
-	struct readable_plan *plan = readable_plan_new(format, arch_host());
+	struct readable_plan *plan = print_fmt ? readable_plan_new(format, arch_host()) : NULL;
 
 	jsonw_open(w, '{');
 	jsonw_key(w, "event");
@@ -142,8 +144,10 @@ static void write_format(const char *event, const struct trace_format *format,
 	for (size_t i = 0; i < format->field_count; i++)
 		write_field(&format->fields[i], plan, w);
 	jsonw_close(w, ']');
-	jsonw_key(w, "print_fmt");
-	jsonw_string(w, print_fmt);
+	if (print_fmt) {
+		jsonw_key(w, "print_fmt");
+		jsonw_string(w, print_fmt);
+	}
 	jsonw_end_line(w);
 	readable_plan_free(plan);
 }
@@ -168,9 +172,9 @@ static struct error *describe(struct tracefs *fs, const struct event *event,
 		return error_context(err, "%s", event->name);
 
 	/* constants_resolve() rewrites print_fmt with BTF's values, so keep the file's own text. */
-	AUTO_FREE char *print_fmt = mem_strdup(format->print_fmt);
+	AUTO_FREE char *print_fmt = options->brief ? NULL : mem_strdup(format->print_fmt);
 
-	if (file && !options->tracefs)
+	if (file && !options->tracefs && !options->brief)
 		constants_resolve(file);
 	if (options->text) {
 		struct textw tw = { &out->w, console_wants_colour(out->fd) };

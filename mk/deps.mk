@@ -5,7 +5,8 @@ BUILD_PACKAGES := gcc libc6-dev $(LIBRARY_PACKAGES) jq
 PACKAGES_test := golang-go bats valgrind linux-perf python3 python3-jsonschema libtraceevent-dev \
 	systemtap-sdt-dev libc6-dbg binutils bsdutils procps perl libdevel-nytprof-perl \
 	man-db zsh bash-completion git dpkg-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-	qemu-system-x86 busybox-static time strace clang g++ lld
+	qemu-system-x86 busybox-static time strace clang g++ lld \
+	gfortran rustc
 PACKAGES_coverage := $(PACKAGES_test) gcovr
 PACKAGES_test-stand-ins := $(PACKAGES_test)
 PACKAGES_deb := dpkg-dev

@@ -168,11 +168,13 @@ static void print_totals(struct capture *capture)
 	engine_tally_command(&capture->engine);
 }
 
-static char *loss_advice(const struct drain *drain)
+static char *loss_advice(const struct drain *drain, const struct ledger *ledger)
 {
 	const struct session *s = drain->session;
 	u64 kib = drain->queue->limit >> 10;
 
+	if (ledger->missed_hits && ledger->missed_hits >= ledger->lost)
+		return mem_strdup(" because the kernel passed over hits of a probe");
 	if (drain->ever_full && drain->queue->limit < s->options->buffer)
 		return mem_printf(" because memory was short: raise ulimit -v, which leaves the "
 				  "buffer %llu KiB",
@@ -199,6 +201,7 @@ void passes_print_end(struct engine *engine)
 		print_pass(capture, queue_pop(&engine->queue, QUEUE_FOR_EVER));
 	}
 	print_totals(capture);
-	engine->pipeline->loss_advice = capture->loss_advice = loss_advice(&capture->drain);
+	engine->pipeline->loss_advice = capture->loss_advice =
+		loss_advice(&capture->drain, &engine->pipeline->ledger);
 	status_stop(&capture->status);
 }

@@ -7,6 +7,7 @@
 #include "lib/event/event_probe.h"
 #include "lib/probe/entry.h"
 #include "lib/probe/exits.h"
+#include "lib/probe/fetch.h"
 
 void uprobe_file_free(struct uprobe_file *file)
 {
@@ -114,14 +115,23 @@ static void set_fetches(struct probe *probe, struct probe_point *point)
 
 	for (const struct probe_arg *arg = probe->args; arg < probe->args + probe->arg_count;
 	     arg++) {
-		buffer_printf(&text, " %s=", arg->name);
+		AUTO_BUFFER struct buffer fetch = { 0 };
+
 		if (point->role != POINT_RETURN && point->role != POINT_CALLEE_RETURN)
-			buffer_puts(&text, arg->fetch);
-		else if (!write_before_return(&text, arg->fetch, point->popped) &&
+			buffer_puts(&fetch, arg->fetch);
+		else if (!write_before_return(&fetch, arg->fetch, point->popped) &&
 			 !points->no_samples)
 			points->no_samples =
 				mem_printf("%s is not known until the function has returned",
 					   arg->written ?: arg->name);
+
+		/* In the kernel's return probe, the instruction pointer is the caller's. */
+		AUTO_FREE char *plain = buffer_take_string(&fetch);
+		AUTO_FREE char *relative = point->methods == METHOD_KERNEL
+						   ? NULL
+						   : fetch_from_instruction(plain, point->offset);
+
+		buffer_printf(&text, " %s=%s", arg->name, relative ?: plain);
 	}
 	point->fetches = buffer_take_string(&text);
 }

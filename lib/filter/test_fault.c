@@ -167,7 +167,11 @@ static struct error *field_has_no_names(const struct subject *s, const char *wor
 		return error_hint(FILTER_FAULT("the kernel keeps %s as an array of bytes, which it "
 					       "cannot compare with text",
 					       s->name),
-				  "fetch it with the type :string");
+				  "%s",
+				  s->field.field->length_offset
+					  ? "select with jq, or fetch its pointer with the type "
+					    ":string and match the start with ~"
+					  : "fetch it with the type :string");
 	if (kind == FIELD_ADDRESS && s->test->literal == FILTER_QUOTED &&
 	    filter_format_is_probe(s->format))
 		return error_hint(FILTER_FAULT("%s is a number or an address", s->name),

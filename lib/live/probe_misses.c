@@ -5,10 +5,11 @@
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
+#include "lib/probe/args.h"
 
 #define URETPROBE_DEPTH 64
 
-/* Counts the calls of one uretprobe's function, or of all the matches of one glob. */
+/* Counts the calls of one probe's function, or of all the matches of a uretprobe's glob. */
 struct call_counter {
 	const struct planned *first;
 	struct trace_format *format; /* of the tracepoint that counts the calls */
@@ -18,12 +19,20 @@ struct call_counter {
 	u64 pending;		     /* how many calls may still have been running at the end */
 };
 
+/* The kernel cuts each string at 4 KiB, so it takes two to pass the limit of a payload. */
+static bool may_be_too_large(const struct event *event)
+{
+	return event->probe == PROBE_KERNEL && event->spec->definition &&
+	       probe_args_strings(event->spec) > 1;
+}
+
 static bool is_watched(const struct planned *p)
 {
 	const struct event *event = p->event;
 
-	return event->spec && event->spec->points.method == METHOD_KERNEL && !p->skipped &&
-	       !event->stays_disabled && !p->leader->event->stays_disabled &&
+	return event->spec &&
+	       (event->spec->points.method == METHOD_KERNEL || may_be_too_large(event)) &&
+	       !p->skipped && !event->stays_disabled && !p->leader->event->stays_disabled &&
 	       (!event->filter || event->spec->definition);
 }
 
@@ -36,6 +45,8 @@ static int open_counters(const struct planned *p, u64 id, struct numbers *fds)
 
 	call.attr.type = PERF_TYPE_TRACEPOINT;
 	call.attr.config = id;
+	if (p->event->probe == PROBE_KERNEL && !(p->attr.flags & ATTR_EXCLUDE_KERNEL))
+		call.attr.flags &= ~ATTR_EXCLUDE_KERNEL;
 	call.attr.flags |= (p->attr.flags & kept) | (p->leader->attr.flags & ATTR_ENABLE_ON_EXEC);
 	call.is_cgroup = p->event->target->kind == TARGET_CGROUP;
 	plan_for_each_slot(slot, p) {
@@ -58,11 +69,14 @@ static struct error *add_member(struct probe_set *set, struct call_counter *coun
 				const struct plan *plan, const struct planned *p)
 {
 	const struct probe_points *points = &p->event->spec->points;
-	struct error *err = probe_table_open(&set->table, PROBE_USER);
+	struct error *err = probe_table_open(&set->table, p->event->probe);
+	AUTO_FREE char *twin = NULL;
 	struct event entry = *p->event;
 
-	entry.attr.config &= ~1ULL;
 	entry.spec = &(struct probe){ 0 };
+	if (!err && entry.probe == PROBE_KERNEL)
+		err = probe_table_define(&set->table, &entry, &twin, &counter->format);
+	entry.attr.config &= ~1ULL;
 	for (size_t i = 0; !err && i < points->count; i++) {
 		AUTO_FREE char *definition = NULL;
 
@@ -104,7 +118,8 @@ void probe_misses_watch(struct probe_set *set, const struct plan *plan, struct w
 	plan_for_each(p, plan) {
 		if (err || !is_watched(p))
 			continue;
-		if (!counter || !p->event->glob || p->event->glob != counter->first->event->glob) {
+		if (!counter || !p->event->glob || p->event->probe == PROBE_KERNEL ||
+		    p->event->glob != counter->first->event->glob) {
 			counter = MEM_PUSH(set->counters, set->counter_count);
 			counter->first = p;
 		}
@@ -115,7 +130,9 @@ void probe_misses_watch(struct probe_set *set, const struct plan *plan, struct w
 	if (!err)
 		return;
 	probe_misses_free(set);
-	error_context(err, "returns that are nested more than %d deep will be missed unnoticed",
+	error_context(err,
+		      "returns that are nested more than %d deep, and hits with over 8 KiB of "
+		      "strings, will be missed unnoticed",
 		      URETPROBE_DEPTH);
 	warnings_put(warnings, err);
 }
@@ -163,8 +180,24 @@ static u64 read_all(const struct numbers *fds)
 	return sum;
 }
 
+/* Which of the @count hits a filter or a period would have kept is not known. */
+static void report_too_large(const struct planned *p, u64 count, const struct source *source,
+			     struct ledger *ledger, struct warnings *warnings)
+{
+	if (!p->event->filter && p->attr.sample_period == 1 && !(p->attr.flags & ATTR_FREQ))
+		ledger_add_missed_hits(ledger, source, count);
+	else
+		ledger_mark_uncounted(ledger);
+	error_hint(
+		event_blame(p->event, warnings_add(warnings,
+						   "the kernel dropped %llu hit%s with over 8 KiB "
+						   "of strings",
+						   count, count > 1 ? "s" : "")),
+		"fetch the start of each string, as in +0($arg1):char[64]");
+}
+
 static void compare_calls(const struct call_counter *counter, const struct catalog *catalog,
-			  struct warnings *warnings)
+			  struct ledger *ledger, struct warnings *warnings)
 {
 	u64 calls = read_all(&counter->calls), returns = read_all(&counter->returns);
 
@@ -174,6 +207,13 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 		if (!source->counted)
 			return;
 		returns += source->count;
+	}
+	if (counter->first->event->probe == PROBE_KERNEL) {
+		if (calls > returns)
+			report_too_large(counter->first, calls - returns,
+					 catalog->sources[counter->members.items[0]], ledger,
+					 warnings);
+		return;
 	}
 	if (calls <= URETPROBE_DEPTH || calls <= returns + counter->pending)
 		return;
@@ -204,7 +244,7 @@ static void report_kprobe(const struct planned *p, u64 missed, const struct sour
 			!(p->attr.flags & ATTR_FREQ);
 
 	if (is_exact)
-		ledger_add_source_total(ledger, source, missed, true);
+		ledger_add_missed_hits(ledger, source, missed);
 	else
 		ledger_mark_uncounted(ledger);
 	error_hint(
@@ -225,7 +265,7 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 			 struct warnings *warnings)
 {
 	for (size_t i = 0; i < set->counter_count; i++)
-		compare_calls(&set->counters[i], catalog, warnings);
+		compare_calls(&set->counters[i], catalog, ledger, warnings);
 	plan_for_each(p, plan) {
 		const struct event *event = p->event;
 		struct source *source = catalog->sources[p - plan->events];

@@ -4,12 +4,14 @@
  * It counts those of a kprobe. It does not count the returns that a uretprobe
  * misses when more than 64 are pending in one thread, so the function's calls
  * are counted beside it, by a uprobe of perf2json's own, and the two compared.
+ * Nor does it count a kprobe's hit whose strings pass 8 KiB, so such a kprobe
+ * gets a twin without arguments in the same way.
  */
 #pragma once
 
 #include "lib/live/probe_set.h"
 
-/* Opens the events that count the calls of each function that has a uretprobe. */
+/* Opens the events that count the calls of each function that has a uretprobe, or a twin. */
 void probe_misses_watch(struct probe_set *set, const struct plan *plan, struct warnings *warnings);
 
 /* Enable just after any of the run's events are enabled; disable just before they are disabled. */

@@ -297,6 +297,15 @@ static struct error *add_object(struct probe *probe, struct probe_scope *scope, 
 	return NULL;
 }
 
+size_t probe_args_strings(const struct probe *probe)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < probe->arg_count; i++)
+		count += probe_type_strings(&probe->args[i]);
+	return count;
+}
+
 struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, const char *words,
 			     const json_t *args)
 {
@@ -308,6 +317,8 @@ struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, con
 		err = add_words(probe, scope, words);
 	if (!err)
 		err = add_object(probe, scope, args);
+	if (!err && probe_args_strings(probe) && probe->arg_count < PROBE_ARGS_MAX)
+		probe_type_whole(MEM_PUSH(probe->args, probe->arg_count));
 	signature_free(&scope->signature);
 	return err;
 }

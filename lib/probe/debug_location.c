@@ -289,8 +289,15 @@ static bool find_moment_of_home(const struct debug_place *place, const Dwarf_Op 
 	location->is_behind_pointer = !place->is_llvm && count == 1 && !ops->number &&
 				      ops->atom != DW_OP_fbreg &&
 				      ops->atom != DW_OP_breg0 + place->convention->sp;
-	*moment = prologue_end(place);
-	return !location->is_behind_pointer;
+	if (!location->is_behind_pointer) {
+		*moment = prologue_end(place);
+		return true;
+	}
+
+	AUTO_FREE struct prologue *prologue =
+		prologue_follow(place->info->binary, place->address, place->address);
+
+	return prologue && prologue_keeps(prologue, ops->atom - DW_OP_breg0);
 }
 
 /*

@@ -117,6 +117,23 @@ bool fetch_variable(const struct probe_scope *scope, const char *name, s64 offse
 	return true;
 }
 
+char *fetch_from_instruction(const char *fetch, u64 probe_offset)
+{
+	const struct convention *convention = convention_find(0, false);
+	const char *variable = strchr(fetch, '"') ? NULL : strstr(fetch, "@+");
+	char *rest;
+
+	if (!variable || !convention)
+		return mem_strdup(fetch);
+
+	s64 distance = (s64)(strtoull(variable + 2, &rest, 0) - probe_offset);
+
+	if (distance != (s32)distance)
+		return mem_strdup(fetch);
+	return mem_printf("%.*s%+lld(%%%s)%s", (int)(variable - fetch), fetch, distance,
+			  convention->machine == EM_X86_64 ? "ip" : "pc", rest);
+}
+
 static struct error *load_kernel_prototype(struct probe_scope *scope)
 {
 	if (!*scope->function || strchr(scope->function, '.'))

@@ -30,6 +30,12 @@ struct error *fetch_needs_entry(const struct probe_scope *scope);
 bool fetch_variable(const struct probe_scope *scope, const char *name, s64 offset,
 		    struct probe_value *value);
 
+/*
+ * @fetch, with "@+OFFSET" rewritten as an offset from the instruction pointer of a uprobe at the
+ * file offset @probe_offset. Many kernels add an OFFSET twice. The caller frees the text.
+ */
+char *fetch_from_instruction(const char *fetch, u64 probe_offset);
+
 /* The memory at @offset from where @pointer points. */
 struct probe_value fetch_through(const struct probe_value *pointer, s64 offset);
 

@@ -37,7 +37,7 @@ struct location {
 	struct piece pieces[LOCATION_PIECES];
 	size_t count;
 
-	/* What may be known of a parameter that has no pieces. */
+	/* What may be known of a parameter even if it has no pieces. */
 	bool is_behind_pointer; /* callers pass its address */
 	bool is_not_passed;	/* callers may leave any value in its place */
 };

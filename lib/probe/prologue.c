@@ -35,6 +35,7 @@ struct prologue {
 	struct store stores[STORES_MAX];
 	size_t store_count;
 	size_t stores_done; /* how many of ->stores come before the moment */
+	u64 kept;	    /* a bit for each register that has its first value at the end */
 	bool is_whole_function;
 };
 
@@ -278,6 +279,10 @@ struct prologue *prologue_follow(const struct binary *binary, u64 entry, u64 mom
 	}
 	if (stores_done == SIZE_MAX)
 		return NULL;
+	for (u8 reg = 0; reg < XMM0; reg++)
+		if (origin_equal(word_of(&state->registers[reg]),
+				 (struct origin){ ORIGIN_REGISTER, reg }))
+			state->kept |= BIT(reg);
 	memcpy(state->registers, at_moment, sizeof(at_moment));
 	state->stores_done = stores_done;
 	return TAKE(state);
@@ -286,6 +291,11 @@ struct prologue *prologue_follow(const struct binary *binary, u64 entry, u64 mom
 bool prologue_is_whole_function(const struct prologue *prologue)
 {
 	return prologue->is_whole_function;
+}
+
+bool prologue_keeps(const struct prologue *prologue, u64 reg)
+{
+	return reg < XMM0 && prologue->kept & BIT(reg);
 }
 
 #else
@@ -298,6 +308,11 @@ struct prologue *prologue_follow(const struct binary *binary, u64 entry, u64 mom
 }
 
 bool prologue_is_whole_function(const struct prologue *prologue)
+{
+	return false;
+}
+
+bool prologue_keeps(const struct prologue *prologue, u64 reg)
 {
 	return false;
 }

@@ -23,6 +23,9 @@ struct prologue *prologue_follow(const struct binary *binary, u64 entry, u64 mom
 /* Whether the function runs straight to its return, so that none of its code was left unseen. */
 bool prologue_is_whole_function(const struct prologue *prologue);
 
+/* Whether the register @reg still has its first value where the moves end. */
+bool prologue_keeps(const struct prologue *prologue, u64 reg);
+
 /* The origin of a byte of the register with the DWARF number @reg. */
 struct origin prologue_register(const struct prologue *prologue, u64 reg, u64 byte);
 

@@ -20,6 +20,9 @@
 
 #define STRING "__data_loc char[]"
 
+/* A read of address -1 always faults, and a faulted string prints as null. */
+#define NULL_FETCH "+0(\\-1):ustring"
+
 struct fetch_type {
 	const char *name;
 	const char *stored_as; /* the type to give the kernel instead, or null */
@@ -303,10 +306,28 @@ void probe_type_counted(const struct probe_value *pointer, struct probe_arg *arg
 	arg->size = arg->width = COUNTED_TEXT_MAX;
 }
 
-/* Fetches a string from address -1. The read always faults, and a faulted string prints as null. */
+size_t probe_type_strings(const struct probe_arg *arg)
+{
+	const char *type = strrchr(arg->fetch, ':');
+	bool is_string = !strncmp(type, ":string", 7) || !strncmp(type, ":ustring", 8);
+
+	if (!is_string || !strcmp(arg->fetch, NULL_FETCH) || !strncmp(arg->fetch, "$comm", 5) ||
+	    !strncmp(arg->fetch, "\\\"", 2))
+		return 0;
+	return arg->size / FIELD_LOC_SIZE;
+}
+
+void probe_type_whole(struct probe_arg *arg)
+{
+	arg->name = mem_strdup(FIELD_WHOLE_NAME);
+	arg->fetch = mem_strdup("$comm:string");
+	arg->type = mem_strdup("bool");
+	arg->size = arg->width = FIELD_LOC_SIZE;
+}
+
 void probe_type_null(struct probe_arg *arg)
 {
-	arg->fetch = mem_strdup("+0(\\-1):ustring");
+	arg->fetch = mem_strdup(NULL_FETCH);
 	arg->type = mem_strdup(STRING);
 	arg->conversion = mem_strdup("%s");
 	arg->size = arg->width = FIELD_LOC_SIZE;

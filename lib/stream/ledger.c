@@ -56,6 +56,12 @@ void ledger_add_source_total(struct ledger *ledger, const struct source *source,
 	entry->exact_total += is_exact ? count : 0;
 }
 
+void ledger_add_missed_hits(struct ledger *ledger, const struct source *source, u64 count)
+{
+	ledger_add_source_total(ledger, source, count, true);
+	ledger->missed_hits += count;
+}
+
 void ledger_add_own_loss(struct ledger *ledger, u64 count)
 {
 	ledger->own_lost += count;

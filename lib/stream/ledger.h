@@ -25,6 +25,7 @@ enum left_out_reason {
 struct ledger {
 	u64 lost;	     /* the sum of the LOST and LOST_SAMPLES records that were printed */
 	u64 own_lost;	     /* records of perf2json's own events; not in ->lost */
+	u64 missed_hits;     /* of the loss, a probe's hits that the kernel never wrote to a ring */
 	u64 abandoned;	     /* records that a second Ctrl-C left unprinted */
 	bool is_lower_bound; /* more may have been lost than was counted */
 	bool is_uncounted;   /* records were probably lost, and nothing tells how many */
@@ -59,6 +60,7 @@ static inline void ledger_add_left_out(struct ledger *ledger, enum left_out_reas
 }
 
 void ledger_add_own_loss(struct ledger *ledger, u64 count);
+void ledger_add_missed_hits(struct ledger *ledger, const struct source *source, u64 count);
 void ledger_add_abandoned(struct ledger *ledger, u64 count);
 void ledger_mark_lower_bound(struct ledger *ledger);
 

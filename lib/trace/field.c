@@ -21,10 +21,9 @@ static bool slice(struct bytes payload, u64 offset, u64 size, struct bytes *part
 	return true;
 }
 
-/* Follows a __data_loc or __rel_loc word. If its length is 0, its offset may be anything. */
-static bool follow(struct bytes payload, u64 word_offset, u64 base, struct bytes *value)
+/* Follows a __data_loc or __rel_loc @word. If its length is 0, its offset may be anything. */
+static bool follow(struct bytes payload, u32 word, u64 base, struct bytes *value)
 {
-	u32 word = load_u32(payload.data + word_offset);
 	u32 size = word >> 16;
 
 	return slice(payload, size ? base + (word & 0xffff) : 0, size, value);
@@ -33,14 +32,23 @@ static bool follow(struct bytes payload, u64 word_offset, u64 base, struct bytes
 /*
  * If a pointer on the way to a probe's text is bad, the kernel leaves the text's __data_loc
  * word unfinished: the word claims all the free room, and has the same offset as the next text.
+ * Old kernels do that for a bad pointer to the text itself too. @next may be 0, for no next text.
  */
-static bool was_skipped(const struct trace_field *field, struct bytes payload)
+static bool is_unfinished(struct bytes payload, u32 word, u64 next)
 {
-	u32 word = load_u32(payload.data + field->offset);
+	return next && word >> 16 && next + FIELD_LOC_SIZE <= payload.size &&
+	       (u16)word == (u16)load_u32(payload.data + next);
+}
 
-	return field->next_text && word >> 16 &&
-	       (u64)field->next_text + FIELD_LOC_SIZE <= payload.size &&
-	       (u16)word == (u16)load_u32(payload.data + field->next_text);
+/* The __data_loc word of the text @index of @field, with no length if the word is unfinished. */
+static u32 text_word(const struct trace_field *field, size_t index, struct bytes payload)
+{
+	u64 at = field->offset + index * FIELD_LOC_SIZE, next = at + FIELD_LOC_SIZE;
+	u32 word = load_u32(payload.data + at);
+
+	if (next + FIELD_LOC_SIZE > (u64)field->offset + field->size)
+		next = field->next_text;
+	return field->may_be_null && is_unfinished(payload, word, next) ? (u16)word : word;
 }
 
 size_t field_text_count(const struct trace_field *field, struct bytes payload)
@@ -49,12 +57,13 @@ size_t field_text_count(const struct trace_field *field, struct bytes payload)
 
 	if (!field->may_be_null)
 		return most;
-	if (was_skipped(field, payload))
+	if (is_unfinished(payload, load_u32(payload.data + field->offset), field->next_text))
 		return 0;
 
 	/* Each text starts where the last one ended; words that the kernel never reached do not. */
-	for (const u8 *at = payload.data + field->offset; count < most; count++) {
-		u32 last = load_u32(at), word = load_u32(at += FIELD_LOC_SIZE);
+	for (; count < most; count++) {
+		u32 last = text_word(field, count - 1, payload);
+		u32 word = text_word(field, count, payload);
 
 		if ((u16)word != (u16)(last + (last >> 16)))
 			return count == 1 && !(last >> 16) ? 0 : count;
@@ -79,11 +88,10 @@ bool field_locate(const struct trace_field *field, struct bytes payload, struct 
 
 	switch (field->place) {
 	case FIELD_DATA_LOC:
-		if (unlikely(was_skipped(field, payload)))
-			return slice(payload, 0, 0, value);
-		return follow(payload, field->offset, 0, value);
+		return follow(payload, text_word(field, 0, payload), 0, value);
 	case FIELD_REL_LOC:
-		return follow(payload, field->offset, (u64)field->offset + field->size, value);
+		return follow(payload, load_u32(value->data), (u64)field->offset + field->size,
+			      value);
 	case FIELD_REST:
 		return slice(payload, field->offset, payload.size - field->offset, value);
 	default:
@@ -94,5 +102,5 @@ bool field_locate(const struct trace_field *field, struct bytes payload, struct 
 bool field_locate_text(const struct trace_field *field, size_t index, struct bytes payload,
 		       struct bytes *value)
 {
-	return follow(payload, field->offset + index * FIELD_LOC_SIZE, 0, value);
+	return follow(payload, text_word(field, index, payload), 0, value);
 }

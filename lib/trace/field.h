@@ -10,6 +10,13 @@
 #define FIELD_COUNTED_TYPE "__counted char"
 #define FIELD_LENGTH_SUFFIX "_len"
 
+/*
+ * The kernel stores a probe's strings in order until their room runs out, and cuts one without a
+ * sign. So a short string follows the others, under this name. The field is a boolean: whether the
+ * kernel had room left for that string.
+ */
+#define FIELD_WHOLE_NAME "__probe_whole"
+
 /* "number", "text", ...: the word for how a kind is printed. */
 const char *field_kind_name(enum field_kind kind);
 

@@ -201,6 +201,13 @@ static void find_length(const struct trace_format *format, struct trace_field *t
 		text->length_offset = length->offset;
 }
 
+/* The upper half of a __data_loc word is the length. */
+static void keep_only_length(struct trace_field *field)
+{
+	field->size = field->width = FIELD_LOC_SIZE / 2;
+	field->offset += __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? field->size : 0;
+}
+
 static void mark_probe_texts(struct trace_format *format)
 {
 	u32 next = 0;
@@ -208,6 +215,11 @@ static void mark_probe_texts(struct trace_format *format)
 	for (size_t i = format->field_count; i--;) {
 		struct trace_field *field = &format->fields[i];
 
+		if (field->kind == FIELD_BOOLEAN && field->size == FIELD_LOC_SIZE &&
+		    !strcmp(field->name, FIELD_WHOLE_NAME)) {
+			next = field->offset;
+			keep_only_length(field);
+		}
 		if (field->kind == FIELD_TEXT && starts_with(field->type, FIELD_COUNTED_TYPE))
 			find_length(format, field);
 		if (field->kind != FIELD_TEXTS &&

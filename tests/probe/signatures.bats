@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Functions with random signatures: every value that a probe fetches is right, or null.
+# kernels/machine/probes_signatures.bash does the same on arm64.
 
 load ../helpers
 load ../probe/helpers
@@ -39,4 +40,10 @@ signatures() {
 @test "random signatures from rustc" {
 	signatures rust 30 rustc -g -C opt-level=0 signatures.rs
 	signatures rust 65 rustc -g -C opt-level=2 signatures.rs
+}
+
+@test "random signatures from Go" {
+	export GOCACHE=$BATS_SUITE_TMPDIR/go
+	signatures go 25 go build -gcflags='-N -l' signatures.go
+	signatures go 25 go build signatures.go
 }

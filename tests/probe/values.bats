@@ -55,6 +55,22 @@ setup() {
 	values '[{"retval": "0x00000000fffffff5"}]'
 }
 
+@test "C++: classes that are passed by their address" {
+	need_program g++
+	cat >c.cc <<-'EOF'
+		volatile long sink;
+		struct Owner { long n; ~Owner() { sink = n; } };
+		struct Plain { long n; long get() const { return n; } };
+		__attribute__((noinline, weak)) Owner pass(Owner o, Plain p, long a, long b) { return { o.n + p.get() + a + b }; }
+		int main() { pass({ 1 }, { 2 }, 11, 22); }
+	EOF
+	for compiler in 'g++ -O0' 'g++ -O2' 'clang++ -O0' 'clang++ -O2'; do
+		$compiler -g c.cc -o c
+		trace -e 'uprobe:./c:pass o=o.n p=p.n a b' -- ./c
+		values '[{"o": 1, "p": 2, "a": 11, "b": 22}]'
+	done
+}
+
 @test "an argument that clang's callers do not pass is null" {
 	need_program clang
 	cat >c.c <<-'EOF'
@@ -115,4 +131,12 @@ setup() {
 	trace decode recording
 	results 'samples | map(.raw | [.text[:6], (.text | length), .text_len, .other])' \
 		'[["alice",5,5,"carol"],["",0,0,"carol"],["a\u0000b",3,3,"carol"],["xxxxxx",256,300,"carol"]]'
+}
+
+@test "--text shows a probe's arguments in place of its registers" {
+	cc -g -O1 -o subject "$SOURCES/subject.c"
+	trace --text -e 'uprobe:./subject:handle id=id text:string' -e uprobe:./subject:launch -- ./subject
+	contains "$(head -n 1 out)" "id=-7 text=first"
+	equal "$(grep -c regs_user out) $(grep -c __probe_whole out)" "1 0"
+	contains "$(tail -n 1 out)" launch regs_user
 }

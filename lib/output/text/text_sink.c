@@ -181,13 +181,20 @@ static void write_body(struct text_sink *text, const struct record *rec)
 	}
 }
 
+/* A probe's FIELD_WHOLE_NAME is news only when it is false. */
+static bool tells_nothing(const struct trace_field *field, const struct record *rec)
+{
+	return field->kind == FIELD_BOOLEAN && !strcmp(field->name, FIELD_WHOLE_NAME) &&
+	       field_load(field, rec->sample.raw.data + field->offset);
+}
+
 /* Leaves out the common_* fields, which the columns and the event's name already tell. */
 static void write_payload(struct text_sink *text, const struct record *rec)
 {
 	const struct trace_format *format = rec->source->format;
 
 	for (size_t i = 0; i < format->field_count; i++) {
-		if (format->fields[i].is_common)
+		if (format->fields[i].is_common || tells_nothing(&format->fields[i], rec))
 			continue;
 		if (rec->shown & SAMPLE_NAMES && rec->names[i].size) {
 			text_write_key(&text->tw, format->fields[i].name);
@@ -211,13 +218,35 @@ static void write_fields(struct text_sink *text, const struct record *rec, u64 f
 		text_write_member(&text->tw, member, text->sink.style.origin);
 }
 
+/* The registers that every probe samples by default, if this probe has arguments to show. */
+static u64 needless_registers(const struct record *rec)
+{
+	const struct source *source = rec->source;
+
+	if (!(rec->shown & PERF_SAMPLE_RAW) ||
+	    strncmp(source->format->system, PROBE_GROUP_PREFIX, strlen(PROBE_GROUP_PREFIX)))
+		return 0;
+
+	const struct arch *arch = source->catalog->arch;
+	u64 regs = source->asked.sample_regs_user | source->asked.sample_regs_intr;
+	bool has_arguments = false;
+
+	for (size_t i = 0; i < source->format->field_count; i++)
+		has_arguments |= !source->format->fields[i].is_common &&
+				 strncmp(source->format->fields[i].name, "__probe_", 8);
+	if (has_arguments && (regs == arch->argument_regs || regs == arch->return_regs ||
+			      regs == arch->general_regs))
+		return PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR;
+	return 0;
+}
+
 /* The sample fields that are printed as plain key=value. */
 static u64 other_fields(const struct record *rec)
 {
 	bool is_each_hit = rec->shown & PERF_SAMPLE_PERIOD && rec->sample.period == 1;
 
 	return ~(COLUMN_FIELDS | PAYLOAD_FIELDS | TEXT_FRAME_FIELDS | SAMPLE_ENTRY |
-		 (is_each_hit ? PERF_SAMPLE_PERIOD : 0));
+		 (is_each_hit ? PERF_SAMPLE_PERIOD : 0) | needless_registers(rec));
 }
 
 /* A pair reads as a call: what its entry had, an arrow, and then its exit. */

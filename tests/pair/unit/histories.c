@@ -21,7 +21,8 @@ struct trial {
 	/* What the lines of the output have shown. */
 	bool *span_is_shown, *hit_is_shown;
 	u64 sums[TIDS + 1], total, timed_lines;
-	const char *fault; /* the first */
+	struct numbers durations[TIDS + 1]; /* with repeats */
+	const char *fault;		    /* the first */
 	u64 fault_time;
 };
 
@@ -179,6 +180,8 @@ static void check_line(struct trial *t, const char *event, const json_t *sample)
 	if (!json_object_get(sample, "duration"))
 		return;
 	t->sums[number_at(sample, "tid")] += duration;
+	*MEM_PUSH(t->durations[number_at(sample, "tid")].items,
+		  t->durations[number_at(sample, "tid")].count) = (int)duration;
 	t->total += duration;
 	t->timed_lines++;
 
@@ -259,6 +262,7 @@ static void check_rows(struct trial *t)
 
 	options.by = (struct strings){ .items = (char *[]){ "tid" }, .count = 1 };
 	options.weight = "duration";
+	options.interval = chance(t, 2) ? 1 + history_pick(&t->history, 3000) : 0;
 
 	AUTO_JSON json_t *rows = run_for_lines(t, &options);
 
@@ -270,6 +274,56 @@ static void check_rows(struct trial *t)
 	       0);
 }
 
+/* Whether @shown is within 1% of the least of @durations that has @permille at or below it. */
+static bool is_percentile(u64 shown, const struct numbers *durations, u64 permille)
+{
+	u64 least = ~0ULL;
+
+	for (size_t i = 0; i < durations->count; i++) {
+		u64 at_or_below = 0;
+
+		for (size_t j = 0; j < durations->count; j++)
+			at_or_below += durations->items[j] <= durations->items[i];
+		if (1000 * at_or_below >= permille * durations->count)
+			least = min_u64(least, durations->items[i]);
+	}
+	return 100 * shown >= 99 * least && 100 * shown <= 101 * least;
+}
+
+static void check_top_rows(struct trial *t)
+{
+	struct options options = t->options;
+	const u64 permille = history_pick(&t->history, 1001);
+	AUTO_JSON json_t *percentile = json_real((double)permille / 10);
+	AUTO_FREE char *key = mem_printf("p%g", (double)permille / 10);
+	u64 threads = 0, row_count = 0;
+	const json_t *row;
+	size_t index;
+
+	options.by = (struct strings){ .items = (char *[]){ "tid" }, .count = 1 };
+	options.weight = "duration";
+	options.top = 1 + history_pick(&t->history, TIDS);
+	options.percentiles = percentile;
+
+	AUTO_JSON json_t *rows = run_for_lines(t, &options);
+
+	for (int tid = 0; tid <= TIDS; tid++)
+		threads += !!t->durations[tid].count;
+	json_array_foreach(rows, index, row) {
+		u64 tid = number_at(row, "tid"), larger = 0;
+
+		if (!json_object_get(row, "count"))
+			continue;
+		for (int other = 0; other <= TIDS; other++)
+			larger += t->sums[other] > t->sums[tid];
+		expect(t, number_at(row, "sum") == t->sums[tid] && larger <= row_count++,
+		       "a wrong row among the top", 0);
+		expect(t, is_percentile(number_at(row, key), &t->durations[tid], permille),
+		       "a wrong percentile", 0);
+	}
+	expect(t, row_count == min_u64(threads, options.top), "a wrong number of rows", 0);
+}
+
 /* Adds up the number after each @marker in the output of @format, times @scale. */
 static u64 add_up(struct trial *t, enum output_format format, const char *marker, double scale)
 {
@@ -278,6 +332,7 @@ static u64 add_up(struct trial *t, enum output_format format, const char *marker
 
 	options.format = format;
 	options.weight = format == FORMAT_FOLDED ? "duration" : NULL;
+	options.interval = options.weight && chance(t, 2) ? 1 + history_pick(&t->history, 3000) : 0;
 	history_run_free(&t->run);
 	t->run = (struct history_run){ &t->history, &t->watch, t->seed };
 	history_run(&t->run, &options);
@@ -296,7 +351,9 @@ static bool run_trial(u64 seed)
 	t.span_is_shown = mem_array(t.history.span_count, sizeof(bool));
 	t.hit_is_shown = mem_array(t.history.hit_count, sizeof(bool));
 	check_lines(&t);
-	if (seed % 3 == 0)
+	if (seed % 6 == 0)
+		check_top_rows(&t);
+	else if (seed % 3 == 0)
 		check_rows(&t);
 	else if (seed % 3 == 1)
 		expect(&t, add_up(&t, FORMAT_FOLDED, "] ", 1) == t.total, "wrong stacks", 0);
@@ -311,6 +368,8 @@ static bool run_trial(u64 seed)
 		       t.watch.has_stacks ? "" : ", no stacks",
 		       t.watch.has_task_records ? "" : ", no task records",
 		       t.history.has_longjmp ? ", longjmp" : "");
+	for (int tid = 0; tid <= TIDS; tid++)
+		numbers_free(&t.durations[tid]);
 	free(t.span_is_shown);
 	free(t.hit_is_shown);
 	json_decref(t.options.pair);

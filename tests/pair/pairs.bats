@@ -109,11 +109,10 @@ down() {
 	tail -n +2 out | xargs
 }
 
-@test "a return pairs with its own call, when a filter or the kernel drops others" {
+@test "a return pairs with its own call, when a filter drops others and at any depth" {
 	need_root
 	equal "$(down 5 --filter 'n == 3')" 3,30
-	# The kernel has room for the 64 outermost returns.
-	equal "$(down 100)" "$(for n in {37..100}; do echo "$n,${n}0"; done | xargs)"
+	equal "$(down 100)" "$(for n in {0..100}; do echo "$n,$((n * 10))"; done | xargs)"
 }
 
 @test "halves that miss different hits are not paired" {

@@ -206,12 +206,7 @@ static void read_members(void *btf, u64 id, type_member_visitor *visit, void *co
 	}
 }
 
-static void keep_loaded(void *btf)
-{
-	(void)btf;
-}
-
-static const struct type_reader reader = { read_shape, read_name, read_members, keep_loaded };
+static const struct type_reader reader = { read_shape, read_name, read_members };
 
 static struct error *no_function(const struct types *types, const char *function)
 {

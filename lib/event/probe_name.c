@@ -212,7 +212,7 @@ static struct error *find_sites(const struct probe_name *n, const struct probe_f
 static struct error *add_site(struct probe_name *n, struct uprobe_file *file,
 			      const struct probe_site *site, struct events *events)
 {
-	const struct probe_sites *sites = &file->sites;
+	struct probe_sites *sites = &file->sites;
 	struct event *event = events_add(events);
 	bool is_go = probe_is_go(file->go, site);
 	struct probe_scope scope = {

@@ -333,14 +333,9 @@ static void read_members(void *info, u64 type, type_member_visitor *visit, void 
 	}
 }
 
-static void release(void *info)
-{
-	debug_info_close(info);
-}
-
 void debug_types_attach(struct prototype *prototype, struct debug_info *info)
 {
-	static const struct type_reader reader = { read_shape, read_name, read_members, release };
+	static const struct type_reader reader = { read_shape, read_name, read_members };
 
 	prototype->reader = &reader;
 	prototype->data = info;

@@ -13,5 +13,5 @@ u64 debug_type_of(Dwarf_Die *entry);
 /* Whether @entry comes from a C or C++ source. */
 bool debug_is_c_or_cxx(Dwarf_Die *entry);
 
-/* Makes @prototype read its types from @info. prototype_free() then closes @info. */
+/* Makes @prototype read its types from @info, which must outlast it. */
 void debug_types_attach(struct prototype *prototype, struct debug_info *info);

@@ -211,22 +211,21 @@ static bool find_entries(struct function *function, const struct probe_site *sit
 						 site->die_offset, &function->entry);
 }
 
-struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+struct error *parameters_read(struct probe_sites *file, const struct probe_site *site,
 			      const struct convention *convention, struct signature *out)
 {
 	struct function function = { .signature = out };
 	struct debug_place *place = &function.place;
-	struct debug_info *info = NULL;
-	struct error *err = debug_info_open(file->binary, file->pid, "info", &info);
+	struct error *err =
+		file->debug ? NULL : debug_info_open(file->binary, file->pid, "info", &file->debug);
+	struct debug_info *info = file->debug;
 
 	if (!info)
 		return err ? err : no_dwarf(file->binary, "");
 	*place = (struct debug_place){ info, convention, .address = site->address,
 				       .is_inlined = site->is_inlined };
-	if (!find_entries(&function, site)) {
-		debug_info_close(info);
+	if (!find_entries(&function, site))
 		return no_dwarf(file->binary, " for this function");
-	}
 	place->is_llvm = is_made_by(&place->function, "clang");
 	place->is_optimised = is_optimised(&place->function);
 	if (!site->is_inlined &&
@@ -249,7 +248,7 @@ struct error *parameters_read(const struct probe_sites *file, const struct probe
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+struct error *parameters_read(struct probe_sites *file, const struct probe_site *site,
 			      const struct convention *convention, struct signature *out)
 {
 	return libdw_require("naming a program's parameters");

@@ -8,5 +8,5 @@
  * Reads the signature of the function, or the inlined copy, that starts at @site. Free the result
  * with signature_free(), before @file is closed.
  */
-struct error *parameters_read(const struct probe_sites *file, const struct probe_site *site,
+struct error *parameters_read(struct probe_sites *file, const struct probe_site *site,
 			      const struct convention *convention, struct signature *out);

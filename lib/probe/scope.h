@@ -32,10 +32,10 @@ struct probe_value {
 };
 
 struct probe_scope {
-	const char *function;		/* its name, for BTF and for messages */
-	const char *module;		/* of a kernel function, if the user named one */
-	const struct probe_sites *file; /* null in the kernel */
-	const struct probe_site *site;	/* null in the kernel */
+	const char *function;	       /* its name, for BTF and for messages */
+	const char *module;	       /* of a kernel function, if the user named one */
+	struct probe_sites *file;      /* null in the kernel */
+	const struct probe_site *site; /* null in the kernel */
 	bool on_return, at_entry;
 	const struct convention *convention; /* null if it is not known */
 

@@ -3,9 +3,11 @@
 #include "lib/base/number.h"
 #include "lib/probe/passing.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define for_each_piece(each, location) \
 	for (const struct piece *each = (location)->pieces; \
 	     each < (location)->pieces + (location)->count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether a caller could have put an argument at @origin. */
 static bool can_be_passed(const struct signature *signature, const struct convention *convention,

@@ -6,6 +6,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
+#include "lib/elf/debug_info.h"
 #include "lib/elf/search.h"
 #include "lib/elf/search_file.h"
 #include "lib/probe/entry.h"
@@ -18,6 +19,7 @@ void probe_sites_free(struct probe_sites *sites)
 	}
 	free(sites->items);
 	code_close(sites->code);
+	debug_info_close(sites->debug);
 	binary_close(sites->binary);
 	*sites = (struct probe_sites){ 0 };
 }

@@ -28,8 +28,9 @@ struct probe_sites {
 	struct probe_site *items;
 	size_t count;
 	bool by_glob;
-	bool is_exact;	   /* set by the caller under --exact: an offset is not checked */
-	struct code *code; /* for probe_sites_code() */
+	bool is_exact;		  /* set by the caller under --exact: an offset is not checked */
+	struct code *code;	  /* for probe_sites_code() */
+	struct debug_info *debug; /* opened by the first parameters_read() that finds DWARF */
 };
 
 /* @file is a path, a program on PATH, or a library such as libc.so.6. Free @sites either way. */

@@ -57,8 +57,6 @@ struct type_reader {
 
 	/* Visits the members of a structure or the constants of an enum, through any typedefs. */
 	void (*members)(void *data, u64 type, type_member_visitor *visit, void *context);
-
-	void (*release)(void *data);
 };
 
 struct parameter {
@@ -80,8 +78,6 @@ static inline void prototype_free(struct prototype *prototype)
 	for (size_t i = 0; i < prototype->count; i++)
 		free(prototype->parameters[i].name);
 	free(prototype->parameters);
-	if (prototype->reader)
-		prototype->reader->release(prototype->data);
 	*prototype = (struct prototype){ 0 };
 }
 

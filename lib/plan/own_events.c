@@ -136,6 +136,7 @@ void own_events_add(struct events *events, struct targets *targets, const struct
 						  (event->attr.flags & ATTR_INHERIT));
 		}
 		if (event->probe && target_is_task(target) && !(event->attr.flags & ATTR_INHERIT) &&
+		    (!event->spec || target_inherits(target)) &&
 		    !is_watched(events, requested, ROLE_FORKS, target))
 			add_dummy(events, ROLE_FORKS, target, ATTR_TASK);
 		if (!needs->has_command && target_is_task(target) &&

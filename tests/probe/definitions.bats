@@ -179,6 +179,6 @@ without_tracefs() {
 	results 'samples | length' 3
 	contains "$(<err)" "cannot write uprobe_events" "follow no new threads"
 
-	AS=without_tracefs refused 2 uretprobe:libc.so.6:dlopen "cannot write uprobe_events" RTLD_NEXT
+	AS=without_tracefs refused 2 uretprobe:libc.so.6:getcontext "cannot write uprobe_events" "returns a second time"
 	AS=without_tracefs refused 3 "$PROBE" "must be defined in tracefs" "cannot write uprobe_events"
 }

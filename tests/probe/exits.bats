@@ -55,6 +55,7 @@ file_offset() {
 }
 
 @test "an exit's sample is the one that the kernel's return probe gives" {
+	need_x86
 	local attr='"sample_type": "IP|CALLCHAIN|RAW|REGS_USER|STACK_USER", "sample_stack_user": 16'
 	local function
 
@@ -135,6 +136,10 @@ file_offset() {
 @test "a name means a function's inlined, cloned and split copies" {
 	for function in square always_inlined cloned split; do
 		equal "$function $(counts "uprobe:./copies:$function" ./copies)" "$function 11"
+	done
+	for function in square always_inlined cloned split; do
+		trace -e "uprobe:./copies:$function x=x" -- ./copies
+		results 'samples | map(.raw.x) == [range(11)]' true
 	done
 	trace -e 'uretprobe:./copies:square r=$retval:s32' -- ./copies
 	values '[{"r": 100}]'

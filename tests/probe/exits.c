@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The guests' programs are built with -O1, which makes no tail calls. */
+#pragma GCC optimize("O2", "optimize-sibling-calls")
+
 #define APART __attribute__((noipa))
 
 volatile long sink;

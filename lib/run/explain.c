@@ -20,7 +20,13 @@ static json_t *pmus_json(const struct planned *p)
 static json_t *event_json(const struct session *s, const struct event *event,
 			  const struct planned *p)
 {
-	json_t *added = p ? attr_additions_to_json(&p->attr, &event->attr) : json_object();
+	struct event shown = *event;
+
+	/* The probe PMU's attr cannot have inherit, which comes with the probe's definition. */
+	if (event->spec && event->spec->definition && event->inherits_by_default)
+		shown.attr.flags &= ~ATTR_INHERIT;
+
+	json_t *added = p ? attr_additions_to_json(&p->attr, &shown.attr) : json_object();
 	struct filter_facts facts = { s->command.pid, &s->options->target, s->self_filter };
 	AUTO_FREE char *filter = p ? filter_added(p, &facts) : NULL;
 	s64 fds = 0;
@@ -41,7 +47,7 @@ static json_t *event_json(const struct session *s, const struct event *event,
 		fds += s->options->steps || fds_at(&s->fds, &p->slots[i])->fd >= 0;
 	return json_pack("{so so* so so sI}", "name", json_text(event->name), "group",
 			 event->group ? json_text(event->group) : NULL, "attr",
-			 attr_event_to_json(event, s->request->sources.pmu_root), "added", added,
+			 attr_event_to_json(&shown, s->request->sources.pmu_root), "added", added,
 			 "fds", fds);
 }
 

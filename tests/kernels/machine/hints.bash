@@ -26,11 +26,10 @@ pristine_test_the_command_advised_for_a_cgroup2_tree_without_controllers_works()
 }
 
 # Later kernels read the user's memory without being told.
-test_a_path_matches_only_with_the_ustring_that_is_advised() {
+test_a_path_matches_with_or_without_ustring() {
 	request='{"event": "syscalls:sys_enter_openat", "filter": "filename == \"/dev/null\""}'
 	trace -- cat /dev/null <<<"$request"
-	equal "$(<out)" ""
-	contains "$(<err)" 'write filename.ustring == "/dev/null"'
+	equal "$(grep -c PERF_RECORD_SAMPLE out)" 1
 	trace -- cat /dev/null <<<"${request/filename/filename.ustring}"
 	equal "$(grep -c PERF_RECORD_SAMPLE out)" 1
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The defaults of a named event that give way to the machine.
-GUESTS="6.1"
+GUESTS="5.10 6.1"
 
 test_the_default_frequency_drops_to_the_limit() {
 	echo 250 >"$SYSCTL/perf_event_max_sample_rate"
@@ -11,6 +11,7 @@ test_the_default_frequency_drops_to_the_limit() {
 }
 
 test_a_leader_that_reads_its_group_is_not_inherited_before_6_12() {
+	! (need_kernel 6.12 >/dev/null) || skip "needs a kernel before 6.12"
 	trace -e "{$LSEEK,cs}:S" perf2json-workload calls 5
 	equal "$(grep -c '"read":' out)" 5
 	contains "$(<err)" "inherit is left out"

@@ -79,7 +79,7 @@ has_ended() {
 	wait $pid
 	equal "$(jq -r 'select(.type == "PERF2JSON_SUMMARY").kernel' out | sort)" \
 		"${OLD##*/vmlinuz-}"$'\n'"${NEW##*/vmlinuz-}"
-	equal "$(jq -cs 'map(select(.sample)) | group_by(.kernel) | map(length)' out)" "[3,3]"
+	equal "$(jq -cs 'map(select(.sample.raw)) | group_by(.kernel) | map(length)' out)" "[3,3]"
 	for qemu in $qemus; do has_ended "$qemu"; done
 }
 

@@ -12,7 +12,8 @@
 
 #define AT(member) offsetof(struct options, member)
 #define FLAG(...) .flag = { __VA_ARGS__ }
-#define FOR_GUESTS (FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_CHECK | FOR_DOCTOR)
+#define FOR_KERNELS (FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_CHECK | FOR_DOCTOR)
+#define FOR_GUESTS (FOR_KERNELS | FOR_DIFF)
 #define FOR_STREAMS (FOR_RUN | FOR_DECODE)
 
 static struct error *add_argument(const char *argument, void *field)
@@ -91,7 +92,7 @@ static struct error *refuse_matrix(const json_t *value, void *field)
 const struct key option_keys[] = {
 	{ "file", key_owned_text, AT(file), NULL,
 	  "Read the request from a file; the command then keeps stdin.",
-	  FLAG(FOR_RUN, 'f', "FILE") },
+	  FLAG(FOR_RUN | FOR_DIFF, 'f', "FILE") },
 	{ "event", key_list, AT(events), NULL,
 	  "Add events by name: a,b, or {a,b} for a group. Stdin is not read.",
 	  FLAG(FOR_RUN, 'e', "EVENT", .parse = add_argument) },
@@ -176,7 +177,7 @@ const struct key option_keys[] = {
 	  FLAG(FOR_STREAMS), .choices = FORMAT_CHOICES },
 	{ "text", KEY_BIT(AT(text)),
 	  "Print a view for people instead of JSON.",
-	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DOCTOR) },
+	  FLAG(FOR_STREAMS | FOR_LIST | FOR_DESCRIBE | FOR_DIFF | FOR_DOCTOR) },
 	{ "brief", key_bit, AT(brief), NULL,
 	  "Leave out print_fmt, and the names of values.", FLAG(FOR_DESCRIBE) },
 	{ "tags", key_tags, AT(tags), "'type': 'object'",
@@ -209,7 +210,8 @@ const struct key option_keys[] = {
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
 
 	{ "fields", KEY_LIST(AT(fields)),
-	  "Print only these, as in time,pid,len=raw.count.", FLAG(FOR_STREAMS, 0, "FIELDS") },
+	  "Print only these, as in time,pid,len=raw.count; diff compares only these.",
+	  FLAG(FOR_STREAMS | FOR_DIFF, 0, "FIELDS") },
 	{ "by", KEY_LIST(AT(by)),
 	  "Print a count for each value of these fields, in place of the samples.",
 	  FLAG(FOR_STREAMS, 0, "FIELDS") },
@@ -232,7 +234,7 @@ const struct key option_keys[] = {
 
 	{ "kernel", key_list, AT(guest.kernels), NULL,
 	  "Run under QEMU, on this image, built tree or .deb; repeatable.",
-	  FLAG(FOR_GUESTS, 0, "IMAGE", .parse = add_argument) },
+	  FLAG(FOR_KERNELS, 0, "IMAGE", .parse = add_argument) },
 	{ "copy", key_list, AT(guest.copies), NULL,
 	  "One more file or directory for the guest.",
 	  FLAG(FOR_GUESTS, 0, "PATH", .parse = add_argument) },

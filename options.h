@@ -105,7 +105,8 @@ enum {
 	FOR_CHECK = 1 << 4,
 	FOR_DOCTOR = 1 << 5,
 	FOR_SCHEMA = 1 << 6,
-	FOR_ALL = (1 << 7) - 1,
+	FOR_DIFF = 1 << 7,
+	FOR_ALL = (1 << 8) - 1,
 };
 
 extern const struct key option_keys[];

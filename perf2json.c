@@ -30,6 +30,8 @@ static const struct subcommand subcommands[] = {
 	{ "list", "[GLOB...]", "List the events of this machine.", FOR_LIST, cmd_list },
 	{ "describe", "EVENT|GLOB...", "Show a tracepoint's payload layout.", FOR_DESCRIBE,
 	  cmd_describe },
+	{ "diff", "OLD NEW [EVENT...]", "Compare two kernels' layouts, or their answers to -f.",
+	  FOR_DIFF, cmd_diff },
 	{ "decode", "[OPTIONS] FILE|-", "Print perf.data as the same JSON lines.", FOR_DECODE,
 	  cmd_decode },
 	{ "check", "FILE|DIR...", "Run regression checks, as TAP.", FOR_CHECK, cmd_check },
@@ -154,8 +156,8 @@ static struct error *dispatch(struct invocation *call, char **argv)
 
 	struct error *err = arguments_parse(&call->options, chosen->options, argv, &call->operands);
 
-	/* The options of a run are not complete until its request has been read. */
-	if (!err && chosen->options != FOR_RUN)
+	/* A run's options are not complete until its request is read, and diff's imply nothing. */
+	if (!err && !(chosen->options & (FOR_RUN | FOR_DIFF)))
 		err = options_settle(&call->options);
 	if (err)
 		return err;

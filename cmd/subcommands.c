@@ -2,6 +2,7 @@
 
 #include "lib/check/schema.h"
 #include "lib/check/suite.h"
+#include "lib/diff/diff.h"
 #include "lib/inspect/describe.h"
 #include "lib/inspect/doctor.h"
 #include "lib/inspect/doctor_text.h"
@@ -99,6 +100,20 @@ struct error *cmd_check(struct invocation *call)
 				  "usage: perf2json check FILE|DIR...");
 	err = invocation_output(call);
 	return err ? err : suite_run(&call->operands, &call->options, call->output, &call->status);
+}
+
+struct error *cmd_diff(struct invocation *call)
+{
+	bool differs = false;
+	struct error *err =
+		invocation_output(call)
+			?: diff_run(&call->operands, &call->options, call->output, &differs);
+
+	call->status = differs;
+	err = invocation_close(call, err);
+	if (err && err->kind == ERROR_DATA)
+		err->kind = ERROR_REQUEST;
+	return err;
 }
 
 struct error *cmd_list(struct invocation *call)

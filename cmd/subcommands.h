@@ -18,6 +18,9 @@ struct error *cmd_decode(struct invocation *call);
 /* Runs check files, and prints TAP. */
 struct error *cmd_check(struct invocation *call);
 
+/* Compares two kernels. As with diff(1), the status 1 means only that they differ. */
+struct error *cmd_diff(struct invocation *call);
+
 struct error *cmd_list(struct invocation *call);
 struct error *cmd_describe(struct invocation *call);
 struct error *cmd_doctor(struct invocation *call);

@@ -49,9 +49,9 @@ static void print_head(const char *const *cells, size_t count)
 static char *subcommands_of(const struct key *key)
 {
 	static const struct name subcommands[] = {
-		{ "run", FOR_RUN },	  { "list", FOR_LIST },	  { "describe", FOR_DESCRIBE },
-		{ "decode", FOR_DECODE }, { "check", FOR_CHECK }, { "doctor", FOR_DOCTOR },
-		{ "schema", FOR_SCHEMA },
+		{ "run", FOR_RUN },	  { "list", FOR_LIST },	    { "describe", FOR_DESCRIBE },
+		{ "decode", FOR_DECODE }, { "check", FOR_CHECK },   { "doctor", FOR_DOCTOR },
+		{ "diff", FOR_DIFF },	  { "schema", FOR_SCHEMA },
 	};
 	char *list = NULL;
 

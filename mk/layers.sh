@@ -11,7 +11,7 @@ set -euo pipefail
 # From the top down. A module at the top of the tree counts as part of the folder that it heads.
 layers='
 cmd
-lib/check lib/inspect
+lib/check lib/inspect lib/diff
 lib/guest
 lib/run
 lib/capture lib/script lib/replay

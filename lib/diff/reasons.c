@@ -1,0 +1,179 @@
+#include "lib/diff/reasons.h"
+
+#include "lib/base/number.h"
+#include "lib/json/jsonw.h"
+
+#define NO_REASON (-1)
+
+/* A term is one key with one value. Terms and reasons are numbered, so as to compare quickly. */
+struct term {
+	json_t *member;		 /* an object with only that key */
+	struct numbers variants; /* the indexes of those that have the term, in order */
+};
+
+struct row {
+	struct numbers terms; /* in the order of the variant's keys */
+	int reason;
+	bool is_counted;
+};
+
+struct table {
+	struct row *rows; /* one for each variant */
+	struct numbers every_row;
+	struct term *terms;
+	size_t term_count;
+};
+
+/* Values that are equal get one number. @numbers keeps them, and hands them out from 0. */
+static int number_of(json_t *numbers, const json_t *value)
+{
+	AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+
+	if (!json_object_get(numbers, text))
+		json_object_set_new(numbers, text,
+				    json_integer((json_int_t)json_object_size(numbers)));
+	return (int)json_integer_value(json_object_get(numbers, text));
+}
+
+/* An object counts as its members, each with its own pointer, since only one of them may matter. */
+static void flatten(json_t *flat, const char *pointer, json_t *value)
+{
+	const char *key;
+	json_t *member;
+
+	if (!json_object_size(value))
+		json_object_set(flat, pointer, value);
+	json_object_foreach(value, key, member) {
+		AUTO_FREE char *inner = mem_printf("%s/", pointer);
+
+		for (const char *c = key; *c; c++)
+			mem_append(&inner, *c == '~' ? "~0" : *c == '/' ? "~1" : "%c", *c);
+		flatten(flat, inner, member);
+	}
+}
+
+static void add_terms(struct table *table, json_t *term_numbers, int index, json_t *variant)
+{
+	AUTO_JSON json_t *flat = json_object();
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(variant, key, value)
+		flatten(flat, key, value);
+	json_object_foreach(flat, key, value) {
+		AUTO_JSON json_t *member = json_pack("{sO}", key, value);
+		int number = number_of(term_numbers, member);
+
+		if ((size_t)number == table->term_count)
+			MEM_PUSH(table->terms, table->term_count)->member = json_incref(member);
+		numbers_add(&table->terms[number].variants, index);
+		numbers_add(&table->rows[index].terms, number);
+	}
+}
+
+/* The fewest rows among which are all that have every one of @terms. */
+static const struct numbers *candidates(const struct table *table, const struct numbers *terms)
+{
+	const struct numbers *fewest = &table->every_row;
+
+	for (size_t i = 0; i < terms->count; i++)
+		if (table->terms[terms->items[i]].variants.count < fewest->count)
+			fewest = &table->terms[terms->items[i]].variants;
+	return fewest;
+}
+
+static bool has_terms(const struct table *table, int index, const struct numbers *terms)
+{
+	for (size_t i = 0; i < terms->count; i++)
+		if (!numbers_contain(&table->terms[terms->items[i]].variants, index))
+			return false;
+	return true;
+}
+
+static bool terms_imply(const struct table *table, const struct numbers *terms, int reason)
+{
+	const struct numbers *rows = candidates(table, terms);
+
+	for (size_t i = 0; i < rows->count; i++)
+		if (table->rows[rows->items[i]].reason != reason &&
+		    has_terms(table, rows->items[i], terms))
+			return false;
+	return true;
+}
+
+/* Leaves out each of the row's terms in turn, unless its reason then no longer follows. */
+static void find_group(const struct table *table, const struct row *row, struct numbers *kept)
+{
+	for (size_t i = 0; i < row->terms.count; i++) {
+		AUTO(numbers_free) struct numbers without = { 0 };
+
+		for (size_t k = 0; k < kept->count; k++)
+			numbers_add(&without, kept->items[k]);
+		for (size_t k = i + 1; k < row->terms.count; k++)
+			numbers_add(&without, row->terms.items[k]);
+		if (!terms_imply(table, &without, row->reason))
+			numbers_add(kept, row->terms.items[i]);
+	}
+}
+
+static json_t *group_line(struct table *table, const struct row *first, json_t *reason)
+{
+	AUTO(numbers_free) struct numbers terms = { 0 };
+	json_t *variant = json_object();
+	json_int_t count = 0;
+
+	find_group(table, first, &terms);
+
+	const struct numbers *rows = candidates(table, &terms);
+
+	for (size_t i = 0; i < rows->count; i++) {
+		struct row *row = &table->rows[rows->items[i]];
+
+		if (row->is_counted || row->reason != first->reason ||
+		    !has_terms(table, rows->items[i], &terms))
+			continue;
+		row->is_counted = true;
+		count++;
+	}
+	for (size_t i = 0; i < terms.count; i++)
+		json_object_update(variant, table->terms[terms.items[i]].member);
+
+	json_t *line = json_pack("{so sI}", "variant", variant, "variants", count);
+
+	json_object_update(line, reason);
+	return line;
+}
+
+static void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->every_row.count; i++)
+		numbers_free(&table->rows[i].terms);
+	for (size_t i = 0; i < table->term_count; i++) {
+		json_decref(table->terms[i].member);
+		numbers_free(&table->terms[i].variants);
+	}
+	numbers_free(&table->every_row);
+	free(table->rows);
+	free(table->terms);
+}
+
+void reasons_group(const json_t *variants, const json_t *reasons, json_t *differences)
+{
+	AUTO(table_free) struct table table = { 0 };
+	AUTO_JSON json_t *term_numbers = json_object();
+	AUTO_JSON json_t *reason_numbers = json_object();
+	json_t *reason;
+	size_t i;
+
+	table.rows = mem_array(json_array_size(reasons), sizeof(*table.rows));
+	json_array_foreach(reasons, i, reason) {
+		numbers_add(&table.every_row, (int)i);
+		table.rows[i].reason =
+			json_is_null(reason) ? NO_REASON : number_of(reason_numbers, reason);
+		add_terms(&table, term_numbers, (int)i, json_array_get(variants, i));
+	}
+	json_array_foreach(reasons, i, reason)
+		if (table.rows[i].reason != NO_REASON && !table.rows[i].is_counted)
+			json_array_append_new(differences,
+					      group_line(&table, &table.rows[i], reason));
+}

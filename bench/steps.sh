@@ -21,3 +21,22 @@ short=$(median wall_seconds perf2json -f short.json)
 long=$(median wall_seconds perf2json -f long.json)
 row "A script of 100,000 steps" "$(calc "$long" 2) s" "$(calc "$short" 3) s, for 10,000" \
 	"ten times, within a fifth: $(calc "$long / $short" 1)" "$long <= 12 * $short"
+
+# rounds N: the same four steps, as a repeat of N rounds.
+rounds() {
+	script 4 | jq -c --argjson n "$1" '.steps |= [{do: "repeat", times: $n, steps: map(del(.expect))}]'
+}
+
+rounds 10000 >short.json
+rounds 100000 >long.json
+[[ $(perf2json -f long.json | grep -c PERF_RECORD_SAMPLE) == 100000 ]]
+
+short=$(median wall_seconds perf2json -f short.json)
+long=$(median wall_seconds perf2json -f long.json)
+row "A repeat of 100,000 rounds" "$(calc "$long" 2) s" "$(calc "$short" 3) s, for 10,000" \
+	"ten times, within a fifth: $(calc "$long / $short" 1)" "$long <= 12 * $short"
+
+short=$(median peak_mib perf2json -f short.json)
+long=$(median peak_mib perf2json -f long.json)
+row "Its peak memory" "$(calc "$long" 1) MiB" "$(calc "$short" 1) MiB, for 10,000" \
+	"level, within a fifth" "$long <= 1.2 * $short"

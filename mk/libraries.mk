@@ -20,7 +20,7 @@ WITHOUT_FLAGS += -D$3
 endif
 endef
 
-# libbpf reads the kernel's types (BTF); no BPF program is loaded.
+# libbpf reads the kernel's types (BTF), and loads the programs of bpf steps.
 $(eval $(call optional,libbpf,-lbpf,WITHOUT_LIBBPF))
 
 # libdw reads unwind tables, source lines and parameters.

@@ -22,6 +22,7 @@
 #define PERF_IOC_ID _IOR('$', 7, u64 *)
 #define PERF_IOC_SET_BPF _IOW('$', 8, u32)
 #define PERF_IOC_PAUSE_OUTPUT _IOW('$', 9, u32)
+#define PERF_IOC_QUERY_BPF _IOWR('$', 10, void *)
 #define PERF_IOC_MODIFY_ATTRIBUTES _IOW('$', 11, void *)
 #define PERF_IOC_FLAG_GROUP 1
 

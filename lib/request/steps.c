@@ -1,172 +1,30 @@
 /* The keys of each step, and the schema that they make. */
 #include "lib/request/steps.h"
 
-#include <limits.h>
-
-#include "lib/abi/names.h"
-#include "lib/base/number.h"
 #include "lib/json/schema.h"
 #include "lib/request/key_values.h"
+#include "lib/request/steps_values.h"
 
 #define AT(member) offsetof(struct step, member)
 
-static u64 *give(void *field)
-{
-	struct step_number *number = field;
-
-	number->given = true;
-	return &number->value;
-}
-
-static struct error *parse_int(const json_t *json, void *field)
-{
-	return number_from_json_signed(json, INT_MIN, INT_MAX, (s64 *)give(field));
-}
-
-/* A negative number stands for its two's complement, as it would in C. */
-static struct error *parse_word(const json_t *json, void *field)
-{
-	const char *text = json_string_value(json);
-
-	if (text ? *text == '-' : json_number_value(json) < 0)
-		return number_from_json_signed(json, LLONG_MIN, 0, (s64 *)give(field));
-	return number_from_json(json, give(field));
-}
-
-static struct error *parse_up_to(const json_t *json, s64 max, void *field)
-{
-	return number_from_json_signed(json, 0, max, (s64 *)give(field));
-}
-
-static struct error *parse_request(const json_t *json, void *field)
-{
-	return parse_up_to(json, UINT_MAX, field);
-}
-
-static struct error *parse_read_size(const json_t *json, void *field)
-{
-	return parse_up_to(json, STEP_READ_MAX, field);
-}
-
-/* Over 2^40 pages could overflow the length that mmap() is given. */
-static struct error *parse_pages(const json_t *json, void *field)
-{
-	return parse_up_to(json, BIT(40), field);
-}
-
-static struct error *parse_time(const json_t *json, void *field)
-{
-	return key_delay(json, give(field));
-}
-
-static struct error *parse_string(const json_t *json, void *field)
-{
-	if (!json_is_string(json) || json_string_length(json))
-		return key_text(json, field);
-	*(const char **)field = "";
-	return NULL;
-}
-
-static struct error *parse_object(const json_t *json, void *field)
-{
-	return json_is_object(json) ? key_any(json, field) : json_expected(json, "an object");
-}
-
-static struct error *parse_tail(const json_t *json, void *field)
-{
-	const char *text = json_string_value(json);
-	size_t length = json_string_length(json);
-
-	if (!text || length % 2 || strspn(text, "0123456789abcdefABCDEF") != length)
-		return error_hint(json_expected(json, "pairs of hex digits"),
-				  "write the bytes in order, such as \"0100\"");
-	if (length / 2 > STEP_TAIL_MAX)
-		return error_hint(error_new(ERROR_REQUEST,
-					    "the tail has %zu bytes, and the limit is %d",
-					    length / 2, STEP_TAIL_MAX),
-				  "the kernel reads at most a page of attr");
-	*(const char **)field = text;
-	return NULL;
-}
-
-static struct error *add_open_flags(const json_t *json, u64 *flags)
-{
-	static const struct name items[] = { { "PERF_FLAG_FD_NO_GROUP", PERF_FLAG_FD_NO_GROUP },
-					     { "PERF_FLAG_FD_OUTPUT", PERF_FLAG_FD_OUTPUT },
-					     { "PERF_FLAG_PID_CGROUP", PERF_FLAG_PID_CGROUP },
-					     { "PERF_FLAG_FD_CLOEXEC", PERF_FLAG_FD_CLOEXEC } };
-	static const struct names names = { "PERF_FLAG_", items, ARRAY_SIZE(items) };
-	AUTO_FREE char *words = json_is_string(json) ? mem_strdup(json_string_value(json)) : NULL;
-	u64 bits = 0;
-	struct error *err = words ? NULL : number_from_json(json, &bits);
-
-	*flags |= bits;
-	for (char *rest = words; rest; *flags |= bits) {
-		struct suggestion nearest = { .typed = text_trim(strsep(&rest, "|,")) };
-
-		if (number_parse(nearest.typed, &bits) || names_value(&names, nearest.typed, &bits))
-			continue;
-		names_offer(&names, &nearest);
-		return suggest_hint(
-			&nearest,
-			error_new(ERROR_REQUEST, "no flag is named \"%s\"", nearest.typed),
-			"it takes a number or FD_NO_GROUP, FD_OUTPUT, PID_CGROUP, FD_CLOEXEC");
-	}
-	return err;
-}
-
-static struct error *parse_open_flags(const json_t *json, void *field)
-{
-	u64 *flags = give(field);
-	struct error *err = json_is_array(json) ? NULL : add_open_flags(json, flags);
-
-	for (size_t i = 0; !err && i < json_array_size(json); i++)
-		err = error_in_index(add_open_flags(json_array_get(json, i), flags), i);
-	return err;
-}
-
-/* The number of a name such as RTMIN+2 or IO, or 0. */
-static s64 signal_named(const char *name)
-{
-	bool from_top = !strncasecmp(name, "RTMAX", 5);
-	u64 offset = 0;
-
-	if (!strcasecmp(name, "IO") || !strcasecmp(name, "POLL"))
-		return SIGIO;
-	if (!from_top && strncasecmp(name, "RTMIN", 5))
-		return 0;
-	if (name[5] && (name[5] != (from_top ? '-' : '+') || !number_parse(name + 6, &offset) ||
-			offset > (u64)(SIGRTMAX - SIGRTMIN)))
-		return 0;
-	return from_top ? SIGRTMAX - (s64)offset : SIGRTMIN + (s64)offset;
-}
-
-static struct error *parse_signal(const json_t *json, void *field)
-{
-	const char *name = json_string_value(json);
-	s64 number = name ? signal_named(name + (strncasecmp(name, "SIG", 3) ? 0 : 3))
-			  : json_integer_value(json);
-
-	*give(field) = number;
-	if (number == SIGIO || (number >= SIGRTMIN && number <= SIGRTMAX))
-		return NULL;
-	return error_hint(error_new(ERROR_REQUEST, "the signal must be a real-time one, or SIGIO"),
-			  "write \"SIGRTMIN\", up to \"SIGRTMIN+%d\"; for SIGTRAP, set sigtrap in "
-			  "the attr",
-			  SIGRTMAX - SIGRTMIN);
-}
-
 #define NUMBER "'type': ['integer', 'string']"
 #define TEXT "'type': 'string', 'minLength': 1"
-#define TIME(member) parse_time, AT(member), SCHEMA_REF("quantity")
+#define TIME(member) step_key_time, AT(member), SCHEMA_REF("quantity")
+#define FLAGS "'type': ['integer', 'string', 'array']"
+#define STEPS "'type': 'array', 'minItems': 1, 'items': {" SCHEMA_REF("step") "}"
 
 /* clang-format off */
+#define FAULT_KEY { "fault", KEY_BIT(AT(fault)), "Pass a bad pointer." }
+#define TASK_KEY { "task", key_text, AT(task_name), TEXT, "The task's name." }
+
 const struct key step_common_keys[] = {
-	{ "expect", parse_object, AT(expect), "'type': 'object'",
+	{ "expect", step_key_object, AT(expect), "'type': 'object'",
 	  "What the record of the step's line must match." },
 	{ "that", key_text, AT(that), TEXT, "What is expected, in words." },
 	{ "todo", key_any, AT(todo), "'type': ['string', 'object']",
 	  "In a check: why the expectation is known to be missed." },
+	{ "in", key_text, AT(in_name), TEXT, "The task that takes the step." },
+	{ "async", KEY_BIT(AT(async)), "With in: the script goes on meanwhile." },
 	{ NULL }
 };
 
@@ -179,14 +37,16 @@ const struct key step_event_keys[] = {
 static const struct key no_keys[] = { { NULL } };
 
 static const struct key open_keys[] = {
-	{ "pid", parse_int, AT(pid), NUMBER, "The pid argument; 0 is the runner." },
-	{ "cpu", parse_int, AT(cpu), NUMBER, "The cpu argument." },
+	{ "pid", step_key_pid, 0, NUMBER, "The pid argument, or a task; 0 is the caller." },
+	{ "cgroup", key_text, AT(cgroup), TEXT, "A cgroup to watch, in place of the pid." },
+	{ "cpu", step_key_int, AT(cpu), NUMBER, "The cpu argument." },
 	{ "group_fd", key_any, AT(other_json), NUMBER,
 	  "The group_fd argument: a number, or an event." },
-	{ "flags", parse_open_flags, AT(flags), "'type': ['integer', 'string', 'array']",
+	{ "flags", step_key_open_flags, AT(flags), FLAGS,
 	  "The flags argument, in place of FD_CLOEXEC." },
-	{ "tail", parse_tail, AT(text), "'type': 'string', 'pattern': '^([0-9a-fA-F]{2})*$'",
+	{ "tail", step_key_tail, AT(text), "'type': 'string', 'pattern': '^([0-9a-fA-F]{2})*$'",
 	  "Hex bytes after the attr. They add to its size, unless that is written." },
+	FAULT_KEY,
 	{ NULL }
 };
 
@@ -201,17 +61,19 @@ static const struct key switch_keys[] = {
 };
 
 static const struct key refresh_keys[] = {
-	{ "value", parse_word, AT(value), NUMBER, "How many overflows to allow." },
+	{ "value", step_key_word, AT(value), NUMBER, "How many overflows to allow." },
 	{ NULL }
 };
 
 static const struct key period_keys[] = {
-	{ "value", parse_word, AT(value), NUMBER, "The new period, or frequency." },
+	{ "value", step_key_word, AT(value), NUMBER, "The new period, or frequency." },
+	FAULT_KEY,
 	{ NULL }
 };
 
 static const struct key filter_keys[] = {
-	{ "value", parse_string, AT(text), "'type': 'string'", "The filter." },
+	{ "value", step_key_string, AT(text), "'type': 'string'", "The filter." },
+	FAULT_KEY,
 	{ NULL }
 };
 
@@ -222,33 +84,43 @@ static const struct key output_keys[] = {
 };
 
 static const struct key modify_keys[] = {
-	{ "attr", parse_object, AT(attr_json), SCHEMA_REF("attr"),
+	{ "attr", step_key_object, AT(attr_json), SCHEMA_REF("attr"),
 	  "Fields to lay over the attr as last opened, modified or given a period." },
+	FAULT_KEY,
 	{ NULL }
 };
 
 static const struct key ioctl_keys[] = {
-	{ "request", parse_request, AT(request), NUMBER, "The request's number." },
-	{ "value", parse_word, AT(value), NUMBER,
+	{ "request", step_key_request, AT(request), NUMBER,
+	  "The request's number, or a name such as PERF_EVENT_IOC_ID." },
+	{ "value", step_key_word, AT(value), NUMBER,
 	  "The argument. A request that is unknown or takes a pointer gets a zeroed page that "
 	  "starts with it." },
+	FAULT_KEY,
 	{ NULL }
 };
 
 static const struct key read_keys[] = {
-	{ "size", parse_read_size, AT(value), NUMBER, "Bytes to ask for; enough by default." },
+	{ "size", step_key_read_size, AT(value), NUMBER, "Bytes to ask for; enough by default." },
+	FAULT_KEY,
 	{ NULL }
 };
 
 static const struct key mmap_keys[] = {
-	{ "pages", parse_pages, AT(value), NUMBER, "Data pages, unchecked; the run's by default." },
+	{ "pages", step_key_pages, AT(value), NUMBER, "Data pages, unchecked; the run's by default." },
 	{ "writable", KEY_BIT(AT(writable)),
 	  "If false, the kernel overwrites old records. True unless write_backward is set." },
+	{ "aux", KEY_BIT(AT(aux)),
+	  "Map the AUX area, after writing aux_offset and aux_size to the control page." },
+	{ "offset", step_key_pages, AT(offset), NUMBER,
+	  "The offset in pages, unchecked; by default 0, or for aux the end of the ring." },
 	{ NULL }
 };
 
 static const struct key poll_keys[] = {
 	{ "timeout", TIME(value), "How long to wait; 0 by default." },
+	{ "events", step_key_events, AT(flags), FLAGS, "What to wait for; POLLIN by default." },
+	FAULT_KEY,
 	{ NULL }
 };
 
@@ -264,8 +136,12 @@ static const struct key prctl_keys[] = {
 };
 
 static const struct key signal_keys[] = {
-	{ "value", parse_signal, AT(value), NUMBER,
+	{ "value", step_key_signal, AT(value), NUMBER,
 	  "A real-time signal, SIGRTMIN by default; or SIGIO, which the kernel merges." },
+	{ "owner", key_text, AT(task_name), TEXT,
+	  "The task that gets the signals; by default, the one that takes this step." },
+	{ "handler", step_key_steps, AT(inner_json), STEPS,
+	  "Steps to take inside the handler, at each signal." },
 	{ NULL }
 };
 
@@ -284,10 +160,74 @@ static const struct key sleep_keys[] = {
 	{ "value", TIME(value), "How long." },
 	{ NULL }
 };
+
+static const struct key id_keys[] = { FAULT_KEY, { NULL } };
+
+static const struct key part_keys[] = {
+	{ "aux", KEY_BIT(AT(aux)), "Take the mapping of the AUX area." },
+	{ "offset", step_key_pages, AT(offset), NUMBER,
+	  "The part's first page, counted from the start of the mapping." },
+	{ "pages", step_key_pages, AT(value), NUMBER, "The part's pages; all the rest by default." },
+	{ NULL }
+};
+
+static const struct key page_keys[] = {
+	{ "set", step_key_object, AT(set_json),
+	  "'type': 'object', 'additionalProperties': {" NUMBER "}",
+	  "Fields to write first, such as data_tail." },
+	{ NULL }
+};
+
+static const struct key bpf_keys[] = {
+	{ "program", key_text, AT(text), TEXT,
+	  "keep or drop, which return 1 and 0; or the path of an object or a pinned program." },
+	{ "map", key_text, AT(map), TEXT,
+	  "A perf event array of the object, to put the event in; no program is then attached." },
+	{ NULL }
+};
+
+static const struct key query_keys[] = {
+	{ "size", step_key_id_count, AT(value), NUMBER, "Room for this many ids; enough by default." },
+	FAULT_KEY,
+	{ NULL }
+};
+
+static const struct key repeat_keys[] = {
+	{ "times", step_key_count, AT(value), NUMBER,
+	  "How many rounds; with until, at most that many, and 1000000 by default." },
+	{ "steps", step_key_steps, AT(inner_json), STEPS, "The steps of each round." },
+	{ "until", step_key_object, AT(until), "'type': 'object'",
+	  "Stop once the record of the round's last step matches this." },
+	{ NULL }
+};
+
+static const struct key task_keys[] = { TASK_KEY, { NULL } };
+
+static const struct key exit_keys[] = {
+	TASK_KEY,
+	{ "value", step_key_status, AT(value), NUMBER, "A process's exit status; 0 by default." },
+	{ NULL }
+};
+
+static const struct key kill_keys[] = {
+	TASK_KEY,
+	{ "value", step_key_kill_signal, AT(value), NUMBER, "The signal; SIGKILL by default." },
+	{ NULL }
+};
 /* clang-format on */
 
 #define KIND(name, ...) { #name, __VA_ARGS__ },
 const struct step_kind step_kinds[STEP_KIND_COUNT] = { STEP_TABLE(KIND) };
+
+struct error *step_blame(struct error *err, const struct script *script, size_t index)
+{
+	for (const struct step *step = &script->steps[index], *parent; step; step = parent) {
+		parent = step_parent(script, step);
+		error_in_key(error_in_index(err, step->position),
+			     parent && parent->id == STEP_signal ? "handler" : "steps");
+	}
+	return err;
+}
 
 static json_t *kind_schema(const struct step_kind *kind)
 {

@@ -109,54 +109,52 @@ static char *describe_miss(const struct path *path, const json_t *expected,
 	return buffer_take_string(&w);
 }
 
-static char *match(const struct path *path, const json_t *expected, const struct value *actual);
+static bool match(const struct path *path, const json_t *expected, const struct value *actual,
+		  char **miss);
 
-static char *match_members(const struct path *path, const json_t *expected,
-			   const struct value *actual)
+static bool match_members(const struct path *path, const json_t *expected,
+			  const struct value *actual, char **miss)
 {
 	const char *key;
 	json_t *member;
-	char *miss;
 
 	json_object_foreach((json_t *)expected, key, member)
-		if ((miss = match(&(struct path){ path, key }, member, value_member(actual, key))))
-			return miss;
-	return NULL;
+		if (!match(&(struct path){ path, key }, member, value_member(actual, key), miss))
+			return false;
+	return true;
 }
 
-static char *match_elements(const struct path *path, const json_t *expected,
-			    const struct value *actual)
+static bool match_elements(const struct path *path, const json_t *expected,
+			   const struct value *actual, char **miss)
 {
 	size_t count = 0;
-	char *miss;
 
 	value_for_each(element, actual) {
 		const json_t *wanted = json_array_get(expected, count);
 
-		if (wanted && (miss = match(&(struct path){ path, NULL, count }, wanted, element)))
-			return miss;
+		if (wanted && !match(&(struct path){ path, NULL, count }, wanted, element, miss))
+			return false;
 		count++;
 	}
-	return count == json_array_size(expected) ? NULL : describe_miss(path, expected, actual);
+	return count == json_array_size(expected);
 }
 
 static bool matches_one_of(const json_t *choices, const struct value *actual)
 {
-	for (size_t i = 0; i < json_array_size(choices); i++) {
-		AUTO_FREE char *miss = match(NULL, json_array_get(choices, i), actual);
-
-		if (!miss)
+	for (size_t i = 0; i < json_array_size(choices); i++)
+		if (expect_matches(json_array_get(choices, i), actual))
 			return true;
-	}
 	return false;
 }
 
-static char *match(const struct path *path, const json_t *expected, const struct value *actual)
+/* Unless @miss is null, the innermost difference is described in *@miss. */
+static bool match(const struct path *path, const json_t *expected, const struct value *actual,
+		  char **miss)
 {
 	bool matches;
 
 	if (json_is_object(expected) && !json_object_size(expected))
-		return NULL;
+		return true;
 	if (choices_of(expected))
 		matches = matches_one_of(choices_of(expected), actual);
 	else if (!actual)
@@ -164,17 +162,27 @@ static char *match(const struct path *path, const json_t *expected, const struct
 	else if (is_range(expected))
 		matches = is_in_range(expected, actual);
 	else if (json_is_object(expected) && actual->kind == VALUE_OBJECT)
-		return match_members(path, expected, actual);
+		matches = match_members(path, expected, actual, miss);
 	else if (json_is_array(expected) && actual->kind == VALUE_ARRAY)
-		return match_elements(path, expected, actual);
+		matches = match_elements(path, expected, actual, miss);
 	else
 		matches = is_equal(expected, actual);
-	return matches ? NULL : describe_miss(path, expected, actual);
+	if (!matches && miss && !*miss)
+		*miss = describe_miss(path, expected, actual);
+	return matches;
+}
+
+bool expect_matches(const json_t *expected, const struct value *actual)
+{
+	return match(NULL, expected, actual, NULL);
 }
 
 char *expect_miss(const json_t *expected, const struct value *actual)
 {
-	return match(NULL, expected, actual);
+	char *miss = NULL;
+
+	match(NULL, expected, actual, &miss);
+	return miss;
 }
 
 static bool matches_any_value(const json_t *expected)
@@ -254,7 +262,7 @@ static struct error *unknown_key(const char *typed, const json_t *members)
 	suggest_offer(&nearest, "one_of");
 	return suggest_hint(
 		&nearest,
-		error_new(ERROR_REQUEST, "this step's record never has \"%.64s\" there", typed),
+		error_new(ERROR_REQUEST, "this step gives no \"%.64s\" to match there", typed),
 		"run the script without it, to see what the step prints");
 }
 
@@ -342,4 +350,24 @@ struct error *expect_vet(const json_t *expected, enum step_id id)
 	/* "unmet" is the outcome of the match, and so is not there to be matched. */
 	json_object_del(json_object_get(schema, "properties"), "unmet");
 	return vet(expected, schema, "");
+}
+
+static json_t *member_schema(const json_t *schema, const char *key)
+{
+	return json_object_get(json_object_get(schema, "properties"), key);
+}
+
+struct error *expect_vet_until(const json_t *until, enum step_id id)
+{
+	/* perf2json adds these keys to the line, after the runner has matched "until". */
+	static const char *const added[] = { "step", "inner", "round",	 "do",	 "in",	 "tid",
+					     "cpu",  "copy",  "message", "hint", "unmet" };
+	AUTO_JSON json_t *schema = step_record_schema(id);
+	json_t *member =
+		json_object_get(member_schema(member_schema(schema, "read"), "values"), "items");
+
+	for (size_t i = 0; i < ARRAY_SIZE(added); i++)
+		json_object_del(json_object_get(schema, "properties"), added[i]);
+	json_object_del(json_object_get(member, "properties"), "event");
+	return vet(until, schema, "");
 }

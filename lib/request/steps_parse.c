@@ -5,6 +5,9 @@
 #include "attr_parse.h"
 #include "lib/json/jsonw.h"
 #include "lib/request/steps_expect.h"
+#include "lib/request/steps_record.h"
+#include "lib/request/steps_tasks.h"
+#include "lib/request/steps_values.h"
 
 #define AMBIGUOUS (-1)
 
@@ -141,6 +144,45 @@ static struct error *settle_change(const struct parser *p, struct step *step)
 	return error_in_key(err, "attr");
 }
 
+static struct error *add_page_write(struct step *step, const char *name, const json_t *json)
+{
+	struct suggestion nearest = { .typed = name };
+	struct step_number number = { 0 };
+
+	for (const struct page_field *f = page_fields; f->name; f++) {
+		if (f->kind == VALUE_BOOL)
+			continue;
+		suggest_offer(&nearest, f->name);
+		if (strcmp(f->name, name))
+			continue;
+
+		struct error *err = step_key_word(json, &number);
+
+		if (!err && f->size < sizeof(u64) && number.value >> 8 * f->size)
+			return error_new(ERROR_REQUEST, "%s has only %d bits", name, 8 * f->size);
+		*MEM_PUSH(step->writes, step->write_count) =
+			(struct page_write){ f->offset, f->size, number.value };
+		return err;
+	}
+	return suggest_hint(&nearest,
+			    error_new(ERROR_REQUEST, "the page has no number named \"%s\"", name),
+			    "a page step prints the fields; the cap_* bits are in capabilities");
+}
+
+static struct error *settle_writes(struct step *step)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach((json_t *)step->set_json, name, value) {
+		struct error *err = add_page_write(step, name, value);
+
+		if (err)
+			return error_in_key(error_in_key(err, name), "set");
+	}
+	return NULL;
+}
+
 static struct error *refuse_workload(struct workload_error problem)
 {
 	struct suggestion nearest = { .typed = problem.word };
@@ -183,6 +225,10 @@ static struct error *check_order(const struct parser *p, const struct step *step
 {
 	bool started = p->script->has[STEP_start];
 
+	if (step->cgroup && (step->pid.given || step->task_name))
+		return refuse("a cgroup takes the place of the pid", "keep \"cgroup\" or \"pid\"");
+	if (step->id == STEP_repeat && !step->value.given && !step->until)
+		return refuse("the repeat would never end", "give \"times\", \"until\" or both");
 	if ((step->id == STEP_start || step->id == STEP_wait) && !p->has_command)
 		return refuse("the step is about the command, and there is none",
 			      "give a \"command\", or use a work step to run in the runner");
@@ -202,11 +248,14 @@ static void note_effects(struct script *script, const struct step *step)
 	bool opens_into_ring = step->id == STEP_open && step->flags.value & PERF_FLAG_FD_OUTPUT;
 
 	script->has[step->id] = true;
+	script->has_handler |= step->id == STEP_signal && step->inner_json;
+	script->has_until |= !!step->until;
+	script->has_async |= step->async;
 	if (step->id == STEP_open)
 		script->events[step->event].opened_by_step = true;
 	if (step->id == STEP_close && !script->events[step->event].opened_by_step)
 		script->events[step->event].closed_first = true;
-	if (step->id == STEP_mmap)
+	if (step->id == STEP_mmap && !step->aux && !step->offset.value)
 		script->events[step->event].mapped_by_step = true;
 	if (step->id == STEP_signal || step->id == STEP_refresh)
 		script->events[step->event].is_for_signals = true;
@@ -237,7 +286,6 @@ static struct error *parse_keys(const json_t *json, struct step *step)
 
 static struct error *parse_step(struct parser *p, const json_t *json, struct step *step)
 {
-	*step = (struct step){ .event = NO_EVENT, .other = NO_EVENT, .munmap = true };
 	if (!json_is_object(json))
 		return json_expected(json, "a step, such as {\"do\": \"enable\"}");
 
@@ -248,7 +296,7 @@ static struct error *parse_step(struct parser *p, const json_t *json, struct ste
 	if (!err && step->expect)
 		err = error_in_key(expect_vet(step->expect, step->id), "expect");
 	if (!err)
-		err = settle_event(p, step);
+		err = settle_event(p, step) ?: steps_settle_tasks(p->script, step) ?: settle_writes(step);
 	if (!err && step->other_json)
 		err = error_in_key(settle_other(p, step),
 				   step->id == STEP_open ? "group_fd" : "to");
@@ -265,6 +313,59 @@ static struct error *parse_step(struct parser *p, const json_t *json, struct ste
 	return err;
 }
 
+static struct error *check_until(const struct script *script, const struct step *repeat)
+{
+	const struct step *last = repeat + 1;
+
+	while (last->end != repeat->end)
+		last = &script->steps[last->end];
+	if (last->async)
+		return refuse("the round's last step is async, so its record comes too late",
+			      "end the round with another step");
+	return expect_vet_until(repeat->until, last->id);
+}
+
+/* Appends the steps of @list, each followed by the steps inside it. */
+static struct error *parse_list(struct parser *p, const json_t *list, size_t parent)
+{
+	struct script *script = p->script;
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		size_t index = script->count++;
+		struct step *step = &script->steps[index];
+
+		*step = (struct step){ .json = json_array_get(list, i),
+				       .parent = parent,
+				       .position = i,
+				       .event = NO_EVENT,
+				       .other = NO_EVENT,
+				       .munmap = true };
+
+		struct error *err = step_blame(parse_step(p, step->json, step), script, index);
+
+		if (!err)
+			err = parse_list(p, step->inner_json, index);
+		step->end = script->count;
+		if (!err && step->until)
+			err = step_blame(error_in_key(check_until(script, step), "until"), script,
+					 index);
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+static size_t count_steps(const json_t *list)
+{
+	size_t count = json_array_size(list), i;
+	json_t *step;
+
+	json_array_foreach(list, i, step)
+		count += count_steps(json_object_get(step, "steps")) +
+			 count_steps(json_object_get(step, "handler"));
+	return count;
+}
+
 struct error *steps_parse(struct script *script, const json_t *steps, const struct events *events,
 			  const struct name_sources *sources, bool has_command)
 {
@@ -273,7 +374,8 @@ struct error *steps_parse(struct script *script, const json_t *steps, const stru
 	struct error *err = json_is_array(steps) ? NULL : json_expected(steps, "an array of steps");
 
 	script->json = json_incref((json_t *)steps);
-	script->steps = mem_array(json_array_size(steps) + 1, sizeof(*script->steps));
+	script->steps = mem_array(count_steps(steps) + 1, sizeof(*script->steps));
+	script->task_names[script->task_count++] = "runner";
 	script->events = mem_array(events->count, sizeof(*script->events));
 	for (size_t i = 0; i < events->count; i++) {
 		const char *name = events->items[i]->name;
@@ -283,19 +385,14 @@ struct error *steps_parse(struct script *script, const json_t *steps, const stru
 			by_name, name,
 			json_integer(json_object_get(by_name, name) ? AMBIGUOUS : (s64)i));
 	}
-	while (!err && script->count < json_array_size(steps)) {
-		size_t i = script->count++;
-
-		err = error_in_index(parse_step(&p, json_array_get(steps, i), &script->steps[i]),
-				     i);
-	}
-	return error_in_key(err, "steps");
+	return error_in_key(err, "steps") ?: parse_list(&p, steps, NO_PARENT);
 }
 
 void steps_free(struct script *script)
 {
 	for (size_t i = 0; i < script->count; i++) {
 		free(script->steps[i].change);
+		free(script->steps[i].writes);
 		free(script->steps[i].actions);
 		strings_free(&script->steps[i].words);
 	}

@@ -60,6 +60,8 @@ static json_t *revents_schema(void)
 /* clang-format off */
 static const char common_members[] = "{"
 	"'step': " SCHEMA_INTEGER ", 'do': " SCHEMA_STRING ", 'tid': " SCHEMA_INTEGER ", "
+	"'inner': " SCHEMA_ARRAY(SCHEMA_INTEGER) ", 'round': " SCHEMA_INTEGER ", "
+	"'in': " SCHEMA_STRING ", 'copy': " SCHEMA_INTEGER ", "
 	"'cpu': " SCHEMA_INTEGER ", 'ret': " SCHEMA_INTEGER ", 'errno': " SCHEMA_STRING ", "
 	"'message': " SCHEMA_STRING ", 'hint': " SCHEMA_STRING ", 'unmet': {'const': true}}";
 
@@ -75,6 +77,8 @@ static const struct {
 	[ADDS_REVENTS] = { "revents", .make = revents_schema },
 	[ADDS_RECORDS] = { "records", SCHEMA_INTEGER },
 	[ADDS_STATUS] = { "status", SCHEMA_INTEGER },
+	[ADDS_IDS] = { "ids", SCHEMA_ARRAY(SCHEMA_INTEGER) },
+	[ADDS_ROUNDS] = { "rounds", SCHEMA_INTEGER },
 };
 /* clang-format on */
 
@@ -90,5 +94,7 @@ json_t *step_record_schema(enum step_id id)
 					    text ? schema_literal(text)
 						 : added_members[adds].make());
 	}
+	if (id == STEP_KIND_COUNT || id == STEP_repeat)
+		json_object_set_new(members, "matched", schema_literal(SCHEMA_BOOLEAN));
 	return schema_object(members, "['step', 'do', 'ret']");
 }

@@ -2,8 +2,9 @@
  * The memory that the runner shares with perf2json. The runner may make no system call of its
  * own between steps, so this is the only way that its results, records and signals get out.
  *
- * The log is a pipe in memory, with one writer and one reader. Signals have a queue of their
- * own, since any thread or child of the runner may catch one, at any point of writing the log.
+ * The log is a pipe in memory. Its one writer is the task that has the runner's lock. Signals have
+ * a queue of their own, since any thread or child of the runner may catch one, at any point of
+ * writing the log.
  */
 #pragma once
 
@@ -25,6 +26,7 @@ enum log_kind {
 	LOG_ATTACHED, /* ->fd writes to ->ring from the position ->value */
 	LOG_DETACHED, /* ->fd has stopped writing to ->ring at the position ->value */
 	LOG_RECORDS,  /* the payload is ->ring up to ->value; ->ret bytes were overwritten */
+	LOG_FORSAKEN, /* ->ring can no longer be drained, though it may get records */
 	LOG_START,    /* perf2json is to let the command run */
 	LOG_OVER,     /* the script has ended; ->code is not 0 if a step's failure ended it */
 	LOG_STOPPED,  /* the rings have had their last drain */
@@ -43,6 +45,12 @@ enum failure {
 	FAILED_NOT_OPEN,
 	FAILED_NOT_MAPPED,
 	FAILED_SIGNAL_LOOP,
+	FAILED_TABLE_FULL,
+	FAILED_OUTSIDE,	  /* the part is not within the mapping */
+	FAILED_READ_ONLY, /* the control page cannot be written */
+	FAILED_STILL_HELD,
+	FAILED_TASK_RUNS,
+	FAILED_NO_TASK, /* the task ->value has not started, or has ended */
 };
 
 /* Here an "fd" is an index into the runner's table, which has one for each slot of the plan. */
@@ -53,6 +61,9 @@ struct log_entry {
 	s32 fd;
 	s32 ring;
 	int code; /* an errno */
+	u16 task;
+	bool is_matched; /* by the "until" of the repeat that the step ends */
+	u64 round;	 /* of the repeat or handler that the step is in */
 	s64 ret;
 	u64 value;
 	u64 signals; /* ->signals_queued of the channel when this was logged */
@@ -91,7 +102,7 @@ enum command_state {
 struct channel {
 	/* From the runner. */
 	_Atomic u64 log_written, signals_queued;
-	atomic_int step;
+	atomic_int step;	  /* that the runner itself has come to */
 	_Atomic u64 step_signals; /* in this step, toward RUNNER_SIGNALS_MAX */
 
 	/* From perf2json, which also sends a byte on the socket when ->command_state changes. */
@@ -101,5 +112,5 @@ struct channel {
 
 	struct caught_signal signals[CHANNEL_SIGNALS];
 	size_t log_size; /* a power of two */
-	u8 log[];
+	u8 log[];	 /* followed by the tables that the runner's tasks share */
 };

@@ -1,5 +1,8 @@
 #include "lib/script/lines.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "lib/record/sample_values.h"
 #include "lib/request/steps_record.h"
 
@@ -28,82 +31,88 @@ static void describe_revents(u64 revents, struct values *out)
 }
 
 /*
- * describe_counts() names members from a chain of sources, but a script changes its groups, so a
- * temporary chain is built. If the kernel reports a different number of members, as when a child
- * keeps a closed member alive, none is named.
+ * If the kernel reports a different number of members, as when a child keeps a closed member alive,
+ * none is named.
  */
-static void describe_read_step(struct transcript *t, s32 fd, struct bytes bytes, struct values *out)
+static void describe_read_step(const struct step_outcome *outcome, struct values *out)
 {
-	struct cursor c = cursor_over(bytes);
-	u64 format = transcript_event(t, fd)->attr.read_format;
-	struct counts counts = counts_open(&c, format);
-	AUTO_FREE struct source *chain = NULL;
-	size_t count = 0;
-
-	for (s32 member = t->fds[fd].leader; format & PERF_FORMAT_GROUP && member != NO_FD;
-	     member = t->fds[member].next_member)
-		MEM_PUSH(chain, count)->name = transcript_event(t, member)->event->name;
-
-	struct source nameless = { .catalog = &t->pipeline->catalog, .leader = &nameless };
-
-	for (size_t i = 0; i < count; i++) {
-		chain[i].catalog = nameless.catalog;
-		chain[i].leader = chain;
-		chain[i].sibling = i + 1 < count ? &chain[i + 1] : NULL;
-	}
-
+	static const struct catalog no_catalog;
+	struct source nameless = { .catalog = outcome->catalog ?: &no_catalog,
+				   .leader = &nameless };
+	struct cursor c = cursor_over(outcome->payload);
+	struct counts counts = counts_open(&c, outcome->read_format);
+	bool is_named = outcome->group && outcome->group_size == counts.members;
 	size_t object = values_open(out, "read", VALUE_OBJECT);
 
-	describe_counts(count && count == counts.members ? chain : &nameless, &counts, format, out);
+	describe_counts(is_named ? outcome->group : &nameless, &counts, outcome->read_format, out);
 	values_close(out, object);
 }
 
-static void warn_of_stale_value(struct transcript *t, s32 fd)
+static void describe_ids(struct bytes ids, struct values *out)
 {
-	struct error *warning =
-		warnings_add(&t->pipeline->warnings,
-			     "the event's page lacks cap_user_rdpmc, so rdpmc gives only its "
-			     "offset, which may be stale");
+	size_t array = values_open(out, "ids", VALUE_ARRAY);
 
-	error_hint(error_event(warning, transcript_event(t, fd)->event->name),
-		   "use a read step; only a hardware counter can be read in user space, on arm64 "
-		   "with config1 2 and kernel.perf_user_access=1");
-	t->warned_of_rdpmc = true;
+	for (size_t at = 0; at < ids.size; at += sizeof(u32))
+		values_number(out, NULL, VALUE_UNSIGNED, load_u32(ids.data + at));
+	values_close(out, array);
 }
 
-void lines_describe_result(struct transcript *t, const struct log_entry *entry, const u8 *payload,
-			   struct values *out)
+static void describe_success(const struct step_outcome *outcome, struct values *out)
 {
-	switch (step_kinds[t->setup->script->steps[entry->step].id].adds) {
+	struct bytes payload = outcome->payload;
+	u64 value = outcome->entry->value;
+
+	switch (step_kinds[outcome->step->id].adds) {
 	case ADDS_ID:
-		values_number(out, "id", VALUE_U64, entry->value);
+		values_number(out, "id", VALUE_U64, value);
+		break;
+	case ADDS_IDS:
+		describe_ids(payload, out);
 		break;
 	case ADDS_READ:
 		/* A pinned event that could not stay on the PMU reads as the end of a file. */
-		if (entry->size)
-			describe_read_step(t, entry->fd, (struct bytes){ payload, entry->size },
-					   out);
+		if (payload.size)
+			describe_read_step(outcome, out);
 		break;
 	case ADDS_PAGE:
-		describe_page(payload, out);
+		describe_page(payload.data, out);
 		break;
 	case ADDS_VALUE:
-		values_number(out, "value", VALUE_U64, entry->value);
-		if (!*payload && !t->warned_of_rdpmc)
-			warn_of_stale_value(t, entry->fd);
+		values_number(out, "value", VALUE_U64, value);
 		break;
 	case ADDS_REVENTS:
-		describe_revents(entry->value, out);
+		describe_revents(value, out);
 		break;
 	case ADDS_RECORDS:
-		values_number(out, "records", VALUE_UNSIGNED, t->records);
+		values_number(out, "records", VALUE_UNSIGNED, outcome->records);
 		break;
 	case ADDS_STATUS:
-		values_number(out, "status", VALUE_UNSIGNED, entry->value);
+		/* A thread has no status, nor has a process that outlives its signal. */
+		if (outcome->step->id == STEP_wait || payload.size)
+			values_number(out, "status", VALUE_UNSIGNED, value);
+		break;
+	case ADDS_ROUNDS:
+		values_number(out, "rounds", VALUE_UNSIGNED, value);
+		if (payload.size)
+			values_number(out, "matched", VALUE_BOOL, *payload.data);
 		break;
 	default:
 		break;
 	}
+}
+
+void lines_describe_outcome(const struct step_outcome *outcome, struct values *out)
+{
+	const struct log_entry *entry = outcome->entry;
+
+	values_number(out, "ret", VALUE_SIGNED, entry->ret);
+	if (!entry->code) {
+		describe_success(outcome, out);
+		return;
+	}
+	values_text(out, "errno", error_code_name(entry->code));
+	if (entry->failure == FAILED_OPEN && entry->code == E2BIG)
+		values_number(out, "attr_size", VALUE_UNSIGNED, entry->value);
 }
 
 static const char *code_name(const struct caught_signal *caught)
@@ -113,6 +122,8 @@ static const char *code_name(const struct caught_signal *caught)
 
 	if (caught->code == SI_KERNEL)
 		return "SI_KERNEL";
+	if (caught->code == SI_TKILL)
+		return "SI_TKILL";
 	if (caught->code == SI_USER)
 		return "SI_USER";
 	if (caught->number == SIGTRAP)

@@ -1,11 +1,24 @@
-/* The members of PERF2JSON_STEP and PERF2JSON_SIGNAL lines, and their schemas. */
+/* What the records of STEP and SIGNAL lines hold. */
 #pragma once
 
-#include "lib/script/transcript.h"
+#include "lib/base/value.h"
+#include "lib/record/source.h"
+#include "lib/request/steps.h"
+#include "lib/script/channel.h"
 
-/* Adds to @out the members that give the result of the successful step in @entry. */
-void lines_describe_result(struct transcript *t, const struct log_entry *entry, const u8 *payload,
-			   struct values *out);
+/* What one call of a step gave. The last three members, which name a group's events, may be 0. */
+struct step_outcome {
+	const struct step *step;
+	const struct log_entry *entry;
+	struct bytes payload;
+	u64 read_format, records;
+	const struct source *group; /* a chain of ->group_size siblings */
+	size_t group_size;
+	const struct catalog *catalog;
+};
+
+/* Adds "ret", and "errno" or what the step adds. Allocates nothing while @out has room. */
+void lines_describe_outcome(const struct step_outcome *outcome, struct values *out);
 
 #define SIGNAL_NAME_SIZE 24
 

@@ -4,7 +4,7 @@
 
 static bool starts_tasks(const struct step *step)
 {
-	return step->id == STEP_start ||
+	return step->id == STEP_start || step->id == STEP_fork || step->id == STEP_thread ||
 	       (step->actions &&
 		(workload_find(step->actions, "forks") || workload_find(step->actions, "threads")));
 }
@@ -36,9 +36,10 @@ static const char *what_varies(const struct step *step, const struct planned *p)
 }
 
 /* Points @warning at the step with the index @step, which is on the event @p. */
-static void lint_locate(struct error *warning, const struct planned *p, size_t step)
+static void lint_locate(const struct session *s, struct error *warning, const struct planned *p,
+			size_t step)
 {
-	error_in_key(error_in_index(error_event(warning, p->event->name), step), "steps");
+	step_blame(error_event(warning, p->event->name), &s->request->script, step);
 }
 
 static void warn_of_swap(struct session *s, const struct planned *p, size_t step, const char *what)
@@ -51,7 +52,7 @@ static void warn_of_swap(struct session *s, const struct planned *p, size_t step
 
 	error_hint(warning, "add one more event without inherit, such as \"dummy\", which stops "
 			    "the swapping");
-	lint_locate(error_field(warning, "inherit"), p, step);
+	lint_locate(s, error_field(warning, "inherit"), p, step);
 }
 
 /* The index of the first step that starts tasks, or the number of steps. */
@@ -123,8 +124,8 @@ static void lint_faults(struct session *s, const struct script *script)
 		for (size_t i = 0; counts_own_faults(p) && i < script->count; i++) {
 			const struct step *step = &script->steps[i];
 
-			varies |= is_on && step->id == STEP_work &&
-				  (!step->actions || starts_tasks(step));
+			varies |= is_on && step->id != STEP_start &&
+				  (starts_tasks(step) || (step->id == STEP_work && !step->actions));
 			if (step->event != (size_t)(p - s->plan.events))
 				continue;
 			if (step->id == STEP_enable || step->id == STEP_disable)
@@ -132,7 +133,8 @@ static void lint_faults(struct session *s, const struct script *script)
 			varies &= step->id != STEP_reset;
 			if (!varies || step->id != STEP_read)
 				continue;
-			lint_locate(error_hint(warnings_add(&s->warnings,
+			lint_locate(s,
+				    error_hint(warnings_add(&s->warnings,
 							    "starting and ending tasks takes a few "
 							    "page faults, "
 							    "whose number differs from run to run"),
@@ -203,7 +205,8 @@ static void warn_of_running(struct switches *s, const struct planned *p, size_t 
 	struct error *warning = warnings_add(
 		&s->session->warnings, "%s, unless the runner happens to be preempted first", what);
 
-	lint_locate(error_hint(warning, "for the same result in every run, %s", fix), p, step);
+	lint_locate(s->session, error_hint(warning, "for the same result in every run, %s", fix), p,
+		    step);
 }
 
 /* Each software clock is a PMU of its own. */

@@ -34,16 +34,43 @@ static struct ring_writer *find_writer(struct known_ring *ring, s32 fd)
 	return NULL;
 }
 
+/* The runner gives a new ring the number of one that is gone, or else the next. */
+static void add_ring(struct transcript *t, const struct log_entry *entry)
+{
+	assert((size_t)entry->ring <= t->ring_count);
+
+	struct known_ring *ring = (size_t)entry->ring < t->ring_count
+					  ? &t->rings[entry->ring]
+					  : MEM_PUSH(t->rings, t->ring_count);
+
+	t->any_ended_full |= ring->ended_full;
+	free(ring->writers);
+	*ring = (struct known_ring){ source_of(t, entry->fd), entry->value,
+				     .writable = entry->ret };
+	add_writer(t, ring, entry->fd, 0);
+}
+
+static void warn_of_forsaken(struct transcript *t, const struct known_ring *ring)
+{
+	if (!ring->size || !ring->largest || t->warned_of_forsaken)
+		return;
+	t->warned_of_forsaken = true;
+	ledger_mark_uncounted(&t->pipeline->ledger);
+	error_hint(error_event(warnings_add(&t->pipeline->warnings,
+					    "a ring could no longer be drained, so nothing counted "
+					    "any records that it still got"),
+			       ring->owner->name),
+		   "keep a whole mapping of the ring, in a task that is not killed");
+}
+
 void records_follow(struct transcript *t, const struct log_entry *entry)
 {
 	struct ring_writer *writer;
 
 	if (entry->kind == LOG_MAPPED) {
-		assert((size_t)entry->ring == t->ring_count);
-		*MEM_PUSH(t->rings, t->ring_count) =
-			(struct known_ring){ source_of(t, entry->fd), entry->value,
-					     .writable = entry->ret };
-		add_writer(t, &t->rings[entry->ring], entry->fd, 0);
+		add_ring(t, entry);
+	} else if (entry->kind == LOG_FORSAKEN) {
+		warn_of_forsaken(t, &t->rings[entry->ring]);
 	} else if (entry->kind == LOG_ATTACHED) {
 		add_writer(t, &t->rings[entry->ring], entry->fd, entry->value);
 	} else if (entry->ring >= 0 && (writer = find_writer(&t->rings[entry->ring], entry->fd))) {

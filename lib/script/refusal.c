@@ -35,8 +35,8 @@ static struct error *bad_place(const struct step_refusal *r, unsigned long flags
 	if (flags & PERF_FLAG_PID_CGROUP && r->code == EINVAL && (pid == -1 || cpu == -1))
 		return refusal_because("flags", "give the event a \"cgroup\" and a \"cpu\"",
 				       "PID_CGROUP needs a cgroup's fd as the pid, and one CPU");
-	if (flags & PERF_FLAG_PID_CGROUP && (r->step->pid.given || r->step->flags.given) &&
-	    (r->code == EBADF || r->code == ENOENT))
+	if (flags & PERF_FLAG_PID_CGROUP && !r->step->cgroup &&
+	    (r->step->pid.given || r->step->flags.given) && (r->code == EBADF || r->code == ENOENT))
 		return refusal_because("flags", "give the event a \"cgroup\", and leave flags out",
 				       "with PID_CGROUP the pid is an fd, and %d is not a cgroup's",
 				       pid);
@@ -110,7 +110,7 @@ static struct perf_call trial_of(const struct step_refusal *r, const struct fd_s
 		.pid = stands_in ? 0 : fd->pid,
 		.cpu = fd->cpu,
 		.group_fd = -1,
-		.is_cgroup = event->target->kind == TARGET_CGROUP,
+		.is_cgroup = event->target->kind == TARGET_CGROUP || (r->step && r->step->cgroup),
 	};
 }
 
@@ -218,6 +218,9 @@ static struct error *event_failure(const struct step_refusal *r)
 
 static struct error *find_cause(const struct step_refusal *r, const void *payload)
 {
+	if (r->step && r->step->fault && r->code == EFAULT)
+		return refusal_because("", "take \"fault\" out",
+				       "the step passes a bad pointer, as it is told to");
 	switch (r->entry->failure) {
 	case FAILED_OPEN:
 	case FAILED_FILTER:
@@ -233,8 +236,32 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 		return refusal_because("", "put a close step before this one",
 				       "the event is open already");
 	case FAILED_NOT_MAPPED:
-		return refusal_because("", "put an mmap step before this one",
-				       "the event is not mapped");
+		return refusal_because(
+			"", "put an mmap step before this one; a fork or an exec keeps no mapping",
+			"the event is not mapped");
+	case FAILED_TABLE_FULL:
+		return refusal_because(
+			"", "close or unmap some in each round",
+			"the runner has no room for more fds or mappings of this step");
+	case FAILED_OUTSIDE:
+		return refusal_because(
+			"", "lower \"offset\" or \"pages\"; a ring's control page is its page 0",
+			"the part does not lie within the mapping");
+	case FAILED_READ_ONLY:
+		return refusal_because("", "map the ring with \"writable\": true",
+				       "the event's control page is read-only");
+	case FAILED_STILL_HELD:
+		return refusal_because("", "end the round with a work step without \"run\"",
+				       "the workload still waits at a hold from an earlier round");
+	case FAILED_TASK_RUNS:
+		return refusal_because("",
+				       "put an exit step before this one, or choose another name",
+				       "the task %s is running already", r->step->task_name);
+	case FAILED_NO_TASK:
+		return refusal_because(
+			"", "look for an earlier exit, kill or exec, or a workload's exit",
+			"the task %s has ended, or has not started",
+			r->setup->script->task_names[r->entry->value]);
 	case FAILED_SIGNAL_LOOP:
 		return refusal_because(
 			"sigtrap",
@@ -278,6 +305,6 @@ struct error *refusal_explain(const struct runner_setup *setup, const struct pla
 	if (!r.step)
 		return r.p && !err->event ? event_blame(r.p->event, err) : err;
 	free(TAKE(err->where));
-	error_in_key(error_in_index(err, entry->step), "steps");
+	step_blame(err, setup->script, entry->step);
 	return error_stage(r.p ? error_event(err, r.p->event->name) : err, STAGE_STEP);
 }

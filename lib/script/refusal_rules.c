@@ -1,6 +1,7 @@
 #include "lib/script/refusal_rules.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "lib/abi/fields.h"
 #include "lib/diagnose/diagnose.h"
@@ -144,8 +145,17 @@ static struct error *bad_modify(const struct step_refusal *r)
 	const struct attr_field *field = find_fixed_field(r);
 	struct perf_call call = { *r->refused, .cpu = -1, .group_fd = -1 };
 	struct planned p = *r->p;
+	bool is_about_exec = field ? !strcmp(field->name, "enable_on_exec")
+				   : !!(r->fd->attr.flags & ATTR_ENABLE_ON_EXEC);
 
-	if (field && r->code != ENOSPC)
+	/* The kernel clears its own copy of enable_on_exec when that fires. */
+	if (is_about_exec && r->code == EINVAL && !perf_try(&call))
+		return refusal_because("enable_on_exec",
+				       "after the exec, add \"enable_on_exec\": false to the "
+				       "step's attr; before it, leave that out",
+				       "a modify must repeat the kernel's enable_on_exec, which is "
+				       "1 until the exec has enabled the event, and 0 afterwards");
+	if (field && !is_about_exec && r->code != ENOSPC)
 		return refusal_because(field->name,
 				       "change only bp_addr, bp_len, bp_type, disabled and "
 				       "sig_data; for the rest, open a new event",
@@ -207,7 +217,7 @@ static struct error *no_user_counters(const struct step_refusal *r UNUSED)
 
 static struct error *bad_program(const struct step_refusal *r)
 {
-	return refusal_because("", "perf2json loads no BPF, so no number here is one",
+	return refusal_because("", "use a bpf step, which loads a program",
 			       "the fd %llu is not a BPF program that the event can take",
 			       r->step->value.value);
 }
@@ -219,6 +229,66 @@ static struct error *bad_page(const struct step_refusal *r)
 		"the ioctl 0x%llx got a page of zeros that starts with 0x%llx, and "
 		"the event does not take that",
 		r->step->request.value, r->step->value.value);
+}
+
+static struct error *bad_aux(const struct step_refusal *r)
+{
+	if (r->code == EOPNOTSUPP)
+		return refusal_because("type",
+				       "use an event of a PMU that traces, such as intel_pt",
+				       "the event's PMU has no AUX area");
+	if (r->code != EINVAL)
+		return NULL;
+	return refusal_because(
+		"",
+		"map the ring first, and then give \"aux\": true and a power of two as \"pages\"",
+		"an offset other than 0 must be aux_offset, past the ring, with the size in "
+		"aux_size");
+}
+
+static struct error *cannot_split(const struct step_refusal *r UNUSED)
+{
+	return refusal_because("", "leave \"offset\" and \"pages\" out",
+			       "the kernel will not split an event's mapping, or change its size");
+}
+
+static struct error *refused_program(const struct step_refusal *r)
+{
+	if (r->step->map)
+		return refusal_because(
+			"",
+			"use a bpf-output event without inherit, and a map with a key for its CPU",
+			"the map %s does not take the event", r->step->map);
+	if (r->code == EEXIST)
+		return refusal_because("", "close the event, and open it again",
+				       "the event has a BPF program already");
+	return refusal_because("",
+			       "a tracepoint takes a tracepoint program, a probe a kprobe program, "
+			       "and any other event a perf_event program",
+			       "the event does not take this program: %s", strerror(r->code));
+}
+
+static struct error *bad_query(const struct step_refusal *r)
+{
+	if (r->code == ENOSPC)
+		return refusal_because("", "raise the size, or leave it out",
+				       "more than %llu programs are attached",
+				       r->step->value.value);
+	if (r->code == E2BIG)
+		return refusal_because("", "lower the size, or leave it out",
+				       "QUERY_BPF gives at most %d ids", STEP_IDS_DEFAULT);
+	if (r->code == EPERM)
+		return refusal_because("", "run as root", "QUERY_BPF needs CAP_PERFMON");
+	return r->code != EINVAL
+		       ? NULL
+		       : refusal_because("type", "ask a tracepoint's event",
+					 "QUERY_BPF is only for events of the type TRACEPOINT");
+}
+
+static struct error *cannot_start(const struct step_refusal *r)
+{
+	return refusal_because("", "raise ulimit -u, -n or -v", "the task cannot start: %s",
+			       strerror(r->code));
 }
 
 /* An `ioctl` step by number gets the explanation of the step that makes the same call. */
@@ -243,6 +313,15 @@ static const struct {
 	{ STEP_read, 0, ECHILD, uneven_group },
 	{ STEP_wait, 0, ETIMEDOUT, still_running },
 	{ STEP_rdpmc, 0, EOPNOTSUPP, no_user_counters },
+	{ STEP_mmap, 0, 0, bad_aux },
+	{ STEP_munmap, 0, EINVAL, cannot_split },
+	{ STEP_mremap, 0, EINVAL, cannot_split },
+	{ STEP_mremap, 0, EFAULT, cannot_split },
+	{ STEP_bpf, 0, 0, refused_program },
+	{ STEP_query_bpf, PERF_IOC_QUERY_BPF, 0, bad_query },
+	{ STEP_fork, 0, 0, cannot_start },
+	{ STEP_thread, 0, 0, cannot_start },
+	{ STEP_exec, 0, 0, cannot_start },
 	{ STEP_ioctl, PERF_IOC_SET_BPF, 0, bad_program },
 };
 

@@ -1,16 +1,22 @@
-/* The runner's main loop: it sets up, takes the steps, writes the log, and exits. */
+/* The runner's life: it sets up, takes the script's steps, writes the log, and exits. */
 #include "lib/script/runner.h"
 
 #include <alloca.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "lib/host/procfs_task.h"
+#include "lib/script/runner_lock.h"
 #include "lib/script/runner_memory.h"
 #include "lib/script/runner_open.h"
 #include "lib/script/runner_rings.h"
 #include "lib/script/runner_signals.h"
+#include "lib/script/runner_steps.h"
+#include "lib/script/runner_tasks.h"
 #include "lib/script/runner_wait.h"
 
 bool runner_returned(struct runner *r, long ret)
@@ -61,25 +67,14 @@ void runner_log_bytes(struct runner *r, const void *data, size_t size)
 	}
 }
 
-void runner_log_start(struct runner *r, struct log_entry entry)
-{
-	r->busy = true;
-	entry.step = r->channel->step;
-	entry.signals = r->channel->signals_queued;
-	runner_log_bytes(r, &entry, sizeof(entry));
-}
-
-void runner_log_end(struct runner *r)
-{
-	r->busy = false;
-	if (r->channel->stop && !r->stopping)
-		runner_stop(r);
-}
-
+/* The caller then adds the ->size bytes of the payload. */
 void runner_log(struct runner *r, struct log_entry entry)
 {
-	runner_log_start(r, entry);
-	runner_log_end(r);
+	entry.step = r->step;
+	entry.round = r->round;
+	entry.task = r->task;
+	entry.signals = r->channel->signals_queued;
+	runner_log_bytes(r, &entry, sizeof(entry));
 }
 
 void runner_wake_parent(struct runner *r)
@@ -92,7 +87,7 @@ static struct fd_state state_of(const struct runner *r, const struct runner_fd *
 	if (!fd)
 		return (struct fd_state){ NO_FD };
 
-	bool has_ring = fd->ring && fd->ring->page;
+	bool has_ring = fd->ring && fd->ring->mappings;
 
 	return (struct fd_state){
 		runner_fd_index(r, fd),	       fd->pid, fd->cpu, fd->mapping, has_ring,
@@ -100,7 +95,7 @@ static struct fd_state state_of(const struct runner *r, const struct runner_fd *
 	};
 }
 
-static void log_result(struct runner *r)
+void runner_log_result(struct runner *r)
 {
 	if (r->result.code && r->result.failure != FAILED_WORK) {
 		r->evidence.subject = state_of(r, r->subject);
@@ -109,15 +104,16 @@ static void log_result(struct runner *r)
 	}
 	r->result.kind = LOG_RESULT;
 	r->result.size = r->payload.size;
-	runner_log_start(r, r->result);
+	runner_log(r, r->result);
 	runner_log_bytes(r, r->payload.data, r->payload.size);
-	runner_log_end(r);
 }
 
-static _Noreturn void leave(struct runner *r)
+void runner_leave(struct runner *r)
 {
 	r->stopping = true;
-	runner_log_start(r, (struct log_entry){ LOG_STOPPED });
+	runner_log(r, (struct log_entry){ LOG_STOPPED });
+	if (r->shared)
+		r->shared->has_left = true;
 	runner_wake_parent(r);
 	while (r->setup.stays_for_symbols)
 		syscall(SYS_ppoll, NULL, 0L, NULL, NULL, 0L);
@@ -128,73 +124,39 @@ static _Noreturn void leave(struct runner *r)
 void runner_stop(struct runner *r)
 {
 	r->stopping = true;
+	runner_lock(r);
 	runner_drain(r, NULL);
-	leave(r);
+	runner_forsake_others(r);
+	runner_leave(r);
 }
 
-/* Returns whether the call succeeded. */
-static bool make_call(struct runner *r, const struct step *step, struct runner_fd *fd)
+void runner_run(struct runner *r, size_t first)
 {
-#define CALL(name, ...) call_##name,
-	static call_function *const calls[] = { STEP_TABLE(CALL) };
-	enum step_scope scope = step_kinds[step->id].scope;
+	runner_take_steps(r, first, r->setup.script->count, 0);
+	runner_finish_tasks(r);
+	r->channel->step = r->step = (int)r->setup.script->count;
+	runner_drain(r, NULL);
 
-	r->result = (struct log_entry){ .fd = runner_fd_index(r, fd) };
-	r->subject = fd;
-	r->other = NULL;
-	r->payload.size = 0;
-	if (fd && scope == ON_FD && fd->number < 0)
-		runner_failed(r, FAILED_NOT_OPEN, EBADF);
-	else if (fd && scope == ON_MAPPING && !fd->mapping)
-		runner_failed(r, FAILED_NOT_MAPPED, EINVAL);
-	else
-		calls[step->id](r, step, fd);
+	bool failed = r->shared->has_failed;
 
-	/* Signals that came while the events were being opened count toward the first step. */
-	if (atomic_exchange(&r->channel->step_signals, 0) >= RUNNER_SIGNALS_MAX)
-		runner_failed(r, FAILED_SIGNAL_LOOP, ELOOP);
-	if (r->setup.drains_itself)
-		runner_drain(r, NULL);
-	log_result(r);
-	return !r->result.code;
-}
-
-static bool take_step(struct runner *r, const struct step *step)
-{
-	bool succeeded = true;
-
-	r->channel->step = (int)(step - r->setup.script->steps);
-	if (step_kinds[step->id].scope == ON_RUNNER)
-		return make_call(r, step, NULL);
-
-	const struct runner_event *event = &r->setup.events[step->event];
-
-	for (size_t i = 0; i < event->fd_count; i++)
-		succeeded &= make_call(r, step, &r->fds[event->first_fd + i]);
-	return succeeded;
+	runner_log(r, (struct log_entry){ LOG_OVER, .code = failed });
+	if (failed || !r->setup.has_command)
+		runner_leave(r);
+	runner_wake_parent(r);
+	runner_linger(r);
 }
 
 static NOINLINE _Noreturn void run_script(struct runner *r)
 {
-	const struct script *script = r->setup.script;
-	bool failed = false;
-
+	runner_lock(r);
 	if (!runner_open_first(r)) {
-		log_result(r);
-		leave(r);
+		runner_log_result(r);
+		runner_leave(r);
 	}
 	runner_log(r, (struct log_entry){ LOG_READY });
 	if (r->setup.is_trial)
-		leave(r);
-	for (size_t i = 0; i < script->count && !failed; i++)
-		failed = !take_step(r, &script->steps[i]) && !script->steps[i].expect;
-	r->channel->step = (int)script->count;
-	runner_drain(r, NULL);
-	runner_log(r, (struct log_entry){ LOG_OVER, .code = failed });
-	if (failed || !r->setup.has_command)
-		leave(r);
-	runner_wake_parent(r);
-	runner_linger(r);
+		runner_leave(r);
+	runner_run(r, 0);
 }
 
 /*
@@ -210,6 +172,13 @@ static void close_inherited(const struct runner_setup *setup)
 	for (size_t i = 0; i < setup->fd_count; i++)
 		if (setup->events[setup->places[i].event].is_cgroup)
 			numbers_add(&kept, setup->places[i].pid);
+	for (size_t i = 0; i < setup->script->count; i++)
+		if (setup->steps[i].fd)
+			numbers_add(&kept, setup->steps[i].fd);
+	if (setup->channel_fd)
+		numbers_add(&kept, setup->channel_fd);
+	for (size_t i = 0; setup->script->has[STEP_exec] && i < kept.count; i++)
+		fcntl(kept.items[i], F_SETFD, 0);
 	numbers_sort(&kept);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	procfs_task_own_fds(&fds);
@@ -225,17 +194,27 @@ void runner_main(const struct runner_setup *setup)
 	struct runner *r = runner_new(setup);
 
 	if (!r) {
-		struct runner bare = { .setup = *setup, .channel = setup->channel };
+		struct runner bare = { .setup = *setup,
+				       .channel = setup->channel,
+				       .step = NO_STEP };
 
 		runner_failed(&bare, FAILED_SETUP, errno);
-		log_result(&bare);
-		leave(&bare);
+		runner_log_result(&bare);
+		runner_leave(&bare);
 	}
+	for (size_t i = 0; i < setup->fd_count; i++)
+		r->fds[i].number = -1;
+	r->tasks[THE_RUNNER] = (struct runner_task){ TASK_LIVE, getpid(), getpid() };
 	runner_catch_signals(r);
+
+	/* An orphaned task then stays our zombie, so that its pid cannot be used again. */
+	if (setup->script->has[STEP_fork])
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
 	/* Align the stack to a page, so that it spans the same number of pages despite ASLR. */
 	u8 *volatile top = alloca((uintptr_t)__builtin_frame_address(0) % r->page_size + 1);
 
 	runner_fault_in(r, top);
+	memset(r->channel->log, 0, r->channel->log_size);
 	run_script(r);
 }

@@ -1,19 +1,21 @@
 /* The steps that are an ioctl or another plain call, and `work`. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "lib/host/perf_call.h"
-#include "lib/script/runner.h"
+#include "lib/script/runner_lock.h"
 #include "lib/script/runner_memory.h"
 #include "lib/script/runner_open.h"
 #include "lib/script/runner_rings.h"
+#include "lib/script/runner_tasks.h"
 
 static bool control(struct runner *r, const struct runner_fd *fd, unsigned long request,
 		    uintptr_t argument)
 {
-	return runner_returned(r, syscall(SYS_ioctl, fd->number, request, argument));
+	return runner_returned(r, RUNNER_CALL(r, SYS_ioctl, fd->number, request, argument));
 }
 
 void call_enable(struct runner *r, const struct step *step, struct runner_fd *fd)
@@ -38,19 +40,18 @@ void call_refresh(struct runner *r, const struct step *step, struct runner_fd *f
 
 void call_period(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
-	if (control(r, fd, PERF_IOC_PERIOD, (uintptr_t)&step->value.value))
+	if (control(r, fd, PERF_IOC_PERIOD, runner_pointer(step, &step->value.value)))
 		fd->attr.sample_period = step->value.value;
 }
 
-void call_id(struct runner *r, const struct step *step UNUSED, struct runner_fd *fd)
+void call_id(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
-	control(r, fd, PERF_IOC_ID, (uintptr_t)&r->result.value);
+	control(r, fd, PERF_IOC_ID, runner_pointer(step, &r->result.value));
 }
 
 void call_filter(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
-	control(r, fd, PERF_IOC_SET_FILTER,
-		(uintptr_t)r->setup.filters[step - r->setup.script->steps]);
+	control(r, fd, PERF_IOC_SET_FILTER, runner_pointer(step, runner_step_of(r, step)->filter));
 }
 
 static void redirect(struct runner *r, struct runner_fd *fd, long number)
@@ -84,9 +85,9 @@ void call_output(struct runner *r, const struct step *step, struct runner_fd *fd
 		return;
 	}
 
-	size_t to = runner_partner(&r->setup, fd - r->fds, step->other);
+	size_t to = runner_partner(r, fd - r->fds, step->other);
 
-	if (r->fds[to].number >= 0) {
+	if (runner_has_open(r, &r->fds[to])) {
 		redirect(r, fd, r->fds[to].number);
 		return;
 	}
@@ -118,8 +119,47 @@ void call_modify(struct runner *r, const struct step *step, struct runner_fd *fd
 	for (size_t i = 0; i < sizeof(*attr); i++)
 		wanted[i] = (((u8 *)&fd->attr)[i] & ~mask[i]) | (value[i] & mask[i]);
 	*attr = r->evidence.refused;
-	if (control(r, fd, PERF_IOC_MODIFY_ATTRIBUTES, (uintptr_t)attr))
+	if (control(r, fd, PERF_IOC_MODIFY_ATTRIBUTES, runner_pointer(step, attr)))
 		fd->attr = r->evidence.refused;
+}
+
+static bool put_in_map(struct runner *r, int map, u32 key, const struct runner_fd *fd)
+{
+	union bpf_attr *attr = zeroed_page(r);
+
+	attr->map_fd = map;
+	attr->key = (uintptr_t)&key;
+	attr->value = (uintptr_t)&fd->number;
+	return runner_returned(r,
+			       RUNNER_CALL(r, SYS_bpf, BPF_MAP_UPDATE_ELEM, attr, sizeof(*attr)));
+}
+
+/* A map's key is a CPU. An event that follows its task to any CPU goes under every key. */
+void call_bpf(struct runner *r, const struct step *step, struct runner_fd *fd)
+{
+	const struct runner_step *loaded = runner_step_of(r, step);
+
+	r->result.value = loaded->id;
+	if (!step->map)
+		control(r, fd, PERF_IOC_SET_BPF, loaded->fd);
+	else if (fd->cpu >= 0)
+		put_in_map(r, loaded->fd, fd->cpu, fd);
+	else
+		for (u32 key = 0; key < loaded->keys && put_in_map(r, loaded->fd, key, fd);)
+			key++;
+}
+
+void call_query_bpf(struct runner *r, const struct step *step, struct runner_fd *fd)
+{
+	struct {
+		u32 ids_len, prog_cnt, ids[];
+	} *query = zeroed_page(r);
+
+	query->ids_len = step->value.given ? step->value.value : STEP_IDS_DEFAULT;
+	if (control(r, fd, PERF_IOC_QUERY_BPF, runner_pointer(step, query)))
+		r->payload =
+			(struct bytes){ (u8 *)query->ids,
+					min_u64(query->prog_cnt, query->ids_len) * sizeof(u32) };
 }
 
 static bool takes_number(u64 request)
@@ -139,14 +179,15 @@ void call_ioctl(struct runner *r, const struct step *step, struct runner_fd *fd)
 	else if (request == PERF_IOC_PERIOD)
 		call_period(r, step, fd);
 	else
-		control(r, fd, request, takes_number(request) ? *page : (uintptr_t)page);
+		control(r, fd, request, takes_number(request) ? *page : runner_pointer(step, page));
 }
 
 void call_read(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
 	size_t size = step->value.given ? step->value.value : PERF_READ_MAX;
 
-	if (runner_returned(r, syscall(SYS_read, fd->number, r->scratch, size)))
+	if (runner_returned(r, RUNNER_CALL(r, SYS_read, fd->number,
+					   runner_pointer(step, r->scratch), size)))
 		r->payload = (struct bytes){ r->scratch, r->result.ret };
 }
 
@@ -154,22 +195,42 @@ void call_prctl(struct runner *r, const struct step *step, struct runner_fd *fd 
 {
 	long option = step->choice ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE;
 
-	runner_returned(r, syscall(SYS_prctl, option, 0L, 0L, 0L, 0L));
+	runner_returned(r, RUNNER_CALL(r, SYS_prctl, option, 0L, 0L, 0L, 0L));
+}
+
+/* In a script that has other tasks, the signals go to one thread, and not to any of its process. */
+static long set_owner(struct runner *r, const struct runner_fd *fd, size_t task)
+{
+	struct f_owner_ex owner = { F_OWNER_TID, r->tasks[task].tid };
+
+	if (r->setup.script->task_count == 1)
+		return RUNNER_CALL(r, SYS_fcntl, fd->number, F_SETOWN, (long)owner.pid);
+	return RUNNER_CALL(r, SYS_fcntl, fd->number, F_SETOWN_EX, &owner);
 }
 
 /* O_ASYNC comes last, so that no signal is sent before it has its number and its owner. */
 void call_signal(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
-	if (runner_returned(r, syscall(SYS_fcntl, fd->number, F_SETOWN, (long)r->pid)) &&
-	    runner_returned(r, syscall(SYS_fcntl, fd->number, F_SETSIG, (long)step_signal(step))))
-		runner_returned(r, syscall(SYS_fcntl, fd->number, F_SETFL, (long)O_ASYNC));
+	size_t owner = step->task_name ? step->task : r->task;
+
+	if (!runner_needs_task(r, owner))
+		return;
+	fd->handler = step->inner_json ? r->step + 1 : 0;
+	fd->signals_handled = 0;
+	if (runner_returned(r, set_owner(r, fd, owner)) &&
+	    runner_returned(
+		    r, RUNNER_CALL(r, SYS_fcntl, fd->number, F_SETSIG, (long)step_signal(step))))
+		runner_returned(r, RUNNER_CALL(r, SYS_fcntl, fd->number, F_SETFL, (long)O_ASYNC));
 }
 
 /* Returns whether @w is now at a hold. */
 static bool advance(struct runner *r, struct workload *w)
 {
+	runner_unlock(r);
+
 	enum workload_progress progress = workload_advance(w);
 
+	runner_lock(r);
 	if (progress == WORKLOAD_FAILED && !r->result.code) {
 		runner_failed(r, FAILED_WORK, w->gate->code);
 		r->payload = (struct bytes){ (u8 *)w->gate, sizeof(*w->gate) };
@@ -180,13 +241,29 @@ static bool advance(struct runner *r, struct workload *w)
 	return progress == WORKLOAD_HELD;
 }
 
+/* A step in a repeat starts its workload anew in each round. */
+static bool rewind_workload(struct runner *r, const struct step *step, struct workload *w)
+{
+	for (size_t i = 0; i < r->held_count; i++)
+		if (r->held[i] == w)
+			return runner_failed(r, FAILED_STILL_HELD, EBUSY);
+	for (size_t i = 0; i < step->words.count; i++)
+		w->arrived[i] = 0;
+	w->next = w->actions;
+	w->spawned = (struct spawned){ 0 };
+	w->gate->arrived = 0;
+	w->gate->failed = false;
+	w->gate->status = 0;
+	return true;
+}
+
 /* A work step without "run" resumes each workload that waits at a hold, oldest first. */
 void call_work(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	struct workload *w = r->workloads[step - r->setup.script->steps];
 	size_t still_held = 0;
 
-	if (w && advance(r, w))
+	if (w && rewind_workload(r, step, w) && advance(r, w))
 		r->held[r->held_count++] = w;
 	if (w)
 		return;

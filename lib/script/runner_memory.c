@@ -12,6 +12,9 @@
 /* Enough for the deepest step, with a signal's frame on top. */
 #define STACK_SIZE (128 << 10)
 
+/* A read of the largest group has two values for each word. */
+#define RECORD_VALUES (2 * PERF_READ_MAX / 8 + STEP_IDS_MAX)
+
 enum {
 	POPULATE_READ = 22,
 	POPULATE_WRITE = 23
@@ -79,6 +82,8 @@ static bool make_workloads(struct runner *r)
 	bool failed = needs_file && (fd < 0 || ftruncate(fd, (off_t)size + 1));
 	u8 *memory = failed ? NULL : shared_new(size, fd, &failed);
 
+	r->gate_fd = fd;
+	r->gates = (struct bytes){ memory, size };
 	for (size_t i = 0; memory && i < script->count; at += work_size(&script->steps[i++])) {
 		struct shared_work *work = (void *)(memory + at);
 
@@ -86,7 +91,6 @@ static bool make_workloads(struct runner *r)
 			continue;
 		work->workload = (struct workload){
 			.actions = script->steps[i].actions,
-			.next = script->steps[i].actions,
 			.arrived = work->arrived,
 			.program = r->setup.workload_path,
 			.gate = &work->gate,
@@ -103,29 +107,114 @@ static bool make_workloads(struct runner *r)
 	return !failed;
 }
 
+/* Lays arrays out one after another from ->start. With a null ->start, it only adds up ->size. */
+struct layout {
+	u8 *start;
+	size_t size;
+};
+
+static void *place(struct layout *layout, size_t count, size_t size)
+{
+	size_t at = layout->size;
+
+	layout->size += (count * size + 63) & ~63UL;
+	return layout->start ? layout->start + at : NULL;
+}
+
+#define PLACE(layout, array, count) ((array) = place(layout, count, sizeof(*(array))))
+
+/* A ring outlives its last mapping in the table while an fd still points to it. */
+static void place_tables(struct layout *layout, struct runner *r)
+{
+	const struct runner_setup *setup = &r->setup;
+
+	PLACE(layout, r->shared, 1);
+	PLACE(layout, r->fds, setup->fd_count);
+	PLACE(layout, r->copies, setup->event_count);
+	PLACE(layout, r->mappings, setup->mappings_max);
+	PLACE(layout, r->rings, setup->mappings_max ? setup->mappings_max + setup->fd_count : 0);
+	PLACE(layout, r->tasks, setup->script->task_count);
+}
+
+size_t runner_tables_size(const struct runner_setup *setup)
+{
+	struct layout layout = { 0 };
+
+	place_tables(&layout, &(struct runner){ *setup });
+	return layout.size;
+}
+
+static size_t count_holders(const struct script *script)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < script->count; i++)
+		count +=
+			script->steps[i].actions && workload_find(script->steps[i].actions, "hold");
+	return count;
+}
+
+static size_t runners_per_task(const struct runner *r)
+{
+	return 1 + r->setup.script->has_handler;
+}
+
+/* Places every task's struct runner, as a copy of @model with buffers of its own. */
+static void place_runners(struct layout *layout, struct runner *model)
+{
+	const struct script *script = model->setup.script;
+	size_t count = script->task_count * runners_per_task(model),
+	       holders = count_holders(script);
+
+	PLACE(layout, model->all, count);
+	PLACE(layout, model->workloads, script->count);
+	model->record.capacity = script->has_until ? RECORD_VALUES : 0;
+	for (size_t i = 0; i < count; i++) {
+		PLACE(layout, model->polled, model->setup.fd_count + 1);
+		PLACE(layout, model->scratch, RUNNER_SCRATCH);
+		PLACE(layout, model->record.items, model->record.capacity);
+		PLACE(layout, model->held, holders);
+		PLACE(layout, model->pending, script->has_handler ? PENDING_MAX : 0);
+		if (layout->start)
+			model->all[i] = *model;
+	}
+}
+
+struct runner *runner_for_task(struct runner *r, size_t task, size_t process)
+{
+	struct runner *own = &r->all[task * runners_per_task(r)];
+
+	for (struct runner *each = own; each < own + runners_per_task(r); each++) {
+		each->task = task;
+		each->process = process;
+		each->own = own;
+		each->for_handler = r->setup.script->has_handler ? own + 1 : NULL;
+		each->gate_fd = r->gate_fd;
+		each->gates = r->gates;
+		each->held_count = each->pending_added = each->pending_taken = 0;
+		each->is_handling = each->waiting = false;
+	}
+	return own;
+}
+
 struct runner *runner_new(const struct runner_setup *setup)
 {
-	size_t steps = setup->script->count, mappings = setup->mappings_max;
+	struct channel *channel = setup->channel;
+	struct runner model = { *setup, channel, getpagesize(), .step = NO_STEP };
+	struct layout measure = { 0 };
 	bool failed = false;
-	struct runner *r = shared_new(sizeof(*r), -1, &failed);
 
-	if (!r)
+	place_tables(&(struct layout){ channel->log + channel->log_size }, &model);
+	place_runners(&measure, &model);
+
+	u8 *memory = shared_new(measure.size, -1, &failed);
+
+	if (!memory)
 		return NULL;
-	r->setup = *setup;
-	r->channel = setup->channel;
-	r->page_size = getpagesize();
-	r->fds = shared_new(setup->fd_count * sizeof(*r->fds), -1, &failed);
-	r->rings = shared_new(mappings * sizeof(*r->rings), -1, &failed);
-	r->mappings = shared_new(mappings * sizeof(*r->mappings), -1, &failed);
-	r->polled = shared_new((setup->fd_count + 1) * sizeof(*r->polled), -1, &failed);
-	r->scratch = shared_new(RUNNER_SCRATCH, -1, &failed);
-	r->workloads = shared_new(2 * steps * sizeof(*r->workloads), -1, &failed);
-	if (failed || !make_workloads(r))
-		return NULL;
-	r->held = r->workloads + steps;
-	for (size_t i = 0; i < setup->fd_count; i++)
-		r->fds[i].number = -1;
-	return r;
+	model.memory = (struct bytes){ memory, measure.size };
+	place_runners(&(struct layout){ memory }, &model);
+	return make_workloads(model.all) ? runner_for_task(model.all, THE_RUNNER, THE_RUNNER)
+					 : NULL;
 }
 
 static struct bytes segment_of(const struct dl_phdr_info *object, const ElfW(Phdr) * header)
@@ -145,7 +234,7 @@ static bool object_has(const struct dl_phdr_info *object, uintptr_t address)
 	return false;
 }
 
-/* The runner's code is in the program, the C library, and whichever library has memcpy(). */
+/* The runner's code is in the program, the C library, jansson, and the library with memcpy(). */
 static int fault_in_object(struct dl_phdr_info *object, size_t size UNUSED, void *context)
 {
 	struct runner *r = context;
@@ -153,7 +242,8 @@ static int fault_in_object(struct dl_phdr_info *object, size_t size UNUSED, void
 	const u8 *fixed_end = NULL;
 
 	if (!is_program && !object_has(object, (uintptr_t)syscall) &&
-	    !object_has(object, (uintptr_t)memcpy))
+	    !object_has(object, (uintptr_t)memcpy) &&
+	    !object_has(object, (uintptr_t)json_object_get))
 		return 0;
 	for (int i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *header = &object->dlpi_phdr[i];
@@ -183,11 +273,10 @@ static NOINLINE void grow_stack(void)
 
 void runner_fault_in(struct runner *r, const u8 *stack_top)
 {
-	size_t channel_size = sizeof(*r->channel) + r->channel->log_size;
-
 	dl_iterate_phdr(fault_in_object, r);
-	fault_in(r, (struct bytes){ (u8 *)r->channel, channel_size }, true);
-	memset(r->channel->log, 0, r->channel->log_size);
+	fault_in(r, (struct bytes){ (u8 *)r->channel, r->setup.channel_size }, true);
+	fault_in(r, r->memory, true);
+	fault_in(r, r->gates, true);
 	grow_stack();
 	r->stack = (struct bytes){ stack_top - STACK_SIZE, STACK_SIZE + 1 };
 	runner_fault_in_again(r);

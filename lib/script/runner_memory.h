@@ -7,8 +7,14 @@
 
 #include "lib/script/runner.h"
 
+/* The bytes that the channel needs after its log, for the tables that all tasks share. */
+size_t runner_tables_size(const struct runner_setup *setup);
+
 /* Returns null, with errno set, if memory is short. */
 struct runner *runner_new(const struct runner_setup *setup);
+
+/* The struct runner of @task, made ready for a new task of @process. */
+struct runner *runner_for_task(struct runner *r, size_t task, size_t process);
 
 /* Makes the code, the data, the channel and the stack below @stack_top present. */
 void runner_fault_in(struct runner *r, const u8 *stack_top);

@@ -13,8 +13,11 @@ struct open_args {
 struct open_args runner_open_args(const struct runner_setup *setup, const struct step *step,
 				  size_t fd);
 
-/* The fd of the event @other that pairs with @fd: the one in the same position, or on its CPU. */
-size_t runner_partner(const struct runner_setup *setup, size_t fd, size_t other);
+/*
+ * The fd of the event @other that pairs with @fd: the one in the same position, or on its CPU. It
+ * is in the copy with the same number if that is open, and else in the first.
+ */
+size_t runner_partner(const struct runner *r, size_t fd, size_t other);
 
 /* Opens the events that no step opens. On failure, ->result says why. */
 bool runner_open_first(struct runner *r);
@@ -24,3 +27,9 @@ struct runner_fd *runner_fd_numbered(struct runner *r, int number);
 
 /* Logs the id of @fd, once. Records in a shared ring are told apart by their ids. */
 void runner_ask_id(struct runner *r, struct runner_fd *fd);
+
+/* If @fd is no longer open or mapped in any process, logs that its event is gone. */
+void runner_release(struct runner *r, struct runner_fd *fd);
+
+/* Notes that the end of @process has closed its fds, or its exec those with FD_CLOEXEC. */
+void runner_forget_fds(struct runner *r, size_t process, bool only_cloexec);

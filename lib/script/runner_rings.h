@@ -1,16 +1,25 @@
-/* The steps on a mapping, and the copying of records from the rings to the log. */
+/* Which ring each fd writes to, and the copying of records from the rings to the log. */
 #pragma once
 
 #include "lib/script/runner.h"
 
-/* Maps a ring of the default size for @fd. On failure, ->result says why. */
-bool runner_map_by_default(struct runner *r, struct runner_fd *fd);
+/* Gives the fd of @m the new ring that @m is the first mapping of. */
+void runner_add_ring(struct runner *r, const struct runner_mapping *m);
 
-/* Removes the latest mapping of @fd. */
-void runner_unmap(struct runner *r, struct runner_fd *fd);
+/* Frees the table's entry for @ring, which may be null, if no mapping and no fd points to it. */
+void runner_free_ring(struct runner *r, struct runner_ring *ring);
 
-/* Logs that @fd now writes to @ring, or to no ring if that is null. */
+/* Both note that @fd now writes to @ring, or to no ring if that is null. runner_attach() logs it.
+ */
+void runner_set_ring(struct runner *r, struct runner_fd *fd, struct runner_ring *ring);
 void runner_attach(struct runner *r, struct runner_fd *fd, struct runner_ring *ring);
 
-/* Copies new records to the log: from the ring of @fd, or from every ring if @fd is null. */
+/* Copies new records to the log: from the ring of @fd, or for null from every ring of the process.
+ */
 void runner_drain(struct runner *r, const struct runner_fd *fd);
+
+/* Stops draining through @m. If no other mapping has the ring's data, that counts as loss. */
+void runner_forsake(struct runner *r, struct runner_mapping *m);
+
+/* The same for every mapping of another process. */
+void runner_forsake_others(struct runner *r);

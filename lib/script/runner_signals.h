@@ -8,3 +8,12 @@
 #include "lib/script/runner.h"
 
 void runner_catch_signals(struct runner *r);
+
+/* Makes @r, or nothing for null, the one whose handler steps the calling thread takes. */
+void runner_take_signals(struct runner *r);
+
+/* Takes the handlers' steps for the signals that have had to wait. Call it without the lock. */
+void runner_run_handlers(struct runner *r);
+
+/* gettid() without a system call. */
+int runner_own_tid(void);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "lib/base/clock.h"
+#include "lib/script/runner_lock.h"
 #include "lib/script/runner_rings.h"
 
 #define NEVER (~0ULL)
@@ -20,37 +21,40 @@ static u64 time_until(u64 deadline)
 	return deadline - min_u64(deadline, clock_now());
 }
 
-static long poll_for(struct pollfd *fds, size_t count, u64 ns)
+static long poll_for(struct runner *r, uintptr_t fds, size_t count, u64 ns)
 {
 #ifdef SYS_poll
 	if (ns % NS_PER_MS == 0 && ns / NS_PER_MS <= INT_MAX)
-		return syscall(SYS_poll, fds, count, (long)(ns / NS_PER_MS));
+		return RUNNER_CALL(r, SYS_poll, fds, count, (long)(ns / NS_PER_MS));
 #endif
 	struct timespec timeout = timespec_of(ns);
 
-	return syscall(SYS_ppoll, fds, count, &timeout, NULL, 0L);
+	return RUNNER_CALL(r, SYS_ppoll, fds, count, &timeout, NULL, 0L);
 }
 
 void call_poll(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
 	u64 timeout = step->value.value, deadline = timeout ? clock_now() + timeout : 0;
-	struct pollfd polled = { fd->number, POLLIN };
+	struct pollfd polled = { fd->number,
+				 (short)(step->flags.given ? step->flags.value : POLLIN) };
 
 	r->waiting = true;
-	while (!runner_returned(r, poll_for(&polled, 1, timeout)) && errno == EINTR)
+	while (!runner_returned(r, poll_for(r, runner_pointer(step, &polled), 1, timeout)) &&
+	       errno == EINTR)
 		timeout = timeout ? time_until(deadline) : 0;
 	r->waiting = false;
-	r->result.value = polled.revents;
+	r->result.value = (u16)polled.revents;
 }
 
-/* Fills ->polled with the socket and, if @drains, each fd that has a ring. Returns the count. */
+/* Fills ->polled with the runner's socket and, if @drains, each fd that has a ring. Returns the
+ * count. */
 static size_t choose_polled(struct runner *r, bool drains)
 {
 	size_t count = 1;
 
-	r->polled[0] = (struct pollfd){ r->setup.socket, POLLIN };
+	r->polled[0] = (struct pollfd){ r == r->all ? r->setup.socket : -1, POLLIN };
 	for (size_t i = 0; drains && i < r->setup.fd_count; i++)
-		if (r->fds[i].number >= 0 && r->fds[i].ring)
+		if (runner_has_open(r, &r->fds[i]) && r->fds[i].ring)
 			r->polled[count++] = (struct pollfd){ r->fds[i].number, POLLIN };
 	return count;
 }
@@ -64,7 +68,7 @@ static bool await(struct runner *r, int state, u64 deadline, bool drains)
 
 	r->waiting = true;
 	while (r->channel->command_state < state && (left = time_until(deadline))) {
-		poll_for(r->polled, count,
+		poll_for(r, (uintptr_t)r->polled, count,
 			 min_u64(left, drains ? r->setup.tick : 3600 * NS_PER_SECOND));
 		if (r->polled[0].revents)
 			syscall(SYS_recvfrom, r->setup.socket, bytes, sizeof(bytes), MSG_DONTWAIT,
@@ -103,12 +107,13 @@ void call_sleep(struct runner *r, const struct step *step, struct runner_fd *fd 
 {
 	struct timespec left = timespec_of(step->value.value);
 
-	if (r->setup.drains_itself && r->setup.watches_others && r->first_mapping) {
+	if (r->setup.drains_itself && r->setup.watches_others && r->shared->first_mapping) {
 		await(r, INT_MAX, clock_now() + step->value.value, true);
 		return;
 	}
 	r->waiting = true;
-	while (syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &left, &left) && errno == EINTR)
+	while (RUNNER_CALL(r, SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &left, &left) &&
+	       errno == EINTR)
 		;
 	r->waiting = false;
 }

@@ -8,6 +8,7 @@
 #include "lib/base/clock.h"
 #include "lib/host/signals.h"
 #include "lib/live/variable.h"
+#include "lib/request/steps_expect.h"
 #include "lib/script/lint.h"
 #include "lib/script/refusal.h"
 #include "lib/script/supervisor.h"
@@ -24,6 +25,10 @@
 
 /* How long a runner that has been told to stop may stay silent before it is killed. */
 #define GRACE NS_PER_SECOND
+
+/* A repeat makes lines faster than they are printed, so it waits once this many bytes are queued.
+ */
+#define REPEAT_BACKLOG (1 << 20)
 
 struct script_run {
 	struct engine engine;
@@ -117,7 +122,7 @@ static struct error *describe_crash(const struct script_run *run)
 	error_hint(err, "%s",
 		   exited ? "the workload's exit ends the runner, unless it comes after forks"
 			  : "if nobody killed it, the kernel's log (dmesg) may say why");
-	return step < script->count ? error_in_key(error_in_index(err, step), "steps") : err;
+	return step < script->count ? step_blame(err, script, step) : err;
 }
 
 /* A variable has no address until the program is loaded, so the command is held just after that. */
@@ -296,21 +301,43 @@ static void stop_runner(struct script_run *run)
 	run->crash = crash;
 }
 
-/* A script that ends early has not passed, if a step that was not made has an expectation. */
-static struct error *find_untested(const struct script *script, size_t steps_taken)
+/* Whether the step with that @index was made, in every round of the repeats that it is in. */
+static bool was_made(const struct transcript *t, size_t index)
 {
-	for (size_t i = steps_taken; i < script->count; i++) {
-		if (!script->steps[i].expect)
+	const struct step *steps = t->setup->script->steps;
+
+	while (t->was_made[index] && steps[index].parent != NO_PARENT)
+		index = steps[index].parent;
+	return t->was_made[index];
+}
+
+/* A script has not passed if a step that was not made has an expectation. */
+static struct error *find_untested(const struct transcript *t)
+{
+	const struct script *script = t->setup->script;
+	size_t count = json_array_size(script->json);
+
+	for (size_t i = 0; i < script->count; i++) {
+		if (!script->steps[i].expect || expect_is_empty(script->steps[i].expect) ||
+		    was_made(t, i) ||
+		    (t->is_over && t->was_made[i] && !pipeline_is_done(t->pipeline)))
 			continue;
 
-		struct error *err = error_new(ERROR_DATA,
-					      "the script was stopped after %zu of its %zu steps, "
-					      "so this expectation was not tested",
-					      steps_taken, script->count);
+		struct error *err;
 
-		error_hint(err, "let the script run to its end, without --count or --duration");
-		error_in_index(error_in_key(error_stage(err, STAGE_STEP), "expect"), i);
-		return error_in_key(err, "steps");
+		if (t->is_over && t->steps_taken == count)
+			err = error_hint(
+				error_new(ERROR_DATA, "the step was never made, so this "
+						      "expectation was not tested"),
+				"a handler's steps need a signal, and a repeat's steps a round");
+		else
+			err = error_hint(
+				error_new(ERROR_DATA,
+					  "the script was stopped after %zu of its %zu steps, so "
+					  "this expectation was not tested",
+					  t->steps_taken, count),
+				"let the script run to its end, without --count or --duration");
+		return step_blame(error_in_key(error_stage(err, STAGE_STEP), "expect"), script, i);
 	}
 	return NULL;
 }
@@ -318,7 +345,7 @@ static struct error *find_untested(const struct script *script, size_t steps_tak
 static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 {
 	struct transcript *transcript = &run->transcript;
-	size_t count = run->runner.setup.script->count;
+	size_t count = json_array_size(run->script->json);
 
 	engine_check_cpus(&run->engine, true);
 	engine_tally_command(&run->engine);
@@ -328,11 +355,12 @@ static struct error *conclude(struct script_run *run, struct pipeline *pipeline)
 	if (run->crash.si_pid)
 		return describe_crash(run);
 
-	struct error *untested = find_untested(run->runner.setup.script, transcript->steps_taken);
+	struct error *untested = find_untested(transcript);
 
 	if (untested)
 		return untested;
-	if (transcript->steps_taken < count && !pipeline_is_done(pipeline) && !run->reader_left)
+	if (transcript->steps_taken < count && !transcript->is_over &&
+	    !pipeline_is_done(pipeline) && !run->reader_left)
 		error_hint(warnings_add(&pipeline->warnings,
 					"the script was stopped after %zu of its %zu steps",
 					transcript->steps_taken, count),
@@ -351,6 +379,8 @@ static struct error *script_run(struct engine *engine)
 	transcript_init(&run->transcript, &run->runner.setup, &engine->session->plan,
 			engine->pipeline);
 	run->is_printing = true;
+	if (run->script->has[STEP_repeat])
+		engine->queue.limit = min_u64(engine->queue.limit, REPEAT_BACKLOG);
 
 	/* An empty pass, so that START need not wait for the first step. */
 	queue_push(&engine->queue, pass_new());

@@ -6,20 +6,33 @@
 #include <sys/syscall.h>
 
 #include "lib/host/signals.h"
+#include "lib/script/runner_memory.h"
 #include "lib/script/transcript.h"
 
-static bool make_channel(struct supervisor *runner)
+/* An exec step maps the channel again at the same address, so that must be free in a new program.
+ */
+#define ADDRESS_FOR_EXEC ((void *)0x240000000000)
+
+static bool make_channel(struct runner_setup *setup)
 {
-	size_t log_size = setup_log_size(&runner->setup);
-	struct channel *channel = mmap(NULL, sizeof(*channel) + log_size, PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	size_t log_size = setup_log_size(setup);
+	size_t size = sizeof(*setup->channel) + log_size + runner_tables_size(setup);
+	bool has_exec = setup->script->has[STEP_exec];
+
+	if (has_exec && ((setup->channel_fd = memfd_create("channel", MFD_CLOEXEC)) < 0 ||
+			 ftruncate(setup->channel_fd, (off_t)size)))
+		return false;
+
+	struct channel *channel = mmap(
+		has_exec ? ADDRESS_FOR_EXEC : NULL, size, PROT_READ | PROT_WRITE,
+		MAP_SHARED | (has_exec ? 0 : MAP_ANONYMOUS), has_exec ? setup->channel_fd : -1, 0);
 
 	if (channel == MAP_FAILED)
 		return false;
 	channel->log_size = log_size;
 	channel->step = NO_STEP;
-	runner->setup.channel = channel;
-	runner->channel_size = sizeof(*channel) + log_size;
+	setup->channel = channel;
+	setup->channel_size = size;
 	return true;
 }
 
@@ -33,7 +46,8 @@ struct error *supervisor_start(struct supervisor *runner, struct session *s)
 {
 	int ends[2];
 
-	if (!make_channel(runner) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+	if (!make_channel(&runner->setup) ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return cannot_start();
 
 	/* Killing the whole group spares the children of `forks` a call to tie themselves to us. */
@@ -174,7 +188,7 @@ void supervisor_free(struct supervisor *runner)
 		close(runner->socket);
 	child_free(&runner->child);
 	if (runner->setup.channel)
-		munmap(runner->setup.channel, runner->channel_size);
+		munmap(runner->setup.channel, runner->setup.channel_size);
 	buffer_free(&runner->unread);
 	buffer_free(&runner->entries);
 	setup_free(&runner->setup);

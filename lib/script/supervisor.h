@@ -9,7 +9,6 @@ struct supervisor {
 	struct runner_setup setup;
 	struct child child;
 	int socket; /* a byte on it wakes the other side */
-	size_t channel_size;
 
 	struct buffer unread;  /* taken from the log, but not yet a whole entry */
 	struct buffer entries; /* as transcript_print() takes them; for the caller to empty */

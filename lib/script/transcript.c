@@ -18,7 +18,8 @@ void transcript_init(struct transcript *t, const struct runner_setup *setup,
 		     const struct plan *plan, struct pipeline *pipeline)
 {
 	*t = (struct transcript){ setup, plan, pipeline,
-				  .fds = mem_array(setup->fd_count, sizeof(*t->fds)) };
+				  .fds = mem_array(setup->fd_count, sizeof(*t->fds)),
+				  .was_made = mem_array(setup->script->count + 1, sizeof(bool)) };
 	for (size_t i = 0; i < setup->fd_count; i++)
 		t->fds[i].leader = t->fds[i].next_member = NO_FD;
 }
@@ -116,16 +117,89 @@ static void describe_place(struct transcript *t, s32 fd)
 		values_number(&t->values, "tid", VALUE_SIGNED, place->pid);
 	if (event->fd_count > 1 && place->cpu >= 0)
 		values_number(&t->values, "cpu", VALUE_SIGNED, place->cpu);
+	if (event->copies > 1)
+		values_number(&t->values, "copy", VALUE_UNSIGNED,
+			      (fd - event->first_fd) / event->fd_count);
 }
 
-static void describe_failure(struct transcript *t, const struct log_entry *entry,
-			     const struct error *err)
+static void describe_positions(struct transcript *t, const struct step *step)
 {
-	values_text(&t->values, "errno", error_code_name(entry->code));
-	if (entry->failure == FAILED_OPEN && entry->code == E2BIG)
-		values_number(&t->values, "attr_size", VALUE_UNSIGNED, entry->value);
-	values_text(&t->values, "message", err->message);
-	values_text(&t->values, "hint", err->hint ?: "");
+	if (step->parent == NO_PARENT)
+		return;
+	describe_positions(t, step_parent(t->setup->script, step));
+	values_number(&t->values, NULL, VALUE_UNSIGNED, step->position);
+}
+
+/* A step inside others has the number of the outermost, and "inner" leads from there to it. */
+static void describe_step(struct transcript *t, const struct log_entry *entry,
+			  const struct step *step)
+{
+	const struct script *script = t->setup->script;
+	const struct step *outermost = step;
+	size_t task = step->in != THE_RUNNER ? step->in : entry->task;
+
+	while (outermost->parent != NO_PARENT)
+		outermost = step_parent(script, outermost);
+	values_number(&t->values, "step", VALUE_UNSIGNED, outermost->position);
+	if (step != outermost) {
+		size_t array = values_open(&t->values, "inner", VALUE_ARRAY);
+
+		describe_positions(t, step);
+		values_close(&t->values, array);
+		values_number(&t->values, "round", VALUE_UNSIGNED, entry->round);
+	}
+	values_text(&t->values, "do", step_kinds[step->id].name);
+	if (task != THE_RUNNER)
+		values_text(&t->values, "in", script->task_names[task]);
+	if (entry->fd != NO_FD)
+		describe_place(t, entry->fd);
+}
+
+static void warn_of_stale_value(struct transcript *t, s32 fd)
+{
+	struct error *warning =
+		warnings_add(&t->pipeline->warnings,
+			     "the event's page lacks cap_user_rdpmc, so rdpmc gives only its "
+			     "offset, which may be stale");
+
+	error_hint(error_event(warning, transcript_event(t, fd)->event->name),
+		   "use a read step; only a hardware counter can be read in user space, on arm64 "
+		   "with config1 2 and kernel.perf_user_access=1");
+	t->warned_of_rdpmc = true;
+}
+
+/* describe_counts() names members from a chain of sources, and a script changes its groups. */
+static struct source *chain_group(const struct transcript *t, s32 fd, size_t *count)
+{
+	struct source *chain = NULL;
+
+	for (s32 member = t->fds[fd].leader; member != NO_FD; member = t->fds[member].next_member)
+		MEM_PUSH(chain, *count)->name = transcript_event(t, member)->event->name;
+	for (size_t i = 0; i < *count; i++) {
+		chain[i].catalog = &t->pipeline->catalog;
+		chain[i].leader = chain;
+		chain[i].sibling = i + 1 < *count ? &chain[i + 1] : NULL;
+	}
+	return chain;
+}
+
+static void describe_outcome(struct transcript *t, const struct log_entry *entry,
+			     const struct step *step, const u8 *payload)
+{
+	struct step_outcome outcome = { step,
+					entry,
+					{ payload, entry->size },
+					.records = t->records,
+					.catalog = &t->pipeline->catalog };
+	AUTO_FREE struct source *chain = NULL;
+
+	if (step->id == STEP_read && !entry->code)
+		outcome.read_format = transcript_event(t, entry->fd)->attr.read_format;
+	if (outcome.read_format & PERF_FORMAT_GROUP)
+		outcome.group = chain = chain_group(t, entry->fd, &outcome.group_size);
+	lines_describe_outcome(&outcome, &t->values);
+	if (step->id == STEP_rdpmc && !entry->code && !*payload && !t->warned_of_rdpmc)
+		warn_of_stale_value(t, entry->fd);
 }
 
 static void judge(struct transcript *t, const struct log_entry *entry, const struct step *step,
@@ -146,7 +220,7 @@ static void judge(struct transcript *t, const struct log_entry *entry, const str
 
 	if (err)
 		error_hint(warning, "the step failed: %s", err->message);
-	error_in_key(error_in_index(error_in_key(warning, "expect"), entry->step), "steps");
+	step_blame(error_in_key(warning, "expect"), t->setup->script, entry->step);
 }
 
 static void follow_pauses(struct transcript *t, enum step_id id)
@@ -176,28 +250,26 @@ static void print_step(struct transcript *t, const struct log_entry *entry, cons
 	if (err && err->event && step->id == STEP_open && entry->failure != FAILED_NOT_OPEN &&
 	    strcmp(err->event, event))
 		error_context(err, "its member %s", err->event);
-	values_number(&t->values, "step", VALUE_UNSIGNED, entry->step);
-	values_text(&t->values, "do", step_kinds[step->id].name);
-	if (entry->fd != NO_FD)
-		describe_place(t, entry->fd);
-	values_number(&t->values, "ret", VALUE_SIGNED, entry->ret);
-	if (err)
-		describe_failure(t, entry, err);
-	else
-		lines_describe_result(t, entry, payload, &t->values);
+	describe_step(t, entry, step);
+	describe_outcome(t, entry, step, payload);
+	if (err) {
+		values_text(&t->values, "message", err->message);
+		values_text(&t->values, "hint", err->hint ?: "");
+	}
 	if (step->expect)
 		judge(t, entry, step, err);
-	print_line(t, "STEP", event, json_array_get(t->setup->script->json, entry->step));
+	print_line(t, "STEP", event, step->json);
 
 	if (!err)
 		follow_pauses(t, step->id);
 	if (step->id == STEP_signal && !err)
 		idmap_put(&t->signallers, 1 + t->fds[entry->fd].number,
 			  (void *)transcript_event(t, entry->fd));
-	if (err && !step->expect && !t->failure)
+	if (err && !step->expect && !entry->is_matched && !t->failure)
 		t->failure = TAKE(err);
 	t->records = 0;
-	t->steps_taken = entry->step + 1;
+	t->steps_taken += step->parent == NO_PARENT && !t->was_made[entry->step];
+	t->was_made[entry->step] = true;
 }
 
 static void take_entry(struct transcript *t, const struct log_entry *entry, const u8 *payload)
@@ -225,6 +297,7 @@ static void take_entry(struct transcript *t, const struct log_entry *entry, cons
 	case LOG_MAPPED:
 	case LOG_ATTACHED:
 	case LOG_DETACHED:
+	case LOG_FORSAKEN:
 		records_follow(t, entry);
 		break;
 	case LOG_OVER:
@@ -265,7 +338,7 @@ u64 transcript_print(struct transcript *t, struct pass *pass)
 void transcript_end(struct transcript *t)
 {
 	struct pipeline *pipeline = t->pipeline;
-	bool any_full = false;
+	bool any_full = t->any_ended_full;
 
 	pipeline_release(pipeline, PIPELINE_EVERYTHING);
 	for (size_t i = 0; i < t->ring_count; i++)
@@ -300,6 +373,7 @@ void transcript_free(struct transcript *t)
 		free(t->rings[i].writers);
 	free(t->rings);
 	free(t->fds);
+	free(t->was_made);
 	idmap_clear(&t->signallers, NULL);
 	idmap_clear(&t->nameless, NULL);
 	values_free(&t->values);

@@ -53,7 +53,11 @@ struct transcript {
 	u64 lost_by_then;
 	bool warned_of_overwrite, warned_of_gap, warned_of_rdpmc;
 
-	size_t steps_taken, misses;
+	bool any_ended_full; /* of the rings whose numbers have been used again */
+	bool warned_of_forsaken;
+
+	bool *was_made;		    /* of each step */
+	size_t steps_taken, misses; /* the first counts only steps that are inside no other */
 	bool is_over;
 	struct error *failure; /* of the step that ended the script */
 };

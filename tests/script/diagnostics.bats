@@ -24,7 +24,7 @@ load script
 	refused EINVAL "PID_CGROUP needs" '\"cgroup\"' "\"attr\": {$DUMMY}" 'open "flags": "PID_CGROUP"'
 	refused EBADF "999 is not a cgroup's" "leave flags out" "\"attr\": {$DUMMY}" 'open "flags": "PID_CGROUP", "pid": 999, "cpu": 0'
 	play 3 "\"attr\": {$LSEEK}" 'ioctl "request": "0x40042408", "value": 999'
-	contains "$(<err)" "fd 999 is not a BPF program" "loads no BPF"
+	contains "$(<err)" "fd 999 is not a BPF program" "use a bpf step"
 }
 
 @test "a change that a running event takes late gets a warning whose advice works" {

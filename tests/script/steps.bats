@@ -181,8 +181,8 @@ clock_nanosleep munmap SET_OUTPUT close"
 	local expect reads=()
 	for expect in '{}' '{"ret": 24, "errno": null}' '{"read": {"values": [{"value": 3}]}}' \
 		'{"ret": {"min": 24, "max": 24}}' '{"ret": {"min": 1}, "read": {}}' '{"read": {"values": [{}]}}' \
-		'{"ret": 8}' '{"ret": "24"}' '{"read": null}' '{"errno": "EINVAL"}' '{"ret": {"max": 23}}' \
-		'{"read": {"values": []}}' '{"read": {"values": [{}, {}]}}' '{"do": {"min": 0}}'; do
+		'{"ret": 8}' '{"ret": {"one_of": [8, 16]}}' '{"read": null}' '{"errno": "EINVAL"}' '{"ret": {"max": 23}}' \
+		'{"read": {"values": []}}' '{"read": {"values": [{}, {}]}}' '{"do": "id"}'; do
 		reads+=("read \"expect\": $expect")
 	done
 	play 1 "\"attr\": {$FAULTS, \"read_format\": \"GROUP|ID\"}" 'work "run": "touch 3"' "${reads[@]}"

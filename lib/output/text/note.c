@@ -21,7 +21,8 @@ static void write_json(struct textw *tw, const json_t *json)
 
 static void write_arguments(struct textw *tw, const struct note *note)
 {
-	static const char *const not_arguments[] = { "do", "event", "expect", "that", NULL };
+	static const char *const not_arguments[] = { "do", "event", "expect",  "that", "todo",
+						     "in", "steps", "handler", NULL };
 	const char *key, *separator = note->event ? ", " : "";
 	json_t *argument;
 
@@ -45,11 +46,14 @@ static void write_arguments(struct textw *tw, const struct note *note)
  */
 static void write_step(struct textw *tw, const struct note *note)
 {
-	static const char *const placed[] = { "step", "do", "ret", "unmet", NULL };
-	const struct value *record = note->members;
+	static const char *const placed[] = { "step", "inner", "do", "ret", "unmet", NULL };
+	const struct value *record = note->members, *inner = value_member(record, "inner");
 
-	textw_printf(tw, STYLE_TYPE, "# %s %llu ", note->type,
-		     value_member(record, "step")->number);
+	textw_printf(tw, STYLE_TYPE, "# %s %llu", note->type, value_member(record, "step")->number);
+	if (inner)
+		value_for_each(position, inner)
+			textw_printf(tw, STYLE_TYPE, ".%llu", position->number);
+	textw_puts(tw, STYLE_TYPE, " ");
 	text_write_bare(tw, STYLE_NAME, value_member(record, "do")->bytes);
 	write_arguments(tw, note);
 	textw_puts(tw, STYLE_FAINT, " = ");

@@ -122,7 +122,9 @@ operands() {
 	refused 2 "$probe common_pid=\$arg1" "cannot be its name"
 	refused 2 "$probe \$retval" uretprobe:
 	refused 2 'uretprobe:./subject:submit $arg1' --pair
-	refused 2 'uprobe:./subject:main+1 $arg1' "first instruction"
+	local starts
+	mapfile -t starts < <(objdump --disassemble=main --no-show-raw-insn subject | grep -oP '^ +\K[0-9a-f]+(?=:)')
+	refused 2 "uprobe:./subject:main+$((0x${starts[1]} - 0x${starts[0]})) \$arg1" "first instruction"
 	refused 2 "$probe $(printf 'a%d=$arg1 ' {0..128})" "128 arguments at most"
 	strip -g subject
 	refused 2 "$probe \$params" "has no DWARF" -g

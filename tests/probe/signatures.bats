@@ -44,6 +44,6 @@ signatures() {
 
 @test "random signatures from Go" {
 	export GOCACHE=$BATS_SUITE_TMPDIR/go
-	signatures go 25 go build -gcflags='-N -l' signatures.go
-	signatures go 25 go build signatures.go
+	signatures go 40 go build -gcflags='-N -l' signatures.go
+	signatures go 40 go build signatures.go
 }

@@ -171,7 +171,7 @@ def write_c(writer: Writer, functions: list[Function]) -> str:
         lines.append(f"__attribute__((noinline)) {linkage} {result} {f.name}({', '.join(f'{of.name} p{i}' for i, of in enumerate(f.types))})"
                      f" {{ sink = 0; {body(writer, f, forms)} {f'return {f.name}_results[turn];' if f.result else ''} }}")
         for turn, values in enumerate(f.calls):
-            arguments = ", ".join(f"({of.name}){value.text}" for of, value in zip(f.types, values))
+            arguments = ", ".join(f"({of.name}){value.text}" for of, value in zip(f.types, values, strict=True))
             calls[turn].append(f"{f'{f.name}_got = ' if f.result else ''}{f.name}({arguments});")
     return "\n".join([*lines, "int main(void) {", *(line for turn in calls for line in [*turn, "turn++;"]), "return 0; }"])
 

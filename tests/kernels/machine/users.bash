@@ -41,7 +41,7 @@ test_paranoid_2_withholds_kernel_mode_too() {
 }
 
 test_paranoid_3_withholds_everything_and_the_error_says_why() {
-	[[ $(<$SYSCTL/version) == *Debian* ]] || skip "needs Debian's patch for level 3"
+	[[ $(<"$SYSCTL/version") == *Debian* ]] || skip "needs Debian's patch for level 3"
 	at_level 3 "EACCES EACCES EACCES EACCES"
 	contains "$(as_nobody perf2json -e page-faults -- true 2>&1)" perf_event_paranoid
 }

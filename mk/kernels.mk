@@ -24,6 +24,8 @@ arm64:
 		LDFLAGS='-L$(ARM64_LIBS) -Wl,-rpath-link,$(ARM64_LIBS):$(ARM64_ROOT)/lib/aarch64-linux-gnu' \
 		$(ARM64_GOALS)
 
-# Downloads arm64 libraries and old kernel headers for tests/packaging/portable.bats.
+# Downloads arm64 libraries and old kernel headers for tests/packaging/portable.bats, and the newest
+# headers for the tests of names.
 sysroots:
 	packaging/fetch-sysroots build/sysroots
+	tests/kernels/fetch headers build/sysroots

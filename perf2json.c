@@ -11,6 +11,7 @@
 #include "lib/output/console.h"
 #include "lib/request/arguments.h"
 #include "lib/request/perf_flags.h"
+#include "lib/script/runner_exec.h"
 
 struct subcommand {
 	const char *name, *usage, *doc;
@@ -189,6 +190,7 @@ int main(int argc, char **argv)
 
 	init_main(argc, argv);
 	probe_exit_main(argc, argv);
+	runner_exec_main(argc, argv);
 	hold_standard_fds();
 	mem_keep_freed();
 	options_init(&call.options);

@@ -15,7 +15,7 @@ PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang clang-format clang-tidy shellcheck libtraceevent-dev systemtap-sdt-dev
 PACKAGES_readers = $(if $(shell command -v npm),,npm)
 PACKAGES_test-spark = bats $(if $(shell command -v java),,default-jre-headless)
-PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static binutils \
+PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static binutils clang \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),test)

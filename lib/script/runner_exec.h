@@ -5,5 +5,5 @@
  */
 #pragma once
 
-/* Runs before main(). If the arguments are those of an exec step, never returns. */
-__attribute__((constructor)) void runner_exec_main(int argc, char **argv);
+/* Call at the start of main(). If the arguments are those of an exec step, never returns. */
+void runner_exec_main(int argc, char **argv);

@@ -1,0 +1,23 @@
+# shellcheck shell=bash disable=SC2034
+# The steps of a script that are safe only in a guest.
+GUESTS="5.10 6.12"
+PROGRAMS="tests/script/bpf_object.sh"
+
+test_an_objects_program_writes_to_the_event_in_its_map() {
+	trace <<<'{"events": [{"name": "hook", "attr": {"config": "task:task_rename"}},
+		{"name": "out", "attr": {"config": "bpf-output", "sample_period": 1, "sample_type": "RAW"}}],
+	"steps": [{"do": "bpf", "event": "out", "program": "/tmp/output.o", "map": "out"},
+		{"do": "bpf", "event": "hook", "program": "/tmp/output.o"},
+		{"do": "query_bpf", "event": "hook"}, {"do": "work", "run": "name a name b"}]}'
+	query "$SAMPLES"' | map(tojson | contains("8877665544332211"))' '[true,true]'
+	query '[.[1].record.id] == .[2].record.ids' true
+}
+
+# Only a kernel from before the middle of 2025 splits the mapping.
+test_a_ring_with_a_hole_is_not_read() {
+	trace <<<'{"attr": {"config": "page-faults", "sample_period": 1, "exclude_kernel": true}, "meta": true,
+	"steps": [{"do": "mmap", "pages": 1}, {"do": "munmap", "offset": 1, "expect": {}},
+		{"do": "work", "run": "touch 3"}, {"do": "munmap"}]}'
+	query '[(.[].record | select(.step == 1).ret), (last.record.lost_uncounted // false), ('"$SAMPLES"' | length)] |
+		. == [0, true, 0] or . == [-1, false, 3]' true
+}

@@ -89,6 +89,7 @@ include mk/coverage.mk
 include mk/fuzz.mk
 include mk/kernels.mk
 include mk/bench.mk
+include mk/atlas.mk
 include mk/lint.mk
 include mk/deps.mk
 

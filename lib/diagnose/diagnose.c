@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/diagnose/atlas.h"
 #include "lib/diagnose/filter_refusal.h"
-#include "lib/diagnose/refusal.h"
 #include "lib/host/procfs.h"
 
 int diagnose_try_counter(const struct perf_call *call)
@@ -43,7 +43,14 @@ struct error *diagnose_open(const struct planned *p, const struct perf_call *cal
 		for (const struct rule *rule = tables[i]; !err && rule->explain; rule++)
 			if (!rule->code || rule->code == code)
 				err = rule->explain(&r);
-	return finish(p->event, err ? err : refusal_find_culprit(&r), STAGE_OPEN, code);
+	if (!err)
+		err = refusal_find_culprit(&r);
+
+	AUTO_FREE char *advice = atlas_advice(&r);
+
+	if (advice)
+		mem_append(&err->hint, "; %s", advice);
+	return finish(p->event, err, STAGE_OPEN, code);
 }
 
 static struct error *over_budget(size_t rings, u64 pages)

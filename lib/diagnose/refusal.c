@@ -4,6 +4,7 @@
 
 #include "lib/abi/arch.h"
 #include "lib/abi/fields.h"
+#include "lib/diagnose/atlas.h"
 
 struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
 {
@@ -68,10 +69,11 @@ static struct error *blame_field(const struct refusal *r, const struct attr_fiel
 				       ? mem_strdup(field->name)
 				       : mem_printf("%s %llu", field->name, value);
 	AUTO_FREE char *fix = mem_printf("remove %s", what);
+	AUTO_FREE char *measured = atlas_advice(r); /* which diagnose_open() adds to the hint */
 
 	if (attr_field_get(field, &r->p->event->attr) != value && !is_mask)
 		mem_append(&fix, ", which perf2json added, by passing --exact");
-	else if (field->since)
+	else if (field->since && !measured)
 		mem_append(&fix, "; the field came with Linux %s", field->since);
 	return refusal_because(field->name, fix,
 			       "this kernel refuses %s for this event, which opens without it",

@@ -207,7 +207,7 @@ static struct error *inherited_read(const struct refusal *r)
 	call.attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	if (perf_try(&call))
 		return refusal_because("inherit sample_type",
-				       "write \"inherit\": false, or use Linux 6.12",
+				       "write \"inherit\": false, or use a newer kernel",
 				       "this kernel cannot combine inherit with PERF_SAMPLE_READ");
 	if (refusal_samples(r, PERF_SAMPLE_TID))
 		return NULL;

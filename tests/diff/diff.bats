@@ -2,6 +2,7 @@
 # diff, on sides that need no guest.
 
 load ../helpers
+load ../recipes
 
 # tracepoint DIR SYSTEM:EVENT "DECLARATION;OFFSET;SIZE;SIGNED"...
 tracepoint() {
@@ -171,4 +172,18 @@ explained() {
 		'[[{"step":1,"do":"period","errno":null,"unmet":false}],[{"step":1,"do":"period","errno":"EINVAL","unmet":true}]]'
 	trace_exits 2 diff <(perf2json explain -f script.json) running -f script.json
 	contains "$(<err)" "the other those of a run"
+}
+
+@test "the manual's CI job fails when a field that it names has moved, and only then" {
+	need_root
+	export PAGE=diff.md KERNEL=running
+	recipe "A CI job" 1
+	recipe "A CI job" 2
+	cp layouts.jsonl saved
+	jq -c '(.fields[] | select(.name == "next_prio")).offset += 4' saved >layouts.jsonl
+	recipe "A CI job" 2
+	jq -c '(.fields[] | select(.name == "next_pid")).offset += 4' saved >layouts.jsonl
+	run recipe "A CI job" 2
+	equal "$status" 1
+	contains "$(<out)" "moved    sched:sched_switch next_pid"
 }

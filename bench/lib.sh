@@ -53,6 +53,14 @@ wall_seconds() {
 	bench-measure wall "$@"
 }
 
+# bare_boot_seconds IMAGE: the machine of --kernel with no files, which panics, and so ends, at the
+# point where the kernel would start process 1.
+bare_boot_seconds() {
+	wall_seconds qemu-system-x86_64 -accel "tcg,thread=single" -cpu qemu64 -smp 2 -m 768 -nodefaults \
+		-display none -no-reboot -serial null -kernel "$1" \
+		-append "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"
+}
+
 # peak_mib COMMAND...: its largest resident size, or that of a child if that is larger.
 peak_mib() {
 	bench-measure memory "$@"

@@ -121,22 +121,22 @@ setup() {
 
 @test "a matrix of what this kernel takes" {
 	recipe "one kernel take"
-	query "$(uname -r).answers" '.[:4]' '[["IP",false,null],["IP",true,null],["READ",false,null],["READ",true,"EINVAL"]]'
+	query "$(uname -r).answers" '.[:4] | map([.variant[], .error.errno])' \
+		'[["IP",false,null],["IP",true,null],["READ",false,null],["READ",true,"EINVAL"]]'
 }
 
 @test "layouts that changed between two kernels" {
 	need_root
 	recipe "tracepoint layouts"
-	mv "$(uname -r).jsonl" new.jsonl
+	mv old.jsonl new.jsonl
 	jq -c 'if .event == "sched:sched_switch" then .event = "sched:gone"
 	       elif .event == "syscalls:sys_exit_close" then .fields[-1] += {type: "int", size: 4}
 	       else . end' new.jsonl >old.jsonl
-	recipe "tracepoint layouts" 2
-	equal "$(<out)" "removed sched:gone
-added sched:sched_switch
-changed syscalls:sys_exit_close
-  - ret: int, size 4, offset 16
-  + ret: long, size 8, offset 16"
+	run recipe "tracepoint layouts" 2
+	equal "$status" 1
+	equal "$(grep -E ' (sched|syscalls):' out)" "removed  sched:gone
+added    sched:sched_switch
+retyped  syscalls:sys_exit_close ret: int (size 4, signed) -> long (size 8, signed)"
 }
 
 @test "statistics over several runs" {

@@ -50,6 +50,8 @@ completion_cases() {
 	touch saved/events/{demo/first_event,demo/second_event,other/thing}/{id,format} requests/{one,"two words"}.json
 	cat <<-'END'
 		perf2json desc => perf2json describe
+		perf2json diff runn => perf2json diff running
+		perf2json diff running requests/o => perf2json diff running requests/one.json
 		perf2json --incl => perf2json --include-self
 		perf2json list --te => perf2json list --text
 		perf2json list --incl => perf2json list --incl

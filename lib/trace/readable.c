@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include "lib/trace/argument_names.h"
 #include "lib/trace/field.h"
 #include "lib/trace/notation.h"
 #include "lib/trace/print_fmt.h"
@@ -20,7 +21,7 @@ enum form {
 	FORM_SYMBOL_OFFSET,
 	FORM_ERRNO,
 	FORM_SYSCALL,
-	FORM_OPEN_FLAGS,
+	FORM_ARGUMENT,	/* of a system call or a signal, by argument_names.h */
 	FORM_DIRECTORY, /* an fd that may be AT_FDCWD */
 };
 
@@ -34,6 +35,7 @@ struct naming {
 	enum form form;
 	struct sequence *sequences; /* several if each table covers some of the field's bits */
 	size_t sequence_count;
+	struct argument_names *argument;
 };
 
 struct readable_plan {
@@ -41,6 +43,7 @@ struct readable_plan {
 	const struct arch *arch;
 	struct print_fmt print;
 	struct naming *namings; /* one per field */
+	size_t first_argument;	/* the index of the first field that is not common */
 	struct strings syscalls, compat_syscalls;
 	struct buffer text;	  /* the name that is being written */
 	struct buffer names_text; /* the last payload's names, one after another */
@@ -55,10 +58,6 @@ static const struct {
 	{ "syscalls", "sys_exit_*", "ret", FORM_ERRNO },
 	{ "raw_syscalls", "sys_exit", "ret", FORM_ERRNO },
 	{ "raw_syscalls", "sys_*", "id", FORM_SYSCALL },
-	{ "syscalls", "sys_enter_open", "flags", FORM_OPEN_FLAGS },
-	{ "syscalls", "sys_enter_openat", "flags", FORM_OPEN_FLAGS },
-	{ "syscalls", "sys_enter_open_by_handle_at", "flags", FORM_OPEN_FLAGS },
-	{ "syscalls", "sys_enter_mq_open", "oflag", FORM_OPEN_FLAGS },
 	{ "syscalls", "sys_enter_*", "*dfd", FORM_DIRECTORY },
 	{ "syscalls", "sys_enter_*", "*dirfd", FORM_DIRECTORY },
 	{ "syscalls", "sys_enter_execveat", "fd", FORM_DIRECTORY },
@@ -146,9 +145,31 @@ static void plan_known_field(struct readable_plan *plan, const struct trace_fiel
 		syscall_names_load(plan->arch, &plan->syscalls);
 		syscall_names_load_compat(plan->arch, &plan->compat_syscalls);
 	}
-	if ((form != FORM_SYSCALL || plan->syscalls.count) &&
-	    (form != FORM_OPEN_FLAGS || notation_knows_open_flags(plan->arch)))
+	if (form != FORM_SYSCALL || plan->syscalls.count)
 		offer(plan, field, form, (struct sequence){ 0 });
+}
+
+static void plan_arguments(struct readable_plan *plan)
+{
+	const struct trace_format *format = plan->format;
+	const char *call = format->name;
+
+	if (!strcmp(format->system, "syscalls") && !fnmatch("sys_enter_*", call, 0))
+		call += strlen("sys_enter_");
+	else if (strcmp(format->system, "signal"))
+		return;
+	while (plan->first_argument < format->field_count &&
+	       format->fields[plan->first_argument].is_common)
+		plan->first_argument++;
+	for (size_t i = plan->first_argument; i < format->field_count; i++) {
+		struct naming *naming = &plan->namings[i];
+
+		if (format->fields[i].kind != FIELD_NUMBER || naming->form > FORM_ARGUMENT)
+			continue;
+		naming->argument = argument_names_new(call, i - plan->first_argument, plan->arch);
+		if (naming->argument)
+			naming->form = FORM_ARGUMENT;
+	}
 }
 
 struct readable_plan *readable_plan_new(const struct trace_format *format, const struct arch *arch)
@@ -169,6 +190,7 @@ struct readable_plan *readable_plan_new(const struct trace_format *format, const
 	}
 	for (size_t i = 0; i < format->field_count; i++)
 		plan_known_field(plan, &format->fields[i]);
+	plan_arguments(plan);
 	return plan;
 }
 
@@ -176,8 +198,10 @@ void readable_plan_free(struct readable_plan *plan)
 {
 	if (!plan)
 		return;
-	for (size_t i = 0; i < plan->format->field_count; i++)
+	for (size_t i = 0; i < plan->format->field_count; i++) {
 		free(plan->namings[i].sequences);
+		argument_names_free(plan->namings[i].argument);
+	}
 	free(plan->namings);
 	print_fmt_free(&plan->print);
 	strings_free(&plan->syscalls);
@@ -202,8 +226,8 @@ void readable_constants(const struct readable_plan *plan, const struct trace_fie
 		constants_add_errnos(list);
 	else if (naming->form == FORM_SYSCALL)
 		constants_add_indexed(list, &plan->syscalls);
-	else if (naming->form == FORM_OPEN_FLAGS)
-		constants_add_open_flags(list, plan->arch);
+	else if (naming->form == FORM_ARGUMENT)
+		argument_names_list(naming->argument, field, list);
 	else if (naming->form == FORM_DIRECTORY)
 		constants_add(list, "AT_FDCWD",
 			      field_extend(AT_FDCWD, field->width, field->has_sign));
@@ -243,6 +267,20 @@ static void write_symbol(const struct kernel_lookup *kernel, u64 address, bool w
 	}
 }
 
+static void write_argument(const struct readable_plan *plan, const struct naming *naming,
+			   struct bytes payload, struct buffer *text)
+{
+	const struct trace_field *fields = plan->format->fields + plan->first_argument;
+	size_t count = min_u64(plan->format->field_count - plan->first_argument, SYSCALL_ARGUMENTS);
+	u64 values[SYSCALL_ARGUMENTS] = { 0 };
+	struct bytes value;
+
+	for (size_t i = 0; i < count; i++)
+		if (field_is_scalar(&fields[i]) && field_locate(&fields[i], payload, &value))
+			values[i] = field_load(&fields[i], value.data);
+	argument_names_write(naming->argument, values, text);
+}
+
 static void write_name(struct readable_plan *plan, size_t index, struct bytes payload,
 		       const struct kernel_lookup *kernel, const struct strings *syscalls)
 {
@@ -273,8 +311,8 @@ static void write_name(struct readable_plan *plan, size_t index, struct bytes pa
 	case FORM_SYSCALL:
 		buffer_puts(text, number < syscalls->count ? syscalls->items[number] : "");
 		break;
-	case FORM_OPEN_FLAGS:
-		notation_open_flags(plan->arch, number, text);
+	case FORM_ARGUMENT:
+		write_argument(plan, naming, payload, text);
 		break;
 	case FORM_DIRECTORY:
 		buffer_puts(text, (s32)number == AT_FDCWD ? "AT_FDCWD" : "");

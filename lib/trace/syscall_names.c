@@ -150,7 +150,8 @@ static const char shared_names[] =
 	"process_mrelease futex_waitv set_mempolicy_home_node cachestat fchmodat2 "
 	"map_shadow_stack futex_wake futex_wait futex_requeue statmount listmount "
 	"lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal setxattrat getxattrat "
-	"listxattrat removexattrat open_tree_attr file_getattr file_setattr ";
+	"listxattrat removexattrat open_tree_attr file_getattr file_setattr listns "
+	"rseq_slice_yield fchroot ";
 
 static void add_names(struct strings *names, const char *table)
 {

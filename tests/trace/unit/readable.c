@@ -176,8 +176,11 @@ static void check_exit(const char *machine, s64 id, s64 result, const char *expe
 
 static void check_open(const char *machine, u64 flags, const char *expected)
 {
-	check("syscalls:sys_enter_openat", machine, FIELD("int flags", 0, 8, 0),
-	      (struct bytes){ (u8 *)&flags, sizeof(flags) }, expected);
+	const u64 payload[] = { 0, flags };
+
+	check("syscalls:sys_enter_open", machine,
+	      FIELD("const char * filename", 0, 8, 0) FIELD("int flags", 8, 8, 0),
+	      (struct bytes){ (const u8 *)payload, sizeof(payload) }, expected);
 }
 
 static void test_syscalls(void)

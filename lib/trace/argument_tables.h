@@ -1,0 +1,26 @@
+/* The flags and constants that system calls and the signal tracepoints take as arguments. */
+#pragma once
+
+#include "lib/base/types.h"
+
+enum argument_form {
+	ARGUMENT_NAMES, /* from ->choices and ->flags */
+	ARGUMENT_OPEN_FLAGS,
+	ARGUMENT_MODE, /* in octal */
+};
+
+/* Each string is a list of words with spaces between them. */
+struct argument_table {
+	/*
+	 * "mmap:2" is the third argument of mmap. "fcntl:2,1=4" is the third of fcntl when the
+	 * second is 4, and "open:2,1&0x40" the third of open when the second has one of those bits.
+	 */
+	const char *uses;
+	enum argument_form form;
+	const char *choices; /* NAME=VALUE: the argument is one of them */
+	u32 choice_mask;     /* if there are ->flags too, the bits that hold the choice */
+	const char *flags;   /* NAME=BITS: the argument may have several. BITS of 0 name 0 */
+};
+
+/* The last has null for ->uses. */
+extern const struct argument_table argument_tables[];

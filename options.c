@@ -44,6 +44,16 @@ static struct error *add_filter(const char *argument, void *field)
 	return NULL;
 }
 
+/* A second --where narrows the first. */
+static struct error *add_where(const char *argument, void *field)
+{
+	char **where = field;
+	AUTO_FREE char *before = *where;
+
+	*where = before ? filter_join(before, argument) : mem_strdup(argument);
+	return NULL;
+}
+
 static struct error *parse_frequency(const json_t *value, void *field)
 {
 	struct limits limits;
@@ -161,7 +171,8 @@ const struct key option_keys[] = {
 	  "Data pages per ring, or a size such as 512K; by default, what fits, up to 8M.",
 	  FLAG(FOR_RUN, 'm', "N", .parse = key_pages_argument) },
 	{ "buffer", KEY_SIZE(AT(buffer)),
-	  "Memory for records that a slow reader has not taken; 256M.", FLAG(FOR_RUN, 0, "SIZE") },
+	  "Memory for records that a slow reader has not taken, and for --before; 256M.",
+	  FLAG(FOR_STREAMS, 0, "SIZE") },
 	{ "latency", KEY_TIME(AT(latency)),
 	  "How long a record may wait to be printed; 60ms. More means fewer wakeups.",
 	  FLAG(FOR_RUN, 0, "TIME") },
@@ -209,6 +220,13 @@ const struct key option_keys[] = {
 	{ "strict", KEY_BIT(AT(strict)),
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
 
+	{ "where", KEY_TEXT(AT(where)),
+	  "Keep the samples whose finished line passes this filter.",
+	  FLAG(FOR_STREAMS, 0, "EXPR", .parse = add_where) },
+	{ "before", KEY_TIME(AT(before)),
+	  "Also keep the samples this long before each one of --where.", FLAG(FOR_STREAMS, 0, "TIME") },
+	{ "after", KEY_TIME(AT(after)),
+	  "Also keep the samples this long after each one of --where.", FLAG(FOR_STREAMS, 0, "TIME") },
 	{ "fields", KEY_LIST(AT(fields)),
 	  "Print only these, as in time,pid,len=raw.count; diff compares only these.",
 	  FLAG(FOR_STREAMS | FOR_DIFF, 0, "FIELDS") },
@@ -271,10 +289,14 @@ const struct key option_keys[] = {
 const char *options_heading(const struct key *key)
 {
 	static const char *const headings[][2] = {
-		{ "file", "Events" },		{ "pid", "Target" },
-		{ "count", "Time and memory" }, { "output", "Output" },
-		{ "fields", "Rows and pairs" }, { "kernel", "Other kernels" },
-		{ "bisect", "Checks" },		{ "quiet", "General" },
+		{ "file", "Events" },
+		{ "pid", "Target" },
+		{ "count", "Time and memory" },
+		{ "output", "Output" },
+		{ "where", "Selection, rows and pairs" },
+		{ "kernel", "Other kernels" },
+		{ "bisect", "Checks" },
+		{ "quiet", "General" },
 	};
 
 	for (;; key--)

@@ -84,6 +84,8 @@ struct options {
 	bool histogram;
 	json_t *pair; /* an array of true, names and objects; null if there are none */
 	u64 min_duration;
+	char *where;
+	u64 before, after; /* in nanoseconds; 0 for none */
 
 	/* Derived from the options above by formats_settle(). */
 	bool pairs_calls, pairs_runq, pairs_offcpu;
@@ -120,6 +122,12 @@ bool options_is_for_guests(const struct key *key);
 static inline bool options_pair(const struct options *options)
 {
 	return options->pair || options->pairs_calls;
+}
+
+/* Whether samples around those of --where are printed too. */
+static inline bool options_have_context(const struct options *options)
+{
+	return options->before || options->after;
 }
 
 /* Whether the output is rows of totals, in place of samples. */

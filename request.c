@@ -97,7 +97,7 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
 {
 	const char *filter = json_string_value(json_object_get(document, "filter"));
-	bool has_pid = filter && filter_has_pid(filter);
+	bool has_pid = filter_has_pid(filter ?: "") || filter_has_pid(options->where ?: "");
 
 	for (size_t i = 0; i < options->filters.count; i++)
 		has_pid |= filter_has_pid(options->filters.items[i]);

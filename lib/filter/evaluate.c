@@ -108,26 +108,36 @@ static struct value read_field(const struct filter_field *field, const struct fi
 	return (struct value){ VALUE_TEXT, .bytes = bytes_text(bytes) };
 }
 
-static bool node_holds(const struct filter_evaluator *evaluator, const struct filter_node *node,
-		       const struct filter_hit *hit)
+bool filter_node_holds(const struct filter_node *node, filter_test_fn *test_holds, void *context)
 {
-	if (node->kind == FILTER_TEST) {
-		const struct filter_meaning *meaning = &evaluator->meanings[node->test];
-		struct value value = read_field(&meaning->field, hit);
-
-		return filter_meaning_holds(meaning, &value) != node->negated;
-	}
+	if (node->kind == FILTER_TEST)
+		return test_holds(context, node->test) != node->negated;
 
 	/* One true child decides a FILTER_ANY, and one false child a FILTER_ALL. */
 	bool decisive = node->kind == FILTER_ANY;
 
 	for (const struct filter_node *child = node->children; child; child = child->next)
-		if (node_holds(evaluator, child, hit) == decisive)
+		if (filter_node_holds(child, test_holds, context) == decisive)
 			return decisive != node->negated;
 	return decisive == node->negated;
 }
 
+struct evaluation {
+	const struct filter_evaluator *evaluator;
+	const struct filter_hit *hit;
+};
+
+static bool holds_for_hit(void *context, size_t test)
+{
+	const struct evaluation *evaluation = context;
+	const struct filter_meaning *meaning = &evaluation->evaluator->meanings[test];
+	struct value value = read_field(&meaning->field, evaluation->hit);
+
+	return filter_meaning_holds(meaning, &value);
+}
+
 bool filter_evaluate(const struct filter_evaluator *evaluator, const struct filter_hit *hit)
 {
-	return node_holds(evaluator, evaluator->filter.root, hit);
+	return filter_node_holds(evaluator->filter.root, holds_for_hit,
+				 &(struct evaluation){ evaluator, hit });
 }

@@ -26,5 +26,10 @@ struct filter_hit {
 
 bool filter_evaluate(const struct filter_evaluator *evaluator, const struct filter_hit *hit);
 
+/* Gives the outcome of the test with the index @test in a filter's ->tests. */
+typedef bool filter_test_fn(void *context, size_t test);
+
+bool filter_node_holds(const struct filter_node *node, filter_test_fn *test_holds, void *context);
+
 /* Whether a test holds for @value. A VALUE_NULL, or a value of the wrong type, is in no case. */
 bool filter_meaning_holds(const struct filter_meaning *meaning, const struct value *value);

@@ -14,18 +14,28 @@ static bool continues_character(char byte)
 	return ((u8)byte & 0xc0) == 0x80;
 }
 
-static struct error *at_place(struct error *err, const char *text, const char *at)
+static struct error *at_place(struct error *err, const struct filter *filter, const char *at)
 {
+	const char *what = filter->has_paths ? "--where" : "cannot parse the filter";
 	size_t column = 1, size = strnlen(at, EXCERPT_SIZE);
 
 	if (!*at)
-		return error_context(err, "cannot parse the filter at its end");
-	for (; text < at; text++)
+		return error_context(err, "%s at its end", what);
+	for (const char *text = filter->text; text < at; text++)
 		column += !continues_character(*text);
 	while (size && continues_character(at[size]))
 		size--;
-	return error_context(err, "cannot parse the filter at column %zu, `%.*s%s`", column,
-			     (int)size, at, at[size] ? "..." : "");
+	return error_context(err, "%s at column %zu, `%.*s%s`", what, column, (int)size, at,
+			     at[size] ? "..." : "");
+}
+
+struct error *filter_blame_request(struct error *err, const struct filter *filter, const char *at)
+{
+	if (!err)
+		return NULL;
+	err->kind = ERROR_REQUEST;
+	strings_free(&err->fields);
+	return at_place(err, filter, at);
 }
 
 struct error *filter_find_fault(const struct filter *filter, const struct trace_format *format)
@@ -41,11 +51,10 @@ struct error *filter_find_fault(const struct filter *filter, const struct trace_
 		struct error *err = filter_explain_test(test, format);
 
 		if (err)
-			return at_place(err, filter->text, test->start);
+			return at_place(err, filter, test->start);
 	}
-	return filter->fault
-		       ? at_place(filter_explain_syntax(filter), filter->text, filter->fault_at)
-		       : NULL;
+	return filter->fault ? at_place(filter_explain_syntax(filter), filter, filter->fault_at)
+			     : NULL;
 }
 
 struct error *filter_find_unportable(const struct filter *filter, const struct trace_format *format)
@@ -67,7 +76,7 @@ struct error *filter_find_unportable(const struct filter *filter, const struct t
 					 "compare %s with each CPU's number, joined by ||",
 					 test->field);
 		if (err)
-			at_place(err, filter->text, test->start);
+			at_place(err, filter, test->start);
 	}
 	return err;
 }

@@ -134,11 +134,22 @@ static bool parse_op(struct parser *p, struct filter_test *test)
 	return stop(p, FILTER_WANTS_OP);
 }
 
+/* The length of a word and of each ".WORD" or ".*" that follows the word. */
+static size_t path_length(const char *at)
+{
+	size_t length = c_word_length(at);
+
+	while (length && at[length] == '.' &&
+	       (at[length + 1] == '*' || c_word_length(at + length + 1)))
+		length += 1 + (c_word_length(at + length + 1) ?: 1);
+	return length;
+}
+
 static bool parse_test(struct parser *p)
 {
 	struct filter *filter = p->filter;
 	struct filter_test test = { p->at };
-	size_t length = c_word_length(p->at);
+	size_t length = filter->has_paths ? path_length(p->at) : c_word_length(p->at);
 
 	filter->fault_test = p->at;
 	if (!length || (*p->at >= '0' && *p->at <= '9'))
@@ -224,11 +235,12 @@ static struct filter_node *parse_list(struct parser *p, enum filter_node_kind ki
 	return list.children && list.children->next ? mem_dup(&list, sizeof(list)) : list.children;
 }
 
-void filter_parse(const char *text, struct filter *filter)
+static void parse(const char *text, bool has_paths, struct filter *filter)
 {
 	struct parser parser = { filter, text };
 
-	*filter = (struct filter){ text, .fault_at = find_unpaired(text), .fault_test = text };
+	*filter = (struct filter){ text, has_paths, .fault_at = find_unpaired(text),
+				   .fault_test = text };
 	if (filter->fault_at) {
 		filter->fault = FILTER_UNPAIRED;
 		return;
@@ -238,6 +250,16 @@ void filter_parse(const char *text, struct filter *filter)
 		stop(&parser, FILTER_WANTS_JOINT);
 	if (filter->fault)
 		free_nodes(TAKE(filter->root));
+}
+
+void filter_parse(const char *text, struct filter *filter)
+{
+	parse(text, false, filter);
+}
+
+void filter_parse_paths(const char *text, struct filter *filter)
+{
+	parse(text, true, filter);
 }
 
 void filter_free(struct filter *filter)

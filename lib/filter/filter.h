@@ -9,6 +9,8 @@
  * The parser knows no event, and takes values that the kernel does not, such as O_CREAT|O_EXCL.
  * meaning.h reads a test against a format. With that meaning, kernel_text.h writes the filter for
  * the kernel, and evaluate.h runs it here.
+ *
+ * --where has the same grammar, but its FIELD is a path with no suffix, such as frames.*.name.
  */
 #pragma once
 
@@ -81,6 +83,7 @@ enum filter_fault {
 
 struct filter {
 	const char *text;
+	bool has_paths;		   /* it is the text of --where */
 	struct filter_node *root;  /* null if there is a fault */
 	struct filter_test *tests; /* in the order of the text, up to any fault */
 	size_t count;
@@ -91,6 +94,7 @@ struct filter {
 
 /* Never fails: it stops at the first fault. @text must outlive @filter. */
 void filter_parse(const char *text, struct filter *filter);
+void filter_parse_paths(const char *text, struct filter *filter);
 void filter_free(struct filter *filter);
 
 #define AUTO_FILTER AUTO(filter_free)

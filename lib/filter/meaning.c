@@ -113,7 +113,7 @@ static bool add_choices(struct filter_meaning *meaning, const char *words,
 }
 
 static bool add_words(struct filter_meaning *meaning, const struct filter_test *test,
-		      const struct trace_format *format)
+		      const struct filter_scope *scope)
 {
 	AUTO_CONSTANTS struct constants names = { 0 };
 	AUTO_FREE char *unknown = NULL;
@@ -121,7 +121,8 @@ static bool add_words(struct filter_meaning *meaning, const struct filter_test *
 	u64 value;
 
 	if (meaning->field.field && !filter_number_parse(words, &value))
-		filter_field_names(format, meaning->field.field, &names);
+		filter_field_names_on(scope->arch ?: arch_host(), scope->format,
+				      meaning->field.field, &names);
 	if (filter_words_are_choices(words, &names))
 		return filter_test_is_equality(test) && add_choices(meaning, words, &names);
 	if (!filter_words_value(words, &names, &value, &unknown))
@@ -223,14 +224,19 @@ static bool add_function(struct filter_meaning *meaning, const struct filter_tes
 bool filter_meaning_find(const struct filter_test *test, const struct filter_scope *scope,
 			 struct filter_meaning *meaning)
 {
+	/* Without a format, take a field that is compared with $PID to be a pid_t. */
+	const char *name = !scope->format && filter_test_is_pid(test) ? "common_pid" : test->field;
+
+	return filter_meaning_for(test, filter_field_find(scope->format, name), scope, meaning);
+}
+
+bool filter_meaning_for(const struct filter_test *test, struct filter_field tested,
+			const struct filter_scope *scope, struct filter_meaning *meaning)
+{
 	const struct trace_format *format = scope->format;
 	const struct filter_field *field = &meaning->field;
 
-	/* Without a format, take a field that is compared with $PID to be a pid_t. */
-	*meaning = (struct filter_meaning){ filter_field_find(format, test->field),
-					    .negated = test->op == FILTER_NE };
-	if (!format && filter_test_is_pid(test))
-		meaning->field = filter_field_find(NULL, "common_pid");
+	*meaning = (struct filter_meaning){ tested, .negated = test->op == FILTER_NE };
 	if (field->type == FILTER_NO_FIELD)
 		return false;
 	if (test->function)
@@ -244,7 +250,7 @@ bool filter_meaning_find(const struct filter_test *test, const struct filter_sco
 		return false;
 	if (filter_test_is_pid(test))
 		return add_pids(meaning, test, scope);
-	return add_words(meaning, test, format) ||
+	return add_words(meaning, test, scope) ||
 	       (format && filter_test_names_function(test, format) &&
 		add_function(meaning, test, format));
 }

@@ -40,11 +40,17 @@ struct filter_scope {
 	/* For "common_pid == $PID" alone. */
 	const struct numbers *threads; /* what $PID is there, if not ->pids */
 	bool every_hit_is_pid;	       /* the event watches no other process */
+
+	const struct arch *arch; /* of the machine that wrote the records; null for this one */
 };
 
 /* False if @test has no meaning, which filter_explain_test() explains. Free @meaning either way. */
 bool filter_meaning_find(const struct filter_test *test, const struct filter_scope *scope,
 			 struct filter_meaning *meaning);
+
+/* The same for @field, whatever field @test names. */
+bool filter_meaning_for(const struct filter_test *test, struct filter_field field,
+			const struct filter_scope *scope, struct filter_meaning *meaning);
 void filter_meaning_free(struct filter_meaning *meaning);
 
 #define AUTO_FILTER_MEANING AUTO(filter_meaning_free)

@@ -79,6 +79,19 @@ static const struct mistake mistakes[] = {
 	{ FILTER_WANTS_JOINT, "", "&& or || must come here", SYNTAX },
 };
 
+#define NO_PREFIX "write the field as --fields takes it, as in pid or symbol.name"
+#define NO_FUNCTIONS "for a part of a text, write ~ \"*part*\""
+
+/* Where fields are paths, these rows come before those of mistakes[]. */
+static const struct mistake path_mistakes[] = {
+	{ FILTER_WANTS_FIELD, ".", "a field's name must come here, without a dot", NO_PREFIX },
+	{ FILTER_WANTS_OP, "[", "a path has no brackets",
+	  "write frames.0.name for one element, or frames.*.name for any" },
+	{ FILTER_WANTS_OP, "->", "a path has dots between its keys", NO_PREFIX },
+	{ FILTER_WANTS_OP, ".", "a key, a number or * must follow the dot", NO_PREFIX },
+	{ FILTER_WANTS_OP, "(", "a filter has no functions", NO_FUNCTIONS },
+};
+
 /* If @typed is a word such as "and", it must be the whole word at @at, in either case. */
 static bool starts_with(const char *at, const char *typed)
 {
@@ -109,7 +122,7 @@ static struct error *explain_by_context(const struct filter *filter)
 		return fault_of("not is no operator", "write !");
 	if (filter->fault == FILTER_WANTS_OP && (!*at || strchr(")&|", *at)))
 		return error_hint(FILTER_FAULT("a field alone is no test"), "write %.*s != 0",
-				  (int)c_word_length(test), test);
+				  (int)strcspn(test, FILTER_SPACES ")&|"), test);
 	if (filter->fault != FILTER_WANTS_JOINT || !last)
 		return NULL;
 	if (last->op == FILTER_ANY_BIT && strchr("=!<>", *at))
@@ -120,14 +133,23 @@ static struct error *explain_by_context(const struct filter *filter)
 	return NULL;
 }
 
+static struct error *explain_by_table(const struct filter *filter, const struct mistake *table,
+				      size_t count)
+{
+	for (const struct mistake *mistake = table; mistake < table + count; mistake++)
+		if (mistake->fault == filter->fault &&
+		    starts_with(filter->fault_at, mistake->typed))
+			return fault_of(mistake->cause, mistake->fix);
+	return NULL;
+}
+
 struct error *filter_explain_syntax(const struct filter *filter)
 {
 	struct error *err = explain_by_context(filter);
 
-	for (const struct mistake *mistake = mistakes;
-	     !err && mistake < mistakes + ARRAY_SIZE(mistakes); mistake++)
-		if (mistake->fault == filter->fault &&
-		    starts_with(filter->fault_at, mistake->typed))
-			err = fault_of(mistake->cause, mistake->fix);
+	if (!err && filter->has_paths)
+		err = explain_by_table(filter, path_mistakes, ARRAY_SIZE(path_mistakes));
+	if (!err)
+		err = explain_by_table(filter, mistakes, ARRAY_SIZE(mistakes));
 	return err ?: fault_of("an operator must come here", SYNTAX);
 }

@@ -91,7 +91,8 @@ size_t filter_field_room(const struct filter_field *field)
 {
 	if (field->is_comm)
 		return FILTER_COMM_MAX;
-	return field->type == FILTER_TEXT && field->field->place == FIELD_FIXED && field->size
+	return field->type == FILTER_TEXT && field->field && field->field->place == FIELD_FIXED &&
+			       field->size
 		       ? field->size
 		       : SIZE_MAX;
 }
@@ -111,7 +112,13 @@ struct filter_field filter_field_find(const struct trace_format *format, const c
 void filter_field_names(const struct trace_format *format, const struct trace_field *field,
 			struct constants *names)
 {
-	struct readable_plan *plan = readable_plan_new(format, arch_host());
+	filter_field_names_on(arch_host(), format, field, names);
+}
+
+void filter_field_names_on(const struct arch *arch, const struct trace_format *format,
+			   const struct trace_field *field, struct constants *names)
+{
+	struct readable_plan *plan = readable_plan_new(format, arch);
 
 	readable_constants(plan, field, names);
 	readable_plan_free(plan);

@@ -18,7 +18,7 @@ enum filter_type {
 
 struct filter_field {
 	enum filter_type type;
-	const struct trace_field *field; /* null for "comm" and "cpu" of the running task */
+	const struct trace_field *field; /* null if it is not the payload's, as "cpu" is not */
 
 	/* How the kernel compares a number, and how the output shows it. */
 	u32 size, width;
@@ -66,6 +66,10 @@ size_t filter_field_room(const struct filter_field *field);
 /* Adds the names that a filter may use for the values of @field. */
 void filter_field_names(const struct trace_format *format, const struct trace_field *field,
 			struct constants *names);
+
+/* The same, for records that the architecture @arch wrote. */
+void filter_field_names_on(const struct arch *arch, const struct trace_format *format,
+			   const struct trace_field *field, struct constants *names);
 
 /* False for ftrace:function, whose filter selects functions and has rules of its own. */
 bool filter_format_is_usual(const struct trace_format *format);

@@ -2,6 +2,7 @@
 
 #include "lib/filter/kernel_text.h"
 #include "lib/host/procfs.h"
+#include "lib/where/kernel_part.h"
 
 /* The tasks that $PID stands for. */
 struct pid_tasks {
@@ -21,7 +22,7 @@ static void find_pid_tasks(const struct event *event, const struct filter_facts 
 			   struct pid_tasks *tasks)
 {
 	const struct target *target =
-		event->target->kind == TARGET_TASKS ? event->target : facts->target;
+		event->target->kind == TARGET_TASKS ? event->target : &facts->options->target;
 
 	if (facts->command_pid)
 		numbers_add(&tasks->ids, facts->command_pid);
@@ -100,6 +101,11 @@ struct error *filter_build(struct planned *p, const struct filter_facts *facts)
 
 	free(p->filter);
 	p->filter = with_self_filter(p, facts, own);
+
+	AUTO_FREE char *part = kernel_part_find(p->event, facts->options, facts->command_pid);
+
+	free(p->narrowed_filter);
+	p->narrowed_filter = part && p->filter ? filter_join(p->filter, part) : TAKE(part);
 	return error_stage(err, STAGE_FILTER);
 }
 
@@ -108,6 +114,9 @@ char *filter_added(const struct planned *p, const struct filter_facts *facts)
 	AUTO_FREE char *own = NULL;
 	AUTO_FREE char *with_pid = NULL;
 	struct planned copy = *p;
+
+	if (p->narrowed_filter)
+		return mem_strdup(p->narrowed_filter);
 
 	/* Filling in the command's pid, which differs in every run, is not shown as a rewrite. */
 	error_free(write_own_filter(&copy, facts, rewrite_of(p), &own));

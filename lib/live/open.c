@@ -57,11 +57,15 @@ static bool may_have_gone(const struct planned *p, const struct slot *slot)
 	return target->kind == TARGET_TASKS && !numbers_contain(&target->tids, slot->subject);
 }
 
-static struct error *set_up(const struct planned *p, struct event_fd *fd)
+static struct error *set_up(struct planned *p, struct event_fd *fd)
 {
 	if (p->start == START_DELAYED && !(p->attr.flags & ATTR_DISABLED))
 		ioctl(fd->fd, PERF_IOC_DISABLE, 0);
-	if (p->filter && ioctl(fd->fd, PERF_IOC_SET_FILTER, p->filter))
+
+	/* --where makes its tests anyway, so a kernel that refuses them is only slower. */
+	if (p->narrowed_filter && ioctl(fd->fd, PERF_IOC_SET_FILTER, p->narrowed_filter))
+		free(TAKE(p->narrowed_filter));
+	if (!p->narrowed_filter && p->filter && ioctl(fd->fd, PERF_IOC_SET_FILTER, p->filter))
 		return diagnose_set_filter(p->event, p->event->filter, p->filter, errno);
 	if (ioctl(fd->fd, PERF_IOC_ID, &fd->id))
 		return error_errno(ERROR_SYSTEM, errno, "cannot get the event's id");

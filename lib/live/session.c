@@ -153,7 +153,7 @@ struct error *session_replace(struct session *s, size_t index, struct error *rea
 
 static struct filter_facts filter_facts(const struct session *s)
 {
-	return (struct filter_facts){ s->command.pid, &s->options->target, s->self_filter };
+	return (struct filter_facts){ s->command.pid, s->options, s->self_filter };
 }
 
 /* Opens the events again, so that they cover the threads that started during the first opening. */

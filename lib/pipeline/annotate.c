@@ -6,7 +6,7 @@
 /* The fields that need no lookup of an address. */
 #define SAMPLE_CHEAP \
 	(SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_DURATION | SAMPLE_UNPAIRED | \
-	 SAMPLE_UNFINISHED)
+	 SAMPLE_UNFINISHED | SAMPLE_CONTEXT)
 
 struct annotate_stage {
 	struct stage stage;

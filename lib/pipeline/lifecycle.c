@@ -7,6 +7,8 @@
 #include "lib/pipeline/notes.h"
 #include "lib/pipeline/state.h"
 #include "lib/request/variant_warnings.h"
+#include "lib/where/context.h"
+#include "lib/where/where.h"
 
 /* Builds the stages from the last to the first. */
 static struct stage *make_chain(struct pipeline *pipeline)
@@ -16,7 +18,11 @@ static struct stage *make_chain(struct pipeline *pipeline)
 		sink_new(state->options, state->output, &pipeline->warnings, &pipeline->ledger);
 	struct stage *pairs = NULL;
 
-	first = count_stage_new(first, &state->count_is_reached);
+	if (options_have_context(state->options))
+		first = context_stage_new(first, &state->count_is_reached);
+	else
+		first = count_stage_new(first, &state->count_is_reached);
+	first = where_stage_new(first);
 	if (options_pair(state->options))
 		first = pairs = pairs_stage_new(first);
 	return annotate_stage_new(first, &state->lookups, pairs);
@@ -81,6 +87,7 @@ static struct run_info describe_run(const struct pipeline *pipeline,
 		.recording = start->recording,
 		.clock_time = start->clock_time,
 		.wall_time = start->wall_time,
+		.command_pid = start->pid,
 	};
 }
 

@@ -205,6 +205,7 @@ void plan_free(struct plan *plan)
 	for (size_t i = 0; i < plan->event_count; i++) {
 		free(plan->events[i].slots);
 		free(plan->events[i].filter);
+		free(plan->events[i].narrowed_filter);
 	}
 	free(plan->events);
 	free(plan->rings);

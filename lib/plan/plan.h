@@ -54,6 +54,7 @@ struct planned {
 	bool warned_of_rate, warned_of_count;
 	bool filter_misses_threads; /* its "common_pid == $PID" does not know later threads */
 	char *filter;		    /* as the kernel gets it, once the event is opened */
+	char *narrowed_filter;	    /* ->filter and a part of --where, to try first; or null */
 	struct slot *slots;
 	size_t slot_count;
 };

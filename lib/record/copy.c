@@ -1,6 +1,6 @@
 #include "lib/record/copy.h"
 
-#include <assert.h>
+#include <malloc.h>
 
 #include "lib/record/frame.h"
 #include "lib/record/source.h"
@@ -98,7 +98,6 @@ struct record *record_copy(const struct record *rec, size_t room)
 	struct block block = { NULL, head };
 	struct record unused;
 
-	assert(rec->type == PERF_RECORD_SAMPLE);
 	keep(&block, rec->wire, wire_size);
 	if (has_additions)
 		keep_additions(&block, rec, &unused);
@@ -110,4 +109,34 @@ struct record *record_copy(const struct record *rec, size_t room)
 	if (has_additions)
 		keep_additions(&block, rec, copy);
 	return copy;
+}
+
+struct record *record_copy_line(const struct record *rec, size_t room, size_t *size)
+{
+	struct record *copy = record_copy(rec, room);
+	size_t entry_size = 0;
+
+	/* The line of a wait or of a count says other things than its bytes do. */
+	copy->sample.fields = rec->sample.fields;
+	copy->sample.time = rec->sample.time;
+	copy->sample.pid = rec->sample.pid;
+	copy->sample.tid = rec->sample.tid;
+	copy->sample.cpu = rec->sample.cpu;
+
+	copy->error = rec->error ? mem_strdup(rec->error) : NULL;
+	copy->members = rec->members ? value_copy(rec->members) : NULL;
+	copy->entry =
+		rec->shown & SAMPLE_ENTRY ? record_copy_line(rec->entry, 0, &entry_size) : NULL;
+	*size = malloc_usable_size(copy) + entry_size +
+		(rec->members ? value_size(rec->members) : 0);
+	return copy;
+}
+
+void record_free_line(struct record *copy)
+{
+	if (copy->entry)
+		record_free_line((struct record *)copy->entry);
+	free((void *)copy->members);
+	free((void *)copy->error);
+	free(copy);
 }

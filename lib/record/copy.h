@@ -9,3 +9,10 @@
  * caller's.
  */
 struct record *record_copy(const struct record *rec, size_t room);
+
+/*
+ * Copies the record of any line: also one that is no sample, has an error, or is a pair's or a
+ * wait's. Sets *@size to the memory that the copy takes. Free the copy with record_free_line().
+ */
+struct record *record_copy_line(const struct record *rec, size_t room, size_t *size);
+void record_free_line(struct record *copy);

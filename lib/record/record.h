@@ -24,6 +24,7 @@
 #define SAMPLE_DURATION BIT(59)
 #define SAMPLE_UNPAIRED BIT(60)
 #define SAMPLE_UNFINISHED BIT(61)
+#define SAMPLE_CONTEXT BIT(62)
 
 struct sample_regs {
 	u64 abi;	     /* without PERF_SAMPLE_REGS_ABI_SIMD */

@@ -183,6 +183,9 @@ const struct sample_field sample_fields[] = {
 	{ "unfinished", SAMPLE_UNFINISHED,
 	  "With --pair, true for a call or wait that was still going on when the run ended.",
 	  DERIVED(describe_true), "{'const': true}" },
+	{ "context", SAMPLE_CONTEXT,
+	  "With --before or --after, true for a sample that is only near one that --where selects.",
+	  DERIVED(describe_true), "{'const': true}" },
 	{ NULL },
 };
 /* clang-format on */

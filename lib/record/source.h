@@ -84,6 +84,7 @@ struct run_info {
 	const char *kernel, *hostname;	/* null if unknown */
 	const struct header *recording; /* null in a live run */
 	u64 clock_time, wall_time; /* one moment on the records' clock and the wall clock, or 0 */
+	int command_pid;	   /* 0 if there is no command, or it has not been started */
 };
 
 /* Whether @source is an event that the user knows of, as SUMMARY lists them. */

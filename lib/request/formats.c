@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "lib/abi/perf.h"
+#include "lib/filter/fault.h"
+#include "lib/filter/syntax_fault.h"
 #include "lib/request/columns.h"
 #include "lib/request/pairs.h"
 #include "lib/request/percentiles.h"
@@ -61,6 +63,19 @@ static struct error *imply_by_columns(struct options *options, const struct stri
 	return error_context(err, "%s", flag);
 }
 
+static struct error *imply_by_where(struct options *options)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+
+	filter_parse_paths(options->where, &filter);
+	if (filter.fault)
+		return filter_blame_request(filter_explain_syntax(&filter), &filter,
+					    filter.fault_at);
+	for (size_t i = 0; i < filter.count; i++)
+		imply_by_path(options, filter.tests[i].field);
+	return NULL;
+}
+
 static struct error *imply(struct options *options)
 {
 	pairs_settle(options);
@@ -69,6 +84,8 @@ static struct error *imply(struct options *options)
 
 	if (!err)
 		err = imply_by_columns(options, &options->by, "--by");
+	if (!err && options->where)
+		err = imply_by_where(options);
 	if (options->weight)
 		imply_by_path(options, options->weight);
 	options->symbols |= format_has(options->format, FORMAT_NEEDS_SYMBOLS);
@@ -151,6 +168,22 @@ static struct error *check_rows(const struct options *options)
 			     "--percentiles");
 }
 
+static struct error *check_context(const struct options *options)
+{
+	const char *flag = options->before ? "--before" : "--after";
+
+	if (!options_have_context(options))
+		return NULL;
+	if (!options->where)
+		return needs(flag, "--where",
+			     "say which samples matter, as in --where 'duration > 5ms'");
+	if (options->unordered)
+		return needs(flag, "the records in time order", "drop --unordered");
+	if (format_has(options->format, FORMAT_IS_RECORDING))
+		return clash(options, flag, "record everything, and select in perf2json decode");
+	return NULL;
+}
+
 bool format_is_chosen_by_name(const struct options *options)
 {
 	const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
@@ -166,7 +199,7 @@ struct error *formats_settle(struct options *options)
 		options->format = FORMAT_TEXT;
 	options->text |= options->format == FORMAT_TEXT;
 
-	struct error *err = imply(options) ?: check_format(options) ?: check_rows(options);
+	struct error *err = imply(options) ?: check_format(options) ?: check_rows(options) ?: check_context(options);
 
 	if (!err && options->fields.count && options_add_up(options))
 		err = error_hint(

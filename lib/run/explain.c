@@ -27,7 +27,7 @@ static json_t *event_json(const struct session *s, const struct event *event,
 		shown.attr.flags &= ~ATTR_INHERIT;
 
 	json_t *added = p ? attr_additions_to_json(&p->attr, &shown.attr) : json_object();
-	struct filter_facts facts = { s->command.pid, &s->options->target, s->self_filter };
+	struct filter_facts facts = { s->command.pid, s->options, s->self_filter };
 	AUTO_FREE char *filter = p ? filter_added(p, &facts) : NULL;
 	s64 fds = 0;
 

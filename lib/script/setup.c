@@ -213,9 +213,10 @@ static struct error *make_filter(const struct session *s, size_t index, const ch
 {
 	struct planned p = s->plan.events[index];
 	struct event event = *p.event;
-	struct filter_facts facts = { s->command.pid, &s->options->target };
+	struct filter_facts facts = { s->command.pid, s->options };
 
-	if (!facts.command_pid && event.target->kind != TARGET_TASKS && !facts.target->pids.count)
+	if (!facts.command_pid && event.target->kind != TARGET_TASKS &&
+	    !facts.options->target.pids.count)
 		facts.command_pid = runner_pid;
 	event.filter = (char *)text;
 	p.event = &event;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/base/suggest.h"
 #include "lib/record/sample_fields.h"
 #include "lib/select/selector.h"
 
@@ -47,6 +48,9 @@ struct selector {
 
 /* The PERF_SAMPLE_* and SAMPLE_* bits that a line of @source can show, under any options. */
 u64 selector_fields_of(const struct source *source);
+
+/* Whether some type of record has the member @name. Offers each member's name to @nearest. */
+bool selector_any_body_has(const char *name, struct suggestion *nearest);
 
 /* Looks the selector's name up for @source. */
 struct binding selector_bind(const struct selector *selector, const struct source *source);

@@ -95,11 +95,12 @@ struct binding selector_bind(const struct selector *selector, const struct sourc
 					 .payload = trace_format_field(format, second), .used = 2 };
 
 	/*
-	 * A bare name means the sample's field if there is one, and else the payload's. "data" is
-	 * the exception: many payloads have a field of that name, and their bytes are seldom meant.
+	 * A bare name means the sample's field if there is one, and else the payload's. "data" and
+	 * "context" are exceptions: many payloads have such a field, and the sample's is seldom
+	 * meant.
 	 */
 	if (format && trace_format_field(format, first) &&
-	    (!sample || !(fields & sample->bit & ~SAMPLE_DATA)))
+	    (!sample || !(fields & sample->bit & ~(SAMPLE_DATA | SAMPLE_CONTEXT))))
 		return (struct binding){ PLACE_PAYLOAD,
 					 .payload = trace_format_field(format, first), .used = 1 };
 	if (sample && fields & sample->bit && !in_names && !(second && !strcmp(first, "raw")))
@@ -119,8 +120,16 @@ static NOINLINE const struct binding *add_binding(struct selector *selector,
 	return &selector->bindings[slot];
 }
 
-/* @key is the key of an object's member, or the position of an array's element. */
-static const struct value *look_up(const struct value *value, const char *key)
+static inline const struct binding *binding_of(struct selector *selector, const struct record *rec)
+{
+	size_t slot = rec->source ? rec->source->index + 1 : 0;
+
+	return slot < selector->binding_count && selector->bindings[slot].place
+		       ? &selector->bindings[slot]
+		       : add_binding(selector, rec->source);
+}
+
+const struct value *selector_look_up(const struct value *value, const char *key)
 {
 	u64 position;
 
@@ -136,7 +145,7 @@ static const struct value *follow(const struct selector *selector, const struct 
 				  size_t used)
 {
 	for (size_t i = used; value && i < selector->keys.count; i++)
-		value = look_up(value, selector->keys.items[i]);
+		value = selector_look_up(value, selector->keys.items[i]);
 	return value ?: &nothing;
 }
 
@@ -178,6 +187,22 @@ static bool has_sample_field(const struct record *rec, u64 bit)
 	return rec->shown & bit || (rec->synthetic && rec->sample.fields & bit & PERF_SAMPLE_TIME);
 }
 
+/* Whether @rec is a pair's line that does not show the field itself. */
+static bool leaves_to_entry(const struct binding *binding, const struct record *rec)
+{
+	if (!(rec->shown & SAMPLE_ENTRY))
+		return false;
+	if (binding->sample)
+		return !has_sample_field(rec, binding->sample->bit);
+	return binding->payload ? !has_payload(rec)
+				: binding->place == PLACE_BODY || binding->place == PLACE_ENTRY;
+}
+
+const struct record *selector_holder(struct selector *selector, const struct record *rec)
+{
+	return leaves_to_entry(binding_of(selector, rec), rec) ? rec->entry : rec;
+}
+
 static const struct value *give_described(struct selector *selector, const struct binding *binding,
 					  const struct record *rec)
 {
@@ -209,13 +234,12 @@ get_slowly(struct selector *selector, const struct binding *binding, const struc
 {
 	struct name_room *room = (struct name_room *)selector->text;
 
+	if (leaves_to_entry(binding, rec))
+		return selector_get(selector->inner ?: selector, rec->entry);
 	switch (binding->place) {
 	case PLACE_NAME:
 		return give_name(selector, binding->payload, rec);
 	case PLACE_ENTRY:
-		if (rec->shown & SAMPLE_ENTRY)
-			return selector_get(selector->inner, rec->entry);
-
 		/* The line of an unfinished call is its entry. */
 		return rec->shown & SAMPLE_UNFINISHED ? selector_get(selector->inner, rec)
 						      : &nothing;
@@ -238,11 +262,7 @@ get_slowly(struct selector *selector, const struct binding *binding, const struc
 
 const struct value *selector_get(struct selector *selector, const struct record *rec)
 {
-	size_t slot = rec->source ? rec->source->index + 1 : 0;
-	const struct binding *binding =
-		slot < selector->binding_count && selector->bindings[slot].place
-			? &selector->bindings[slot]
-			: add_binding(selector, rec->source);
+	const struct binding *binding = binding_of(selector, rec);
 	const struct trace_field *field = binding->payload;
 	struct value *result = &selector->result;
 

@@ -23,11 +23,37 @@ struct error *selector_check(struct selector *selector, const struct run_info *r
 /* Call when the run begins, since "wall" needs its clocks. */
 void selector_begin(struct selector *selector, const struct run_info *run);
 
-/* Whether samples of @source can have the field. */
-bool selector_fits(struct selector *selector, const struct source *source);
+/* What a field holds in the output, when it is not null. */
+enum selector_type {
+	SELECTOR_ABSENT,
+	SELECTOR_NUMBER,
+	SELECTOR_TEXT,
+	SELECTOR_BOOLEAN,
+	SELECTOR_MARK,	   /* true, or else missing, as "unpaired" is */
+	SELECTOR_COMPOUND, /* an object, an array or bytes */
+	SELECTOR_ANY,	   /* only the record tells */
+	SELECTOR_MEMBER,   /* a member of "record", which no sample has */
+};
 
-/* The field's value in @rec, or VALUE_NULL. The value lasts until the selector's next use. */
+enum selector_type selector_type_in(const struct selector *selector, const struct source *source);
+
+/* Whether lines of @source can have the field. */
+static inline bool selector_fits(const struct selector *selector, const struct source *source)
+{
+	return selector_type_in(selector, source) != SELECTOR_ABSENT;
+}
+
+/*
+ * The field's value in @rec, or VALUE_NULL. On a pair's line, a field that only the entry has is
+ * the entry's. The value lasts until the selector's next use.
+ */
 const struct value *selector_get(struct selector *selector, const struct record *rec);
+
+/* The record that selector_get() reads the field from: @rec, or its entry. */
+const struct record *selector_holder(struct selector *selector, const struct record *rec);
+
+/* The member @key of an object, or an array's element at the position @key. Null if none. */
+const struct value *selector_look_up(const struct value *value, const char *key);
 
 /* The SAMPLE_* fields that the selector may read, which earlier stages must then work out. */
 u64 selector_needs(const struct selector *selector);

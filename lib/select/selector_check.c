@@ -1,135 +1,8 @@
 /* Whether any event of a run can have the field that a selector names, and if not, why. */
 #include "lib/abi/names.h"
-#include "lib/base/number.h"
 #include "lib/json/jsonw.h"
-#include "lib/json/schema.h"
 #include "lib/perfdata/header.h"
-#include "lib/record/frame.h"
-#include "lib/record/sample_values.h"
 #include "lib/select/binding.h"
-#include "lib/trace/readable.h"
-
-/* Whether @typed is @name. Also offers @name to @nearest, for "did you mean". */
-static bool is_named(struct suggestion *nearest, const char *typed, const char *name)
-{
-	suggest_offer(nearest, name);
-	return !strcmp(typed, name);
-}
-
-static bool has_count_key(const char *name)
-{
-	AUTO_JSON json_t *keys = schema_literal("{" SCHEMA_COUNTS ", " SCHEMA_TOTAL "}");
-
-	return json_object_get(keys, name);
-}
-
-static bool any_body_has(const char *name, struct suggestion *nearest)
-{
-	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
-		for (const struct member *m = record_bodies[type].members; m->name; m++)
-			if (is_named(nearest, name, m->name))
-				return true;
-	return has_count_key(name) || !strcmp(name, "data");
-}
-
-static bool has_register(const struct source *source, u64 mask, char *const *keys)
-{
-	if (!keys[0] || (!strcmp(keys[0], "abi") && !keys[1]))
-		return true;
-	if (strcmp(keys[0], "regs") || (keys[1] && keys[2]))
-		return false;
-	for (; mask && keys[1]; mask &= mask - 1) {
-		AUTO_FREE char *unnamed = mem_printf("reg%d", __builtin_ctzll(mask));
-
-		if (!strcmp(keys[1],
-			    arch_reg_name(source->catalog->arch, __builtin_ctzll(mask)) ?: unnamed))
-			return true;
-	}
-	return !keys[1];
-}
-
-/* Whether @keys lead somewhere inside a value that has @schema. */
-static bool schema_has(const json_t *schema, const struct part *parts, char *const *keys)
-{
-	const char *ref = json_string_value(json_object_get(schema, "$ref")) ?: "";
-	const json_t *items = json_object_get(schema, "items");
-	u64 position;
-
-	if (!schema || !*keys)
-		return schema;
-	if (strstr(ref, "/symbol")) {
-		AUTO_JSON json_t *frame = schema_literal(frame_schema);
-
-		return schema_has(frame, NULL, keys);
-	}
-	if (number_parse(*keys, &position))
-		return items ? schema_has(items, parts, keys + 1)
-			     : strstr(ref, "/callchain") && !keys[1];
-	for (; parts && parts->name && !items; parts++)
-		if (!strcmp(parts->name, *keys))
-			return true;
-	return schema_has(json_object_get(json_object_get(schema, "properties"), *keys), NULL,
-			  keys + 1);
-}
-
-static bool sample_field_has(const struct sample_field *field, const struct source *source,
-			     char *const *keys)
-{
-	AUTO_JSON json_t *schema = schema_literal(field->schema ?: "{}");
-
-	if (field->bit == PERF_SAMPLE_REGS_USER)
-		return has_register(source, source->attr.sample_regs_user, keys);
-	if (field->bit == PERF_SAMPLE_REGS_INTR)
-		return has_register(source, source->attr.sample_regs_intr, keys);
-	return schema_has(schema, field->parts, keys);
-}
-
-static bool can_be_named(const struct source *source, const struct trace_field *field)
-{
-	struct readable_plan *plan = readable_plan_new(source->format, source->catalog->arch);
-	bool covered = readable_covers(plan, field);
-
-	readable_plan_free(plan);
-	return covered;
-}
-
-static bool is_element(const struct trace_field *field, char *const *keys)
-{
-	u64 position;
-
-	return field->kind >= FIELD_NUMBERS && number_parse(keys[0], &position) && !keys[1];
-}
-
-bool selector_fits(struct selector *selector, const struct source *source)
-{
-	struct binding binding = selector_bind(selector, source);
-	char *const *rest = selector->keys.items + binding.used;
-	struct suggestion unused = { .typed = "" };
-
-	switch (binding.place) {
-	case PLACE_NUMBER:
-	case PLACE_SAMPLE:
-		return sample_field_has(binding.sample, source, rest);
-	case PLACE_PAYLOAD:
-		return !*rest || is_element(binding.payload, rest);
-	case PLACE_NAME:
-		return !*rest && can_be_named(source, binding.payload);
-	case PLACE_ENTRY:
-		return selector_fits(selector->inner, source);
-	case PLACE_BODY:
-		if (binding.used)
-			return !*rest || any_body_has(*rest, &unused);
-		return (attr_counts(&source->attr) || source->attr.flags & ATTR_INHERIT_STAT) &&
-		       has_count_key(*rest);
-	case PLACE_WALL:
-		return !*rest &&
-		       (source->attr.sample_type & PERF_SAMPLE_TIME || attr_counts(&source->attr));
-	case PLACE_CGROUP_PATH:
-		return !*rest && source->attr.sample_type & PERF_SAMPLE_CGROUP;
-	default:
-		return !*rest;
-	}
-}
 
 static bool may_be_number(const struct selector *selector, const struct source *source)
 {
@@ -215,7 +88,7 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 	for (size_t i = 0; is_bare && i < ARRAY_SIZE(others); i++)
 		suggest_offer(&nearest, others[i]);
 	if (selector_reads_bodies(selector))
-		any_body_has(last, &nearest);
+		selector_any_body_has(last, &nearest);
 	if (nearest.best && strcmp(nearest.best, last))
 		return error_hint(err, "did you mean \"%.*s%s\"?",
 				  (int)(strlen(whole->path) - strlen(last)), whole->path,
@@ -243,17 +116,10 @@ static bool hides_payload(const struct selector *selector, const struct source *
 	       selector_bind(selector, source).place != PLACE_PAYLOAD;
 }
 
-static bool is_in_payload(const struct selector *selector, const struct source *source)
-{
-	struct binding binding = selector_bind(selector, source);
-
-	return binding.place == PLACE_PAYLOAD || binding.place == PLACE_NAME;
-}
-
 struct error *selector_check(struct selector *selector, const struct run_info *run, bool number,
 			     struct warnings *warnings)
 {
-	bool fits = false, is_number = false, warned = false, only_in_entries = !selector->inner;
+	bool fits = false, is_number = false, warned = false;
 
 	for (size_t i = 0; i < run->catalog->count; i++) {
 		const struct source *source = run->catalog->sources[i];
@@ -261,20 +127,12 @@ struct error *selector_check(struct selector *selector, const struct run_info *r
 		if (!source_is_listed(source) || !selector_fits(selector, source))
 			continue;
 		fits = true;
-		only_in_entries &= source->only_enters && is_in_payload(selector, source);
 		is_number |= may_be_number(selector, source);
 		if (!warned && (warned = hides_payload(selector, source)))
 			warn_if_hiding(selector, source, warnings);
 	}
 	if (!fits)
 		return unknown_field(selector, run->catalog);
-	if (only_in_entries)
-		error_hint(
-			warnings_add(
-				warnings,
-				"only an entry has the field \"%s\", so it is null on every pair",
-				selector->path),
-			"write entry.%s", selector->path);
 	if (number && !is_number)
 		return error_hint(error_new(ERROR_REQUEST,
 					    "the field \"%s\" is not a number in any sample",

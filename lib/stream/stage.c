@@ -54,9 +54,12 @@ void chain_note(struct stage *first, const struct note *note)
 
 void chain_tick(struct stage *first, u64 time)
 {
-	for (struct stage *stage = first; stage; stage = stage->next)
+	for (struct stage *stage = first; stage; stage = stage->next) {
 		if (stage->ops->tick)
 			stage->ops->tick(stage, time);
+		if (stage->ops->held_since)
+			time = min_u64(time, stage->ops->held_since(stage));
+	}
 }
 
 void chain_gap(struct stage *first, const struct gap *gap)

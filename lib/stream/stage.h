@@ -1,7 +1,7 @@
 /*
  * Once records are in time order and decoded, they go through a chain of stages:
  *
- *	annotate > pair > count > rows or fields > a sink
+ *	annotate > pair > where > context or count > rows or fields > a sink
  *
  * A run has only the stages that its options call for. The last stage is the sink, which writes one
  * output format.
@@ -40,6 +40,8 @@ struct stage_ops {
 	void (*own_record)(struct stage *stage, struct record *rec);
 	void (*note)(struct stage *stage, const struct note *note);
 	void (*tick)(struct stage *stage, u64 time);
+	/* The time of the oldest record that the stage delays. No later stage's tick passes it. */
+	u64 (*held_since)(const struct stage *stage);
 	void (*gap)(struct stage *stage, const struct gap *gap);
 	void (*release)(struct stage *stage);
 	struct error *(*end)(struct stage *stage);

@@ -127,13 +127,12 @@ down() {
 	equal "$(<err)$(<out)" '{"event":"raw_syscalls:sys_exit","count":3}'
 }
 
-@test "a field that only the entry has gets a warning with its path" {
+@test "a field that only the entry has is the entry's" {
 	need_root
-	trace "${LSEEK[@]}" --pair --by fd -- $W calls 3
-	contains "$(<err)" "write entry.fd"
-	trace --pair=offcpu --by prev_state -- $W naps 1
-	contains "$(<err)" "write entry.prev_state"
-	trace "${LSEEK[@]}" --pair --by entry.fd,ret,pid -- $W calls 3
+	trace "${LSEEK[@]}" --pair --fields offset,ret,entry.ret -- $W calls 2
+	query out 'map([.[]])' '[[0,-9,null],[1,-9,null]]'
+	trace --pair=offcpu --fields tid,prev_pid -- $W naps 1
+	query out 'all(.tid == .prev_pid)' true
 	equal "$(<err)" ""
 }
 

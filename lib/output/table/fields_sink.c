@@ -33,6 +33,8 @@ static bool compile_direct_cell(struct fields_sink *fields, size_t column, struc
 	const struct value *cell = selector_get(selector, rec);
 	AUTO_BUFFER struct buffer text = { 0 };
 
+	if (selector_holder(selector, rec) != rec)
+		return false;
 	switch (binding.place) {
 	case PLACE_EVENT:
 	case PLACE_TYPE:

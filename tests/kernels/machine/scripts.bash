@@ -9,7 +9,7 @@ test_an_objects_program_writes_to_the_event_in_its_map() {
 	"steps": [{"do": "bpf", "event": "out", "program": "/tmp/output.o", "map": "out"},
 		{"do": "bpf", "event": "hook", "program": "/tmp/output.o"},
 		{"do": "query_bpf", "event": "hook"}, {"do": "work", "run": "name a name b"}]}'
-	query "$SAMPLES"' | map(tojson | contains("8877665544332211"))' '[true,true]'
+	query "$SAMPLES"' | map(.data[:8] == [136, 119, 102, 85, 68, 51, 34, 17])' '[true,true]'
 	query '[.[1].record.id] == .[2].record.ids' true
 }
 

@@ -126,7 +126,7 @@ static json_t *reason_for(const json_t *old, const json_t *new)
 	AUTO_JSON json_t *new_part = own_part(new, old);
 
 	return json_equal(old_part, new_part)
-		       ? json_null()
+		       ? json_boolean(!json_object_get(old, "error"))
 		       : json_pack("{sO sO}", "old", old_part, "new", new_part);
 }
 

@@ -3,7 +3,9 @@
 #include "lib/base/number.h"
 #include "lib/json/jsonw.h"
 
-#define NO_REASON (-1)
+/* In place of a reason's number, for a variant on which the sides agree. */
+#define BOTH_TAKE (-1)
+#define BOTH_REFUSE (-2)
 
 /* A term is one key with one value. Terms and reasons are numbered, so as to compare quickly. */
 struct term {
@@ -90,30 +92,59 @@ static bool has_terms(const struct table *table, int index, const struct numbers
 	return true;
 }
 
-static bool terms_imply(const struct table *table, const struct numbers *terms, int reason)
+/*
+ * A variant may have a second fault that hides or changes @reason. A few such exceptions must not
+ * split a group, so most is enough. A variant that both sides take does rule @terms out.
+ */
+static bool terms_explain(const struct table *table, const struct numbers *terms, int reason)
 {
 	const struct numbers *rows = candidates(table, terms);
+	size_t members = 0, exceptions = 0;
 
-	for (size_t i = 0; i < rows->count; i++)
-		if (table->rows[rows->items[i]].reason != reason &&
-		    has_terms(table, rows->items[i], terms))
+	for (size_t i = 0; i < rows->count && 2 * exceptions < rows->count; i++) {
+		int own = table->rows[rows->items[i]].reason;
+
+		if (!has_terms(table, rows->items[i], terms))
+			continue;
+		if (own == BOTH_TAKE)
 			return false;
-	return true;
+		members += own == reason;
+		exceptions += own != reason;
+	}
+	return members > exceptions;
 }
 
-/* Leaves out each of the row's terms in turn, unless its reason then no longer follows. */
+static int compare_rarity(const void *a, const void *b, void *terms)
+{
+	int first = *(const int *)a, second = *(const int *)b;
+	size_t first_count = ((const struct term *)terms)[first].variants.count;
+	size_t second_count = ((const struct term *)terms)[second].variants.count;
+
+	return first_count != second_count ? (first_count > second_count ? 1 : -1) : first - second;
+}
+
+/*
+ * Leaves out each of the row's terms in turn, unless the rest do not explain its reason. The rarest
+ * term goes first, so that the terms that are kept cover many variants.
+ */
 static void find_group(const struct table *table, const struct row *row, struct numbers *kept)
 {
-	for (size_t i = 0; i < row->terms.count; i++) {
+	AUTO(numbers_free) struct numbers order = { 0 };
+
+	numbers_copy(&order, &row->terms);
+	if (order.count)
+		qsort_r(order.items, order.count, sizeof(int), compare_rarity, table->terms);
+	for (size_t i = 0; i < order.count; i++) {
 		AUTO(numbers_free) struct numbers without = { 0 };
 
-		for (size_t k = 0; k < kept->count; k++)
-			numbers_add(&without, kept->items[k]);
-		for (size_t k = i + 1; k < row->terms.count; k++)
-			numbers_add(&without, row->terms.items[k]);
-		if (!terms_imply(table, &without, row->reason))
-			numbers_add(kept, row->terms.items[i]);
+		numbers_copy(&without, kept);
+		for (size_t k = i + 1; k < order.count; k++)
+			numbers_add(&without, order.items[k]);
+		if (table->terms[order.items[i]].variants.count < table->every_row.count &&
+		    !terms_explain(table, &without, row->reason))
+			numbers_add(kept, order.items[i]);
 	}
+	numbers_sort(kept);
 }
 
 static json_t *group_line(struct table *table, const struct row *first, json_t *reason)
@@ -135,8 +166,9 @@ static json_t *group_line(struct table *table, const struct row *first, json_t *
 		row->is_counted = true;
 		count++;
 	}
-	for (size_t i = 0; i < terms.count; i++)
-		json_object_update(variant, table->terms[terms.items[i]].member);
+	for (size_t i = 0; i < first->terms.count; i++)
+		if (numbers_contain(&terms, first->terms.items[i]))
+			json_object_update(variant, table->terms[first->terms.items[i]].member);
 
 	json_t *line = json_pack("{so sI}", "variant", variant, "variants", count);
 
@@ -165,15 +197,17 @@ void reasons_group(const json_t *variants, const json_t *reasons, json_t *differ
 	json_t *reason;
 	size_t i;
 
+	table.terms = mem_grow(NULL, 0, sizeof(*table.terms));
 	table.rows = mem_array(json_array_size(reasons), sizeof(*table.rows));
 	json_array_foreach(reasons, i, reason) {
 		numbers_add(&table.every_row, (int)i);
-		table.rows[i].reason =
-			json_is_null(reason) ? NO_REASON : number_of(reason_numbers, reason);
+		table.rows[i].reason = json_is_object(reason) ? number_of(reason_numbers, reason)
+				       : json_is_true(reason) ? BOTH_TAKE
+							      : BOTH_REFUSE;
 		add_terms(&table, term_numbers, (int)i, json_array_get(variants, i));
 	}
 	json_array_foreach(reasons, i, reason)
-		if (table.rows[i].reason != NO_REASON && !table.rows[i].is_counted)
+		if (table.rows[i].reason >= 0 && !table.rows[i].is_counted)
 			json_array_append_new(differences,
 					      group_line(&table, &table.rows[i], reason));
 }

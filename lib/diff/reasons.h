@@ -1,15 +1,16 @@
 /*
  * Sums up the variants of a matrix on which two sides differ. A variant's reason is the pair of its
- * answers. A group is a few keys with values, such that every variant with those values has one
- * reason. No key of a group can be left out and keep that true.
+ * answers. A group is a few keys with values. Most variants with those values have one reason, and
+ * both sides take none of them alike.
  */
 #pragma once
 
 #include <jansson.h>
 
 /*
- * @variants and @reasons are arrays of objects, with the same length; a variant that does not
- * differ has the reason null. Appends a line to @differences for each group: its "variant", the
- * number of "variants" that no earlier line has counted, and the members of the reason.
+ * @variants and @reasons are arrays of one length. Where the sides agree, the reason is true if
+ * they take the variant, and false if they refuse it. Appends a line to @differences for each
+ * group: its "variant", the number of "variants" that no earlier line has counted, and the reason's
+ * members.
  */
 void reasons_group(const json_t *variants, const json_t *reasons, json_t *differences);

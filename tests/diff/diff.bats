@@ -135,7 +135,14 @@ explained() {
 	trace diff old <(tac old | jq -c 'if .error then .error.message = "other" else . end')
 }
 
-@test "on random answers, each line is true of every variant that it names, and the lines count every difference" {
+@test "a second fault in a few variants does not split a line" {
+	explained 'if .["/a"] == 1 or .["/b"] == "z" then "EINVAL" else null end' >old
+	explained 'if .["/b"] == "z" then "EINVAL" else null end' >new
+	trace_exits 1 diff old new
+	query out 'map([.variant, .variants])' '[[{"/a":1},8]]'
+}
+
+@test "on random answers, a line names only variants that differ, and the lines count every difference" {
 	for seed in 1 2 3 4 5; do
 		explained "(tojson | explode | reduce .[] as \$c ($seed; (. * 31 + \$c) % 1009) | [null, null, \"EPERM\", \"EINVAL\"][. % 4])" >old
 		explained null >new
@@ -144,7 +151,10 @@ explained() {
 			($old | map({errno: .error.errno} + .variant + {"/attr/c": .variant["/attr"].c, "/attr/d": .variant["/attr"].d})) as $rows |
 			def names($row): .variant | to_entries | all($row[.key] == .value);
 			($lines | map(.variants) | add) == ($rows | map(select(.errno)) | length) and
-			all($rows[]; . as $row | [$lines[] | select(names($row)) | .old.error.errno] | unique == [$row.errno // empty])'
+			all($rows[]; . as $row | [$lines[] | select(names($row)) | .old.error.errno] |
+				if $row.errno then index($row.errno) else . == [] end) and
+			all($lines[]; . as $line | [$rows[] as $row | select(names($row)) | $row.errno == $line.old.error.errno] |
+				2 * (map(select(.)) | length) > length)'
 	done
 }
 

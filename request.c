@@ -31,6 +31,19 @@ static struct error *add_list(struct builder *b, const json_t *list, const char 
 	return err;
 }
 
+/* Whether @document has only run keys, and leaves the events to --pair=offcpu or --pair=runq. */
+static bool has_only_run_keys(const json_t *document, const struct options *options)
+{
+	const json_t *value;
+	const char *key;
+
+	json_object_foreach((json_t *)document, key, value)
+		if (!options_find_key(key))
+			return false;
+	return json_object_size(document) &&
+	       (pairs_bring_events(options->pair) || json_object_get(document, "pair"));
+}
+
 /* Read on after an error, so that a later "meta" or "output" still says where to report it. */
 static struct error *read_run_keys(struct options *options, const json_t *document)
 {
@@ -38,7 +51,7 @@ static struct error *read_run_keys(struct options *options, const json_t *docume
 	struct error *first = NULL;
 	const char *key;
 
-	if (!events && !entry_is_object(document))
+	if (!events && !entry_is_object(document) && !has_only_run_keys(document, options))
 		return NULL;
 	json_object_foreach((json_t *)document, key, value) {
 		const struct key *row = options_find_key(key);
@@ -123,7 +136,7 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 		err = target_classify(b.target, options->command.count || options->steps);
 	if (!err && (events || json_is_array(document)))
 		err = add_list(&b, events ? events : document, events ? "/events" : "");
-	else if (!err && document)
+	else if (!err && document && !has_only_run_keys(document, options))
 		err = builder_add(&b, document, "");
 	if (!err)
 		err = command_line_add_events(&b) ?: pairs_add_events(&b);

@@ -143,6 +143,10 @@ overflow_cpu1() {
 	need_root
 	trace explain --pair=offcpu <<<'{"events": [], "command": ["true"]}'
 	query out '.[0].events | map(.attr.inherit)' '[true]'
+	trace explain --pair=offcpu <<<'{"command": ["true"]}'
+	query out '.[0].events | map(.attr.inherit)' '[true]'
+	trace explain <<<'{"pair": "offcpu", "command": ["true"]}'
+	query out '.[0].events | map(.attr.inherit)' '[true]'
 }
 
 @test "grouping waits by comm draws no warning" {

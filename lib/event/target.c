@@ -103,7 +103,7 @@ void target_list_descendants(const struct target *target, struct numbers *pids)
 		add_children(pids->items[i], pids);
 }
 
-void target_list_threads(const struct target *target, struct numbers *tids)
+static void list_threads_of_pids(const struct target *target, struct numbers *tids)
 {
 	AUTO_NUMBERS struct numbers pids = { 0 };
 
@@ -112,6 +112,12 @@ void target_list_threads(const struct target *target, struct numbers *tids)
 		target_list_descendants(target, &pids);
 	for (size_t i = 0; i < pids.count; i++)
 		error_free(procfs_threads(PROCFS, pids.items[i], tids));
+	numbers_sort(tids);
+}
+
+void target_list_threads(const struct target *target, struct numbers *tids)
+{
+	list_threads_of_pids(target, tids);
 	numbers_copy(tids, &target->tids);
 	numbers_sort(tids);
 }
@@ -138,13 +144,17 @@ static struct error *find_threads(struct target *target)
 		if (err)
 			return error_stage(TAKE(err), STAGE_OPEN);
 	}
+	if (target->children)
+		list_threads_of_pids(target, &target->subjects);
+	numbers_sort(&target->subjects);
 	for (size_t i = 0; i < target->tids.count; i++) {
 		if (procfs_process(PROCFS, target->tids.items[i]) < 0)
 			return no_such_task("tid", "thread", target->tids.items[i]);
-		numbers_add(&target->subjects, target->tids.items[i]);
+		if (!numbers_contain(&target->subjects, target->tids.items[i]))
+			numbers_add(&target->lone_tids, target->tids.items[i]);
 	}
-	if (target->children)
-		target_list_threads(target, &target->subjects);
+	numbers_sort(&target->lone_tids);
+	numbers_copy(&target->subjects, &target->lone_tids);
 	numbers_sort(&target->subjects);
 	return NULL;
 }
@@ -251,6 +261,7 @@ void target_free(struct target *target)
 		close(target->nested.items[i]);
 	numbers_free(&target->subjects);
 	numbers_free(&target->nested);
+	numbers_free(&target->lone_tids);
 	free(TAKE(target->cgroup_names));
 	numbers_free(&target->pids);
 	numbers_free(&target->tids);

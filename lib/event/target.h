@@ -39,8 +39,9 @@ struct target {
 
 	/* From target_resolve(). */
 	struct numbers
-		subjects;      /* the pid arguments of perf_event_open(): tids, -1 or cgroup fds */
-	struct numbers nested; /* fds of cgroups that lie inside a cgroup in ->subjects */
+		subjects; /* the pid arguments of perf_event_open(): tids, -1 or cgroup fds */
+	struct numbers lone_tids;  /* those of ->tids that no process of ->pids has */
+	struct numbers nested;	   /* fds of cgroups that lie inside a cgroup in ->subjects */
 	const char **cgroup_names; /* as written, for each of the subjects and then the nested */
 };
 

@@ -115,10 +115,11 @@ static int open_group(const struct planned *leader, size_t place, int tid, struc
 	int group_fd = -1;
 
 	for (const struct planned *p = leader; p; p = p->sibling) {
-		struct perf_call call = open_call(p, &p->slots[place], group_fd);
+		struct slot slot = p->slots[place];
 
-		call.pid = tid;
+		slot.subject = tid;
 
+		struct perf_call call = open_call(p, &slot, group_fd);
 		int fd = perf_open(&call);
 
 		if (fd < 0)

@@ -12,6 +12,17 @@
 /* The kernel's internal code, which leaks out of some PMU drivers. */
 #define ENOTSUPP 524
 
+/* A tid stands for one thread, even where the pids beside it give the event inherit by default. */
+static bool stays_on_thread(const struct planned *p, int tid)
+{
+	const struct target *target = p->event->target;
+
+	for (p = p->leader; p; p = p->sibling)
+		if (!p->event->inherits_by_default)
+			return false;
+	return target->inheritance == INHERIT_DEFAULT && numbers_contain(&target->lone_tids, tid);
+}
+
 struct perf_call open_call(const struct planned *p, const struct slot *slot, int group_fd)
 {
 	struct perf_call call = {
@@ -23,6 +34,8 @@ struct perf_call open_call(const struct planned *p, const struct slot *slot, int
 		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
 	};
 
+	if (p->event->target->lone_tids.count && stays_on_thread(p, slot->subject))
+		call.attr.flags &= ~ATTR_INHERIT;
 	if (slot->pmu)
 		event_pmu_apply(p->event, slot->pmu, &call.attr);
 	if (probe_redirect(p->event, &call.attr))

@@ -106,6 +106,11 @@ void shortfall_check(const struct session *s, const struct planned *p, const str
 	if (!evicted && running + (several && running ? FD_SLACK(enabled) : 0) >= enabled)
 		return;
 
+	/* The user chose the CPUs, and samples are not scaled as a count is. */
+	if (!evicted && running && target->cpus.count && !attr_counts(&p->attr) &&
+	    misses_cpus(s, p))
+		return;
+
 	AUTO_FREE char *share = describe_share(running, enabled);
 
 	if (evicted)

@@ -23,6 +23,26 @@ LSEEK=syscalls:sys_enter_lseek
 	done
 }
 
+@test "a tid beside a pid still stands for one thread" {
+	need_root
+	background perf2json-workload ready other await go calls 1 forks 1 calls 10
+	local thread=$!
+	wait_for test -e other
+	hold HOLD calls 2 forks 1 calls 4
+	start -p "$target" -t "$thread" -e $LSEEK
+	touch go
+	finish
+	results 'samples | length' 7
+}
+
+@test "a sampling event on chosen CPUs draws no warning about the other CPUs" {
+	need_root
+	need_cpus 2
+	trace -C 0 -e $LSEEK -- perf2json-workload pin 0 calls 2 pin 1 calls 3 spin 20
+	results 'samples | length' 2
+	equal "$(<err)" ""
+}
+
 @test "a top-level inherit of false leaves out threads and children" {
 	need_root
 	for case in false:1 true:3; do

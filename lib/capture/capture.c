@@ -7,6 +7,7 @@
 #include "lib/capture/hotplug.h"
 #include "lib/capture/loop.h"
 #include "lib/capture/passes.h"
+#include "lib/filter/tasks.h"
 #include "lib/host/signals.h"
 #include "lib/live/probe_misses.h"
 #include "lib/output/console.h"
@@ -61,6 +62,21 @@ static struct error *release_command(struct session *s, bool is_loaded)
 	return NULL;
 }
 
+/* Finds a thread that started before the ROLE_THREADS event was enabled, and so has no FORK. */
+static struct error *check_threads_of_pid(const struct session *s)
+{
+	plan_for_each(p, &s->plan) {
+		AUTO_NUMBERS struct numbers tids = { 0 };
+
+		if (p->event->role == ROLE_THREADS)
+			target_list_threads(p->event->target, &tids);
+		for (size_t i = 0; i < tids.count; i++)
+			if (!numbers_contain(&p->event->target->subjects, tids.items[i]))
+				return filter_later_thread_error(tids.items[i]);
+	}
+	return NULL;
+}
+
 /*
  * Read the existing names and mappings only after enabling the event that follows their changes, so
  * that none is missed. perf2json's own such event is already enabled, so its long scan comes first,
@@ -79,7 +95,7 @@ static struct error *enable_events(struct capture *capture)
 	if (!s->options->delay)
 		drain_note_enabled(&capture->drain);
 	drain_existing(&capture->drain, ROLE_REQUESTED, origin);
-	return err;
+	return err ?: check_threads_of_pid(s);
 }
 
 static struct error *prepare_threads(struct capture *capture)

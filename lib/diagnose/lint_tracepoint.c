@@ -289,21 +289,8 @@ static struct error *filter_misleads(const struct lint_subject *s)
 	return filter_lint(&filter, s->event->format);
 }
 
-static struct error *filter_misses_threads(const struct lint_subject *s)
-{
-	if (!s->p->filter_misses_threads)
-		return NULL;
-	return LINT_WARNING("filter",
-			    "open the event on that process alone, outside any group, and join "
-			    "common_pid == $PID on with &&; or filter on comm",
-			    "the kernel's filter sees only thread ids, so here $PID does not cover "
-			    "the threads that the process starts later");
-}
-
 lint_rule *const lint_tracepoint_rules[] = {
-	wakeup_is_on_task,    fires_in_other_task,
-	task_is_gone_by_then, call_never_returns,
-	only_idle_task_fires, is_event_probe,
-	filter_misleads,      filter_misses_threads,
-	task_is_32_bit,	      NULL,
+	wakeup_is_on_task,  fires_in_other_task,  task_is_gone_by_then,
+	call_never_returns, only_idle_task_fires, is_event_probe,
+	filter_misleads,    task_is_32_bit,	  NULL,
 };

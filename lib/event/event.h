@@ -18,6 +18,7 @@ enum event_role {
 	ROLE_LIFETIME,
 	ROLE_SWITCHES,
 	ROLE_EXECS,
+	ROLE_THREADS,
 };
 
 enum probe_kind {

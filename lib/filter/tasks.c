@@ -116,3 +116,14 @@ bool filter_requires_own_pid(const char *text)
 	filter_parse(text, &filter);
 	return filter.root && requires_own_pid(&filter, filter.root, true);
 }
+
+struct error *filter_later_thread_error(int tid)
+{
+	struct error *err = FILTER_FAULT("$PID has started thread %d, which the kernel's test of "
+					 "common_pid cannot cover here, so the run ends",
+					 tid);
+
+	return error_hint(error_stage(err, STAGE_FILTER),
+			  "test pid in --where instead, or filter on comm; or open the event "
+			  "on that process, outside any group, with common_pid == $PID && ...");
+}

@@ -21,3 +21,6 @@ bool filter_test_is_own_pid(const struct filter_test *test);
 
 /* Whether the filter @text can be true only where "common_pid == $PID" is. */
 bool filter_requires_own_pid(const char *text);
+
+/* Ends a run whose filter lists the threads of $PID, once that process has started thread @tid. */
+struct error *filter_later_thread_error(int tid);

@@ -23,7 +23,9 @@ void engine_add_sources(struct engine *engine)
 		source->filter = p->event->filter;
 		source->half = p->event->half;
 		source->is_on_some_cpus = target_misses_cpus(p->event->target, &s->online);
+		source->cpus = &p->event->target->cpus;
 		source->marks_unwatched = p->event->role == ROLE_SWITCHES;
+		source->forbids_threads = p->event->role == ROLE_THREADS;
 		probe_set_describe(&s->probes, &s->plan, p, source);
 		source->hidden = p->event->role != ROLE_REQUESTED || p->skipped;
 		if (p->event->role == ROLE_FORKS) {

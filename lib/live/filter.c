@@ -7,14 +7,15 @@
 /* The tasks that $PID stands for. */
 struct pid_tasks {
 	struct numbers ids;
-	struct numbers threads; /* ->ids, and the other threads that their processes have now */
-	bool has_process;
+	struct numbers threads;	  /* ->ids, and the other threads that their processes have now */
+	struct numbers processes; /* those of ->ids that stand for a whole process */
 };
 
 static void pid_tasks_free(struct pid_tasks *tasks)
 {
 	numbers_free(&tasks->ids);
 	numbers_free(&tasks->threads);
+	numbers_free(&tasks->processes);
 }
 
 /* $PID is the command, or else the tasks that the event or the run is attached to. */
@@ -32,7 +33,7 @@ static void find_pid_tasks(const struct event *event, const struct filter_facts 
 		numbers_add(&tasks->ids, target->pids.items[i]);
 		error_free(procfs_threads(PROCFS, target->pids.items[i], &tasks->threads));
 	}
-	tasks->has_process = tasks->ids.count;
+	numbers_copy(&tasks->processes, &tasks->ids);
 	for (size_t i = 0; !facts->command_pid && i < target->tids.count; i++)
 		if (target->tids.items[i] > 0)
 			numbers_add(&tasks->ids, target->tids.items[i]);
@@ -50,8 +51,24 @@ static bool tests_own_pid(const struct filter *filter)
 	return false;
 }
 
+void filter_list_unfollowed(const struct event *event, const struct filter_facts *facts,
+			    struct numbers *pids)
+{
+	AUTO_FILTER struct filter filter = { 0 };
+	AUTO(pid_tasks_free) struct pid_tasks tasks = { 0 };
+
+	if (!event->filter || event->added.flags & ATTR_INHERIT_THREAD ||
+	    (target_is_task(event->target) && !(event->attr.flags & ATTR_INHERIT)))
+		return;
+	filter_parse(event->filter, &filter);
+	if (tests_own_pid(&filter))
+		find_pid_tasks(event, facts, &tasks);
+	numbers_copy(pids, &tasks.processes);
+	numbers_sort(pids);
+}
+
 /* Sets *@text to the user's filter as the kernel is to get it, if the event has one. */
-static struct error *write_own_filter(struct planned *p, const struct filter_facts *facts,
+static struct error *write_own_filter(const struct planned *p, const struct filter_facts *facts,
 				      enum filter_rewrite rewrite, char **text)
 {
 	const struct event *event = p->event;
@@ -68,10 +85,6 @@ static struct error *write_own_filter(struct planned *p, const struct filter_fac
 	filter_parse(event->filter, &filter);
 	if (filter_has_pid(event->filter))
 		find_pid_tasks(event, facts, &tasks);
-	p->filter_misses_threads =
-		tasks.has_process && scope.threads && !scope.every_hit_is_pid &&
-		(!target_is_task(event->target) || p->attr.flags & ATTR_INHERIT) &&
-		tests_own_pid(&filter);
 
 	struct error *err = filter_check_pids(&filter, &tasks.ids);
 
@@ -113,15 +126,14 @@ char *filter_added(const struct planned *p, const struct filter_facts *facts)
 {
 	AUTO_FREE char *own = NULL;
 	AUTO_FREE char *with_pid = NULL;
-	struct planned copy = *p;
 
 	if (p->narrowed_filter)
 		return mem_strdup(p->narrowed_filter);
 
 	/* Filling in the command's pid, which differs in every run, is not shown as a rewrite. */
-	error_free(write_own_filter(&copy, facts, rewrite_of(p), &own));
+	error_free(write_own_filter(p, facts, rewrite_of(p), &own));
 	if (facts->command_pid)
-		error_free(write_own_filter(&copy, facts, FILTER_REWRITE_PID, &with_pid));
+		error_free(write_own_filter(p, facts, FILTER_REWRITE_PID, &with_pid));
 	return with_self_filter(p, facts,
 				own && strcmp(own, with_pid ?: p->event->filter) ? own : NULL);
 }

@@ -19,3 +19,10 @@ struct error *filter_build(struct planned *p, const struct filter_facts *facts);
  * was rewritten or narrowed, and otherwise only the part that hides perf2json.
  */
 char *filter_added(const struct planned *p, const struct filter_facts *facts);
+
+/*
+ * Adds the processes whose threads @event's "common_pid == $PID" lists one by one. That test is
+ * wrong for a later thread, so the run must end at the first; see ROLE_THREADS.
+ */
+void filter_list_unfollowed(const struct event *event, const struct filter_facts *facts,
+			    struct numbers *pids);

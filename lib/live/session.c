@@ -206,6 +206,18 @@ void session_hide_thread(struct session *s, int tid)
 		numbers_add(&s->own_tids, tid);
 }
 
+static void watch_threads_of_pid(struct session *s)
+{
+	struct filter_facts facts = filter_facts(s);
+	AUTO_NUMBERS struct numbers pids = { 0 };
+
+	for (size_t i = 0; i < s->copies.events.count; i++)
+		filter_list_unfollowed(s->copies.events.items[i], &facts, &pids);
+	if (pids.count)
+		own_events_add_threads(&s->copies.events, &s->copies.targets,
+				       s->command.pid ? NULL : &pids);
+}
+
 struct error *session_plan(struct session *s)
 {
 	struct error *err = resolve_targets(s) ?: check_children(s);
@@ -229,6 +241,8 @@ struct error *session_plan(struct session *s)
 			});
 	if (!s->options->exact && options_pair(s->options))
 		own_events_add_switches(&s->copies.events, &s->copies.targets, &s->online);
+	if (!s->options->exact)
+		watch_threads_of_pid(s);
 	err = resolve_targets(s); /* now those of the added events */
 	return err ? err : make_plan(s);
 }

@@ -4,6 +4,7 @@
 #include "lib/host/limits.h"
 #include "lib/output/sink.h"
 #include "lib/perfdata/kernel.h"
+#include "lib/perfdata/narrowing.h"
 
 struct perfdata_sink {
 	struct stage sink;
@@ -12,7 +13,9 @@ struct perfdata_sink {
 	struct translation translation;
 	struct writer_header header;
 	struct header_build_id kernel_build;
-	char *cpu_name, *cpu_id; /* of this machine, in a live run */
+	char *cpu_name, *cpu_id;     /* of this machine, in a live run */
+	struct strings command_line; /* in a live run */
+	u64 end_time;
 	bool is_file;
 	struct file_header file;
 	u64 data_size;
@@ -88,11 +91,14 @@ static void perfdata_begin(struct stage *sink, const struct run_info *run)
 	if (!run->recording) {
 		data->cpu_name = cpu_model_name();
 		data->cpu_id = cpu_model_id();
+		narrowing_write(run->catalog, &data->command_line);
 	}
 	data->header = (struct writer_header){
 		.version = run->recording ? run->recording->version : OWN_VERSION_START VERSION,
 		.cpu_name = run->recording ? run->recording->cpu_name : data->cpu_name,
 		.cpu_id = run->recording ? run->recording->cpu_id : data->cpu_id,
+		.command_line =
+			run->recording ? &run->recording->command_line : &data->command_line,
 		.hostname = run->hostname,
 		.kernel = run->kernel,
 		.machine = arch->name && *arch->name ? arch->name : NULL,
@@ -170,6 +176,14 @@ static void perfdata_tick(struct stage *sink, u64 time)
 	data->marked_size = data->data_size += buffer_size(w) - start;
 }
 
+static void perfdata_gap(struct stage *sink, const struct gap *gap)
+{
+	struct perfdata_sink *data = (struct perfdata_sink *)sink;
+
+	if (gap->to == GAP_FOR_EVER && (!data->end_time || gap->from < data->end_time))
+		data->end_time = gap->from;
+}
+
 /*
  * Each event's total of loss, as perf record stores it: a LOST_SAMPLES with time 0. The totals may
  * not tell of more than the LOST records do, which end where --count was reached.
@@ -209,6 +223,8 @@ static void add_closing_records(struct perfdata_sink *data)
 		translate_made_up(
 			&data->header.events[0], PERF_RECORD_LOST, 0,
 			(struct bytes){ (const u8 *)no_id_or_count, sizeof(no_id_or_count) }, w);
+	if (data->end_time)
+		writer_add_end_marker(w, data->end_time);
 	data->data_size += buffer_size(w) - start;
 }
 
@@ -241,6 +257,7 @@ static void perfdata_free(struct stage *sink)
 	struct perfdata_sink *data = (struct perfdata_sink *)sink;
 
 	translate_free(&data->translation);
+	strings_free(&data->command_line);
 	free(data->cpu_name);
 	free(data->cpu_id);
 	free(sink);
@@ -253,6 +270,7 @@ struct stage *perfdata_sink_new(const struct stage *base)
 					      .record = perfdata_record,
 					      .own_record = perfdata_own_record,
 					      .tick = perfdata_tick,
+					      .gap = perfdata_gap,
 					      .end = perfdata_end,
 					      .free = perfdata_free };
 	struct perfdata_sink *data = mem_alloc(sizeof(*data));

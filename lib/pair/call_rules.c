@@ -80,10 +80,11 @@ static bool can_pair(const struct call *call, enum call_kind kind, struct warnin
 		return true;
 	} else if (pair_rules_loses_threads(entry) || pair_rules_loses_threads(exit)) {
 		cause = "a call may end on a CPU that is not watched";
-		fix = "watch every CPU, or drop --exact";
+		fix = "watch every CPU, or pair in the run itself and without --exact";
 	} else {
 		cause = "the kernel's filters could join an entry with the exit of a later call";
-		fix = "filter one half only, or drop --exact and tests of a pointer or of comm";
+		fix = "filter one half only; or pair in the run itself, without --exact and "
+		      "tests of a pointer or of comm";
 	}
 	error_hint(error_event(warnings_add(warnings, "it is not paired with %s, since %s",
 					    entry->name, cause),

@@ -104,7 +104,13 @@ static s32 id_in(const struct record *rec, const char *key)
 /* Follows a thread's life. A FORK counts as an end too, since the tid is another thread's now. */
 static void follow_task(struct pairs *pairs, const struct record *rec)
 {
-	if (rec->error || rec->synthetic)
+	if (rec->error)
+		return;
+
+	/* A recording may have the tasks' records, though none of its attrs asks for them. */
+	pairs->rules.sees_tasks_end |=
+		rec->type == PERF_RECORD_COMM && rec->sample.fields & PERF_SAMPLE_TIME;
+	if (rec->synthetic)
 		return;
 	if (rec->type == PERF_RECORD_EXIT || rec->type == PERF_RECORD_FORK) {
 		entries_lose_thread(&pairs->open, &pairs->rules, id_in(rec, "tid"));

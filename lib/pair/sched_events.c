@@ -43,7 +43,7 @@ static struct error *check_switches(const struct source *source)
 	if (pair_rules_loses_threads(source))
 		err = error_hint(
 			error_new(ERROR_REQUEST, "a wait may end on a CPU that is not watched"),
-			"watch every CPU, or drop --exact");
+			"watch every CPU, or pair in the run itself and without --exact");
 	else if (!sched_events_have_records(source) && (source->filter || source->is_on_some_cpus))
 		err = error_hint(
 			error_new(ERROR_REQUEST, "nothing would show when a thread runs again"),

@@ -4,6 +4,9 @@
 
 #define BUILD_ID_MD5_SIZE 16
 
+/* Enough for an -e and a --filter for each event. */
+#define COMMAND_WORDS_MAX (5 * HEADER_MAX_EVENTS)
+
 /* A 32-bit size, then text that is padded to it with NULs. */
 static char *take_text(struct cursor *c)
 {
@@ -69,6 +72,15 @@ static bool parse_nrcpus(struct header *header, struct bytes data)
 	header->cpus_possible = cursor_u32(&c);
 	header->cpus_online = cursor_u32(&c);
 	return true;
+}
+
+static bool parse_cmdline(struct header *header, struct bytes data)
+{
+	struct cursor c = cursor_over(data);
+
+	for (u32 words = min_u64(cursor_u32(&c), COMMAND_WORDS_MAX); words && !c.overrun; words--)
+		strings_add(&header->command_line, take_text(&c));
+	return !c.overrun;
 }
 
 static bool parse_event_desc(struct header *header, struct bytes data)
@@ -182,6 +194,7 @@ static const struct {
 	[FEATURE_NRCPUS] = { "CPU count", parse_nrcpus },
 	[FEATURE_CPUDESC] = { "CPU name", parse_cpudesc },
 	[FEATURE_CPUID] = { "CPU id", parse_cpuid },
+	[FEATURE_CMDLINE] = { "command line", parse_cmdline },
 	[FEATURE_EVENT_DESC] = { "event name", parse_event_desc },
 	[FEATURE_GROUP_DESC] = { "group", parse_group_desc },
 	[FEATURE_CLOCK_DATA] = { "clock", parse_clock_data },

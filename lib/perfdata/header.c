@@ -37,6 +37,7 @@ void header_free(struct header *header)
 	free(header->version);
 	free(header->cpu_name);
 	free(header->cpu_id);
+	strings_free(&header->command_line);
 	free(header->events);
 	free(header->build_ids);
 	free(header->leaders);

@@ -41,13 +41,15 @@ struct header_build_id {
 };
 
 struct header {
-	char *hostname, *kernel; /* null if unknown */
-	char *version;		 /* of the program that recorded; likewise */
-	char *cpu_name, *cpu_id; /* likewise */
+	char *hostname, *kernel;     /* null if unknown */
+	char *version;		     /* of the program that recorded; likewise */
+	char *cpu_name, *cpu_id;     /* likewise */
+	struct strings command_line; /* of the program that recorded; empty if unknown */
 	const struct arch *arch;
 	u32 cpus_possible, cpus_online; /* 0 if unknown */
 	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
 	u64 written_at;			/* the file's mtime in nanoseconds; 0 for a pipe */
+	u64 end_time; /* when the events were disabled, on their clock; 0 if unknown */
 
 	struct header_event *events;
 	size_t event_count;

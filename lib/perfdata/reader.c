@@ -121,6 +121,13 @@ static struct error *take_records(struct reader *reader, const struct chunk *chu
 	return NULL;
 }
 
+/* See writer_add_end_marker(). */
+static void take_end_time(struct header *header, struct bytes marker)
+{
+	if (marker.size == sizeof(struct record_header) + sizeof(u64) && header_is_own(header))
+		header->end_time = load_u64(marker.data + sizeof(struct record_header));
+}
+
 /* Whether to report this marker. In a directory, one file's say nothing about the others. */
 static bool end_round(struct reader *reader)
 {
@@ -185,6 +192,8 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 			continue;
 		}
 		reader->at_marker = chunk.type == BOOKKEEPING_FINISHED_ROUND;
+		if (reader->at_marker)
+			take_end_time(&reader->header, chunk.bytes);
 		if (reader->at_marker && end_round(reader)) {
 			*stop = READER_ROUND;
 			break;

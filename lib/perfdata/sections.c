@@ -97,6 +97,15 @@ static void add_nrcpus(struct buffer *out, const struct writer_header *header)
 	encode_u32(out, header->cpus_online);
 }
 
+static void add_cmdline(struct buffer *out, const struct writer_header *header)
+{
+	if (!header->command_line || !header->command_line->count)
+		return;
+	encode_u32(out, header->command_line->count);
+	for (size_t i = 0; i < header->command_line->count; i++)
+		add_text(out, header->command_line->items[i]);
+}
+
 static void add_event_desc(struct buffer *out, const struct writer_header *header)
 {
 	u32 attr_size = sections_attr_size(header);
@@ -215,6 +224,7 @@ void sections_add_feature(struct buffer *out, const struct writer_header *header
 		[FEATURE_NRCPUS] = add_nrcpus,
 		[FEATURE_CPUDESC] = add_cpudesc,
 		[FEATURE_CPUID] = add_cpuid,
+		[FEATURE_CMDLINE] = add_cmdline,
 		[FEATURE_EVENT_DESC] = add_event_desc,
 		[FEATURE_GROUP_DESC] = add_group_desc,
 		[FEATURE_CLOCK_DATA] = add_clock_data,

@@ -11,6 +11,12 @@ void writer_add_marker(struct buffer *out)
 	encode_header(out, BOOKKEEPING_FINISHED_ROUND, 0, 0);
 }
 
+void writer_add_end_marker(struct buffer *out, u64 time)
+{
+	encode_header(out, BOOKKEEPING_FINISHED_ROUND, 0, sizeof(time));
+	encode_u64(out, time);
+}
+
 /* Adds the event with as many of its ids, from number @first on, as one record can hold. */
 static void add_pipe_attr(struct buffer *out, const struct writer_event *event, u32 attr_size,
 			  size_t first)
@@ -87,6 +93,7 @@ void writer_begin_pipe(struct buffer *out, const struct writer_header *header)
 	add_pipe_feature(out, header, FEATURE_NRCPUS);
 	add_pipe_feature(out, header, FEATURE_CPUDESC);
 	add_pipe_feature(out, header, FEATURE_CPUID);
+	add_pipe_feature(out, header, FEATURE_CMDLINE);
 	add_pipe_feature(out, header, FEATURE_CLOCK_DATA);
 	writer_add_pipe_events(out, header, 0);
 	add_pipe_feature(out, header, FEATURE_GROUP_DESC);

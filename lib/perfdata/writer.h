@@ -21,6 +21,7 @@ struct writer_header {
 	const char *hostname, *kernel;		 /* null if unknown */
 	const char *version, *cpu_name, *cpu_id; /* likewise */
 	const char *machine;			 /* as uname -m has it, or null */
+	const struct strings *command_line;	 /* may be null */
 	unsigned int long_size;
 	u32 cpus_possible, cpus_online; /* 0 if unknown */
 	u64 clock_time, wall_time;	/* one moment on both clocks; 0 if unknown */
@@ -57,3 +58,6 @@ void writer_end_file(struct buffer *out, const struct writer_header *header,
 
 /* A round marker, which lets a reader print what came before the previous one. */
 void writer_add_marker(struct buffer *out);
+
+/* A round marker that also holds the time of the run's end. perf ignores a marker's body. */
+void writer_add_end_marker(struct buffer *out, u64 time);

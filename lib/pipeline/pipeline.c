@@ -1,4 +1,5 @@
 /* Puts records in time order, decodes and counts each one, and gives it to the first stage. */
+#include "lib/filter/tasks.h"
 #include "lib/pipeline/state.h"
 #include "lib/pipeline/throttle.h"
 
@@ -46,7 +47,7 @@ void pipeline_add_gap(struct pipeline *pipeline, struct gap gap)
 {
 	if (gap.to == GAP_FOR_EVER)
 		pipeline->state->end = gap.from;
-	if (options_pair(pipeline->state->options))
+	if (gap.to == GAP_FOR_EVER || options_pair(pipeline->state->options))
 		gaps_add(&pipeline->state->gaps, gap);
 }
 
@@ -84,6 +85,14 @@ static bool is_asked_for(const struct record *rec, bool live)
 	return !source->hidden;
 }
 
+static void refuse_new_thread(struct pipeline_state *state, const struct record *fork)
+{
+	if (value_member(fork->members, "pid")->number ==
+	    value_member(fork->members, "ppid")->number)
+		state->refusal =
+			filter_later_thread_error((s32)value_member(fork->members, "tid")->number);
+}
+
 /* Learns what it can from @rec, which is not a sample. Returns whether @rec gets a line. */
 static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *next,
 			     struct record *rec)
@@ -97,6 +106,9 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	if (source && source->warn_at_fork && rec->type == PERF_RECORD_FORK)
 		error_hint(warnings_add(&pipeline->warnings, "%s", TAKE(source->warn_at_fork)),
 			   "%s", source->hint_at_fork);
+	if (source && source->forbids_threads && rec->type == PERF_RECORD_FORK && !rec->error &&
+	    !state->count_is_reached)
+		refuse_new_thread(state, rec);
 
 	if (rec->type == PERF_RECORD_LOST && !next->batch->synthetic)
 		ledger_note_reported(&pipeline->ledger, next->batch->ring, record_lost(rec));
@@ -136,6 +148,8 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 	}
 	if (rec->type == PERF_RECORD_THROTTLE)
 		throttle_note(pipeline, rec, !state->start.recording);
+	if (rec->type == PERF_RECORD_THROTTLE || rec->type == PERF_RECORD_UNTHROTTLE)
+		throttle_add_gap(pipeline, rec, next->time);
 	if (!record_lost(rec))
 		return;
 
@@ -207,7 +221,7 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 	while (order_peek(&state->order, time, &next)) {
 		bool reader_left = state->output->ended && !output_is_hurried(state->output);
 
-		if (!reader_left && !take_record(pipeline, &next, time))
+		if (!reader_left && !state->refusal && !take_record(pipeline, &next, time))
 			break;
 		order_pop(&state->order);
 	}

@@ -17,7 +17,7 @@ struct pipeline_state {
 	struct probe_hits probe_hits;
 	struct stage *chain; /* the first stage */
 	bool is_checked;
-	struct error *refusal;	/* why a run that was not checked beforehand did not start */
+	struct error *refusal;	/* why the run did not start, or could not go on */
 	bool count_is_reached;	/* set by the stage for --count */
 	struct warnings unsaid; /* warnings that wait for room in stderr */
 	struct pipeline_start start;

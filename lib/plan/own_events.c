@@ -8,7 +8,7 @@ static void add_dummy(struct events *events, enum event_role role, struct target
 	static const char *const names[] = {
 		[ROLE_MAPPINGS] = "perf2json:mappings", [ROLE_FORKS] = "perf2json:forks",
 		[ROLE_LIFETIME] = "perf2json:lifetime", [ROLE_EXECS] = "perf2json:execs",
-		[ROLE_SWITCHES] = "perf2json:switches",
+		[ROLE_SWITCHES] = "perf2json:switches", [ROLE_THREADS] = "perf2json:threads",
 	};
 	struct event *event = events_add(events);
 
@@ -172,4 +172,15 @@ void own_events_add_switches(struct events *events, struct targets *targets,
 			add_dummy(events, ROLE_SWITCHES, rest,
 				  ATTR_CONTEXT_SWITCH | (event->attr.flags & ATTR_INHERIT));
 	}
+}
+
+/* The event needs no inherit, since a thread that exists now makes the first new thread. */
+void own_events_add_threads(struct events *events, struct targets *targets,
+			    const struct numbers *pids)
+{
+	struct target *target = add_target(targets, pids ? TARGET_TASKS : TARGET_COMMAND);
+
+	if (pids)
+		numbers_copy(&target->pids, pids);
+	add_dummy(events, ROLE_THREADS, target, ATTR_TASK);
 }

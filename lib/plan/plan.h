@@ -52,9 +52,8 @@ struct planned {
 	bool has_stopwatch; /* pinned, so a dummy event times it; see eviction.h */
 	bool skipped;	    /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count;
-	bool filter_misses_threads; /* its "common_pid == $PID" does not know later threads */
-	char *filter;		    /* as the kernel gets it, once the event is opened */
-	char *narrowed_filter;	    /* ->filter and a part of --where, to try first; or null */
+	char *filter;	       /* as the kernel gets it, once the event is opened */
+	char *narrowed_filter; /* ->filter and a part of --where, to try first; or null */
 	struct slot *slots;
 	size_t slot_count;
 };

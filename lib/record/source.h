@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/base/idmap.h"
+#include "lib/base/number.h"
 #include "lib/record/record.h"
 #include "lib/trace/format.h"
 
@@ -45,17 +46,19 @@ struct source {
 	bool serves_waits;  /* --pair never prints its payload as a wait's own */
 	bool opaque;	    /* it stands for events whose sample_types differ, so print bytes */
 	const char *warn_at_fork, *hint_at_fork; /* a warning, given at the source's first FORK */
-	struct source *leader;			 /* of its group; itself if it has none */
-	struct source *sibling;			 /* the next in its group */
+	bool forbids_threads;	/* its FORK of a thread ends the run, with an error */
+	struct source *leader;	/* of its group; itself if it has none */
+	struct source *sibling; /* the next in its group */
 
 	const struct probe_points
 		*points; /* not owned; set if probe_hits_take() must see its samples */
 	u64 marks;	 /* the hits that probe_hits_take() has dropped */
 
 	struct half_filter half;
-	bool is_on_some_cpus;	  /* it misses the hits on the other CPUs */
-	bool marks_unwatched;	  /* its SWITCH records tell when a thread runs on such a CPU */
-	struct sleeper *sleepers; /* of sched_switch under --pair=offcpu */
+	bool is_on_some_cpus;	    /* it misses the hits on the other CPUs */
+	const struct numbers *cpus; /* not owned; in a live run, the CPUs that were named */
+	bool marks_unwatched;	    /* its SWITCH records tell when a thread runs on such a CPU */
+	struct sleeper *sleepers;   /* of sched_switch under --pair=offcpu */
 	size_t sleeper_count;
 
 	const char *unit; /* of a count, from sysfs; not owned, and may be null */

@@ -220,6 +220,9 @@ static struct error *finish(struct replay *replay)
 
 	struct error *err = read_other_files(replay);
 
+	if (replay->reader.header.end_time)
+		pipeline_add_gap(pipeline,
+				 (struct gap){ replay->reader.header.end_time, GAP_FOR_EVER });
 	err = first_error(err, release(replay, PIPELINE_EVERYTHING));
 	pipeline_add_unreported_loss(pipeline, pipeline->newest);
 	pipeline_release(pipeline, PIPELINE_EVERYTHING);

@@ -2,6 +2,8 @@
 
 #include "attr_parse.h"
 #include "lib/perfdata/kernel.h"
+#include "lib/perfdata/narrowing.h"
+#include "lib/request/call_filters.h"
 
 static void add_source(struct catalog *catalog, const struct header *header, size_t index,
 		       const struct options *options)
@@ -16,6 +18,12 @@ static void add_source(struct catalog *catalog, const struct header *header, siz
 	if (leader != index)
 		source_join(catalog->sources[leader], source);
 	source->format = header_event_format(header, index);
+	if (options_pair(options)) {
+		source->is_on_some_cpus = narrowing_misses_cpus(header);
+		source->filter = narrowing_filter(header, name);
+	}
+	if (source->filter)
+		source->half = call_filters_of_recorded(source->filter, source->format);
 
 	/* The frames take the place of the copy of the stack, unless --fields names that. */
 	if (options->unwind && !options->fields.count)

@@ -62,7 +62,15 @@ struct reads {
 	bool changing_field; /* one that can differ between the two halves of a call */
 };
 
-static struct reads reads_of(const char *term, const struct event *event)
+static bool is_call_number(const char *name, const struct trace_format *format)
+{
+	const char *system = format ? format->system : "";
+
+	return (!strcmp(system, "syscalls") && !strcmp(name, "__syscall_nr")) ||
+	       (!strcmp(system, "raw_syscalls") && !strcmp(name, "id"));
+}
+
+static struct reads reads_of(const char *term, const struct trace_format *format)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 	struct reads reads = { 0 };
@@ -70,18 +78,22 @@ static struct reads reads_of(const char *term, const struct event *event)
 	filter_parse(term, &filter);
 	for (size_t i = 0; i < filter.count; i++) {
 		const char *name = filter.tests[i].field;
-		bool in_payload = event->format && trace_format_field(event->format, name);
+		bool in_payload = format && trace_format_field(format, name);
 		bool is_comm = !in_payload && !strcasecmp(name, "comm");
-		bool is_call_number =
-			event_is_syscall(event) &&
-			!strcmp(name,
-				strcmp(event->format->system, "syscalls") ? "id" : "__syscall_nr");
 
 		reads.unknown_field |= !in_payload && !is_comm && strcasecmp(name, "cpu");
 		reads.comm |= is_comm;
-		reads.changing_field |= !is_comm && !is_call_number && strcmp(name, "common_pid");
+		reads.changing_field |=
+			!is_comm && !is_call_number(name, format) && strcmp(name, "common_pid");
 	}
 	return reads;
+}
+
+struct half_filter call_filters_of_recorded(const char *filter, const struct trace_format *format)
+{
+	struct reads reads = reads_of(filter, format);
+
+	return (struct half_filter){ .is_shared = !reads.changing_field, .reads_comm = reads.comm };
 }
 
 static bool can_defer(const char *term, const struct event *event)
@@ -114,7 +126,8 @@ static void divide(struct event *event, const struct event *other, const struct 
 	half->is_shared = true;
 	for (size_t i = 0; i < terms.count; i++) {
 		const char *term = terms.items[i];
-		struct reads here = reads_of(term, event), there = reads_of(term, other);
+		struct reads here = reads_of(term, event->format);
+		struct reads there = reads_of(term, other->format);
 		bool is_in_both = has_term(others, term) && !there.unknown_field;
 		bool is_shared = is_in_both && !here.changing_field;
 

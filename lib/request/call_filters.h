@@ -16,3 +16,6 @@
  * both events. Also has a uprobe's halves sample the stack pointer, for the run or for decode.
  */
 void call_filters_settle(const struct events *events, const struct options *options);
+
+/* The ->half of a recording's event, all of whose @filter was the kernel's. */
+struct half_filter call_filters_of_recorded(const char *filter, const struct trace_format *format);

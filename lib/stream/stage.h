@@ -113,7 +113,7 @@ void chain_tick(struct stage *first, u64 time);
 
 /*
  * Comes before the first record that is later than the start of @gap, or as soon as the gap is
- * known. Only a run that pairs has gaps. Its last begins at its end, and lasts for ever.
+ * known. A run's last gap begins at its end, and lasts for ever. Only a run that pairs has others.
  */
 void chain_gap(struct stage *first, const struct gap *gap);
 

@@ -41,12 +41,26 @@ OWN='common_pid == $PID'
 	results 'samples | length' 6
 }
 
-@test "where the kernel cannot tell, \$PID is the threads of the moment, with a warning" {
+@test "where the kernel cannot tell, \$PID is the threads of the moment" {
 	need_root
 	hold threads 2 HOLD calls 1 forks 1 calls 2
 	start -p "$target" -e $LSEEK --filter 'common_pid != $PID'
 	touch go
 	finish
 	results "samples | [length, all(.pid != $target)]" '[4,true]'
-	contains "$(<err)" "does not cover the threads that the process starts later"
+	equal "$(<err)" ""
+}
+
+@test "a later thread then ends the run, before any hit of that thread" {
+	need_root
+	trace_exits 3 -e $LSEEK --filter 'common_pid != $PID' -- perf2json-workload calls 1 threads 2 calls 3
+	results samples '[]'
+	contains "$(<err)" '$PID has started thread'
+	trace_exits 3 stat -e $LSEEK --filter "$OWN || offset == 9" -- perf2json-workload threads 2 calls 3
+	results 'of("READ")' '[]'
+	hold HOLD calls 2 threads 1 calls 3
+	start -p "$target" -e $LSEEK --filter "$OWN || offset == 1"
+	touch go
+	finish 3
+	results 'samples | map(.raw.offset)' '[0,1]'
 }

@@ -1,0 +1,20 @@
+/*
+ * A run's CPUs and event filters narrow what it records, and --pair must know of that, or it would
+ * join an entry with the exit of a later call. No attr has either. They are only in the command
+ * line that perf record stores, so perf2json stores its own in the same words:
+ *
+ *   perf2json -C 0-3 -e EVENT,EVENT --filter TEXT
+ */
+#pragma once
+
+#include "lib/perfdata/header.h"
+#include "lib/record/source.h"
+
+/* Adds the words for a live run. Its command and its other options are not stored. */
+void narrowing_write(const struct catalog *catalog, struct strings *words);
+
+/* Whether the recording's -C or --cpu leaves out a CPU. */
+bool narrowing_misses_cpus(const struct header *header);
+
+/* The --filter of the event @name, which @header owns; or null. */
+const char *narrowing_filter(const struct header *header, const char *name);

@@ -66,6 +66,45 @@ struct error *uprobe_keep_returns(struct uprobe_file *file, const char *place)
 			  "name a function, or use uprobe: for this place");
 }
 
+static struct error *uncountable(const struct probe_site *site)
+{
+	struct error *err = error_new(
+		ERROR_REQUEST, "the calls of %s cannot be counted, as %s at 0x%llx %s", site->name,
+		site->is_inlined ? "its inlined copy" : "its code", site->address, site->doubt);
+
+	if (!site->is_inlined)
+		return error_hint(err, "--exact counts each run of the first instruction");
+	return error_hint(err,
+			  "%s+0 sees the calls that are not inlined; __attribute__((noinline)) "
+			  "makes that all of them",
+			  site->name);
+}
+
+struct error *uprobe_keep_countable(struct uprobe_file *file)
+{
+	struct probe_sites *sites = &file->sites;
+	struct probe_site *end = sites->items + sites->count;
+
+	for (struct probe_site *site = sites->items; site < end; site++) {
+		if (site->name && site->is_called)
+			site->doubt = entry_doubt(probe_sites_code(sites), site->address);
+		if (!site->name || !site->doubt)
+			continue;
+
+		struct error *err = uncountable(site);
+
+		if (!sites->by_glob)
+			return err;
+		err->kind = ERROR_NONE;
+		probe_warn(file->warnings, error_context(err, "skipped"));
+		for (struct probe_site *copy = sites->items; copy < end; copy++)
+			if (copy->function_offset == site->function_offset)
+				free(TAKE(copy->name));
+	}
+	probe_sites_compact(sites);
+	return NULL;
+}
+
 /* Whether the @fetch of an argument has the word @name, such as "%sp". */
 static bool mentions(const char *fetch, const char *name)
 {
@@ -149,6 +188,8 @@ static void find_points(struct uprobe_file *file, const struct probe_site *site,
 		points_add(points, site->address, site->address, POINT_ENTRY, METHOD_KERNEL);
 		points->harm = return_harm_to_function(file->go, site)
 				       ?: (file->harm ? mem_strdup(file->harm) : NULL);
+		if (!points->harm && entry_may_repeat(file->sites.code, site->address))
+			points->harm = mem_strdup("takes each jump back to the start for a call");
 	} else if (site->is_called) {
 		entry_find(probe_sites_code(&file->sites), site->address, points);
 	} else {

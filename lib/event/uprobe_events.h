@@ -25,6 +25,9 @@ void uprobe_file_free(struct uprobe_file *file);
  */
 struct error *uprobe_keep_returns(struct uprobe_file *file, const char *place);
 
+/* Refuses a function whose calls cannot each be counted once. A glob skips the function. */
+struct error *uprobe_keep_countable(struct uprobe_file *file);
+
 /*
  * Gives the last of @events, which has been made for @site, its points. Then joins that event to an
  * earlier one of the same function, if it can. Drops the event if it is a glob's return probe that

@@ -61,6 +61,9 @@ static struct error *add_file(struct probe_name *n, const struct probe_file *fou
 	file.go = probe_go_code(&file.sites);
 	if (file.on_return && (err = uprobe_keep_returns(&file, n->place)))
 		return err;
+	if (!file.on_return && !n->options->exact && !n->options->describe &&
+	    (err = uprobe_keep_countable(&file)))
+		return err;
 	if (file.on_return && !n->options->describe)
 		file.harm = return_harm_to_programs(&file.sites, audience);
 	if (file.harm && n->options->exact)
@@ -70,11 +73,10 @@ static struct error *add_file(struct probe_name *n, const struct probe_file *fou
 		err = add_site(n, &file, &file.sites.items[i], events);
 	if (err || events->count > file.first_event)
 		return err;
-	return error_hint(
-		error_new(ERROR_REQUEST,
-			  "no function that matches %s has a return that can be probed safely",
-			  n->place),
-		"name one of them, to see why");
+	return error_hint(error_new(ERROR_REQUEST, "no function that matches %s has %s", n->place,
+				    file.on_return ? "a return that can be probed safely"
+						   : "calls that can be counted"),
+			  "name one of them, to see why");
 }
 
 static struct error *add_files(struct probe_name *n, struct events *events)

@@ -19,7 +19,7 @@ static u64 call_key(const struct source *source, const struct probe_point *point
 		    const struct sample *s)
 {
 	const struct probe_points *points = source->points;
-	u64 key = idmap_mix(idmap_mix(source->index, point->function), (u32)s->pid);
+	u64 key = idmap_mix(idmap_mix((u64)source->index << 48, point->function), (u32)s->pid);
 
 	key = idmap_mix(key, points->goroutine_at ? word_at(s, points->goroutine_at) : (u32)s->tid);
 	return idmap_mix(key, word_at(s, points->stack_at) - word_at(s, points->stack_top_at));
@@ -30,6 +30,7 @@ static bool follow_marks(struct probe_hits *hits, const struct source *source,
 			 const struct probe_point *point, const struct sample *s)
 {
 	u64 key = call_key(source, point, s);
+	u64 jump_key = idmap_mix(key, 1); /* is in the map between a jump and the callee's entry */
 	void *caller = (void *)(uintptr_t)word_at(s, RETURN_ADDRESS_AT);
 
 	if (hits->marks.count >= MARKS_MAX)
@@ -45,10 +46,21 @@ static bool follow_marks(struct probe_hits *hits, const struct source *source,
 		return !idmap_remove(&hits->marks, key);
 	case POINT_TAIL_CALL:
 		idmap_put(&hits->marks, key, caller ?: hits);
+		idmap_put(&hits->marks, jump_key, hits);
+		return false;
+	case POINT_CALLEE_JUMP:
+		if (idmap_get(&hits->marks, key))
+			idmap_put(&hits->marks, jump_key, hits);
+		return false;
+	case POINT_CALLEE_ENTRY:
+		if (!idmap_remove(&hits->marks, jump_key))
+			idmap_remove(&hits->marks, key);
 		return false;
 	case POINT_CALLEE_RETURN:
+		idmap_remove(&hits->marks, jump_key);
 		return caller && idmap_remove(&hits->marks, key) == caller;
 	case POINT_RETURN:
+		idmap_remove(&hits->marks, jump_key);
 		idmap_remove(&hits->marks, key);
 		return true;
 	default:

@@ -137,6 +137,20 @@ bool code_decode(const struct code *code, u64 address, u64 size, struct instruct
 				   address, out);
 }
 
+bool code_may_jump_to(const struct code *code, const struct routine *routine, u64 target)
+{
+	u16 machine = code->binary->header.e_machine;
+	u64 size = routine->end - routine->start;
+
+	if (routine->is_sound || (machine != EM_X86_64 && machine != EM_386))
+		return instructions_jump_to(&routine->instructions, target);
+
+	AUTO_FREE u8 *bytes = size <= ROUTINE_SIZE_MAX ? mem_alloc(size) : NULL;
+
+	return !bytes || !read_at(code, routine->start, bytes, size) ||
+	       instructions_may_jump_to((struct bytes){ bytes, size }, routine->start, target);
+}
+
 /* The index of the first named routine that starts after @address. */
 static size_t named_after(const struct code *code, u64 address)
 {
@@ -153,15 +167,26 @@ static size_t named_after(const struct code *code, u64 address)
 	return low;
 }
 
-/* Searches the table in .eh_frame_hdr. libdw gives the range of one row, and not of an entry. */
-static struct routine *find_unnamed(struct code *code, u64 address)
+/* An entry of .eh_frame has its length and its CIE, then its relative start, and its size. */
+static struct routine read_entry(const struct code *code, u64 entry)
+{
+	u64 range = code_word_at(code, entry + 8), start = entry + 8 + (s32)range;
+
+	return (struct routine){ start, start + (range >> 32) };
+}
+
+/*
+ * The address of the entry of .eh_frame that covers @address, or 0. It is found by the table in
+ * .eh_frame_hdr, since libdw gives the range of one row, and not of an entry.
+ */
+static u64 find_entry(const struct code *code, u64 address)
 {
 	GElf_Shdr header;
 	Elf_Data *data = elf_rawdata(binary_section(code->binary, ".eh_frame_hdr", &header), NULL);
 	const u8 *table = data && data->d_size >= 20 ? data->d_buf : NULL;
 
 	if (!table || memcmp(table, EH_FRAME_HDR_START, 4) != 0)
-		return NULL;
+		return 0;
 
 	const u8 *row = table + 12;
 
@@ -169,17 +194,34 @@ static struct routine *find_unnamed(struct code *code, u64 address)
 		if (header.sh_addr + (s32)load_u32(row + 8 * (left / 2)) <= address)
 			row += 8 * (left / 2);
 
-	/* The entry has its length and its CIE, then the routine's relative start, and its size. */
-	u64 start = header.sh_addr + (s32)load_u32(row);
-	u64 field = header.sh_addr + (s32)load_u32(row + 4) + 8, range = code_word_at(code, field);
+	u64 entry = header.sh_addr + (s32)load_u32(row + 4);
+	struct routine range = read_entry(code, entry);
 
-	if (field + (s32)range != start || address - start >= range >> 32)
+	if (range.start != header.sh_addr + (s32)load_u32(row))
+		return 0;
+	return address >= range.start && address < range.end ? entry : 0;
+}
+
+static struct routine *find_unnamed(struct code *code, u64 address)
+{
+	u64 entry = find_entry(code, address);
+
+	if (!entry)
 		return NULL;
-	if (!idmap_get(&code->unnamed, start))
-		idmap_put(&code->unnamed, start,
-			  mem_dup(&(struct routine){ start, start + (range >> 32) },
-				  sizeof(struct routine)));
-	return idmap_get(&code->unnamed, start);
+
+	struct routine range = read_entry(code, entry);
+
+	if (!idmap_get(&code->unnamed, range.start))
+		idmap_put(&code->unnamed, range.start, mem_dup(&range, sizeof(range)));
+	return idmap_get(&code->unnamed, range.start);
+}
+
+const struct routine *code_next_in_eh_frame(struct code *code, const struct routine *routine)
+{
+	u64 entry = find_entry(code, routine->start);
+	u64 next = entry + 4 + (u32)code_word_at(code, entry), start = read_entry(code, next).start;
+
+	return entry && find_entry(code, start) == next ? code_routine_at(code, start) : NULL;
 }
 
 /* Data among the instructions would put the decoder out of step with the jumps. */

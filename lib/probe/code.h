@@ -36,6 +36,15 @@ const struct routine *code_cold_part(struct code *code, const struct routine *fu
 /* Decodes the @size bytes at @address, as instructions_decode() does. */
 bool code_decode(const struct code *code, u64 address, u64 size, struct instructions *out);
 
+/* Whether @routine jumps to @target. For x86 code that is not sound, whether its bytes could. */
+bool code_may_jump_to(const struct code *code, const struct routine *routine, u64 target);
+
+/*
+ * The routine whose entry in .eh_frame comes just after the entry of @routine, or null. gcc puts
+ * the entry of a function's .cold part there.
+ */
+const struct routine *code_next_in_eh_frame(struct code *code, const struct routine *routine);
+
 /* The 64-bit word that the file has at @address, or 0. */
 u64 code_word_at(const struct code *code, u64 address);
 

@@ -55,8 +55,7 @@ static void mark_loops(const struct routine *routine, u64 function, struct probe
 	}
 }
 
-/* A count cannot read marks, so the calls of a function with such a loop are counted at its exits.
- */
+/* A count cannot read marks, so a function with such a loop is counted at its exits. */
 static void count_at_exits(struct code *code, u64 function, struct probe_points *points)
 {
 	struct probe_points exits = { 0 };
@@ -94,25 +93,27 @@ void entry_find(struct code *code, u64 address, struct probe_points *points)
 		count_at_exits(code, address, points);
 }
 
-bool entry_find_inlined(struct code *code, u64 *address)
+bool entry_may_repeat(struct code *code, u64 address)
 {
-	const struct routine *routine = code_routine_at(code, *address);
+	const struct routine *routine = code_routine_at(code, address), *cold;
+	bool is_ambiguous;
 
-	if (!routine || !routine->is_sound)
-		return true;
-
-	const struct instructions *list = &routine->instructions;
-	const struct instruction *at = instructions_find(list, *address);
-
-	if (at->address != *address)
+	if (!routine || routine->start != address)
 		return false;
-	for (; at->is_awkward; at++)
-		if ((at->flow != FLOW_NEXT && at->flow != FLOW_NOP) ||
-		    at + 1 == list->items + list->count ||
-		    instructions_jump_to(list, at[1].address))
-			return false;
-	*address = at->address;
-	return true;
+	cold = code_cold_part(code, routine, &is_ambiguous);
+	return code_may_jump_to(code, routine, address) ||
+	       (cold && code_may_jump_to(code, cold, address));
+}
+
+const char *entry_doubt(struct code *code, u64 address)
+{
+	const struct routine *routine = code_routine_at(code, address);
+
+	if (!routine || routine->is_sound || !entry_may_repeat(code, address))
+		return NULL;
+	return instructions_can_decode(code_binary(code)->header.e_machine)
+		       ? "may jump back to its start, and has bytes that are not instructions"
+		       : "may jump back to its start, and this build leaves out Zydis";
 }
 
 static struct error *unverified(const char *name, const char *reason)

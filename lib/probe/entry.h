@@ -10,11 +10,11 @@
 /* Adds the points that see the calls of the function at @address. Set @points->is_go first. */
 void entry_find(struct code *code, u64 address, struct probe_points *points);
 
-/*
- * Moves *@address, the start of an inlined copy, past instructions that the kernel cannot probe.
- * Returns false if no instruction runs exactly when the one at *@address does.
- */
-bool entry_find_inlined(struct code *code, u64 *address);
+/* Whether one call of the function at @address may run its first instruction more than once. */
+bool entry_may_repeat(struct code *code, u64 address);
+
+/* Why entry_find() cannot count each call once, in words that follow "the code"; or null. */
+const char *entry_doubt(struct code *code, u64 address);
 
 /*
  * Refuses an @address that is not known to start an instruction, since a breakpoint inside an

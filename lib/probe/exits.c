@@ -15,7 +15,8 @@ struct walk {
 		bool is_visited;
 	} reached[ROUTINES_MAX];
 	size_t count;
-	bool has_table; /* the routine that is being visited jumps through a table */
+	bool has_table;	   /* the routine that is being visited jumps through a table */
+	bool callee_calls; /* so an exception or a longjmp() can leave a callee without a ret */
 };
 
 /* Keeps the first reason why the exits are unknown. @what follows "the code at ADDRESS". */
@@ -114,16 +115,55 @@ static bool has_exact_tables(const struct walk *walk, const struct instructions 
 	return false;
 }
 
+/* Where the element at @index in the table of the indirect @jump leads. */
+static u64 case_of(const struct walk *walk, const struct instruction *jump, size_t index)
+{
+	if (jump->flow == FLOW_SWITCH)
+		return jump->target + (s32)code_word_at(walk->code, jump->target + 4 * index);
+	return code_word_at(walk->code, jump->target + 8 * index);
+}
+
 /* Whether an indirect @jump is a switch or a computed goto. A tail call has dropped its frame. */
 static bool stays_inside(const struct walk *walk, const struct routine *routine,
 			 const struct instruction *jump)
 {
-	u64 first_case = jump->target ? code_word_at(walk->code, jump->target) : 0;
+	u64 first_case = jump->target ? case_of(walk, jump, 0) : 0;
 
 	return jump->flow == FLOW_SWITCH ||
 	       (first_case > routine->start && first_case < routine->end) ||
 	       (code_frame_at(walk->code, jump->address) == FRAME_IS_PRESENT &&
 		has_exact_tables(walk, &routine->instructions));
+}
+
+static bool starts_instruction(const struct routine *routine, u64 address)
+{
+	const struct instruction *at = instructions_find(&routine->instructions, address);
+
+	return at && at->address == address;
+}
+
+/* In a stripped file, only the table of @jump may show that the function has a .cold part. */
+static void follow_table(struct walk *walk, const struct reached *in,
+			 const struct instruction *jump)
+{
+	const struct routine *part = code_next_in_eh_frame(walk->code, in->routine);
+
+	/* Linkers put the .cold parts before the functions. */
+	if (!part || part->name || part->start > in->routine->start)
+		return;
+	if (is_in_part(walk, part, part->start)) {
+		reach(walk, part, in->is_own);
+		return;
+	}
+
+	size_t index = 0;
+
+	while (jump->target && starts_instruction(in->routine, case_of(walk, jump, index)))
+		index++;
+	if (jump->target && starts_instruction(part, case_of(walk, jump, index)))
+		reach(walk, part, in->is_own);
+	else if (!index && code_frame_at(walk->code, jump->address) != FRAME_IS_PRESENT)
+		give_up(walk, jump->address, "jumps through a table that may lead to a .cold part");
 }
 
 static void visit_instruction(struct walk *walk, const struct reached *in,
@@ -143,8 +183,11 @@ static void visit_instruction(struct walk *walk, const struct reached *in,
 		if (!stays_inside(walk, in->routine, at))
 			give_up(walk, at->address,
 				"jumps through a pointer, as a tail call to a library does");
+		else
+			follow_table(walk, in, at);
 		break;
 	case FLOW_CALL:
+		walk->callee_calls |= !in->is_own;
 		if (at->target > in->routine->start && at->target < in->routine->end)
 			give_up(walk, at->address,
 				"calls into its own function, as a retpoline does");
@@ -206,6 +249,44 @@ static struct reached *next_to_visit(struct walk *walk)
 	return callee;
 }
 
+/* Whether a mark on the first instruction of @reached can tell a call of it from a jump to it. */
+static bool can_mark_entry(const struct walk *walk, const struct reached *reached)
+{
+	const struct instruction *first = reached->routine->instructions.items;
+
+	return !reached->is_own && !is_in_part(walk, reached->routine, first->address) &&
+	       !first->is_awkward && first->flow != FLOW_RETURN && !instruction_is_jump(first);
+}
+
+/*
+ * A callee that an exception leaves has a tail call's mark still waiting. Marks on the callees'
+ * entries, and on their jumps to an entry, keep a later call from taking that mark.
+ */
+static void mark_callees(struct walk *walk)
+{
+	for (const struct reached *in = walk->reached; in < walk->reached + walk->count; in++) {
+		const struct instructions *list = &in->routine->instructions;
+
+		if (can_mark_entry(walk, in))
+			points_add(walk->points, in->routine->start, walk->function,
+				   POINT_CALLEE_ENTRY, METHOD_SAMPLES);
+		for (size_t i = 1; !in->is_own && i < list->count; i++) {
+			const struct instruction *at = &list->items[i];
+			const struct reached *to =
+				instruction_is_jump(at) ? find_reached(walk, at->target) : NULL;
+
+			if (!to || to->routine->start != at->target || !can_mark_entry(walk, to))
+				continue;
+			if (at->is_awkward)
+				give_up(walk, at->address, "cannot be probed");
+			points_add(walk->points, at->address, walk->function, POINT_CALLEE_JUMP,
+				   METHOD_SAMPLES);
+		}
+	}
+	if (!walk->points->no_count)
+		walk->points->no_count = mem_strdup("a tail call may end in an exception");
+}
+
 void exits_find(struct code *code, u64 address, struct probe_points *points)
 {
 	struct walk walk = { code, address, points };
@@ -223,6 +304,8 @@ void exits_find(struct code *code, u64 address, struct probe_points *points)
 		reach(&walk, routine, true);
 	for (struct reached *next; !points->no_samples && (next = next_to_visit(&walk));)
 		visit(&walk, next);
+	if (walk.callee_calls && !points->no_samples)
+		mark_callees(&walk);
 	if (!points->count)
 		give_up(&walk, address, "never returns");
 	if (!points->no_samples)

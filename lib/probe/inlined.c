@@ -7,7 +7,7 @@
 
 #include "lib/elf/debug_units.h"
 #include "lib/elf/search.h"
-#include "lib/probe/entry.h"
+#include "lib/probe/inlined_start.h"
 #include "lib/probe/probe.h"
 
 /* The kernel takes quadratic time to define probes. */
@@ -20,10 +20,13 @@
 struct inlined_search {
 	struct probe_sites *sites;
 	const char *place;
-	struct warnings *warnings;
 	struct idmap by_name;	/* by the hash of the function's symbol */
 	struct idmap by_origin; /* by the address of the function's abstract DWARF entry */
 	size_t count;
+
+	/* Of the unit that is being searched. */
+	struct inlined_copies copies;
+	bool types_have_code; /* a structure may hold functions, as it cannot in C */
 };
 
 static u64 name_key(const char *name)
@@ -109,54 +112,68 @@ static u64 start_of(Dwarf_Die *entry)
 	return start > 1 ? start : 0;
 }
 
-static void add_copy(struct inlined_search *search, Dwarf_Die *copy)
+static void add_start(const struct inlined_copy *copy, u64 address, const char *doubt,
+		      void *context)
 {
+	struct inlined_search *search = context;
 	struct probe_sites *sites = search->sites;
-	Dwarf_Die origin = origin_of(*copy);
+	Dwarf_Die entry = copy->entry, origin = copy->origin;
 	size_t first = look_up(search, &origin);
-	u64 address = first == NOT_WANTED || is_second_part(copy, &origin) ? 0 : start_of(copy);
-
-	if (!address || ++search->count > INLINED_MAX)
-		return;
-
 	const char *name = first == HAS_NO_SITE ? symbol_of(&origin) : sites->items[first - 1].name;
-
-	if (!entry_find_inlined(probe_sites_code(sites), &address)) {
-		probe_warn(search->warnings,
-			   error_new(ERROR_NONE,
-				     "calls of %s are missed where it is inlined at 0x%llx, since "
-				     "the kernel cannot probe that instruction",
-				     name, address));
-		return;
-	}
-
 	struct probe_site *site = probe_sites_add(sites, mem_strdup(name), address);
 
 	if (!site)
 		return;
 	site->is_copy = site->is_inlined = true;
-	site->die_offset = dwarf_dieoffset(copy);
+	site->die_offset = dwarf_dieoffset(&entry);
+	site->doubt = doubt;
 	if (first == HAS_NO_SITE)
 		idmap_put(&search->by_name, name_key(site->name), (void *)sites->count);
 	else
 		site->function_offset = sites->items[first - 1].function_offset;
 }
 
-static void search_scope(struct inlined_search *search, Dwarf_Die *scope, bool has_code, int depth)
+static void note_copy(struct inlined_search *search, Dwarf_Die *entry, u64 host)
+{
+	Dwarf_Die origin = origin_of(*entry);
+	u64 start = look_up(search, &origin) == NOT_WANTED ? 0 : start_of(entry);
+
+	if (start && ++search->count <= INLINED_MAX)
+		*MEM_PUSH(search->copies.items, search->copies.count) =
+			(struct inlined_copy){ *entry, origin, start, host,
+					       .is_call = !is_second_part(entry, &origin) };
+}
+
+/* @host is the start of the function that @scope is in, or 0 if that function has no code. */
+static void search_scope(struct inlined_search *search, Dwarf_Die *scope, u64 host, int depth)
 {
 	Dwarf_Die child;
 
 	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
 		int tag = dwarf_tag(&child);
 
-		if (tag == DW_TAG_inlined_subroutine && has_code)
-			add_copy(search, &child);
+		if (tag == DW_TAG_inlined_subroutine && host)
+			note_copy(search, &child, host);
 		if (depth < DEBUG_NESTING_MAX && dwarf_haschildren(&child) > 0 &&
-		    tag != DW_TAG_enumeration_type && tag != DW_TAG_subroutine_type)
+		    tag != DW_TAG_enumeration_type && tag != DW_TAG_subroutine_type &&
+		    (search->types_have_code ||
+		     (tag != DW_TAG_structure_type && tag != DW_TAG_union_type)))
 			search_scope(search, &child,
-				     tag == DW_TAG_subprogram ? start_of(&child) : has_code,
-				     depth + 1);
+				     tag == DW_TAG_subprogram ? start_of(&child) : host, depth + 1);
 	}
+}
+
+/* @entries is @unit itself, or its part in a .dwo file. */
+static void search_unit(struct inlined_search *search, Dwarf_Die *unit, Dwarf_Die *entries)
+{
+	int language = dwarf_srclang(entries);
+
+	search->types_have_code = language != DW_LANG_C99 && language != DW_LANG_C11;
+	search->copies.count = 0;
+	search_scope(search, entries, 0, 0);
+	if (search->copies.count)
+		inlined_starts_find(probe_sites_code(search->sites), unit, &search->copies,
+				    add_start, search);
 }
 
 /* A symbol may be an alias, or the mangled name of a static function, that DWARF does not have. */
@@ -178,7 +195,7 @@ static void note_function(struct inlined_search *search, struct debug_info *info
 struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
 				struct warnings *warnings)
 {
-	struct inlined_search search = { sites, place, warnings };
+	struct inlined_search search = { sites, place };
 	struct debug_info *info = NULL;
 	struct error *err = debug_info_open(sites->binary, sites->pid, "info", &info);
 	Dwarf_Die unit, split;
@@ -192,8 +209,8 @@ struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
 		note_function(&search, info, i);
 	for (Dwarf_CU *cu = NULL;
 	     !dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &unit, &split);)
-		search_scope(&search, type == DW_UT_skeleton && split.addr ? &split : &unit, false,
-			     0);
+		search_unit(&search, &unit, type == DW_UT_skeleton && split.addr ? &split : &unit);
+	free(search.copies.items);
 	idmap_clear(&search.by_name, NULL);
 	idmap_clear(&search.by_origin, NULL);
 	debug_info_close(info);
@@ -207,11 +224,15 @@ struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
 
 #else
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "lib/elf/debug_info.h"
+#include "lib/probe/probe.h"
 
 struct error *inlined_add_sites(struct probe_sites *sites, const char *place,
 				struct warnings *warnings)
 {
+	if (binary_has_section(sites->binary, ".debug_info"))
+		probe_warn(warnings, error_context(libdw_require("reading DWARF"),
+						   "inlined calls of %s are missed", place));
 	return NULL;
 }
 

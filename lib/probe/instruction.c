@@ -15,7 +15,7 @@ struct content {
 		HOLDS_ADDRESS,	    /* ->address itself */
 		HOLDS_TABLE_ENTRY,  /* an element of the table of addresses at ->address */
 		HOLDS_TABLE_OFFSET, /* an element of a table of 32-bit offsets */
-		HOLDS_CASE,	    /* such an offset plus a base */
+		HOLDS_CASE,	    /* such an offset plus the table's ->address */
 	} kind;
 	u64 address;
 };
@@ -45,7 +45,8 @@ static struct content read_operand(struct x86 *x86, const ZydisDecodedOperand *o
 	struct content base = *content_of(x86, operand->mem.base);
 
 	if (operand->mem.scale == 4 && x86->decoded.mnemonic == ZYDIS_MNEMONIC_MOVSXD)
-		return (struct content){ HOLDS_TABLE_OFFSET };
+		return (struct content){ HOLDS_TABLE_OFFSET,
+					 base.kind == HOLDS_ADDRESS ? base.address : 0 };
 	if (operand->mem.scale == 8 && (!operand->mem.base || base.kind == HOLDS_ADDRESS))
 		return (struct content){ HOLDS_TABLE_ENTRY,
 					 base.address + operand->mem.disp.value };
@@ -65,10 +66,11 @@ static void track_registers(struct x86 *x86, u64 next)
 		result = (struct content){ HOLDS_ADDRESS, next + from->mem.disp.value };
 	else if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVSXD)
 		result = read_operand(x86, from);
+	else if (mnemonic == ZYDIS_MNEMONIC_ADD && read_operand(x86, to).kind == HOLDS_TABLE_OFFSET)
+		result = (struct content){ HOLDS_CASE, read_operand(x86, to).address };
 	else if (mnemonic == ZYDIS_MNEMONIC_ADD &&
-		 (read_operand(x86, to).kind == HOLDS_TABLE_OFFSET ||
-		  read_operand(x86, from).kind == HOLDS_TABLE_OFFSET))
-		result.kind = HOLDS_CASE;
+		 read_operand(x86, from).kind == HOLDS_TABLE_OFFSET)
+		result = (struct content){ HOLDS_CASE, read_operand(x86, from).address };
 	*content_of(x86, to->reg.value) = result;
 }
 
@@ -88,7 +90,8 @@ static enum flow x86_flow(struct x86 *x86, u64 *target)
 		if (*target)
 			return FLOW_JUMP;
 		content = read_operand(x86, x86->operands);
-		*target = content.kind == HOLDS_TABLE_ENTRY ? content.address : 0;
+		if (content.kind == HOLDS_TABLE_ENTRY || content.kind == HOLDS_CASE)
+			*target = content.address;
 		return content.kind == HOLDS_CASE ? FLOW_SWITCH : FLOW_INDIRECT;
 	case ZYDIS_CATEGORY_RET:
 		return decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR ? FLOW_RETURN
@@ -249,5 +252,21 @@ bool instructions_jump_to(const struct instructions *list, u64 address)
 	for (size_t i = 0; i < list->count; i++)
 		if (instruction_is_jump(&list->items[i]) && list->items[i].target == address)
 			return true;
+	return false;
+}
+
+bool instructions_may_jump_to(struct bytes code, u64 address, u64 target)
+{
+	for (size_t at = 0; at + 2 <= code.size; at++) {
+		const u8 *opcode = code.data + at;
+		bool is_short = *opcode == 0xeb || *opcode >> 4 == 7 || (*opcode & 0xfc) == 0xe0;
+		bool is_near = *opcode == 0xe9 || (at && opcode[-1] == 0x0f && *opcode >> 4 == 8);
+
+		if (is_short && address + at + 2 + (signed char)opcode[1] == target)
+			return true;
+		if (is_near && at + 5 <= code.size &&
+		    address + at + 5 + (s32)load_u32(opcode + 1) == target)
+			return true;
+	}
 	return false;
 }

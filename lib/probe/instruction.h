@@ -10,10 +10,10 @@
 enum flow {
 	FLOW_NEXT,
 	FLOW_NOP,
-	FLOW_CALL,     /* ->target is 0 if the call is indirect */
-	FLOW_JUMP,     /* to ->target */
-	FLOW_BRANCH,   /* to ->target, or to the next instruction */
-	FLOW_SWITCH,   /* through a table of offsets, which compilers make only for a switch */
+	FLOW_CALL,   /* ->target is 0 if the call is indirect */
+	FLOW_JUMP,   /* to ->target */
+	FLOW_BRANCH, /* to ->target, or to the next instruction */
+	FLOW_SWITCH, /* through a table of offsets, which only a switch has; ->target is it, or 0 */
 	FLOW_INDIRECT, /* ->target is the table of addresses that the jump indexes, or 0 */
 	FLOW_RETURN,
 	FLOW_TRAP,
@@ -48,6 +48,12 @@ const struct instruction *instructions_find(const struct instructions *list, u64
 
 /* Whether a jump or branch in @list goes to @address. */
 bool instructions_jump_to(const struct instructions *list, u64 address);
+
+/*
+ * Whether some bytes of the x86 @code, which is linked at @address, would jump to @target if an
+ * instruction started there. This needs no decoder, and misses no direct jump.
+ */
+bool instructions_may_jump_to(struct bytes code, u64 address, u64 target);
 
 static inline bool instruction_is_jump(const struct instruction *instruction)
 {

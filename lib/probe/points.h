@@ -18,6 +18,8 @@ enum point_role {
 	POINT_RETURN,	     /* a ret of the function */
 	POINT_TAIL_CALL,     /* a mark: the function's callee will return in the function's place */
 	POINT_CALLEE_RETURN, /* a ret of that callee, which is a return only after the mark */
+	POINT_CALLEE_ENTRY,  /* a mark: unless a jump led here, the tail call has been abandoned */
+	POINT_CALLEE_JUMP,   /* a mark: the callee jumps to a POINT_CALLEE_ENTRY */
 };
 
 /* The ways to probe a function. A point belongs to one or more, and a run uses one. */

@@ -64,11 +64,21 @@ char *return_harm_to_function(struct go_code go, const struct probe_site *site)
 
 struct evidence {
 	bool is_program;
-	const char *harm; /* a format, for the file's path */
+	bool probe_is_in_library; /* so a program that is executed later may hit the probe */
+	const char *harm;	  /* a format, for the file's path */
 };
 
 #define THROWS "aborts the program if an exception or panic passes, and %s has C++ or Rust code"
 #define SWITCHES "can kill a program that changes stacks, as %s does"
+
+#define LOADS "could abort C++ code that is not known yet, and %s loads code with dlopen()"
+#define EXECUTES "could abort a C++ program that is not known yet, and %s can start programs"
+
+static bool starts_programs(const char *function)
+{
+	return !fnmatch("@(?(f)exec[lv]?(e|p|pe|eat)|posix_spawn?(p)|system|popen)", function,
+			FNM_EXTMATCH);
+}
 
 static void note_evidence(const struct binary_symbol *symbol, void *context)
 {
@@ -86,6 +96,8 @@ static void note_evidence(const struct binary_symbol *symbol, void *context)
 		{ "backtrace", "cuts short the stacks that %s takes with backtrace()", true },
 		{ "pthread_cancel", "skips a cancelled thread's cleanup, and %s cancels threads",
 		  true },
+		{ "dlopen", LOADS, true },
+		{ "dlmopen", LOADS, true },
 	};
 	struct evidence *evidence = context;
 
@@ -95,6 +107,9 @@ static void note_evidence(const struct binary_symbol *symbol, void *context)
 		if (!strcmp(symbol->name, marks[i].name) &&
 		    (!marks[i].is_in_libc || !symbol->defined || evidence->is_program))
 			evidence->harm = marks[i].harm;
+	if (!evidence->harm && evidence->probe_is_in_library &&
+	    (!symbol->defined || evidence->is_program) && starts_programs(symbol->name))
+		evidence->harm = EXECUTES;
 }
 
 bool probe_file_is_library(const struct binary *binary)
@@ -106,10 +121,13 @@ bool probe_file_is_library(const struct binary *binary)
 	       (binary->header.e_type == ET_DYN && !binary_has_section(binary, ".interp"));
 }
 
-static char *harm_to_file(const struct binary *binary, int pid)
+static char *harm_to_file(const struct binary *binary, int pid, bool probe_is_in_library)
 {
-	struct evidence evidence = { !probe_file_is_library(binary) };
+	struct evidence evidence = { !probe_file_is_library(binary), probe_is_in_library };
 
+	/* Even ls links libselinux, whose dlopen() and execve() serve only policy and rpm tools. */
+	if (strstr(binary->path, "/libselinux.so"))
+		return NULL;
 	if (binary_has_section(binary, ".go.buildinfo"))
 		return mem_printf(SWITCHES, binary->path);
 	error_free(binary_symbols(binary, pid, note_evidence, &evidence));
@@ -131,7 +149,7 @@ static bool is_listed_before(const struct strings *names, size_t index)
 }
 
 /* Reads @program, and each library that the loader would give it. */
-static char *harm_to_command(const char *program)
+static char *harm_to_command(const char *program, bool probe_is_in_library)
 {
 	AUTO_STRINGS struct strings names = { 0 };
 	char *harm = NULL;
@@ -142,16 +160,18 @@ static char *harm_to_command(const char *program)
 
 		if (!is_listed_before(&names, i))
 			error_free(search_file_for(names.items[i], program, &binary));
+		if (!binary && !i)
+			return mem_printf(EXECUTES, program); /* a script */
 		if (!binary)
 			continue;
 		read++;
-		harm = harm_to_file(binary, 0);
+		harm = harm_to_file(binary, 0, probe_is_in_library);
 		search_dynamic(binary, DT_NEEDED, &names);
 	}
 	return harm;
 }
 
-static char *harm_to_task(int pid)
+static char *harm_to_task(int pid, bool probe_is_in_library)
 {
 	AUTO_MAPPED_FILES struct mapped_files files = { 0 };
 	char *harm = NULL;
@@ -161,7 +181,7 @@ static char *harm_to_task(int pid)
 		AUTO_BINARY struct binary *binary = NULL;
 
 		error_free(binary_open(files.items[i].path, -1, &binary));
-		harm = binary ? harm_to_file(binary, files.tid) : NULL;
+		harm = binary ? harm_to_file(binary, files.tid, probe_is_in_library) : NULL;
 	}
 	return harm;
 }
@@ -169,18 +189,20 @@ static char *harm_to_task(int pid)
 char *return_harm_to_programs(const struct probe_sites *sites,
 			      const struct probe_audience *audience)
 {
-	if (audience->is_everyone && probe_file_is_library(sites->binary))
+	bool is_library = probe_file_is_library(sites->binary);
+
+	if (audience->is_everyone && is_library)
 		return mem_printf("could abort any C++ program on the machine that loads %s",
 				  sites->path);
 
-	char *harm = harm_to_file(sites->binary, sites->pid);
+	char *harm = harm_to_file(sites->binary, sites->pid, is_library);
 
 	/* A probed program is the only one that runs the probe, whatever command starts it. */
-	if (!harm && !audience->tasks->count && !probe_file_is_library(sites->binary))
-		return harm_to_command(sites->path);
+	if (!harm && !audience->tasks->count && !is_library)
+		return harm_to_command(sites->path, false);
 	if (!harm && audience->program)
-		harm = harm_to_command(audience->program);
+		harm = harm_to_command(audience->program, is_library);
 	for (size_t i = 0; !harm && i < audience->tasks->count; i++)
-		harm = harm_to_task(audience->tasks->items[i]);
+		harm = harm_to_task(audience->tasks->items[i], is_library);
 	return harm;
 }

@@ -15,6 +15,8 @@ struct probe_site {
 	bool is_inlined; /* ->address is where DWARF says that an inlined copy starts */
 	u64 die_offset;	 /* of that copy's DW_TAG_inlined_subroutine, in its unit's file */
 	u64 function_offset; /* of a copy: the ->offset of the function's first site */
+	const char
+		*doubt; /* why the calls here cannot be counted, in words that follow "the code" */
 
 	char *arguments;      /* of a USDT probe, as its note has them; null for any other site */
 	u64 semaphore;	      /* the file offset of its USDT semaphore, or 0 */

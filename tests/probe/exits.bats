@@ -40,7 +40,7 @@ file_offset() {
 }
 
 @test "returns from a .cold part, a jump table and tail calls each count once" {
-	for function in has_cold_part has_table has_tail_calls; do
+	for function in has_cold_part has_table has_cold_case has_tail_calls; do
 		returns_right exits $function
 		equal "$(counts "uretprobe:./exits:$function" ./exits $function 30)" 30
 	done
@@ -49,9 +49,11 @@ file_offset() {
 @test "so they do without symbols, and at a fixed address" {
 	cc -O2 -fno-PIE -no-pie -o fixed "$SOURCES/exits.c"
 	strip -o stripped fixed
-	for function in has_cold_part has_table has_tail_calls; do
+	for function in has_cold_part has_table has_cold_case has_tail_calls; do
 		returns_right stripped $function "$(file_offset fixed $function)"
 	done
+	strip -o stripped exits
+	returns_right stripped has_cold_case "$(file_offset exits has_cold_case)"
 }
 
 @test "an exit's sample is the one that the kernel's return probe gives" {
@@ -87,6 +89,26 @@ file_offset() {
 	query out 'map(.sample | select(.duration)) | [length, all(.raw.r == 2 * .entry.raw.n)]' '[36,true]'
 	query out 'map(select(.event // "" | endswith("catches")).sample.raw.r) | [length, .[2:5]]' '[20,[5,-1,9]]'
 	query out 'map(select(.event // "" | endswith("qsort"))) | length' 18
+}
+
+@test "a tail call that ends in an exception takes no later return for its own" {
+	need_program c++
+	trace -e 'uretprobe:./unwinds:tail_calls r=$retval:s64' -- ./unwinds in-turn
+	results 'samples | map(.raw.r)' '[2,10,14]'
+	run -2 perf2json stat -e uretprobe:./unwinds:tail_calls -- ./unwinds in-turn
+	contains "$output" "tail call" "in a count"
+}
+
+@test "the kernel's return probe is refused in a library that unknown programs may run" {
+	need_program c++
+	printf '#!/bin/sh\nexec ./unwinds\n' >script
+	chmod +x script
+	for command in 'env ./unwinds' ./script; do
+		# shellcheck disable=SC2086 # the command has several words
+		run -2 perf2json -e uretprobe:libc.so.6:qsort -c 2 -- $command
+		contains "$output" "can start programs"
+	done
+	perf2json -o out -e uretprobe:libc.so.6:qsort -c 2 -- ls >/dev/null
 }
 
 @test "a return probe leaves dlsym's caller and a signal stack alone" {
@@ -131,6 +153,15 @@ file_offset() {
 	perf2json --meta -o out -e 'uprobe:./exits:loops n=$arg1:s64' -- ./exits loops 6 >/dev/null
 	query out '[map(.sample.raw.n // empty), .[-1].record.events[0].count]' '[[0,1,2,3,4,5],6]'
 	equal "$(counts uprobe:./exits:loops ./exits loops 6)" 6
+}
+
+@test "a loop back to the first instruction is refused where its turns would count" {
+	need_x86
+	refused 2 uretprobe:./exits:loops_then_jumps "each jump back to the start"
+	refused 2 uprobe:./exits:loops_with_data "cannot be counted" "may jump back to its start"
+	trace explain -e 'uprobe:./exits:loops_*' -- true
+	query out '.[0].events | map(.name[15:])' '["loops_then_jumps"]'
+	contains "$(<err)" skipped loops_with_data
 }
 
 @test "a name means a function's inlined, cloned and split copies" {

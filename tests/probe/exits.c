@@ -49,6 +49,28 @@ APART long has_table(long n)
 	}
 }
 
+/* Only the table leads to the .cold part. */
+APART long has_cold_case(long n)
+{
+	switch (n % 6) {
+	case 0:
+		return sink = 11;
+	case 1:
+		return sink + n;
+	case 2:
+		return sink * n;
+	case 3:
+		complain(n);
+		return sink - n;
+	case 4:
+		return sink ^ n;
+	case 5:
+		return sink | n;
+	default:
+		__builtin_unreachable();
+	}
+}
+
 APART long last(long n)
 {
 	return n * 5;
@@ -89,6 +111,15 @@ APART long loops(long n)
 	return n;
 }
 
+#ifdef __x86_64__
+__asm__(".text; .type loops_then_jumps, @function; loops_then_jumps: dec %rdi; jg loops_then_jumps;"
+	"jmp *%rsi; .size loops_then_jumps, . - loops_then_jumps");
+
+/* No decoder can tell that the loop's jump is an instruction, since 0x06 is none. */
+__asm__(".text; .type loops_with_data, @function; loops_with_data: dec %rdi; jg loops_with_data;"
+	"ret; .byte 6; .size loops_with_data, . - loops_with_data");
+#endif
+
 APART long finds_next(long n)
 {
 	return n + !!dlsym(RTLD_NEXT, "puts");
@@ -117,7 +148,8 @@ int main(int argc, char **argv)
 	} rows[] = { ROW(has_cold_part),  ROW(has_table),
 		     ROW(has_tail_calls), ROW(jumps_through_pointer),
 		     ROW(recurses),	  ROW(loops),
-		     ROW(finds_next),	  ROW(takes_signal) };
+		     ROW(finds_next),	  ROW(takes_signal),
+		     ROW(has_cold_case) };
 
 #ifdef SIGNAL_STACK
 	char stack[1 << 16]; /* lies above the frames of the functions that main() calls */

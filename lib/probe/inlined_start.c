@@ -1,0 +1,277 @@
+#ifndef WITHOUT_LIBDW
+
+#include "lib/probe/inlined_start.h"
+
+#include <dwarf.h>
+
+#include "lib/elf/debug_units.h"
+
+#define REPEATED "has more than one start, as in a loop that is unrolled"
+
+struct start_search {
+	struct code *code;
+	struct inlined_copies *copies;
+	inlined_start_fn *found;
+	void *context;
+};
+
+static bool covers(const struct inlined_copy *copy, u64 address)
+{
+	Dwarf_Die entry = copy->entry;
+
+	return dwarf_haspc(&entry, address) > 0;
+}
+
+static bool has_entry_pc(const struct inlined_copy *copy)
+{
+	Dwarf_Die entry = copy->entry;
+
+	return dwarf_hasattr(&entry, DW_AT_entry_pc);
+}
+
+static bool goes_on(const struct instruction *at)
+{
+	return at->flow == FLOW_NEXT || at->flow == FLOW_NOP || at->flow == FLOW_CALL ||
+	       at->flow == FLOW_BRANCH;
+}
+
+/*
+ * Follows the direct jumps of @list from its first instruction, up to the instructions of @copy.
+ * Sets *@first to the one that is reached, if any is. Returns false if more than one is.
+ */
+static bool find_way_in(const struct instructions *list, const struct inlined_copy *copy,
+			const struct instruction **first)
+{
+	AUTO_FREE bool *is_seen = mem_alloc(list->count);
+	AUTO_FREE size_t *pending = mem_alloc((list->count + 1) * sizeof(*pending));
+	size_t pending_count = 1, ways = 0;
+
+	while (pending_count) {
+		for (size_t i = pending[--pending_count]; i < list->count && !is_seen[i]; i++) {
+			const struct instruction *at = &list->items[i], *target;
+
+			is_seen[i] = true;
+			if (at->flow != FLOW_NOP && covers(copy, at->address)) {
+				*first = at;
+				ways++;
+				break;
+			}
+			if (instruction_is_jump(at) &&
+			    (target = instructions_find(list, at->target)))
+				pending[pending_count++] = target - list->items;
+			if (!goes_on(at))
+				break;
+		}
+	}
+	return ways <= 1;
+}
+
+/* Whether the location list of @parameter has more than one constant. */
+static bool has_several_constants(Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute, *list = dwarf_attr(parameter, DW_AT_location, &attribute);
+	const Dwarf_Op *first = NULL;
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t count;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_getlocations(list, at, &base, &start, &end, &ops, &count)) > 0;) {
+		if (count != 2 || ops[1].atom != DW_OP_stack_value ||
+		    (ops->atom != DW_OP_consts && ops->atom != DW_OP_constu &&
+		     (ops->atom < DW_OP_lit0 || ops->atom > DW_OP_lit31)))
+			continue;
+		if (first && (first->atom != ops->atom || first->number != ops->number))
+			return true;
+		first = ops;
+	}
+	return false;
+}
+
+/* In a loop that is wholly unrolled, an argument made from the counter is a new constant each time.
+ */
+static bool has_counter(const struct inlined_copy *copy)
+{
+	Dwarf_Die entry = copy->entry, child;
+
+	for (int end = dwarf_child(&entry, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && has_several_constants(&child))
+			return true;
+	return false;
+}
+
+/* How many jumps go to @address: from within @copy if @from_copy, and else from its host. */
+static size_t count_jumps(const struct instructions *list, const struct inlined_copy *copy,
+			  u64 address, bool from_copy)
+{
+	size_t count = 0;
+
+	for (const struct instruction *at = list->items; at < list->items + list->count; at++)
+		count += instruction_is_jump(at) && at->target == address &&
+			 covers(copy, at->address) == from_copy;
+	return count;
+}
+
+/* Moves *@address to an instruction that runs once for each call. Returns a doubt, or null. */
+static const char *settle(struct code *code, const struct inlined_copy *copy, u64 *address)
+{
+	const struct routine *routine = code_routine_at(code, *address);
+
+	if (!routine || !routine->is_sound)
+		return instructions_can_decode(code_binary(code)->header.e_machine)
+			       ? "is in code that cannot be decoded"
+			       : "is in code that this build has no decoder for";
+
+	const struct instructions *list = &routine->instructions;
+	const struct instruction *at = instructions_find(list, *address);
+
+	if (at->address != *address)
+		return "does not start at an instruction";
+	if (!has_entry_pc(copy) && (!find_way_in(list, copy, &at) || has_counter(copy)))
+		return REPEATED;
+
+	/* The instruction before the head of a loop will do, if no call can go round it. */
+	if (count_jumps(list, copy, at->address, true)) {
+		if (at == list->items || at[-1].flow != FLOW_NOP ||
+		    count_jumps(list, copy, at->address, false))
+			return "starts with a loop, whose turns cannot be told from calls";
+		while (at[-1].is_awkward && at - 1 > list->items && at[-2].flow == FLOW_NOP &&
+		       !instructions_jump_to(list, at[-1].address))
+			at--;
+		at--;
+	}
+	for (; at->is_awkward; at++)
+		if ((at->flow != FLOW_NEXT && at->flow != FLOW_NOP) ||
+		    at + 1 == list->items + list->count ||
+		    instructions_jump_to(list, at[1].address))
+			return "starts with an instruction that the kernel cannot probe";
+	*address = at->address;
+	return NULL;
+}
+
+static void add_start(const struct start_search *search, const struct inlined_copy *copy,
+		      u64 address)
+{
+	if (!copy->is_call)
+		return;
+
+	const char *doubt = settle(search->code, copy, &address);
+
+	search->found(copy, address, doubt, search->context);
+}
+
+static u64 place_key(u64 line, u64 column)
+{
+	return idmap_mix(line << 32, column);
+}
+
+/* The place_key() of where the function of @copy is declared, or 0. */
+static u64 declaration_of(const struct inlined_copy *copy)
+{
+	Dwarf_Die origin = copy->origin;
+	Dwarf_Word line, column;
+
+	if (!has_entry_pc(copy) || !debug_number(&origin, DW_AT_decl_line, &line) ||
+	    !debug_number(&origin, DW_AT_decl_column, &column))
+		return 0;
+	return place_key(line, column);
+}
+
+/* A row of the line table that starts a statement. */
+struct row {
+	u64 address, place; /* ->place is a place_key() */
+	const char *file;
+};
+
+static bool read_row(Dwarf_Lines *lines, size_t index, struct row *row)
+{
+	Dwarf_Line *line = dwarf_onesrcline(lines, index);
+	bool is_statement, is_end;
+	Dwarf_Addr address;
+	int number, column;
+
+	if (dwarf_linebeginstatement(line, &is_statement) || !is_statement ||
+	    dwarf_lineendsequence(line, &is_end) || is_end || dwarf_lineaddr(line, &address) ||
+	    dwarf_lineno(line, &number) || dwarf_linecol(line, &column))
+		return false;
+	*row = (struct row){ address, place_key(number, column), dwarf_linesrc(line, NULL, NULL) };
+	return true;
+}
+
+/* @row marks a start that no copy has as its own. Finds the copy whose code it repeats. */
+static void add_repeat(const struct start_search *search, const struct row *row)
+{
+	const struct routine *routine = code_routine_at(search->code, row->address);
+	const struct inlined_copy *owner = NULL;
+	size_t candidates = 0;
+
+	for (size_t i = 0; i < search->copies->count; i++) {
+		const struct inlined_copy *copy = &search->copies->items[i];
+
+		/* In a function that a macro defines, every statement has the same place. */
+		if (copy->marker_count != 1 || copy->marker_file != row->file ||
+		    row->address == copy->host || declaration_of(copy) != row->place)
+			continue;
+		if (covers(copy, row->address)) {
+			add_start(search, copy, row->address);
+			return;
+		}
+		if (routine && copy->host == routine->start) {
+			owner = copy;
+			candidates++;
+		}
+	}
+	if (candidates == 1)
+		add_start(search, owner, row->address);
+	else if (candidates)
+		search->found(owner, row->address, REPEATED, search->context);
+}
+
+static void add_repeats(const struct start_search *search, Dwarf_Die *unit)
+{
+	struct idmap places = { 0 }, starts = { 0 };
+	Dwarf_Lines *lines = NULL;
+	size_t count = 0;
+	struct row row;
+
+	for (size_t i = 0; i < search->copies->count; i++) {
+		struct inlined_copy *copy = &search->copies->items[i];
+		u64 place = declaration_of(copy);
+
+		if (place) {
+			idmap_put(&places, place, copy);
+			idmap_put(&starts, idmap_mix(place, copy->start), copy);
+		}
+	}
+	if (places.count && dwarf_getsrclines(unit, &lines, &count))
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct inlined_copy *copy =
+			read_row(lines, i, &row)
+				? idmap_get(&starts, idmap_mix(row.place, row.address))
+				: NULL;
+
+		if (copy) {
+			copy->marker_count++;
+			copy->marker_file = row.file;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		if (read_row(lines, i, &row) && idmap_get(&places, row.place) &&
+		    !idmap_get(&starts, idmap_mix(row.place, row.address)))
+			add_repeat(search, &row);
+	idmap_clear(&places, NULL);
+	idmap_clear(&starts, NULL);
+}
+
+void inlined_starts_find(struct code *code, Dwarf_Die *unit, struct inlined_copies *copies,
+			 inlined_start_fn *found, void *context)
+{
+	struct start_search search = { code, copies, found, context };
+
+	for (size_t i = 0; i < copies->count; i++)
+		add_start(&search, &copies->items[i], copies->items[i].start);
+	add_repeats(&search, unit);
+}
+
+#endif

@@ -257,9 +257,14 @@ u64 frame_skipped_caller(const struct frame_state *state, const struct frame_rul
 	if (rules->frame_pointer || rules->signal || frame_unwind(&caller, rules) != FRAME_CALLER)
 		return 0;
 
-	/* A function's own frame pointer points at least two words below its caller's stack
-	 * pointer. */
-	return state->regs[fp] + 8 >= caller.regs[sp] ? frame_pc(&caller) : 0;
+	/*
+	 * A function's own frame pointer points into its stack, at least two words below its
+	 * caller's. A caller without frame pointers may leave any number in the register.
+	 */
+	bool has_frame =
+		state->regs[fp] >= state->regs[sp] && state->regs[fp] < caller.regs[sp] - 8;
+
+	return has_frame ? 0 : frame_pc(&caller);
 }
 
 struct frame_shortcut frame_shortcut_of(const struct frame_abi *abi,

@@ -150,6 +150,8 @@ file_offset() {
 }
 
 @test "a loop back to the first instruction is no call" {
+	perf2json stat --exact -o out -e uprobe:./exits:loops -- ./exits loops 6 >/dev/null
+	query out 'map(.record.value)' '[16]'
 	perf2json --meta -o out -e 'uprobe:./exits:loops n=$arg1:s64' -- ./exits loops 6 >/dev/null
 	query out '[map(.sample.raw.n // empty), .[-1].record.events[0].count]' '[[0,1,2,3,4,5],6]'
 	equal "$(counts uprobe:./exits:loops ./exits loops 6)" 6
@@ -176,6 +178,11 @@ file_offset() {
 	values '[{"r": 100}]'
 	contains "$(<err)" "square is inlined in 1 place"
 	refused 2 uretprobe:./copies:always_inlined "every call" inlined
+}
+
+@test "-g has the caller at a function's entry, even if the caller keeps no frame pointer" {
+	perf2json -g --symbols -o out -e uprobe:libc.so.6:malloc -- ls / >/dev/null 2>&1
+	query out 'map(.sample.frames | length > 1) | unique' '[true]'
 }
 
 @test "a glob has one event for each address" {

@@ -108,7 +108,7 @@ APART long loops(long n)
 	do
 		sink = n;
 	while (--n > 0);
-	return n;
+	return 0;
 }
 
 #ifdef __x86_64__

@@ -52,6 +52,13 @@ static void miss(struct open_pairs *open, struct open_pair *pair)
 	open_pairs_give_up(open, pair);
 }
 
+static void miss_with_outers(struct open_pairs *open, struct open_pair *pair)
+{
+	while (!pair->role->call && pair->outer)
+		miss(open, pair->outer);
+	miss(open, pair);
+}
+
 /*
  * The calls below @stack have been left by longjmp() or an exception. Or else they wait on another
  * stack or have made a tail call, and may still return.
@@ -66,6 +73,25 @@ static void pass_deeper_calls(struct open_pairs *open, const struct place *place
 	}
 }
 
+static bool is_same_thread(const struct open_pair *pair, const struct record *rec)
+{
+	return pair->entry.sample.fields & rec->sample.fields & PERF_SAMPLE_TID &&
+	       pair->entry.sample.tid == rec->sample.tid;
+}
+
+/*
+ * A custom pair nests inside one thread. The outer entry may also have had no exit at all, so it
+ * counts as missed until its exit comes.
+ */
+static bool nest_in_custom(struct open_pair *outer, const struct record *rec)
+{
+	if (outer->role->call || outer->role->misses_exits || !is_same_thread(outer, rec))
+		return false;
+	entries_count_missed(outer);
+	outer->may_be_over = true;
+	return true;
+}
+
 struct open_pair *entries_add(struct open_pairs *open, struct pair_role *role, struct record *rec)
 {
 	struct place place = place_of(role, rec);
@@ -74,8 +100,8 @@ struct open_pair *entries_add(struct open_pairs *open, struct pair_role *role, s
 
 	if (pair && place.nests && !place.stack)
 		pair->may_be_over |= pair->role->call == role->call;
-	else if (pair)
-		miss(open, pair);
+	else if (pair && !nest_in_custom(pair, rec))
+		miss_with_outers(open, pair);
 	if (place.stack)
 		pass_deeper_calls(open, &place, place.stack + 1);
 	pair = open_pairs_add(open, place.key, rec);
@@ -154,7 +180,13 @@ struct open_pair *entries_find(struct open_pairs *open, const struct pair_role *
 		pair = place.nests ? find_by_order(open, role, rec, place.key)
 				   : open_pairs_find(open, place.key);
 	}
-	if (!pair || ends_pair(role, rec, pair))
+
+	/* An exit in another thread shows that the entries of this key do not nest. */
+	bool is_handed_over = pair && role->by_count && !is_same_thread(pair, rec);
+
+	while (is_handed_over && pair->outer)
+		miss(open, pair->outer);
+	if (!pair || (ends_pair(role, rec, pair) && !(is_handed_over && pair->is_missed)))
 		return pair;
 	miss(open, pair);
 	return NULL;

@@ -141,6 +141,16 @@ static bool misses_cpus(const struct custom_pair *custom, const struct source *s
 	       strcmp(json_string_value(json_object_get(custom->by, "cpu")) ?: "", "cpu");
 }
 
+/* selector_check() warns where a key of the sample, such as "pid", hides a payload's field. */
+static void warn_of_hidden(const char *path, const struct catalog *catalog,
+			   struct warnings *warnings)
+{
+	struct selector *selector = selector_new(path);
+
+	error_free(selector_check(selector, &(struct run_info){ catalog }, false, warnings));
+	selector_free(selector);
+}
+
 static struct error *add_custom(struct pair_rules *rules, const struct catalog *catalog,
 				const struct custom_pair *custom, struct warnings *warnings)
 {
@@ -158,6 +168,15 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 	if (err)
 		return err;
 	assert(from && to);
+
+	const json_t *to_path;
+	const char *from_path;
+
+	json_object_foreach((json_t *)custom->by, from_path, to_path) {
+		warn_of_hidden(from_path, catalog, warnings);
+		if (strcmp(from_path, json_string_value(to_path)))
+			warn_of_hidden(json_string_value(to_path), catalog, warnings);
+	}
 	if (entry.misses_exits && misses_cpus(custom, from))
 		return error_hint(error_new(ERROR_REQUEST,
 					    "%s and %s are watched on some CPUs only, so an entry "
@@ -170,7 +189,8 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 						    "runs on past the hits that they drop",
 						    from->name),
 				       to->name),
-			   "to select whole pairs, drop the filters and select the lines with jq");
+			   "to select whole pairs, drop the filters and select the lines with "
+			   "--where");
 	return NULL;
 }
 

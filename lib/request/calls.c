@@ -57,5 +57,8 @@ bool call_event_is_named(const char *typed, const char *name, const struct trace
 	AUTO_FREE char *tracepoint =
 		format ? mem_printf("%s:%s", format->system, format->name) : NULL;
 
+	/* A probe's arguments follow a space, and are no part of its name. */
+	if (!strncmp(typed, name, strlen(name)) && typed[strlen(name)] == ' ')
+		return true;
 	return !strcmp(name, typed) || !strcmp(tracepoint ?: "", typed);
 }

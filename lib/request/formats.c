@@ -76,9 +76,25 @@ static struct error *imply_by_where(struct options *options)
 	return NULL;
 }
 
+static void imply_by_pairs(struct options *options)
+{
+	struct custom_pair custom;
+	const json_t *to;
+	const char *from;
+
+	for (size_t i = 0; i < json_array_size(options->pair); i++) {
+		pairs_read_custom(json_array_get(options->pair, i), &custom);
+		json_object_foreach((json_t *)custom.by, from, to) {
+			imply_by_path(options, from);
+			imply_by_path(options, json_string_value(to));
+		}
+	}
+}
+
 static struct error *imply(struct options *options)
 {
 	pairs_settle(options);
+	imply_by_pairs(options);
 
 	struct error *err = imply_by_columns(options, &options->fields, "--fields");
 

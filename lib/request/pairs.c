@@ -1,12 +1,18 @@
 #include "lib/request/pairs.h"
 
+#include "lib/base/number.h"
+#include "lib/event/event_list.h"
+#include "lib/event/event_probe.h"
+#include "lib/json/jsonw.h"
 #include "lib/json/schema.h"
 #include "lib/request/builder.h"
+#include "lib/request/calls.h"
 
 #define PAIRS_MAX 256
 #define BY_MAX 16
 #define PAIR_HINT \
-	"a pair is true, \"runq\", \"offcpu\", or {\"from\": EVENT, \"to\": EVENT, \"by\": {...}}"
+	"a pair is true, \"runq\", \"offcpu\", \"FROM,TO,FIELD\", or {\"from\": EVENT, \"to\": " \
+	"EVENT, \"by\": {...}}"
 
 static struct error *parse_by(const json_t *value, void *field)
 {
@@ -41,13 +47,39 @@ static bool is_named(const json_t *element, const char *name)
 	return json_is_string(element) && !strcmp(json_string_value(element), name);
 }
 
+/* Makes the *@object for "FROM,TO,a,b=c". A comma inside an event's terms does not end its name. */
+static struct error *parse_short_form(const char *text, json_t **object)
+{
+	AUTO(event_list_free) struct event_list words = { 0 };
+	AUTO_JSON json_t *by = json_object();
+	struct error *err = event_list_parse(text, &words);
+
+	if (!err && (words.count < 2 || words.count > 2 + BY_MAX))
+		err = error_new(ERROR_REQUEST, "a pair has two events and up to %d fields", BY_MAX);
+	if (err)
+		return error_hint(err, PAIR_HINT);
+	for (size_t i = 2; i < words.count; i++) {
+		char *to = words.items[i].name, *from = text_trim(strsep(&to, "="));
+
+		json_object_set_new_nocheck(by, from, json_text(to ? text_trim(to) : from));
+	}
+	*object = json_pack(
+		"{s:o, s:o, s:O, s:b}", "from", json_text(text_trim(words.items[0].name)), "to",
+		json_text(text_trim(words.items[1].name)), "by", by, "adds_events", true);
+	return NULL;
+}
+
 static struct error *add_element(json_t *list, const json_t *element)
 {
+	AUTO_JSON json_t *short_form = NULL;
 	struct custom_pair custom = { 0 };
 	struct error *err = NULL;
 	bool on = true;
 
-	if (json_is_object(element)) {
+	if (strchr(json_string_value(element) ?: "", ',')) {
+		err = parse_short_form(json_string_value(element), &short_form);
+		pairs_read_custom(element = short_form, &custom);
+	} else if (json_is_object(element)) {
 		err = keys_parse(pair_keys, element, &custom, PAIR_HINT);
 	} else if (!is_named(element, "runq") && !is_named(element, "offcpu")) {
 		AUTO_ERROR struct error *not_a_bit = key_bit(element, &on);
@@ -86,21 +118,26 @@ struct error *pairs_parse_flag(const char *argument, void *field)
 	AUTO_JSON json_t *value = argument ? json_text(argument) : json_true();
 
 	return error_hint(pairs_parse_key(value, field),
-			  "write --pair, --pair=runq or --pair=offcpu");
+			  "write --pair, --pair=runq, --pair=offcpu or --pair=FROM,TO[,FIELD...]");
 }
 
 bool pairs_read_custom(const json_t *element, struct custom_pair *custom)
 {
-	*custom = (struct custom_pair){ 0 };
-	if (json_is_object(element))
-		error_free(keys_parse(pair_keys, element, custom, PAIR_HINT));
+	*custom = (struct custom_pair){ json_string_value(json_object_get(element, "from")),
+					json_string_value(json_object_get(element, "to")),
+					json_object_get(element, "by"),
+					json_object_get(element, "adds_events") };
 	return custom->from;
 }
 
 bool pairs_bring_events(const json_t *list)
 {
+	struct custom_pair custom;
+
 	for (size_t i = 0; i < json_array_size(list); i++)
-		if (json_is_string(json_array_get(list, i)))
+		if (pairs_read_custom(json_array_get(list, i), &custom)
+			    ? custom.adds_events
+			    : json_is_string(json_array_get(list, i)))
 			return true;
 	return false;
 }
@@ -145,6 +182,79 @@ static struct error *need_event(struct builder *builder, const char *name, const
 	return NULL;
 }
 
+static struct error *need_half(struct builder *builder, const char *name)
+{
+	const struct events *events = &builder->request->events;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (call_event_is_named(name, events->items[i]->name, events->items[i]->format))
+			return NULL;
+	return error_context(
+		builder_add_entry(builder,
+				  &(struct entry){ .name = name, .target = builder->target }),
+		"--pair");
+}
+
+static struct error *add_short_forms(struct builder *builder)
+{
+	const json_t *list = builder->options->pair;
+	struct custom_pair custom;
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < json_array_size(list); i++)
+		if (pairs_read_custom(json_array_get(list, i), &custom) && custom.adds_events)
+			err = need_half(builder, custom.from) ?: need_half(builder, custom.to);
+	return err;
+}
+
+static bool has_exit(const struct events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = events->items[i];
+		struct call_half half = call_half_of(event->name, event->format, NULL, false);
+
+		free(half.place);
+		if (half.is_exit || probe_is_return(event))
+			return true;
+	}
+	return false;
+}
+
+/* Whether @event is named uprobe:... or kprobe:..., and is at a function's start. */
+static bool is_entry_probe(const struct event *event)
+{
+	return event->probe && event->named && attr_samples(&event->attr) &&
+	       (!strncmp(event->name, "uprobe:", 7) || !strncmp(event->name, "kprobe:", 7)) &&
+	       !strchr(strrchr(event->name, ':'), '+');
+}
+
+/* Beside another call's exit, a lone probe may be meant as a marker, so it gets no return probe. */
+static struct error *add_return_probes(struct builder *builder)
+{
+	const struct events *events = &builder->request->events;
+	const struct options *options = builder->options;
+	const bool asks = options->pair || options->min_duration ||
+			  !format_has(options->format, FORMAT_NEEDS_PAIRS);
+	const size_t count = events->count;
+	struct error *err = NULL;
+
+	if (!options->pairs_calls || !asks || options->exact || has_exit(events))
+		return NULL;
+	for (size_t i = 0; !err && i < count; i++) {
+		const struct event *event = events->items[i];
+
+		if (!is_entry_probe(event))
+			continue;
+
+		AUTO_FREE char *name = mem_printf("%cret%s", *event->name, event->name + 1);
+
+		err = builder_add_entry(builder,
+					&(struct entry){ .name = name, .target = event->target });
+		error_context(err, "a pair needs %s", name);
+	}
+	return err;
+}
+
 /*
  * sched_wakeup fires in the waker, which may be any task on any CPU, so it is opened CPU-wide.
  * sched_switch fires only in the outgoing task, so a task's SWITCH record tells when it comes in.
@@ -154,9 +264,9 @@ struct error *pairs_add_events(struct builder *builder)
 	static const char everywhere[] = "{'pid': -1, 'cpu': -1, 'attr': {'sample_period': 1, "
 					 "'sample_type': 'TID|TIME|CPU|RAW'}}";
 	const struct options *options = builder->options;
-	struct error *err = NULL;
+	struct error *err = add_short_forms(builder) ?: add_return_probes(builder);
 
-	if (options->pairs_runq || options->pairs_offcpu)
+	if (!err && (options->pairs_runq || options->pairs_offcpu))
 		err = need_event(builder, "sched:sched_switch", "{'attr': {'sample_period': 1}}",
 				 false);
 	if (!err && options->pairs_runq)

@@ -10,6 +10,7 @@
 struct custom_pair {
 	const char *from, *to;
 	const json_t *by; /* maps fields of ->from to fields of ->to; null pairs by thread */
+	bool adds_events; /* it was written as FROM,TO, whose events need no -e */
 };
 
 extern const struct key pair_keys[];
@@ -21,7 +22,7 @@ struct error *pairs_parse_flag(const char *argument, void *field);
 /* Reads one @element of options->pair. Returns false unless the element is a custom pair. */
 bool pairs_read_custom(const json_t *element, struct custom_pair *custom);
 
-/* Whether @list has "runq" or "offcpu", which add the scheduler's events to the request. */
+/* Whether @list has "runq", "offcpu" or FROM,TO, which add their events to the request. */
 bool pairs_bring_events(const json_t *list);
 
 struct options;
@@ -31,5 +32,8 @@ void pairs_settle(struct options *options);
 
 struct builder;
 
-/* Adds the scheduler's events that "runq" and "offcpu" need, unless the request has them. */
+/*
+ * Adds the events that the pairs need and the request lacks: the scheduler's, those of FROM,TO, and
+ * the return probes of a run that has probes and no exit at all.
+ */
 struct error *pairs_add_events(struct builder *builder);

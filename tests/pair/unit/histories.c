@@ -16,6 +16,8 @@ struct trial {
 	struct watch watch;
 	struct options options;
 	bool pairs_requests;
+	u64 max_duration, other_tid; /* what --where tests, if there is one */
+	char where[80];
 	struct history_run run;
 
 	/* What the lines of the output have shown. */
@@ -85,6 +87,16 @@ static void choose_options(struct trial *t)
 	o->min_duration = chance(t, 3) ? history_pick(&t->history, 300) : 0;
 	o->count = chance(t, 8) ? 1 + history_pick(&t->history, 100) : 0;
 	o->symbols = chance(t, 4);
+
+	/* A sample that is in a runq and an offcpu line counts with the first, shown or not. */
+	if (!t->watch.has_waits && chance(t, 2)) {
+		t->max_duration = history_pick(&t->history, 400);
+		t->other_tid = 1 + history_pick(&t->history, TIDS);
+		snprintf(t->where, sizeof(t->where),
+			 "duration <= %lluns || !(entry.tid != %llu || entry == null)",
+			 t->max_duration, t->other_tid);
+		o->where = t->where;
+	}
 	CHECK_OK(formats_settle(o));
 }
 
@@ -99,6 +111,10 @@ static bool is_selected(const struct trial *t, const struct span *span)
 	const struct hit *hits = t->history.hits;
 
 	if (time_of(t, span->exit) - time_of(t, span->entry) < t->options.min_duration)
+		return false;
+	if (t->options.where &&
+	    time_of(t, span->exit) - time_of(t, span->entry) > t->max_duration &&
+	    (span->is_open || (u64)hits[span->entry].tid != t->other_tid))
 		return false;
 	if (span->kind == SPAN_REQUEST)
 		return t->pairs_requests;
@@ -324,6 +340,74 @@ static void check_top_rows(struct trial *t)
 	expect(t, row_count == min_u64(threads, options.top), "a wrong number of rows", 0);
 }
 
+static const json_t *sample_of(const json_t *line)
+{
+	return strcmp(json_string_value(json_object_get(line, "type")), "PERF_RECORD_SAMPLE")
+		       ? NULL
+		       : json_object_get(line, "sample");
+}
+
+/* For each of @lines, the latest time that it or an earlier line stands for. */
+static u64 *moments_of(const json_t *lines)
+{
+	u64 *moments = mem_array(json_array_size(lines) + 1, sizeof(*moments)), now = 0;
+
+	for (size_t i = 0; i < json_array_size(lines); i++) {
+		const json_t *sample = json_object_get(json_array_get(lines, i), "sample");
+		u64 rest =
+			json_object_get(sample, "unfinished") ? number_at(sample, "duration") : 0;
+
+		moments[i] = now = max_u64(now, number_at(sample, "time") + rest);
+	}
+	return moments;
+}
+
+static bool is_slow(const json_t *line, u64 least)
+{
+	return number_at(sample_of(line), "duration") >= least;
+}
+
+/* --before and --after give the very lines of a run without --where, less the far samples. */
+static void check_context(struct trial *t)
+{
+	struct options options = t->options;
+	const u64 least = 1 + history_pick(&t->history, 500);
+	AUTO_FREE char *where = mem_printf("duration >= %llu", least);
+	AUTO_JSON json_t *wanted = json_array();
+
+	options.where = NULL;
+	options.count = 0;
+
+	AUTO_JSON json_t *all = run_for_lines(t, &options);
+	AUTO_FREE u64 *moments = moments_of(all);
+
+	options.where = where;
+	options.before = chance(t, 4) ? 0 : 1 + history_pick(&t->history, 200);
+	options.after = options.before && chance(t, 3) ? 0 : 1 + history_pick(&t->history, 200);
+	options.buffer = 1 << 30;
+	for (size_t i = 0; i < json_array_size(all); i++) {
+		json_t *line = json_array_get(all, i);
+		bool is_near = false;
+
+		for (size_t j = 0; !is_near && j < json_array_size(all); j++) {
+			u64 reach = j > i ? options.before : options.after;
+
+			is_near = reach &&
+				  (j > i ? moments[j] - moments[i] : moments[i] - moments[j]) <=
+					  reach &&
+				  is_slow(json_array_get(all, j), least);
+		}
+		if (!sample_of(line) || is_slow(line, least) ||
+		    (is_near &&
+		     !json_object_set((json_t *)sample_of(line), "context", json_true())))
+			json_array_append(wanted, line);
+	}
+
+	AUTO_JSON json_t *lines = run_for_lines(t, &options);
+
+	expect(t, json_equal(lines, wanted), "wrong context", 0);
+}
+
 /* Adds up the number after each @marker in the output of @format, times @scale. */
 static u64 add_up(struct trial *t, enum output_format format, const char *marker, double scale)
 {
@@ -351,6 +435,8 @@ static bool run_trial(u64 seed)
 	t.span_is_shown = mem_array(t.history.span_count, sizeof(bool));
 	t.hit_is_shown = mem_array(t.history.hit_count, sizeof(bool));
 	check_lines(&t);
+	if (seed % 4 == 1)
+		check_context(&t);
 	if (seed % 6 == 0)
 		check_top_rows(&t);
 	else if (seed % 3 == 0)

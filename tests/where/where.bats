@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# --where, --before and --after. The workload's Nth lseek has the offset N, and fails with EBADF.
+
+load ../helpers
+
+ENTER=(-e syscalls:sys_enter_lseek)
+BOTH=(-e 'syscalls:sys_*_lseek')
+W=perf2json-workload
+
+# selects EXPR OFFSETS [OPTION...]: decode of ./calls.data keeps the calls with those offsets.
+selects() {
+	trace decode --where "$1" --fields offset "${@:3}" calls.data
+	equal "$1: $(jq -c -s 'map(.offset)' out)" "$1: $2"
+}
+
+@test "tests of payloads, names, pairs, stacks and missing fields" {
+	need_root
+	trace "${BOTH[@]}" -g -o calls.data -- $W name bob calls 5
+	selects 'offset >= 3 || offset == 0' '[0,3,4]'
+	selects '!(offset >= 3) && raw.offset & 1' '[1]'
+	selects 'offset != 0' '[1,2,3,4]'
+	selects 'offset == null' '[null,null,null,null,null]'
+	selects 'ret == -EBADF && offset < 2 && duration < 1m' '[0,1]'
+	selects 'names.ret ~ "EB*" && entry.offset == 4 && fd == -1' '[4]'
+	selects 'duration > 1000s' '[]'
+	selects 'comm == "bob" && event ~ "*enter*" && offset > 3' '[4]'
+	selects 'frames.*.name == "main" && offset == 1' '[1]'
+	selects 'frames.*.name == "no_such_function"' '[]'
+	selects 'time < 1000s && offset == 2' '[2]' --time relative
+	selects 'offset > 0' '[2,3]' --where 'offset != 1' --count 2
+}
+
+@test "a slip is refused before the run, with its column and the fix" {
+	need_root
+	while IFS='#' read -r expression column fix; do
+		trace_exits 2 "${BOTH[@]}" -g --where "$expression" -- touch ran
+		contains "$(<err)" "--where at column $column" "$fix"
+	done <<'END'
+offset = 1#8#write ==
+offset == 1 and ret < 0#13#write &&
+offset + 1 == 2#8#no arithmetic
+ret < 0 && ofset == 1#12#did you mean "offset"
+ret == EBADFF#1#did you mean
+comm == bash#1#write comm == "bash"
+frames[0].name == "main"#7#frames.*.name
+frames == "main"#1#test frames.*.name
+duration > 5parsecs#1#a time such as 5ms
+unfinished == false#1#unfinished == null
+END
+	trace_exits 2 stat --where 'value > 1' touch ran
+	contains "$(<err)" "selects only samples"
+	trace_exits 2 "${ENTER[@]}" --before 1s -- touch ran
+	contains "$(<err)" "--before needs --where"
+	[[ ! -e ran ]]
+}
+
+@test "the kernel gets the tests of a payload, unless a dropped hit would change another line" {
+	need_root
+	local summary='[(samples | map(.raw.offset // .entry.raw.offset)), summary.samples, summary.left_out.unselected]'
+
+	trace "${ENTER[@]}" --meta --filter 'offset < 8' --where "offset >= 6 && pid == \$PID" -- $W calls 10
+	results "$summary" '[[6,7],2,0]'
+	trace "${ENTER[@]}" --meta --where 'offset == 6 || tid == 0' -- $W calls 10
+	results "$summary" '[[6],10,9]'
+	trace "${ENTER[@]}" --meta -c 2 --where 'offset & 1 && offset < 4' -- $W calls 10
+	results "$summary" '[[1,3],5,3]'
+	trace "${BOTH[@]}" --meta --pair --where 'offset == 6' -- $W calls 10
+	results "$summary" '[[6],20,18]'
+}
+
+@test "--before and --after print the samples around a selected one, once and in order" {
+	need_root
+	trace "${ENTER[@]}" -o calls.data -- $W calls 2 sleep 300 calls 5 sleep 300 calls 2
+	local window
+	window=$(perf2json decode --fields time calls.data | jq -s 'map(.time) | .[6] - .[2]')
+	((window < 300000000)) || skip "the machine is too busy"
+	trace decode --where 'offset == 2 || offset == 3' --before "${window}ns" --after "${window}ns" --meta calls.data
+	results 'samples | map([.raw.offset, .context])' '[[0,true],[1,true],[2,null],[3,null],[4,true]]'
+	results '[summary.samples, summary.left_out.unselected]' '[9,4]'
+}
+
+@test "--count counts the selected samples, and waits for the last one's --after" {
+	need_root
+	trace "${ENTER[@]}" --where 'offset >= 2' --count 1 --after 1s --fields offset,context -- $W calls 4 await never
+	query out 'map([.[]])' '[[2,null],[3,true]]'
+}
+
+@test "context that --buffer has no room for is counted, and fails --strict only if it was wanted" {
+	need_root
+	trace "${ENTER[@]}" -o calls.data -- $W calls 3000
+	trace_exits 4 decode --where 'offset == 2000' --before 1h --buffer 64K --meta --strict calls.data
+	results '(samples | length) as $n | summary.left_out | [$n > 50, $n + .limit, .unselected]' '[true,2001,999]'
+	contains "$(<err)" "raise --buffer"
+	trace decode --where 'offset == 1' --before 1h --buffer 64K --meta --strict calls.data
+	results 'summary.left_out | [.limit, .unselected]' '[0,2998]'
+}

@@ -22,9 +22,12 @@ long=$(median wall_seconds perf2json -f long.json)
 row "A script of 100,000 steps" "$(calc "$long" 2) s" "$(calc "$short" 3) s, for 10,000" \
 	"ten times, within a fifth: $(calc "$long / $short" 1)" "$long <= 12 * $short"
 
-# rounds N: the same four steps, as a repeat of N rounds.
+# rounds N: a repeat of N rounds, each with one sample. `touch` would keep a page for each round.
 rounds() {
-	script 4 | jq -c --argjson n "$1" '.steps |= [{do: "repeat", times: $n, steps: map(del(.expect))}]'
+	jq -cn --argjson n "$1" '{
+		attr: {config: "syscalls:sys_enter_lseek", disabled: true, sample_period: 1, sample_type: "RAW"},
+		steps: [{do: "repeat", times: $n,
+			steps: [{do: "enable"}, {do: "work", run: "calls 1"}, {do: "disable"}, {do: "read"}]}]}'
 }
 
 rounds 10000 >short.json

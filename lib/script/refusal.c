@@ -254,6 +254,7 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 		return refusal_because("", "end the round with a work step without \"run\"",
 				       "the workload still waits at a hold from an earlier round");
 	case FAILED_TASK_RUNS:
+		assert(r->step);
 		return refusal_because("",
 				       "put an exit step before this one, or choose another name",
 				       "the task %s is running already", r->step->task_name);

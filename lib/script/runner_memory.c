@@ -191,7 +191,9 @@ struct runner *runner_for_task(struct runner *r, size_t task, size_t process)
 		each->for_handler = r->setup.script->has_handler ? own + 1 : NULL;
 		each->gate_fd = r->gate_fd;
 		each->gates = r->gates;
-		each->held_count = each->pending_added = each->pending_taken = 0;
+		each->held_count = 0;
+		each->pending_added = 0;
+		each->pending_taken = 0;
 		each->is_handling = each->waiting = false;
 	}
 	return own;

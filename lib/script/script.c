@@ -28,7 +28,7 @@
 
 /* A repeat makes lines faster than they are printed, so it waits once this many bytes are queued.
  */
-#define REPEAT_BACKLOG (1 << 20)
+#define REPEAT_BACKLOG (256 << 10)
 
 struct script_run {
 	struct engine engine;

@@ -20,6 +20,9 @@
 #define LOG_SIZE_MAX (16 << 20)
 #define LOG_SIZE_FOR_RECORDS (1 << 20)
 
+/* A long repeat keeps its log full, and perf2json then holds several copies of the log. */
+#define LOG_SIZE_FOR_REPEAT (256 << 10)
+
 static bool may_count_faults(const struct planned *p)
 {
 	const char *tracepoint = p->event->tracepoint;
@@ -253,9 +256,10 @@ struct error *setup_filters(struct runner_setup *setup, struct session *s, int r
 size_t setup_log_size(const struct runner_setup *setup)
 {
 	size_t wanted = 2 * sizeof(struct log_entry) * (setup->script->count + setup->fd_count);
-	size_t size = setup->mappings_max || setup->script->has[STEP_repeat] ? LOG_SIZE_FOR_RECORDS
-									     : LOG_SIZE_MIN;
+	size_t size = setup->mappings_max ? LOG_SIZE_FOR_RECORDS : LOG_SIZE_MIN;
 
+	if (setup->script->has[STEP_repeat])
+		size = LOG_SIZE_FOR_REPEAT;
 	while (size < wanted && size < LOG_SIZE_MAX)
 		size *= 2;
 	return size;

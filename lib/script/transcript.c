@@ -173,6 +173,7 @@ static struct source *chain_group(const struct transcript *t, s32 fd, size_t *co
 {
 	struct source *chain = NULL;
 
+	*count = 0;
 	for (s32 member = t->fds[fd].leader; member != NO_FD; member = t->fds[member].next_member)
 		MEM_PUSH(chain, *count)->name = transcript_event(t, member)->event->name;
 	for (size_t i = 0; i < *count; i++) {

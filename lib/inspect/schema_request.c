@@ -142,6 +142,7 @@ json_t *schema_request(json_t *extra)
 					    "This schema's place, for an editor; ignored."));
 	json_object_update(top, extra);
 	json_array_append_new(forms, event_object(top));
+	json_array_append_new(forms, schema_object(json_deep_copy(top), "['pair']"));
 	json_object_set_new(top, "events", schema_array(schema_ref("event")));
 	json_array_append_new(forms, schema_object(top, "['events']"));
 	if (!extra) {

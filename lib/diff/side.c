@@ -101,7 +101,8 @@ static struct error *ask_here(struct side *side, const struct question *question
 	AUTO_BUFFER struct buffer input = { 0 };
 	AUTO_JOB_RESULT struct job_result result = { 0 };
 
-	strings_add(&argv, mem_strdup(PROCESSES_OWN_PROGRAM));
+	strings_add(&argv,
+		    realpath(PROCESSES_OWN_PROGRAM, NULL) ?: mem_strdup(PROCESSES_OWN_PROGRAM));
 	for (size_t i = 0; i < question->words.count; i++)
 		strings_add(&argv, mem_strdup(question->words.items[i]));
 	if (side->kind == SIDE_TRACEFS)

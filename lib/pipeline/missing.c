@@ -15,6 +15,17 @@ static void report_unwarned(const struct ledger *ledger, const struct options *o
 			     ledger->left_out[LEFT_OUT_LIMIT]);
 }
 
+/* For a format that has no SUMMARY. The unselected samples are those the user chose to omit. */
+static void report_left_out(const struct ledger *ledger)
+{
+	if (ledger->left_out[LEFT_OUT_UNPAIRED])
+		console_note("left out %llu samples that lack the other half of their pair",
+			     ledger->left_out[LEFT_OUT_UNPAIRED]);
+	if (ledger->left_out[LEFT_OUT_NO_WEIGHT])
+		console_note("left out %llu samples that lack the field of --weight",
+			     ledger->left_out[LEFT_OUT_NO_WEIGHT]);
+}
+
 void missing_report(const struct pipeline *pipeline, const struct options *options)
 {
 	const struct ledger *ledger = &pipeline->ledger;
@@ -35,6 +46,8 @@ void missing_report(const struct pipeline *pipeline, const struct options *optio
 		console_note("%llu records did not fit their layout; %s \"error\"",
 			     pipeline->tally.undecodable,
 			     has_lines ? "their lines have" : "in JSON, their lines would have");
+	if (!has_lines && !options->quiet)
+		report_left_out(ledger);
 	if (options->quiet && !options->meta)
 		report_unwarned(ledger, options);
 }

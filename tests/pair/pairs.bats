@@ -27,7 +27,7 @@ runq() {
 @test "in text a pair reads as a call" {
 	need_root
 	trace "${LSEEK[@]}" --pair --names --text -- $W calls 1
-	equal "$(sed -E 's/.*_lseek +//; s/[0-9]+$/N/' out)" 'fd=4294967295 offset=0 whence=0 -> ret=EBADF duration=N'
+	equal "$(sed -E 's/.*_lseek +//; s/[0-9]+$/N/' out)" 'fd=4294967295 offset=0 whence=SEEK_SET -> ret=EBADF duration=N'
 }
 
 @test "an entry keeps the names of its own moment" {

@@ -17,6 +17,15 @@ CALLS=(-e 'syscalls:sys_*_lseek' -- perf2json-workload calls 5)
 	contains "$(tail -n 1 out)" unselected=10
 }
 
+@test "a format without SUMMARY tells of the samples that lack their weight" {
+	need_root
+	for format in csv 'folded -g'; do
+		# shellcheck disable=SC2086
+		perf2json --format $format --weight offset "${CALLS[@]}" >out 2>err
+		contains "$(<err)" "left out 5 samples that lack the field of --weight"
+	done
+}
+
 @test "-q hides loss only where the output shows it" {
 	unit perfdata_fixture both-losses >loss.data
 	for format in 'csv --by event' 'csv --fields event' folded; do

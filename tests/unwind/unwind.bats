@@ -216,8 +216,10 @@ every_instruction() {
 	trace record --unwind -e uprobe:./chain:hot -e uretprobe:./chain:outer -- ./chain hot
 	query out "$NAMES map(.sample | names) | [first, last]" "[\"hot $BELOW\",\"main libc _start\"]"
 
-	# A filter on __probe_func takes the kernel's return probe.
-	trace record --unwind -e uprobe:./chain:hot -e uretprobe:./chain:outer --filter '__probe_func != 0' -- ./chain hot
+	# A raw attr takes the kernel's return probe.
+	perf2json explain --exact -e uretprobe:./chain:outer -- true 2>/dev/null |
+		jq '[{event: "uprobe:./chain:hot"}, .events[0].attr]' >request
+	trace record --unwind -f request -- ./chain hot
 	query out "$NAMES .[0].sample | names" '"hot middle outer cut:tables"'
 	contains "$(<err)" "a return probe has replaced a return address"
 

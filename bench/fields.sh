@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# --fields, --text, --pair and --by against the perf commands that do the same, on one recording.
+# --fields, --text, --pair, --by and --where against the commands that do the same, on one recording.
 RUNS=${RUNS:-7}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -36,3 +36,14 @@ WEIGHT=(perf2json decode -q --by event --weight time)
 compare_cpu "\`--percentiles 50,99.9\`: CPU for $((2 * CALLS)) samples" "\`--weight\` alone" "(1 / 1.2)" \
 	"${WEIGHT[@]}" --percentiles 50,99.9 perf.data --against "${WEIGHT[@]}" perf.data
 compare_memory "\`--percentiles\`" "${WEIGHT[@]}" --percentiles 50,99.9
+
+# The workload's Nth call has N as its second argument, so this keeps 1% of the samples.
+KEPT=$((2 * CALLS / 100))
+WHERE=(perf2json decode -q --where "args.1 < $KEPT")
+perf2json decode -q -o lines.jsonl perf.data
+compare_cpu "\`--where\` that keeps 1%: CPU for $((2 * CALLS)) samples" "jq, on the lines" 50 \
+	"${WHERE[@]}" perf.data --against jq -c "select(.sample.raw.args[1] | values < $KEPT)" lines.jsonl
+compare_cpu "\`--where\` that keeps 1%: CPU for $((2 * CALLS)) samples" "printing every line" 1 \
+	"${WHERE[@]}" perf.data --against perf2json decode -q perf.data
+compare_memory "\`--where\`" "${WHERE[@]}"
+compare_memory "\`--where\` with \`--before 10ms\`" "${WHERE[@]}" --before 10ms

@@ -88,6 +88,76 @@ setup() {
 	query out 'map([.duration >= 20e6, .["raw.result"]])' '[[true,0],[true,0]]'
 }
 
+@test "slow queries, of a stand-in for PostgreSQL" {
+	need_uprobes
+	"${CC:-cc}" -o postgres "$ROOT/tests/pair/nested.c"
+	background ./postgres for-ever
+	export pid=$! postgres=./postgres
+	wait_for grep -qx postgres "/proc/$pid/comm"
+	recipe "queries are slow"
+	query out 'map(select(.query == "SELECT slow()")) | length > 1 and (.[:-1] | all(.duration >= 2e7))' true
+	query out 'all(.duration > 1e7)' true
+}
+
+@test "the latency of a loop device" {
+	need_root
+	[[ -e /dev/loop-control ]] || skip "needs loop devices"
+	truncate -s 1M disk
+	# A loop device that is detached while it is open goes away with its last fd.
+	device=$(losetup --find --show disk)
+	exec {held}<"$device"
+	losetup --detach "$device"
+	background sh -c "while dd if=$device of=/dev/null iflag=direct bs=4k count=5 status=none; do sleep 0.05; done"
+	dev=$(($(stat -c '0x%t << 20 | 0x%T' "$device"))) recipe "a disk take"
+	exec {held}<&-
+	grep -qE '^RS? +[0-9]+ +[0-9.]+% +[0-9.]+[num]?s ' out || fail "$(<out)"
+}
+
+@test "the lifetimes of connections to a listener on loopback" {
+	need_root
+	# shellcheck disable=SC2016
+	background perl -MIO::Socket::INET -e '
+		my $listener = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1") or die;
+		system("echo " . $listener->sockport . " >port");
+		while (1) {
+			my $client = IO::Socket::INET->new("127.0.0.1:" . $listener->sockport) or die;
+			my $server = $listener->accept;
+			select(undef, undef, undef, 0.1);
+		}'
+	wait_for test -s port
+	port=$(<port) recipe "TCP connections"
+	query out 'all(.["names.daddr"] == "127.0.0.1" and .duration >= 1e8)' true
+}
+
+@test "a lock's waiter and waker, and the stacks that leak" {
+	need_uprobes
+	"${CC:-cc}" -g -pthread -o app "$ROOT/tests/docs/faulty_app.c"
+	{ recipe "for a lock"; } 2>err
+	read -r _ waiter waker < <(grep '^tids' err)
+	grep -qE "^ *$waiter +$waker +1 " out || fail "$(cat out err)"
+	recipe "leak memory"
+	equal "$(grep -oE ';main;(leak|tidy)\b.*' out | sed -E 's/;main;([a-z]+).* /\1 /')" "leak 3000"
+}
+
+@test "the sender of a signal" {
+	need_root
+	background perf2json-workload await never
+	export pid=$!
+	background sh -c "while kill -WINCH $pid; do sleep 0.05; done"
+	sender=$!
+	recipe "sent that signal"
+	grep -qE "\b$sender\b.*sig=[A-Z]*(28|WINCH) .*pid=$pid" out || fail "$(<out)"
+}
+
+@test "the stacks before a slow call" {
+	need_root
+	recipe "before a slow call"
+	grep -qE 'clock_nanosleep;.* 1$' out || fail "$(<out)"
+	# The spin has about 1200 samples, and at most 70 ms of it are in the window.
+	samples=$(awk '/^cpu-clock/ { sum += $NF } END { print sum + 0 }' out)
+	((samples > 0 && samples < 400)) || fail "$(<out)"
+}
+
 @test "the writers of a variable, without root" {
 	((EUID != 0)) || need_paranoid_2
 	RUNNER=as_user recipe "Who writes"

@@ -75,8 +75,8 @@ static struct error *uncountable(const struct probe_site *site)
 	if (!site->is_inlined)
 		return error_hint(err, "--exact counts each run of the first instruction");
 	return error_hint(err,
-			  "%s+0 sees the calls that are not inlined; __attribute__((noinline)) "
-			  "makes that all of them",
+			  "build it with __attribute__((noinline)); or, if it has a symbol, probe "
+			  "%s+0 for the calls that are not inlined",
 			  site->name);
 }
 

@@ -406,6 +406,8 @@ struct error *options_settle(struct options *options)
 	options->unwind |= options->call_graph.mode == CALL_GRAPH_DWARF;
 	options->symbols |= options->callchain || options->unwind || options->lines;
 	options->exact |= !!options->steps;
+	if (options->mode == MODE_TRACE)
+		options->pairs_calls = options->symbols = options->names = true;
 
 	struct error *err = formats_settle(options);
 

@@ -29,7 +29,8 @@ enum time_mode {
 enum run_mode {
 	MODE_REQUEST,
 	MODE_RECORD,
-	MODE_STAT
+	MODE_STAT,
+	MODE_TRACE
 };
 
 #define DEFAULT_LATENCY (60 * NS_PER_MS)

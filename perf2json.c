@@ -11,6 +11,7 @@
 #include "lib/output/console.h"
 #include "lib/request/arguments.h"
 #include "lib/request/perf_flags.h"
+#include "lib/request/strace_flags.h"
 #include "lib/script/runner_exec.h"
 
 struct subcommand {
@@ -26,6 +27,8 @@ static const struct subcommand subcommands[] = {
 	  FOR_RUN, cmd_run, MODE_RECORD },
 	{ "stat", "[OPTIONS] [COMMAND...]", "Count, as perf stat does.", FOR_RUN, cmd_run,
 	  MODE_STAT },
+	{ "trace", "[OPTIONS] [COMMAND...]", "Print system calls, as strace does; -e picks them.",
+	  FOR_RUN, cmd_run, MODE_TRACE },
 	{ "explain", "[record|stat] [OPTIONS]", "Resolve it and try to open it; run nothing.",
 	  FOR_RUN, cmd_explain },
 	{ "list", "[GLOB...]", "List the events of this machine.", FOR_LIST, cmd_list },
@@ -46,34 +49,40 @@ static const char examples[] =
 	"  perf2json -e syscalls:sys_enter_openat -- cat /etc/hostname | jq .sample.raw\n"
 	"  perf2json record -F 99 -g -o profile.jsonl ./app\n"
 	"  perf2json stat --text ls\n"
+	"  perf2json trace -e %file --text ls\n"
 	"  perf2json -e 'syscalls:*' --pair --by event --weight duration --text ls\n"
 	"  echo '{\"config\": \"page-faults\", \"sample_period\": 1, \"sample_type\": "
 	"\"IP|ADDR\",\n"
 	"         \"exclude_kernel\": true}' | perf2json -- true\n"
 	"\nThe manual: man perf2json\n";
 
-static void print_option(struct buffer *w, const struct key *key)
+static void print_option(struct buffer *w, const struct key *key, enum run_mode mode)
 {
 	const char *argument = key_flag_argument(key) ?: "";
 	AUTO_FREE char *letter = key->flag.letter ? mem_printf("-%c,", key->flag.letter) : NULL;
 	AUTO_FREE char *flag = key_flag_name(key);
+	AUTO_FREE char *dashed = mem_printf("--%s", flag);
 
+	if (mode == MODE_TRACE && strace_flags_replace(dashed))
+		return;
+	if (mode == MODE_TRACE && strace_flags_replace((char[]){ '-', key->flag.letter, '\0' }))
+		free(TAKE(letter));
 	mem_append(&flag, *argument == '[' ? "%s" : " %s", argument);
 	buffer_printf(w, "  %-3s --%-23s  %s\n", letter ?: "", flag, key->doc);
 }
 
-static void print_options(struct buffer *w, unsigned int subcommand)
+static void print_options(struct buffer *w, const struct subcommand *chosen)
 {
 	const char *heading = NULL;
 
 	for (const struct key *key = option_keys; key->name; key++) {
-		if (!(key->flag.subcommands & subcommand))
+		if (!(key->flag.subcommands & chosen->options))
 			continue;
 		if (heading != options_heading(key)) {
 			heading = options_heading(key);
 			buffer_printf(w, "\n%s:\n", heading);
 		}
-		print_option(w, key);
+		print_option(w, key, chosen->mode);
 	}
 }
 
@@ -101,7 +110,9 @@ static struct error *print_help(struct invocation *call, const struct subcommand
 		if (s == chosen || chosen == subcommands)
 			buffer_printf(w, "  perf2json %-35s %s\n", usage, s->doc);
 	}
-	print_options(w, chosen->options);
+	if (chosen->mode == MODE_TRACE)
+		buffer_puts(w, strace_flags_help);
+	print_options(w, chosen);
 	if (chosen == subcommands)
 		buffer_printf(w, "%s", examples);
 	return NULL;
@@ -155,7 +166,17 @@ static struct error *dispatch(struct invocation *call, char **argv)
 	if (call->options.explain && find_subcommand(*argv)->mode)
 		call->options.mode = find_subcommand(*argv++)->mode;
 
-	struct error *err = arguments_parse(&call->options, chosen->options, argv, &call->operands);
+	AUTO_STRINGS struct strings translated = { 0 };
+	const size_t name_count = argv - words;
+	const char *recording = NULL;
+	struct error *err = NULL;
+
+	if (call->options.mode == MODE_TRACE) {
+		err = strace_flags_translate(words, name_count, &translated, &recording);
+		words = translated.items;
+		argv = words + name_count;
+	}
+	err = err ?: arguments_parse(&call->options, chosen->options, argv, &call->operands);
 
 	/* A run's options are not complete until its request is read, and diff's imply nothing. */
 	if (!err && !(chosen->options & (FOR_RUN | FOR_DIFF)))
@@ -168,8 +189,10 @@ static struct error *dispatch(struct invocation *call, char **argv)
 		return print_help(call, chosen);
 	if (call->operands.count && chosen->options & (FOR_RUN | FOR_DOCTOR))
 		return stray_word(call->operands.items[0]);
+	if (recording)
+		return cmd_trace_recording(call, recording);
 	if (call->options.guest.kernels.count)
-		return cmd_on_kernels(call, chosen->options, words, argv - words);
+		return cmd_on_kernels(call, chosen->options, words, name_count);
 	return chosen->run(call);
 }
 

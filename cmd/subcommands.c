@@ -91,6 +91,25 @@ struct error *cmd_decode(struct invocation *call)
 	return err;
 }
 
+struct error *cmd_trace_recording(struct invocation *call, const char *path)
+{
+	struct options *options = &call->options;
+	bool is_live = options->explain;
+
+	for (size_t i = 0; i < options->given.count; i++) {
+		const struct key *key = &option_keys[options->given.items[i]];
+
+		is_live |= !(key->flag.subcommands & FOR_DECODE) && strcmp(key->name, "event");
+	}
+	if (is_live)
+		return error_hint(error_new(ERROR_REQUEST,
+					    "-i reads a recording, so it takes no command, "
+					    "target or other option of a live run"),
+				  "besides -e, it takes what `perf2json decode --help` lists");
+	strings_add(&call->operands, mem_strdup(path));
+	return options_settle(options) ?: cmd_decode(call);
+}
+
 struct error *cmd_check(struct invocation *call)
 {
 	struct error *err;

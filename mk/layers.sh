@@ -17,6 +17,7 @@ lib/run
 lib/capture lib/script lib/replay
 lib/live
 lib/pipeline
+lib/syscall
 lib/pair lib/where
 lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome
 lib/select

@@ -383,9 +383,14 @@ static struct error *read_event_file(struct tracefs *fs, const char *name, const
 	return unreadable(fs, TAKE(err));
 }
 
+struct error *tracefs_format_if_any(struct tracefs *fs, const char *name, char **text)
+{
+	return read_event_file(fs, name, "format", text);
+}
+
 struct error *tracefs_format(struct tracefs *fs, const char *name, char **text)
 {
-	struct error *err = read_event_file(fs, name, "format", text);
+	struct error *err = tracefs_format_if_any(fs, name, text);
 
 	return err || *text ? err : tracefs_unknown(fs, name);
 }

@@ -54,3 +54,6 @@ struct error *tracefs_open_writable(const char *file, int *root);
 
 /* The text of the format file. The caller frees it. */
 struct error *tracefs_format(struct tracefs *fs, const char *name, char **text);
+
+/* The same, but a name that tracefs lacks is no error, and sets *@text to null. */
+struct error *tracefs_format_if_any(struct tracefs *fs, const char *name, char **text);

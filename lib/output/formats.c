@@ -1,4 +1,5 @@
 /* The choice of a sink, and what all of them share. */
+#include "lib/output/call_lines.h"
 #include "lib/output/sink.h"
 
 #define SINK_ROW(constant, name, constructor, traits) [constant] = (constructor),
@@ -29,7 +30,9 @@ struct stage *sink_new(const struct options *options, struct output *output,
 		return sink;
 	if (options_add_up(options))
 		return rows_stage_new(sink);
-	return options->fields.count ? fields_sink_new(sink) : sink;
+	if (options->fields.count)
+		return fields_sink_new(sink);
+	return options->mode == MODE_TRACE ? call_lines_new(sink) : sink;
 }
 
 void sink_describe_labels(const struct stage *sink, struct values *out)

@@ -7,6 +7,7 @@
 #include "lib/pipeline/notes.h"
 #include "lib/pipeline/state.h"
 #include "lib/request/variant_warnings.h"
+#include "lib/syscall/calls.h"
 #include "lib/where/context.h"
 #include "lib/where/where.h"
 
@@ -23,7 +24,9 @@ static struct stage *make_chain(struct pipeline *pipeline)
 	else
 		first = count_stage_new(first, &state->count_is_reached);
 	first = where_stage_new(first);
-	if (options_pair(state->options))
+	if (state->options->mode == MODE_TRACE)
+		first = calls_stages_new(first, &pipeline->catalog, &pairs);
+	else if (options_pair(state->options))
 		first = pairs = pairs_stage_new(first);
 	return annotate_stage_new(first, &state->lookups, pairs);
 }

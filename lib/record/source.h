@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "lib/base/idmap.h"
 #include "lib/base/number.h"
 #include "lib/record/record.h"
@@ -53,6 +55,9 @@ struct source {
 	const struct probe_points
 		*points; /* not owned; set if probe_hits_take() must see its samples */
 	u64 marks;	 /* the hits that probe_hits_take() has dropped */
+
+	/* Under `trace`, the schema of the keys that take the payload's place; not owned. */
+	const json_t *member_schema;
 
 	struct half_filter half;
 	bool is_on_some_cpus;	    /* it misses the hits on the other CPUs */

@@ -9,6 +9,7 @@
 #include "lib/host/perf_call.h"
 #include "lib/json/jsonw.h"
 #include "lib/request/pairs.h"
+#include "lib/request/trace_events.h"
 
 /* A label that no group of the request has. */
 static char *new_group_label(const struct builder *b)
@@ -134,6 +135,8 @@ struct error *command_line_add_events(struct builder *b)
 	const struct options *options = b->options;
 	struct error *err = NULL;
 
+	if (options->mode == MODE_TRACE)
+		return trace_events_add(b);
 	for (size_t i = 0; !err && i < options->events.count; i++) {
 		const char *filter = i < options->filters.count ? options->filters.items[i] : "";
 

@@ -127,7 +127,6 @@ const char *perf_command_advice(const char *word)
 		{ "report", "`perf2json decode --by symbol.name --text FILE` adds up a recording" },
 		{ "evlist", "`perf2json decode --meta FILE` starts with the recording's events" },
 		{ "top", "use `perf2json record -a --by symbol.name -I 1s --text`" },
-		{ "trace", "use `perf2json -e 'syscalls:*' --pair --names --text COMMAND`" },
 		{ "probe",
 		  "name a probe as an event, as in -e uprobe:FILE:FUNCTION or -e kprobe:FUNCTION" },
 		{ "sched", "use --pair=runq or --pair=offcpu" },

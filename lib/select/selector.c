@@ -49,6 +49,8 @@ u64 selector_fields_of(const struct source *source)
 	/* A count's line is stamped by perf2json, whatever its attr samples. */
 	if (attr_counts(&source->attr))
 		return (fields & PERF_SAMPLE_TRAILER) | PERF_SAMPLE_TIME;
+	if (source->member_schema)
+		fields &= ~PERF_SAMPLE_RAW;
 	if (!(fields & PERF_SAMPLE_RAW))
 		derived &= ~SAMPLE_DATA;
 	if (!(fields & PERF_SAMPLE_RAW) || !source->format) {

@@ -15,6 +15,8 @@ static bool may_be_number(const struct selector *selector, const struct source *
 		return binding.payload->kind == (goes_inside ? FIELD_NUMBERS : FIELD_NUMBER);
 	if (binding.place == PLACE_NUMBER)
 		return binding.sample->kind != VALUE_ADDRESS;
+	if (binding.place == PLACE_BODY)
+		return selector_type_in(selector, source) == SELECTOR_NUMBER;
 	return binding.place == PLACE_SAMPLE && goes_inside;
 }
 
@@ -38,10 +40,24 @@ static u64 missing_bit(const struct selector *selector, u64 sampled)
 	return bit & PERF_SAMPLE_KNOWN & ~sampled;
 }
 
+static void offer_properties(const json_t *schema, struct suggestion *nearest)
+{
+	const json_t *inner;
+	const char *key;
+
+	json_object_foreach(json_object_get(schema, "properties"), key, inner) {
+		suggest_offer(nearest, key);
+		offer_properties(inner, nearest);
+	}
+}
+
 static void offer_fields(const struct source *source, bool in_payload, struct suggestion *nearest)
 {
-	for (size_t i = 0; source->format && i < source->format->field_count; i++)
-		suggest_offer(nearest, source->format->fields[i].name);
+	const struct trace_format *format = source->member_schema ? NULL : source->format;
+
+	offer_properties(source->member_schema, nearest);
+	for (size_t i = 0; format && i < format->field_count; i++)
+		suggest_offer(nearest, format->fields[i].name);
 	for (const struct sample_field *field = sample_fields; !in_payload && field->key; field++)
 		if (field->bit & selector_fields_of(source))
 			suggest_offer(nearest, field->key);

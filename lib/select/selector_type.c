@@ -161,6 +161,8 @@ enum selector_type selector_type_in(const struct selector *selector, const struc
 	case PLACE_ENTRY:
 		return selector_type_in(selector->inner, source);
 	case PLACE_BODY:
+		if (source->member_schema)
+			return type_in_schema(source->member_schema, NULL, selector->keys.items);
 		return type_if(is_member(&binding, source, *rest), SELECTOR_MEMBER);
 	case PLACE_WALL:
 		return type_if(!*rest && (HAS_SAMPLED(attr, TIME) || attr_counts(attr)),

@@ -106,6 +106,15 @@ static void write_flags(const struct use *use, u64 value, struct buffer *out)
 	}
 }
 
+static void write_mode(const struct use *use, u32 mode, struct buffer *out)
+{
+	const char *type = name_of(&use->choices, mode & use->table->choice_mask);
+
+	if (type)
+		buffer_printf(out, "%s|", type);
+	buffer_printf(out, "%#03o", type ? mode & ~use->table->choice_mask : mode);
+}
+
 static bool applies(const struct use *use, const u64 *values)
 {
 	u32 tested = values[use->tested];
@@ -128,7 +137,7 @@ void argument_names_write(const struct argument_names *names, const u64 *values,
 	if (use->table->form == ARGUMENT_OPEN_FLAGS)
 		notation_open_flags(names->arch, value, out);
 	else if (use->table->form == ARGUMENT_MODE)
-		buffer_printf(out, "%#03o", (u16)value);
+		write_mode(use, (u16)value, out);
 	else if (use->flags.count)
 		write_flags(use, value, out);
 	else if (value == (u32)value)

@@ -7,14 +7,19 @@ static const char signals[] =
 	"SIGHUP=1 SIGINT=2 SIGQUIT=3 SIGILL=4 SIGTRAP=5 SIGABRT=6 SIGBUS=7 SIGFPE=8 SIGKILL=9 "
 	"SIGUSR1=10 SIGSEGV=11 SIGUSR2=12 SIGPIPE=13 SIGALRM=14 SIGTERM=15 SIGSTKFLT=16 "
 	"SIGCHLD=17 SIGCONT=18 SIGSTOP=19 SIGTSTP=20 SIGTTIN=21 SIGTTOU=22 SIGURG=23 SIGXCPU=24 "
-	"SIGXFSZ=25 SIGVTALRM=26 SIGPROF=27 SIGWINCH=28 SIGIO=29 SIGPWR=30 SIGSYS=31 SIGRTMIN=32";
+	"SIGXFSZ=25 SIGVTALRM=26 SIGPROF=27 SIGWINCH=28 SIGIO=29 SIGPWR=30 SIGSYS=31 SIGRTMIN=32 "
+	"SIGRT_1=33 SIGRT_2=34 SIGRT_3=35 SIGRT_4=36 SIGRT_5=37 SIGRT_6=38 SIGRT_7=39 SIGRT_8=40 "
+	"SIGRT_9=41 SIGRT_10=42 SIGRT_11=43 SIGRT_12=44 SIGRT_13=45 SIGRT_14=46 SIGRT_15=47 "
+	"SIGRT_16=48 SIGRT_17=49 SIGRT_18=50 SIGRT_19=51 SIGRT_20=52 SIGRT_21=53 SIGRT_22=54 "
+	"SIGRT_23=55 SIGRT_24=56 SIGRT_25=57 SIGRT_26=58 SIGRT_27=59 SIGRT_28=60 SIGRT_29=61 "
+	"SIGRT_30=62 SIGRT_31=63 SIGRT_32=64";
 
 const struct argument_table argument_tables[] = {
 	{ "open:1 openat:2 open_by_handle_at:2 mq_open:1 fcntl:2,1=4 fcntl64:2,1=4",
 	  .form = ARGUMENT_OPEN_FLAGS },
 	/* open() reads its mode only with O_CREAT or O_TMPFILE. */
 	{ "open:2,1&0x400040 openat:3,2&0x400040 mq_open:2,1&0x40 creat:1 chmod:1 fchmod:1 "
-		"fchmodat:2 fchmodat2:2 mkdir:1 mkdirat:2 mknod:1 mknodat:2 umask:0",
+		"fchmodat:2 fchmodat2:2 mkdir:1 mkdirat:2 umask:0",
 	  .form = ARGUMENT_MODE },
 	{ "openat:0 openat2:0 mkdirat:0 mknodat:0 fchownat:0 futimesat:0 newfstatat:0 "
 		"fstatat64:0 unlinkat:0 renameat:0 renameat2:0 linkat:0 readlinkat:0 fchmodat:0 "
@@ -29,6 +34,11 @@ const struct argument_table argument_tables[] = {
 		"file_getattr:4 file_setattr:4",
 	  .flags = "AT_SYMLINK_NOFOLLOW=0x100 AT_SYMLINK_FOLLOW=0x400 AT_NO_AUTOMOUNT=0x800 "
 		"AT_EMPTY_PATH=0x1000 AT_RECURSIVE=0x8000" },
+	{ "mknod:1 mknodat:2",
+	  .form = ARGUMENT_MODE,
+	  .choices = "S_IFIFO=0x1000 S_IFCHR=0x2000 S_IFBLK=0x6000 S_IFREG=0x8000 "
+		"S_IFSOCK=0xc000",
+	  .choice_mask = 0xf000 },
 	{ "unlinkat:2", .flags = "AT_REMOVEDIR=0x200" },
 	{ "faccessat2:3",
 	  .flags = "AT_SYMLINK_NOFOLLOW=0x100 AT_EACCESS=0x200 AT_EMPTY_PATH=0x1000" },

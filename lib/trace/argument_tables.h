@@ -6,7 +6,7 @@
 enum argument_form {
 	ARGUMENT_NAMES, /* from ->choices and ->flags */
 	ARGUMENT_OPEN_FLAGS,
-	ARGUMENT_MODE, /* in octal */
+	ARGUMENT_MODE, /* in octal, after the file's type from ->choices */
 };
 
 /* Each string is a list of words with spaces between them. */
@@ -18,7 +18,7 @@ struct argument_table {
 	const char *uses;
 	enum argument_form form;
 	const char *choices; /* NAME=VALUE: the argument is one of them */
-	u32 choice_mask;     /* if there are ->flags too, the bits that hold the choice */
+	u32 choice_mask;     /* if there are ->flags or a mode too, the bits that hold the choice */
 	const char *flags;   /* NAME=BITS: the argument may have several. BITS of 0 name 0 */
 };
 

@@ -12,7 +12,7 @@ need_headers() {
 
 @test "every flag and constant has the value that the newest headers give it" {
 	need_headers
-	grep -oE '[A-Z_][A-Z0-9_]+=[0-9][0-9a-fx]*' "$ROOT/lib/trace/argument_tables.c" |
+	grep -oE '[A-Z_][A-Z0-9_]+=[0-9][0-9a-fx]*' "$ROOT/lib/trace/argument_tables.c" | grep -v ^SIGRT_ |
 		while IFS='=' read -r name value; do echo "$name=$((value))"; done | sort -u >ours
 	(($(wc -l <ours) > 450))
 	cut -d= -f1 ours | "$BATS_TEST_DIRNAME/header-values" "$HEADERS" | sort | diff - ours

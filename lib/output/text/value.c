@@ -46,6 +46,11 @@ void text_write_string(struct textw *tw, enum style style, struct bytes text)
 	write_text(tw, style, text, needs_quotes(text));
 }
 
+void text_write_quoted(struct textw *tw, enum style style, struct bytes text)
+{
+	write_text(tw, style, text, true);
+}
+
 void text_write_bare(struct textw *tw, enum style style, struct bytes text)
 {
 	if (text.size)

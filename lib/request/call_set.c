@@ -1,0 +1,109 @@
+#include "lib/request/call_set.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "lib/base/suggest.h"
+#include "lib/trace/syscall_names.h"
+#include "lib/trace/syscall_texts.h"
+
+#define NET_CALLS \
+	"@(socket*|bind|listen|accept*|connect|get@(sock|peer)name|[gs]etsockopt|send@(to|*msg)|" \
+	"sendfile*|recv*|shutdown)"
+
+/* %file is not here, since it is every call that takes a path. */
+static const char *const classes[][2] = {
+	{ "%process", "@(clone*|*fork|execve*|exit*|wait@(4|id|pid)|*kill|rt_*sigqueueinfo|"
+		      "pidfd_send_signal)" },
+	{ "%net", NET_CALLS },
+	{ "%network", NET_CALLS },
+	{ "%memory", "@(brk|mmap*|munmap|mremap|*mprotect|madvise|msync|mincore|m?(un)lock*|mbind|"
+		     "mseal|*et_mempolicy*|m@(ove|igrate)_pages|remap_file_pages|shm@(at|dt))" },
+	{ "%signal", "@(rt_*sig*|sig*|*kill|pause|pidfd_send_signal)" },
+	{ "all", "*" },
+};
+
+static bool matches(const char *word, const char *call)
+{
+	if (!strcmp(word, "%file"))
+		return syscall_has_text(call, TEXT_PATH) || !strcmp(call, "getcwd");
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		if (!strcmp(word, classes[i][0]))
+			return !fnmatch(classes[i][1], call, FNM_EXTMATCH);
+	return !fnmatch(word, call, 0);
+}
+
+static bool any_matches(const struct strings *words, const char *call)
+{
+	for (size_t i = 0; i < words->count; i++)
+		if (matches(words->items[i], call))
+			return true;
+	return false;
+}
+
+bool call_set_has(const struct call_set *set, const char *call)
+{
+	return (!set->wanted.count || any_matches(&set->wanted, call)) &&
+	       !any_matches(&set->unwanted, call);
+}
+
+static struct error *check_word(const char *word, const struct arch *arch)
+{
+	AUTO_STRINGS struct strings native = { 0 }, compat = { 0 };
+	struct suggestion nearest = { .typed = word };
+
+	syscall_names_load(arch, &native);
+	syscall_names_load_compat(arch, &compat);
+	for (size_t i = 0; i < native.count + compat.count; i++) {
+		const char *call =
+			i < native.count ? native.items[i] : compat.items[i - native.count];
+
+		if (*call && matches(word, call))
+			return NULL;
+		if (*call)
+			suggest_offer(&nearest, call);
+	}
+	suggest_offer(&nearest, "%file");
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		suggest_offer(&nearest, classes[i][0]);
+	return suggest_hint(
+		&nearest, error_new(ERROR_REQUEST, "no system call matches \"%s\"", word),
+		"after trace, -e takes calls, globs, %file, %process, %net, %memory and "
+		"%signal; for other events, leave out the word trace");
+}
+
+/* As in strace, a "!" at the start of a list is for the whole list. */
+static struct error *add_list(struct call_set *set, const char *list, const struct arch *arch)
+{
+	if (!strncmp(list, "trace=", strlen("trace=")))
+		list += strlen("trace=");
+
+	AUTO_FREE char *copy = mem_strdup(list);
+
+	for (char *rest = copy; rest;) {
+		const char *word = strsep(&rest, ",");
+		bool is_unwanted = *list == '!' || *word == '!';
+		struct error *err = check_word(word += *word == '!', arch);
+
+		if (err)
+			return error_context(err, "-e %s", list);
+		strings_add(is_unwanted ? &set->unwanted : &set->wanted, mem_strdup(word));
+	}
+	return NULL;
+}
+
+struct error *call_set_parse(struct call_set *set, const struct strings *arguments,
+			     const struct arch *arch)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < arguments->count; i++)
+		err = add_list(set, arguments->items[i], arch);
+	return err;
+}
+
+void call_set_free(struct call_set *set)
+{
+	strings_free(&set->wanted);
+	strings_free(&set->unwanted);
+}

@@ -1,0 +1,11 @@
+/* The kprobes that fetch the texts of system calls for `perf2json trace`; see lib/syscall/texts.h.
+ */
+#pragma once
+
+#include "lib/base/mem.h"
+
+/*
+ * Adds to @events the names of the kprobes that this kernel allows for @kinds, which has a bit for
+ * each enum text_kind. Returns whether they fetch paths.
+ */
+bool text_kprobes_list(unsigned int kinds, struct strings *events);

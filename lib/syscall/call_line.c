@@ -1,0 +1,191 @@
+#include "lib/syscall/call_line.h"
+
+#include <signal.h>
+
+#include "lib/json/jsonw.h"
+#include "lib/json/schema.h"
+#include "lib/trace/payload.h"
+
+/* The kernel returns an errno as a result from -1 down to this. */
+#define LOWEST_ERROR (-4095)
+
+static void begin_line(struct call_line *line)
+{
+	line->members.count = 0;
+	buffer_clear(&line->names);
+	values_open(&line->members, "record", VALUE_OBJECT);
+}
+
+/* Returns whether the list is cut. */
+static bool describe_argv(struct values *out, const struct traced_call *call,
+			  const struct argument *argument)
+{
+	const struct call_text *text =
+		texts_find(call->texts, call->tid, call->number, TEXT_ARGV, 0);
+
+	if (!text || !text->bytes.data)
+		return false;
+
+	size_t array = values_open(out, argument->field.name, VALUE_ARRAY);
+
+	out->items[array].hex_key = argument->hex_name;
+	for (u64 next = 1; text && text->bytes.data && next <= TEXT_ARGV_MAX; next++) {
+		values_bytes(out, NULL, VALUE_TEXT, text->bytes);
+		text = text->is_cut
+			       ? NULL
+			       : texts_find(call->texts, call->tid, call->number, TEXT_ARGV, next);
+	}
+	values_close(out, array);
+	return !text || !text->ends_argv;
+}
+
+/* Returns whether the text is cut. */
+static bool describe_text(struct values *out, const struct traced_call *call,
+			  const struct argument *argument, u64 address)
+{
+	if (argument->text == TEXT_ARGV)
+		return describe_argv(out, call, argument);
+
+	bool is_socket = argument->text == TEXT_SOCKET;
+	const struct call_text *text =
+		texts_find(call->texts, call->tid, call->number,
+			   is_socket ? TEXT_SOCKET : TEXT_PATH, is_socket ? 0 : address);
+
+	if (!text || !text->bytes.data)
+		return false;
+	values_bytes(out, argument->field.name, VALUE_TEXT, text->bytes)->hex_key =
+		argument->hex_name;
+	return text->is_cut;
+}
+
+static void describe_names(struct call_line *line, const struct traced_call *call,
+			   const u64 *values)
+{
+	const struct signature *signature = call->signature;
+	struct values *out = &line->members;
+	size_t ends[SYSCALL_ARGUMENTS + 1] = { 0 };
+	size_t object = values_open(out, "names", VALUE_OBJECT);
+	unsigned int cut = 0;
+
+	/* Write all the names before pointing to any, since the buffer may move as it grows. */
+	for (size_t i = 0; i < signature->count; i++) {
+		if (signature->arguments[i].names)
+			argument_names_write(signature->arguments[i].names, values, &line->names);
+		ends[i + 1] = buffer_size(&line->names);
+	}
+	for (size_t i = 0; i < signature->count; i++) {
+		const struct argument *argument = &signature->arguments[i];
+
+		if (argument->text)
+			cut |= (unsigned int)describe_text(out, call, argument, values[i]) << i;
+		else if (ends[i + 1] > ends[i])
+			values_bytes(out, argument->field.name, VALUE_TEXT,
+				     (struct bytes){ (const u8 *)line->names.start + ends[i],
+						     ends[i + 1] - ends[i] });
+	}
+	values_close(out, object);
+	if (!cut)
+		return;
+	object = values_open(out, "cut", VALUE_ARRAY);
+	for (; cut; cut &= cut - 1)
+		values_text(out, NULL, signature->arguments[__builtin_ctz(cut)].field.name);
+	values_close(out, object);
+}
+
+static void describe_arguments(struct call_line *line, const struct traced_call *call)
+{
+	struct values *out = &line->members;
+	size_t object = values_open(out, "args", VALUE_OBJECT);
+	u64 values[SYSCALL_ARGUMENTS] = { 0 };
+
+	for (size_t i = 0; i < call->signature->count; i++) {
+		const struct trace_field *field = &call->signature->arguments[i].field;
+
+		values[i] = field_extend(call->registers[i], field->width, field->has_sign);
+		values_number(out, field->name, payload_number_kind(field), values[i]);
+	}
+	values_close(out, object);
+	describe_names(line, call, values);
+}
+
+static void describe_result(struct values *out, const struct traced_call *call)
+{
+	const s64 result = call->result ? *call->result : 0;
+	const bool failed = result < 0 && result >= LOWEST_ERROR;
+	const bool is_address = call->signature->returns_address && !failed;
+
+	values_number(out, "ret",
+		      !call->result ? VALUE_NULL
+		      : is_address  ? VALUE_ADDRESS
+				    : VALUE_S64,
+		      result);
+	values_text(out, "errno", failed ? error_code_name((int)-result) : NULL);
+}
+
+void call_line_describe(struct call_line *line, const struct traced_call *call)
+{
+	struct values *out = &line->members;
+
+	begin_line(line);
+	values_text(out, "syscall", call->signature->name);
+	if (call->registers) {
+		describe_arguments(line, call);
+	} else {
+		values_text(out, "args", NULL);
+		values_open(out, "names", VALUE_OBJECT);
+	}
+	describe_result(out, call);
+	values_close(out, 0);
+}
+
+/* The kernel delivers SIGKILL in place of most fatal signals, so SIGKILL tells no signal's name. */
+void call_line_describe_signal(struct call_line *line, const struct argument_names *signals,
+			       u64 signal)
+{
+	begin_line(line);
+	if (signals)
+		argument_names_write(signals, (u64[SYSCALL_ARGUMENTS]){ signal }, &line->names);
+	if (!buffer_size(&line->names))
+		buffer_printf(&line->names, "%llu", signal);
+	if (signal == SIGKILL)
+		values_number(&line->members, "killed", VALUE_BOOL, true);
+	else
+		values_bytes(&line->members, "signal", VALUE_TEXT, buffer_view(&line->names));
+	values_close(&line->members, 0);
+}
+
+void call_line_free(struct call_line *line)
+{
+	values_free(&line->members);
+	buffer_free(&line->names);
+}
+
+static void add_to_schema(const struct signature *call, json_t *args, json_t *names)
+{
+	for (size_t i = 0; call->is_selected && i < call->count; i++) {
+		const struct argument *argument = &call->arguments[i];
+
+		json_object_set_new(args, argument->field.name, schema_literal(SCHEMA_INT64));
+		if (argument->text || argument->names)
+			json_object_set_new(names, argument->field.name,
+					    schema_literal(argument->text == TEXT_ARGV
+								   ? SCHEMA_ARRAY(SCHEMA_STRING)
+								   : SCHEMA_STRING));
+	}
+}
+
+json_t *call_line_schema(struct signatures *signatures)
+{
+	json_t *args = json_object(), *names = json_object();
+	json_t *keys = schema_literal(
+		"{'syscall': " SCHEMA_STRING ", 'ret': " SCHEMA_INT64 ", 'errno': " SCHEMA_STRING
+		", 'cut': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'signal': " SCHEMA_STRING
+							", 'killed': {'const': true}}");
+
+	for (int is_compat = 0; is_compat < 2; is_compat++)
+		for (size_t i = 0; i < signatures->names[is_compat].count; i++)
+			add_to_schema(signatures_get(signatures, (s32)i, is_compat), args, names);
+	json_object_set_new(keys, "args", schema_object(args, NULL));
+	json_object_set_new(keys, "names", schema_object(names, NULL));
+	return schema_object(keys, NULL);
+}

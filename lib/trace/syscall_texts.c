@@ -1,0 +1,64 @@
+#include "lib/trace/syscall_texts.h"
+
+#include <string.h>
+
+#include "lib/base/mem.h"
+
+/* A row has a letter for each argument, by enum text_kind, and the calls with those arguments. */
+static const char kind_letters[] = "-pnsa";
+
+/* clang-format off */
+static const char *const rows[][2] = {
+	{ "p", " open creat stat lstat stat64 lstat64 access truncate truncate64 chdir chroot mkdir "
+	       "rmdir unlink readlink chmod chown lchown chown32 lchown32 utime utimes mknod statfs "
+	       "statfs64 acct umount2 swapon swapoff listxattr llistxattr " },
+	{ "-p", " openat openat2 mkdirat mknodat fchownat futimesat newfstatat fstatat64 unlinkat "
+		"readlinkat fchmodat fchmodat2 faccessat faccessat2 utimensat statx open_tree fspick "
+		"name_to_handle_at inotify_add_watch mount_setattr open_tree_attr listxattrat "
+		"file_getattr file_setattr mount execveat " },
+	{ "pp", " rename link symlink pivot_root " },
+	{ "-p-p", " renameat renameat2 linkat move_mount " },
+	{ "p-p", " symlinkat " },
+	{ "pn", " getxattr lgetxattr setxattr lsetxattr removexattr lremovexattr " },
+	{ "-p-n", " getxattrat setxattrat removexattrat " },
+	{ "-n", " fgetxattr fsetxattr fremovexattr " },
+	{ "pa", " execve " },
+	{ "-s", " connect bind " },
+};
+/* clang-format on */
+
+static const char *letters_of(const char *call)
+{
+	AUTO_FREE char *word = mem_printf(" %s ", call);
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		if (strstr(rows[i][1], word))
+			return rows[i][0];
+	return "";
+}
+
+enum text_kind syscall_text_kind(const char *call, size_t position)
+{
+	const char *letters = letters_of(call);
+
+	return position < strlen(letters) ? strchr(kind_letters, letters[position]) - kind_letters
+					  : TEXT_NONE;
+}
+
+bool syscall_has_text(const char *call, enum text_kind kind)
+{
+	return strchr(letters_of(call), kind_letters[kind]);
+}
+
+const char *syscall_tracepoint_name(const char *call)
+{
+	static const char *const renamed[][2] = {
+		{ "stat", "newstat" },	 { "lstat", "newlstat" },      { "fstat", "newfstat" },
+		{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcmp(call, renamed[i][0]))
+			return renamed[i][1];
+	return call;
+}

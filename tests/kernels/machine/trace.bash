@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# The texts that perf2json trace gets from kprobes.
+# shellcheck disable=SC2016
+
+test_trace_has_whole_paths_and_the_arguments_of_execve() {
+	printf -v long 'a\n%0240d' 1
+	touch "$long"
+	trace trace --strict -e 'rename*,execve' bash -c \
+		'mv "$1" "b$1"; perf2json-workload calls 1 calls 2 calls 3 calls 4 calls 5 calls 6; :' bash "$long"
+	query 'map(select(.syscall // "" | startswith("rename")) | [.names.oldname, .names.newname, .cut])' \
+		"$(jq -cn --arg long "$long" '[[$long, "b" + $long, null]]')"
+	query 'map(select(.names.argv) | [.names.argv[0], (.names.argv | length), .cut])' \
+		'[["mv",3,null],["perf2json-workload",12,["argv"]]]'
+}
+
+test_trace_has_the_address_of_connect() {
+	trace trace -e connect bash -c '(: </dev/tcp/127.0.0.1/1) 2>/dev/null; :'
+	query 'map(select(.errno and .names.uservaddr == "127.0.0.1:1")) | length' 1
+}

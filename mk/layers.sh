@@ -19,7 +19,7 @@ lib/live
 lib/pipeline
 lib/syscall
 lib/pair lib/where
-lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome
+lib/output lib/output/json lib/output/text lib/output/table lib/output/folded lib/output/chrome lib/output/calls
 lib/select
 lib/perfdata
 lib/stream

@@ -1,5 +1,4 @@
 /* The choice of a sink, and what all of them share. */
-#include "lib/output/call_lines.h"
 #include "lib/output/sink.h"
 
 #define SINK_ROW(constant, name, constructor, traits) [constant] = (constructor),

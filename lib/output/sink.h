@@ -27,6 +27,9 @@ struct stage *stat_sink_new(const struct stage *base);
 struct stage *fields_sink_new(struct stage *next);
 struct stage *rows_stage_new(struct stage *next);
 
+/* For `trace`: prints the samples of lib/syscall, and passes loss and errors to @next. */
+struct stage *call_lines_new(struct stage *next);
+
 /* Adds the members that end every line: "tags" and "variant", if the run has them. */
 void sink_describe_labels(const struct stage *sink, struct values *out);
 

@@ -26,13 +26,17 @@ static struct error *add_event(struct builder *b, const char *name, const char *
 		b, &(struct entry){ .name = name, .filter = filter, .target = b->target });
 }
 
-/* A successful execveat returns as execve. */
+/*
+ * A successful execveat returns as execve, and a sigreturn with the number -1. Such an exit needs
+ * its entry, or it would be taken for a call of its own.
+ */
 static bool needs_number(const struct call_set *set, const struct strings *names, size_t number)
 {
 	const char *call = number < names->count ? names->items[number] : "";
 
-	return *call && (call_set_has(set, call) ||
-			 (!strcmp(call, "execve") && call_set_has(set, "execveat")));
+	if (!strncmp(call, "execve", strlen("execve")))
+		return call_set_has(set, "execve") || call_set_has(set, "execveat");
+	return strstr(call, "sigreturn") || (*call && call_set_has(set, call));
 }
 
 static bool passes(const struct selection *calls, size_t number)
@@ -43,7 +47,7 @@ static bool passes(const struct selection *calls, size_t number)
 
 /*
  * The kernel's filter cannot tell a 32-bit task's numbers from the others, so it passes both, and
- * lib/syscall selects by name. rt_sigreturn returns with the number -1.
+ * lib/syscall selects by name.
  */
 static char *filter_of(const struct selection *calls)
 {

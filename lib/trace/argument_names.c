@@ -1,5 +1,7 @@
 #include "lib/trace/argument_names.h"
 
+#include <fcntl.h>
+
 #include "lib/trace/argument_tables.h"
 #include "lib/trace/field.h"
 #include "lib/trace/notation.h"
@@ -162,4 +164,18 @@ void argument_names_list(const struct argument_names *names, const struct trace_
 		add_all(&use->choices, field, list);
 		add_all(&use->flags, field, list);
 	}
+}
+
+void argument_names_list_all(const struct arch *arch, struct constants *list)
+{
+	constants_add_open_flags(list, arch);
+	for (const struct argument_table *table = argument_tables; table->uses; table++) {
+		parse_constants(table->choices, list);
+		parse_constants(table->flags, list);
+	}
+
+	/* The tables hold 32 bits. AT_FDCWD is the lowest of their negative values. */
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].value >= (u32)AT_FDCWD)
+			list->items[i].value = (s32)list->items[i].value;
 }

@@ -21,6 +21,9 @@ void argument_names_free(struct argument_names *names);
 void argument_names_write(const struct argument_names *names, const u64 *values,
 			  struct buffer *out);
 
+/* Adds the names of every call's arguments. The few that are negative, such as AT_FDCWD, are so. */
+void argument_names_list_all(const struct arch *arch, struct constants *list);
+
 /* Adds the names that the argument can get, with their values as @field shows them. */
 void argument_names_list(const struct argument_names *names, const struct trace_field *field,
 			 struct constants *list);

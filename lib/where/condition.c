@@ -7,6 +7,7 @@
 #include "lib/filter/tasks.h"
 #include "lib/json/jsonw.h"
 #include "lib/select/binding.h"
+#include "lib/trace/argument_names.h"
 
 /* What a test means for one event. Outside a payload, only the value tells if it has a sign. */
 struct reading {
@@ -36,6 +37,25 @@ static void convert_time(struct filter_test *test)
 	test->value = mem_printf("%llu", number);
 }
 
+/* A line of `trace` has no format to give names, but the names of arguments are all different. */
+static void convert_argument_names(struct filter_test *test)
+{
+	AUTO_CONSTANTS struct constants names = { 0 };
+	AUTO_FREE char *unknown = NULL;
+	u64 number;
+
+	/* In a recording from another architecture, the values may differ from this machine's. */
+	if (test->literal != FILTER_BARE ||
+	    fnmatch("args.!(arg[0-5])", test->field, FNM_EXTMATCH) ||
+	    filter_number_parse(test->value, &number))
+		return;
+	argument_names_list_all(arch_host(), &names);
+	if (!filter_words_value(test->value, &names, &number, &unknown))
+		return;
+	free(test->value);
+	test->value = mem_printf("%lld", (s64)number);
+}
+
 static void test_init(struct condition_test *test, struct filter_test *written,
 		      const struct options *options)
 {
@@ -48,6 +68,8 @@ static void test_init(struct condition_test *test, struct filter_test *written,
 	AUTO_FREE char *inside = path[head_size] ? mem_strdup(path + head_size + 1) : NULL;
 
 	convert_time(written);
+	if (options->mode == MODE_TRACE)
+		convert_argument_names(written);
 	for (char *rest = inside; rest;)
 		strings_add(&test->inside, mem_strdup(strsep(&rest, ".")));
 	for (char *star = path; (star = strchr(star, '*'));)

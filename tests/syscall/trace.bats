@@ -172,3 +172,21 @@ agrees_with_strace() {
 	query out 'last.record.lost > 30000' true
 	query out 'map(select(.syscall == "lseek" and .duration)) | map(.ret) | unique | length' 1
 }
+
+@test "--where takes the names of flags, and a Chrome trace has the arguments by name" {
+	need_root
+	need_texts
+	trace trace --format trace --where 'args.flags & O_CREAT && args.dfd == AT_FDCWD' -e openat touch new
+	equal "$(jq -c '.traceEvents | map(select(.ph == "X") | [.name, .args])' out)" \
+		'[["openat",{"args":{"dfd":"AT_FDCWD","filename":"new","flags":"O_WRONLY|O_CREAT|O_NOCTTY|O_NONBLOCK","mode":"0666"},"ret":3}]]'
+}
+
+@test "the exit of a call that -e leaves out is not taken for another call" {
+	need_root
+	need_program python3
+	trace trace -e 'execve,sys*' /usr/bin/python3 -IS -c 'import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: None)
+os.kill(os.getpid(), signal.SIGUSR1)
+os.execve(os.open("/bin/true", os.O_RDONLY), ["true"], {})'
+	query out 'map(.syscall // empty | select(. != "sysinfo"))' '["execve"]'
+}

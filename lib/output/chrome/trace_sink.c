@@ -122,6 +122,23 @@ static const struct record *beginning_of(const struct record *rec)
 	return rec->entry;
 }
 
+/* Under `trace`, @line has a call's arguments by name. Each shows its readable form, if any. */
+static void write_traced_call(struct buffer *w, const struct value *line,
+			      const struct json_style *style)
+{
+	const struct value *names = value_member(line, "names");
+
+	jsonw_key(w, "args");
+	jsonw_open(w, '{');
+	value_for_each(argument, value_member(line, "args"))
+		json_write_member(w, value_member(names, argument->key) ?: argument, style);
+	jsonw_close(w, '}');
+	for (const struct value *key = value_next(names); key < value_next(line);
+	     key = value_next(key))
+		if (key->kind != VALUE_NULL)
+			json_write_member(w, key, style);
+}
+
 static void write_slice(struct trace_sink *trace, const struct record *rec)
 {
 	const struct json_style *style = &trace->sink.style;
@@ -142,7 +159,9 @@ static void write_slice(struct trace_sink *trace, const struct record *rec)
 	jsonw_key(w, "dur");
 	write_microseconds(w, (s64)rec->sample.duration);
 	buffer_literal(w, "\"args\":{");
-	if (is_syscall)
+	if (value_member(rec->members, "syscall"))
+		write_traced_call(w, rec->members, style);
+	else if (is_syscall)
 		trace_args_write_syscall(w, &trace->entry, exit, style);
 	else
 		trace_args_write_pair(w, &trace->entry, exit, style);

@@ -1,8 +1,7 @@
-#include "lib/output/call_lines.h"
-
+/* The lines of `perf2json trace`, in JSON or as strace would write them. */
+#include "lib/output/calls/text.h"
 #include "lib/output/console.h"
 #include "lib/output/sink.h"
-#include "lib/output/text/call.h"
 #include "lib/record/sample_fields.h"
 
 /* The sample's fields that follow the keys of the call. */

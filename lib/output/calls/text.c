@@ -1,4 +1,4 @@
-#include "lib/output/text/call.h"
+#include "lib/output/calls/text.h"
 
 #include "lib/output/text/frames.h"
 #include "lib/output/text/value.h"

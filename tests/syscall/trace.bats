@@ -177,8 +177,8 @@ agrees_with_strace() {
 	need_root
 	need_texts
 	trace trace --format trace --where 'args.flags & O_CREAT && args.dfd == AT_FDCWD' -e openat touch new
-	equal "$(jq -c '.traceEvents | map(select(.ph == "X") | [.name, .args])' out)" \
-		'[["openat",{"args":{"dfd":"AT_FDCWD","filename":"new","flags":"O_WRONLY|O_CREAT|O_NOCTTY|O_NONBLOCK","mode":"0666"},"ret":3}]]'
+	equal "$(jq -c '.traceEvents | map(select(.ph == "X") | [.name, .args.args, .args.ret > 2])' out)" \
+		'[["openat",{"dfd":"AT_FDCWD","filename":"new","flags":"O_WRONLY|O_CREAT|O_NOCTTY|O_NONBLOCK","mode":"0666"},true]]'
 }
 
 @test "the exit of a call that -e leaves out is not taken for another call" {

@@ -245,8 +245,8 @@ const struct key option_keys[] = {
 	  "With --text, draw the histogram of every row.", FLAG(FOR_STREAMS) },
 	{ "pair", pairs_parse_key, AT(pair),
 	  "'type': ['boolean', 'string', 'object', 'array'], 'items': {}",
-	  "Join each call's entry and exit. KIND is runq or offcpu, for waits, or FROM,TO[,FIELD...].",
-	  pair_keys, FLAG(FOR_STREAMS, 0, "[=KIND]", .parse = pairs_parse_flag) },
+	  "Join each call's entry and exit; runq and offcpu give waits, and =FROM,TO[,FIELD...] any two events.",
+	  pair_keys, FLAG(FOR_STREAMS, 0, "[=runq|offcpu]", .parse = pairs_parse_flag) },
 	{ "min_duration", KEY_TIME(AT(min_duration)),
 	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
 

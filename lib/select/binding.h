@@ -28,7 +28,9 @@ struct binding {
 	enum selector_place place;
 	const struct sample_field *sample;
 	const struct trace_field *payload;
-	size_t used; /* how many keys of the path lead to ->place; the rest index the value */
+	size_t used;  /* how many keys of the path lead to ->place; the rest index the value */
+	bool is_word; /* the field is one number, at ->offset in every payload */
+	u32 offset;
 };
 
 struct selector {

@@ -111,6 +111,23 @@ struct binding selector_bind(const struct selector *selector, const struct sourc
 	return (struct binding){ PLACE_BODY, .used = selector_reads_bodies(selector) };
 }
 
+/* A number of a payload, or one of a fixed array such as args.1, can be loaded as it lies. */
+static void find_word(const struct selector *selector, struct binding *binding)
+{
+	const struct trace_field *field = binding->payload;
+	char *const *rest = selector->keys.items + binding->used;
+	u64 position = 0;
+
+	if (binding->place != PLACE_PAYLOAD || !field || field->place != FIELD_FIXED)
+		return;
+	if (field->kind == FIELD_NUMBERS || field->kind == FIELD_ADDRESSES)
+		binding->is_word = *rest && !rest[1] && number_parse(*rest, &position) &&
+				   position < field->size / field->width;
+	else
+		binding->is_word = !*rest && field_is_scalar(field);
+	binding->offset = field->offset + position * field->width;
+}
+
 static NOINLINE const struct binding *add_binding(struct selector *selector,
 						  const struct source *source)
 {
@@ -119,6 +136,7 @@ static NOINLINE const struct binding *add_binding(struct selector *selector,
 	while (selector->binding_count <= slot)
 		(void)MEM_PUSH(selector->bindings, selector->binding_count);
 	selector->bindings[slot] = selector_bind(selector, source);
+	find_word(selector, &selector->bindings[slot]);
 	return &selector->bindings[slot];
 }
 
@@ -272,10 +290,9 @@ const struct value *selector_get(struct selector *selector, const struct record 
 	if (binding->place == PLACE_NUMBER && rec->shown & binding->sample->bit) {
 		result->kind = binding->sample->kind;
 		result->number = sample_field_number(binding->sample, &rec->sample);
-	} else if (binding->place == PLACE_PAYLOAD && rec->payload_fits && field_is_scalar(field) &&
-		   field->place == FIELD_FIXED && binding->used == selector->keys.count) {
+	} else if (binding->is_word && rec->payload_fits) {
 		result->kind = payload_number_kind(field);
-		result->number = field_load(field, rec->sample.raw.data + field->offset);
+		result->number = field_load(field, rec->sample.raw.data + binding->offset);
 	} else {
 		return get_slowly(selector, binding, rec);
 	}

@@ -92,7 +92,8 @@ static void warn_of_idle_options(const struct events *events, const struct optio
 		any_counts |= attr_counts(&events->items[i]->attr);
 		any_named |= events->items[i]->named;
 	}
-	if (options->interval && !any_counts && !options_add_up(options))
+	if (options->interval && !any_counts && !options_add_up(options) &&
+	    options->format != FORMAT_FOLDED)
 		error_hint(warnings_add(warnings, "--interval does nothing, since no event counts"),
 			   "use `perf2json stat`, or give an event the period 0");
 	if ((options->frequency || options->period || options->callchain) && !any_named)

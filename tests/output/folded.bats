@@ -145,3 +145,9 @@ for i in range(60000): libc.prctl(15, b"%d" % i); libc.lseek(999, 0, 0)'
 	[[ $output =~ ([0-9]+)\ samples\ are\ in\ no\ stack,\ since\ memory\ was\ short ]] || fail "$output"
 	equal "$(awk '{ sum += $NF } END { print sum }' stacks)" $((60000 - BASH_REMATCH[1]))
 }
+
+@test "--interval on folded stacks draws no warning that it does nothing" {
+	trace -e page-faults:u --format folded --interval 1s -- true
+	grep -qE '^[0-9]+;true;' out
+	equal "$(grep -c -e --interval err)" 0
+}

@@ -54,8 +54,8 @@ static bool visit_symbol(const struct kallsyms_entry *entry, void *context)
 {
 	struct search *search = context;
 
-	for (size_t i = 0; i < search->path_function; i++)
-		if (is_named(entry, path_functions[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(path_functions); i++)
+		if (i < search->path_function && is_named(entry, path_functions[i]))
 			search->path_function = i;
 	for (size_t i = 0; search->kinds & BIT(TEXT_SOCKET) && i < ARRAY_SIZE(socket_functions);
 	     i++)

@@ -118,7 +118,7 @@ make_tracefs() {
 	need_root
 	perf2json --text --names -e 'syscalls:sys_*_lseek' -o out.txt -- perf2json-workload calls 3
 	equal "$(sed -E 's/^ *[0-9]+\.[0-9]{6} \[[0-9]{3}\] +[0-9]+  //' out.txt | tail -n 2)" \
-		"syscalls:sys_enter_lseek  fd=4294967295 offset=2 whence=0
+		"syscalls:sys_enter_lseek  fd=4294967295 offset=2 whence=SEEK_SET
 syscalls:sys_exit_lseek   ret=EBADF"
 	equal "$(awk '{ print index($0, "syscalls:") }' out.txt | uniq -c | awk '{ print $1 }')" 6
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # perf2json trace: its lines, its flags, recordings, and strace as the oracle.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 
 load ../helpers
 
@@ -189,4 +189,11 @@ signal.signal(signal.SIGUSR1, lambda *_: None)
 os.kill(os.getpid(), signal.SIGUSR1)
 os.execve(os.open("/bin/true", os.O_RDONLY), ["true"], {})'
 	query out 'map(.syscall // empty | select(. != "sysinfo"))' '["execve"]'
+}
+
+@test "every sample is in a line, or counted as left out" {
+	need_root
+	trace trace --meta sh -c 'ls -d /; :'
+	query out '(map(select(.time) | if .duration then 2 else 1 end) | add) +
+		(last.record.left_out | add) - last.record.samples' 0
 }

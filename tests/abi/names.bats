@@ -9,6 +9,32 @@ attr_of() {
 	query out ".[0].events[0].attr | $2" "$3"
 }
 
+@test "the newest header has no name that is missing here, and none with another value" {
+	local include=$ROOT/build/sysroots/new-headers header name
+	[[ -d $include ]] || skip "needs the newest headers, from make sysroots"
+	header=$(cpp -fpreprocessed -dD -P "$include/linux/perf_event.h" 2>/dev/null)
+	unit attr --print-claims >claims
+	cc -o compare "$ROOT/tests/programs/compare.c" -I. -I"$include" -DCLAIMS='"claims"'
+	./compare
+
+	# Limits, shifts, masks and macros stand for no value that is written or printed. The arm64 and
+	# CoreSight names are second names, which only that hardware gives a meaning.
+	local no_value='_(MAX|SHIFT|MASK)$|^PERF_(MAX_|MEM_S?$)|_WEIGHT_TYPE$|_ARM64_|_CORESIGHT_'
+	perf2json schema request >known
+	perf2json schema output >>known
+	cat claims >>known
+	grep -rhoE 'PERF_(RECORD_MISC|EVENT_IOC|IOC|FLAG)_\w+' "$ROOT/lib" >>known
+	echo PERF_MEM_REMOTE_REMOTE >>known # printed as "mem_remote": true
+	for name in $(grep -oE '\bPERF_\w+' <<<"$header" | grep -vE "$no_value" | sort -u); do
+		grep -qw "$name" known || echo "$name"
+	done >missing
+	sed -n '/^struct perf_event_attr {/,/^};/p' <<<"$header" | grep -oP '\w+(?=\s*(:\s*\d+\s*[,;]|;))' |
+		grep -v '^[0-9]' >fields
+	(($(wc -l <fields) > 70))
+	while read -r name; do grep -q "\"$name\"" known || echo "$name"; done <fields >>missing
+	equal "$(xargs <missing)" ""
+}
+
 @test "size grows past 144 only for an attr that writes a later field" {
 	attr_of '{"config": "cpu-clock"}' .size 144
 	attr_of '{"config": "cpu-clock", "sample_simd_vec_reg_user": 3}' '[.size, .sample_simd_vec_reg_user]' '[176,"0x3"]'

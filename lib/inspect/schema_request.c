@@ -110,7 +110,8 @@ static json_t *attr_schema(void)
 /* A check has expectations of its own, or a step that has one. */
 static const char expects_something[] =
 	"[{'anyOf': [{'required': ['expect']}, {'required': ['steps'], "
-	"'properties': {'steps': {'contains': {'required': ['expect']}}}}]}]";
+	"'properties': {'steps': {'contains': {'anyOf': [{'required': ['expect']}, "
+	"{'required': ['steps']}, {'required': ['handler']}]}}}}]}]";
 
 /* An object with the event keys and any @others. */
 static json_t *event_object(const json_t *others)

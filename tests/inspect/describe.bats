@@ -103,7 +103,8 @@ make_tracefs() {
 @test "describe shows the arguments that a probe names" {
 	# shellcheck disable=SC2016
 	trace describe 'uprobe:perf2json-workload:workload_function n=$arg1:s32 text=$arg2:string'
-	results '.[0].fields[4:] | map([.name, .json])' '[["__probe_ip","address"],["n","number"],["text","text"]]'
+	results '.[0].fields[4:] | map([.name, .json])' \
+		'[["__probe_ip","address"],["n","number"],["text","text"],["__probe_whole","boolean"]]'
 	trace_exits 2 describe mem:0x1000
 }
 

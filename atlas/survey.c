@@ -28,7 +28,10 @@
 
 #define TRACEPOINT "syscalls:sys_enter_lseek"
 
-/* Never called once the kernel has booted, and among the first lines of kallsyms. */
+/*
+ * The function for the survey's kprobes. It is never called once the kernel has booted, and is
+ * among the first lines of kallsyms.
+ */
 #define KPROBED_FUNCTION "do_one_initcall"
 
 struct kind {

@@ -238,7 +238,7 @@ static struct error *open_outputs(struct trip *trip)
 	struct output *output = trip->call->output;
 	enum guest_stream records = output->path ? GUEST_FILE : GUEST_STDOUT;
 
-	/* Beside a file of -o, stdout is the traced command's own. */
+	/* With -o, the records go to that file, and stdout carries the traced command's output. */
 	if (output->path) {
 		err = output_open(&trip->standard_output, NULL, false);
 		relay->outputs[GUEST_STDOUT] = &trip->standard_output;
@@ -289,7 +289,7 @@ static struct error *travel(struct trip *trip)
 			call->status = status_of(trip, guest);
 	}
 
-	/* As here, a run that prints nothing still empties its file. */
+	/* A run that prints nothing still empties the file of -o, as it does without --kernel. */
 	if (!call->status)
 		output_begin(call->output);
 	return trip->relay.outputs[GUEST_FILE] ? output_close(&trip->standard_output) : NULL;

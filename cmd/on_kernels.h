@@ -1,4 +1,4 @@
-/* --kernel: the same command line, run in a guest of each kernel in place of here. */
+/* --kernel: runs the same command line in a guest of each kernel, instead of on this machine. */
 #pragma once
 
 #include "cmd/invocation.h"

@@ -57,8 +57,9 @@ static void warn_of_damage(struct drain *drain, size_t size)
 
 /*
  * A LOST record also counts the records of perf2json's own events, which the user never asked for.
- * Takes those off the @count of a LOST record in ring @index, so that samples plus loss is still
- * the number of hits. The fds may be ahead of the record; a later LOST then makes up for that.
+ * Subtracts them from the @count of a LOST record in ring @index, so that samples plus loss is
+ * still the number of hits. The fds' lost counts may already include later loss; the next LOST
+ * record then makes up for that.
  */
 static u64 take_off_own_loss(struct drain *drain, size_t index, u8 *count)
 {

@@ -47,8 +47,9 @@ void drain_begin(struct drain *drain);
 size_t drain_rings(struct drain *drain);
 
 /*
- * The fds are enabled and disabled one by one, and meanwhile a call's exit can be missed. Call the
- * first just after they are enabled, and the second just before they are disabled.
+ * The fds are enabled and disabled one by one, and meanwhile a call's exit can be missed. Call
+ * drain_note_enabled() just after they are enabled, and drain_note_disabling() just before they are
+ * disabled.
  */
 void drain_note_enabled(struct drain *drain);
 void drain_note_disabling(struct drain *drain);

@@ -30,7 +30,10 @@ static bool sees_readers(const struct event *event)
 	       is_reader_call(event->tracepoint) && !picks_tasks(event->filter);
 }
 
-/* Totals do not feed on their reader, and must not lack its calls. */
+/*
+ * Whether each sample makes output that another process reads. Only then can tracing that reader
+ * make ever more samples. Rows and folded stacks are totals, which must include the reader's calls.
+ */
 static bool prints_each_sample(const struct options *options, int output_fd)
 {
 	struct stat output;

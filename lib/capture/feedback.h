@@ -16,7 +16,9 @@ struct feedback {
 /* Before session_open(): hides the threads that read @output_fd, if an event would feed on them. */
 void feedback_hide_readers(struct feedback *feedback, struct session *s, int output_fd);
 
-/* The kernel lets no filter change, so this warns, once, if a reader has made another task. */
+/*
+ * Warns, once, if a reader has made a new task. The kernel does not let a filter change to hide it.
+ */
 void feedback_check(struct feedback *feedback, struct warnings *warnings);
 
 void feedback_free(struct feedback *feedback);

@@ -23,7 +23,10 @@ u64 passes_tick_period(const struct session *s)
 	return max_u64(latency / 2, NS_PER_MS);
 }
 
-/* Without a clock of the run's choosing, the present is too roughly known to put a gap at it. */
+/*
+ * Adds a gap for the time before the events were enabled, and one for the time after they were
+ * disabled. Unless the run chose the records' clock, those two times are only roughly known.
+ */
 static void add_run_limits(const struct capture *capture, struct pass *pass)
 {
 	struct pipeline *pipeline = capture->engine.pipeline;

@@ -14,7 +14,7 @@ static bool is_named_as_check(const char *name)
 	return suffix && (!strcasecmp(suffix, ".json") || !strcasecmp(suffix, ".jsonc"));
 }
 
-/* What looks like a check, or may hold checks, is never passed over in silence. */
+/* Warns if @path, which is not run, looks like a check or may hold checks. */
 static void warn_if_missed(const char *path, struct warnings *warnings)
 {
 	AUTO_FREE char *text = NULL;

@@ -18,7 +18,9 @@
 #define READ_SIZE (64 << 10)
 #define INCLUDE "include \"perf2json\";"
 
-/* Moves *@text past @closer. Returns false if a bracket, string or comment does not end in turn. */
+/*
+ * Moves *@text past @closer. Returns false if a bracket, string or comment is not closed properly.
+ */
 static bool skip_code(const char **text, char closer, int depth);
 
 static bool skip_string(const char **text, int depth)
@@ -233,7 +235,7 @@ enum query_outcome queries_ask(struct queries *queries, const char *text, const 
 	jsonw_value(&question, variant ?: json_null());
 	buffer_literal(&question, "\"lines\":[");
 
-	/* A newline becomes a comma, but for the last. */
+	/* Join the lines with commas, to make the elements of an array. */
 	char *to = buffer_reserve(&question, lines.size);
 
 	for (size_t i = 0; i < lines.size; i++)

@@ -7,7 +7,7 @@
 #include "lib/host/limits.h"
 
 /* clang-format off */
-/* As prlimit(1) names them. */
+/* The resource limits, by the names that prlimit(1) gives them. */
 static const char *const limit_names[RLIMIT_NLIMITS] = {
 	[RLIMIT_CPU] = "cpu", [RLIMIT_FSIZE] = "fsize", [RLIMIT_DATA] = "data",
 	[RLIMIT_STACK] = "stack", [RLIMIT_CORE] = "core", [RLIMIT_RSS] = "rss",
@@ -17,7 +17,7 @@ static const char *const limit_names[RLIMIT_NLIMITS] = {
 	[RLIMIT_RTTIME] = "rttime",
 };
 
-/* By number, as setpriv(1) names them. */
+/* The capabilities in the order of their numbers, by the names that setpriv(1) gives them. */
 static const char *const capability_names[] = {
 	"chown", "dac_override", "dac_read_search", "fowner", "fsetid", "kill", "setgid", "setuid",
 	"setpcap", "linux_immutable", "net_bind_service", "net_broadcast", "net_admin", "net_raw",

@@ -46,7 +46,10 @@ static bool row_explains(const struct row *row, const struct refusal *r)
 	return perf_try(&trial) == r->code && !perf_try(&plain);
 }
 
-/* The newest row comes first, since the event needs the newest of its settings too. */
+/*
+ * The rows are searched from the newest series down, since an event with several new settings needs
+ * a kernel that takes them all.
+ */
 char *atlas_advice(const struct refusal *r)
 {
 	struct utsname host = { 0 };

@@ -137,7 +137,10 @@ static char *element_type(const json_t *field)
 	return type;
 }
 
-/* The sign of a text means nothing, and changed for every one when the kernel's char lost it. */
+/*
+ * The sign of a text field is ignored. It changed in every such field when the kernel made char
+ * unsigned.
+ */
 static bool is_retyped(const json_t *old, const json_t *new)
 {
 	AUTO_FREE char *old_type = element_type(old);

@@ -73,7 +73,7 @@ static void add_terms(struct table *table, json_t *term_numbers, int index, json
 	}
 }
 
-/* The fewest rows among which are all that have every one of @terms. */
+/* The variants that have the rarest of @terms. No other variant can have all of @terms. */
 static const struct numbers *candidates(const struct table *table, const struct numbers *terms)
 {
 	const struct numbers *fewest = &table->every_row;

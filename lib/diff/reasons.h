@@ -1,7 +1,7 @@
 /*
- * Sums up the variants of a matrix on which two sides differ. A variant's reason is the pair of its
- * answers. A group is a few keys with values. Most variants with those values have one reason, and
- * both sides take none of them alike.
+ * Sums up the variants of a matrix on which two sides differ. A variant's reason is the pair of the
+ * two sides' answers. A group is a few keys with values, such that most variants with those values
+ * have the same reason, and no variant with those values is taken alike by both sides.
  */
 #pragma once
 

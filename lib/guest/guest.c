@@ -10,7 +10,7 @@
 
 #define DEFAULT_TIMEOUT (60 * NS_PER_SECOND)
 
-/* A boot is silent, and may take this many timeouts. */
+/* A guest sends nothing while it boots, so a boot may last this many times --guest-timeout. */
 #define BOOT_TIMEOUTS 3
 
 #define PINGS_PER_TIMEOUT 4

@@ -268,7 +268,9 @@ void init_main(int argc, char **argv)
 	if (!argc || strcmp(argv[0], GUEST_INIT) || getpid() != 1)
 		return;
 
-	/* Without the channel, only the console can tell. The exit makes the kernel panic. */
+	/*
+	 * If the channel cannot be opened, report to the console. Exiting then panics the kernel.
+	 */
 	struct error *err = in_guest_mount() ?: open_channel(&init.channel);
 
 	if (err) {

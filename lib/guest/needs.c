@@ -196,7 +196,7 @@ struct error *needs_add_checks(struct needs *needs, const char *path)
 {
 	struct error *err = add_named(needs, path, true);
 
-	/* A file that is named is a check whatever its name ends in. */
+	/* A file that the user has named is a check, whatever its extension. */
 	if (!err)
 		add_checks_in(needs, path);
 	return err;

@@ -4,5 +4,8 @@
 /* As in "AMD EPYC 7B13", or else "unknown". The caller frees it. */
 char *cpu_model_name(void);
 
-/* As perf reads it: "VENDOR,FAMILY,MODEL,STEPPING" on x86, and MIDR_EL1 on arm64. Likewise. */
+/*
+ * The id as perf reads it: "VENDOR,FAMILY,MODEL,STEPPING" on x86, and MIDR_EL1 on arm64. The caller
+ * frees it.
+ */
 char *cpu_model_id(void);

@@ -4,7 +4,7 @@
 
 #include "lib/host/perf_call.h"
 
-/* perf_event_mlock_kb lets any user have this many on each CPU, by default. */
+/* By default, perf_event_mlock_kb allows any user a ring of this size on each CPU. */
 #define RING_PAGES 128
 
 /* A PERF_RECORD_SWITCH of a marker. */

@@ -1,10 +1,9 @@
 /*
- * The kernel does not say which events a new thread has inherited, so markers find that out.
- *
- * A marker is an inherited dummy event that reports context switches. A thread gets a first marker
+ * The kernel does not say which events a new thread has inherited, so markers find that out. A
+ * marker is an inherited dummy event that reports context switches. A thread gets a first marker
  * just before its events are opened, and a last marker just after. A thread that is made meanwhile
- * copies whatever its creator has at that moment, and reports each marker that it has as soon as
- * it runs. So a last marker proves that it has all the events, and no first marker that it has
+ * copies whatever its creator has at that moment, and reports each marker that it has as soon as it
+ * runs. So a thread with a last marker has all the events, and a thread without a first marker has
  * none.
  */
 #pragma once

@@ -29,7 +29,10 @@ static struct filter_reads read_filter(const char *text)
 	return reads;
 }
 
-/* What keeps perf2json from seeing every mark, or lets the marks into a count; or null. */
+/*
+ * Why @event cannot use marks (lib/probe/points.h), or null. Every mark must reach perf2json as a
+ * sample, and none may stay in a count.
+ */
 static const char *obstacle_to_marks(const struct event *event, struct filter_reads reads)
 {
 	const struct attr *attr = &event->attr;

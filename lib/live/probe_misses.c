@@ -270,7 +270,9 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 		const struct event *event = p->event;
 		struct source *source = catalog->sources[p - plan->events];
 
-		/* Of the hits that were not read, nothing says which were marks. */
+		/*
+		 * The count is unknown if some hits were not read, since any of them may be a mark.
+		 */
 		if (source->points && source->points->has_marks && source->count != source->samples)
 			source->counted = false;
 		if (event->probe != PROBE_KERNEL || !event->spec || !event->spec->definition)

@@ -57,7 +57,7 @@ void call_rules_free(struct call_rules *calls)
 	free(calls);
 }
 
-/* Whether the kernel can drop a call's half that is of @source, and yet sample its other half. */
+/* Whether the kernel can drop a hit of @source, and yet sample the other half of the same call. */
 static bool misses_hits(const struct source *source)
 {
 	return (source->filter && !source->half.is_shared) || pair_rules_loses_threads(source);

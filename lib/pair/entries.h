@@ -24,7 +24,7 @@ void entries_count_missed(struct open_pair *pair);
 /* Gives up the entries of a thread that has ended, or has run where it was not watched. */
 void entries_lose_thread(struct open_pairs *open, const struct pair_rules *rules, s32 tid);
 
-/* Call for the COMM record of an exec, and of any other change of name. */
+/* Call the first for the COMM record of an exec, and the second for any other change of name. */
 void entries_follow_exec(struct open_pairs *open, s32 pid);
 void entries_follow_rename(struct open_pairs *open, const struct pair_rules *rules, s32 tid);
 

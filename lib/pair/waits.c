@@ -99,7 +99,7 @@ static int compare_sleeper(const void *tid, const void *sleeper)
 	return *(const s32 *)tid - ((const struct sleeper *)sleeper)->tid;
 }
 
-/* The thread @tid has not slept through the run, if it was asleep before @time. */
+/* Thread @tid was awake at @time. If it is listed as asleep since before then, cancel that. */
 static void rouse(const struct waits *waits, s32 tid, u64 time)
 {
 	const struct source *source = waits->events.switches;

@@ -2,7 +2,7 @@
 
 #include "lib/output/console.h"
 
-/* Without -q, a warning has named the cause of each of these already. */
+/* Under -q, says what is missing from the output. Without -q, warnings have said so already. */
 static void report_unwarned(const struct ledger *ledger, const struct options *options)
 {
 	if (ledger->is_uncounted && !format_has(options->format, FORMAT_IS_DOCUMENT))

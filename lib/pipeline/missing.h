@@ -3,7 +3,10 @@
 
 #include "lib/pipeline/pipeline.h"
 
-/* -q hides only what the output itself tells, so that no reader takes a part for the whole. */
+/*
+ * Says what the output lacks. -q hides only the notes that the output itself repeats, so that a
+ * partial result is never taken for a whole one.
+ */
 void missing_report(const struct pipeline *pipeline, const struct options *options);
 
 /* The error of --strict, or null if nothing is missing that the user did not choose to drop. */

@@ -6,5 +6,8 @@
 /* Counts the THROTTLE record @rec, and warns at the first of each event. */
 void throttle_note(struct pipeline *pipeline, const struct record *rec, bool is_live);
 
-/* Keeps pairs from spanning the hits that the THROTTLE or UNTHROTTLE @rec, at @time, tells of. */
+/*
+ * A throttled event drops hits, so no pair may span that time. Adds the gap for @rec, which is a
+ * THROTTLE or an UNTHROTTLE at @time.
+ */
 void throttle_add_gap(struct pipeline *pipeline, const struct record *rec, u64 time);

@@ -205,7 +205,10 @@ static struct error *check_characters(const char *text)
 	return NULL;
 }
 
-/* A value that one site lacks must not cost the user the others, or the count of returns. */
+/*
+ * Whether an argument that cannot be fetched becomes null, instead of an error. An error would also
+ * cost the user the probe's other sites, or the count of returns.
+ */
 static bool may_be_null(const struct probe_scope *scope)
 {
 	const struct probe_site *site = scope->site;

@@ -271,7 +271,10 @@ static bool uses_frame(const Dwarf_Op *ops, size_t count)
 	return false;
 }
 
-/* Sets *@moment to the address from which the home @ops holds. False if that is not known. */
+/*
+ * A parameter's home is the one place that DWARF gives for the whole function. Sets *@moment to the
+ * address from which the parameter is in the home @ops. Returns false if that is not known.
+ */
 static bool find_moment_of_home(const struct debug_place *place, const Dwarf_Op *ops, size_t count,
 				struct location *location, u64 *moment)
 {

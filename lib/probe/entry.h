@@ -1,6 +1,6 @@
 /*
- * Where a probe goes so that each call of a function counts once. The first instruction will not
- * always do: Go runs it again after growing the stack, and a loop may jump back to it.
+ * Where a probe goes so that each call of a function counts once. The first instruction is not
+ * always right: Go runs it again after growing the stack, and a loop may jump back to it.
  */
 #pragma once
 

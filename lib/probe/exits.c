@@ -259,8 +259,9 @@ static bool can_mark_entry(const struct walk *walk, const struct reached *reache
 }
 
 /*
- * A callee that an exception leaves has a tail call's mark still waiting. Marks on the callees'
- * entries, and on their jumps to an entry, keep a later call from taking that mark.
+ * If an exception leaves a callee, the mark of the tail call to that callee is never used up. Marks
+ * on the callees' entries, and on their jumps to an entry, keep a later call of the callee from
+ * being taken for that tail call.
  */
 static void mark_callees(struct walk *walk)
 {

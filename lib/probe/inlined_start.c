@@ -130,7 +130,9 @@ static const char *settle(struct code *code, const struct inlined_copy *copy, u6
 	if (!has_entry_pc(copy) && (!find_way_in(list, copy, &at) || has_counter(copy)))
 		return REPEATED;
 
-	/* The instruction before the head of a loop will do, if no call can go round it. */
+	/*
+	 * The head of a loop runs on every turn. Probe a nop before it, if no jump skips that nop.
+	 */
 	if (count_jumps(list, copy, at->address, true)) {
 		if (at == list->items || at[-1].flow != FLOW_NOP ||
 		    count_jumps(list, copy, at->address, false))

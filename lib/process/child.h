@@ -1,6 +1,7 @@
 /*
  * A child process of perf2json. Every child is started, tied to its parent's life, signalled and
- * reaped here, so that no child outlives a parent that is killed. The one exception is closer.h's.
+ * reaped here, so that no child outlives a parent that is killed. Three forks are made elsewhere:
+ * for closer.h, for a script's `fork` step, and for a core dump in lib/live/probe_exit.c.
  *
  * The kernel does not reuse a child's pid until the child is reaped, and a reaped child is never
  * signalled. For a process that is not our child, see lib/process/family.h.

@@ -116,7 +116,7 @@ struct record *record_copy_line(const struct record *rec, size_t room, size_t *s
 	struct record *copy = record_copy(rec, room);
 	size_t entry_size = 0;
 
-	/* The line of a wait or of a count says other things than its bytes do. */
+	/* For a wait or a count, these members were changed after decoding, so copy them too. */
 	copy->sample.fields = rec->sample.fields;
 	copy->sample.time = rec->sample.time;
 	copy->sample.pid = rec->sample.pid;

@@ -242,7 +242,9 @@ struct error *replay_run(struct replay *replay)
 	struct error *err = read_main_file(replay);
 	size_t events = replay->reader.header.event_count;
 
-	/* So that a trace or a recording made from the records before the damage says so too. */
+	/*
+	 * A Chrome trace or a recording made from a damaged file must say that records are missing.
+	 */
 	if (err && !replay->reader.reached_end)
 		ledger_mark_uncounted(&replay->pipeline->ledger);
 	if (replay->sources.started || (events && events <= HEADER_MAX_EVENTS))

@@ -7,7 +7,7 @@
 /* Events that fire only while their task runs its own program, and so never during its exit. */
 #define OWN_EVENTS "@(syscalls|raw_syscalls|uprobe|uretprobe|usdt):*"
 
-/* The kernel also gives these to the events of the task that they are about, whoever is running. */
+/* Tracepoints that the kernel also delivers to the task that they are about, while another runs. */
 #define FOREIGN_EVENTS "sched:sched_@(wak|stat_)*"
 
 /* A group has one target, and is inherited as its leader is. */

@@ -89,7 +89,11 @@ bool text_kprobes_list(unsigned int kinds, struct strings *events)
 	if (!(kinds & BIT(TEXT_PATH)) || search.path_function == ARRAY_SIZE(path_functions))
 		return false;
 
-	/* The entry tells which argument is copied. The result is a struct filename, name first. */
+	/*
+	 * The kprobe gives the user's pointer, which tells which argument is being copied. The
+	 * kretprobe gives the copy: the function returns a struct filename, whose first member
+	 * points to the path.
+	 */
 	strings_add(events, mem_printf("kprobe:%s+0 " TEXT_FIELD_ADDRESS
 				       "=$arg1:x64 " TEXT_FIELD_TEXT "=+0($arg1):ustring",
 				       path_functions[search.path_function]));

@@ -37,7 +37,10 @@ static void end_if_holder_died(const struct runner *r, unsigned int holder)
 	errno = saved;
 }
 
-/* A doomed task does nothing under the lock, so the lock may be taken from it. */
+/*
+ * A task whose process is about to end (->is_doomed) does nothing more under the lock, so another
+ * task may take the lock from it.
+ */
 void runner_lock(struct runner *r)
 {
 	unsigned int own = r->task + 1;

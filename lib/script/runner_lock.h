@@ -8,7 +8,10 @@
 
 void runner_lock(struct runner *r);
 
-/* Then does what had to wait for the lock: a stop, and the steps of signal handlers. */
+/*
+ * Releases the lock, and then does what had to wait for that: a stop, and the steps of signal
+ * handlers.
+ */
 void runner_unlock(struct runner *r);
 
 static inline bool runner_has_lock(const struct runner *r)

@@ -3,7 +3,9 @@
 
 #include "lib/script/runner.h"
 
-/* Gives the fd of @m the new ring that @m is the first mapping of. */
+/*
+ * Adds the ring that @m is the first mapping of, and notes that the fd of @m writes to that ring.
+ */
 void runner_add_ring(struct runner *r, const struct runner_mapping *m);
 
 /* Frees the table's entry for @ring, which may be null, if no mapping and no fd points to it. */

@@ -9,7 +9,9 @@
 
 void runner_catch_signals(struct runner *r);
 
-/* Makes @r, or nothing for null, the one whose handler steps the calling thread takes. */
+/*
+ * From now on, a signal in the calling thread runs the handler steps of @r, or none if @r is null.
+ */
 void runner_take_signals(struct runner *r);
 
 /* Takes the handlers' steps for the signals that have had to wait. Call it without the lock. */

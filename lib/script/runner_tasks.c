@@ -57,7 +57,9 @@ void runner_forget_threads(struct runner *r, size_t process)
 			r->tasks[task].state = TASK_ABSENT;
 }
 
-/* Waits until @task is gone, with its counts and last records. Returns its status, or else @guess.
+/*
+ * Waits until @task is gone, so that its counts and last records are in. Returns its exit status,
+ * or @guess if that is not known.
  */
 static int bury(struct runner *r, size_t task, int guess)
 {

@@ -7,7 +7,7 @@
 
 #include "lib/script/runner.h"
 
-/* Has the task that @step names under "in" take it. */
+/* Gives @step to the task that its "in" names. */
 void runner_hand_out(struct runner *r, const struct step *step, u64 round);
 
 /* At the end of the script: waits for the async steps, and has each process drain its rings. */

@@ -5,7 +5,7 @@
 #include "lib/syscall/call_line.h"
 #include "lib/trace/field.h"
 
-/* What the line's ->members say in another way. */
+/* The sample's fields that a call's line leaves out, since ->members has the same facts. */
 #define REPLACED_FIELDS (PERF_SAMPLE_RAW | SAMPLE_DATA | SAMPLE_NAMES)
 
 /* A tracepoint that the stage reads, and the fields that it needs. */
@@ -144,7 +144,7 @@ static void pass_call(struct calls *calls, const struct signature *signature,
 	pass_line(calls, &line, signature->name);
 }
 
-/* Either of @entry and @exit may be null. The other is @rec, or else @exit is. */
+/* Takes one call. Either @entry or @exit may be null, but not both. */
 static void take_call(struct calls *calls, const struct record *entry, const struct record *exit)
 {
 	const struct record *first = entry ?: exit, *rec = exit ?: entry;

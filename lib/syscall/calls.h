@@ -4,8 +4,8 @@
  *	texts > pair > calls
  *
  * The calls stage turns a pair of raw_syscalls, or half of one, or a delivered signal, into a
- *sample whose ->members are the keys of its line. Selectors read ->members, so --where, --fields
- *and --by need to know nothing of system calls.
+ * sample whose ->members are the keys of its line. Selectors read ->members, so --where, --fields
+ * and --by need to know nothing of system calls.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 #include "lib/trace/field.h"
 #include "lib/trace/notation.h"
 
-/* No call has more: execve has a path, its arguments, and their end. */
+/* The most texts of one call: execve's path, its arguments, and the sign of further arguments. */
 #define TEXTS_MAX (TEXT_ARGV_MAX + 2)
 
 #define FROM_KPROBE (-1)
@@ -170,7 +170,10 @@ static void take_string(struct texts *texts, const struct record *rec)
 	keep(texts, rec, text);
 }
 
-/* The kernel's own copy is what the call used, and is there even if the user's page was not yet. */
+/*
+ * Takes the kernel's copy of a path from a kretprobe's sample. The call used that copy, and it can
+ * be read even if the user's page was not in memory at the kprobe.
+ */
 static void take_copy(struct texts *texts, const struct record *rec)
 {
 	struct thread_texts *thread = idmap_get(&texts->threads, (u32)rec->sample.tid);

@@ -21,7 +21,7 @@ void argument_names_free(struct argument_names *names);
 void argument_names_write(const struct argument_names *names, const u64 *values,
 			  struct buffer *out);
 
-/* Adds the names of every call's arguments. The few that are negative, such as AT_FDCWD, are so. */
+/* Adds the names of every call's arguments. A name such as AT_FDCWD keeps its negative value. */
 void argument_names_list_all(const struct arch *arch, struct constants *list);
 
 /* Adds the names that the argument can get, with their values as @field shows them. */

@@ -196,7 +196,7 @@ bool condition_suits(const struct condition *condition, const struct condition_t
 	if (test->is_null)
 		return filter_test_is_equality(test->written);
 
-	/* A mark is never false, so a test that wants it false would select nothing. */
+	/* A mark such as "unfinished" is true or missing, so refuse a test that true would fail. */
 	return find_meaning(condition, test, source, false, &meaning) &&
 	       (selector_type_in(test->first, source) != SELECTOR_MARK ||
 		filter_meaning_holds(&meaning, &(struct value){ VALUE_UNSIGNED, .number = 1 }));

@@ -79,7 +79,7 @@ static bool is_too_old(const struct context_stage *context, u64 time)
 	return context->now - time > context->stage.options->before;
 }
 
-/* Settles what no selected sample from @time on can want. */
+/* Takes records off the queue, up to the first that may still be wanted as context at @time. */
 static void advance(struct context_stage *context, u64 time)
 {
 	size_t old_slices = 0;
@@ -96,7 +96,10 @@ static void advance(struct context_stage *context, u64 time)
 		*context->count_is_reached = true;
 }
 
-/* Whether the sample is missed is known only when a selected one comes, or fails to come. */
+/*
+ * Makes room in a full queue. A sample that is pushed out is counted in a slice of time, since only
+ * a later selected sample can show whether it was wanted as context.
+ */
 static void push_out_oldest(struct context_stage *context)
 {
 	struct held *held = take_oldest(context);

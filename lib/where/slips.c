@@ -60,7 +60,10 @@ static struct error *bad_number(const struct filter_test *test)
 			  "write a whole number, or a time such as 5ms; jq compares two fields");
 }
 
-/* Null if there is no more to say of @field than of any other number or array. */
+/*
+ * The error for a @test that does not suit the payload's @field, or null if the general message for
+ * a number or an array will do.
+ */
 static struct error *bad_payload(const struct filter_test *test, const struct trace_field *field,
 				 const struct source *source)
 {

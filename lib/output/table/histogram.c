@@ -18,7 +18,7 @@ static __int128 bucket_start(int bucket)
 	return bucket > 0 ? (__int128)1 << (bucket - 1) : -((__int128)1 << (-bucket - 1));
 }
 
-/* A bucket is 2 to the power of the result wide. */
+/* The base-2 logarithm of the width of @bucket. */
 static int width_bits(int bucket)
 {
 	int bits = bucket > 0 ? bucket - 1 : -bucket - 2;
@@ -26,7 +26,7 @@ static int width_bits(int bucket)
 	return bits > 0 ? bits : 0;
 }
 
-/* Likewise a slice of the bucket. A narrow bucket has a slice for each number. */
+/* The base-2 logarithm of a slice's width. A narrow bucket has a slice for each number. */
 static int slice_bits(int bucket)
 {
 	int bits = width_bits(bucket) - BUCKET_SLICE_BITS;

@@ -181,7 +181,7 @@ static void write_body(struct text_sink *text, const struct record *rec)
 	}
 }
 
-/* A probe's FIELD_WHOLE_NAME is news only when it is false. */
+/* A probe's field FIELD_WHOLE_NAME is shown only when it is false, which means a cut string. */
 static bool tells_nothing(const struct trace_field *field, const struct record *rec)
 {
 	return field->kind == FIELD_BOOLEAN && !strcmp(field->name, FIELD_WHOLE_NAME) &&

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "lib/base/number.h"
+#include "lib/host/workload.h"
 #include "lib/json/jsonw.h"
 
 /* A query's time limit is the check's timeout, but at least this, so that jq can start. */
@@ -10,6 +11,9 @@
 
 /* jq's exit status for a query that does not compile. */
 #define JQ_COMPILE_ERROR 3
+
+/* The workload's exit status for actions that it does not understand. */
+#define WORKLOAD_USAGE_ERROR 2
 
 static const char *member(const json_t *object, const char *key)
 {
@@ -142,11 +146,21 @@ static bool member_is(const json_t *object, const char *key, const char *text)
 	return !strcmp(member(object, key) ?: "", text);
 }
 
-static enum blame blame_for_run(const struct check_run *run)
+/* Whether an unexpected @status says that the command is miswritten, or names a missing program. */
+static bool command_is_wrong(const struct check_run *run, u64 status)
 {
-	int status = run->job.end == JOB_EXITED ? run->job.status : 0;
+	return status == ERROR_NOT_FOUND || status == ERROR_CANNOT_RUN ||
+	       (status == WORKLOAD_USAGE_ERROR && !run->error &&
+		strstr(run->job.err.start, WORKLOAD_NAME ": "));
+}
 
-	if (run->error && (status == ERROR_NOT_FOUND || status == ERROR_CANNOT_RUN))
+static enum blame blame_for_run(const struct check *check, const struct check_run *run)
+{
+	int status = run->job.end == JOB_EXITED ? command_status(run) : 0;
+	bool has_other_status =
+		run->summary && check->status != ANY_STATUS && status != check->status;
+
+	if ((run->error || has_other_status) && command_is_wrong(run, status))
 		return BLAME_CHECK;
 
 	/* The job could not be given its user or its setup. */
@@ -165,7 +179,7 @@ static bool judge_outcome(const struct check *check, const json_t *refusal,
 	if (run_is_sound(check, refusal, run, verdict))
 		return true;
 	verdict->is_of_run = true;
-	verdict->blame = blame_for_run(run);
+	verdict->blame = blame_for_run(check, run);
 	verdict->stderr_text = mem_strdup(run->job.err.start);
 	verdict->rerun = mem_strdup(run->shell_command);
 	return false;
@@ -301,6 +315,8 @@ static void judge_step(const struct check *check, const struct expectation *expe
 
 	AUTO_JSON json_t *result = json_copy(record);
 
+	if (command_is_wrong(run, figure(record, "status")))
+		verdict->blame = BLAME_CHECK;
 	json_object_del(result, "step");
 	json_object_del(result, "inner");
 	json_object_del(result, "do");

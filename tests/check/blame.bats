@@ -60,6 +60,15 @@ bisects() {
 	run -128 perf2json check --bisect missing.json
 }
 
+@test "a program that a shell cannot find, or a misspelt action, is the check's fault" {
+	local missing='command: ["sh", "-c", "no-such-program"]'
+	bisects 128 "$missing"
+	bisects 128 "$missing"', steps: [{do: "start"}, {do: "wait", expect: {status: 0}}]'
+	bisects 1 "$missing"', status: 127, expect: [{jq: "false"}]'
+	bisects 128 'command: ["perf2json-workload", "cals", "1"]'
+	bisects 1 'command: ["perf2json-workload", "exit", "2"]'
+}
+
 @test "a todo marks a known failure, on the kernels that it names" {
 	verdict 0 'todo: "why", expect: [{that: "a", jq: "false"}, {that: "b", jq: "true"}]' \
 		"not ok 1 - T: a # TODO why" "ok 2 - T: b # TODO why" "1 passed, 0 failed, 0 skipped, 1 known to fail"

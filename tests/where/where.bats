@@ -30,7 +30,7 @@ selects() {
 	selects 'offset > 0' '[2,3]' --where 'offset != 1' --count 2
 }
 
-@test "a slip is refused before the run, with its column and the fix" {
+@test "a mistake is refused before the run, with its column and the fix" {
 	need_root
 	while IFS='#' read -r expression column fix; do
 		trace_exits 2 "${BOTH[@]}" -g --where "$expression" -- touch ran

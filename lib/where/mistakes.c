@@ -1,4 +1,4 @@
-#include "lib/where/slips.h"
+#include "lib/where/mistakes.h"
 
 #include "lib/filter/fault.h"
 #include "lib/filter/glob.h"
@@ -6,7 +6,7 @@
 #include "lib/filter/test_fault.h"
 #include "lib/select/binding.h"
 
-#define SLIP(...) error_new(ERROR_REQUEST, __VA_ARGS__)
+#define MISTAKE(...) error_new(ERROR_REQUEST, __VA_ARGS__)
 
 /* Whether the field at @prefix, @name and @suffix is text in the samples of @source. */
 static bool is_text(const struct source *source, const char *prefix, const char *name,
@@ -25,23 +25,23 @@ static struct error *bad_text(const struct filter_test *test)
 	const char *op = filter_op_text(test->op);
 
 	if (test->op != FILTER_GLOB && !filter_test_is_equality(test))
-		return error_hint(SLIP("%s is text, and cannot take %s", test->field, op),
+		return error_hint(MISTAKE("%s is text, and cannot take %s", test->field, op),
 				  "use ==, != or ~");
 	if (test->literal != FILTER_QUOTED)
-		return error_hint(SLIP("%s is text, so its value needs quotes", test->field),
+		return error_hint(MISTAKE("%s is text, so its value needs quotes", test->field),
 				  "write %s %s \"%.*s\"", test->field, op,
 				  (int)(test->end - test->value_at), test->value_at);
 	if (strlen(test->value) > FILTER_TEXT_MAX)
-		return error_hint(SLIP("the text has more than %d bytes", FILTER_TEXT_MAX),
+		return error_hint(MISTAKE("the text has more than %d bytes", FILTER_TEXT_MAX),
 				  "match a part of it, with ~ and a *");
-	return error_hint(SLIP("a glob cannot have %s",
-			       filter_glob_unsupported(test->value + (*test->value == '!'))),
+	return error_hint(MISTAKE("a glob cannot have %s",
+				  filter_glob_unsupported(test->value + (*test->value == '!'))),
 			  "list the characters, as in [0-9], and write a \\ outside [...] as \\\\");
 }
 
 static struct error *bad_compound(const struct filter_test *test, const struct source *source)
 {
-	struct error *err = SLIP("%s is neither a number nor text", test->field);
+	struct error *err = MISTAKE("%s is neither a number nor text", test->field);
 
 	if (is_text(source, "", test->field, ".name"))
 		return error_hint(err, "test %s.name", test->field);
@@ -54,9 +54,9 @@ static struct error *bad_compound(const struct filter_test *test, const struct s
 static struct error *bad_number(const struct filter_test *test)
 {
 	if (test->op == FILTER_GLOB)
-		return error_hint(SLIP("%s is a number, and ~ is for text", test->field),
+		return error_hint(MISTAKE("%s is a number, and ~ is for text", test->field),
 				  "use == != < <= > >= or &");
-	return error_hint(SLIP("%s is a number, and %.64s is none", test->field, test->value),
+	return error_hint(MISTAKE("%s is a number, and %.64s is none", test->field, test->value),
 			  "write a whole number, or a time such as 5ms; jq compares two fields");
 }
 
@@ -72,13 +72,13 @@ static struct error *bad_payload(const struct filter_test *test, const struct tr
 
 	if ((field->kind != FIELD_NUMBER || test->op == FILTER_GLOB) &&
 	    is_text(source, "names.", field->name, ""))
-		return error_hint(SLIP("%s is not text, but its readable form is", test->field),
+		return error_hint(MISTAKE("%s is not text, but its readable form is", test->field),
 				  "write %snames.%s %s \"%.64s\"", entry, field->name,
 				  filter_op_text(test->op), test->value);
 	if (filter_field_find(source->format, field->name).type == FILTER_TEXT_POINTER)
 		return error_hint(
-			SLIP("%s is an address, and only the kernel can read the text there",
-			     test->field),
+			MISTAKE("%s is an address, and only the kernel can read the text there",
+				test->field),
 			"make this test with --filter, after the event's -e");
 	own.field = field->name;
 	return field->kind <= FIELD_BOOLEAN ? filter_explain_test(&own, source->format) : NULL;
@@ -92,12 +92,12 @@ static struct error *explain(const struct condition_test *test, const struct sou
 	const struct filter_test *written = test->written;
 
 	if (test->is_null)
-		return error_hint(SLIP("null cannot take %s", filter_op_text(written->op)),
+		return error_hint(MISTAKE("null cannot take %s", filter_op_text(written->op)),
 				  "use == or !=");
 	if (type == SELECTOR_TEXT || (type == SELECTOR_ANY && written->literal == FILTER_QUOTED))
 		return bad_text(written);
 	if (type == SELECTOR_MARK)
-		return error_hint(SLIP("%s is either true or missing", written->field),
+		return error_hint(MISTAKE("%s is either true or missing", written->field),
 				  "write %s == true, or %s == null", written->field,
 				  written->field);
 
@@ -109,8 +109,9 @@ static struct error *explain(const struct condition_test *test, const struct sou
 		return bad_compound(written, source);
 	if (type == SELECTOR_NUMBER)
 		return bad_number(written);
-	return error_hint(SLIP("%s cannot be compared with %.64s", written->field, written->value),
-			  "write a number, true, false, or text in quotes");
+	return error_hint(
+		MISTAKE("%s cannot be compared with %.64s", written->field, written->value),
+		"write a number, true, false, or text in quotes");
 }
 
 static struct error *check_value(const struct condition *condition,
@@ -131,7 +132,7 @@ static struct error *check_value(const struct condition *condition,
 	}
 	if (unsuited)
 		return explain(test, unsuited);
-	return error_hint(SLIP("no sample has the field \"%s\"", test->written->field),
+	return error_hint(MISTAKE("no sample has the field \"%s\"", test->written->field),
 			  "--where selects only samples; select counts and other records with jq");
 }
 
@@ -150,7 +151,7 @@ static struct error *check_field(const struct condition_test *test, const struct
 static struct error *check_pid(const struct condition *condition, const struct condition_test *test)
 {
 	if (filter_test_is_pid(test->written) && !condition->pids.count)
-		return error_hint(SLIP("$PID needs a command, -p or -t"), "write the number");
+		return error_hint(MISTAKE("$PID needs a command, -p or -t"), "write the number");
 
 	/* Unlike a payload's, the sample's own ids are those of this pid namespace. */
 	if (filter_test_is_equality(test->written) &&
@@ -160,8 +161,8 @@ static struct error *check_pid(const struct condition *condition, const struct c
 				 &condition->pids);
 }
 
-struct error *slips_find(struct condition *condition, const struct run_info *run,
-			 struct warnings *warnings)
+struct error *mistakes_find(struct condition *condition, const struct run_info *run,
+			    struct warnings *warnings)
 {
 	for (size_t i = 0; i < condition->filter.count; i++) {
 		const struct condition_test *test = &condition->tests[i];

@@ -4,5 +4,5 @@
 #include "lib/where/condition.h"
 
 /* Refuses the first test that suits no event of @run. Call condition_set_pids() first. */
-struct error *slips_find(struct condition *condition, const struct run_info *run,
-			 struct warnings *warnings);
+struct error *mistakes_find(struct condition *condition, const struct run_info *run,
+			    struct warnings *warnings);

@@ -37,9 +37,11 @@ test_a_breakpoint_in_the_kernel_needs_whole_CPUs() {
 test_a_probe_inside_an_instruction_is_told_to_move_back() {
 	for probe in uprobe:perf2json-workload:workload_function+2 \
 		"uprobe:perf2json-workload:workload_function+2 n=%x0"; do
-		trace_exits 3 -e "$probe" -- perf2json-workload call 3
-		contains "$(<err)" "multiple of 4" "back by 2"
+		trace_exits 2 -e "$probe" -- perf2json-workload call 3
+		contains "$(<err)" "inside an instruction" "0x0 and 0x4"
 		trace -e "${probe/+2/}" -- perf2json-workload call 3
 		equal "$(grep -c PERF_RECORD_SAMPLE out)" 3
 	done
+	trace_exits 3 --exact -e uprobe:perf2json-workload:workload_function+2 -- perf2json-workload call 3
+	contains "$(<err)" "multiple of 4" "back by 2"
 }

@@ -29,8 +29,8 @@ test_an_unknown_variable_is_not_blamed_on_the_function() {
 	contains "$(<err)" 'argument now=@jifies: the kernel has no symbol "jifies"'
 }
 
-test_a_renamed_function_is_offered() {
-	trace_exits 3 -e kprobe:finish_task_switch -- true
+test_a_renamed_function_is_offered_to_a_probe_with_arguments() {
+	trace_exits 3 -e 'kprobe:finish_task_switch first=$arg1' -- true
 	contains "$(<err)" ENOENT "no such function" "write finish_task_switch.isra.0"
 }
 
@@ -38,11 +38,11 @@ addresses_of() {
 	grep " [tT] $1\$" /proc/kallsyms | sed 's/^/0x/; s/ .*//'
 }
 
-test_a_name_that_is_listed_twice_offers_each_address() {
+test_a_name_that_is_listed_twice_offers_each_address_to_a_probe_with_arguments() {
 	local addresses
 	mapfile -t addresses < <(addresses_of name_show)
 	((${#addresses[@]} > 1))
-	trace_exits 3 -e kprobe:name_show -- true
+	trace_exits 3 -e 'kprobe:name_show first=$arg1' -- true
 	contains "$(<err)" "several functions" "${addresses[@]}"
 }
 

@@ -146,7 +146,7 @@ struct error *entry_check_offset(struct code *code, u64 address, const char *nam
 
 	code_decode(code, start, (routine ? min_u64(end, routine->end) : end) - start, &list);
 
-	AUTO_FREE struct instruction *items = list.items;
+	AUTO_FREE struct instruction *items __attribute__((unused)) = list.items;
 	const struct instruction *at = instructions_find(&list, address);
 
 	if (!at)

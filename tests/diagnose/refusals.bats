@@ -181,7 +181,7 @@ sysctl_value() {
 	refused "{event: \"$LSEEK\", filter: \"fd == 1)\"}" "filter EPERM filter" "a ) too many"
 	refused "{event: \"$LSEEK\", filter: \"comm == 'a\"}" "filter ESRCH filter" "never closes"
 	refused "{event: \"$LSEEK\", filter: \"\"}" "filter EINVAL filter" "is empty"
-	refused "{event: \"$LSEEK\", filter: \"whence == SEEK_SET\"}" "filter EINVAL filter" "whence is a number"
+	refused "{event: \"$LSEEK\", filter: \"offset == SEEK_SET\"}" "filter EINVAL filter" "offset is a number"
 	refused '{event: "sched:sched_switch", filter: "prev_comm > 3"}' "filter EINVAL filter" "prev_comm is text"
 	refused "{attr: {$SOFTWARE}, filter: \"a == 1\"}" "filter EINVAL filter" "only tracepoints"
 }

@@ -131,7 +131,7 @@ setup() {
 
 @test "a lock's waiter and waker, and the stacks that leak" {
 	need_uprobes
-	"${CC:-cc}" -g -pthread -o app "$ROOT/tests/docs/faulty_app.c"
+	"${CC:-cc}" -D_GNU_SOURCE -g -pthread -o app "$ROOT/tests/docs/faulty_app.c"
 	{ recipe "for a lock"; } 2>err
 	read -r _ waiter waker < <(grep '^tids' err)
 	grep -qE "^ *$waiter +$waker +1 " out || fail "$(cat out err)"

@@ -1,6 +1,5 @@
 /* The ./app of the cookbook: it leaks 3000 bytes, and one thread waits for a lock that main holds.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -16,8 +16,9 @@ int main(int argc, char **argv)
 	char slow[] = "SELECT slow()", quick[] = "SELECT 1";
 
 	(void)argv;
-	do
+	for (;;) {
 		run_query(slow, quick, 20000);
-	while (argc > 1);
-	return 0;
+		if (argc == 1)
+			return 0;
+	}
 }

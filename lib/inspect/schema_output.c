@@ -91,7 +91,7 @@ static const char *const part_types[] = {
 	[PART_BIT] = BOOLEAN,
 	[PART_CHOICE] = STRING,
 	[PART_NAME] = STRING,
-	[PART_FLAGS] = ARRAY(STRING),
+	[PART_FLAGS] = (ARRAY(STRING)),
 };
 
 /* clang-format on */

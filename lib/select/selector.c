@@ -1,5 +1,7 @@
 #include "lib/select/binding.h"
 
+#include <assert.h>
+
 #include <time.h>
 
 #include "lib/base/number.h"
@@ -260,6 +262,8 @@ get_slowly(struct selector *selector, const struct binding *binding, const struc
 	case PLACE_NAME:
 		return give_name(selector, binding->payload, rec);
 	case PLACE_ENTRY:
+		assert(selector->inner);
+
 		/* The line of an unfinished call is its entry. */
 		return rec->shown & SAMPLE_UNFINISHED ? selector_get(selector->inner, rec)
 						      : &nothing;

@@ -27,7 +27,7 @@ static int refusal(const struct attr *attr, int pid)
 	if (log && pid) {
 		int fd = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
-		if (write(fd, attr, sizeof(*attr)) < 0 || close(fd))
+		if (write(fd, attr, attr->size) < 0 || close(fd))
 			abort();
 	}
 	if (pid && getenv("PRELOAD_TERMINATE"))

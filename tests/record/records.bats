@@ -38,7 +38,7 @@ LSEEK=syscalls:sys_enter_lseek
 		"sample_type": "0xfff7ff", "read_format": "ID", "sample_regs_user": "ip|sp",
 		"sample_regs_intr": ["IP"], "sample_stack_user": 64}}'
 	results 'samples | [length, (last | keys_unsorted | join(" "))]' \
-		'[2,"identifier ip pid tid time addr id stream_id cpu period read callchain data regs_user stack_user weight data_src transaction regs_intr phys_addr cgroup data_page_size code_page_size aux"]'
+		'[2,"identifier ip pid tid time addr id stream_id cpu period read callchain data regs_user stack_user weight data_src transaction transaction_flags regs_intr phys_addr cgroup data_page_size code_page_size aux"]'
 	results 'samples | last | [.addr, .cpu, .period, .read.value, .data_page_size, .aux, .stack_user.size]' \
 		'["0x0000230000000000",0,1,2,4096,{"size":0,"hex":""},64]'
 	results 'samples | last | [.regs_user.regs.ip, .regs_intr.regs.ip, .callchain[1]] - [.ip]' '[]'

@@ -45,8 +45,9 @@ static const struct example fields[] = {
 	{ PERF_SAMPLE_DATA_SRC, WORDS(0x1a10000142 | BIT(46)),
 	  "\"data_src\":{\"val\":70480681763138,\"mem_op\":[\"LOAD\"],\"mem_lvl\":[\"HIT\",\"L1\"],"
 	  "\"mem_snoop\":[],\"mem_lock\":[],\"mem_dtlb\":[\"MISS\"],\"mem_lvl_num\":\"RAM\","
-	  "\"mem_remote\":false,\"mem_snoopx\":[],\"mem_blk\":[],\"mem_hops\":0,\"mem_region\":1}" },
-	{ PERF_SAMPLE_TRANSACTION, WORDS(21), "\"transaction\":21" },
+	  "\"mem_remote\":false,\"mem_snoopx\":[],\"mem_blk\":[],\"mem_hops\":0,\"mem_region\":1,"
+	  "\"mem_region_name\":\"RSVD\"}" },
+	{ PERF_SAMPLE_TRANSACTION, WORDS(21), "\"transaction\":21,\"transaction_flags\":[\"PERF_TXN_ELISION\",\"PERF_TXN_SYNC\",\"PERF_TXN_RETRY\"]" },
 	{ PERF_SAMPLE_REGS_INTR, WORDS(0),
 	  "\"regs_intr\":{\"abi\":\"PERF_SAMPLE_REGS_ABI_NONE\",\"regs\":{}}" },
 	{ PERF_SAMPLE_PHYS_ADDR, WORDS(0x22), "\"phys_addr\":" A("22") },

@@ -1,7 +1,6 @@
 #include "lib/select/binding.h"
 
 #include <assert.h>
-
 #include <time.h>
 
 #include "lib/base/number.h"

@@ -152,7 +152,7 @@ refuses_steps() {
 	refuses_steps 'the command has been started already' '{"do": "start"}, {"do": "start"}'
 	refuses_steps 'the command is still held, so it would never end' '{"do": "wait"}'
 	refuses_steps 'min is above max' '{"do": "id", "expect": {"ret": {"min": 2, "max": 1}}}'
-	refuses_steps "no step's record has \"rte\" there" '{"do": "id", "expect": {"rte": 0}}'
+	refuses_steps "this step gives no \"rte\" to match there" '{"do": "id", "expect": {"rte": 0}}'
 	refuses_request 'the step does not say which of the 2 events it is for' \
 		'{"events": ["dummy:u", "cs:u"], "steps": [{"do": "id"}]}'
 	refuses_request 'several events are named "dummy:u"' \

@@ -19,13 +19,22 @@ void cpus_online(const char *root, struct numbers *cpus)
 		numbers_add(cpus, (int)cpu);
 }
 
-/* The topology directory is removed when a CPU goes offline, and returns with a new inode. */
+/*
+ * The topology directory is removed when a CPU goes offline, and returns with a new inode. It
+ * returns before the CPU runs, when an event would open but never count. A read of the file
+ * "online" waits until the CPU is fully up.
+ */
 u64 cpus_generation(const char *root, int cpu)
 {
 	AUTO_FREE char *path = mem_printf("%s/cpu%d/topology", root, cpu);
 	struct stat status;
 
-	return stat(path, &status) ? 0 : status.st_ino;
+	if (stat(path, &status))
+		return 0;
+
+	AUTO_FREE char *state = file_read_line("%s/cpu%d/online", root, cpu);
+
+	return state && *state == '0' ? 0 : status.st_ino;
 }
 
 void cpus_offline(const char *root, struct numbers *cpus)

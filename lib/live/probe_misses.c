@@ -1,6 +1,7 @@
 #include "lib/live/probe_misses.h"
 
 #include <errno.h>
+#include <sys/utsname.h>
 
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
@@ -231,6 +232,26 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 		   "after its call");
 }
 
+/* Before Linux 5.14, a fetch that faults counts as a miss of every kprobe at that address. */
+static bool faults_count_as_misses(void)
+{
+	struct utsname host;
+
+	return !uname(&host) && strverscmp(host.release, "5.14") < 0;
+}
+
+static void report_misses_or_faults(const struct planned *p, u64 count, struct ledger *ledger,
+				    struct warnings *warnings)
+{
+	ledger_mark_uncounted(ledger);
+	error_hint(
+		event_blame(p->event,
+			    warnings_add(warnings,
+					 "the kernel may have missed up to %llu hit%s of the probe",
+					 count, count > 1 ? "s" : "")),
+		"before Linux 5.14, a fetch from unreadable memory counts as a miss too");
+}
+
 /*
  * The kernel counts missed hits over all tasks, so they are exact loss only for an event that
  * samples every hit on every CPU.
@@ -280,7 +301,9 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 
 		u64 missed = probe_table_missed(&set->table, probe_set_format(event));
 
-		if (missed)
+		if (missed && faults_count_as_misses())
+			report_misses_or_faults(p, missed, ledger, warnings);
+		else if (missed)
 			report_kprobe(p, missed, source, ledger, warnings);
 	}
 }

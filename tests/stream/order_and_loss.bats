@@ -115,7 +115,7 @@ resume() {
 	stall -e $LSEEK -m 8192 -- perf2json-workload calls 30000 ready ready sleep 600000
 	wait_for test -e ready
 	kill -INT "$tracer"
-	wait_for sh -c "! pgrep -P $tracer"
+	wait_for sh -c "! pgrep -P $tracer perf2json-workl"
 	resume
 	results 'samples | length' 30000
 }
@@ -125,7 +125,7 @@ resume() {
 	stall -e $LSEEK -m 8192 -- perf2json-workload calls 30000 ready ready sleep 600000
 	wait_for test -e ready
 	kill -INT "$tracer"
-	wait_for sh -c "! pgrep -P $tracer"
+	wait_for sh -c "! pgrep -P $tracer perf2json-workl"
 	sleep 0.3
 	kill -INT "$tracer"
 	wait_for grep -q abandoned err

@@ -125,12 +125,27 @@ static struct error *unverified(const char *name, const char *reason)
 			  "check the offset in objdump -dF, then pass --exact or write a raw attr");
 }
 
+/* The start of the PLT section that has @address, or 0. Such a section has only instructions. */
+static u64 plt_start(const struct binary *binary, u64 address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (binary_section(binary, names[i], &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return header.sh_addr;
+	return 0;
+}
+
 struct error *entry_check_offset(struct code *code, u64 address, const char *name, u64 origin,
 				 bool origin_is_symbol)
 {
 	u16 machine = code_binary(code)->header.e_machine;
 	const struct routine *routine = code_routine_at(code, address);
-	u64 start = origin_is_symbol ? origin : routine ? routine->start : 0;
+	u64 start = origin_is_symbol ? origin
+		    : routine	     ? routine->start
+				     : plt_start(code_binary(code), address);
 	struct instructions list = { 0 };
 
 	if (machine == EM_AARCH64)

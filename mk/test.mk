@@ -13,7 +13,7 @@ test:
 	$(MAKE) $(JOBS) VARIANT=release all test-programs
 	$(MAKE) $(JOBS) VARIANT=asan test-programs
 	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/perf2json-workload \
-		$(patsubst %.c,build/tsan/%,$(wildcard tests/stream/unit/*.c))
+		$(patsubst %.c,build/tsan/%,$(wildcard tests/stream/unit/*.c tests/process/unit/*.c))
 	tests/run-passes $(PASSES)
 
 # Finds the tests that pass even when perf2json does nothing.

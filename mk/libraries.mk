@@ -38,7 +38,7 @@ $(eval $(call optional,libzydis,-lZydis,WITHOUT_LIBZYDIS))
 else
 WITHOUT_FLAGS += -DWITHOUT_LIBZYDIS
 endif
-$(BUILD)/lib/probe/instruction.o: $(SETTINGS)/LDFLAGS
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIBZYDIS $(SOURCES))): $(SETTINGS)/LDFLAGS
 
 # A change of WITHOUT compiles only the files that test one of the macros.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIB $(SOURCES))): $(SETTINGS)/WITHOUT

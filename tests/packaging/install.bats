@@ -91,7 +91,7 @@ completion_cases() {
 }
 
 @test "CC, CFLAGS and LDFLAGS reach both programs" {
-	run -1 grep -v -- ' -O0 ' "$BATS_FILE_TMPDIR/cc.log"
+	run -1 grep -vE -- ' -O0 |^-dumpmachine$|^-print-' "$BATS_FILE_TMPDIR/cc.log"
 	contains "$(<"$BATS_FILE_TMPDIR/cc.log")" " ring.c" " workload/main.c"
 	equal "$(readelf -n "$PREFIXED"/bin/* | grep -c 'Build ID: c0ffee00')" 2
 }

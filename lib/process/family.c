@@ -1,8 +1,8 @@
 #include "lib/process/family.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
 
+#include "lib/abi/syscalls.h"
 #include "lib/base/idmap.h"
 #include "lib/host/processes.h"
 #include "lib/host/procfs.h"

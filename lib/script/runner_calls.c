@@ -1,10 +1,9 @@
 /* The steps that are an ioctl or another plain call, and `work`. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/bpf.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
+#include "lib/abi/syscalls.h"
 #include "lib/host/perf_call.h"
 #include "lib/script/runner_lock.h"
 #include "lib/script/runner_memory.h"
@@ -125,13 +124,13 @@ void call_modify(struct runner *r, const struct step *step, struct runner_fd *fd
 
 static bool put_in_map(struct runner *r, int map, u32 key, const struct runner_fd *fd)
 {
-	union bpf_attr *attr = zeroed_page(r);
+	struct bpf_element_update *attr = zeroed_page(r);
 
 	attr->map_fd = map;
 	attr->key = (uintptr_t)&key;
 	attr->value = (uintptr_t)&fd->number;
-	return runner_returned(r,
-			       RUNNER_CALL(r, SYS_bpf, BPF_MAP_UPDATE_ELEM, attr, sizeof(*attr)));
+	return runner_returned(
+		r, RUNNER_CALL(r, SYS_bpf, BPF_COMMAND_UPDATE_ELEMENT, attr, sizeof(*attr)));
 }
 
 /* A map's key is a CPU. An event that follows its task to any CPU goes under every key. */

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "lib/abi/syscalls.h"
 #include "lib/base/clock.h"
 #include "lib/script/runner_lock.h"
 #include "lib/script/runner_maps.h"

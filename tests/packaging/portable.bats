@@ -62,5 +62,5 @@ machines() {
 @test "the only kernel headers that it includes are ones that every kernel has" {
 	cd "$ROOT"
 	run grep -rhoE '^#include <(linux|asm)/[^>]+>' --include='*.[ch]' ./*.[ch] cmd lib workload
-	equal "$(grep -vE '<linux/(fs|futex|magic)\.h>' <<<"$output")" ""
+	equal "$(grep -vE '<linux/(capability|fs|futex|magic|securebits)\.h>' <<<"$output")" ""
 }

@@ -20,12 +20,14 @@ attr_of() {
 	# Limits, shifts, masks and macros stand for no value that is written or printed. The arm64 and
 	# CoreSight names are second names, which only that hardware gives a meaning.
 	local no_value='_(MAX|SHIFT|MASK)$|^PERF_(MAX_|MEM_S?$)|_WEIGHT_TYPE$|_ARM64_|_CORESIGHT_'
-	perf2json schema request >known
-	perf2json schema output >>known
-	cat claims >>known
-	grep -rhoE 'PERF_(RECORD_MISC|EVENT_IOC|IOC|FLAG)_\w+' "$ROOT/lib" >>known
-	echo PERF_MEM_REMOTE_REMOTE >>known # printed as "mem_remote": true
-	for name in $(grep -oE '\bPERF_\w+' <<<"$header" | grep -vE "$no_value" | sort -u); do
+	{
+		perf2json schema request
+		perf2json schema output
+		cat claims
+		grep -rhoE 'PERF_(RECORD_MISC|EVENT_IOC|IOC|FLAG)_\w+' "$ROOT/lib"
+		echo PERF_MEM_REMOTE_REMOTE # printed as "mem_remote": true
+	} >known
+	grep -oE '\bPERF_\w+' <<<"$header" | grep -vE "$no_value" | sort -u | while read -r name; do
 		grep -qw "$name" known || echo "$name"
 	done >missing
 	sed -n '/^struct perf_event_attr {/,/^};/p' <<<"$header" | grep -oP '\w+(?=\s*(:\s*\d+\s*[,;]|;))' |

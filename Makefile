@@ -1,6 +1,6 @@
 # `make` builds ./perf2json. README.md and docs/architecture.md list the other targets.
 
-VERSION := 0.1.0
+VERSION := 1.0.0
 
 # Each variant has its own directory, so that they never share objects.
 VARIANT ?= release
@@ -21,13 +21,21 @@ FLAGS_tsan := $(SANITIZED_FLAGS) -fsanitize=thread
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -fprofile-abs-path
 
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. $(WARNINGS)
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(WARNINGS)
 COMPILE = $(CC) $(BASE_FLAGS) $(WITHOUT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
 SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c lib/*/*/*.c) \
 	$(filter-out workload/main.c,$(wildcard workload/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libperf2json.a
+
+# $(call objects_that_use,PATTERN) lets a setting compile only the files that mention its macro.
+objects_that_use = $(patsubst %.c,$(BUILD)/%.o,$(shell grep -lwE '$1' $(SOURCES)))
+
+VERSION_FLAG := -DVERSION='"$(VERSION)"'
+VERSIONED := $(call objects_that_use,VERSION)
+$(VERSIONED): BASE_FLAGS += $(VERSION_FLAG)
+$(VERSIONED): $(SETTINGS)/VERSION
 
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 

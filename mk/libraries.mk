@@ -38,7 +38,7 @@ $(eval $(call optional,libzydis,-lZydis,WITHOUT_LIBZYDIS))
 else
 WITHOUT_FLAGS += -DWITHOUT_LIBZYDIS
 endif
-$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIBZYDIS $(SOURCES))): $(SETTINGS)/LDFLAGS
+$(call objects_that_use,WITHOUT_LIBZYDIS): $(SETTINGS)/LDFLAGS
 
 # A change of WITHOUT compiles only the files that test one of the macros.
-$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WITHOUT_LIB $(SOURCES))): $(SETTINGS)/WITHOUT
+$(call objects_that_use,WITHOUT_LIB\w+): $(SETTINGS)/WITHOUT

@@ -6,6 +6,8 @@ PYTHON_FILES = $(shell $(FIND_FILES) -name '*.py' -print)
 SHELL_FILES = $(shell $(FIND_FILES) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) -print) \
 	$(shell grep -rlIE '^.!.*[ /](ba)?sh$$' --exclude-dir=build --exclude-dir=.git --exclude='*.md' .)
 
+LINT_FLAGS = $(BASE_FLAGS) $(VERSION_FLAG)
+
 # The analyzer's default of 225,000 nodes for each function takes several minutes in all.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
@@ -24,11 +26,11 @@ lint-style: $(RUFF)
 	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP $(PYTHON_FILES)
 
 lint-types:
-	for cc in gcc clang; do $$cc $(BASE_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+	for cc in gcc clang; do $$cc $(LINT_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
 
 lint-tidy:
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(BASE_FLAGS) $(TIDY_FLAGS)
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LINT_FLAGS) $(TIDY_FLAGS)
 
 format:
 	clang-format -i $(C_FILES)

@@ -34,7 +34,7 @@ EVERYTHING='optional.o perf2json perf2json-workload perf2json.o plain.o'
 		CC=gcc|$EVERYTHING
 		CFLAGS=-O0|$EVERYTHING
 		CPPFLAGS=-DTEXT='"a, #b"'|$EVERYTHING
-		VERSION=9.9|$EVERYTHING
+		VERSION=9.9|perf2json perf2json.o
 		LDFLAGS=-Wl,-rpath,'\$\$ORIGIN'|perf2json perf2json-workload
 		WITHOUT=libdw|optional.o perf2json perf2json-workload
 	END

@@ -320,6 +320,7 @@ static void rows_parts(const char *word, const struct part *parts)
 	static const char *const kinds[] = { [PART_NUMBER] = "a number",
 					     [PART_BIT] = "true or false",
 					     [PART_CHOICE] = "one of ",
+					     [PART_NAME] = "absent, or one of ",
 					     [PART_FLAGS] = "a list of " };
 
 	for (const struct part *part = parts; part->name; part++) {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/base/retry.h"
 #include "workload/actions.h"
 
 /* Small, so that thousands of threads fit, yet no less than any architecture's minimum. */

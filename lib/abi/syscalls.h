@@ -12,6 +12,9 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
 
 /* The command of bpf() that sets an element of a map, and its argument. */
 #define BPF_COMMAND_UPDATE_ELEMENT 2

@@ -180,28 +180,6 @@ const char *error_stage_name(enum error_stage stage)
 	return names[stage];
 }
 
-/*
- * The C library does not know the kernel's internal codes. ENOTSUPP leaks out of some PMU
- * drivers, and a system call's exit tracepoint sees the others before the call is restarted.
- */
-const char *error_code_find(int code)
-{
-	static const char *const internal[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
-		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK", [12] = "ENOTSUPP",
-	};
-	const unsigned int first_internal = 512;
-
-	if (code - first_internal < ARRAY_SIZE(internal))
-		return internal[code - first_internal];
-	return code > 0 ? strerrorname_np(code) : NULL;
-}
-
-const char *error_code_name(int code)
-{
-	return error_code_find(code) ?: "EUNKNOWN";
-}
-
 void error_free(struct error *err)
 {
 	if (!err)

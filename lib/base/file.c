@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "lib/base/retry.h"
+
 #define LINE_LIMIT (1 << 20)
 
 struct error *file_read_fd(int fd, const char *name, size_t limit, char **text, size_t *size)

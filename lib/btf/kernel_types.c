@@ -24,14 +24,13 @@ bool kernel_types_constant(const char *module, const char *name, s64 *value)
 
 #else
 
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "lib/base/file.h"
 #include "lib/base/suggest.h"
+#include "lib/btf/libbpf.h"
 
 /* BTF is checked by the kernel, so this only bounds the names of absurdly nested types. */
 #define NAME_DEPTH_MAX 16
@@ -79,9 +78,9 @@ static struct types *load(const char *module)
 	libbpf_set_print(NULL);
 	errno = ENOENT;
 	if (!*module)
-		types->btf = btf__load_vmlinux_btf();
+		types->btf = null_if_failed(btf__load_vmlinux_btf());
 	else if (kernel && file_name_is_plain(module))
-		types->btf = btf__load_module_btf(module, kernel);
+		types->btf = null_if_failed(btf__load_module_btf(module, kernel));
 	types->code = errno == ESRCH ? ENOENT : errno;
 	types->first = kernel ? btf__type_cnt(kernel) : 1;
 	types->module = mem_strdup(module);
@@ -173,11 +172,13 @@ static char *read_name(void *btf, u64 id)
 
 static struct type_member member_at(const struct btf *btf, const struct btf_type *type, u32 index)
 {
+#ifndef LIBBPF_LACKS_ENUM64
 	if (btf_is_enum64(type))
 		return (struct type_member){
 			btf__name_by_offset(btf, btf_enum64(type)[index].name_off),
 			.value = (s64)btf_enum64_value(&btf_enum64(type)[index]),
 		};
+#endif
 	if (btf_is_enum(type)) {
 		const struct btf_enum *constant = &btf_enum(type)[index];
 
@@ -228,7 +229,7 @@ static struct error *no_types(const struct types *types)
 					*types->module ? types->module : "this kernel");
 
 	return error_hint(err, "write $arg1 or +OFFSET($arg1), or use a kernel built with "
-			       "CONFIG_DEBUG_INFO_BTF=y");
+			       "CONFIG_DEBUG_INFO_BTF=y" LIBBPF_AGE_HINT);
 }
 
 struct error *kernel_types_prototype(const char *module, const char *function,

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "lib/base/pattern.h"
 #include "lib/host/procfs.h"
 #include "lib/host/readers.h"
 
@@ -12,16 +13,22 @@
 /* The calls that a program makes to wait for a line, take it and pass it on. */
 static bool is_reader_call(const char *tracepoint)
 {
-	return !fnmatch("@(raw_syscalls:*|syscalls:sys_@(enter|exit)_@(read?(v)|write?(v)|?(p)poll|"
-			"?(p)select?(6)|epoll_?(p)wait?(2)|recv@(from|msg)|send@(to|msg)|splice|"
-			"copy_file_range|futex|ioctl|rt_sigprocmask|io_uring_enter))",
-			tracepoint, FNM_EXTMATCH);
+	return pattern_matches(
+		"{raw_syscalls:*,syscalls:sys_{enter,exit}_{read{,v},write{,v},{,p}poll,"
+		"{,p}select{,6},epoll_{,p}wait{,2},recv{from,msg},send{to,msg},splice,"
+		"copy_file_range,futex,ioctl,rt_sigprocmask,io_uring_enter}}",
+		tracepoint);
 }
 
 /* A filter that picks tasks by name or pid may be meant for the reader itself. */
 static bool picks_tasks(const char *filter)
 {
-	return filter && !fnmatch("*@(comm|common_pid)*( )@(==|~)*", filter, FNM_EXTMATCH);
+	for (const char *at = filter; at && (at = strstr(at, "comm"));) {
+		at += strlen(fnmatch("common_pid*", at, 0) ? "comm" : "common_pid");
+		if (pattern_matches("{==,~}*", at + strspn(at, " ")))
+			return true;
+	}
+	return false;
 }
 
 static bool sees_readers(const struct event *event)

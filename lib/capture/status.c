@@ -24,11 +24,11 @@ static u64 count_lost(struct drain *drain)
 
 static bool await_stop(struct status *status, u64 time)
 {
-	u64 deadline = clock_now() + time;
+	u64 deadline = clock_read(CLOCK_REALTIME) + time;
 	struct timespec until = { (time_t)(deadline / NS_PER_SECOND),
 				  (long)(deadline % NS_PER_SECOND) };
 
-	return !sem_clockwait(&status->stopping, CLOCK_MONOTONIC, &until);
+	return !sem_timedwait(&status->stopping, &until);
 }
 
 static void *status_main(void *context)
@@ -40,17 +40,18 @@ static void *status_main(void *context)
 	priority_make_patient();
 	status->tid = gettid();
 	sem_post(&status->running);
-	while (!await_stop(status, period)) {
-		u64 records = drain->records;
+	for (u64 drawn_at = clock_now(); !await_stop(status, period);) {
+		u64 records = drain->records, elapsed = clock_now() - drawn_at;
 
+		drawn_at += elapsed;
 		if (!drain->drained_at)
 			continue;
 		lost = max_u64(lost, count_lost(drain));
-		console_status("%llu records, %.0f/s, %llu lost, buffer %.1f of %.0f MiB%s",
-			       records, (double)(records - before) * NS_PER_SECOND / (double)period,
-			       lost, (double)queue_size(drain->queue) / MIB,
-			       (double)drain->queue->limit / MIB,
-			       signals_stop_level() ? "; Ctrl-C again abandons it" : "");
+		console_status(
+			"%llu records, %.0f/s, %llu lost, buffer %.1f of %.0f MiB%s", records,
+			(double)(records - before) * NS_PER_SECOND / (double)elapsed, lost,
+			(double)queue_size(drain->queue) / MIB, (double)drain->queue->limit / MIB,
+			signals_stop_level() ? "; Ctrl-C again abandons it" : "");
 		before = records;
 	}
 	return NULL;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "lib/base/pattern.h"
 #include "lib/diagnose/lint_rule.h"
 #include "lib/elf/binary.h"
 #include "lib/filter/lint.h"
@@ -77,12 +78,12 @@ static struct error *wakeup_is_on_task(const struct lint_subject *s)
 static const struct {
 	const char *glob, *cause;
 } fired_elsewhere[] = {
-	{ "@(block:block_@(rq_@(complete|error)|bio_complete|io_done)|nvme:nvme_complete_rq|"
-	  "scsi:scsi_dispatch_cmd_done)",
+	{ "{block:block_{rq_{complete,error},bio_complete,io_done},nvme:nvme_complete_rq,"
+	  "scsi:scsi_dispatch_cmd_done}",
 	  "I/O completes in an interrupt" },
-	{ "@(timer:?(hr)timer_expire_*|irq:@(irq_handler|softirq|tasklet)_@(entry|exit))",
+	{ "{timer:{,hr}timer_expire_*,irq:{irq_handler,softirq,tasklet}_{entry,exit}}",
 	  "it fires in an interrupt" },
-	{ "@(net:@(netif_receive_skb|napi_gro_receive)*|napi:napi_poll|tcp:tcp_retransmit_skb)",
+	{ "{net:{netif_receive_skb,napi_gro_receive}*,napi:napi_poll,tcp:tcp_retransmit_skb}",
 	  "it fires in a softirq" },
 	{ "workqueue:workqueue_execute_*", "it fires in a kernel worker" },
 };
@@ -97,7 +98,7 @@ static struct error *fires_in_other_task(const struct lint_subject *s)
 		return watch_every_cpu(s, "a task is moved by its waker or by the scheduler, so on "
 					  "one task this event misses that task's own migrations");
 	for (size_t i = 0; is_named_on_task(s, "*") && i < ARRAY_SIZE(fired_elsewhere); i++)
-		if (!fnmatch(fired_elsewhere[i].glob, s->event->tracepoint, FNM_EXTMATCH))
+		if (pattern_matches(fired_elsewhere[i].glob, s->event->tracepoint))
 			return LINT_WARNING(
 				"config", "watch every CPU instead, with -a or \"pid\": -1",
 				"%s, whichever task has the CPU, so on one task this event misses "

@@ -1,8 +1,13 @@
 #include "lib/elf/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Red Hat, Arch and Alpine */
+#endif
 
 #undef ARRAY_SIZE /* libiberty has one of its own */
 #include "lib/base/mem.h"

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "lib/base/pattern.h"
 #include "lib/base/suggest.h"
 #include "lib/elf/demangle.h"
 
@@ -22,7 +23,7 @@ bool search_is_glob(const char *pattern)
 
 bool symbol_is_fragment(const char *name)
 {
-	return strstr(name, ".cold") && !fnmatch("*.cold?(.[0-9]*)", name, FNM_EXTMATCH);
+	return strstr(name, ".cold") && pattern_matches("*.cold{,.[0-9]*}", name);
 }
 
 /* How well a name fits the pattern. Only the names that fit best are kept. */

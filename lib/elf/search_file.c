@@ -4,6 +4,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
+#include "lib/base/pattern.h"
 #include "lib/elf/search.h"
 #include "lib/host/procfs_paths.h"
 #include "lib/host/workload.h"
@@ -56,9 +57,12 @@ static void add_directories(struct strings *paths, const char *list, const struc
 
 static void add_system_directories(struct strings *paths, const char *name)
 {
+	AUTO_STRINGS struct strings globs = { 0 };
 	glob_t found = { 0 };
 
-	glob(SYSTEM_DIRECTORIES, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found);
+	pattern_expand(SYSTEM_DIRECTORIES, &globs);
+	for (size_t i = 0; i < globs.count; i++)
+		glob(globs.items[i], i ? GLOB_APPEND : 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		add_directory(paths, found.gl_pathv[i], name);
 	globfree(&found);

@@ -1,9 +1,9 @@
 #include "lib/event/complete.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "lib/abi/generic.h"
+#include "lib/base/pattern.h"
 #include "lib/btf/constants.h"
 #include "lib/event/defaults.h"
 #include "lib/event/event_pmu.h"
@@ -93,7 +93,7 @@ bool complete_is_kernel_only(const struct event *event, const struct attr *attr)
 	       attr_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
 	       event->probe == PROBE_KERNEL ||
 	       (event->tracepoint &&
-		fnmatch("@(syscalls|uprobes|probe_*|sdt_*):*", event->tracepoint, FNM_EXTMATCH));
+		!pattern_matches("{syscalls,uprobes,probe_*,sdt_*}:*", event->tracepoint));
 }
 
 /* An event that exclude_kernel would always leave at 0 is left for the kernel to refuse. */

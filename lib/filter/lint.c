@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "lib/base/pattern.h"
 #include "lib/filter/meaning.h"
 #include "lib/host/procfs.h"
 
@@ -64,7 +65,7 @@ static struct error *pattern_is_of_another_kind(const struct subject *s)
 				  "write %s%s ~ %.*s%s", negated ? "!(" : "", test->field,
 				  (int)(test->end - test->value_at), test->value_at,
 				  negated ? ")" : "");
-	if (only_case(s, FILTER_CASE_GLOB) && !fnmatch("@(^*|*$|.\\**.\\*)", text, FNM_EXTMATCH))
+	if (only_case(s, FILTER_CASE_GLOB) && pattern_matches("{^*,*$,.\\**.\\*}", text))
 		return error_hint(
 			FILTER_WARNING("~ takes a glob that must match the whole text, not a "
 				       "regular expression"),

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/retry.h"
 
 #define MAGIC 0x6a32
 #define READ_SIZE (64 << 10)

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/retry.h"
 #include "lib/host/signals.h"
 
 #define DEFAULT_TIMEOUT (60 * NS_PER_SECOND)

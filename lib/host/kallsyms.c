@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/base/file.h"
+#include "lib/base/retry.h"
 
 #define MODULES_LIMIT (16 << 20)
 #define NOTES_LIMIT (1 << 16)

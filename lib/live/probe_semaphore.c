@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "lib/base/retry.h"
 #include "lib/host/procfs_task.h"
 #include "lib/probe/mapped.h"
 #include "lib/probe/probe.h"

@@ -8,6 +8,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/number.h"
+#include "lib/base/retry.h"
 #include "lib/host/procfs.h"
 #include "lib/host/tracefs.h"
 #include "lib/live/probe_exit.h"

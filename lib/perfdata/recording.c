@@ -174,7 +174,8 @@ static struct error *find_parts(struct recording *recording)
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *part = mem_printf("%s/%s", directory, names.items[i]);
 
-		if (fnmatch("data.+([0-9])", names.items[i], FNM_EXTMATCH) || stat(part, &st) ||
+		if (fnmatch("data.?*", names.items[i], 0) ||
+		    !fnmatch("data.*[!0-9]*", names.items[i], 0) || stat(part, &st) ||
 		    !S_ISREG(st.st_mode))
 			continue;
 		recording->total += st.st_size;

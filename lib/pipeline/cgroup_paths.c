@@ -1,9 +1,9 @@
 #include "lib/pipeline/cgroup_paths.h"
 
-#include <fts.h>
 #include <sys/stat.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/host/cgroup.h"
 
 /* Spend at most 1/SCAN_SHARE of the run's time rescanning the cgroup tree. */
@@ -19,22 +19,32 @@ void cgroup_paths_observe(struct cgroup_paths *paths, const struct record *rec)
 			       mem_strndup((const char *)path->bytes.data, path->bytes.size)));
 }
 
-/* A cgroup's id is the inode number of its directory. */
+/* Adds the cgroup @path and those below it. A cgroup's id is the inode number of its directory. */
+static void add_tree(struct cgroup_paths *paths, const char *root, dev_t device, const char *path)
+{
+	AUTO_FREE char *directory = mem_printf("%s%s", root, path);
+	AUTO_STRINGS struct strings names = { 0 };
+	struct stat status;
+
+	if (lstat(directory, &status) || !S_ISDIR(status.st_mode) || status.st_dev != device)
+		return;
+	if (!idmap_get(&paths->by_id, status.st_ino))
+		idmap_put(&paths->by_id, status.st_ino, mem_strdup(*path ? path : "/"));
+	error_free(file_list_all(directory, &names));
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *child = mem_printf("%s/%s", path, names.items[i]);
+
+		add_tree(paths, root, device, child);
+	}
+}
+
 static void scan(struct cgroup_paths *paths)
 {
 	AUTO_FREE char *root = cgroup_root();
-	FTS *walk = root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
-				    NULL)
-			 : NULL;
+	struct stat status;
 
-	if (!walk)
-		return;
-	for (const FTSENT *entry; (entry = fts_read(walk));)
-		if (entry->fts_info == FTS_D && !idmap_get(&paths->by_id, entry->fts_statp->st_ino))
-			idmap_put(&paths->by_id, entry->fts_statp->st_ino,
-				  mem_strdup(entry->fts_level ? entry->fts_path + strlen(root)
-							      : "/"));
-	fts_close(walk);
+	if (root && !stat(root, &status))
+		add_tree(paths, root, status.st_dev, "");
 }
 
 const char *cgroup_paths_find(struct cgroup_paths *paths, u64 id, bool live)

@@ -9,14 +9,37 @@
 #include "lib/elf/search.h"
 #include "lib/probe/inlined.h"
 
+/* The length of one suffix of a compiler's copy, such as ".isra.0", at @text; or 0. */
+static size_t suffix_length(const char *text)
+{
+	static const char *const suffixes[] = { ".isra.",  ".constprop.", ".lto_priv.",
+						".llvm.",  ".__uniq.",	  ".specialized.",
+						".clone.", ".argelim",	  ".argprom" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		size_t length = strlen(suffixes[i]);
+
+		if (strncmp(text, suffixes[i], length))
+			continue;
+		if (text[length - 1] != '.')
+			return length;
+
+		size_t digits = strspn(text + length, "0123456789");
+
+		return digits ? length + digits : 0;
+	}
+	return 0;
+}
+
 size_t function_name_length(const char *symbol)
 {
-	static const char suffixes[] = "+(.@(isra|constprop|lto_priv|llvm|__uniq|specialized|clone)"
-				       ".+([0-9])|.argelim|.argprom)";
-
-	for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
-		if (!fnmatch(suffixes, dot, FNM_EXTMATCH))
+	for (const char *dot = symbol, *end; (dot = strchr(dot, '.')); dot = end + (end == dot)) {
+		end = dot;
+		for (size_t length; (length = suffix_length(end));)
+			end += length;
+		if (!*end)
 			return dot - symbol;
+	}
 	return strlen(symbol);
 }
 

@@ -1,8 +1,8 @@
 #include "lib/probe/return_safety.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "lib/base/pattern.h"
 #include "lib/elf/search_file.h"
 #include "lib/probe/mapped.h"
 
@@ -40,8 +40,9 @@ struct go_code probe_go_code(const struct probe_sites *sites)
  */
 static bool returns_twice(const struct probe_site *site)
 {
-	return !fnmatch("?(__GI_)*(_)@(setjmp|sigsetjmp|getcontext|swapcontext)?(@*)", site->name,
-			FNM_EXTMATCH);
+	const char *name = site->name + strspn(site->name, "_");
+
+	return pattern_matches("{,GI_{,_,__}}{setjmp,sigsetjmp,getcontext,swapcontext}{,@*}", name);
 }
 
 bool return_is_fatal(struct go_code go, const struct probe_site *site)
@@ -55,7 +56,7 @@ char *return_harm_to_function(struct go_code go, const struct probe_site *site)
 		return mem_strdup("kills a Go program when its stack grows");
 	if (returns_twice(site))
 		return mem_printf("kills the program when %s returns a second time", site->name);
-	if (!fnmatch("*(_)dl@(open|mopen|sym|vsym)?(@*)", site->name, FNM_EXTMATCH))
+	if (pattern_matches("dl{open,mopen,sym,vsym}{,@*}", site->name + strspn(site->name, "_")))
 		return mem_printf(
 			"hides the caller from %s, which breaks RTLD_NEXT and the run path",
 			site->name);
@@ -76,8 +77,8 @@ struct evidence {
 
 static bool starts_programs(const char *function)
 {
-	return !fnmatch("@(?(f)exec[lv]?(e|p|pe|eat)|posix_spawn?(p)|system|popen)", function,
-			FNM_EXTMATCH);
+	return pattern_matches("{{,f}exec[lv]{,e,p,pe,eat},posix_spawn{,p},system,popen}",
+			       function);
 }
 
 static void note_evidence(const struct binary_symbol *symbol, void *context)

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/error.h"
+#include "lib/base/retry.h"
 
 static void close_kill_pipe(struct child *child)
 {

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include "lib/base/retry.h"
+#include "lib/host/own_fds.h"
 #include "lib/host/signals.h"
 
 /* Waits until the parent has closed its copies of @fds, which it shows by closing @pipe. */
@@ -18,10 +20,10 @@ static _Noreturn void be_closer(const struct numbers *fds, int pipe)
 	for (int fd = 0; fd < last; fd++)
 		if (fd != pipe && !numbers_contain(fds, fd))
 			close(fd);
-	closefrom(last + 1);
+	own_fds_close_from(last + 1);
 	if (!chdir("/"))
 		TEMP_FAILURE_RETRY(read(pipe, &ignored, 1));
-	closefrom(0);
+	own_fds_close_from(0);
 	_exit(0);
 }
 

@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/retry.h"
+#include "lib/host/own_fds.h"
 #include "lib/host/procfs.h"
 #include "lib/host/workload.h"
 
@@ -94,7 +96,7 @@ static _Noreturn void be_guardian(const struct command *command, struct family *
 	prctl(PR_SET_NAME, "p2j-guardian");
 	dup2(command->child.kill_pipe[0], 0);
 	dup2(command->child.kill_pipe[1], 1);
-	closefrom(first_other);
+	own_fds_close_from(first_other);
 	sigfillset(&all);
 	while (getppid() == parent)
 		sigwaitinfo(&all, NULL);

@@ -3,23 +3,24 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "lib/base/pattern.h"
 #include "lib/base/suggest.h"
 #include "lib/trace/syscall_names.h"
 #include "lib/trace/syscall_texts.h"
 
 #define NET_CALLS \
-	"@(socket*|bind|listen|accept*|connect|get@(sock|peer)name|[gs]etsockopt|send@(to|*msg)|" \
-	"sendfile*|recv*|shutdown)"
+	"{socket*,bind,listen,accept*,connect,get{sock,peer}name,[gs]etsockopt,send{to,*msg}," \
+	"sendfile*,recv*,shutdown}"
 
 /* %file is not here, since it is every call that takes a path. */
 static const char *const classes[][2] = {
-	{ "%process", "@(clone*|*fork|execve*|exit*|wait@(4|id|pid)|*kill|rt_*sigqueueinfo|"
-		      "pidfd_send_signal)" },
+	{ "%process", "{clone*,*fork,execve*,exit*,wait{4,id,pid},*kill,rt_*sigqueueinfo,"
+		      "pidfd_send_signal}" },
 	{ "%net", NET_CALLS },
 	{ "%network", NET_CALLS },
-	{ "%memory", "@(brk|mmap*|munmap|mremap|*mprotect|madvise|msync|mincore|m?(un)lock*|mbind|"
-		     "mseal|*et_mempolicy*|m@(ove|igrate)_pages|remap_file_pages|shm@(at|dt))" },
-	{ "%signal", "@(rt_*sig*|sig*|*kill|pause|pidfd_send_signal)" },
+	{ "%memory", "{brk,mmap*,munmap,mremap,*mprotect,madvise,msync,mincore,m{,un}lock*,mbind,"
+		     "mseal,*et_mempolicy*,m{ove,igrate}_pages,remap_file_pages,shm{at,dt}}" },
+	{ "%signal", "{rt_*sig*,sig*,*kill,pause,pidfd_send_signal}" },
 	{ "all", "*" },
 };
 
@@ -29,7 +30,7 @@ static bool matches(const char *word, const char *call)
 		return syscall_has_text(call, TEXT_PATH) || !strcmp(call, "getcwd");
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
 		if (!strcmp(word, classes[i][0]))
-			return !fnmatch(classes[i][1], call, FNM_EXTMATCH);
+			return pattern_matches(classes[i][1], call);
 	return !fnmatch(word, call, 0);
 }
 

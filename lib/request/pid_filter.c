@@ -1,14 +1,13 @@
 #include "lib/request/pid_filter.h"
 
-#include <fnmatch.h>
-
+#include "lib/base/pattern.h"
 #include "lib/filter/tasks.h"
 
 /* Events that fire only while their task runs its own program, and so never during its exit. */
-#define OWN_EVENTS "@(syscalls|raw_syscalls|uprobe|uretprobe|usdt):*"
+#define OWN_EVENTS "{syscalls,raw_syscalls,uprobe,uretprobe,usdt}:*"
 
 /* Tracepoints that the kernel also delivers to the task that they are about, while another runs. */
-#define FOREIGN_EVENTS "sched:sched_@(wak|stat_)*"
+#define FOREIGN_EVENTS "sched:sched_{wak,stat_}*"
 
 /* A group has one target, and is inherited as its leader is. */
 static bool requires_pid(const struct builder *b, const char *filter, const char *group)
@@ -23,7 +22,7 @@ struct error *pid_filter_choose_target(struct builder *b, struct entry *entry)
 	bool has_process = run->pids.count && run->pids.items[0] > 0 && !run->tids.count;
 
 	if (entry->target->kind != TARGET_ALL || !(has_command || has_process) || !entry->name ||
-	    entry->attr || fnmatch(OWN_EVENTS, entry->name, FNM_EXTMATCH) ||
+	    entry->attr || !pattern_matches(OWN_EVENTS, entry->name) ||
 	    !requires_pid(b, entry->filter, entry->group))
 		return NULL;
 
@@ -45,7 +44,7 @@ void pid_filter_limit_to_threads(const struct builder *b, struct event *event)
 
 	if (is_pid && event->attr.flags & ATTR_INHERIT &&
 	    !(event->written.flags & ATTR_INHERIT_THREAD) &&
-	    fnmatch(FOREIGN_EVENTS, event->tracepoint ?: "", FNM_EXTMATCH) &&
+	    !pattern_matches(FOREIGN_EVENTS, event->tracepoint ?: "") &&
 	    requires_pid(b, event->filter, event->group))
 		event->added.flags |= ATTR_INHERIT_THREAD;
 }

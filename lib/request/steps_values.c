@@ -197,17 +197,24 @@ struct error *step_key_steps(const json_t *json, void *field)
 				     : json_expected(json, "an array of one step or more");
 }
 
+/* clang-format off */
+#define S(name) { #name, SIG##name }
+static const struct { const char *name; int number; } signals[] = {
+	S(HUP), S(INT), S(QUIT), S(ILL), S(TRAP), S(ABRT), S(BUS), S(FPE), S(KILL), S(USR1), S(SEGV),
+	S(USR2), S(PIPE), S(ALRM), S(TERM), S(STKFLT), S(CHLD), S(CONT), S(STOP), S(TSTP), S(TTIN),
+	S(TTOU), S(URG), S(XCPU), S(XFSZ), S(VTALRM), S(PROF), S(WINCH), S(IO), S(POLL), S(PWR), S(SYS),
+};
+/* clang-format on */
+
 /* The number of a name such as RTMIN+2 or IO, or 0. */
 static s64 signal_named(const char *name)
 {
 	bool from_top = !strncasecmp(name, "RTMAX", 5);
 	u64 offset = 0;
 
-	if (!strcasecmp(name, "IO"))
-		return SIGIO;
-	for (int number = 1; number < SIGRTMIN; number++)
-		if (sigabbrev_np(number) && !strcasecmp(name, sigabbrev_np(number)))
-			return number;
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (!strcasecmp(name, signals[i].name))
+			return signals[i].number;
 	if (!from_top && strncasecmp(name, "RTMIN", 5))
 		return 0;
 	if (name[5] && (name[5] != (from_top ? '-' : '+') || !number_parse(name + 6, &offset) ||

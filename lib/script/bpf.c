@@ -14,12 +14,12 @@ struct error *bpf_load_steps(struct runner_setup *setup, const struct plan *plan
 
 #else
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
+
+#include "lib/btf/libbpf.h"
 
 struct objects {
 	struct loaded_object {
@@ -66,7 +66,7 @@ static struct error *load_object(struct objects *objects, const char *path,
 	for (size_t i = 0; i < objects->count; i++)
 		if ((*object = objects->items[i].object) && !strcmp(objects->items[i].path, path))
 			return NULL;
-	*object = bpf_object__open_file(path, NULL);
+	*object = null_if_failed(bpf_object__open_file(path, NULL));
 	if (!*object)
 		return error_hint(error_new(ERROR_REQUEST, "%s is not a BPF object", path),
 				  "compile one with clang -O2 -g -target bpf -c");

@@ -1,21 +1,15 @@
 #include "lib/syscall/signatures.h"
 
-#include <fnmatch.h>
-
+#include "lib/base/pattern.h"
 #include "lib/trace/syscall_names.h"
 
 /* In a 32-bit task, each of these has other arguments than the native call of the same name. */
 #define UNLIKE_NATIVE \
-	"@(mmap|select|umount|p@(read|write)64|readahead|fallocate|sync_file_range|fadvise64|" \
-	"fanotify_mark|lookup_dcookie)"
+	"{mmap,select,umount,p{read,write}64,readahead,fallocate,sync_file_range,fadvise64," \
+	"fanotify_mark,lookup_dcookie}"
 
 /* The kernel declares these arguments as unsigned long. */
-#define ADDRESS_ARGUMENTS "@(addr|new_addr|start|brk|newsp|tls)"
-
-static bool is_one_of(const char *pattern, const char *name)
-{
-	return !fnmatch(pattern, name, FNM_EXTMATCH);
-}
+#define ADDRESS_ARGUMENTS "{addr,new_addr,start,brk,newsp,tls}"
 
 void signatures_init(struct signatures *all, const struct arch *arch, const char *tracefs)
 {
@@ -71,7 +65,7 @@ static struct trace_field shape_of(const struct trace_field *field)
 	struct trace_field shape = { mem_strdup(field->name), .kind = field->kind,
 				     .width = field->width, .has_sign = field->has_sign };
 
-	if (shape.kind == FIELD_NUMBER && is_one_of(ADDRESS_ARGUMENTS, shape.name))
+	if (shape.kind == FIELD_NUMBER && pattern_matches(ADDRESS_ARGUMENTS, shape.name))
 		shape.kind = FIELD_ADDRESS;
 
 	/* The kernel declares many an fd as unsigned, which would make -1 into 4294967295. */
@@ -102,7 +96,7 @@ static NOINLINE struct signature *signature_new(const struct signatures *all, s3
 {
 	const struct strings *names = &all->names[is_compat];
 	const char *name = (size_t)number < names->count ? names->items[number] : "";
-	const char *like = is_compat && is_one_of(UNLIKE_NATIVE, name) ? "" : name;
+	const char *like = is_compat && pattern_matches(UNLIKE_NATIVE, name) ? "" : name;
 
 	/* A 32-bit task's clone has the same flags, but two of its other arguments change places.
 	 */
@@ -112,9 +106,9 @@ static NOINLINE struct signature *signature_new(const struct signatures *all, s3
 
 	call->name = *name ? mem_strdup(name) : mem_printf("syscall_%d", number);
 	call->is_selected = call_set_has(&all->selected, call->name);
-	call->returns_address = is_one_of("@(mmap?(2)|mremap|brk|shmat)", name);
-	call->returns_twice = is_one_of("@(clone?(3)|?(v)fork)", name);
-	call->never_returns = is_one_of("exit?(_group)", name);
+	call->returns_address = pattern_matches("{mmap{,2},mremap,brk,shmat}", name);
+	call->returns_twice = pattern_matches("{clone{,3},{,v}fork}", name);
+	call->never_returns = pattern_matches("exit{,_group}", name);
 	add_arguments(call, format);
 	for (size_t i = 0; i < call->count; i++) {
 		struct argument *argument = &call->arguments[i];

@@ -64,3 +64,7 @@ machines() {
 	run grep -rhoE '^#include <(linux|asm)/[^>]+>' --include='*.[ch]' ./*.[ch] cmd lib workload
 	equal "$(grep -vE '<linux/(capability|fs|futex|magic|securebits)\.h>' <<<"$output")" ""
 }
+
+@test "its stand-ins for glibc's extensions agree with glibc" {
+	unit libc
+}

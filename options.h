@@ -91,7 +91,9 @@ struct options {
 	/* Derived from the options above by formats_settle(). */
 	bool pairs_calls, pairs_runq, pairs_offcpu;
 	bool follows_tasks; /* the output needs FORK, EXIT and MMAP records */
-	u64 needed_fields;  /* PERF_SAMPLE_* bits that the output needs but does not print */
+	u64 named_fields; /* PERF_SAMPLE_* bits that named events get, for the fields that are named
+			   */
+	u64 needed_fields; /* PERF_SAMPLE_* bits that the output needs but does not print */
 
 	struct guest_options guest;
 	bool bisect, ktap; /* of check */

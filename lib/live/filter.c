@@ -2,6 +2,7 @@
 
 #include "lib/filter/kernel_text.h"
 #include "lib/host/procfs.h"
+#include "lib/live/probe_misses.h"
 #include "lib/where/kernel_part.h"
 
 /* The tasks that $PID stands for. */
@@ -115,7 +116,10 @@ struct error *filter_build(struct planned *p, const struct filter_facts *facts)
 	free(p->filter);
 	p->filter = with_self_filter(p, facts, own);
 
-	AUTO_FREE char *part = kernel_part_find(p->event, facts->options, facts->command_pid);
+	AUTO_FREE char *part =
+		probe_misses_reads_count(p->event)
+			? NULL
+			: kernel_part_find(p->event, facts->options, facts->command_pid);
 
 	free(p->narrowed_filter);
 	p->narrowed_filter = part && p->filter ? filter_join(p->filter, part) : TAKE(part);

@@ -27,14 +27,18 @@ static bool may_be_too_large(const struct event *event)
 	       probe_args_strings(event->spec) > 1;
 }
 
+bool probe_misses_reads_count(const struct event *event)
+{
+	return event->spec &&
+	       (event->spec->points.method == METHOD_KERNEL || may_be_too_large(event));
+}
+
 static bool is_watched(const struct planned *p)
 {
 	const struct event *event = p->event;
 
-	return event->spec &&
-	       (event->spec->points.method == METHOD_KERNEL || may_be_too_large(event)) &&
-	       !p->skipped && !event->stays_disabled && !p->leader->event->stays_disabled &&
-	       (!event->filter || event->spec->definition);
+	return probe_misses_reads_count(event) && !p->skipped && !event->stays_disabled &&
+	       !p->leader->event->stays_disabled && (!event->filter || event->spec->definition);
 }
 
 /* Opens counters of the tracepoint @id wherever @p is open. Returns 0 or the errno. */

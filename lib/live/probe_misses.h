@@ -24,3 +24,6 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 			 struct warnings *warnings);
 
 void probe_misses_free(struct probe_set *set);
+
+/* Whether missed hits of @event are found by comparing its count with that of its calls. */
+bool probe_misses_reads_count(const struct event *event);

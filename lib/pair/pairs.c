@@ -30,11 +30,20 @@ bool pairs_may_print(const struct stage *stage, const struct record *rec)
 	return !pairs->waits || !waits_is_wakeup(pairs->waits, rec);
 }
 
+u64 pairs_open_since(const struct stage *stage)
+{
+	const struct pairs *pairs = (const struct pairs *)stage;
+
+	return min_u64(pairs->open.oldest ? pairs->open.oldest->entry.sample.time : UINT64_MAX,
+		       pairs->waits ? waits_asleep_since(pairs->waits) : UINT64_MAX);
+}
+
 /* What the roles of one sample have done with it. */
 struct use {
-	bool is_selected;	/* it passes the filter that the kernel left to this stage */
-	bool is_taken;		/* it needs no line of its own */
-	struct record *earlier; /* a copy of the entry that it ended, if it begins a pair too */
+	bool is_selected; /* it passes the filter that the kernel left to this stage */
+	bool is_taken;	  /* it needs no line of its own */
+	struct record
+		*earlier; /* a copy of its call's entry, if it is a return that begins a pair */
 };
 
 static void take_exit(struct pairs *pairs, const struct source_roles *roles,
@@ -51,7 +60,7 @@ static void take_exit(struct pairs *pairs, const struct source_roles *roles,
 		open_pairs_drop(&pairs->open, pair, LEFT_OUT_UNSELECTED);
 		return;
 	}
-	if (!roles->items[roles->count - 1].is_exit && !use->earlier)
+	if (role->call && !roles->items[roles->count - 1].is_exit && !use->earlier)
 		use->earlier = record_copy(&pair->entry, 0);
 	open_pairs_complete(&pairs->open, pair, rec);
 }

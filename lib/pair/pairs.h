@@ -17,3 +17,6 @@ struct stage *pairs_stage_new(struct stage *next);
 
 /* False for a sample that only tells when a thread woke, and so needs no names or symbols. */
 bool pairs_may_print(const struct stage *stage, const struct record *rec);
+
+/* When the oldest call or wait that has no line yet began, or UINT64_MAX. */
+u64 pairs_open_since(const struct stage *stage);

@@ -5,6 +5,7 @@
 #include "lib/abi/names.h"
 #include "lib/json/jsonw.h"
 #include "lib/pair/call_rules.h"
+#include "lib/request/call_filters.h"
 #include "lib/request/calls.h"
 #include "lib/request/pairs.h"
 
@@ -183,7 +184,7 @@ static struct error *add_custom(struct pair_rules *rules, const struct catalog *
 					    "could be paired with a later one's exit",
 					    from->name, to->name),
 				  "watch every CPU for one of them");
-	if (from->filter && to->filter && strcmp(from->filter, to->filter))
+	if (call_filters_diverge(from->filter, to->filter))
 		error_hint(error_event(warnings_add(warnings,
 						    "it and %s have different filters, so a pair "
 						    "runs on past the hits that they drop",

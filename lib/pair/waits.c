@@ -29,6 +29,7 @@ struct waits {
 	bool runq, offcpu;
 	struct sched_events events;
 	struct idmap by_global, by_tid;
+	size_t roused;	    /* this many of the first sleepers are known to have woken */
 	u64 blind_until;    /* the end of the latest gap */
 	bool ids_differ;    /* the samples are from a pid namespace */
 	bool sees_each_run; /* a record shows whenever a thread gets a CPU */
@@ -110,6 +111,16 @@ static void rouse(const struct waits *waits, s32 tid, u64 time)
 
 	if (sleeper && sleeper->time <= time)
 		sleeper->time = 0;
+}
+
+u64 waits_asleep_since(struct waits *waits)
+{
+	const struct source *source = waits->events.switches;
+
+	for (; source && waits->roused < source->sleeper_count; waits->roused++)
+		if (source->sleepers[waits->roused].time)
+			return source->sleepers[waits->roused].time;
+	return UINT64_MAX;
 }
 
 static void set_state(struct waits *waits, struct thread *thread, enum thread_state state,

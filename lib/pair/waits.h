@@ -32,6 +32,9 @@ static inline bool waits_is_switch_record(const struct record *rec)
 /* Returns true if @rec is one of the scheduler's, and so has no line of its own. */
 bool waits_take(struct waits *waits, struct record *rec);
 
+/* Since when some thread has slept that was asleep as the run began, or UINT64_MAX. */
+u64 waits_asleep_since(struct waits *waits);
+
 void waits_end_thread(struct waits *waits, s32 tid);
 
 /* In a gap, nothing is known of which threads run. At the last, prints the unfinished waits. */

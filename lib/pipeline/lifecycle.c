@@ -17,18 +17,17 @@ static struct stage *make_chain(struct pipeline *pipeline)
 	struct pipeline_state *state = pipeline->state;
 	struct stage *first =
 		sink_new(state->options, state->output, &pipeline->warnings, &pipeline->ledger);
-	struct stage *pairs = NULL;
 
 	if (options_have_context(state->options))
-		first = context_stage_new(first, &state->count_is_reached);
+		first = context_stage_new(first, &state->pairs, &state->count_is_reached);
 	else
 		first = count_stage_new(first, &state->count_is_reached);
 	first = where_stage_new(first);
 	if (state->options->mode == MODE_TRACE)
-		first = calls_stages_new(first, &pipeline->catalog, &pairs);
+		first = calls_stages_new(first, &pipeline->catalog, &state->pairs);
 	else if (options_pair(state->options))
-		first = pairs = pairs_stage_new(first);
-	return annotate_stage_new(first, &state->lookups, pairs);
+		first = state->pairs = pairs_stage_new(first);
+	return annotate_stage_new(first, &state->lookups, state->pairs);
 }
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output)
@@ -41,6 +40,12 @@ struct pipeline *pipeline_new(const struct options *options, struct output *outp
 	state->order.unordered = options->unordered;
 	state->chain = make_chain(pipeline);
 	return pipeline;
+}
+
+void pipeline_remake_stages(struct pipeline *pipeline)
+{
+	chain_free(pipeline->state->chain);
+	pipeline->state->chain = make_chain(pipeline);
 }
 
 void pipeline_note(struct pipeline *pipeline, const struct note *note)

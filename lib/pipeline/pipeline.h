@@ -53,6 +53,9 @@ struct pipeline {
 
 struct pipeline *pipeline_new(const struct options *options, struct output *output);
 
+/* Call if the options have changed since pipeline_new(), and before pipeline_check(). */
+void pipeline_remake_stages(struct pipeline *pipeline);
+
 /*
  * Refuses fields and pairs that the catalog's events cannot have. Only ->arch of @start need be set
  * for a live run. Otherwise pipeline_start() checks, and pipeline_close() returns the refusal.

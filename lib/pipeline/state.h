@@ -16,6 +16,7 @@ struct pipeline_state {
 	struct deferred deferred;
 	struct probe_hits probe_hits;
 	struct stage *chain; /* the first stage */
+	struct stage *pairs; /* the stage for --pair, or null */
 	bool is_checked;
 	struct error *refusal;	/* why the run did not start, or could not go on */
 	bool count_is_reached;	/* set by the stage for --count */

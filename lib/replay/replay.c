@@ -17,7 +17,7 @@
 #define LAST_ROUND_NS (2 * NS_PER_SECOND)
 
 struct replay {
-	const struct options *options;
+	struct options *options;
 	struct pipeline *pipeline;
 	struct reader reader;
 	struct directory directory;
@@ -31,8 +31,7 @@ struct replay {
 	u64 deadline;	    /* 0 until a signal has come */
 };
 
-struct replay *replay_new(const struct options *options, struct pipeline *pipeline,
-			  bool shows_progress)
+struct replay *replay_new(struct options *options, struct pipeline *pipeline, bool shows_progress)
 {
 	struct replay *replay = mem_alloc(sizeof(*replay));
 

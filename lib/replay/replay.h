@@ -8,9 +8,11 @@
 
 struct replay;
 
-/* With @shows_progress, it draws a status line on stderr. */
-struct replay *replay_new(const struct options *options, struct pipeline *pipeline,
-			  bool shows_progress);
+/*
+ * With @shows_progress, it draws a status line on stderr. It turns on --pair in @options if the
+ * recording's events show that the named fields need it.
+ */
+struct replay *replay_new(struct options *options, struct pipeline *pipeline, bool shows_progress);
 
 /* Reads the header of @path, which is a file, a directory, or "-". It prints nothing. */
 struct error *replay_open(struct replay *replay, const char *path);

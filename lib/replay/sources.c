@@ -4,6 +4,7 @@
 #include "lib/perfdata/kernel.h"
 #include "lib/perfdata/narrowing.h"
 #include "lib/request/call_filters.h"
+#include "lib/where/uses.h"
 
 static void add_source(struct catalog *catalog, const struct header *header, size_t index,
 		       const struct options *options)
@@ -18,16 +19,19 @@ static void add_source(struct catalog *catalog, const struct header *header, siz
 	if (leader != index)
 		source_join(catalog->sources[leader], source);
 	source->format = header_event_format(header, index);
-	if (options_pair(options)) {
-		source->is_on_some_cpus = narrowing_misses_cpus(header);
-		source->filter = narrowing_filter(header, name);
-	}
-	if (source->filter)
-		source->half = call_filters_of_recorded(source->filter, source->format);
 
 	/* The frames take the place of the copy of the stack, unless --fields names that. */
 	if (options->unwind && !options->fields.count)
 		source->asked.sample_type &= ~PERF_SAMPLE_STACK_USER;
+}
+
+/* Notes which hits the recording lacks, since pairs must allow for them. */
+static void note_narrowing(struct source *source, const struct header *header)
+{
+	source->is_on_some_cpus = narrowing_misses_cpus(header);
+	source->filter = narrowing_filter(header, source->name);
+	if (source->filter)
+		source->half = call_filters_of_recorded(source->filter, source->format);
 }
 
 static void warn_about_events(const struct catalog *catalog, struct warnings *warnings)
@@ -91,10 +95,22 @@ static void start(const struct header *header, const struct batch *first,
 }
 
 void sources_follow(struct sources *sources, const struct header *header, const struct batch *batch,
-		    const struct options *options, struct pipeline *pipeline)
+		    struct options *options, struct pipeline *pipeline)
 {
-	for (size_t i = pipeline->catalog.count; i < header->event_count; i++)
-		add_source(&pipeline->catalog, header, i, options);
+	struct catalog *catalog = &pipeline->catalog;
+	const size_t known = catalog->count;
+
+	for (size_t i = known; i < header->event_count; i++)
+		add_source(catalog, header, i, options);
+	if (!sources->started) {
+		catalog->arch = header->arch;
+		if (uses_need_pairs(options, catalog)) {
+			options->pairs_calls = true;
+			pipeline_remake_stages(pipeline);
+		}
+	}
+	for (size_t i = known; options_pair(options) && i < catalog->count; i++)
+		note_narrowing(catalog->sources[i], header);
 	if (!sources->started)
 		start(header, batch, options, pipeline);
 	sources->started = true;

@@ -15,4 +15,4 @@ struct sources {
  * pipeline. @batch is null if the recording has no more records.
  */
 void sources_follow(struct sources *sources, const struct header *header, const struct batch *batch,
-		    const struct options *options, struct pipeline *pipeline);
+		    struct options *options, struct pipeline *pipeline);

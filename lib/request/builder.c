@@ -80,7 +80,10 @@ static struct error *in_entry(const struct entry *entry, const char *key, struct
 static struct completion completion_of(const struct builder *b)
 {
 	const struct options *options = b->options;
+	struct call_graph call_graph = options->call_graph;
 
+	if (!call_graph.mode && options->named_fields & PERF_SAMPLE_CALLCHAIN)
+		call_graph.mode = CALL_GRAPH_FP;
 	return (struct completion){
 		.sources = &b->request->sources,
 		.targets = &b->request->targets,
@@ -89,7 +92,7 @@ static struct completion completion_of(const struct builder *b)
 		.live_formats = !options->tracefs,
 		.frequency = options->frequency,
 		.period = options->period,
-		.call_graph = options->call_graph,
+		.call_graph = call_graph,
 		.count_only = options->mode == MODE_STAT,
 		.unwind = options->unwind,
 		/* perf takes a recording with registers and stack for one to unwind. */
@@ -150,6 +153,8 @@ static struct error *finish_event(struct builder *b, const struct entry *entry, 
 		err = add_group_modifiers(event, entry->group_modifiers, !leader);
 	if (entry->name)
 		complete_defaults(event, &completion);
+	if (entry->name && attr_samples(&event->attr))
+		event->attr.sample_type |= b->options->named_fields & PERF_SAMPLE_IP;
 	if (!err && entry->attr)
 		err = attr_parse(entry->attr, &b->request->sources, event);
 	if (!err)

@@ -55,6 +55,24 @@ static bool has_term(const struct strings *terms, const char *term)
 	return false;
 }
 
+static bool has_own_term(const char *filter, const char *other)
+{
+	AUTO_STRINGS struct strings terms = { 0 };
+	AUTO_STRINGS struct strings others = { 0 };
+
+	cut_into_terms(filter, &terms);
+	cut_into_terms(other, &others);
+	for (size_t i = 0; i < terms.count; i++)
+		if (!has_term(&others, terms.items[i]))
+			return true;
+	return false;
+}
+
+bool call_filters_diverge(const char *first, const char *second)
+{
+	return has_own_term(first, second) && has_own_term(second, first);
+}
+
 /* What the tests of a term read, in one event. */
 struct reads {
 	bool unknown_field;

@@ -17,5 +17,9 @@
  */
 void call_filters_settle(const struct events *events, const struct options *options);
 
+/* Whether each of two filters has a part, between its &&, that the other lacks. Either may be null.
+ */
+bool call_filters_diverge(const char *first, const char *second);
+
 /* The ->half of a recording's event, all of whose @filter was the kernel's. */
 struct half_filter call_filters_of_recorded(const char *filter, const struct trace_format *format);

@@ -46,6 +46,13 @@ static void imply_by_path(struct options *options, const char *path)
 		options->symbols = true;
 		options->lines |= !strcmp(last, ".file") || !strcmp(last, ".line");
 	}
+	if (starts_with_name(path, "symbol"))
+		options->named_fields |= PERF_SAMPLE_IP;
+
+	/* --unwind gives frames without a callchain. */
+	if (starts_with_name(path, "callchain") ||
+	    (starts_with_name(path, "frames") && !options->unwind))
+		options->named_fields |= PERF_SAMPLE_CALLCHAIN;
 	options->symbols |= !strcmp(path, "comm");
 	options->names |= starts_with_name(path, "names");
 	if (!strcmp(path, "cgroup_path"))

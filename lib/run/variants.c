@@ -3,6 +3,8 @@
 #include "lib/host/signals.h"
 #include "lib/output/console.h"
 #include "lib/pipeline/pipeline.h"
+#include "lib/request/call_filters.h"
+#include "lib/where/uses.h"
 
 /* The variants share one output, so these keys are the same for all. */
 static const char *const output_keys[] = { "output", "append", "text", "format" };
@@ -25,6 +27,11 @@ static struct error *read_request(struct variants *variants)
 	if (!err && options->append && !options->output)
 		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
 				  "add -o FILE, or use the shell's >>");
+	if (err || !uses_need_pairs_of(options, &variants->request.events))
+		return err;
+	options->pairs_calls = true;
+	err = options_settle(options);
+	call_filters_settle(&variants->request.events, options);
 	return err;
 }
 

@@ -162,7 +162,7 @@ void call_line_free(struct call_line *line)
 
 static void add_to_schema(const struct signature *call, json_t *args, json_t *names)
 {
-	for (size_t i = 0; call->is_selected && i < call->count; i++) {
+	for (size_t i = 0; i < call->count; i++) {
 		const struct argument *argument = &call->arguments[i];
 
 		json_object_set_new(args, argument->field.name, schema_literal(SCHEMA_INT64));
@@ -174,18 +174,45 @@ static void add_to_schema(const struct signature *call, json_t *args, json_t *na
 	}
 }
 
+/* Takes over @args and @names. */
+static json_t *schema_with(const json_t *shared_keys, json_t *args, json_t *names)
+{
+	json_t *keys = json_copy((json_t *)shared_keys);
+
+	json_object_set_new(keys, "args", schema_object(args, NULL));
+	json_object_set_new(keys, "names", schema_object(names, NULL));
+	return schema_object(keys, NULL);
+}
+
+/* The result has the arguments of all the calls, and under "anyOf" a schema for each call. */
 json_t *call_line_schema(struct signatures *signatures)
 {
-	json_t *args = json_object(), *names = json_object();
-	json_t *keys = schema_literal(
+	json_t *args = json_object(), *names = json_object(), *each = json_array();
+	AUTO_JSON json_t *keys = schema_literal(
 		"{'syscall': " SCHEMA_STRING ", 'ret': " SCHEMA_INT64 ", 'errno': " SCHEMA_STRING
 		", 'cut': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'signal': " SCHEMA_STRING
 							", 'killed': {'const': true}}");
 
-	for (int is_compat = 0; is_compat < 2; is_compat++)
-		for (size_t i = 0; i < signatures->names[is_compat].count; i++)
-			add_to_schema(signatures_get(signatures, (s32)i, is_compat), args, names);
-	json_object_set_new(keys, "args", schema_object(args, NULL));
-	json_object_set_new(keys, "names", schema_object(names, NULL));
-	return schema_object(keys, NULL);
+	json_array_append_new(each, schema_with(keys, json_object(), json_object()));
+	for (int is_compat = 0; is_compat < 2; is_compat++) {
+		for (size_t i = 0; i < signatures->names[is_compat].count; i++) {
+			const struct signature *call =
+				signatures_get(signatures, (s32)i, is_compat);
+
+			if (!call->is_selected)
+				continue;
+
+			json_t *own_args = json_object(), *own_names = json_object();
+
+			add_to_schema(call, own_args, own_names);
+			json_object_update(args, own_args);
+			json_object_update(names, own_names);
+			json_array_append_new(each, schema_with(keys, own_args, own_names));
+		}
+	}
+
+	json_t *schema = schema_with(keys, args, names);
+
+	json_object_set_new(schema, "anyOf", each);
+	return schema;
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "lib/base/pattern.h"
 #include "lib/filter/evaluate.h"
 #include "lib/filter/tasks.h"
 #include "lib/json/jsonw.h"
@@ -26,7 +27,7 @@ static void convert_time(struct filter_test *test)
 	    filter_number_parse(test->value, &number))
 		return;
 	if (!fnmatch("*m", test->value, 0) &&
-	    fnmatch("?(entry.)@(duration|time)", test->field, FNM_EXTMATCH))
+	    !pattern_matches("{,entry.}{duration,time}", test->field))
 		return;
 
 	AUTO_ERROR struct error *not_a_time = number_from_json_time(text, &number);
@@ -45,9 +46,8 @@ static void convert_argument_names(struct filter_test *test)
 	u64 number;
 
 	/* In a recording from another architecture, the values may differ from this machine's. */
-	if (test->literal != FILTER_BARE ||
-	    fnmatch("args.!(arg[0-5])", test->field, FNM_EXTMATCH) ||
-	    filter_number_parse(test->value, &number))
+	if (test->literal != FILTER_BARE || fnmatch("args.*", test->field, 0) ||
+	    !fnmatch("args.arg[0-5]", test->field, 0) || filter_number_parse(test->value, &number))
 		return;
 	argument_names_list_all(arch_host(), &names);
 	if (!filter_words_value(test->value, &names, &number, &unknown))
@@ -173,7 +173,7 @@ static bool find_meaning(const struct condition *condition, const struct conditi
 	enum selector_type type = selector_type_in(test->first, source);
 	struct filter_test read = *test->written;
 	bool is_truth = read.literal == FILTER_BARE && type != SELECTOR_NUMBER &&
-			!fnmatch("@(true|false)", read.value, FNM_EXTMATCH);
+			pattern_matches("{true,false}", read.value);
 
 	if (is_truth)
 		read.value = *read.value == 't' ? "1" : "0";

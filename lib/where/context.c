@@ -1,28 +1,38 @@
 #include "lib/where/context.h"
 
+#include "lib/pair/pairs.h"
 #include "lib/record/copy.h"
 
-/* Samples that --buffer pushes out are counted in about this many slices of --before. */
+/* Samples that are pushed out are counted in about this many slices of the time that is covered. */
 #define SLICES 1024
+
+/* In a live run, a line waits at most this long, or --latency, for an earlier call to end. */
+#define PATIENCE_NS (5 * NS_PER_SECOND)
 
 struct held {
 	struct record rec;
 	struct held *newer;
+	struct held *older_undecided;
 	u64 time;
 	size_t size;
+	bool is_wanted; /* otherwise it is undecided */
 };
 
-/* The samples from ->from to ->to that had to leave the queue before their time. */
+/* The samples from ->from to ->to that had to leave the queue undecided. */
 struct slice {
 	u64 from, to, samples;
 };
 
 struct context_stage {
 	struct stage stage;
+	struct stage *const *pairs;
 	struct held *oldest, *newest;
+	struct held *newest_undecided; /* the first of ->undecided, linked by ->older_undecided */
+	size_t wanted, undecided;
 	size_t size; /* of all that is held, in bytes */
 	struct slice *slices;
 	size_t slice_count;
+	u64 impatient_until; /* the time of the last sample that PATIENCE_NS pushed out */
 	bool warned;
 
 	u64 now;       /* the latest time of a record or a tick */
@@ -36,37 +46,23 @@ static bool is_context(const struct record *rec)
 	return rec->shown & SAMPLE_CONTEXT;
 }
 
-static struct held *take_oldest(struct context_stage *context)
+static u64 earlier_by(u64 time, u64 span)
 {
-	struct held *held = context->oldest;
-
-	context->oldest = held->newer;
-	context->size -= held->size;
-	return held;
+	return time - min_u64(time, span);
 }
 
-/* Takes the oldest record off the queue, and passes it on unless it is an unwanted sample. */
-static void settle_oldest(struct context_stage *context, bool is_wanted)
+/* A finished pair has the time of its exit. Any other line, also under `trace`, has its entry's. */
+static u64 beginning_of(const struct record *rec)
 {
-	struct record *rec = &take_oldest(context)->rec;
+	const u64 marks = rec->shown & (SAMPLE_ENTRY | SAMPLE_DURATION | SAMPLE_UNFINISHED);
 
-	if (is_wanted || !is_context(rec))
-		stage_pass(&context->stage, rec);
-	else
-		stage_leave_out(&context->stage, rec, LEFT_OUT_UNSELECTED);
-	record_free_line(rec);
+	return rec->sample.time -
+	       (marks == (SAMPLE_ENTRY | SAMPLE_DURATION) ? rec->sample.duration : 0);
 }
 
-/* Tells the ledger of the @count oldest slices. */
-static void settle_slices(struct context_stage *context, size_t count, enum left_out_reason reason)
+static u64 end_of(const struct record *rec)
 {
-	if (!count)
-		return;
-	for (size_t i = 0; i < count; i++)
-		ledger_add_left_out(context->stage.ledger, reason, context->slices[i].samples);
-	context->slice_count -= count;
-	memmove(context->slices, context->slices + count,
-		context->slice_count * sizeof(*context->slices));
+	return beginning_of(rec) + (rec->shown & SAMPLE_DURATION ? rec->sample.duration : 0);
 }
 
 static bool has_counted(const struct context_stage *context)
@@ -74,39 +70,85 @@ static bool has_counted(const struct context_stage *context)
 	return context->stage.options->count && context->selected == context->stage.options->count;
 }
 
-static bool is_too_old(const struct context_stage *context, u64 time)
+/* No line that is still to come has a window that starts before this time. */
+static u64 horizon(const struct context_stage *context)
 {
-	return context->now - time > context->stage.options->before;
+	const u64 open_since = *context->pairs ? pairs_open_since(*context->pairs) : UINT64_MAX;
+
+	if (has_counted(context))
+		return UINT64_MAX;
+	return earlier_by(min_u64(context->now, open_since), context->stage.options->before);
 }
 
-/* Takes records off the queue, up to the first that may still be wanted as context at @time. */
+static struct held *take_oldest(struct context_stage *context)
+{
+	struct held *held = context->oldest;
+
+	context->oldest = held->newer;
+	context->size -= held->size;
+	--*(held->is_wanted ? &context->wanted : &context->undecided);
+	return held;
+}
+
+/* Takes the oldest record off the queue, and passes it on if it is wanted. */
+static void settle_oldest(struct context_stage *context)
+{
+	struct held *held = take_oldest(context);
+
+	if (held->is_wanted)
+		stage_pass(&context->stage, &held->rec);
+	else
+		stage_leave_out(&context->stage, &held->rec, LEFT_OUT_UNSELECTED);
+	record_free_line(&held->rec);
+}
+
+/* Tells the ledger of the slices that end before @time, which no line has wanted. */
+static void forget_slices(struct context_stage *context, u64 time)
+{
+	size_t count = 0;
+
+	for (; count < context->slice_count && context->slices[count].to < time; count++)
+		ledger_add_left_out(context->stage.ledger, LEFT_OUT_UNSELECTED,
+				    context->slices[count].samples);
+	if (!count)
+		return;
+	context->slice_count -= count;
+	memmove(context->slices, context->slices + count,
+		context->slice_count * sizeof(*context->slices));
+}
+
+/* Takes records off the queue, up to the first sample that a line from @time on may still want. */
+static void settle(struct context_stage *context, u64 time)
+{
+	while (context->oldest && (context->oldest->is_wanted || context->oldest->time < time))
+		settle_oldest(context);
+	forget_slices(context, time);
+}
+
 static void advance(struct context_stage *context, u64 time)
 {
-	size_t old_slices = 0;
-
 	context->now = max_u64(context->now, time);
-	while (context->oldest &&
-	       (!is_context(&context->oldest->rec) || is_too_old(context, context->oldest->time)))
-		settle_oldest(context, false);
-	while (old_slices < context->slice_count &&
-	       is_too_old(context, context->slices[old_slices].to))
-		old_slices++;
-	settle_slices(context, old_slices, LEFT_OUT_UNSELECTED);
+	settle(context, horizon(context));
 	if (has_counted(context) && context->now >= context->after_end)
 		*context->count_is_reached = true;
 }
 
 /*
- * Makes room in a full queue. A sample that is pushed out is counted in a slice of time, since only
- * a later selected sample can show whether it was wanted as context.
+ * Takes the oldest record off the queue before its time. An undecided sample is counted in a slice
+ * of time, since only a later selected line can show whether it was wanted.
  */
 static void push_out_oldest(struct context_stage *context)
 {
+	if (context->oldest->is_wanted) {
+		settle_oldest(context);
+		return;
+	}
+
 	struct held *held = take_oldest(context);
 	struct slice *slice =
 		context->slice_count ? &context->slices[context->slice_count - 1] : NULL;
 
-	if (!slice || held->time - slice->from > context->stage.options->before / SLICES) {
+	if (!slice || held->time - slice->from > (context->now - horizon(context)) / SLICES) {
 		slice = MEM_PUSH(context->slices, context->slice_count);
 		*slice = (struct slice){ .from = held->time };
 	}
@@ -115,7 +157,7 @@ static void push_out_oldest(struct context_stage *context)
 	record_free_line(&held->rec);
 }
 
-static void hold(struct context_stage *context, const struct record *rec)
+static void hold(struct context_stage *context, const struct record *rec, bool is_wanted)
 {
 	size_t size;
 	struct held *held =
@@ -124,35 +166,68 @@ static void hold(struct context_stage *context, const struct record *rec)
 	held->newer = NULL;
 	held->time = context->now;
 	held->size = size;
+	held->is_wanted = is_wanted;
+	++*(is_wanted ? &context->wanted : &context->undecided);
+	if (!is_wanted) {
+		held->older_undecided = context->newest_undecided;
+		context->newest_undecided = held;
+	}
 	*(context->oldest ? &context->newest->newer : &context->oldest) = held;
 	context->newest = held;
 	context->size += size;
-	while (context->oldest && context->size > context->stage.options->buffer) {
-		if (is_context(&context->oldest->rec))
-			push_out_oldest(context);
-		else
-			settle_oldest(context, false);
+	while (context->oldest && context->size > context->stage.options->buffer)
+		push_out_oldest(context);
+}
+
+static void pass_in_turn(struct context_stage *context, struct record *rec)
+{
+	if (context->oldest)
+		hold(context, rec, true);
+	else
+		stage_pass(&context->stage, rec);
+}
+
+static void warn_of_limit(struct context_stage *context, u64 from)
+{
+	const bool was_impatient = context->impatient_until && context->impatient_until >= from;
+
+	if (context->warned)
+		return;
+	context->warned = true;
+	error_hint(warnings_add(context->stage.warnings, "%s, so the oldest are left out",
+				was_impatient
+					? "later lines could not wait for all the samples of "
+					  "--before a long call"
+					: "--buffer has no room for all the samples of --before"),
+		   was_impatient ? "raise --latency above the call's duration, or record and decode"
+				 : "raise --buffer, or shorten --before");
+}
+
+/* Marks the samples since @from as wanted, and counts those of them that are gone. */
+static void want_since(struct context_stage *context, u64 from)
+{
+	while (context->undecided && context->newest_undecided->time >= from) {
+		context->newest_undecided->is_wanted = true;
+		context->newest_undecided = context->newest_undecided->older_undecided;
+		context->undecided--;
+		context->wanted++;
+	}
+	while (context->slice_count && context->slices[context->slice_count - 1].to >= from) {
+		ledger_add_left_out(context->stage.ledger, LEFT_OUT_LIMIT,
+				    context->slices[--context->slice_count].samples);
+		warn_of_limit(context, from);
 	}
 }
 
 static void take_selected(struct context_stage *context, struct record *rec)
 {
-	const u64 after = context->stage.options->after;
+	const struct options *options = context->stage.options;
 
-	if (context->slice_count && !context->warned) {
-		error_hint(warnings_add(context->stage.warnings,
-					"--buffer has no room for all the samples of --before, so "
-					"the oldest are left out"),
-			   "raise --buffer, or shorten --before");
-		context->warned = true;
-	}
-	settle_slices(context, context->slice_count, LEFT_OUT_LIMIT);
-	while (context->oldest)
-		settle_oldest(context, true);
-	stage_pass(&context->stage, rec);
+	want_since(context, earlier_by(beginning_of(rec), options->before));
 	context->selected++;
-	context->after_end = after ? context->now + after + 1 : 0;
+	context->after_end = options->after ? context->now + options->after + 1 : 0;
 	advance(context, context->now);
+	pass_in_turn(context, rec);
 }
 
 /* As in grep, a sample that would be selected after --count is only context. */
@@ -165,9 +240,9 @@ static void take_sample(struct context_stage *context, struct record *rec)
 	if (!is_context(rec))
 		take_selected(context, rec);
 	else if (context->now < context->after_end)
-		stage_pass(&context->stage, rec);
+		pass_in_turn(context, rec);
 	else if (context->stage.options->before && !has_counted(context))
-		hold(context, rec);
+		hold(context, rec, false);
 	else
 		stage_leave_out(&context->stage, rec, LEFT_OUT_UNSELECTED);
 	rec->shown = shown;
@@ -176,18 +251,14 @@ static void take_sample(struct context_stage *context, struct record *rec)
 static void context_record(struct stage *stage, struct record *rec)
 {
 	struct context_stage *context = (struct context_stage *)stage;
-	const struct sample *sample = &rec->sample;
 
 	/* An unpaired line has the time of its entry, and counts at the moment that it comes. */
-	if (sample->fields & PERF_SAMPLE_TIME)
-		advance(context,
-			sample->time + (rec->shown & SAMPLE_UNFINISHED ? sample->duration : 0));
+	if (rec->sample.fields & PERF_SAMPLE_TIME)
+		advance(context, end_of(rec));
 	if (rec->type == PERF_RECORD_SAMPLE && !rec->error)
 		take_sample(context, rec);
-	else if (context->oldest)
-		hold(context, rec);
 	else
-		stage_pass(stage, rec);
+		pass_in_turn(context, rec);
 }
 
 static struct error *context_check(struct stage *stage, const struct run_info *run)
@@ -207,9 +278,28 @@ static struct error *context_check(struct stage *stage, const struct run_info *r
 	return NULL;
 }
 
+/* Whether someone may be waiting for the output before the run ends. */
+static bool is_streamed(const struct options *options)
+{
+	return options->interval || (!options_add_up(options) && options->format != FORMAT_FOLDED &&
+				     !format_has(options->format, FORMAT_IS_DOCUMENT));
+}
+
+/* An idle thread may stay in a call for the whole run, which must not stop all output. */
 static void context_tick(struct stage *stage, u64 time)
 {
-	advance((struct context_stage *)stage, time);
+	struct context_stage *context = (struct context_stage *)stage;
+	const struct options *options = stage->options;
+	const u64 overdue = earlier_by(earlier_by(time, options->before),
+				       max_u64(PATIENCE_NS, options->latency));
+
+	advance(context, time);
+	while (context->wanted && is_streamed(options) &&
+	       (context->oldest->is_wanted || context->oldest->time < overdue)) {
+		if (!context->oldest->is_wanted)
+			context->impatient_until = context->oldest->time;
+		push_out_oldest(context);
+	}
 }
 
 static u64 context_held_since(const struct stage *stage)
@@ -221,11 +311,7 @@ static u64 context_held_since(const struct stage *stage)
 
 static void context_release(struct stage *stage)
 {
-	struct context_stage *context = (struct context_stage *)stage;
-
-	while (context->oldest)
-		settle_oldest(context, false);
-	settle_slices(context, context->slice_count, LEFT_OUT_UNSELECTED);
+	settle((struct context_stage *)stage, UINT64_MAX);
 }
 
 static void context_free(struct stage *stage)
@@ -234,7 +320,8 @@ static void context_free(struct stage *stage)
 	free(stage);
 }
 
-struct stage *context_stage_new(struct stage *next, bool *count_is_reached)
+struct stage *context_stage_new(struct stage *next, struct stage *const *pairs,
+				bool *count_is_reached)
 {
 	static const struct stage_ops ops = { .check = context_check,
 					      .record = context_record,
@@ -245,6 +332,7 @@ struct stage *context_stage_new(struct stage *next, bool *count_is_reached)
 	struct context_stage *context = mem_alloc(sizeof(*context));
 
 	context->stage = stage_before(next, &ops);
+	context->pairs = pairs;
 	context->count_is_reached = count_is_reached;
 	return &context->stage;
 }

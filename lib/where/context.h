@@ -1,16 +1,20 @@
 /*
  * The stage for --before and --after. A sample that comes with SAMPLE_CONTEXT is passed on only if
- * a selected sample comes within --before after it, or came within --after before it.
+ * it is in the window of a selected line: from --before ahead of the line to --after behind it. For
+ * a pair, --before counts back from the entry, so the window includes the call itself.
  *
- * Until that is known, a copy of the sample waits in a queue. Records that are no samples wait
- * behind it, so that the output stays in time order.
+ * Until that is known, a copy of the sample waits in a queue. Other records wait behind it, so that
+ * the output stays in time order.
  */
 #pragma once
 
 #include "lib/stream/stage.h"
 
 /*
+ * Once the chain is built, *@pairs is its stage for --pair, or null.
+ *
  * The stage also does the work of --count, which counts only the selected samples. It sets
  * *@count_is_reached once the last of them has had its --after.
  */
-struct stage *context_stage_new(struct stage *next, bool *count_is_reached);
+struct stage *context_stage_new(struct stage *next, struct stage *const *pairs,
+				bool *count_is_reached);

@@ -1,10 +1,11 @@
 #include "lib/where/kernel_part.h"
 
+#include "lib/event/event_probe.h"
 #include "lib/filter/kernel_text.h"
+#include "lib/select/binding.h"
 #include "lib/trace/field.h"
 #include "lib/where/condition.h"
 
-/* A probe is left out, since its hits are also counted to find those that the kernel missed. */
 static bool may_drop_hits(const struct event *event, const struct options *options)
 {
 	const struct attr *attr = &event->attr;
@@ -12,39 +13,54 @@ static bool may_drop_hits(const struct event *event, const struct options *optio
 	if (options->exact || options->tracefs || options_pair(options) ||
 	    options_have_context(options))
 		return false;
-	return event->format && filter_format_is_usual(event->format) && !event->probe &&
-	       !event->group && !(attr->flags & (ATTR_FREQ | ATTR_INHERIT_STAT)) &&
-	       attr->sample_period == 1 && !HAS_SAMPLED(attr, READ);
+
+	/* A mark's arguments are not those of its call, and no mark may be dropped. */
+	if (event->probe && (!event->spec || event->spec->points.has_marks))
+		return false;
+	return event->format && filter_format_is_usual(event->format) && !event->group &&
+	       !(attr->flags & (ATTR_FREQ | ATTR_INHERIT_STAT)) && attr->sample_period == 1 &&
+	       !HAS_SAMPLED(attr, READ);
 }
 
-/* Null unless the kernel sees the field as the output shows it. */
-static const struct trace_field *kernels_field(const struct condition_test *test,
-					       const struct source *source)
+static bool kernel_sees(const struct trace_field *field, const struct trace_format *format)
+{
+	enum filter_type type = filter_field_find(format, field->name).type;
+
+	/* A probe's text may be null, and perf2json rewrites or adds the fields named __probe_*. */
+	if (filter_format_is_probe(format) &&
+	    (field->kind == FIELD_TEXT || !strncmp(field->name, "__probe_", strlen("__probe_"))))
+		return false;
+	if (field->kind == FIELD_TEXT)
+		return type == FILTER_TEXT && strcmp(format->system, "syscalls");
+	return field_is_scalar(field) && field->kind != FIELD_BOOLEAN && type == FILTER_NUMBER;
+}
+
+/*
+ * The kernel's name for the field of @test, or null unless the kernel sees the field as the output
+ * shows it. The line's "comm" comes from records, and can differ from the task's name at the hit.
+ */
+static const char *kernels_name(const struct condition_test *test, const struct source *source)
 {
 	const struct trace_field *field = condition_payload_field(test, source);
+	const struct sample_field *own = selector_bind(test->first, source).sample;
 
-	if (!field || test->is_null)
+	if (test->is_null)
 		return NULL;
-
-	enum filter_type type = filter_field_find(source->format, field->name).type;
-
-	if (field->kind == FIELD_TEXT)
-		return type == FILTER_TEXT && strcmp(source->format->system, "syscalls") ? field
-											 : NULL;
-	return field_is_scalar(field) && field->kind != FIELD_BOOLEAN && type == FILTER_NUMBER
-		       ? field
-		       : NULL;
+	if (own && own->bit == PERF_SAMPLE_CPU)
+		return filter_field_find(source->format, "cpu").type == FILTER_THIS_CPU ? "cpu"
+											: NULL;
+	return field && kernel_sees(field, source->format) ? field->name : NULL;
 }
 
 static bool write_test(char **text, const struct condition *condition,
 		       const struct condition_test *test, const struct source *source)
 {
-	const struct trace_field *field = kernels_field(test, source);
+	const char *name = kernels_name(test, source);
 	const struct filter_test *written = test->written;
 
-	if (!field || !condition_suits(condition, test, source))
+	if (!name || !condition_suits(condition, test, source))
 		return false;
-	mem_append(text, "%s %s ", field->name, filter_op_text(written->op));
+	mem_append(text, "%s %s ", name, filter_op_text(written->op));
 	if (written->literal == FILTER_BARE)
 		mem_append(text, "%s", written->value);
 	else
@@ -53,7 +69,7 @@ static bool write_test(char **text, const struct condition *condition,
 	return true;
 }
 
-/* Appends @node to *@text, in the names of the payload. False if it has a test of anything else. */
+/* Appends @node to *@text, in the kernel's names. False if the kernel cannot test all of it. */
 static bool write_node(char **text, const struct condition *condition,
 		       const struct filter_node *node, const struct source *source)
 {
@@ -75,7 +91,7 @@ static bool write_node(char **text, const struct condition *condition,
 	return true;
 }
 
-/* Joins to *@text each term of @node, between its &&, that is about the payload alone. */
+/* Joins to *@text each term of @node, between its &&, that the kernel can test. */
 static void add_terms(char **text, const struct condition *condition,
 		      const struct filter_node *node, const struct source *source)
 {

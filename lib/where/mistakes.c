@@ -1,5 +1,8 @@
 #include "lib/where/mistakes.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
+
 #include "lib/filter/fault.h"
 #include "lib/filter/glob.h"
 #include "lib/filter/tasks.h"
@@ -56,8 +59,9 @@ static struct error *bad_number(const struct filter_test *test)
 	if (test->op == FILTER_GLOB)
 		return error_hint(MISTAKE("%s is a number, and ~ is for text", test->field),
 				  "use == != < <= > >= or &");
-	return error_hint(MISTAKE("%s is a number, and %.64s is none", test->field, test->value),
-			  "write a whole number, or a time such as 5ms; jq compares two fields");
+	return error_hint(
+		MISTAKE("%s is a whole number, and %.64s is not", test->field, test->value),
+		"write one of up to 64 bits, or a time such as 5ms; jq compares two fields");
 }
 
 /*
@@ -68,9 +72,11 @@ static struct error *bad_payload(const struct filter_test *test, const struct tr
 				 const struct source *source)
 {
 	const char *entry = strncmp(test->field, "entry.", strlen("entry.")) ? "" : "entry.";
+	const bool is_word = isalpha((u8)test->value[*test->value == '-']) || *test->value == '_';
+	const bool is_address = strchr(test->value, ':') || !fnmatch("*.*.*.*", test->value, 0);
 	struct filter_test own = *test;
 
-	if ((field->kind != FIELD_NUMBER || test->op == FILTER_GLOB) &&
+	if ((field->kind != FIELD_NUMBER || test->op == FILTER_GLOB || is_address) &&
 	    is_text(source, "names.", field->name, ""))
 		return error_hint(MISTAKE("%s is not text, but its readable form is", test->field),
 				  "write %snames.%s %s \"%.64s\"", entry, field->name,
@@ -80,8 +86,18 @@ static struct error *bad_payload(const struct filter_test *test, const struct tr
 			MISTAKE("%s is an address, and only the kernel can read the text there",
 				test->field),
 			"make this test with --filter, after the event's -e");
+	if (field->kind == FIELD_ADDRESS && test->literal == FILTER_QUOTED &&
+	    !filter_format_is_probe(source->format))
+		return error_hint(MISTAKE("%s is an address, and the line lacks what it points to",
+					  test->field),
+				  "compare it with a number");
+
+	/* Only a value's name is explained as for a filter, whose other limits are the kernel's. */
+	if (field->kind > FIELD_BOOLEAN || !is_word || is_address || test->literal == FILTER_CPUS ||
+	    (field->kind == FIELD_ADDRESS && test->literal == FILTER_BARE))
+		return NULL;
 	own.field = field->name;
-	return field->kind <= FIELD_BOOLEAN ? filter_explain_test(&own, source->format) : NULL;
+	return filter_explain_test(&own, source->format);
 }
 
 /* Why @test does not suit the field that the samples of @source have. */

@@ -1,6 +1,7 @@
 #include "lib/where/where.h"
 
 #include "lib/where/mistakes.h"
+#include "lib/where/uses.h"
 
 struct where_stage {
 	struct stage stage;
@@ -13,7 +14,8 @@ static struct error *where_check(struct stage *stage, const struct run_info *run
 
 	/* The command may have no pid yet, and any pid does for the check. */
 	condition_set_pids(&where->condition, stage->options, !!stage->options->command.count);
-	return mistakes_find(&where->condition, run, stage->warnings);
+	return mistakes_find(&where->condition, run, stage->warnings)
+		       ?: uses_check(&where->condition, stage->options, run->catalog);
 }
 
 static void where_begin(struct stage *stage, const struct run_info *run)

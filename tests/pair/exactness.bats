@@ -122,7 +122,7 @@ overflow_cpu1() {
 	results 'samples | map([.tid, .comm, .unfinished, .duration > 1e8])' "[[$sleeper,\"sleep\",true,true]]"
 }
 
-@test "in a chain of pairs, an unpaired line keeps its entry" {
+@test "a call's exit that begins another pair keeps its entry when unpaired" {
 	need_root
 	trace -- $W calls 2 <<-'EOF'
 		{"events": ["syscalls:sys_*_lseek", "syscalls:sys_enter_exit_group"],

@@ -18,6 +18,12 @@ W=perf2json-workload
 	contains "$(<err)" 'sys_exit_lseek has no field "offset"'
 }
 
+@test "an unpaired line does not repeat the entry of the pair that it ended" {
+	need_root
+	trace --pair=syscalls:sys_enter_lseek,syscalls:sys_enter_lseek -- $W calls 3
+	results 'samples | map([.entry.raw.offset, .raw.offset, .unpaired])' '[[0,1,null],[1,2,null],[null,2,true]]'
+}
+
 @test "a thread's pairs nest" {
 	need_uprobes
 	"${CC:-cc}" -o nested "$ROOT/tests/pair/nested.c"

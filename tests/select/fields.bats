@@ -58,7 +58,6 @@ W=perf2json-workload
 		offest did you mean "offset"
 		raw.offest did you mean "raw.offset"
 		addr add PERF_SAMPLE_ADDR
-		frames add PERF_SAMPLE_CALLCHAIN
 		record.filenam did you mean "record.filename"
 		time.x no event
 		tags is taken

@@ -2,6 +2,7 @@
 # --where, --before and --after. The workload's Nth lseek has the offset N, and fails with EBADF.
 
 load ../helpers
+load ../probe/helpers
 
 ENTER=(-e syscalls:sys_enter_lseek)
 BOTH=(-e 'syscalls:sys_*_lseek')
@@ -30,11 +31,55 @@ selects() {
 	selects 'offset > 0' '[2,3]' --where 'offset != 1' --count 2
 }
 
+@test "fields of both halves of a call turn on --pair, in a run and in decode" {
+	need_root
+	trace "${BOTH[@]}" -o calls.data -- $W calls 10
+	for expression in 'offset > 7 && ret < 0' '!(offset <= 7 || ret >= 0) && fd != 0' 'offset > 7 && !(ret == 0)'; do
+		selects "$expression" '[8,9]'
+	done
+	trace "${BOTH[@]}" --filter 'offset != 8' --where 'offset > 6 && ret < 0' -- $W calls 10
+	results 'samples | map([.entry.raw.offset, .raw.ret])' '[[7,-9],[9,-9]]'
+	selects 'ret < 0' '[0,1]' --count 2
+	trace decode --by ret --weight offset calls.data
+	query out 'map([.ret, .sum])' '[[-9,45]]'
+
+	# Each of these tests has a line of its own to decide about.
+	selects 'offset > 8 || ret < 0' '[null,null]' --count 2
+	selects '!(offset > 0) && !(ret < 0)' '[0]'
+}
+
+@test "tests whose fields are never on one line are refused" {
+	need_root
+	trace_exits 2 "${ENTER[@]}" -e syscalls:sys_exit_close --where 'offset > 7 && ret < 0' -- true
+	contains "$(<err)" "column 1" "offset and ret are never on one line" \
+		"--pair=syscalls:sys_enter_lseek,syscalls:sys_exit_close"
+	trace --pair=syscalls:sys_enter_lseek,syscalls:sys_exit_lseek,tid --where 'offset > 0 && ret < 0' -- $W calls 2
+	results 'samples | length' 1
+	trace_exits 2 "${BOTH[@]}" --where 'offset > 7 && entry.ret < 0' -- true
+	contains "$(<err)" "column 15" "no pair of the run has entry.ret"
+	trace_exits 2 "${BOTH[@]}" -e page-faults --where 'duration > 1ms && addr != 0' -- true
+	contains "$(<err)" "duration and addr are never on one line"
+	trace_exits 2 trace -e lseek,openat --where 'args.offset > 7 && args.mode == 0' -- true
+	contains "$(<err)" "no call has both"
+}
+
+@test "frames, callchain and symbol turn on the sample fields that they need" {
+	need_root
+	trace "${ENTER[@]}" --where 'frames.*.name == "main"' --fields offset -- $W calls 2
+	query out 'map(.offset)' '[0,1]'
+	trace "${ENTER[@]}" --fields frames.0.name,callchain.1 -- $W calls 1
+	query out 'map(.[] | type)' '["string","string"]'
+	trace "${ENTER[@]}" --fields symbol.name -- $W calls 1
+	query out 'map(.[] | type)' '["string"]'
+	equal "$(<err)" ""
+}
+
 @test "a mistake is refused before the run, with its column and the fix" {
 	need_root
 	while IFS='#' read -r expression column fix; do
 		trace_exits 2 "${BOTH[@]}" -g --where "$expression" -- touch ran
 		contains "$(<err)" "--where at column $column" "$fix"
+		[[ $(<err) != *kernel* ]] || fail "$(<err)"
 	done <<'END'
 offset = 1#8#write ==
 offset == 1 and ret < 0#13#write &&
@@ -45,6 +90,9 @@ comm == bash#1#write comm == "bash"
 frames[0].name == "main"#7#frames.*.name
 frames == "main"#1#test frames.*.name
 duration > 5parsecs#1#a time such as 5ms
+offset > 1.5#1#offset is a whole number, and 1.5 is not
+offset > 99999999999999999999#1#up to 64 bits
+offset == +1#1#whole number
 unfinished == false#1#unfinished == null
 END
 	trace_exits 2 stat --where 'value > 1' touch ran
@@ -62,10 +110,46 @@ END
 	results "$summary" '[[6,7],2,0]'
 	trace "${ENTER[@]}" --meta --where 'offset == 6 || tid == 0' -- $W calls 10
 	results "$summary" '[[6],10,9]'
+	trace "${ENTER[@]}" --meta --where 'offset == 6 || cpu == 9999' -- $W calls 10
+	results "$summary" '[[6],1,0]'
+	trace "${ENTER[@]}" --meta --where 'offset == 6 && cpu == 0' -- $W pin 0 calls 10
+	results "$summary" '[[6],1,0]'
 	trace "${ENTER[@]}" --meta -c 2 --where 'offset & 1 && offset < 4' -- $W calls 10
 	results "$summary" '[[1,3],5,3]'
 	trace "${BOTH[@]}" --meta --pair --where 'offset == 6' -- $W calls 10
 	results "$summary" '[[6],20,18]'
+}
+
+@test "the kernel gets the tests of a probe's numbers" {
+	need_uprobes
+	local summary='[(samples | map(.raw | .at // .result)), summary.samples]'
+
+	# shellcheck disable=SC2016 # $arg3 and $retval are for perf2json
+	local entry='uprobe:libc.so.6:syscall at=$arg3:s64' exit='uretprobe:libc.so.6:syscall result=$retval:s64'
+
+	trace -e "$entry" --meta --where 'at >= 8 && at < 10' -- $W calls 10
+	results "$summary" '[[8,9],2]'
+	trace -e "$exit" --meta --strict --where 'result == 12345678' -- $W calls 100
+	results "$summary" '[[],0]'
+	equal "$(<err)" ""
+}
+
+@test "--before counts back from the entry of a pair, not from its exit" {
+	need_root
+	local options=(--where 'duration > 150ms' --before 50ms --fields 'event,offset')
+	trace -e 'syscalls:sys_*_clock_nanosleep' "${ENTER[@]}" -o calls.data -- $W calls 1 sleep 100 calls 2 sleep 200 calls 1
+	trace decode --fields time calls.data
+	jq -es '.[5].time - .[3].time < 5e7 and .[2].time - .[1].time < 15e7' out || skip "the machine is too busy"
+	trace decode "${options[@]}" calls.data
+	query out 'map(.offset) | .[-3:]' '[0,1,null]'
+	query out 'map(.offset | values)' '[0,1]'
+}
+
+@test "under trace, --before counts from a call's entry and --after from its exit" {
+	need_root
+	trace trace -e lseek,clock_nanosleep --where 'duration > 500ms' --before 400ms --after 400ms --fields args.offset \
+		-- $W calls 1 sleep 600 calls 2
+	query out 'map(.[])' '[0,null,0,1]'
 }
 
 @test "--before and --after print the samples around a selected one, once and in order" {

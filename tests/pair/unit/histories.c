@@ -362,6 +362,14 @@ static u64 *moments_of(const json_t *lines)
 	return moments;
 }
 
+/* When the pair of @line began. */
+static u64 beginning_of(const json_t *line)
+{
+	const json_t *sample = sample_of(line);
+
+	return number_at(json_object_get(sample, "entry") ?: sample, "time");
+}
+
 static bool is_slow(const json_t *line, u64 least)
 {
 	return number_at(sample_of(line), "duration") >= least;
@@ -390,12 +398,13 @@ static void check_context(struct trial *t)
 		bool is_near = false;
 
 		for (size_t j = 0; !is_near && j < json_array_size(all); j++) {
-			u64 reach = j > i ? options.before : options.after;
+			const json_t *other = json_array_get(all, j);
 
-			is_near = reach &&
-				  (j > i ? moments[j] - moments[i] : moments[i] - moments[j]) <=
-					  reach &&
-				  is_slow(json_array_get(all, j), least);
+			if (!is_slow(other, least))
+				continue;
+			is_near = j > i ? options.before &&
+						  moments[i] + options.before >= beginning_of(other)
+					: options.after && moments[i] - moments[j] <= options.after;
 		}
 		if (!sample_of(line) || is_slow(line, least) ||
 		    (is_near &&

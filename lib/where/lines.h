@@ -1,0 +1,24 @@
+/* The kinds of line that a run can print: one event's sample, or a pair of two. */
+#pragma once
+
+#include "lib/select/selector.h"
+#include "options.h"
+
+/* A kind of line. An unfinished call's line is its own entry. */
+struct line {
+	struct source own;
+	const struct source *entry; /* null unless the line is a pair's */
+};
+
+struct lines {
+	struct line *items;
+	size_t count;
+};
+
+/* @pairs_calls says whether calls are paired, in place of the member of @options. */
+void lines_find(struct lines *lines, const struct options *options, const struct catalog *catalog,
+		bool pairs_calls);
+void lines_free(struct lines *lines);
+
+/* Whether a line of that kind can have the field of @selector. */
+bool line_has(const struct line *line, const struct selector *selector);

@@ -9,21 +9,25 @@
 
 bool processes_stat(int pid, struct process_stat *stat)
 {
-	AUTO_FREE char *path = mem_printf(PROCFS "/%d/stat", pid);
+	AUTO_FREE char *path = mem_printf(PROCFS "/%d/task/%d/stat", pid, pid);
 	AUTO_FREE char *text = NULL;
+	u64 user_time, system_time;
 	char state;
 
 	if (!procfs_is_foreign(PROCFS))
 		error_free(file_read(AT_FDCWD, path, STAT_LIMIT, &text, NULL));
 
-	/* Field 2 is the name in parentheses, and may hold any byte. Read fields 3, 4 and 22. */
+	/* Field 2 is the name in parentheses, and may hold any byte. Read 3, 4, 14, 15 and 22. */
 	const char *name_end = text ? strrchr(text, ')') : NULL;
 
-	if (!name_end || sscanf(name_end,
-				") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-				"%*s %*s %*s %llu",
-				&state, &stat->parent, &stat->start_time) != 3)
+	if (!name_end ||
+	    sscanf(name_end,
+		   ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu %llu %*s %*s %*s "
+		   "%*s %*s %*s %llu",
+		   &state, &stat->parent, &user_time, &system_time, &stat->start_time) != 5)
 		return false;
+	stat->cpu_time = user_time + system_time;
+	stat->is_busy = state == 'R' || state == 'D';
 	stat->has_ended = state == 'Z' || state == 'X';
 	return true;
 }

@@ -9,10 +9,12 @@
 struct process_stat {
 	int parent;
 	u64 start_time; /* in clock ticks since boot; tells two owners of one pid apart */
+	u64 cpu_time;	/* of this thread alone, in clock ticks */
 	bool has_ended; /* a zombie */
+	bool is_busy;	/* runnable, or in an uninterruptible sleep */
 };
 
-/* Returns false if there is no process @pid, or if /proc belongs to another pid namespace. */
+/* Returns false if there is no task @pid, or if /proc belongs to another pid namespace. */
 bool processes_stat(int pid, struct process_stat *stat);
 
 /* Whether the thread @tid is known to have been on a CPU. */

@@ -10,13 +10,13 @@
 #include "lib/live/markers.h"
 #include "lib/live/open.h"
 
-/*
- * procfs lists a new thread a moment after the thread has copied its creator's events, and a
- * listing can pass over a thread while another exits. So two listings, this far apart, must agree.
- */
-#define SECOND_LOOK_US 2000
+#define POLL_US 50
 
-#define FIRST_RUN_POLL_US 50
+/* clone() takes far less CPU time than this many clock ticks, of which two may be rounding. */
+#define CLONE_TICKS 3
+
+/* How long to wait for a thread that gets no CPU, or that hangs in the kernel. */
+#define CLONE_PATIENCE NS_PER_SECOND
 
 /* Give up after PATIENCE, plus PATIENCE_ROUNDS times the time that opening every thread took. */
 #define PATIENCE (3 * NS_PER_SECOND)
@@ -67,6 +67,32 @@ static void find_targets(struct attach *attach, const struct plan *plan)
 	}
 }
 
+/*
+ * clone() copies the creator's events before procfs lists the new thread, and the creator can be
+ * preempted in between. So wait until each of @tids has slept, or has run for longer than a
+ * clone().
+ */
+static void wait_for_clones(const struct numbers *tids)
+{
+	AUTO_FREE struct process_stat *first = mem_array(tids->count, sizeof(*first));
+	u64 deadline = clock_now() + CLONE_PATIENCE;
+	size_t busy;
+
+	for (size_t i = 0; i < tids->count; i++)
+		processes_stat(tids->items[i], &first[i]);
+	do {
+		busy = 0;
+		for (size_t i = 0; i < tids->count; i++) {
+			struct process_stat now;
+
+			first[i].is_busy = first[i].is_busy &&
+					   processes_stat(tids->items[i], &now) && now.is_busy &&
+					   now.cpu_time < first[i].cpu_time + CLONE_TICKS;
+			busy += first[i].is_busy;
+		}
+	} while (busy && clock_now() < deadline && !signals_stop_level() && !usleep(20 * POLL_US));
+}
+
 static bool any_has_new_thread(const struct attach *attach)
 {
 	for (size_t i = 0; i < attach->count; i++) {
@@ -88,7 +114,10 @@ bool attach_is_needed(const struct plan *plan)
 	find_targets(&attach, plan);
 	if (!attach.count || any_has_new_thread(&attach))
 		return attach.count;
-	usleep(SECOND_LOOK_US);
+
+	/* A listing can also pass over a thread while another exits, so two must agree. */
+	for (size_t i = 0; i < attach.count; i++)
+		wait_for_clones(&attach.targets[i].target->subjects);
 	return any_has_new_thread(&attach);
 }
 
@@ -188,7 +217,7 @@ static bool settle_thread(struct attempt *attempt, int tid)
 
 	/* A thread reports its markers when it first runs. */
 	while (!processes_has_run(tid) && procfs_alive(PROCFS, tid) && may_go_on(attempt))
-		usleep(FIRST_RUN_POLL_US);
+		usleep(POLL_US);
 	if (!may_go_on(attempt) || !read_markers(attempt))
 		return false;
 	if (markers_origin(markers, tid, true))
@@ -226,7 +255,7 @@ static bool open_target(struct attached_target *attached, const struct plan *pla
 	attempt.deadline += PATIENCE_ROUNDS * (clock_now() - began);
 	while (agreed < 2 && may_go_on(&attempt)) {
 		if (agreed)
-			usleep(SECOND_LOOK_US);
+			wait_for_clones(&attached->threads);
 		agreed = settle_all(&attempt) ? agreed + 1 : 0;
 	}
 

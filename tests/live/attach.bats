@@ -20,3 +20,23 @@ LSEEK=syscalls:sys_enter_lseek
 		results '[(samples | length, (map(.tid) | unique | length)), summary.events[1].count] | unique' "[$(<made)]"
 	done
 }
+
+# The spawner gets its CPU for a moment at a time, and is often preempted inside clone().
+@test "a thread whose creator is preempted during the attachment is not missed" {
+	need_root
+	cc -pthread -o spawner "$ROOT/tests/live/spawner.c"
+	for ((round = 0; round < (${THOROUGH:+1} + 0 ? 20 : 1); round++)); do
+		rm -f go
+		background taskset -c 0 perf2json-workload spin 60000
+		rival=$!
+		background taskset -c 0 nice -n 15 ./spawner 0 2>made
+		target=$!
+		wait_for grep -qx spawner "/proc/$target/comm"
+		start -p $target -e $LSEEK
+		touch go
+		kill $rival
+		finish
+		equal "$(<err)" ""
+		results '[samples | length, (map(.tid) | unique | length)] | unique' "[$(<made)]"
+	done
+}

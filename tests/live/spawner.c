@@ -2,6 +2,8 @@
  * spawner CHAINS: in each chain a thread makes two more, one of which carries the chain on, until a
  * file "go" exists or there are THREADS_MAX. Once "go" exists, each of those threads calls lseek()
  * once, and the program prints their number to stderr.
+ *
+ * With 0 chains, the first thread makes all the others, without a pause.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -52,6 +54,9 @@ int main(int argc, char **argv)
 {
 	pthread_rwlock_wrlock(&gate);
 	creators = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
+	if (!creators)
+		while (made < 10 * THREADS_MAX && access("go", F_OK))
+			start(seek);
 	for (int i = creators; i; i--)
 		start(create);
 	while (creators || access("go", F_OK))

@@ -1,6 +1,7 @@
 #include "lib/guest/errand.h"
 
 #include <errno.h>
+#include <link.h>
 #include <sys/stat.h>
 
 #include "lib/base/buffer.h"
@@ -41,6 +42,19 @@ static struct error *add_root(struct errand *errand, const char *root)
 			  "put this version there, as make install DESTDIR=%s does", root);
 }
 
+static int add_own_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+	struct errand *errand = context;
+	const char *name = strrchr(library->dlpi_name, '/');
+	AUTO_FREE char *real = name ? initramfs_mirror(&errand->archive, library->dlpi_name) : NULL;
+	AUTO_FREE char *path = real ? mem_printf(GUEST_LIBRARIES "%s", name) : NULL;
+
+	(void)size;
+	if (path)
+		add_link(errand, path, real);
+	return 0;
+}
+
 static struct error *add_self(struct errand *errand)
 {
 	AUTO_FREE char *self = realpath(PROCESSES_OWN_PROGRAM, NULL);
@@ -48,6 +62,7 @@ static struct error *add_self(struct errand *errand)
 	if (!self)
 		return error_errno(ERROR_SYSTEM, errno, "cannot follow " PROCESSES_OWN_PROGRAM);
 	add_link(errand, GUEST_INIT, self);
+	dl_iterate_phdr(add_own_library, errand);
 	needs_add_basics(&errand->needs);
 	return needs_add_path(&errand->needs, self);
 }

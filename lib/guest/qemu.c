@@ -25,7 +25,7 @@ void freeargv(char **words);
  */
 #define BOOT_ARGUMENTS \
 	"rdinit=" GUEST_INIT " panic=-1 loglevel=5 printk.devkmsg=on mitigations=off norandmaps " \
-	"sysctl.kernel.perf_event_paranoid=2"
+	"sysctl.kernel.perf_event_paranoid=2 LD_LIBRARY_PATH=" GUEST_LIBRARIES
 
 static const struct machine {
 	const char *program, *package;

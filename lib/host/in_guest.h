@@ -7,6 +7,9 @@
 #define GUEST_HOME "/run/perf2json"
 #define GUEST_INIT GUEST_HOME "/init"
 
+/* Links to the libraries of process 1, which has neither the user's directory nor environment. */
+#define GUEST_LIBRARIES GUEST_HOME "/lib"
+
 /* Starts each line that in_guest_announce() puts in the kernel's log. */
 #define GUEST_ANNOUNCEMENT "perf2json runs: "
 

@@ -63,7 +63,11 @@ has_ended() {
 	mkdir -p tree/arch/x86/boot
 	cp "$OLD" tree/arch/x86/boot/bzImage
 	head -c 100000 /dev/urandom >in
-	perf2json --kernel tree -f <(echo "{\"event\": \"$LSEEK\", \"filter\": \"fd > 2\"}") \
+
+	# perf2json, which is also the guest's process 1, may owe a library to LD_LIBRARY_PATH.
+	mkdir lib
+	cp "$(cc -print-file-name=libjansson.so.4)" lib
+	LD_LIBRARY_PATH=lib perf2json --kernel tree -f <(echo "{\"event\": \"$LSEEK\", \"filter\": \"fd > 2\"}") \
 		--format perf.data -o perf.data -- sh -c 'cat; exec perf2json-workload calls 5000' <in >echoed
 	cmp in echoed
 	equal "$(perf2json decode perf.data | grep -c PERF_RECORD_SAMPLE)" 5000

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "lib/base/pattern.h"
 #include "lib/diagnose/lint_rule.h"
@@ -146,7 +147,8 @@ static bool events_end_before_exit_tracepoint(u64 id)
 
 	/* pthread_join() returns before the thread is gone. Wait, but not for ever: a debugger may
 	 * stop it. */
-	for (int waits = 0; fd >= 0 && waits < 1000 && !tgkill(getpid(), trial.tid, 0); waits++)
+	for (int waits = 0; fd >= 0 && waits < 1000 && !syscall(SYS_tgkill, getpid(), trial.tid, 0);
+	     waits++)
 		usleep(100);
 	return fd >= 0 && read(fd, &count, sizeof(count)) == sizeof(count) && !count;
 }

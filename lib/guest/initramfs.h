@@ -6,6 +6,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <sys/types.h>
 
 #include "lib/base/error.h"
 

@@ -19,15 +19,22 @@ struct scheduling {
 /* At this nice value, an ordinary task on the same CPU still gets a tenth of it. */
 #define RAISED_NICE (-10)
 
+/* musl's sched_getscheduler() and sched_setscheduler() always fail, so this file calls the kernel.
+ */
+static long policy_of(int tid)
+{
+	return syscall(SYS_sched_getscheduler, tid);
+}
+
 static bool has_policy(int tid, int policy)
 {
-	return sched_getscheduler(tid) == policy && !getpriority(PRIO_PROCESS, tid);
+	return policy_of(tid) == policy && !getpriority(PRIO_PROCESS, tid);
 }
 
 void priority_make_patient(void)
 {
-	if (sched_getscheduler(0) == SCHED_OTHER)
-		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	if (policy_of(0) == SCHED_OTHER)
+		syscall(SYS_sched_setscheduler, 0, SCHED_BATCH, &(struct sched_param){ 0 });
 }
 
 bool priority_raise(int tid)

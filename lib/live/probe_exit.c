@@ -12,6 +12,7 @@
 #include "lib/live/probe_table.h"
 
 #define REMOVER_OPTION "--remove-probes-then"
+#define LIBRARY_EXIT_STATUS 3 /* that of any failure of the system */
 
 static struct {
 	bool can_exec; /* main() understands REMOVER_OPTION */
@@ -85,10 +86,10 @@ static void before_quitting(int status)
 	become_remover("exit", status & 0xff);
 }
 
-static void before_exit(int status, void *unused)
+/* While probes exist, exit() is called only by a library that gives up, as for want of memory. */
+static void before_exit(void)
 {
-	(void)unused;
-	before_quitting(status);
+	before_quitting(LIBRARY_EXIT_STATUS);
 }
 
 static bool is_fatal(int number)
@@ -109,7 +110,7 @@ void probe_exit_arm(void)
 	if (state.depth++)
 		return;
 	state.pid = getpid();
-	state.watches_exit = state.watches_exit || !on_exit(before_exit, NULL);
+	state.watches_exit = state.watches_exit || !atexit(before_exit);
 	signals_before_quitting(before_quitting);
 	sigfillset(&action.sa_mask);
 	sigemptyset(&state.caught);

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "lib/base/suggest.h"
 #include "lib/record/sample_fields.h"
 #include "lib/select/selector.h"

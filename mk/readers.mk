@@ -1,16 +1,19 @@
-# Other people's readers of perf2json's output, for tests/output/. Debian has none of them.
+# Other people's readers of perf2json's output, for the tests. Debian 12 has none of them.
 #
-#   make readers      installs DuckDB from conda-forge and speedscope from npm, under build/
+#   make readers      installs DuckDB and jq 1.8 from conda-forge and speedscope from npm, under build/
 #   make test-spark   installs Spark too, which takes over 1 GB, and runs its recipe in the cookbook
 
 SPEEDSCOPE := build/npm/node_modules/speedscope/package.json
 
 .PHONY: readers test-spark
 
-readers: $(CONDA_ROOT)/duckdb/bin/duckdb $(SPEEDSCOPE)
+readers: $(CONDA_ROOT)/duckdb/bin/duckdb $(CONDA_ROOT)/jq/bin/jq $(SPEEDSCOPE)
 
 $(CONDA_ROOT)/duckdb/bin/duckdb:
 	$(call conda_create,duckdb,duckdb-cli)
+
+$(CONDA_ROOT)/jq/bin/jq:
+	$(call conda_create,jq,jq=1.8)
 
 $(CONDA_ROOT)/spark/bin/spark-sql:
 	$(call conda_create,spark,pyspark)

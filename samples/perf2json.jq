@@ -1,4 +1,4 @@
-# Functions for the output of perf2json, for jq 1.6 and later:
+# Functions for the output of perf2json, for jq 1.6 and later, and gojq:
 #
 #     jq -n -r -L DIR 'include "perf2json"; histogram(syscalls(inputs) | .duration)'
 #

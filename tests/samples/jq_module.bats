@@ -6,9 +6,9 @@ load ../helpers
 
 LSEEK=(-e syscalls:sys_enter_lseek -e syscalls:sys_exit_lseek)
 
-# lib FILTER [FILE...]: the filter reads the files as inputs.
+# lib FILTER [FILE...]: the filter reads the files as inputs. JQ may name another program than jq.
 lib() {
-	jq -ncr -L "$ROOT/samples" "include \"perf2json\"; $1" "${@:2}"
+	"${JQ:-jq}" -ncr -L "$ROOT/samples" "include \"perf2json\"; $1" "${@:2}"
 }
 
 # call SIDE TID TIME [NR]: a line like that of a syscall tracepoint.
@@ -216,4 +216,32 @@ call() {
 	equal "$(limited 'histogram(syscalls(inputs).duration)' | tr -d '#')" '[1, 2)  10000 '
 	equal "$(limited 'folded(inputs)')" '[unknown] 20000'
 	equal "$(limited 'chrome_trace(inputs)' | wc -l)" 10002
+}
+
+@test "jq 1.8 and gojq give the same results as this machine's jq" {
+	local newest=$ROOT/build/conda/jq/bin/jq
+	need_root
+	need_program gojq
+	[[ -x $newest ]] || skip "needs jq 1.8, which make readers installs"
+	perf2json -q --format perf.data -o perf.data -g "${LSEEK[@]}" -e 'raw_syscalls:*' -e page-faults \
+		-- perf2json-workload name 'a b;é' threads 2 calls 5
+	perf2json decode --symbols --names --time relative -o plain perf.data
+	perf2json decode --symbols --int64 string --time relative --pair -o paired perf.data
+
+	# gojq sorts an object's keys, and each program has its own way to write a float.
+	every_function() {
+		lib '[inputs] | {
+			samples: [.[] | samples("*:sys_e*_lseek").event], calls: [syscalls(.[])],
+			addresses: [.[].sample.addr | values | hex_to_number, as_number, minus("0x10")],
+			powers: [histogram(syscalls(.[]).duration)], steps: [histogram(-3, 0.25, 0.3, 70; 0.1)],
+			stacks: [folded(.[]), folded(.[]; .sample.duration | values)], events: [trace_events(.[])],
+			trace: ([chrome_trace(.[])] | add | fromjson)}' "$1" | jq -S .
+	}
+	for lines in plain paired; do
+		every_function $lines >expected
+		query expected '.[0] | [(.samples | length >= 10), all(length > 0)]' '[true,true]'
+		for program in "$newest" gojq; do
+			JQ=$program every_function $lines | diff expected -
+		done
+	done
 }

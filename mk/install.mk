@@ -25,7 +25,7 @@ $(call $1,$(DATADIR)/perf2json/schemas,$(wildcard schemas/*.json),644)
 $(call $1,$(DATADIR)/perf2json/samples,$(wildcard samples/*.json samples/*.jq),644)
 $(foreach path,$(sort $(dir $(wildcard samples/checks/*.json samples/checks/*/*.json))),
 $(call $1,$(DATADIR)/perf2json/$(path:/=),$(wildcard $(path)*.json),644))
-$(call $1,$(DOCDIR),$(wildcard README.md CHANGELOG.md LICENSE),644)
+$(call $1,$(DOCDIR),$(wildcard README.md CHANGELOG.md CONTRIBUTING.md LICENSE),644)
 $(call $1,$(DOCDIR)/docs,$(wildcard docs/*.md docs/*.svg docs/*.png),644)
 endef
 

@@ -1,6 +1,6 @@
 # The checks on other kernels, under QEMU. KERNEL names a kernel of your own; GUESTS some series
 # such as 6.12, or arm64, or all; and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS
-# does that for the arm64 guest alone. docs/kernels.md has the rest.
+# does that for the arm64 guest alone. CONTRIBUTING.md has the rest.
 
 .PHONY: test-kernels guests arm64 sysroots
 

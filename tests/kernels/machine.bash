@@ -1,6 +1,19 @@
 # shellcheck shell=bash disable=SC2034 # the tests use the variables
 # machine.bash PREFIX FILE...: runs the functions of machine/ whose names have that
-# prefix. They change the machine, and so run only in a guest. docs/kernels.md says how to write one.
+# prefix. They change the machine, and so run only in a guest.
+#
+# Each test_* function of machine/NAME.bash is one test point, titled by its name. It runs as root
+# under set -e, in an empty directory, with address randomisation off, since that slows emulation.
+# Afterwards its process group is killed, and the sysctls, CPUs, mounts and cgroups are put back, as
+# are the probes of a tracefs that it leaves mounted. A pristine_test_* runs first, before any cgroup
+# controller is enabled, and a lockdown_test_* last, with lockdown at confidentiality.
+#
+# A file may set:
+#   GUESTS    the guests that run it, oldest first; "5.10 6.12 7.3" by default. Under
+#             `make test-kernels GUESTS=all`, so does every series after the first.
+#   PROGRAMS  more for the guest's /bin: a name on PATH, a path in the checkout, or a C file there to
+#             compile. A JSON file goes into /tmp, and a .sh script runs on the host to fill /tmp,
+#             with the guest's compiler in $CC.
 
 [[ $(</proc/cmdline) == *rdinit=/run/perf2json/init* ]] || {
 	echo "$0: this runs only inside a guest of tests/kernels/run" >&2
@@ -30,7 +43,7 @@ contains() {
 	done
 }
 
-# query FILTER EXPECTED: on the lines in the file "out".
+# query FILTER EXPECTED: on the lines in the file "out". It runs jq, which is slow here.
 query() {
 	equal "$(jq -cs "$1" out)" "$2"
 }

@@ -1,4 +1,4 @@
-# `make` builds ./perf2json. README.md and docs/architecture.md list the other targets.
+# `make` builds ./perf2json. `make help` lists the other goals.
 
 VERSION := 1.0.0
 
@@ -22,7 +22,7 @@ FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
 FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -fprofile-abs-path
 
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(WARNINGS)
-COMPILE = $(CC) $(BASE_FLAGS) $(WITHOUT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
+COMPILE = $(CC) $(BASE_FLAGS) $(WITHOUT_FLAGS) $(CPPFLAGS) $(LIBRARY_FLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))
 
 SOURCES := $(sort $(wildcard *.c cmd/*.c lib/*/*.c lib/*/*/*.c) \
 	$(filter-out workload/main.c,$(wildcard workload/*.c)))
@@ -52,7 +52,7 @@ MAKEFLAGS += --no-print-directory
 include mk/libraries.mk
 include mk/workload.mk
 
-.PHONY: all clean
+.PHONY: all clean help
 .DELETE_ON_ERROR:
 
 all: perf2json perf2json-workload perf2json.jq
@@ -84,6 +84,9 @@ $(BUILD)/%.o: %.c $(COMPILE_SETTINGS)
 	$(call stage,Compiling into $(BUILD))
 	mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+help:
+	@cat mk/help.txt
 
 clean:
 	rm -rf build perf2json perf2json-workload perf2json.jq

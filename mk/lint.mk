@@ -6,27 +6,37 @@ PYTHON_FILES = $(shell $(FIND_FILES) -name '*.py' -print)
 SHELL_FILES = $(shell $(FIND_FILES) \( -name '*.bats' -o -name '*.bash' -o -name '*.sh' \) -print) \
 	$(shell grep -rlIE '^.!.*[ /](ba)?sh$$' --exclude-dir=build --exclude-dir=.git --exclude='*.md' .)
 
-LINT_FLAGS = $(BASE_FLAGS) $(VERSION_FLAG)
+LINT_FLAGS = $(BASE_FLAGS) $(VERSION_FLAG) $(LIBRARY_FLAGS)
 
 # The analyzer's default of 225,000 nodes for each function takes several minutes in all.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 
 RUFF := $(or $(shell command -v ruff),$(CONDA_ROOT)/ruff/bin/ruff)
+ACTIONLINT := $(or $(shell command -v actionlint),$(CONDA_ROOT)/actionlint/bin/actionlint)
 
-.PHONY: lint lint-layers lint-style lint-types lint-tidy format
+.PHONY: lint lint-layers lint-style lint-types lint-musl lint-tidy format
 
-lint: lint-layers lint-style lint-types lint-tidy
+lint: lint-layers lint-style lint-types lint-musl lint-tidy
 
 lint-layers:
 	mk/layers.sh $(wildcard *.[ch] cmd/*.[ch] lib/*/*.[ch] lib/*/*/*.[ch] workload/*.[ch])
 
-lint-style: $(RUFF)
+lint-style: $(RUFF) $(ACTIONLINT)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(sort $(SHELL_FILES))
 	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP $(PYTHON_FILES)
+	$(ACTIONLINT) .github/workflows/*.yml
 
 lint-types:
 	for cc in gcc clang; do $$cc $(LINT_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+
+# musl's headers come first, then the other libraries'. A header that only glibc has fails among them.
+MULTIARCH = $(shell gcc -print-multiarch)
+
+lint-musl:
+	gcc $(LINT_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only -nostdinc \
+		-isystem /usr/include/$(MULTIARCH:gnu=musl) -isystem "$$(gcc -print-file-name=include)" \
+		-idirafter /usr/include -idirafter /usr/include/$(MULTIARCH) $(SOURCES) workload/main.c
 
 lint-tidy:
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
@@ -37,3 +47,6 @@ format:
 
 $(CONDA_ROOT)/ruff/bin/ruff:
 	$(call conda_create,ruff,ruff)
+
+$(CONDA_ROOT)/actionlint/bin/actionlint:
+	$(call conda_create,actionlint,actionlint)

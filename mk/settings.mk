@@ -2,7 +2,7 @@
 # written only when that value changes, so what depends on the file is made again just then.
 
 SETTINGS := $(BUILD)/settings
-COMPILE_SETTINGS := $(addprefix $(SETTINGS)/,CC BASE_FLAGS CPPFLAGS CFLAGS FLAGS_$(VARIANT) WORKLOAD_FLAGS)
+COMPILE_SETTINGS := $(addprefix $(SETTINGS)/,CC BASE_FLAGS LIBRARY_FLAGS CPPFLAGS CFLAGS FLAGS_$(VARIANT) WORKLOAD_FLAGS)
 LINK_SETTINGS := $(addprefix $(SETTINGS)/,AR LDFLAGS LIBS LDLIBS SOURCES)
 
 last_value = $(strip $(file <$(SETTINGS)/$1))

@@ -7,7 +7,7 @@ BUSY := $(BUILD)/perf2json-busy
 # libtraceevent is the oracle for format files.
 LIBS_formats := -ltraceevent
 
-.PHONY: test test-programs test-stand-ins sweep
+.PHONY: test test-debian test-programs test-stand-ins sweep
 
 test:
 	$(MAKE) $(JOBS) VARIANT=release all test-programs
@@ -19,6 +19,12 @@ test:
 # Finds the tests that pass even when perf2json does nothing.
 test-stand-ins: test-programs
 	tests/run-passes killed silent
+
+# Real builds on the oldest Debian that is supported, and on the newest. Needs root.
+DEBIAN_SUITES ?= bullseye sid
+
+test-debian:
+	for suite in $(DEBIAN_SUITES); do tests/packaging/on-debian $$suite build/roots/$$suite || exit; done
 
 # Every tracepoint of the running kernel, opened on a busy program. Needs root.
 SWEEP_EVENTS ?= *:*

@@ -80,6 +80,7 @@ completion_cases() {
 	equal "$(cd "$STAGE" && echo *) $(cd "$PREFIXED" && echo bin/*)" "opt bin/perf2json bin/perf2json-workload"
 	cd "$PREFIXED/share"
 	cmp man/man1/perf2json.1 "$CLONE/docs/perf2json.1"
+	cmp doc/perf2json/CHANGELOG.md "$CLONE/CHANGELOG.md"
 	diff -r perf2json/samples "$CLONE/samples"
 	diff -r -x '*.[1c]' doc/perf2json/docs "$CLONE/docs"
 	equal "$(readlink doc/perf2json/{samples,schemas} | xargs)" "../../perf2json/samples ../../perf2json/schemas"
@@ -126,9 +127,10 @@ completion_cases() {
 
 @test "the .deb works" {
 	need_program dpkg-shlibdeps
-	build "$CLONE" deb
+	DEBFULLNAME="A Packager" DEBEMAIL="" build "$CLONE" deb
 	deb=$CLONE/build/perf2json_$("$CLONE/perf2json" --version | cut -d ' ' -f 2)_$(dpkg --print-architecture).deb
 	contains "$(dpkg-deb --field "$deb" Depends)" "libc6 (>=" libjansson4 libelf1 libzstd1 "jq (>= 1.6)"
+	equal "$(dpkg-deb --field "$deb" Maintainer)" "A Packager <>"
 	equal "$(dpkg-deb --contents "$deb" | awk '{ print $2 }' | sort -u)" root/root
 	dpkg-deb -x "$deb" root
 	(cd root && dpkg-deb --info "$deb" md5sums | md5sum --quiet --check)
@@ -140,8 +142,15 @@ completion_cases() {
 @test "the tarball builds and works" {
 	build "$CLONE" dist
 	tar -xf "$CLONE"/build/perf2json-*.tar.gz
-	build perf2json-[0-9]* install PREFIX="$PWD/prefix"
-	rm -r perf2json-[0-9]*
+	mv perf2json-[0-9]* source
+	git -C "$CLONE" ls-files -z | (cd "$CLONE" && xargs -0 md5sum) | (cd source && md5sum --quiet --check)
+
+	# The sources are the clone's, so its objects will do for most of them.
+	mkdir source/build
+	cp -a "$CLONE/build/release" source/build
+	rm source/build/release/{*.[oa],perf2json*}
+	build source install PREFIX="$PWD/prefix"
+	rm -r source
 	works prefix/bin/perf2json prefix/share/perf2json/samples
 }
 

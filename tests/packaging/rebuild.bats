@@ -16,7 +16,7 @@ setup() {
 
 # builds ARG...: runs make as from a fresh shell, and sets $built to the names of what it compiled or linked.
 builds() {
-	env -i PATH="$PATH" make V=1 "$@" >log
+	env -i PATH="$PATH" make V=1 "$@" >log || return
 	built=$(sed -n 's|.* -o [^ ]*/\([^ ]*\) .*|\1|p' log | LC_ALL=C sort | xargs)
 }
 
@@ -71,6 +71,42 @@ EVERYTHING='optional.o perf2json perf2json-workload perf2json.o plain.o'
 	sed -i 's/^VERSION := .*/VERSION := 8.8/' Makefile
 	builds install DESTDIR=root
 	equal "$(root/usr/local/bin/perf2json)" 8.8
+}
+
+@test "a library that is missing or too old stops the build at once, and is named" {
+	mkdir old
+	echo '#define JANSSON_VERSION_HEX 0x020a00' >old/jansson.h
+	echo '#define ZSTD_VERSION_NUMBER 10300' >old/zstd.h
+	run -2 builds CPPFLAGS=-Iold
+	contains "$output" "perf2json needs jansson 2.13" "perf2json needs libzstd 1.4" "make deps"
+	run -1 grep -e ' -c ' log
+}
+
+@test "a library's flags come from pkg-config" {
+	printf '%s\n' 'Name: z' 'Description: z' 'Version: 1' 'Cflags: -I/opt/z/include' 'Libs: -L/opt/z/lib -lz' >zlib.pc
+	builds PKG_CONFIG="env PKG_CONFIG_PATH=$PWD pkg-config"
+	contains "$(<log)" "-isystem/opt/z/include " "-L/opt/z/lib -lz "
+}
+
+@test "make deps installs only the build's packages, and names them where there is no apt" {
+	builds -n deps
+	contains "$(<log)" libjansson-dev
+	run -1 grep -E 'qemu|aarch64|bats' log
+	builds -n deps DEPS_FOR=test
+	contains "$(<log)" qemu bats
+
+	mkdir bin
+	ln -s "$(command -v make)" "$(command -v cat)" "$(command -v grep)" bin
+	run -2 env -i PATH="$PWD/bin" make deps
+	contains "$output" dnf pacman apk untested
+}
+
+@test "make help names every goal" {
+	local parts='all|FORCE|help|lint-.*|.*-programs|arm64'
+	builds help
+	for goal in $(sed -n 's/^\.PHONY://p' Makefile mk/*.mk | xargs -n 1 | grep -vxE "$parts"); do
+		grep -qwe "$goal" <(grep '^  make' log) || equal "$goal" "in make help"
+	done
 }
 
 # includes FOLDER OTHER: gives lib/FOLDER a header that includes one of lib/OTHER.

@@ -7,6 +7,7 @@
 #include "lib/host/limits.h"
 #include "lib/host/procfs.h"
 #include "lib/json/jsonw.h"
+#include "lib/request/conflicts.h"
 #include "lib/request/key_values.h"
 #include "lib/request/pairs.h"
 
@@ -15,6 +16,8 @@
 #define FOR_KERNELS (FOR_RUN | FOR_LIST | FOR_DESCRIBE | FOR_CHECK | FOR_DOCTOR)
 #define FOR_GUESTS (FOR_KERNELS | FOR_DIFF)
 #define FOR_STREAMS (FOR_RUN | FOR_DECODE)
+#define FOR_SAMPLES (FOR_STREAMS & ~FOR_STAT) /* stat only counts */
+#define FOR_EVENTS (FOR_RUN & ~FOR_TRACE)     /* trace chooses its own events */
 
 static struct error *add_argument(const char *argument, void *field)
 {
@@ -102,25 +105,27 @@ static struct error *refuse_matrix(const json_t *value, void *field)
 const struct key option_keys[] = {
 	{ "file", key_owned_text, AT(file), NULL,
 	  "Read the request from a file; the command then keeps stdin.",
-	  FLAG(FOR_RUN | FOR_DIFF, 'f', "FILE") },
+	  FLAG(FOR_EVENTS | FOR_DIFF, 'f', "FILE") },
+	{ "input", key_owned_text, AT(input), NULL,
+	  "Read this recording; - is stdin.", FLAG(FOR_DECODE | FOR_TRACE, 'i', "FILE") },
 	{ "event", key_list, AT(events), NULL,
 	  "Add events by name: a,b, or {a,b} for a group. Stdin is not read.",
 	  FLAG(FOR_RUN, 'e', "EVENT", .parse = add_argument) },
 	{ "filter", key_list, AT(filters), NULL,
 	  "A kernel filter for the events of the -e before it.",
-	  FLAG(FOR_RUN, 0, "EXPR", .parse = add_filter) },
+	  FLAG(FOR_EVENTS, 0, "EXPR", .parse = add_filter) },
 	{ "freq", parse_frequency, AT(frequency),
 	  "'anyOf': [{" SCHEMA_REF("integer") "}, {'const': 'max'}]",
-	  "Sample each named event this many times a second.", FLAG(FOR_RUN, 'F', "HZ") },
+	  "Sample each named event this many times a second.", FLAG(FOR_EVENTS & FOR_SAMPLES, 'F', "HZ") },
 	{ "period", KEY_COUNT(AT(period)),
-	  "Sample every Nth hit of each named event.", FLAG(FOR_RUN, 'c', "N") },
+	  "Sample every Nth hit of each named event.", FLAG(FOR_EVENTS & FOR_SAMPLES, 'c', "N") },
 	{ "callchain", KEY_BIT(AT(callchain)),
-	  "Sample the stack of each named event, with --symbols.", FLAG(FOR_RUN, 'g') },
+	  "Sample the stack of each named event, with --symbols.", FLAG(FOR_RUN & FOR_SAMPLES, 'g') },
 	{ "call_graph", parse_call_graph, AT(call_graph), "'type': 'string'",
 	  "The same, by that method; dwarf adds --unwind, and may have a ,SIZE.",
-	  FLAG(FOR_RUN, 0, "fp|dwarf|lbr") },
+	  FLAG(FOR_RUN & FOR_SAMPLES, 0, "fp|dwarf|lbr") },
 	{ "exact", KEY_BIT(AT(exact)),
-	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_RUN) },
+	  "Add nothing: the attr byte for byte, and the kernel's own errno.", FLAG(FOR_EVENTS) },
 	{ "inherit", parse_inherit, AT(inherit), SCHEMA_REF("bit"),
 	  "Let every named event follow new threads and children; as a key, false lets none.",
 	  FLAG(FOR_RUN) },
@@ -157,7 +162,7 @@ const struct key option_keys[] = {
 	  "Watch everything, even when there is a command.", FLAG(FOR_RUN, 'a') },
 
 	{ "count", KEY_COUNT(AT(count)),
-	  "Stop after exactly N samples.", FLAG(FOR_STREAMS, 'n', "N") },
+	  "Stop after exactly N samples.", FLAG(FOR_SAMPLES, 'n', "N") },
 	{ "duration", KEY_TIME(AT(duration)),
 	  "Stop after 500ms, 2s, 1m; a bare number is seconds.", FLAG(FOR_RUN, 'd', "TIME") },
 	{ "delay", KEY_DELAY(AT(delay)),
@@ -166,16 +171,16 @@ const struct key option_keys[] = {
 	{ "interval", KEY_TIME(AT(interval)),
 	  "Also print counts, and rows or folded stacks, this often.", FLAG(FOR_STREAMS, 'I', "TIME") },
 	{ "per", KEY_CHOICE(AT(per)),
-	  "Print a count for each of these.", FLAG(FOR_RUN), .choices = "event|cpu|thread|cgroup" },
+	  "Print a count for each of these.", FLAG(FOR_EVENTS), .choices = "event|cpu|thread|cgroup" },
 	{ "pages", KEY_PAGES(AT(pages)),
 	  "Data pages per ring, or a size such as 512K; by default, what fits, up to 8M.",
-	  FLAG(FOR_RUN, 'm', "N", .parse = key_pages_argument) },
+	  FLAG(FOR_RUN & FOR_SAMPLES, 'm', "N", .parse = key_pages_argument) },
 	{ "buffer", KEY_SIZE(AT(buffer)),
 	  "Memory for records that a slow reader has not taken, and for --before; 256M.",
 	  FLAG(FOR_STREAMS, 0, "SIZE") },
 	{ "latency", KEY_TIME(AT(latency)),
 	  "How long a record may wait to be printed; 60ms. More means fewer wakeups.",
-	  FLAG(FOR_RUN, 0, "TIME") },
+	  FLAG(FOR_RUN & FOR_SAMPLES, 0, "TIME") },
 	{ "no_priority", KEY_BIT(AT(no_priority)),
 	  "Never raise the priority of perf2json, at the risk of loss.", FLAG(FOR_RUN) },
 
@@ -198,17 +203,17 @@ const struct key option_keys[] = {
 	  "Add the START, WARNING, ERROR and SUMMARY lines.", FLAG(FOR_STREAMS) },
 	{ "raw", KEY_CHOICE(AT(raw)),
 	  "Print a payload as \"raw\", as \"data\", or as both.",
-	  FLAG(FOR_STREAMS), .choices = "fields|bytes|both" },
+	  FLAG(FOR_SAMPLES & ~FOR_TRACE), .choices = "fields|bytes|both" },
 	{ "names", KEY_BIT(AT(names)),
-	  "Add readable forms of payload fields, such as O_WRONLY.", FLAG(FOR_STREAMS) },
+	  "Add readable forms of payload fields, such as O_WRONLY.", FLAG(FOR_SAMPLES) },
 	{ "symbols", KEY_BIT(AT(symbols)),
-	  "Add the thread's name, and symbols for ip and callchain.", FLAG(FOR_STREAMS) },
+	  "Add the thread's name, and symbols for ip and callchain.", FLAG(FOR_SAMPLES) },
 	{ "unwind", KEY_BIT(AT(unwind)),
 	  "Find user frames by the unwind tables, with no need for frame pointers.",
-	  FLAG(FOR_STREAMS) },
+	  FLAG(FOR_SAMPLES) },
 	{ "lines", KEY_BIT(AT(lines)),
 	  "Add source files and lines to symbols, and inlined functions to frames.",
-	  FLAG(FOR_STREAMS) },
+	  FLAG(FOR_SAMPLES) },
 	{ "int64", KEY_CHOICE(AT(int64)),
 	  "Quote 64-bit integers, for jq 1.6 and JavaScript.",
 	  FLAG(FOR_STREAMS), .choices = "number|string" },
@@ -216,39 +221,39 @@ const struct key option_keys[] = {
 	  "Count nanoseconds on the clock, or from the start.",
 	  FLAG(FOR_STREAMS), .choices = "clock|relative" },
 	{ "unordered", KEY_BIT(AT(unordered)),
-	  "Skip time ordering.", FLAG(FOR_STREAMS) },
+	  "Skip time ordering.", FLAG(FOR_SAMPLES & ~FOR_TRACE) },
 	{ "strict", KEY_BIT(AT(strict)),
 	  "Exit 4 if anything was lost or undecodable.", FLAG(FOR_STREAMS) },
 
 	{ "where", KEY_TEXT(AT(where)),
 	  "Keep the samples whose finished line passes this filter.",
-	  FLAG(FOR_STREAMS, 0, "EXPR", .parse = add_where) },
+	  FLAG(FOR_SAMPLES, 0, "EXPR", .parse = add_where) },
 	{ "before", KEY_TIME(AT(before)),
-	  "Also keep the samples this long before each one of --where.", FLAG(FOR_STREAMS, 0, "TIME") },
+	  "Also keep the samples this long before each one of --where.", FLAG(FOR_SAMPLES, 0, "TIME") },
 	{ "after", KEY_TIME(AT(after)),
-	  "Also keep the samples this long after each one of --where.", FLAG(FOR_STREAMS, 0, "TIME") },
+	  "Also keep the samples this long after each one of --where.", FLAG(FOR_SAMPLES, 0, "TIME") },
 	{ "fields", KEY_LIST(AT(fields)),
 	  "Print only these, as in time,pid,len=raw.count; diff compares only these.",
 	  FLAG(FOR_STREAMS | FOR_DIFF, 0, "FIELDS") },
 	{ "by", KEY_LIST(AT(by)),
 	  "Print a count for each value of these fields, in place of the samples.",
-	  FLAG(FOR_STREAMS, 0, "FIELDS") },
+	  FLAG(FOR_SAMPLES, 0, "FIELDS") },
 	{ "weight", KEY_TEXT(AT(weight)),
-	  "Add this field up, with its extremes and a histogram.", FLAG(FOR_STREAMS, 0, "FIELD") },
+	  "Add this field up, with its extremes and a histogram.", FLAG(FOR_SAMPLES, 0, "FIELD") },
 	{ "top", KEY_COUNT(AT(top)),
-	  "Print only the N largest rows, of each interval.", FLAG(FOR_STREAMS, 0, "N") },
+	  "Print only the N largest rows, of each interval.", FLAG(FOR_SAMPLES, 0, "N") },
 	{ "percentiles", key_json, AT(percentiles),
 	  "'type': ['number', 'string', 'array'], 'items': {'type': ['number', 'string']}",
 	  "Add these percentiles of the weight to each row, as in 50,99.9.",
-	  FLAG(FOR_STREAMS, 0, "LIST") },
+	  FLAG(FOR_SAMPLES, 0, "LIST") },
 	{ "histogram", KEY_BIT(AT(histogram)),
-	  "With --text, draw the histogram of every row.", FLAG(FOR_STREAMS) },
+	  "With --text, draw the histogram of every row.", FLAG(FOR_SAMPLES) },
 	{ "pair", pairs_parse_key, AT(pair),
 	  "'type': ['boolean', 'string', 'object', 'array'], 'items': {}",
 	  "Join each call's entry and exit; runq and offcpu give waits, and =FROM,TO[,FIELD...] any two events.",
-	  pair_keys, FLAG(FOR_STREAMS, 0, "[=runq|offcpu]", .parse = pairs_parse_flag) },
+	  pair_keys, FLAG(FOR_SAMPLES & ~FOR_TRACE, 0, "[=runq|offcpu]", .parse = pairs_parse_flag) },
 	{ "min_duration", KEY_TIME(AT(min_duration)),
-	  "Print only the pairs that took at least this long.", FLAG(FOR_STREAMS, 0, "TIME") },
+	  "Print only the pairs that took at least this long.", FLAG(FOR_SAMPLES, 0, "TIME") },
 
 	{ "kernel", key_list, AT(guest.kernels), NULL,
 	  "Run under QEMU, on this image, built tree or .deb; repeatable.",
@@ -338,7 +343,8 @@ struct error *options_spare_input(struct options *options, const char *input, co
 void options_copy(struct options *to, const struct options *from)
 {
 	*to = *from;
-	to->given = (struct numbers){ 0 };
+	to->typed = to->given = (struct numbers){ 0 };
+	numbers_copy(&to->typed, &from->typed);
 	numbers_copy(&to->given, &from->given);
 	json_incref(to->document);
 	json_incref(to->variant);
@@ -347,6 +353,7 @@ void options_copy(struct options *to, const struct options *from)
 
 void options_free(struct options *options)
 {
+	numbers_free(&options->typed);
 	numbers_free(&options->given);
 	json_decref(options->document);
 	json_decref(options->variant);
@@ -357,35 +364,6 @@ bool options_name_events(const struct options *options)
 {
 	return options->file || options->events.count || options->mode ||
 	       pairs_bring_events(options->pair);
-}
-
-static struct error *conflict(const char *message, const char *hint)
-{
-	return error_hint(error_new(ERROR_REQUEST, "%s", message), "%s", hint);
-}
-
-static struct error *find_conflict(const struct options *options)
-{
-	for (size_t i = 0; !options->guest.kernels.count && i < options->given.count; i++)
-		if (options_is_for_guests(&option_keys[options->given.items[i]]))
-			return conflict("an option for a guest is given, but no kernel",
-					"add --kernel IMAGE");
-	if (options->frequency && options->period)
-		return conflict("--freq and --period cannot be combined",
-				"keep one, or give an event its own, as in page-faults/period=10/");
-	if (options->mode == MODE_STAT &&
-	    (options->frequency || options->period || options->callchain))
-		return conflict("stat counts, so it has no use for -F, -c, -g or --call-graph",
-				"`perf2json record` samples");
-	if (options->mode == MODE_STAT && (options->pair || options_add_up(options)))
-		return conflict("stat counts, so it has no samples for --by, --weight or --pair",
-				"leave out the word stat, or split the counts with --per");
-	if (options->steps && options->delay)
-		return conflict("a script has no use for \"delay\"",
-				"add a sleep step and an enable step");
-	if (options->steps && options->interval)
-		return conflict("a script has no use for \"interval\"", "add sleep and read steps");
-	return NULL;
 }
 
 /* As in perf, stat keeps the counts of several cgroups apart, unless --per says otherwise. */
@@ -409,17 +387,37 @@ struct error *options_settle(struct options *options)
 	if (options->mode == MODE_TRACE)
 		options->pairs_calls = options->symbols = options->names = true;
 
-	struct error *err = formats_settle(options);
+	struct error *err = conflicts_find_flags(options) ?: formats_settle(options);
 
 	if (!err && (options->unwind || options->lines))
 		err = libdw_require(options->unwind ? "--unwind" : "--lines");
 	choose_per(options);
-	return err ?: find_conflict(options);
+	return err ?: conflicts_find(options);
 }
 
 const struct key *options_find_key(const char *name)
 {
 	return keys_find(option_keys, name);
+}
+
+const struct key *options_find_flag(const char *typed)
+{
+	for (const struct key *key = option_keys; key->name; key++) {
+		AUTO_FREE char *name = key_flag_name(key);
+
+		if (key->flag.subcommands &&
+		    (typed[1] == '-' ? !strcmp(typed + 2, name) : typed[1] == key->flag.letter))
+			return key;
+	}
+	return NULL;
+}
+
+bool options_has_flag(const struct options *options, const char *name)
+{
+	for (size_t i = 0; i < options->typed.count; i++)
+		if (!strcmp(option_keys[options->typed.items[i]].name, name))
+			return true;
+	return false;
 }
 
 /* pid, tid, cgroup and all each say whom to watch, so one such flag overrides all four keys. */
@@ -434,13 +432,19 @@ static bool sets_rate(const struct key *key)
 	return key->offset == AT(frequency) || key->offset == AT(period);
 }
 
+static bool sets_format(const struct key *key)
+{
+	return key->offset == AT(format) || key->offset == AT(text);
+}
+
 void options_note_given(struct options *options, const struct key *key)
 {
 	for (const struct key *other = option_keys; other->name; other++)
 		if (other == key ||
 		    (other->parse == parse_inherit && key->parse == parse_inherit) ||
 		    (names_tasks(other) && names_tasks(key)) ||
-		    (sets_rate(other) && sets_rate(key)))
+		    (sets_rate(other) && sets_rate(key)) ||
+		    (sets_format(other) && sets_format(key)))
 			numbers_add(&options->given, (int)(other - option_keys));
 	numbers_sort(&options->given);
 }
@@ -463,6 +467,8 @@ struct error *options_set_flag(struct options *options, const struct key *key, c
 				    : key_store(key, value, options);
 
 	options->names_format |= key->offset == AT(format);
+	numbers_add(&options->typed, (int)(key - option_keys));
+	numbers_sort(&options->typed);
 
 	/* The tags of a request are merged with those of the command line. */
 	if (key->offset != AT(tags))

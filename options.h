@@ -43,7 +43,9 @@ struct guest_options {
 };
 
 struct options {
-	struct numbers given; /* indexes into option_keys of the options given as flags */
+	/* Both hold indexes into option_keys. */
+	struct numbers typed; /* the flags of the command line */
+	struct numbers given; /* the keys that the command line overrides */
 
 	char *file;
 	json_t *document; /* the request's top-level values, once request_load() has read them */
@@ -98,20 +100,25 @@ struct options {
 	struct guest_options guest;
 	bool bisect, ktap; /* of check */
 	bool brief;	   /* of describe */
+	char *input;	   /* of decode and trace */
 	bool help, version;
 };
 
 /* The subcommands, as bits, to say where an option applies. */
 enum {
-	FOR_RUN = 1 << 0, /* and explain */
-	FOR_LIST = 1 << 1,
-	FOR_DESCRIBE = 1 << 2,
-	FOR_DECODE = 1 << 3,
-	FOR_CHECK = 1 << 4,
-	FOR_DOCTOR = 1 << 5,
-	FOR_SCHEMA = 1 << 6,
-	FOR_DIFF = 1 << 7,
-	FOR_ALL = (1 << 8) - 1,
+	FOR_REQUEST = 1 << 0, /* no subcommand is named */
+	FOR_RECORD = 1 << 1,
+	FOR_STAT = 1 << 2,
+	FOR_TRACE = 1 << 3,
+	FOR_LIST = 1 << 4,
+	FOR_DESCRIBE = 1 << 5,
+	FOR_DECODE = 1 << 6,
+	FOR_CHECK = 1 << 7,
+	FOR_DOCTOR = 1 << 8,
+	FOR_SCHEMA = 1 << 9,
+	FOR_DIFF = 1 << 10,
+	FOR_ALL = (1 << 11) - 1,
+	FOR_RUN = FOR_REQUEST | FOR_RECORD | FOR_STAT | FOR_TRACE, /* with or without explain */
 };
 
 extern const struct key option_keys[];
@@ -154,6 +161,12 @@ struct error *options_settle(struct options *options);
 
 /* The option that the request key @name sets, or null. */
 const struct key *options_find_key(const char *name);
+
+/* The option whose flag is @typed, as in "--pid" or "-p", in any subcommand; or null. */
+const struct key *options_find_flag(const char *typed);
+
+/* Whether the command line has the flag of the option @name, such as "min_duration". */
+bool options_has_flag(const struct options *options, const char *name);
 
 /* Sets an option from its flag. @argument is null if the flag has none. */
 struct error *options_set_flag(struct options *options, const struct key *key,

@@ -8,8 +8,10 @@
 #include "lib/request/call_filters.h"
 #include "lib/request/check_file.h"
 #include "lib/request/command_line.h"
+#include "lib/request/idle.h"
 #include "lib/request/pairs.h"
 #include "lib/request/steps_parse.h"
+#include "lib/request/units.h"
 
 static const char short_usage[] =
 	"usage: perf2json [OPTIONS] [-- COMMAND [ARG...]] < request.json\n"
@@ -83,30 +85,6 @@ static struct error *follow_terms(const struct events *events, struct options *o
 	return options_settle(options);
 }
 
-static void warn_of_idle_options(const struct events *events, const struct options *options,
-				 struct warnings *warnings)
-{
-	bool any_counts = false, any_named = false;
-
-	for (size_t i = 0; i < events->count; i++) {
-		any_counts |= attr_counts(&events->items[i]->attr);
-		any_named |= events->items[i]->named;
-	}
-	if (options->interval && !any_counts && !options_add_up(options) &&
-	    options->format != FORMAT_FOLDED)
-		error_hint(warnings_add(warnings, "--interval does nothing, since no event counts"),
-			   "use `perf2json stat`, or give an event the period 0");
-	if ((options->frequency || options->period || options->callchain) && !any_named)
-		error_hint(
-			warnings_add(
-				warnings,
-				"-F, -c and -g shape only named events, and the request has none"),
-			"name the event with \"event\", or set those fields in its attr");
-	if (options->explain && options->text)
-		error_hint(warnings_add(warnings, "explain has no text view, and prints JSON"),
-			   "pipe it to `jq .` to read it");
-}
-
 /* With --all or "pid": -1, --pid is no target, and only gives $PID its value in a filter. */
 static bool pid_is_only_for_filter(const struct options *options, const json_t *document)
 {
@@ -141,6 +119,8 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 		err = builder_add(&b, document, "");
 	if (!err)
 		err = command_line_add_events(&b) ?: pairs_add_events(&b);
+	if (!err && !request->events.count && options->file && !json_array_size(values))
+		err = error_new(ERROR_REQUEST, "%s is empty", options->file);
 	if (!err && !request->events.count)
 		err = error_hint(error_new(ERROR_REQUEST, "the request has no events"),
 				 "the smallest is {\"event\": \"page-faults\"}");
@@ -151,10 +131,9 @@ struct error *request_parse(struct request *request, const json_t *values, struc
 	if (!err && options->steps)
 		err = steps_parse(&request->script, options->steps, &request->events,
 				  &request->sources, options->command.count);
-	if (err)
-		return err;
-	warn_of_idle_options(&request->events, options, warnings);
-	return NULL;
+	if (!err)
+		units_warn_of_keys(document, options, warnings);
+	return err ?: idle_check_events(options, &request->events, warnings);
 }
 
 /*

@@ -313,7 +313,7 @@ struct error *cmd_on_kernels(struct invocation *call, unsigned int subcommand, c
 	struct error *err = guests_open(&trip.guests, &call->options.guest.kernels)
 				    ?: errand_begin(&trip.errand, &call->options.guest);
 
-	if (!err && subcommand == FOR_RUN)
+	if (!err && subcommand & FOR_RUN)
 		err = pack_run(&trip);
 	if (!err)
 		err = open_outputs(&trip);

@@ -1,5 +1,7 @@
 #include "cmd/subcommands.h"
 
+#include <sys/stat.h>
+
 #include "lib/check/schema.h"
 #include "lib/check/suite.h"
 #include "lib/diff/diff.h"
@@ -11,6 +13,7 @@
 #include "lib/inspect/schema_request.h"
 #include "lib/output/console.h"
 #include "lib/replay/replay.h"
+#include "lib/request/idle.h"
 #include "lib/run/variants.h"
 
 struct error *cmd_run(struct invocation *call)
@@ -51,8 +54,20 @@ struct error *cmd_explain(struct invocation *call)
 	return invocation_close(call, err);
 }
 
-static struct error *check_decode_operands(struct invocation *call)
+/* As in perf, the default is what was piped in, or else perf.data. */
+static const char *default_recording(void)
 {
+	struct stat input;
+
+	return fstat(STDIN_FILENO, &input) || S_ISCHR(input.st_mode) ? "perf.data" : "-";
+}
+
+/* Leaves the recording's path as the only operand. */
+static struct error *choose_recording(struct invocation *call)
+{
+	if (call->options.input || !call->operands.count)
+		strings_add(&call->operands,
+			    mem_strdup(call->options.input ?: default_recording()));
 	if (call->operands.count != 1)
 		return error_hint(error_new(ERROR_REQUEST, "decode takes one file, not %zu",
 					    call->operands.count),
@@ -68,7 +83,7 @@ static struct error *check_decode_operands(struct invocation *call)
 
 struct error *cmd_decode(struct invocation *call)
 {
-	struct error *err = check_decode_operands(call);
+	struct error *err = choose_recording(call) ?: idle_check_decode(&call->options);
 
 	if (!err)
 		err = invocation_pipeline(call);
@@ -91,7 +106,7 @@ struct error *cmd_decode(struct invocation *call)
 	return err;
 }
 
-struct error *cmd_trace_recording(struct invocation *call, const char *path)
+struct error *cmd_trace_recording(struct invocation *call)
 {
 	struct options *options = &call->options;
 	bool is_live = options->explain;
@@ -106,7 +121,6 @@ struct error *cmd_trace_recording(struct invocation *call, const char *path)
 					    "-i reads a recording, so it takes no command, "
 					    "target or other option of a live run"),
 				  "besides -e, it takes what `perf2json decode --help` lists");
-	strings_add(&call->operands, mem_strdup(path));
 	return options_settle(options) ?: cmd_decode(call);
 }
 

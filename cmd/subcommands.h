@@ -14,7 +14,7 @@ struct error *cmd_explain(struct invocation *call);
 
 /* Prints the records of a perf.data recording, through the same pipeline as a live run. */
 struct error *cmd_decode(struct invocation *call);
-struct error *cmd_trace_recording(struct invocation *call, const char *path);
+struct error *cmd_trace_recording(struct invocation *call);
 
 /* Runs check files, and prints TAP. */
 struct error *cmd_check(struct invocation *call);

@@ -49,9 +49,9 @@ static void print_head(const char *const *cells, size_t count)
 static char *subcommands_of(const struct key *key)
 {
 	static const struct name subcommands[] = {
-		{ "run", FOR_RUN },	  { "list", FOR_LIST },	    { "describe", FOR_DESCRIBE },
-		{ "decode", FOR_DECODE }, { "check", FOR_CHECK },   { "doctor", FOR_DOCTOR },
-		{ "diff", FOR_DIFF },	  { "schema", FOR_SCHEMA },
+		{ "list", FOR_LIST },	  { "describe", FOR_DESCRIBE }, { "decode", FOR_DECODE },
+		{ "check", FOR_CHECK },	  { "doctor", FOR_DOCTOR },	{ "diff", FOR_DIFF },
+		{ "schema", FOR_SCHEMA },
 	};
 	char *list = NULL;
 
@@ -59,6 +59,13 @@ static char *subcommands_of(const struct key *key)
 		return mem_strdup("run");
 	if (key->flag.subcommands == FOR_ALL)
 		return mem_strdup("all");
+	if (!(key->flag.subcommands & FOR_REQUEST))
+		list = key->flag.subcommands & FOR_TRACE ? mem_strdup("trace") : NULL;
+	else if (key->flag.subcommands & FOR_STAT)
+		list = mem_strdup(key->flag.subcommands & FOR_TRACE ? "run" : "run but trace");
+	else
+		list = mem_strdup(key->flag.subcommands & FOR_TRACE ? "run but stat"
+								    : "run but stat and trace");
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (key->flag.subcommands & subcommands[i].value)
 			mem_append(&list, "%s%s", list ? ", " : "", subcommands[i].name);

@@ -5,6 +5,7 @@
 #include "lib/json/jsondoc.h"
 #include "lib/output/console.h"
 #include "lib/request/check_file.h"
+#include "lib/request/conflicts.h"
 #include "lib/request/matrix.h"
 
 struct diff {
@@ -152,6 +153,9 @@ struct error *diff_run(const struct strings *operands, const struct options *opt
 	struct error *err = side_open(&diff.sides[0], operands->items[0])
 				    ?: side_open(&diff.sides[1], operands->items[1]);
 
+	if (!err && diff.sides[0].kind != SIDE_KERNEL && diff.sides[1].kind != SIDE_KERNEL)
+		err = conflicts_without_guest(options,
+					      "leave it out: neither side is a kernel to boot");
 	if (err)
 		return err;
 

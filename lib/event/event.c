@@ -97,14 +97,13 @@ struct error *event_blame(const struct event *event, struct error *err)
 void event_warn_of_fallback(const struct event *event, const struct error *reason,
 			    struct warnings *warnings)
 {
+	if (event->is_default)
+		return;
+
 	struct error *warning = warnings_add(warnings, "%s; using the fallback %s", reason->message,
 					     event_title(event->fallback));
 
-	if (event->is_default)
-		error_hint(warning, "-e %s accepts that", event->fallback->name);
-	else
-		error_hint(warning, "remove \"fallback\" to make this an error");
-	event_blame(event, warning);
+	event_blame(event, error_hint(warning, "remove \"fallback\" to make this an error"));
 }
 
 void event_fall_back(struct event **event, const struct error *reason, struct warnings *warnings)

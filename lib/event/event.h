@@ -55,7 +55,7 @@ struct event {
 	struct asked asked;
 	bool named; /* given by name, not as a bare attr, so has defaults */
 	bool inherits_by_default;
-	bool is_default; /* `record` chose it, as there was no -e */
+	bool is_default; /* `record` chose it, as there was no -e; so it falls back in silence */
 
 	struct event_pmu *pmus; /* none if ->attr opens unchanged on any CPU */
 	size_t pmu_count;

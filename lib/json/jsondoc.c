@@ -181,11 +181,28 @@ static struct error *find_mistake(const char *text, const char *at, const char *
 	return error_at(text, curly, cause, fix);
 }
 
+/* The first line of @text that is no YAML comment, if it starts as only YAML does; or null. */
+static const char *find_yaml(const char *text)
+{
+	const char *at = skip_space(text);
+
+	while (*at == '#')
+		at = skip_space(at + strcspn(at, "\n"));
+
+	const char *after = at + word_length(at);
+	bool is_key = isalpha((u8)*at) && *after == ':' && isspace((u8)after[1]);
+
+	return is_key || starts(at, "---") || starts(at, "- ") || starts(at, "%YAML") ? at : NULL;
+}
+
 static struct error *syntax_error(const char *text, const char *start, const json_error_t *failure)
 {
 	const char *at = start + failure->position;
 	struct error *err;
 
+	if (find_yaml(text))
+		return error_at(text, find_yaml(text), "this is YAML, and perf2json reads JSON",
+				"convert it, as with yq; the JSON may have // comments");
 	switch (json_error_code(failure)) {
 	case json_error_numeric_overflow:
 		return error_at(

@@ -4,6 +4,7 @@
 
 #include "lib/request/key_values.h"
 #include "lib/request/perf_flags.h"
+#include "lib/request/units.h"
 
 struct reader {
 	struct options *options;
@@ -12,43 +13,94 @@ struct reader {
 	bool is_for_guests; /* the last option is one of struct guest_options */
 };
 
+/* The flag that @typed, without its dashes, most likely stands for; the caller frees it. */
+static char *nearest_flag(const struct reader *r, const char *typed)
+{
+	struct suggestion nearest = { .typed = typed };
+	AUTO_STRINGS struct strings names = { 0 };
+	char *longer = NULL;
+
+	for (const struct key *key = option_keys; key->name; key++)
+		if (key->flag.subcommands & r->subcommand)
+			strings_add(&names, key_flag_name(key));
+
+	/* perf and strace take the start of a flag for the flag, so that is no typing error. */
+	for (size_t i = 0; *typed && i < names.count; i++)
+		if (!strncmp(names.items[i], typed, strlen(typed)))
+			mem_append(&longer, "%s%s", longer ? " or --" : "", names.items[i]);
+	if (longer)
+		return longer;
+	for (size_t i = 0; i < names.count; i++)
+		suggest_offer(&nearest, names.items[i]);
+	return nearest.best ? mem_strdup(nearest.best) : NULL;
+}
+
 static struct error *unknown_flag(const struct reader *r, const char *typed)
 {
 	struct error *err = error_new(ERROR_REQUEST, "unknown option %s", typed);
-	const char *advice =
-		r->subcommand == FOR_RUN ? perf_flags_advice(typed, r->options->mode) : NULL;
-	struct suggestion nearest = { .typed = typed + 2 };
-	AUTO_STRINGS struct strings names = { 0 };
+	AUTO_FREE char *nearest = nearest_flag(r, typed + 2);
+	AUTO_FREE char *as_choice = mem_printf("|%s|", typed + 2);
+	AUTO_FREE char *formats = mem_printf("|%s|", FORMAT_CHOICES);
 
-	if (advice)
-		return error_hint(err, "%s", advice);
-	for (const struct key *key = option_keys; key->name; key++)
-		if (key->flag.subcommands)
-			strings_add(&names, key_flag_name(key));
-	for (size_t i = 0; i < names.count; i++)
-		suggest_offer(&nearest, names.items[i]);
-	if (nearest.best)
-		return error_hint(err, "did you mean --%s?", nearest.best);
-	return error_hint(err, "`perf2json --help` lists the options");
+	if (!strcmp(typed, "--json") && options_find_key("text")->flag.subcommands & r->subcommand)
+		return error_hint(err, "leave it out: the output is JSON already");
+	if (strstr(formats, as_choice) &&
+	    options_find_key("format")->flag.subcommands & r->subcommand)
+		return error_hint(err, "use --format %s", typed + 2);
+	if (nearest && !strcmp(nearest, "symbols"))
+		return error_hint(err, "did you mean --symbols? For a count of each symbol, use "
+				       "--by symbol.name");
+	if (nearest)
+		return error_hint(err, "did you mean --%s?", nearest);
+	return error_hint(err, "--help lists the options");
+}
+
+static struct error *foreign_flag(const struct reader *r, const struct key *key, const char *typed)
+{
+	struct error *err = error_new(ERROR_REQUEST, "this subcommand has no use for %s", typed);
+
+	if (r->subcommand & FOR_RUN && key->flag.subcommands & FOR_DECODE &&
+	    !(key->flag.subcommands & FOR_REQUEST))
+		return error_hint(err, "`perf2json decode` reads a recording");
+	if (r->subcommand == FOR_STAT && key->flag.subcommands & FOR_RECORD)
+		return error_hint(err,
+				  "stat counts, and that option shapes or selects only samples; "
+				  "use `perf2json record`, or split the counts with --per");
+	if (r->subcommand == FOR_TRACE && key->flag.subcommands & FOR_REQUEST)
+		return error_hint(err, "trace chooses its own events; leave out the word trace to "
+				       "choose them yourself");
+	return error_hint(err, "its --help lists the options that it takes");
 }
 
 /* @typed is "--flag" or "-f". */
 static struct error *find_flag(const struct reader *r, const char *typed, const struct key **found)
 {
-	for (const struct key *key = option_keys; key->name; key++) {
-		AUTO_FREE char *name = key_flag_name(key);
+	const struct key *key = options_find_flag(typed);
 
-		if (!key->flag.subcommands ||
-		    (typed[1] == '-' ? strcmp(typed + 2, name) != 0 : typed[1] != key->flag.letter))
-			continue;
+	if (key && key->flag.subcommands & r->subcommand) {
 		*found = key;
-		if (key->flag.subcommands & r->subcommand)
-			return NULL;
-		return error_hint(
-			error_new(ERROR_REQUEST, "this subcommand has no use for %s", typed),
-			"its --help lists the options that it takes");
+		return NULL;
 	}
-	return unknown_flag(r, typed);
+
+	struct error *err = key ? foreign_flag(r, key, typed) : unknown_flag(r, typed);
+	const char *advice = perf_flags_advice(typed, r->subcommand);
+
+	return advice ? error_hint(err, "%s", advice) : err;
+}
+
+struct error *arguments_check_dashes(const char *word)
+{
+	AUTO_FREE char *longer = mem_printf("-%.*s", (int)strcspn(word, "="), word);
+
+	if (word[1] == '-' || !options_find_flag(longer))
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST, "%s has only one dash", longer + 1), "write %s",
+			  longer);
+}
+
+bool arguments_is_value(const char *word)
+{
+	return word && strcmp(word, "--") && (strncmp(word, "--", 2) || !options_find_flag(word));
 }
 
 static bool is_digits(const char *word)
@@ -56,21 +108,10 @@ static bool is_digits(const char *word)
 	return word && *word && !word[strspn(word, "0123456789")];
 }
 
-/*
- * A bare number in -I or --delay is seconds here and milliseconds in perf. After `record` or `stat`
- * the user could mean either, so demand a unit.
- */
-static struct error *check_unit(const struct reader *r, const struct key *key, const char *argument)
+/* An old perf took these after -g. */
+static bool is_unwinding_method(const char *word)
 {
-	bool differs = !strcmp(key->name, "interval") ||
-		       (!strcmp(key->name, "delay") && !strchr(argument, '.'));
-
-	if (!r->options->mode || !differs || !strpbrk(argument, "123456789") ||
-	    argument[strspn(argument, "0123456789. ")])
-		return NULL;
-	return error_hint(
-		error_new(ERROR_REQUEST, "--%s needs a unit after record or stat", key->name),
-		"write %sms, as perf would take it, or %ss", argument, argument);
+	return word && (!strcmp(word, "dwarf") || !strcmp(word, "lbr"));
 }
 
 static struct error *set_flag(struct reader *r, const struct key *key, const char *typed,
@@ -84,18 +125,23 @@ static struct error *set_flag(struct reader *r, const struct key *key, const cha
 
 		err = error_new(ERROR_REQUEST, "--%s needs a value: %s", name, wanted);
 	} else {
-		err = argument ? check_unit(r, key, argument) : NULL;
+		err = argument ? units_check_flag(key, typed, argument, r->options->mode) : NULL;
 		if (err)
 			return err;
 		err = options_set_flag(r->options, key, argument);
 	}
+
+	if (!err && key->flag.letter == 'g' && is_unwinding_method(r->argv[1]))
+		return error_hint(error_new(ERROR_REQUEST, "%s takes no value", typed),
+				  "write --call-graph %s, or put -- before a command of that name",
+				  r->argv[1]);
 
 	/* The shell splits an unquoted $(pidof NAME) into words. */
 	while (!err && key->flag.parse == key_task_argument && is_digits(r->argv[1]))
 		err = options_set_flag(r->options, key, *++r->argv);
 
 	const char *advice =
-		err && r->options->mode ? perf_flags_advice(typed, r->options->mode) : NULL;
+		err && r->options->mode ? perf_flags_advice(typed, r->subcommand) : NULL;
 
 	return advice ? error_hint(err, "%s", advice) : err;
 }
@@ -111,8 +157,10 @@ static struct error *parse_option(struct reader *r)
 {
 	const char *word = *r->argv, *letter = word[1] == '-' ? "" : word + 1;
 	const struct key *key = option_keys;
-	struct error *err;
+	struct error *err = arguments_check_dashes(word);
 
+	if (err)
+		return err;
 	do {
 		AUTO_FREE char *typed = *letter ? mem_printf("-%c", *letter)
 						: mem_strndup(word, strcspn(word, "="));
@@ -133,18 +181,26 @@ static struct error *parse_option(struct reader *r)
 			argument = letter;
 			letter = "";
 		}
-		if (!argument && r->argv[1] && (needed || is_kind_of_pair(key, r->argv[1])))
+		if (!argument && arguments_is_value(r->argv[1]) &&
+		    (needed || is_kind_of_pair(key, r->argv[1])))
 			argument = *++r->argv;
 		err = set_flag(r, key, typed, argument);
 	} while (!err && *letter);
 	return err;
 }
 
+/* A YAML file is taken too, so that the error can say what it is. A command may have such a name.
+ */
 static bool is_request_file(const struct reader *r)
 {
 	const char *dot = strrchr(*r->argv, '.');
 
-	return !r->options->file && dot && !strcasecmp(dot, ".json");
+	if (r->options->file || !dot)
+		return false;
+	return !strcasecmp(dot, ".json") ||
+	       (!options_name_events(r->options) &&
+		(!strcasecmp(dot, ".jsonc") || !strcasecmp(dot, ".yaml") ||
+		 !strcasecmp(dot, ".yml")));
 }
 
 struct error *arguments_parse(struct options *options, unsigned int subcommand, char **argv,
@@ -159,7 +215,7 @@ struct error *arguments_parse(struct options *options, unsigned int subcommand, 
 
 		if (**r.argv == '-' && (*r.argv)[1])
 			err = parse_option(&r);
-		else if (subcommand != FOR_RUN)
+		else if (!(subcommand & FOR_RUN))
 			strings_add(operands, mem_strdup(*r.argv));
 		else if (is_request_file(&r))
 			options->file = mem_strdup(*r.argv);
@@ -174,7 +230,7 @@ struct error *arguments_parse(struct options *options, unsigned int subcommand, 
 	bool dashes = *r.argv && !strcmp(*r.argv, "--");
 
 	for (r.argv += dashes; *r.argv; r.argv++)
-		strings_add(dashes && subcommand == FOR_RUN ? &options->command : operands,
+		strings_add(dashes && subcommand & FOR_RUN ? &options->command : operands,
 			    mem_strdup(*r.argv));
 	if (options->command.count)
 		options_note_given(options, options_find_key("command"));
@@ -199,9 +255,9 @@ void arguments_for_guest(unsigned int subcommand, char **argv, const struct stri
 		r.is_for_guests = false;
 		if (**r.argv == '-' && (*r.argv)[1])
 			error_free(parse_option(&r));
-		else if (subcommand == FOR_RUN && is_request_file(&r))
+		else if (subcommand & FOR_RUN && is_request_file(&r))
 			scratch.file = mem_strdup(*r.argv);
-		else if (subcommand == FOR_RUN)
+		else if (subcommand & FOR_RUN)
 			break;
 		if (!r.is_for_guests)
 			copy_words(words, start, r.argv + 1 - start);

@@ -10,6 +10,13 @@
 struct error *arguments_parse(struct options *options, unsigned int subcommand, char **argv,
 			      struct strings *operands);
 
+/* Refuses a long flag with one dash: -output would be read as -o utput. */
+struct error *arguments_check_dashes(const char *word);
+
+/* Whether @word, which may be null, can be the value of the flag before it, and is no flag itself.
+ */
+bool arguments_is_value(const char *word);
+
 /*
  * Adds to @words the command line that a guest runs for the valid @argv: the same words, without
  * the options of struct guest_options, and with @added after the last option.

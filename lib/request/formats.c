@@ -218,7 +218,7 @@ struct error *formats_settle(struct options *options)
 {
 	if (format_is_chosen_by_name(options))
 		options->format = FORMAT_PERF_DATA;
-	if (options->text && options->format == FORMAT_JSON)
+	if (options->text && options->format == FORMAT_JSON && !options_has_flag(options, "format"))
 		options->format = FORMAT_TEXT;
 	options->text |= options->format == FORMAT_TEXT;
 

@@ -1,5 +1,6 @@
 #include "lib/request/key_values.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "lib/base/number.h"
@@ -96,6 +97,9 @@ struct error *key_task_argument(const char *argument, void *field)
 	if (!*list)
 		return error_hint(error_new(ERROR_REQUEST, "the list is empty"),
 				  "if it came from pgrep or pidof, that found no such process");
+	if (isalpha((u8)*list))
+		return error_hint(error_new(ERROR_REQUEST, "expected ids, not \"%.80s\"", list),
+				  "for a program's name, write \"$(pgrep NAME)\"");
 
 	/* Turn white space between two ids into a comma, unless a comma or dash is next to it. */
 	for (char *gap = list; *(gap += strcspn(gap, " \t\r\n"));) {

@@ -2,21 +2,24 @@
 
 #include <string.h>
 
+#include "lib/request/arguments.h"
+
 #define AS_WHERE(test) "use --where '" test "'"
 
-/* A flag that has neither ->words nor ->advice asks for what `trace` does anyway. */
-static const struct strace_flag {
-	const char *names;
-	const char *words[3];
-	const char *advice;
-} flags[] = {
+const struct strace_flag strace_flags[] = {
 	{ " -f --follow-forks -t --absolute-timestamps -T --syscall-times -w --summary-wall-clock "
 	  "--seccomp-bpf " },
-	{ " -c --summary-only ", { "--by=syscall", "--weight=duration" } },
-	{ " -k --stack-traces ", { "--call-graph=dwarf" } },
+	{ " -c --summary-only ",
+	  { "--by=syscall", "--weight=duration" },
+	  "Add up the calls and their time." },
+	{ " -k --stack-traces ", { "--call-graph=dwarf" }, "Add each call's stack." },
 	{ " -A --output-append-mode ", { "--append" } },
-	{ " -z --successful-only ", { "--where=errno == null && ret != null" } },
-	{ " -Z --failed-only --failure ", { "--where=errno != null" } },
+	{ " -z --successful-only ",
+	  { "--where=errno == null && ret != null" },
+	  "Only the calls that succeed." },
+	{ " -Z --failed-only --failure ",
+	  { "--where=errno != null" },
+	  "Only the calls that fail." },
 	{ " -r --relative-timestamps ",
 	  .advice = "use --time relative, which counts from the start" },
 	{ " -s --string-limit ",
@@ -37,51 +40,29 @@ static const struct strace_flag {
 	{ " --trace ", .advice = "use -e" },
 	{ " --attach ", .advice = "use -p" },
 	{ " --filter ", .advice = AS_WHERE("args.fd == 1") },
-	{ " --file --pair --exact --freq -F --period --raw ",
-	  .advice = "trace chooses its own events; leave out the word trace to choose them "
-		    "yourself" },
+	{ NULL }
 };
 
-const char strace_flags_help[] =
-	"\nAs in strace, whose -f, -t and -T are always on:\n"
-	"  -e, --event CALLS              Only these: openat, read*, !write, %file, %net...\n"
-	"  -c, --summary-only             Add up the calls and their time.\n"
-	"  -k, --stack-traces             Add each call's stack.\n"
-	"  -z, --successful-only          Only the calls that succeed.\n"
-	"  -Z, --failed-only              Only the calls that fail.\n"
-	"  -i, --input FILE               Read a recording of raw_syscalls.\n";
-
-static const struct strace_flag *find_strace_flag(const char *typed)
+const struct strace_flag *strace_flags_find(const char *typed)
 {
 	AUTO_FREE char *word = mem_printf(" %s ", typed);
 
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (strstr(flags[i].names, word))
-			return &flags[i];
+	for (const struct strace_flag *flag = strace_flags; flag->names; flag++)
+		if (strstr(flag->names, word))
+			return flag;
 	return NULL;
-}
-
-bool strace_flags_replace(const char *typed)
-{
-	return find_strace_flag(typed) || !strcmp(typed, "--event");
 }
 
 static bool needs_argument(const char *typed)
 {
-	for (const struct key *key = option_keys; key->name; key++) {
-		AUTO_FREE char *name = key_flag_name(key);
+	const struct key *key = options_find_flag(typed);
 
-		if (key->flag.subcommands &&
-		    (typed[1] == '-' ? !strcmp(typed + 2, name) : typed[1] == key->flag.letter))
-			return key_flag_argument(key) && *key_flag_argument(key) != '[';
-	}
-	return false;
+	return key && key_flag_argument(key) && *key_flag_argument(key) != '[';
 }
 
 struct translation {
 	char **argv; /* at the word that is being read */
 	struct strings *words;
-	const char **recording;
 };
 
 /*
@@ -91,8 +72,7 @@ struct translation {
 static struct error *translate_flag(struct translation *t, const char *typed, const char *attached,
 				    bool *took_it)
 {
-	const struct strace_flag *flag = find_strace_flag(typed);
-	bool is_input = !strcmp(typed, "-i") || !strcmp(typed, "--input");
+	const struct strace_flag *flag = strace_flags_find(typed);
 
 	if (flag && flag->advice)
 		return error_hint(error_new(ERROR_REQUEST, "trace has no option %s", typed), "%s",
@@ -102,24 +82,21 @@ static struct error *translate_flag(struct translation *t, const char *typed, co
 			strings_add(t->words, mem_strdup(*word));
 		return NULL;
 	}
-	*took_it = is_input || needs_argument(typed);
-
-	const char *argument = !*took_it ? NULL : attached ?: t->argv[1] ? *++t->argv : NULL;
-
-	if (is_input) {
-		*t->recording = argument;
-		return argument ? NULL : error_new(ERROR_REQUEST, "%s needs a value: FILE", typed);
-	}
-	strings_add(t->words, mem_strdup(typed[1] == '-' && !*took_it ? *t->argv : typed));
-	if (argument)
-		strings_add(t->words, mem_strdup(argument));
+	*took_it = needs_argument(typed);
+	if (typed[1] == '-')
+		strings_add(t->words, mem_strdup(*t->argv));
+	else
+		strings_add(t->words,
+			    mem_printf("%s%s", typed, *took_it && attached ? attached : ""));
+	if (*took_it && !attached && arguments_is_value(t->argv[1]))
+		strings_add(t->words, mem_strdup(*++t->argv));
 	return NULL;
 }
 
 static struct error *translate_word(struct translation *t)
 {
 	const char *word = *t->argv, *equals = strchr(word, '=');
-	struct error *err = NULL;
+	struct error *err = arguments_check_dashes(word);
 	bool took_rest = false;
 
 	if (word[1] == '-') {
@@ -144,10 +121,9 @@ static bool is_number(const char *word)
 	return word && *word && !word[strspn(word, "0123456789")];
 }
 
-struct error *strace_flags_translate(char **argv, size_t name_count, struct strings *words,
-				     const char **recording)
+struct error *strace_flags_translate(char **argv, size_t name_count, struct strings *words)
 {
-	struct translation t = { argv, words, recording };
+	struct translation t = { argv, words };
 
 	while (t.argv < argv + name_count)
 		strings_add(words, mem_strdup(*t.argv++));

@@ -52,6 +52,23 @@ static struct error *open_engine(struct engine *engine)
 	return engine->ops->open(engine);
 }
 
+/* A forgotten command or --pid is easy to miss, so say what the run watches instead. */
+static void tell_of_machine(const struct run_setup *setup)
+{
+	const struct events *events = &setup->request->events;
+
+	if (!setup->told_of_machine || setup->options->quiet)
+		return;
+	for (size_t i = 0; !*setup->told_of_machine && i < events->count; i++) {
+		const struct target *target = events->items[i]->target;
+
+		if (target->kind != TARGET_ALL || target_names_tasks(target) || target->cpus.count)
+			continue;
+		console_aside("there is no command or target, so the whole machine is watched");
+		*setup->told_of_machine = true;
+	}
+}
+
 /* The print thread has started. It prints the stream's last lines, even after a failure. */
 static struct error *run_engine(struct run *run, struct print_thread *printing)
 {
@@ -60,6 +77,7 @@ static struct error *run_engine(struct run *run, struct print_thread *printing)
 	struct error *err = engine->ops->open_forks ? NULL : open_engine(engine);
 
 	if (!err) {
+		tell_of_machine(&run->setup);
 		describe_start(run);
 		err = engine->ops->run(engine);
 	}

@@ -18,6 +18,8 @@ struct run_setup {
 	struct output *output;
 	struct warnings *warnings; /* from reading the request, or null; the run empties it */
 	struct run_cache *cache;   /* null, or shared with other runs */
+	bool *told_of_machine; /* whether stderr has said that all is watched; null to say nothing
+				*/
 };
 
 struct run;

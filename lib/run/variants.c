@@ -4,6 +4,7 @@
 #include "lib/output/console.h"
 #include "lib/pipeline/pipeline.h"
 #include "lib/request/call_filters.h"
+#include "lib/request/idle.h"
 #include "lib/where/uses.h"
 
 /* The variants share one output, so these keys are the same for all. */
@@ -24,9 +25,7 @@ static struct error *read_request(struct variants *variants)
 	struct options *options = variants->options;
 	struct error *err = request_read(&variants->request, options, &variants->warnings);
 
-	if (!err && options->append && !options->output)
-		return error_hint(error_new(ERROR_REQUEST, "--append needs a file to append to"),
-				  "add -o FILE, or use the shell's >>");
+	err = err ?: idle_check_output(options);
 	if (err || !uses_need_pairs_of(options, &variants->request.events))
 		return err;
 	options->pairs_calls = true;
@@ -99,6 +98,7 @@ static struct run_setup setup_for(struct variants *variants, struct output *outp
 		.request = &variants->request,
 		.output = output,
 		.warnings = &variants->warnings,
+		.told_of_machine = &variants->told_of_machine,
 		.cache = variants->matrix.count > 1 ? &variants->cache : NULL,
 	};
 }

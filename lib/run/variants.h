@@ -17,6 +17,7 @@ struct variants {
 	struct matrix matrix;
 	struct run_cache cache;
 	struct variant_warnings seen;
+	bool told_of_machine;
 	int status; /* the first exit status that was not 0 */
 
 	/* Of the current variant. The last run stays open, so that the output can close first. */

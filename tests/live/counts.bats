@@ -69,7 +69,7 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 	contains "$(<err)" "--pid"
 	trace_exits 2 explain --per cgroup -- true <<<"$COUNT"
 	contains "$(<err)" "--cgroup"
-	trace explain --per cpu -e $LSEEK -- true
+	trace_exits 2 explain --per cpu -e $LSEEK -- true
 	contains "$(<err)" "no event counts"
 	trace explain --per thread -- true <<<"$COUNT"
 	contains "$(<err)" "first thread"

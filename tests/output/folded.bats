@@ -88,7 +88,7 @@ PATH=$PATH:/usr/share/perl5/Devel/NYTProf
 @test "what it cannot show is said on stderr" {
 	trace --format folded -e page-faults:u --weight pid --tag host=a -- true
 	contains "$(<err)" "no place for tags"
-	trace stat --format folded -e page-faults:u -- true
+	trace --format folded -e page-faults/period=0/u -- true
 	contains "$(<err)" "no stacks" -g
 	trace_exits 2 --format folded -e page-faults:u --weight event -- touch ran
 	contains "$(<err)" --weight "not a number"

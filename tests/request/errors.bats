@@ -38,8 +38,8 @@ refuses_steps() {
 	refuses 'unexpected argument "stray"' doctor stray
 	refuses 'unknown option --nonsense' --nonsense
 	refuses '--event needs a value: EVENT' -e
-	refuses '--interval needs a unit after record or stat' stat -I 100 true
-	refuses 'stat counts, so it has no samples for --by' stat --by pid true
+	refuses '--interval needs a unit' stat -I 100 true
+	refuses 'stat counts, so it has no samples for --by' stat -f - true <<<'{"event": "cs:u", "by": "pid"}'
 	refuses 'no check was named' check
 	refuses 'decode takes one file, not 2' decode a b
 	refuses 'a breakpoint has no payload' describe mem:0x10
@@ -176,10 +176,10 @@ refuses_steps() {
 	refuses_flags 'my:event has neither an id file nor an ID line' --tracefs saved -e my:event
 }
 
-@test "an option that will do nothing draws a warning" {
-	trace explain -e cs:u -I 1s -- true
+@test "a key that will do nothing draws a warning" {
+	trace explain -- true <<<'{"event": "cs:u", "interval": "1s"}'
 	contains "$(<err)" '--interval does nothing, since no event counts'
-	trace explain -F 99 -- true <<<'{"config": "cs", "exclude_kernel": true}'
+	trace explain -- true <<<'{"attr": {"config": "cs", "exclude_kernel": true}, "freq": 99}'
 	contains "$(<err)" '-F, -c and -g shape only named events'
 	trace explain -e cs:ub -- true
 	contains "$(<err)" 'the modifier b does nothing'

@@ -159,7 +159,7 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 		results '.[0].events | map(.name)' '["cycles"]'
 	else
 		results '.[0].events | map(.name)' '["cpu-clock"]'
-		contains "$(<err)" "-e cpu-clock accepts that"
+		[[ $(<err) != *@(cycles|counters)* ]] || fail "$(<err)"
 		query counts length 4
 	fi
 }
@@ -196,13 +196,9 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	trace_exits 3 --exact -- true <<<'{"event": "cs", "attr": {"inherit": true}}'
 }
 
-@test "an option that would do nothing gets a warning" {
-	trace -I 1s -e dummy:u true
-	contains "$(<err)" "--interval does nothing"
+@test "explain warns that it has no text view, and stat has a use for --interval" {
 	trace explain --text -e dummy:u true
 	contains "$(<err)" "explain has no text view"
-	trace -F 9 -- true <<<'{"config": "dummy", "exclude_kernel": true}'
-	contains "$(<err)" "only named events"
 	trace stat -I 1s -e cs:u,task-clock:u true
 	[[ $(<err) != *interval* ]]
 }
@@ -300,6 +296,8 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 	touch unique.json
 	mapfile -t cases <<-'END'
 		perf2json reco => perf2json record
+		perf2json help deco => perf2json help decode
+		perf2json decode --inp => perf2json decode --input
 		perf2json uniq => perf2json unique.json
 		perf2json explain sta => perf2json explain stat
 		perf2json stat -e cs,page-f => perf2json stat -e cs,page-faults

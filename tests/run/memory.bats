@@ -44,7 +44,7 @@ LSEEK=syscalls:sys_enter_lseek
 	background sh -c 'exec <pipe; perf2json-workload await read; cat >out'
 	reader=$!
 	echo "{\"event\": \"$LSEEK\", \"attr\": {\"write_backward\": true}}" >request
-	background sh -c 'exec "$@" >pipe 2>err' sh perf2json -f request -m 256 --buffer 1 -- sh -c \
+	background sh -c 'exec "$@" >pipe 2>err' sh perf2json -f request -m 256 --buffer 1B -- sh -c \
 		'for i in 1 2 3 4 5 6 7 8; do perf2json-workload pin 0 calls 9000; kill -USR2 $PPID; sleep 0.02; done; touch read'
 	# shellcheck disable=SC2034 # finish reads it
 	tracer=$!

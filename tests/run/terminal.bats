@@ -29,7 +29,8 @@ on_terminal() {
 
 @test "a warning waits for a stopped terminal, and the records do not wait for the warning" {
 	need_root
-	on_terminal "touch ready; perf2json-workload await go; perf2json --meta -e $LSEEK -I 1h -o out -- perf2json-workload calls 100"
+	echo "{\"event\": \"$LSEEK\", \"interval\": \"1h\"}" >request
+	on_terminal "touch ready; perf2json-workload await go; perf2json --meta -f request -o out -- perf2json-workload calls 100"
 	wait_for test -e ready
 	printf '\023' >&4
 	sleep 0.1
@@ -44,7 +45,7 @@ on_terminal() {
 
 @test "the status line shows loss while stdout is stalled" {
 	need_root
-	on_terminal "perf2json -e $LSEEK -m 1 --buffer 1 -- perf2json-workload \
+	on_terminal "perf2json -e $LSEEK -m 1 --buffer 1B -- perf2json-workload \
 		$(printf 'calls 5000 sleep 20 %.0s' {1..9}) await go | { perf2json-workload await go; cat >out; }"
 	wait_for grep -qE '[1-9][0-9]* records, .* [1-9][0-9]{3,} lost, buffer' screen
 	touch go

@@ -41,7 +41,7 @@ resume() {
 
 @test "with a tiny buffer and a stalled reader, samples and loss add up to the calls made" {
 	need_root
-	stall -e $LSEEK --buffer 1 -m 16 -- perf2json-workload forks 2 calls 100000 ready ready
+	stall -e $LSEEK --buffer 1B -m 16 -- perf2json-workload forks 2 calls 100000 ready ready
 	wait_for test -e ready
 	resume
 	results '[(samples | length) + lost, lost > 0, lost == summary.lost, lost == summary.events[0].lost]' \
@@ -228,7 +228,7 @@ overflow() {
 
 @test "--interval lines wait while the buffer is full" {
 	need_root
-	stall -I 10ms --buffer 1 -f <(echo "[\"$LSEEK\", {\"config\": \"task-clock\"}]") -- \
+	stall -I 10ms --buffer 1B -f <(echo "[\"$LSEEK\", {\"config\": \"task-clock\"}]") -- \
 		perf2json-workload calls 10000 sleep 1500 ready ready
 	wait_for test -e ready
 	resume

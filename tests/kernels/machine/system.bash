@@ -14,6 +14,18 @@ test_a_numeric_tracepoint_with_no_target_traces_every_CPU() {
 		'[30,[["ip","raw"]]]'
 }
 
+test_a_run_says_that_it_watches_the_whole_machine_unless_that_was_asked_for() {
+	local flags
+	for flags in "-e $LSEEK" stat "trace -e lseek" --pair=offcpu; do
+		# shellcheck disable=SC2086
+		perf2json $flags -d 10ms >out 2>err </dev/null
+		[[ $(grep -c 'the whole machine is watched' err) == 1 ]]
+		# shellcheck disable=SC2086
+		perf2json $flags -a -d 10ms >out 2>err
+		[[ $(<err) != *'whole machine'* ]]
+	done
+}
+
 test_tracing_every_write_does_not_feed_on_itself() {
 	start -e syscalls:sys_enter_write
 	echo hello >file

@@ -62,7 +62,7 @@ test_a_CPU_is_watched_once_it_comes_online_or_comes_back() {
 }
 
 test_a_CPU_that_only_goes_offline_is_no_loss() {
-	start --strict -e "$LSEEK" --filter 'fd == -1'
+	start --strict -a -e "$LSEEK" --filter 'fd == -1'
 	perf2json-workload pin 1 calls 10
 	offline 1
 	perf2json-workload pin 2 calls 20

@@ -39,7 +39,7 @@ lint-musl:
 		-idirafter /usr/include -idirafter /usr/include/$(MULTIARCH) $(SOURCES) workload/main.c
 
 lint-tidy:
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	printf '%s\n' $(filter-out ./tests/kernels/mock_pmu/%,$(filter %.c,$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LINT_FLAGS) $(TIDY_FLAGS)
 
 format:

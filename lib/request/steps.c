@@ -163,11 +163,23 @@ static const struct key sleep_keys[] = {
 
 static const struct key id_keys[] = { FAULT_KEY, { NULL } };
 
-static const struct key part_keys[] = {
-	{ "aux", KEY_BIT(AT(aux)), "Take the mapping of the AUX area." },
-	{ "offset", step_key_pages, AT(offset), NUMBER,
-	  "The part's first page, counted from the start of the mapping." },
-	{ "pages", step_key_pages, AT(value), NUMBER, "The part's pages; all the rest by default." },
+#define PART_KEYS \
+	{ "aux", KEY_BIT(AT(aux)), "Take the mapping of the AUX area." }, \
+	{ "offset", step_key_pages, AT(offset), NUMBER, \
+	  "The part's first page, counted from the start of the mapping." }, \
+	{ "pages", step_key_pages, AT(value), NUMBER, "The part's pages; all the rest by default." }
+
+static const struct key munmap_keys[] = {
+	PART_KEYS,
+	{ "replace", KEY_BIT(AT(replace)),
+	  "Unmap by an mmap of anonymous memory over the part, with MAP_FIXED." },
+	{ NULL }
+};
+
+static const struct key mremap_keys[] = {
+	PART_KEYS,
+	{ "shrink_to", step_key_pages, AT(shrink_to), NUMBER,
+	  "Leave the part where it is, and cut it to this many pages." },
 	{ NULL }
 };
 

@@ -38,10 +38,10 @@
 	ROW(ioctl, ON_FD, ioctl_keys, "request", ADDS_NOTHING, "any other ioctl") \
 	ROW(read, ON_FD, read_keys, NULL, ADDS_READ, "read") \
 	ROW(mmap, ON_FD, mmap_keys, NULL, ADDS_NOTHING, "mmap") \
-	ROW(munmap, ON_MAPPING, part_keys, NULL, ADDS_NOTHING, \
+	ROW(munmap, ON_MAPPING, munmap_keys, NULL, ADDS_NOTHING, \
 	    "munmap, of the event's latest mapping or a part of it") \
-	ROW(mremap, ON_MAPPING, part_keys, NULL, ADDS_NOTHING, \
-	    "mremap, which moves the event's latest mapping or a part of it") \
+	ROW(mremap, ON_MAPPING, mremap_keys, NULL, ADDS_NOTHING, \
+	    "mremap, which moves or shrinks the event's latest mapping or a part of it") \
 	ROW(page, ON_MAPPING, page_keys, NULL, ADDS_PAGE, \
 	    "writes and reads struct perf_event_mmap_page") \
 	ROW(rdpmc, ON_MAPPING, no_keys, NULL, ADDS_VALUE, \
@@ -162,11 +162,11 @@ struct step {
 	size_t in, task;
 
 	/* ->value is also "size", "pages", "times" or "timeout". A time is in nanoseconds. */
-	struct step_number value, request, pid, cpu, group_fd, flags, offset;
+	struct step_number value, request, pid, cpu, group_fd, flags, offset, shrink_to;
 	const char *text; /* a filter, the hex of "tail", "run" or "program" */
 	const char *cgroup, *map;
 	int choice;
-	bool group, munmap, writable, aux, fault, async;
+	bool group, munmap, writable, aux, replace, fault, async;
 
 	const json_t *set_json;
 	struct page_write *writes;

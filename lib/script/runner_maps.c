@@ -200,11 +200,66 @@ void call_munmap(struct runner *r, const struct step *step, struct runner_fd *fd
 		return;
 	if (step->value.value * r->page_size > part.size) {
 		runner_failed(r, FAILED_OUTSIDE, ERANGE);
-	} else if (part.size == m->size) {
+		return;
+	}
+	if (step->replace && !runner_returned(r, reserve(part.data, part.size)))
+		return;
+	if (part.size == m->size) {
 		unmap(r, m);
 		runner_release(r, fd);
-	} else if (runner_returned(r, syscall(SYS_munmap, part.data, part.size))) {
+	} else if (step->replace || runner_returned(r, syscall(SYS_munmap, part.data, part.size))) {
+		r->result.ret = 0;
 		note_hole(r, m, part);
+	}
+}
+
+/* Moves @part to the start of a new reservation of @room bytes, as @size bytes. Null on failure. */
+static u8 *move(struct runner *r, struct bytes part, size_t size, size_t room)
+{
+	long to = reserve(NULL, room);
+
+	if (!runner_returned(r, to))
+		return NULL;
+	if (!runner_returned(r, syscall(SYS_mremap, part.data, part.size, size,
+					MREMAP_MAYMOVE | MREMAP_FIXED, to))) {
+		syscall(SYS_munmap, to, room);
+		return NULL;
+	}
+	r->result.ret = 0;
+	return (u8 *)to;
+}
+
+/*
+ * The kernel unmaps all that lies between the new end and the old one, whoever owns it. So for
+ * "pages" that reach past the end of @m, the mapping is first moved to where spare pages follow it.
+ */
+static void shrink(struct runner *r, const struct step *step, struct runner_mapping *m, size_t rest)
+{
+	size_t start = step->offset.value * r->page_size;
+	size_t size = step->value.given ? step->value.value * r->page_size : rest;
+	size_t kept = step->shrink_to.value * r->page_size, spare = size - rest;
+
+	if (kept > rest) {
+		runner_failed(r, FAILED_OUTSIDE, ERANGE);
+		return;
+	}
+	if (spare) {
+		u8 *to =
+			move(r, (struct bytes){ (u8 *)m->page, m->size }, m->size, m->size + spare);
+
+		if (!to)
+			return;
+		m->page = (void *)to;
+	}
+
+	u8 *part = (u8 *)m->page + start;
+
+	if (runner_returned(r, syscall(SYS_mremap, part, size, kept, MREMAP_MAYMOVE))) {
+		r->result.ret = 0;
+		if (kept < rest)
+			note_hole(r, m, (struct bytes){ part + kept, rest - kept });
+	} else if (spare) {
+		syscall(SYS_munmap, part + rest, spare);
 	}
 }
 
@@ -217,18 +272,16 @@ void call_mremap(struct runner *r, const struct step *step, struct runner_fd *fd
 	runner_drain(r, fd);
 	if (!find_part(r, step, m, &part))
 		return;
-
-	size_t size = step->value.given ? step->value.value * r->page_size : part.size;
-	long to = reserve(NULL, size);
-
-	if (!runner_returned(r, to))
-		return;
-	if (!runner_returned(r, syscall(SYS_mremap, part.data, part.size, size,
-					MREMAP_MAYMOVE | MREMAP_FIXED, to))) {
-		syscall(SYS_munmap, to, size);
+	if (step->shrink_to.given) {
+		shrink(r, step, m, part.size);
 		return;
 	}
-	r->result.ret = 0;
+
+	size_t size = step->value.given ? step->value.value * r->page_size : part.size;
+	u8 *to = move(r, part, size, size);
+
+	if (!to)
+		return;
 	if (part.size == m->size) {
 		m->page = (void *)to;
 		m->size = size;
@@ -236,6 +289,6 @@ void call_mremap(struct runner *r, const struct step *step, struct runner_fd *fd
 	}
 	if (m->moved.size)
 		syscall(SYS_munmap, m->moved.data, m->moved.size);
-	m->moved = (struct bytes){ (u8 *)to, size };
+	m->moved = (struct bytes){ to, size };
 	note_hole(r, m, part);
 }

@@ -101,6 +101,7 @@ TOUCH='{"do": "work", "run": "touch 3"}'
 @test "a part outside the mapping and a read-only page are refused, and a written head is not believed" {
 	local attr="\"attr\": {$FAULTS, \"sample_period\": 1}"
 	refused ERANGE "does not lie within" "lower" "$attr" 'mmap "pages": 1' 'munmap "offset": 1, "pages": 2'
+	refused ERANGE "does not lie within" "lower" "$attr" 'mmap "pages": 1' 'mremap "shrink_to": 3'
 	refused EACCES "read-only" "writable" "$attr" 'mmap "pages": 1, "writable": false' 'page "set": {"data_tail": 0}'
 	refused EFAULT "bad pointer" "fault" "$attr" 'poll "fault": true'
 	play 0 "\"attr\": {$DUMMY}" 'mmap "pages": 1' 'page "set": {"data_head": 800}' drain

@@ -15,9 +15,12 @@ test_an_objects_program_writes_to_the_event_in_its_map() {
 
 # Only a kernel from before the middle of 2025 splits the mapping.
 test_a_ring_with_a_hole_is_not_read() {
-	trace <<<'{"attr": {"config": "page-faults", "sample_period": 1, "exclude_kernel": true}, "meta": true,
-	"steps": [{"do": "mmap", "pages": 1}, {"do": "munmap", "offset": 1, "expect": {}},
-		{"do": "work", "run": "touch 3"}, {"do": "munmap"}]}'
-	query '[(.[].record | select(.step == 1).ret), (last.record.lost_uncounted // false), ('"$SAMPLES"' | length)] |
-		. == [0, true, 0] or . == [-1, false, 3]' true
+	local cut
+	for cut in '"munmap", "offset": 1' '"munmap", "offset": 1, "replace": true' '"mremap", "pages": 9, "shrink_to": 1'; do
+		trace <<<'{"attr": {"config": "page-faults", "sample_period": 1, "exclude_kernel": true}, "meta": true,
+		"steps": [{"do": "mmap", "pages": 1}, {"do": '"$cut"', "expect": {}},
+			{"do": "work", "run": "touch 3"}, {"do": "munmap"}]}'
+		query '[(.[].record | select(.step == 1).ret), (last.record.lost_uncounted // false),
+			('"$SAMPLES"' | length)] | . == [0, true, 0] or . == [-1, false, 3]' true
+	done
 }

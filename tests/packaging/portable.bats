@@ -67,4 +67,9 @@ machines() {
 
 @test "its stand-ins for glibc's extensions agree with glibc" {
 	unit libc
+
+	# As on a kernel before 5.9.
+	need_program strace
+	strace -o calls -e trace=close_range -e inject=close_range:error=ENOSYS "$BUILD/tests/packaging/unit/libc"
+	grep -q INJECTED calls
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/pattern.h"
+#include "lib/host/own_fds.h"
 #include "lib/probe/function_copies.h"
 #include "tests/unit/unit.h"
 
@@ -46,6 +47,13 @@ static void check_suffixes(void)
 	}
 }
 
+static void check_closing(void)
+{
+	CHECK(dup2(STDERR_FILENO, 99) == 99 && dup2(99, 100) == 100 && dup2(99, 900) == 900);
+	own_fds_close_from(100);
+	CHECK(!close(99) && close(100) && close(900));
+}
+
 int main(void)
 {
 	check_errnos();
@@ -54,5 +62,6 @@ int main(void)
 	CHECK(pattern_matches("sys_{enter,exit}_read{,v}", "sys_exit_readv"));
 	CHECK(!pattern_matches("sys_{enter,exit}_read{,v}", "sys_exit_readlink"));
 	check_suffixes();
+	check_closing();
 	return 0;
 }

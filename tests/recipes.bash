@@ -10,10 +10,12 @@ block() {
 		END { exit !found }' "$ROOT/docs/${PAGE:-cookbook.md}"
 }
 
-# recipe HEADING [N]: runs that block, through $RUNNER if it is set, with its output in ./out.
+# recipe HEADING [N]: runs that block, through $RUNNER if it is set, with its output in ./out
+# and ./err. It fails on a warning, unless that is about a counter which this machine lacks.
 recipe() {
 	block "$@" >recipe.sh
-	${RUNNER:-} bash -euo pipefail recipe.sh >out
+	${RUNNER:-} bash -euo pipefail recipe.sh >out 2>err || { cat err >&2 && return 1; }
+	equal "$(grep "perf2json: warning" err | grep -v "using the fallback")" ""
 }
 
 # Every host is this machine. One has also lost records, long after its first lines.

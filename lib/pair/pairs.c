@@ -56,6 +56,7 @@ static void take_exit(struct pairs *pairs, const struct source_roles *roles,
 		return;
 	pair->role->paired++;
 	pair->role->missed -= pair->is_missed;
+	pair->role->has_nested |= pair->is_missed;
 	if (pair->is_unselected || !use->is_selected) {
 		open_pairs_drop(&pairs->open, pair, LEFT_OUT_UNSELECTED);
 		return;
@@ -160,6 +161,11 @@ static void finish_calls(struct pairs *pairs, u64 end)
 				     entries_is_sigreturn(pair, &syscall_names);
 		if (!pair->role->call && !pair->role->paired)
 			entries_count_missed(pair);
+
+		/* Where custom pairs nest, the run may have ended inside the latest outer one. */
+		if (!pair->role->call && pair->role->has_nested &&
+		    !(pair->inner && pair->inner->is_missed))
+			pair->role->missed -= pair->is_missed;
 		open_pairs_finish(&pairs->open, pair, end);
 	}
 }

@@ -30,6 +30,7 @@ struct pair_role {
 	bool needs_other_half; /* the other half has a filter of its own, which must hold too */
 	bool misses_exits;     /* not every exit is sampled */
 	bool reads_comm;       /* the kernel's filter tests the thread's name */
+	bool has_nested;       /* an entry has found its exit after it was counted as missed */
 	u64 paired, missed;    /* how many entries found their exit, and how many should have */
 };
 

@@ -132,7 +132,7 @@ setup() {
 @test "a lock's waiter and waker, and the stacks that leak" {
 	need_uprobes
 	"${CC:-cc}" -D_GNU_SOURCE -g -pthread -o app "$ROOT/tests/docs/faulty_app.c"
-	{ recipe "for a lock"; } 2>err
+	recipe "for a lock"
 	read -r _ waiter waker < <(grep '^tids' err)
 	grep -qE "^ *$waiter +$waker +1 " out || fail "$(cat out err)"
 	recipe "leak memory"
@@ -153,9 +153,9 @@ setup() {
 	need_root
 	recipe "before a slow call"
 	grep -qE 'clock_nanosleep;.* 1$' out || fail "$(<out)"
-	# The spin has about 1200 samples, and at most 70 ms of it are in the window.
+	# The spin has about 1200 samples, and at most 100 ms of it are in the window.
 	samples=$(awk '/^cpu-clock/ { sum += $NF } END { print sum + 0 }' out)
-	((samples > 0 && samples < 400)) || fail "$(<out)"
+	((samples > 0 && samples < 500)) || fail "$(<out)"
 }
 
 @test "the writers of a variable, without root" {

@@ -1,10 +1,36 @@
 #include "lib/replay/sources.h"
 
 #include "attr_parse.h"
+#include "lib/elf/debug_info.h"
 #include "lib/perfdata/kernel.h"
 #include "lib/perfdata/narrowing.h"
 #include "lib/request/call_filters.h"
 #include "lib/where/uses.h"
+
+/* Whether the options name frames, which some event has left for --unwind to find. */
+static bool needs_unwinding(const struct header *header, const struct options *options)
+{
+	if (!options->symbols || !(options->named_fields & PERF_SAMPLE_CALLCHAIN))
+		return false;
+	for (size_t i = 0; i < header->event_count; i++) {
+		const struct attr *attr = &header->events[i].attr;
+
+		if (HAS_SAMPLED(attr, STACK_USER) &&
+		    (!HAS_SAMPLED(attr, CALLCHAIN) || attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
+			return true;
+	}
+	return false;
+}
+
+/* Without libdw, says why the user's frames are missing. */
+static void turn_on_unwinding(struct options *options, struct warnings *warnings)
+{
+	struct error *err = libdw_require("unwinding this recording's stacks");
+
+	options->unwind = !err;
+	if (err)
+		warnings_put(warnings, err);
+}
 
 static void add_source(struct catalog *catalog, const struct header *header, size_t index,
 		       const struct options *options)
@@ -100,6 +126,8 @@ void sources_follow(struct sources *sources, const struct header *header, const 
 	struct catalog *catalog = &pipeline->catalog;
 	const size_t known = catalog->count;
 
+	if (!sources->started && needs_unwinding(header, options))
+		turn_on_unwinding(options, &pipeline->warnings);
 	for (size_t i = known; i < header->event_count; i++)
 		add_source(catalog, header, i, options);
 	if (!sources->started) {

@@ -63,8 +63,9 @@ static void offer_fields(const struct source *source, bool in_payload, struct su
 			suggest_offer(nearest, field->key);
 }
 
-static struct error *unknown_field(const struct selector *whole, const struct catalog *catalog)
+static struct error *unknown_field(const struct selector *whole, const struct run_info *run)
 {
+	const struct catalog *catalog = run->catalog;
 	static const char *const others[] = { "type",	     "misc",  "event", "wall",
 					      "cgroup_path", "value", "delta" };
 	const struct selector *selector = whole->inner ?: whole;
@@ -99,6 +100,8 @@ static struct error *unknown_field(const struct selector *whole, const struct ca
 	if (bit && !any_samples)
 		return error_hint(err, "only samples have it; a count has value, delta and, under "
 				       "--per, cpu, thread or cgroup");
+	if (bit == PERF_SAMPLE_CALLCHAIN && run->recording)
+		return error_hint(err, "record with -g, or with --call-graph dwarf");
 	if (bit)
 		return error_hint(err, "add %s to sample_type", names_name(&sample_names, bit));
 	for (size_t i = 0; is_bare && i < ARRAY_SIZE(others); i++)
@@ -148,7 +151,7 @@ struct error *selector_check(struct selector *selector, const struct run_info *r
 			warn_if_hiding(selector, source, warnings);
 	}
 	if (!fits)
-		return unknown_field(selector, run->catalog);
+		return unknown_field(selector, run);
 	if (number && !is_number)
 		return error_hint(error_new(ERROR_REQUEST,
 					    "the field \"%s\" is not a number in any sample",

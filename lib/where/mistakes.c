@@ -177,13 +177,25 @@ static struct error *check_pid(const struct condition *condition, const struct c
 				 &condition->pids);
 }
 
+static struct error *check_not_context(const struct condition_test *test,
+				       const struct catalog *catalog)
+{
+	if (strcmp(test->first->path, "context"))
+		return NULL;
+	for (size_t i = 0; i < catalog->count; i++)
+		if (condition_payload_field(test, catalog->sources[i]))
+			return NULL;
+	return error_hint(MISTAKE("context marks the lines that --where has not selected"),
+			  "drop this test; --before and --after add those lines");
+}
+
 struct error *mistakes_find(struct condition *condition, const struct run_info *run,
 			    struct warnings *warnings)
 {
 	for (size_t i = 0; i < condition->filter.count; i++) {
 		const struct condition_test *test = &condition->tests[i];
 		struct error *err = check_field(test, run, warnings)
-					    ?: check_pid(condition, test)
+					    ?: check_not_context(test, run->catalog) ?: check_pid(condition, test)
 					    ?: check_value(condition, test, run->catalog);
 
 		if (err)

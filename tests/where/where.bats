@@ -74,6 +74,15 @@ selects() {
 	equal "$(<err)" ""
 }
 
+@test "in decode, frames turn on --unwind for a recording that needs it" {
+	need_root
+	trace "${ENTER[@]}" --call-graph dwarf -o calls.data -- $W calls 2
+	selects 'frames.*.name == "main"' '[0,1]'
+	trace "${ENTER[@]}" -o calls.data -- $W calls 2
+	trace_exits 2 decode --fields frames.0.name calls.data
+	contains "$(<err)" "record with -g"
+}
+
 @test "a mistake is refused before the run, with its column and the fix" {
 	need_root
 	while IFS='#' read -r expression column fix; do
@@ -93,6 +102,7 @@ duration > 5parsecs#1#a time such as 5ms
 offset > 1.5#1#offset is a whole number, and 1.5 is not
 offset > 99999999999999999999#1#up to 64 bits
 offset == +1#1#whole number
+context == true#1#drop this test
 unfinished == false#1#unfinished == null
 END
 	trace_exits 2 stat --where 'value > 1' touch ran
@@ -161,6 +171,21 @@ END
 	trace decode --where 'offset == 2 || offset == 3' --before "${window}ns" --after "${window}ns" --meta calls.data
 	results 'samples | map([.raw.offset, .context])' '[[0,true],[1,true],[2,null],[3,null],[4,true]]'
 	results '[summary.samples, summary.left_out.unselected]' '[9,4]'
+}
+
+@test "a selected line waits for an earlier call that is still open, but not for ever" {
+	need_root
+	local options=("${ENTER[@]}" -e 'syscalls:sys_*_clock_nanosleep' --before 1ms --meta
+		--where 'offset == 1 || duration > 400ms' -- sh -c)
+	local offsets='samples | map(.raw.offset | values)'
+
+	# The first lseek is too early for the selected lseek, but is within the long sleep.
+	trace "${options[@]}" "$W ready open sleep 600 & $W await open sleep 50 calls 1 sleep 50 calls 2; wait"
+	results "[($offsets), summary.left_out.limit]" '[[0,0,1],0]'
+	[[ ${THOROUGH:-} ]] || return 0
+	trace "${options[@]}" "$W ready long sleep 7000 & $W await long sleep 50 calls 1 sleep 50 calls 2; wait"
+	results "[($offsets), summary.left_out.limit > 0]" '[[0,1],true]'
+	contains "$(<err)" "raise --latency"
 }
 
 @test "--count counts the selected samples, and waits for the last one's --after" {

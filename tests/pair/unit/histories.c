@@ -375,6 +375,32 @@ static bool is_slow(const json_t *line, u64 least)
 	return number_at(sample_of(line), "duration") >= least;
 }
 
+static u64 count_samples(const json_t *lines)
+{
+	u64 count = 0;
+
+	for (size_t i = 0; i < json_array_size(lines); i++)
+		count += !!sample_of(json_array_get(lines, i));
+	return count;
+}
+
+/* Of the @wanted lines of context and selection, any that --buffer pushes out is under "limit". */
+static void check_small_buffer(struct trial *t, struct options options, u64 wanted)
+{
+	options.buffer = 1000 + history_pick(&t->history, 20000);
+	options.meta = true;
+
+	AUTO_JSON json_t *lines = run_for_lines(t, &options);
+	const json_t *summary =
+		json_object_get(json_array_get(lines, json_array_size(lines) - 1), "record");
+	const u64 limit = number_at(json_object_get(summary, "left_out"), "limit");
+	const u64 shown = count_samples(lines);
+
+	/* A sample that is in two lines counts with the first, so a line may stand for none. */
+	expect(t, shown <= wanted && (shown + limit >= wanted || t->watch.has_waits),
+	       "context lost without a count", 0);
+}
+
 /* --before and --after give the very lines of a run without --where, less the far samples. */
 static void check_context(struct trial *t)
 {
@@ -415,6 +441,7 @@ static void check_context(struct trial *t)
 	AUTO_JSON json_t *lines = run_for_lines(t, &options);
 
 	expect(t, json_equal(lines, wanted), "wrong context", 0);
+	check_small_buffer(t, options, count_samples(wanted));
 }
 
 /* Adds up the number after each @marker in the output of @format, times @scale. */

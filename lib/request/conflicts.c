@@ -1,5 +1,7 @@
 #include "lib/request/conflicts.h"
 
+#include <string.h>
+
 static struct error *conflict(const char *message, const char *hint)
 {
 	return error_hint(error_new(ERROR_REQUEST, "%s", message), "%s", hint);
@@ -17,6 +19,10 @@ struct error *conflicts_find_flags(const struct options *options)
 {
 	if (options_has_flag(options, "inherit") && options_has_flag(options, "no_inherit"))
 		return conflict("--inherit does not go with --no-inherit", "give only one of them");
+	if (options->mode == MODE_TRACE && options_has_flag(options, "output") && options->output &&
+	    strchr("|!", *options->output))
+		return conflict("-o takes a file, and not a command as in strace",
+				"leave it out and pipe stdout, or write ./ before the file's name");
 	if (options->duration && options->delay >= options->duration && !options->steps &&
 	    (options_has_flag(options, "delay") || options_has_flag(options, "duration")))
 		return conflict("the run would end before --delay enables its events",

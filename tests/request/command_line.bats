@@ -201,6 +201,7 @@ record_faults() {
 		trace -text true|write --text
 		record -o --text true|--output needs a value
 		trace -o -- true|--output needs a value
+		trace -o !cat true|pipe stdout
 		record -g dwarf true|write --call-graph dwarf
 		record -p sshd|pgrep NAME
 		record -i perf.data|perf2json decode

@@ -41,6 +41,35 @@ static void listing_free(struct listing *listing)
 	tracefs_free(listing->tracefs);
 }
 
+static const char *kind_of(enum origin origin, const char *name)
+{
+	struct attr attr = { 0 };
+
+	if (origin != ORIGIN_GENERIC)
+		return origin == ORIGIN_PMU	 ? "pmu"
+		       : origin == ORIGIN_VENDOR ? "vendor"
+						 : "tracepoint";
+	generic_find(name, &attr);
+	return attr.type == PERF_TYPE_SOFTWARE	 ? "software"
+	       : attr.type == PERF_TYPE_HARDWARE ? "hardware"
+						 : "cache";
+}
+
+/* The kind of events that @word stands for in `perf list`, or null. */
+static const char *kind_named(const char *word)
+{
+	static const char *const kinds[][2] = {
+		{ "hw", "hardware" }, { "sw", "software" },	      { "hwcache", "cache" },
+		{ "pmu", "pmu" },     { "tracepoint", "tracepoint" },
+	};
+
+	/* "cache" stays a part of a name, so that it also finds cache-misses. */
+	for (size_t i = 0; strcmp(word, "cache") && i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(word, kinds[i][0]) || !strcmp(word, kinds[i][1]))
+			return kinds[i][1];
+	return NULL;
+}
+
 /* A word without wildcards also finds the events of that system or PMU. */
 static bool matches(const struct listing *listing, size_t index, enum origin origin,
 		    const char *name)
@@ -48,6 +77,8 @@ static bool matches(const struct listing *listing, size_t index, enum origin ori
 	const char *word = listing->words.items[index];
 	size_t length = strcspn(name, ":/");
 
+	if (kind_named(word))
+		return !strcmp(kind_named(word), kind_of(origin, name));
 	if (listing->by_substring[index])
 		return strcasestr(name, word);
 	return !fnmatch(word, name, origin == ORIGIN_VENDOR ? FNM_CASEFOLD : 0) ||
@@ -99,10 +130,7 @@ static void print_generic(struct listing *listing, const char *name, size_t inde
 	(void)index;
 	generic_find(name, &call.attr);
 	if (call.attr.type == PERF_TYPE_SOFTWARE || !diagnose_try_counter(&call))
-		print_event(listing, name,
-			    call.attr.type == PERF_TYPE_SOFTWARE   ? "software"
-			    : call.attr.type == PERF_TYPE_HARDWARE ? "hardware"
-								   : "cache",
+		print_event(listing, name, kind_of(ORIGIN_GENERIC, name),
 			    json_pack("{sI}", "config", (s64)call.attr.config));
 }
 
@@ -222,7 +250,7 @@ static struct error *list_machine(struct listing *listing, const struct options 
 	bool is_partial = !words->count;
 
 	for (size_t i = 0; i < words->count; i++) {
-		if (!finds_any(listing, i))
+		if (!finds_any(listing, i) && (err || !kind_named(words->items[i])))
 			return err ? TAKE(err) : tracefs_unknown(listing->tracefs, words->items[i]);
 		is_partial |= listing->by_substring[i];
 	}

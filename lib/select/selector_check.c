@@ -108,6 +108,8 @@ static struct error *unknown_field(const struct selector *whole, const struct ru
 		suggest_offer(&nearest, others[i]);
 	if (selector_reads_bodies(selector))
 		selector_any_body_has(last, &nearest);
+	if (is_bare && (!strcmp(last, "sym") || !strcmp(last, "dso"))) /* perf's names */
+		return error_hint(err, "write symbol.%s", strcmp(last, "dso") ? "name" : "dso");
 	if (nearest.best && strcmp(nearest.best, last))
 		return error_hint(err, "did you mean \"%.*s%s\"?",
 				  (int)(strlen(whole->path) - strlen(last)), whole->path,

@@ -29,6 +29,16 @@ load ../helpers
 	contains "$(<err)" syscalls:sys_enter_openat syscalls:sys_exit_openat
 }
 
+@test "list takes perf's words for a kind of event" {
+	need_root
+	trace list sw
+	results '[(map(.kind) | unique), any(.event == "task-clock")]' '[["software"],true]'
+	trace list tracepoint
+	equal "$(<out)" "$(perf2json list '*:*' | grep '"kind":"tracepoint"')"
+	trace list hw hwcache pmu
+	equal "$(<out)" "$(perf2json list | grep -E '"kind":"(hardware|cache|pmu)"')"
+}
+
 @test "list without tracefs still has the other events" {
 	while read -r events; do
 		! as_user test -r "$events" || skip "needs a tracefs that is closed to users"

@@ -207,6 +207,8 @@ record_faults() {
 		record -i perf.data|perf2json decode
 		perf.data|perf2json decode
 		decode --sort sym|use --by
+		record -e faults:u --by sym true|write symbol.name
+		record -e faults:u --fields dso true|write symbol.dso
 		decode -F comm|use --fields
 		-f /dev/null true|/dev/null is empty
 		explain decode x|opens no events

@@ -148,7 +148,7 @@ completion_cases() {
 	# The sources are the clone's, so its objects will do for most of them.
 	mkdir source/build
 	cp -a "$CLONE/build/release" source/build
-	rm source/build/release/{*.[oa],perf2json*}
+	rm source/build/release/{ring.o,*perf2json*}
 	build source install PREFIX="$PWD/prefix"
 	rm -r source
 	works prefix/bin/perf2json prefix/share/perf2json/samples

@@ -65,7 +65,7 @@ struct options {
 
 	u64 count;		       /* 0 for no limit */
 	u64 duration, delay, interval; /* in nanoseconds; 0 for none */
-	u64 pages;		       /* 0 to choose */
+	u64 pages, aux_pages;	       /* 0 to choose */
 	u64 buffer;
 	u64 latency; /* in nanoseconds; 0 for the default */
 	bool no_priority;

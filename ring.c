@@ -28,20 +28,50 @@ int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
 	return 0;
 }
 
+int ring_map_aux(struct ring *ring, int fd, size_t pages, bool overwrites)
+{
+	struct mmap_page *header = ring->header;
+
+	header->aux_offset = ring->data + ring->size - (u8 *)header;
+	header->aux_size = pages * sysconf(_SC_PAGESIZE);
+
+	u8 *area = mmap(NULL, header->aux_size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE,
+			MAP_SHARED, fd, (off_t)header->aux_offset);
+
+	if (area == MAP_FAILED)
+		return errno;
+	ring->aux = (struct bytes){ area, header->aux_size };
+	return 0;
+}
+
 void ring_unmap(struct ring *ring)
 {
+	if (ring->aux.size)
+		munmap((void *)ring->aux.data, ring->aux.size);
+	ring->aux = (struct bytes){ 0 };
 	if (ring->header)
 		munmap(ring->header, ring->data + ring->size - (u8 *)ring->header);
 	ring->header = NULL;
 }
 
-static void copy_out(const struct ring *ring, u64 position, u8 *out, size_t size)
+static void copy_span(struct ring_span span, u8 *out)
 {
-	struct ring_span span =
-		ring_span_at((struct bytes){ ring->data, ring->size }, position, size);
-
 	memcpy(out, span.first.data, span.first.size);
 	memcpy(out + span.first.size, span.second.data, span.second.size);
+}
+
+static void copy_out(const struct ring *ring, u64 position, u8 *out, size_t size)
+{
+	copy_span(ring_span_at((struct bytes){ ring->data, ring->size }, position, size), out);
+}
+
+bool ring_take_aux(struct ring *ring, u64 offset, u8 *out, size_t size)
+{
+	u64 tail = ring->header->aux_tail;
+
+	copy_span(ring_span_at(ring->aux, offset, size), out);
+	ring_store_aux_tail(ring->header, offset + size);
+	return ring_aux_is_full(ring->header, tail, ring->aux.size);
 }
 
 size_t ring_pending(const struct ring *ring)

@@ -5,6 +5,9 @@
  * In a forward ring the kernel advances the head and perf2json the tail; the kernel drops a record
  * that would pass the tail. A backward ring has no tail, and the kernel overwrites its oldest
  * records.
+ *
+ * A ring may also have an AUX area, which a PMU fills with bytes of its own format. That has a head
+ * and a tail too, and each PERF_RECORD_AUX in the ring names a part of it.
  */
 #pragma once
 
@@ -24,6 +27,20 @@ static inline u64 ring_load_head(const struct mmap_page *header)
 static inline void ring_store_tail(struct mmap_page *header, u64 tail)
 {
 	__atomic_store_n(&header->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+static inline void ring_store_aux_tail(struct mmap_page *header, u64 tail)
+{
+	__atomic_store_n(&header->aux_tail, tail, __ATOMIC_SEQ_CST);
+}
+
+/*
+ * Whether an AUX area of @size bytes has no room above @tail. The kernel keeps one byte free, and
+ * writes no record when it finds the area full and disables the event.
+ */
+static inline bool ring_aux_is_full(const struct mmap_page *header, u64 tail, size_t size)
+{
+	return __atomic_load_n(&header->aux_head, __ATOMIC_SEQ_CST) - tail >= size - 1;
 }
 
 /* A range of bytes in a ring. ->second is empty unless the range wraps round the end. */
@@ -56,16 +73,29 @@ struct ring {
 	size_t size;
 	int fd; /* not owned */
 	bool backward;
-	u64 position;	/* the tail; in a backward ring, the head at the last dump */
-	size_t room;	/* bytes free just after the kernel's latest write */
-	size_t damage;	/* the bytes that the last dump could not read */
-	u64 seen_head;	/* the head when ->room was measured */
-	size_t largest; /* record so far; whoever parses the records updates it */
+	u64 position;	  /* the tail; in a backward ring, the head at the last dump */
+	size_t room;	  /* bytes free just after the kernel's latest write */
+	size_t damage;	  /* the bytes that the last dump could not read */
+	u64 seen_head;	  /* the head when ->room was measured */
+	size_t largest;	  /* record so far; whoever parses the records updates it */
+	struct bytes aux; /* the AUX area, if one is mapped */
 };
 
 /* Returns 0 or the errno. */
 int ring_map(struct ring *ring, int fd, size_t pages, bool backward);
 void ring_unmap(struct ring *ring);
+
+/*
+ * Maps the AUX area of a forward ring, through the @fd of an event that writes to the ring and
+ * whose PMU has such an area. Returns 0 or the errno.
+ */
+int ring_map_aux(struct ring *ring, int fd, size_t pages, bool overwrites);
+
+/*
+ * Copies @size bytes at @offset in the AUX area to @out, and gives the space up to their end back
+ * to the kernel. Returns whether the area was full.
+ */
+bool ring_take_aux(struct ring *ring, u64 offset, u8 *out, size_t size);
 
 /* How many bytes of whole records wait in a forward ring. */
 size_t ring_pending(const struct ring *ring);

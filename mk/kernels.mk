@@ -11,6 +11,7 @@ test-kernels: all
 # What test-kernels would otherwise download and build when it starts. It opens no event.
 guests: arm64
 	for series in 5.10 6.12 7.3; do tests/kernels/fetch $$series build/kernels >/dev/null || exit; done
+	tests/kernels/mock_pmu/build 6.12 build/mock_pmu >/dev/null
 
 ARM64_GOALS := build/arm64/perf2json build/arm64/perf2json-workload
 ARM64_ROOT := build/sysroots/arm64

@@ -194,6 +194,12 @@ enum {
 	PERF_RECORD_MAX,
 };
 
+/* The flags of a PERF_RECORD_AUX */
+#define PERF_AUX_FLAG_TRUNCATED BIT(0)
+#define PERF_AUX_FLAG_OVERWRITE BIT(1)
+#define PERF_AUX_FLAG_PARTIAL BIT(2)
+#define PERF_AUX_FLAG_COLLISION BIT(3)
+
 /* record_header.misc: the CPU mode, then bits whose meaning depends on the record's type */
 enum {
 	PERF_RECORD_MISC_CPUMODE_UNKNOWN,

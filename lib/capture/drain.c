@@ -9,6 +9,7 @@
 #include "lib/live/counts.h"
 #include "lib/live/total.h"
 #include "lib/plan/record_size.h"
+#include "lib/record/aux_record.h"
 
 /* While the queue is full, READ records collect in the unqueued pass, up to this many bytes. */
 #define WAITING_COUNTS_MAX (16 << 20)
@@ -117,6 +118,24 @@ static bool has_overflowed(const struct session *s, size_t index)
 		       ring, plan_largest_record(s->plan.rings[index].first, s->limits.max_stack));
 }
 
+/* Adds to the pass the bytes that each AUX record in @batch names. */
+static void take_aux(struct drain *drain, size_t index, const struct batch *batch)
+{
+	struct ring *ring = &drain->session->rings.items[index];
+	struct aux_body body;
+
+	for (size_t at = 0; at < batch->size; at += record_header_at(batch->data + at).size) {
+		if (!aux_body_at(batch->data + at, &body) || !aux_body_names_bytes(&body) ||
+		    !body.size || body.size > ring->aux.size)
+			continue;
+
+		struct batch *piece = batch_new_aux(AUX_OF_RING | index, body.offset, body.size);
+
+		piece->aux_was_full = ring_take_aux(ring, body.offset, piece->data, body.size);
+		pass_add(drain->pass, piece);
+	}
+}
+
 static void add_batch(struct drain *drain, size_t index, struct batch *batch)
 {
 	const struct plan *plan = &drain->session->plan;
@@ -124,6 +143,8 @@ static void add_batch(struct drain *drain, size_t index, struct batch *batch)
 	size_t size = batch->size;
 
 	inspect(drain, ring, batch);
+	if (ring->aux.size)
+		take_aux(drain, index, batch);
 	if (batch->size < size || has_overflowed(drain->session, index))
 		batch->full_until = session_now(drain->session);
 	batch->has_one_thread = plan->rings[index].cpu < 0;

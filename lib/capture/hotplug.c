@@ -29,6 +29,8 @@ static bool start_slot(struct engine *engine, const struct planned *p, const str
 	if (slot->ring != NO_RING &&
 	    ioctl(fd->fd, PERF_IOC_SET_OUTPUT, (long)s->rings.items[slot->ring].fd))
 		return false;
+	if (rings_map_aux(&s->rings, p, slot, fd->fd))
+		return false;
 	if (p->start == START_DELAYED || p->event->stays_disabled ||
 	    p->attr.flags & ATTR_ENABLE_ON_EXEC)
 		return true;

@@ -14,7 +14,8 @@
 enum required_pmu {
 	REQUIRES_NO_PMU = -1,
 	REQUIRES_ANY_PMU,
-	REQUIRES_EMULATED_PMU
+	REQUIRES_EMULATED_PMU,
+	REQUIRES_MOCK_PMU
 };
 
 /* A member is null, 0 or false if the check does not require it. */

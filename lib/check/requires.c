@@ -69,6 +69,10 @@ static char *unmet_pmu(enum required_pmu wanted)
 
 	if (wanted == REQUIRES_NO_PMU)
 		return NULL;
+	if (wanted == REQUIRES_MOCK_PMU)
+		return pmu_type(PMU_ROOT, "mock_trace", &(u32){ 0 })
+			       ? NULL
+			       : mem_strdup("needs the module mock_pmu.ko, from perf2json's tests");
 	pmu_list_cores(PMU_ROOT, &cores);
 	if (!cores.count)
 		return mem_strdup("needs a hardware PMU, and this machine has none");

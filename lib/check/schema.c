@@ -143,8 +143,9 @@ static const struct key requires_keys[] = {
 	  "'type': 'object', 'additionalProperties': {'type': ['integer', 'string']}",
 	  "The same for other sysctls, by names such as \"kernel.nmi_watchdog\"." },
 	{ "pmu", NULL, REQUIRES(pmu), "'type': 'string'",
-	  "A hardware PMU that all CPUs share: any, or QEMU's, whose counts are exact.",
-	  .choices = "any|emulated" },
+	  "A PMU: any that all CPUs share; QEMU's, which is exact; or the mock in perf2json's "
+	  "tests.",
+	  .choices = "any|emulated|mock" },
 	{ NULL }
 };
 

@@ -100,6 +100,19 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 	return finish(p->event, err, STAGE_MMAP, code);
 }
 
+struct error *diagnose_mmap_aux(const struct event *event, int code, u64 pages)
+{
+	const char *fix = "try another --aux-pages; some PMUs need two pages or more";
+
+	if (code == EPERM)
+		fix = "lower --aux-pages or --pages, or raise ulimit -l or "
+		      "kernel.perf_event_mlock_kb";
+	return finish(event,
+		      refusal_because("aux_pages", fix, "cannot have AUX areas of %llu pages: %s",
+				      pages, strerror(code)),
+		      STAGE_MMAP, code);
+}
+
 struct error *diagnose_taken_filter(const struct event *event)
 {
 	struct error *err = filter_find_misread(event);

@@ -12,6 +12,7 @@ struct error *diagnose_open(const struct planned *p, const struct perf_call *cal
 /* For a failed mmap() of one of the run's @rings rings, which have @pages data pages each. */
 struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, int code,
 			    size_t rings, u64 pages);
+struct error *diagnose_mmap_aux(const struct event *event, int code, u64 pages);
 
 /* For a refusal of @event's filter, to which perf2json has joined no test of its own. */
 struct error *diagnose_filter(const struct event *event, int code);

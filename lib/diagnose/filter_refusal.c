@@ -62,7 +62,7 @@ struct error *filter_find_misread(const struct event *event)
 {
 	AUTO_FILTER struct filter filter = { 0 };
 
-	if (!event->filter || event->filter_is_exact ||
+	if (!event->filter || event->filter_is_exact || event->has_aux ||
 	    (event->format && !filter_format_is_usual(event->format)))
 		return NULL;
 	filter_parse(event->filter, &filter);
@@ -87,11 +87,33 @@ static struct error *too_long(const struct event *event, const char *written, co
 		is_rewritten ? "; --exact sends it as written, with the kernel's own meaning" : "");
 }
 
+static struct error *explain_addresses(const struct event *event, const char *text, int code)
+{
+	bool names_file = strchr(text, '@');
+
+	if (code == EOPNOTSUPP && names_file && !target_is_task(event->target))
+		return error_hint(FILTER_FAULT("a file's addresses can be filtered only in a task"),
+				  "trace a command or --pid, or give a kernel address");
+	if (code == EOPNOTSUPP)
+		return error_hint(
+			FILTER_FAULT("the PMU lacks this kind of address filter, or so many"),
+			"see nr_addr_filters in the PMU's folder of sysfs");
+	if (names_file && (code == ENOENT || code == ENOTDIR || code == ELOOP))
+		return error_hint(FILTER_FAULT("the file of an address filter cannot be found"),
+				  "give its path after the @, with no space or comma in it");
+	return error_hint(
+		FILTER_FAULT("the PMU takes only address filters, and refuses this text"),
+		"write \"filter START/SIZE\", \"start ADDRESS\" or \"stop ADDRESS\", with "
+		"numbers; add @FILE for offsets in a regular file");
+}
+
 struct error *filter_explain(const struct event *event, const char *written, const char *sent,
 			     int code)
 {
 	const struct limits *limits = limits_of_host();
 
+	if (event->has_aux && written && code != EACCES)
+		return explain_addresses(event, written, code);
 	if (code == EACCES)
 		return error_hint(
 			FILTER_FAULT("perf_event_paranoid is %lld, and at that level this kernel "

@@ -163,7 +163,8 @@ void lint_silence(const struct plan *plan, bool exact, struct warnings *warnings
 		const struct event *event = p->event;
 
 		if (event->target->kind != TARGET_COMMAND || !attr_samples(&p->attr) ||
-		    event->probe || event->stays_disabled || p->attr.flags & ATTR_INHERIT ||
+		    event->probe || event->has_aux || event->stays_disabled ||
+		    p->attr.flags & ATTR_AUX_OUTPUT || p->attr.flags & ATTR_INHERIT ||
 		    event->inherits_by_default || event->target->inheritance == INHERIT_NO ||
 		    lint_is_removed_at_start(p))
 			continue;

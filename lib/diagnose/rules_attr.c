@@ -229,7 +229,8 @@ static struct error *bad_aux_action(const struct refusal *r)
 			continue;
 
 		struct error *err = refusal_because(
-			actions[i], "remove it; perf2json does not map the AUX area",
+			actions[i],
+			i ? "remove it, or put such an event first in the group" : "remove it",
 			"%s needs a PMU with an AUX area, such as intel_pt, %s", actions[i],
 			i ? "to lead the group" : "that can pause");
 

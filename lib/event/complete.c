@@ -234,6 +234,11 @@ static void complete_named(struct event *event, const struct completion *c,
 	struct attr *attr = &event->attr;
 
 	event->named = true;
+	if (event->has_aux && attr->flags & ATTR_FREQ && !event->asked.rate &&
+	    !event->written.sample_period) {
+		attr->flags &= ~ATTR_FREQ;
+		attr->sample_period = EVENT_DEFAULT_AUX_PERIOD;
+	}
 	event->inherits_by_default = attr->flags & ~event->written.flags & ATTR_INHERIT;
 	if (event->asked.call_graph.mode ? graph.mode == CALL_GRAPH_DWARF : c->unwind)
 		call_graph_add_unwinding(event, &graph);
@@ -288,6 +293,7 @@ struct error *complete_event(struct event *event, const struct completion *c,
 	event_pmu_find(event, c->sources->pmu_root,
 		       c->named && !c->exact && !event->asked.one_pmu && !event->written.config &&
 			       !event->written.type);
+	event->has_aux = !c->count_only && event_pmu_has_aux(event);
 	if (c->named)
 		complete_named(event, c, warnings);
 	if (event->probe && attr->flags & ATTR_INHERIT && target_is_task(event->target) &&

@@ -5,6 +5,9 @@
 
 #define EVENT_DEFAULT_FREQUENCY 999
 
+/* A PMU with an AUX area takes no frequency. Most ignore the period, and SPE needs a long one. */
+#define EVENT_DEFAULT_AUX_PERIOD 4096
+
 /* Gives @event the defaults for its type and config. */
 void defaults_set(struct event *event);
 

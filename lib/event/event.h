@@ -19,6 +19,7 @@ enum event_role {
 	ROLE_SWITCHES,
 	ROLE_EXECS,
 	ROLE_THREADS,
+	ROLE_ADDRESSES,
 };
 
 enum probe_kind {
@@ -59,6 +60,7 @@ struct event {
 
 	struct event_pmu *pmus; /* none if ->attr opens unchanged on any CPU */
 	size_t pmu_count;
+	bool has_aux; /* its PMU has an AUX area, and the run is to map it */
 	char *unit;   /* from sysfs, or null */
 	double scale; /* from sysfs, or 0 */
 

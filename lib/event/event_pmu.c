@@ -1,7 +1,10 @@
 #include "lib/event/event_pmu.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
+#include "lib/abi/calls.h"
+#include "lib/event/defaults.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/pmu_terms.h"
@@ -162,6 +165,53 @@ int event_pmu_try(const struct event *event, const struct attr *attr)
 	for (size_t i = 0; !code && i < event->pmu_count; i++)
 		code = try_on(event, &event->pmus[i], attr);
 	return code;
+}
+
+/* A driver that wants an area of another size says ENOMEM. */
+static bool maps_aux(int fd)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+	struct mmap_page *header = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (header == MAP_FAILED)
+		return false;
+	header->aux_offset = header->aux_size = page;
+
+	void *area = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)page);
+	bool has_aux = area != MAP_FAILED || errno == ENOMEM;
+
+	if (area != MAP_FAILED)
+		munmap(area, page);
+	munmap(header, page);
+	return has_aux;
+}
+
+/*
+ * sysfs does not tell, so try. The trial takes only the type and the configs, since a request may
+ * have a bad attr on purpose. Some drivers need a period, and some a CPU.
+ */
+bool event_pmu_has_aux(const struct event *event)
+{
+	const struct attr *own = &event->attr;
+	struct attr attr = { .type = own->type,
+			     .size = ATTR_SIZE,
+			     .config = own->config,
+			     .config1 = own->config1,
+			     .config2 = own->config2,
+			     .sample_period = EVENT_DEFAULT_AUX_PERIOD };
+
+	if (own->type < PERF_TYPE_MAX || event->probe)
+		return false;
+
+	struct perf_call call = trial_call(event, event->pmus, &attr);
+	AUTO_CLOSE int fd = perf_open(&call);
+
+	if (fd < 0 && call.pid != -1 && !target_is_task(event->target)) {
+		call.pid = -1;
+		call.cpu = event->target->cpus.count ? event->target->cpus.items[0] : 0;
+		fd = perf_open(&call);
+	}
+	return fd >= 0 && maps_aux(fd);
 }
 
 /*

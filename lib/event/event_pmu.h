@@ -30,3 +30,6 @@ int event_pmu_try(const struct event *event, const struct attr *attr);
 
 /* False if a trial open shows that the kernel takes each of @members, but not all as one group. */
 bool event_pmu_group_fits(struct event *const *members, size_t count);
+
+/* Whether the PMU of @event has an AUX area, as those of Intel PT, CoreSight and SPE have. */
+bool event_pmu_has_aux(const struct event *event);

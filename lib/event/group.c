@@ -35,7 +35,8 @@ static char *inherit_obstacle(const struct group *group, bool exact)
 		if (!(attr->flags & ATTR_INHERIT))
 			return mem_printf("a group must agree on it, and %s lacks it",
 					  event_title(event));
-		if (exact && attr_writes_records(attr) && !event->target->cpus.count)
+		if (exact && (attr_writes_records(attr) || event->has_aux) &&
+		    !event->target->cpus.count)
 			return mem_strdup("an inherited event has a ring only on one CPU, and "
 					  "--exact opens none for each");
 		if (attr->sample_type & PERF_SAMPLE_READ && !kernel_inherits_reads(&opened))

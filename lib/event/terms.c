@@ -151,6 +151,13 @@ static struct error *apply_branches(const struct term *term, const char *value, 
 	return NULL;
 }
 
+static struct error *apply_aux_sample(const struct term *term, const char *value,
+				      struct event *event)
+{
+	event->attr.sample_type |= PERF_SAMPLE_AUX;
+	return apply_field(&(struct term){ term->name, .field = "aux_sample_size" }, value, event);
+}
+
 /* For a term that only perf's own bookkeeping reads. */
 static struct error *ignore(const struct term *term, const char *value, struct event *event)
 {
@@ -190,7 +197,7 @@ static const struct term common_terms[] = {
 	{ "config3", apply_field, "config3" },
 	{ "config4", apply_field, "config4" },
 	{ "nr", refuse, "-n N stops the run after N samples" },
-	{ "aux-sample-size", refuse, "the AUX area is not read; leave it out" },
+	{ "aux-sample-size", apply_aux_sample },
 	{ "percore", refuse, "--per cpu gives a count for each CPU" },
 };
 

@@ -121,9 +121,12 @@ static json_t *sample_schema(void)
 	return schema_object(properties, NULL);
 }
 
-static json_t *body_schema(const struct record_body *body)
+static json_t *body_schema(u32 type)
 {
-	json_t *properties = schema_literal("{'data': " REF("bytes") "}");
+	const struct record_body *body = &record_bodies[type];
+	json_t *properties = schema_literal(type == PERF_RECORD_AUX ? "{'data': {'anyOf': [" HEX
+								      ", " REF("bytes") "]}}"
+								    : "{'data': " REF("bytes") "}");
 
 	for (const struct member *m = body->members; m->name; m++) {
 		AUTO_FREE char *hex = mem_printf("%s_hex", m->name);
@@ -159,8 +162,8 @@ json_t *schema_output(void)
 	json_object_set_new(all_defs, "symbol", schema_literal(frame_schema));
 	json_object_set_new(all_defs, "sample", sample_schema());
 	for (u32 type = 1; type < PERF_RECORD_MAX; type++)
-		json_array_append_new(bodies, when_type(names_name(&record_names, type),
-							body_schema(&record_bodies[type])));
+		json_array_append_new(
+			bodies, when_type(names_name(&record_names, type), body_schema(type)));
 	for (size_t i = 0; i < ARRAY_SIZE(meta_lines); i++)
 		json_array_append_new(
 			bodies, when_type(meta_lines[i][0], schema_literal(meta_lines[i][1])));

@@ -83,6 +83,10 @@ static struct error *write_own_filter(const struct planned *p, const struct filt
 
 	if (!event->filter)
 		return NULL;
+	if (event->has_aux) {
+		*text = mem_strdup(event->filter); /* it has addresses, and no field */
+		return NULL;
+	}
 	filter_parse(event->filter, &filter);
 	if (filter_has_pid(event->filter))
 		find_pid_tasks(event, facts, &tasks);

@@ -48,7 +48,8 @@ void monitor_init(struct monitor *monitor, const struct numbers *online)
 static bool is_helper(const struct planned *p)
 {
 	return p->event->role == ROLE_MAPPINGS || p->event->role == ROLE_FORKS ||
-	       p->event->role == ROLE_EXECS || p->event->role == ROLE_THREADS;
+	       p->event->role == ROLE_EXECS || p->event->role == ROLE_THREADS ||
+	       p->event->role == ROLE_ADDRESSES;
 }
 
 bool monitor_follows_tasks(const struct plan *plan)

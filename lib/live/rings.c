@@ -44,16 +44,27 @@ u64 rings_default_pages(size_t count, const struct limits *limits)
 	return choose_pages(count, RING_BYTES_MIN, limits);
 }
 
+static size_t count_aux_areas(const struct plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->ring_count; i++)
+		count += plan->rings[i].first->event->has_aux;
+	return count;
+}
+
 static u64 default_pages(const struct plan *plan, const struct limits *limits)
 {
+	size_t count = plan->ring_count + count_aux_areas(plan);
+
 	/* Requested events come first in the plan, so in this case none of them writes records. */
 	if (plan->rings[0].first->event->role == ROLE_LIFETIME)
 		return 1;
 	plan_for_each(p, plan)
 		if (p->attr.sample_type & PERF_SAMPLE_STACK_USER &&
 		    plan->ring_count <= 2 * limits->online_cpus)
-			return choose_pages(plan->ring_count, STACK_RING_BYTES_MIN, limits);
-	return rings_default_pages(plan->ring_count, limits);
+			return choose_pages(count, STACK_RING_BYTES_MIN, limits);
+	return rings_default_pages(count, limits);
 }
 
 /*
@@ -146,8 +157,35 @@ static struct error *redirect(const struct rings *rings, const struct fds *fds,
 	return NULL;
 }
 
+int rings_map_aux(const struct rings *rings, const struct planned *p, const struct slot *slot,
+		  int fd)
+{
+	struct ring *ring = p->event->has_aux ? &rings->items[slot->ring] : NULL;
+
+	return !ring || ring->aux.size
+		       ? 0
+		       : ring_map_aux(ring, fd, rings->aux_pages, p->overwrites_aux);
+}
+
+/* The areas that are mapped already stay as they are when a later one has to be smaller. */
+static struct error *map_aux_areas(struct rings *rings, const struct fds *fds,
+				   const struct planned *p, bool may_shrink)
+{
+	plan_for_each_slot(slot, p) {
+		int fd = fds_at(fds, slot)->fd, code;
+
+		while (fd >= 0 && (code = rings_map_aux(rings, p, slot, fd))) {
+			if (!may_shrink || rings->aux_pages == 1 ||
+			    (code != EPERM && code != ENOMEM))
+				return diagnose_mmap_aux(p->event, code, rings->aux_pages);
+			rings->aux_pages /= 2;
+		}
+	}
+	return NULL;
+}
+
 struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
-			bool after_exec, u64 pages, const struct limits *limits)
+			bool after_exec, u64 pages, u64 aux_pages, const struct limits *limits)
 {
 	AUTO_FREE struct writer *writers = mem_array(plan->ring_count, sizeof(*writers));
 	struct error *err = NULL;
@@ -160,6 +198,8 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 		rings->owner_fds = memset(mem_array(rings->count, sizeof(int)), -1,
 					  rings->count * sizeof(int));
 		rings->pages = !rings->count ? 0 : pages ? pages : default_pages(plan, limits);
+		if (count_aux_areas(plan))
+			rings->aux_pages = aux_pages ?: default_pages(plan, limits);
 	}
 	assert(rings->count == plan->ring_count); /* the plan is final once a ring is mapped */
 	plan_for_each(p, plan)
@@ -182,7 +222,8 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 	}
 	plan_for_each(p, plan)
 		if (!err && p->after_exec == after_exec)
-			err = event_blame(p->event, redirect(rings, fds, p));
+			err = event_blame(p->event, redirect(rings, fds, p))
+				      ?: map_aux_areas(rings, fds, p, !aux_pages);
 	return err;
 }
 

@@ -9,7 +9,8 @@ struct rings {
 	struct ring *items; /* by index in the plan; unmapped if no open fd writes to it */
 	int *owner_fds;	    /* of the dummy event that owns each ring, or -1 */
 	size_t count;
-	u64 pages; /* data pages in each ring */
+	u64 pages;     /* data pages in each ring */
+	u64 aux_pages; /* in each AUX area; 0 if there is none */
 
 	/*
 	 * Null unless the rings are mapped only as a trial, for explain. Allocating pages is most
@@ -24,9 +25,14 @@ u64 rings_default_pages(size_t count, const struct limits *limits);
 
 /*
  * Maps the rings of the open events whose ->after_exec equals @after_exec, and redirects those
- * events to them. If @pages is 0, a ring gets the default size, or the largest that fits.
+ * events to them. If @pages is 0, a ring gets the default size, or the largest that fits. The same
+ * goes for @aux_pages and the AUX areas.
  */
 struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
-			bool after_exec, u64 pages, const struct limits *limits);
+			bool after_exec, u64 pages, u64 aux_pages, const struct limits *limits);
+
+/* Maps the AUX area that @slot needs, unless its ring has it already. Returns 0 or the errno. */
+int rings_map_aux(const struct rings *rings, const struct planned *p, const struct slot *slot,
+		  int fd);
 
 void rings_free(struct rings *rings);

@@ -104,6 +104,42 @@ static void mark_offline_slots(struct session *s)
 							    !numbers_contain(&s->online, slot->cpu);
 }
 
+static struct error *check_aux_event(const struct planned *p, const struct options *options)
+{
+	if (p->attr.flags & ATTR_WRITE_BACKWARD)
+		return error_hint(
+			error_field(error_new(ERROR_REQUEST,
+					      "its PMU has an AUX area, which cannot be "
+					      "drained beside a ring that is written over"),
+				    "write_backward"),
+			"leave write_backward out; for snapshots of the trace, give a "
+			"member of its group aux_sample_size");
+	if (format_has(options->format, FORMAT_IS_RECORDING) && !p->overwrites_aux)
+		return error_hint(error_new(ERROR_REQUEST, "its PMU has an AUX area, whose bytes "
+							   "the format perf.data would lose"),
+				  "use --format json, or perf record");
+	return NULL;
+}
+
+static struct error *check_aux(struct session *s)
+{
+	bool any_has_aux = false;
+
+	plan_for_each(p, &s->plan) {
+		struct error *err = p->event->has_aux ? check_aux_event(p, s->options) : NULL;
+
+		if (err)
+			return event_blame(p->event, err);
+		any_has_aux |= p->event->has_aux;
+	}
+	if (s->options->aux_pages && !any_has_aux)
+		error_hint(warnings_add(&s->warnings,
+					"aux_pages does nothing, since no event is on "
+					"a PMU with an AUX area"),
+			   "leave it out; --pages is the size of a ring");
+	return NULL;
+}
+
 static struct error *make_plan(struct session *s)
 {
 	const struct options *options = s->options;
@@ -197,7 +233,7 @@ static struct error *open_phase(struct session *s, bool after_exec, struct plann
 		warnings_put(&s->warnings, warnings_take(&warnings));
 	return err ? err
 		   : rings_map(&s->rings, &s->plan, &s->fds, after_exec, s->options->pages,
-			       &s->limits);
+			       s->options->aux_pages, &s->limits);
 }
 
 void session_hide_thread(struct session *s, int tid)
@@ -244,7 +280,7 @@ struct error *session_plan(struct session *s)
 	if (!s->options->exact)
 		watch_threads_of_pid(s);
 	err = resolve_targets(s); /* now those of the added events */
-	return err ? err : make_plan(s);
+	return err ?: make_plan(s) ?: check_aux(s);
 }
 
 struct error *session_vet(struct session *s)

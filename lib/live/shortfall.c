@@ -106,6 +106,10 @@ void shortfall_check(const struct session *s, const struct planned *p, const str
 	if (!evicted && running + (several && running ? FD_SLACK(enabled) : 0) >= enabled)
 		return;
 
+	/* A full AUX area disables only one CPU's event, and the truncation has its own warning. */
+	if (!evicted && running && p->event->has_aux && p->leader->group_size == 1)
+		return;
+
 	/* The user chose the CPUs, and samples are not scaled as a count is. */
 	if (!evicted && running && target->cpus.count && !attr_counts(&p->attr) &&
 	    misses_cpus(s, p))

@@ -56,6 +56,14 @@ enum {
 	FEATURE_CLOCK_DATA = 29,
 };
 
+/* The body of an AUXTRACE record, which ->size bytes from an AUX area follow. */
+struct auxtrace {
+	u64 size, offset, reference;
+	u32 index;
+	s32 tid, cpu; /* ->cpu is -1 if each thread had an area */
+	u32 reserved;
+};
+
 struct section {
 	u64 offset, size;
 };

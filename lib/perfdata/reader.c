@@ -31,6 +31,7 @@ struct error *reader_open(struct reader *reader, const char *path, struct warnin
 
 void reader_close(struct reader *reader)
 {
+	free(reader->aux);
 	walker_free(&reader->walker);
 	recording_free(&reader->recording);
 	header_free(&reader->header);
@@ -121,6 +122,16 @@ static struct error *take_records(struct reader *reader, const struct chunk *chu
 	return NULL;
 }
 
+static struct batch *batch_of_aux(const struct chunk *chunk)
+{
+	const struct auxtrace *aux = &chunk->aux;
+	u64 stream = aux->cpu < 0 ? AUX_OF_THREAD | (u32)aux->tid : AUX_OF_CPU | (u32)aux->cpu;
+	struct batch *batch = batch_new_aux(stream, aux->offset, chunk->bytes.size);
+
+	memcpy(batch->data, chunk->bytes.data, chunk->bytes.size);
+	return batch;
+}
+
 /* See writer_add_end_marker(). */
 static void take_end_time(struct header *header, struct bytes marker)
 {
@@ -196,6 +207,10 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 			take_end_time(&reader->header, chunk.bytes);
 		if (reader->at_marker && end_round(reader)) {
 			*stop = READER_ROUND;
+			break;
+		}
+		if (chunk.kind == CHUNK_AUX && chunk.bytes.size) {
+			reader->aux = batch_of_aux(&chunk);
 			break;
 		}
 		if (chunk.kind == CHUNK_KERNEL)

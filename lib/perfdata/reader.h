@@ -27,7 +27,8 @@ struct reader {
 	struct walker walker;
 	bool reached_end; /* no damage has kept a record from being read */
 	struct warnings *warnings;
-	u64 delivered; /* bytes of kernel records so far */
+	u64 delivered;	   /* bytes of kernel records so far */
+	struct batch *aux; /* AUX bytes that follow the last batch; take them after each call */
 
 	/* Private. */
 	struct batch *batch;

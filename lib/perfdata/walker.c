@@ -19,7 +19,7 @@ void walker_free(struct walker *walker)
 	input_free(&walker->in);
 	ZSTD_freeDStream(walker->zstd);
 	free(walker->unpacked.buffer);
-	free(walker->tracing_data);
+	free(walker->attachment);
 }
 
 /* The hot loop: the size of the whole kernel records that @view starts with. */
@@ -182,26 +182,30 @@ static bool take_inner_tracing_data(struct chunk *chunk)
 /* Two types of record are followed by bytes that their own size leaves out. */
 static struct error *take_attachment(struct walker *walker, struct chunk *chunk)
 {
-	bool keep = chunk->type == BOOKKEEPING_TRACING_DATA;
+	bool is_aux = chunk->type == BOOKKEEPING_AUXTRACE, keep = !is_aux || walker->keeps_aux;
 	struct cursor c = cursor_over(chunk->bytes);
 	u64 start = walker->in.offset;
 
 	cursor_bytes(&c, HEADER_SIZE);
+	if (is_aux)
+		memcpy(&chunk->aux, c.pos, min_u64(cursor_left(&c), sizeof(chunk->aux)));
 
-	u64 size = keep ? cursor_u32(&c) : cursor_u64(&c);
+	u64 size = is_aux ? cursor_u64(&c) : cursor_u32(&c);
 
 	if (c.overrun)
 		return too_short(chunk);
-	if (keep && size > HEADER_MAX_SECTION)
+	if (!is_aux && size > HEADER_MAX_SECTION)
 		return header_too_large("tracing data", chunk->offset);
 
-	struct error *err = input_take(&walker->in, size, keep ? &walker->tracing_data : NULL);
+	struct error *err = input_take(&walker->in, size, keep ? &walker->attachment : NULL);
 
-	if (!keep)
+	if (is_aux && keep)
+		chunk->kind = CHUNK_AUX;
+	if (is_aux)
 		walker->aux_bytes += walker->in.offset - start;
 	if (!err && walker->in.offset - start < size)
 		err = ended_early(walker, chunk->offset);
-	chunk->bytes = (struct bytes){ walker->tracing_data, keep ? size : 0 };
+	chunk->bytes = (struct bytes){ walker->attachment, keep ? size : 0 };
 	return err;
 }
 
@@ -253,7 +257,7 @@ struct error *walker_next(struct walker *walker, struct chunk *chunk)
 {
 	struct error *err;
 
-	free(TAKE(walker->tracing_data));
+	free(TAKE(walker->attachment));
 	do {
 		err = advance(walker, chunk);
 	} while (!err && chunk->kind == CHUNK_KERNEL && !chunk->bytes.size);

@@ -1,6 +1,6 @@
 /*
  * A walk over the records of one file or pipe, in the order they were written. It
- * unpacks what is compressed and skips AUX data. Whatever it hands out is
+ * unpacks what is compressed and skips AUX data unless asked to keep it. Whatever it hands out is
  * whole; it fails at the first thing that is not, and says at which byte.
  */
 #pragma once
@@ -15,26 +15,29 @@
 enum chunk_kind {
 	CHUNK_KERNEL,	   /* kernel records, up to CHUNK_MAX bytes of them */
 	CHUNK_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
+	CHUNK_AUX,	   /* the bytes that follow an AUXTRACE record, under ->keeps_aux */
 	CHUNK_PAUSE,	   /* a pipe is empty for now; see input_wait() */
 	CHUNK_END,
 };
 
 struct chunk {
 	enum chunk_kind kind;
-	u32 type;	    /* of a bookkeeping record */
-	struct bytes bytes; /* valid until the next call */
-	u64 offset;	    /* in the file; for what was compressed, of the record around it */
+	u32 type;	     /* of a bookkeeping record */
+	struct bytes bytes;  /* valid until the next call */
+	u64 offset;	     /* in the file; for what was compressed, of the record around it */
+	struct auxtrace aux; /* of a CHUNK_AUX */
 };
 
 struct walker {
 	struct input in;
 	const char *name; /* of the file, for messages */
 	u64 kernel_types; /* a bit for each type so far */
-	u64 aux_bytes;	  /* of AUX data that it has skipped */
+	u64 aux_bytes;	  /* of AUX data so far */
+	bool keeps_aux;
 
 	/* Private. */
 	bool unfinished;
-	u8 *tracing_data;
+	u8 *attachment;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed; /* lies in the input's window */
 	bool unpacking;	      /* zstd may have more to give */

@@ -175,6 +175,7 @@ static void pipeline_free(struct pipeline *pipeline)
 	gaps_free(&state->gaps);
 	error_free(state->refusal);
 	decoder_free(state->lookups.decoder);
+	aux_bytes_free(&pipeline->aux);
 	deferred_free(&state->deferred);
 	probe_hits_free(&state->probe_hits);
 	chain_free(state->chain);

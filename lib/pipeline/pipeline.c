@@ -34,6 +34,10 @@ void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 		free(batch);
 		return;
 	}
+	if (batch->aux_stream) {
+		aux_bytes_add(&pipeline->aux, batch, &pipeline->ledger, &pipeline->warnings);
+		return;
+	}
 	if (pipeline->state->options->symbols)
 		preview(pipeline, batch);
 	if (options_pair(pipeline->state->options))
@@ -173,7 +177,7 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 	chain_record(state->chain, rec);
 }
 
-/* Decodes and prints @next. Returns false if it must wait for its deferred callchain. */
+/* Decodes and prints @next. Returns false if it must wait for a callchain or AUX bytes. */
 static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct ordered *next,
 				      u64 limit)
 {
@@ -195,6 +199,10 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 		ledger_add_abandoned(&pipeline->ledger, max_u64(record_lost(&rec), 1));
 		return true;
 	}
+	if (unlikely(rec.type == PERF_RECORD_AUX) &&
+	    !aux_bytes_join(&pipeline->aux, &rec, next->batch->ring, &pipeline->ledger,
+			    &pipeline->warnings))
+		return false;
 	if (state->options->symbols && next->source &&
 	    next->source->attr.flags & ATTR_DEFER_OUTPUT &&
 	    !deferred_join(&state->deferred, &rec.sample) && limit != PIPELINE_EVERYTHING &&

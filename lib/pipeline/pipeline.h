@@ -10,6 +10,7 @@
 
 #include "lib/abi/arch.h"
 #include "lib/output/sink.h"
+#include "lib/pipeline/aux_bytes.h"
 #include "lib/stream/batch.h"
 #include "lib/stream/ledger.h"
 #include "lib/symbols/symbolizer.h"
@@ -44,6 +45,7 @@ struct pipeline {
 	struct symbolizer *symbolizer; /* made by pipeline_start(), if it is null then */
 	struct tally tally;
 	struct ledger ledger;
+	struct aux_bytes aux;
 	u64 newest;		 /* the latest timestamp added so far */
 	u64 now;		 /* the present on the same clock, if the records are live */
 	const char *loss_advice; /* appended to "lost N records" */

@@ -41,8 +41,7 @@ static void choose_clock(struct plan *plan, bool exact)
 			plan->clock = attr_clockid(&p->attr);
 			return;
 		}
-		if (!can_take_clock(p, plan->clock) &&
-		    (attr_writes_records(&p->attr) || p->event->group))
+		if (!can_take_clock(p, plan->clock) && (plan_writes_records(p) || p->event->group))
 			plan->has_clock = false;
 	}
 }
@@ -59,7 +58,7 @@ static struct error *check_one_clock(const struct plan *plan)
 	const struct planned *first = NULL;
 
 	plan_for_each(p, plan) {
-		if (!attr_writes_records(&p->attr) || !(p->attr.sample_type & PERF_SAMPLE_TIME))
+		if (!plan_writes_records(p) || !(p->attr.sample_type & PERF_SAMPLE_TIME))
 			continue;
 		first = first ? first : p;
 		if (clock_name(&p->attr) == clock_name(&first->attr))
@@ -86,12 +85,12 @@ static void add_for_reading(struct planned *p, const struct plan *plan,
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
 	/* The members of a group must agree on the clock, even those that only count. */
-	if ((attr_writes_records(attr) || p->event->group) && plan->has_clock && !has_clock(attr) &&
+	if ((plan_writes_records(p) || p->event->group) && plan->has_clock && !has_clock(attr) &&
 	    can_take_clock(p, plan->clock)) {
 		attr->flags |= ATTR_USE_CLOCKID;
 		attr->clockid = plan->clock;
 	}
-	if (!attr_writes_records(attr))
+	if (!plan_writes_records(p))
 		return;
 	attr->sample_type |= PERF_SAMPLE_TIME | p->event->added.sample_type;
 	attr->sample_regs_user |= p->event->added.sample_regs_user;

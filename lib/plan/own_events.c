@@ -6,9 +6,10 @@
 static void add_dummy(struct events *events, enum event_role role, struct target *target, u64 flags)
 {
 	static const char *const names[] = {
-		[ROLE_MAPPINGS] = "perf2json:mappings", [ROLE_FORKS] = "perf2json:forks",
-		[ROLE_LIFETIME] = "perf2json:lifetime", [ROLE_EXECS] = "perf2json:execs",
-		[ROLE_SWITCHES] = "perf2json:switches", [ROLE_THREADS] = "perf2json:threads",
+		[ROLE_MAPPINGS] = "perf2json:mappings",	  [ROLE_FORKS] = "perf2json:forks",
+		[ROLE_LIFETIME] = "perf2json:lifetime",	  [ROLE_EXECS] = "perf2json:execs",
+		[ROLE_SWITCHES] = "perf2json:switches",	  [ROLE_THREADS] = "perf2json:threads",
+		[ROLE_ADDRESSES] = "perf2json:addresses",
 	};
 	struct event *event = events_add(events);
 
@@ -139,6 +140,9 @@ void own_events_add(struct events *events, struct targets *targets, const struct
 		    (!event->spec || target_inherits(target)) &&
 		    !is_watched(events, requested, ROLE_FORKS, target))
 			add_dummy(events, ROLE_FORKS, target, ATTR_TASK);
+		if (event->has_aux && event->filter && strchr(event->filter, '@') &&
+		    !is_watched(events, requested, ROLE_ADDRESSES, target))
+			add_dummy(events, ROLE_ADDRESSES, target, ATTR_MMAP);
 		if (!needs->has_command && target_is_task(target) &&
 		    event->attr.flags & ATTR_INHERIT && !attr_writes_records(&event->attr) &&
 		    !is_watched(events, requested, ROLE_LIFETIME, target))

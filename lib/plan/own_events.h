@@ -6,6 +6,7 @@
  *   ROLE_EXECS     notices when an exec takes a mem:SYMBOL breakpoint off a task;
  *   ROLE_THREADS   notices a new thread of $PID, which an event filter cannot know;
  *   ROLE_LIFETIME  has a ring, and so hangs up when an inherited count's last task exits;
+ *   ROLE_ADDRESSES asks for MMAP, without which the kernel lets no address filter follow a file;
  *   ROLE_SWITCHES  tells --pair when a thread runs on a CPU that --cpu leaves unwatched.
  */
 #pragma once

@@ -21,6 +21,7 @@ static void link_groups(struct plan *plan)
 		if (label)
 			json_object_set_new(latest, label, json_integer(p - plan->events));
 		p->position = p->leader->group_size++;
+		p->leader->overwrites_aux |= p->leader != p && p->attr.aux_sample_size;
 	}
 }
 
@@ -37,7 +38,7 @@ static bool needs_per_cpu(const struct planned *p, const struct plan_options *op
 	/* Each kind of core gets a copy of the group, and only one may count at any moment. */
 	if (p->event->pmu_count > 1)
 		return true;
-	return attr_writes_records(&p->attr) &&
+	return plan_writes_records(p) &&
 	       (p->attr.flags & ATTR_INHERIT ||
 		threads > max_u64(options->max_thread_rings, options->online->count));
 }
@@ -60,7 +61,7 @@ static u64 ring_key(const struct plan *plan, const struct planned *p, size_t slo
 	u64 clock = p->attr.flags & ATTR_USE_CLOCKID ? 16 | (attr_clockid(&p->attr) & 15) : 0;
 	u64 kind = clock << 1 | !!(p->attr.flags & ATTR_WRITE_BACKWARD);
 
-	if (exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL))
+	if (exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL) || p->event->has_aux)
 		kind = 64 + (p - plan->events);
 	return kind << 32 | (exact ? slot : place);
 }
@@ -91,7 +92,7 @@ static size_t count_subjects(const struct planned *leader, enum per_mode per)
 	const struct target *target = leader->event->target;
 
 	for (const struct planned *p = leader; p; p = p->sibling)
-		if (per != PER_CGROUP || attr_writes_records(&p->attr))
+		if (per != PER_CGROUP || plan_writes_records(p))
 			return target->subjects.count;
 	return target->subjects.count + target->nested.count;
 }
@@ -185,7 +186,7 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 	if (!err)
 		err = lay_out_slots(plan, options);
 	plan_for_each(p, plan)
-		if (!err && attr_writes_records(&p->event->attr))
+		if (!err && (attr_writes_records(&p->event->attr) || p->event->has_aux))
 			assign_rings(plan, p, options->exact, &firsts);
 	idmap_clear(&firsts, NULL);
 	return err;

@@ -46,11 +46,12 @@ struct planned {
 	size_t position;	 /* in the group */
 	size_t group_size;	 /* on the leader */
 	enum start start;
-	bool per_cpu;	    /* it has per-CPU fds that its target did not ask for */
-	bool hides_self;    /* the event filter is to exclude perf2json's own calls */
-	bool after_exec;    /* opened while the command is stopped just after its exec */
-	bool has_stopwatch; /* pinned, so a dummy event times it; see eviction.h */
-	bool skipped;	    /* a glob's match that the kernel refused */
+	bool per_cpu;	     /* it has per-CPU fds that its target did not ask for */
+	bool hides_self;     /* the event filter is to exclude perf2json's own calls */
+	bool after_exec;     /* opened while the command is stopped just after its exec */
+	bool has_stopwatch;  /* pinned, so a dummy event times it; see eviction.h */
+	bool overwrites_aux; /* a member's samples copy from its AUX area, which is never drained */
+	bool skipped;	     /* a glob's match that the kernel refused */
 	bool warned_of_rate, warned_of_count;
 	char *filter;	       /* as the kernel gets it, once the event is opened */
 	char *narrowed_filter; /* ->filter and a part of --where, to try first; or null */
@@ -59,7 +60,9 @@ struct planned {
 };
 
 struct ring_plan {
-	struct planned *first; /* the first writer; the rest share its clock and direction */
+	/* The first writer. The rest share its clock and direction. One with an AUX area is alone.
+	 */
+	struct planned *first;
 	int cpu;
 	bool exclusive;	      /* its records carry no id, so only ->first writes to it */
 	bool has_dummy_owner; /* mapped through a dummy event that outlives the targets */
@@ -82,6 +85,12 @@ void plan_free(struct plan *plan);
 
 /* Whether the group of @p needs a counter of a PMU, and so may have to wait for one. */
 bool plan_needs_counter(const struct planned *p);
+
+/* Whether @p needs a ring. An event with an AUX area writes AUX records, even with no period. */
+static inline bool plan_writes_records(const struct planned *p)
+{
+	return attr_writes_records(&p->attr) || p->event->has_aux;
+}
 
 /* Whether a read of @p gives time_enabled and time_running. Under --exact it may not. */
 static inline bool plan_reads_times(const struct planned *p)

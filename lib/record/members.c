@@ -31,7 +31,7 @@ const struct record_body record_bodies[PERF_RECORD_MAX] = {
 		  { "build_id_size", MEMBER_BUILD_ID_SIZE, WHEN_BUILD_ID },
 		  { "build_id", MEMBER_BUILD_ID, WHEN_BUILD_ID },
 		  { "prot", MEMBER_U32 }, { "flags", MEMBER_U32 }, TEXT("filename") } },
-	[PERF_RECORD_AUX] = { "New data lies in the AUX area.",
+	[PERF_RECORD_AUX] = { "New bytes lie in the AUX area; \"data\" has them, in hex.",
 		{ { "aux_offset", MEMBER_U64 }, { "aux_size", MEMBER_U64 },
 		  { "flags", MEMBER_U64, .flags = &aux_flag_names } } },
 	[PERF_RECORD_ITRACE_START] = { "Instruction tracing began.", { TASK } },

@@ -5,7 +5,6 @@
 #include "lib/output/console.h"
 #include "lib/perfdata/directory.h"
 #include "lib/perfdata/rounds.h"
-#include "lib/replay/aux_area.h"
 #include "lib/replay/gap_survey.h"
 #include "lib/replay/loss.h"
 #include "lib/replay/sources.h"
@@ -24,7 +23,6 @@ struct replay {
 	struct sources sources;
 	struct rounds rounds;
 	struct spill spill;
-	struct aux_tally aux;
 	bool loss_is_uncertain, gaps_are_known;
 	bool was_cut_short; /* by a signal */
 	u64 next_progress;  /* 0 if none is shown */
@@ -110,8 +108,6 @@ static void add_batch(struct replay *replay, struct batch *batch, u64 types)
 	label(replay, batch);
 	if (types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
 		replay->loss_is_uncertain |= loss_sift(pipeline, batch);
-	if (types & BIT(PERF_RECORD_AUX))
-		aux_count(&replay->aux, batch);
 	if (!should_spill(replay) ||
 	    !spill_put(&replay->spill, batch, &pipeline->catalog, &pipeline->warnings))
 		pipeline_add(pipeline, batch);
@@ -164,6 +160,9 @@ static struct error *read_main_file(struct replay *replay)
 
 		if (batch)
 			add_batch(replay, batch, replay->reader.walker.kernel_types);
+		if (replay->reader.aux)
+			pipeline_add(replay->pipeline, TAKE(replay->reader.aux));
+		replay->pipeline->aux.round += stop != READER_MORE;
 		if (stop == READER_END)
 			return err;
 		if (replay->sources.started)
@@ -226,8 +225,8 @@ static struct error *finish(struct replay *replay)
 	pipeline_add_unreported_loss(pipeline, pipeline->newest);
 	pipeline_release(pipeline, PIPELINE_EVERYTHING);
 	loss_explain(pipeline, replay->loss_is_uncertain);
-	aux_report(&replay->aux, replay->reader.walker.aux_bytes, &pipeline->ledger,
-		   &pipeline->warnings);
+	aux_bytes_warn_of_rest(&pipeline->aux, replay->reader.walker.aux_bytes,
+			       &pipeline->warnings);
 	return err;
 }
 
@@ -238,8 +237,16 @@ struct error *replay_open(struct replay *replay, const char *path)
 
 struct error *replay_run(struct replay *replay)
 {
+	struct aux_bytes *aux = &replay->pipeline->aux;
+
+	aux->is_recording = true;
+	aux->is_wanted = aux->may_follow = replay->reader.walker.keeps_aux =
+		replay->options->raw != RAW_FIELDS;
+
 	struct error *err = read_main_file(replay);
 	size_t events = replay->reader.header.event_count;
+
+	aux->may_follow = false;
 
 	/*
 	 * A Chrome trace or a recording made from a damaged file must say that records are missing.

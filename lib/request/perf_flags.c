@@ -7,7 +7,8 @@
 #define FOR_BOTH (FOR_RECORD | FOR_STAT)
 #define NEEDLESS "leave it out: perf2json does that by itself"
 #define NO_BPF "perf2json loads no BPF program; name events with -e, and narrow them with --filter"
-#define NO_AUX "perf2json does not read the AUX area; use perf for that"
+#define NO_AUX \
+	"give a member of the group the term aux-sample-size=N, for a snapshot in each sample"
 
 static const struct {
 	unsigned int subcommands; /* those in place of the perf commands that have the flags */

@@ -85,6 +85,10 @@ void explain_print(struct buffer *w, const struct session *s, const struct error
 	jsonw_u32(w, s->plan.ring_count);
 	jsonw_key(w, "pages");
 	jsonw_u32(w, s->rings.pages);
+	if (s->rings.aux_pages) {
+		jsonw_key(w, "aux_pages");
+		jsonw_u32(w, s->rings.aux_pages);
+	}
 	buffer_literal(w, "\"warnings\":[");
 	for (struct error *warning = s->warnings.first; warning; warning = warning->next) {
 		notes_write_error(w, warning);

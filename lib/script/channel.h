@@ -26,6 +26,7 @@ enum log_kind {
 	LOG_ATTACHED, /* ->fd writes to ->ring from the position ->value */
 	LOG_DETACHED, /* ->fd has stopped writing to ->ring at the position ->value */
 	LOG_RECORDS,  /* the payload is ->ring up to ->value; ->ret bytes were overwritten */
+	LOG_AUX, /* the payload lay at ->value in the AUX area of ->ring, which was full if ->ret */
 	LOG_FORSAKEN, /* ->ring can no longer be drained, though it may get records */
 	LOG_START,    /* perf2json is to let the command run */
 	LOG_OVER,     /* the script has ended; ->code is not 0 if a step's failure ended it */
@@ -39,6 +40,7 @@ enum failure {
 	FAILED_OPEN,
 	FAILED_FILTER,
 	FAILED_MMAP,
+	FAILED_MMAP_AUX, /* of the AUX area that an event gets with no step, of ->value pages */
 	FAILED_SETUP,
 	FAILED_WORK, /* has the workload's gate as payload; the others have evidence */
 	FAILED_ALREADY_OPEN,

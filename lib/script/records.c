@@ -19,7 +19,7 @@ static void add_writer(struct transcript *t, struct known_ring *ring, s32 fd, u6
 	ring->writers = mem_resize(ring->writers, ++ring->writer_count * sizeof(*ring->writers));
 	ring->writers[ring->writer_count - 1] =
 		(struct ring_writer){ fd, t->fds[fd].id, from, STILL_WRITING };
-	if (attr_writes_records(&p->attr))
+	if (plan_writes_records(p))
 		ring->largest = max_u64(ring->largest, plan_largest_record(p, t->setup->max_stack));
 
 	/* A ring that is smaller than a record stays empty, and so is never drained. */
@@ -273,4 +273,13 @@ void records_add(struct transcript *t, const struct log_entry *entry, const u8 *
 	}
 	add_runs(t, entry, data, size);
 	forget_past_writers(ring, entry->value);
+}
+
+void records_add_aux(struct transcript *t, const struct log_entry *entry, const u8 *data)
+{
+	struct batch *piece = batch_new_aux(AUX_OF_RING | entry->ring, entry->value, entry->size);
+
+	memcpy(piece->data, data, entry->size);
+	piece->aux_was_full = entry->ret;
+	pipeline_add(t->pipeline, piece);
 }

@@ -8,3 +8,6 @@ void records_follow(struct transcript *t, const struct log_entry *entry);
 
 /* Gives the pipeline the records in @data, the payload of a LOG_RECORDS entry. */
 void records_add(struct transcript *t, const struct log_entry *entry, const u8 *data);
+
+/* The same for the bytes of a LOG_AUX entry. */
+void records_add_aux(struct transcript *t, const struct log_entry *entry, const u8 *data);

@@ -205,6 +205,8 @@ static struct error *event_failure(const struct step_refusal *r)
 		return refused_filter(r, r->p->event->filter);
 	case FAILED_MMAP:
 		return error_stage(refused_mmap(r), STAGE_MMAP);
+	case FAILED_MMAP_AUX:
+		return diagnose_mmap_aux(r->p->event, r->code, r->entry->value);
 	case FAILED_NOT_OPEN:
 		return refusal_because("",
 				       "put its open step first; an event that has one is opened "
@@ -225,6 +227,7 @@ static struct error *find_cause(const struct step_refusal *r, const void *payloa
 	case FAILED_OPEN:
 	case FAILED_FILTER:
 	case FAILED_MMAP:
+	case FAILED_MMAP_AUX:
 	case FAILED_NOT_OPEN:
 		return event_failure(r);
 	case FAILED_WORK:

@@ -315,6 +315,7 @@ static const struct {
 	{ STEP_rdpmc, 0, EOPNOTSUPP, no_user_counters },
 	{ STEP_mmap, 0, 0, bad_aux },
 	{ STEP_munmap, 0, EINVAL, cannot_split },
+	{ STEP_munmap, 0, ENOMEM, cannot_split },
 	{ STEP_mremap, 0, EINVAL, cannot_split },
 	{ STEP_mremap, 0, EFAULT, cannot_split },
 	{ STEP_bpf, 0, 0, refused_program },

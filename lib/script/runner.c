@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "lib/host/procfs_task.h"
+#include "lib/script/runner_aux.h"
 #include "lib/script/runner_lock.h"
 #include "lib/script/runner_memory.h"
 #include "lib/script/runner_open.h"
@@ -125,6 +126,7 @@ void runner_stop(struct runner *r)
 {
 	r->stopping = true;
 	runner_lock(r);
+	runner_stop_aux(r, NULL);
 	runner_drain(r, NULL);
 	runner_forsake_others(r);
 	runner_leave(r);
@@ -135,10 +137,12 @@ void runner_run(struct runner *r, size_t first)
 	runner_take_steps(r, first, r->setup.script->count, 0);
 	runner_finish_tasks(r);
 	r->channel->step = r->step = (int)r->setup.script->count;
-	runner_drain(r, NULL);
 
 	bool failed = r->shared->has_failed;
 
+	if (failed || !r->setup.has_command)
+		runner_stop_aux(r, NULL);
+	runner_drain(r, NULL);
 	runner_log(r, (struct log_entry){ LOG_OVER, .code = failed });
 	if (failed || !r->setup.has_command)
 		runner_leave(r);

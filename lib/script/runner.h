@@ -34,6 +34,7 @@ struct runner_event {
 	bool is_cgroup, size_is_written;
 	bool opens_first; /* before the first step */
 	bool maps_at_open;
+	bool maps_aux_at_open, overwrites_aux;
 	bool may_lack_ring; /* inherited, so the kernel would not map it on cpu -1 */
 };
 
@@ -56,9 +57,9 @@ struct runner_setup {
 	size_t fd_count;
 	struct runner_step *steps; /* by the index of the step */
 
-	u64 pages;
+	u64 pages, aux_pages;
 	u64 max_stack, tick; /* the machine's deepest callchain; how often a waiting step drains */
-	bool pages_may_shrink;
+	bool pages_may_shrink, aux_may_shrink;
 	size_t mappings_max;
 	bool drains_itself;  /* after each step, and not only at a drain step */
 	bool watches_others; /* other tasks may make records while the runner sleeps */
@@ -84,6 +85,7 @@ struct runner_ring {
 	size_t mappings, writers; /* the kernel frees the ring with its last mapping */
 	u64 size, position;
 	bool backward;
+	bool has_aux;	/* an AUX area has been mapped for it */
 	bool is_forged; /* a page step has written ->forged_head over ->true_head */
 	u64 forged_head, true_head;
 	struct runner_ring *next_free;
@@ -94,6 +96,7 @@ struct runner_mapping {
 	size_t size, process; /* a fork does not copy an event's mapping */
 	bool writable, is_aux;
 	bool has_page, has_data; /* false for an AUX area, and once a part has been taken away */
+	bool has_aux_data;	 /* true for an AUX area, until a part has been taken away */
 	struct bytes moved;	 /* the part that an mremap took away */
 	struct runner_ring *ring;
 	struct runner_fd *fd;

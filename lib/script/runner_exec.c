@@ -8,6 +8,7 @@
 #include "lib/base/buffer.h"
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
+#include "lib/script/runner_aux.h"
 #include "lib/script/runner_lock.h"
 #include "lib/script/runner_maps.h"
 #include "lib/script/runner_memory.h"
@@ -125,6 +126,7 @@ void call_exec(struct runner *r, const struct step *step UNUSED, struct runner_f
 	if (!runner_returned(r, saved))
 		return;
 	snprintf(number, sizeof(number), "%d", saved);
+	runner_stop_aux(r, NULL);
 	runner_drain(r, NULL);
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);

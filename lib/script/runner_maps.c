@@ -35,11 +35,14 @@ static bool add_mapping(struct runner *r, struct runner_mapping made)
 		return false;
 	*m = made;
 	m->has_page = m->has_data = !m->is_aux;
+	m->has_aux_data = m->is_aux;
 	if (!m->is_aux && (!fd->ring || !fd->ring->mappings))
 		runner_add_ring(r, m);
 	m->ring = fd->ring;
-	if (m->ring)
+	if (m->ring) {
 		m->ring->mappings++;
+		m->ring->has_aux |= m->is_aux;
+	}
 	m->older = fd->mapping;
 	m->prev = shared->last_mapping;
 	*(m->prev ? &m->prev->next : &shared->first_mapping) = m;
@@ -97,32 +100,44 @@ static bool map_what_fits(struct runner *r, struct runner_fd *fd, bool writable)
 	return true;
 }
 
-bool runner_map_by_default(struct runner *r, struct runner_fd *fd)
-{
-	return map_what_fits(r, fd, !(fd->attr.flags & ATTR_WRITE_BACKWARD));
-}
-
 /* The kernel maps the AUX area only at the offset and size that the control page announces. */
-static void map_aux(struct runner *r, const struct step *step, struct runner_fd *fd, u64 pages)
+static bool map_aux(struct runner *r, struct runner_fd *fd, const struct step *step, u64 pages,
+		    bool writable)
 {
 	struct runner_mapping *m = runner_writable_page(r, fd);
 
 	if (!m)
-		return;
+		return false;
 
-	u64 offset = step->offset.given ? step->offset.value : m->size / r->page_size;
+	u64 offset = step && step->offset.given ? step->offset.value : m->size / r->page_size;
 
 	m->page->aux_offset = offset * r->page_size;
 	m->page->aux_size = pages * r->page_size;
-	map(r, fd, offset, pages, step->writable);
+	return map(r, fd, offset, pages, writable);
+}
+
+bool runner_map_by_default(struct runner *r, struct runner_fd *fd)
+{
+	const struct runner_event *event = &r->setup.events[r->setup.places[fd - r->fds].event];
+
+	if (!map_what_fits(r, fd, !(fd->attr.flags & ATTR_WRITE_BACKWARD)))
+		return false;
+	for (u64 pages = r->setup.aux_pages;
+	     event->maps_aux_at_open && !map_aux(r, fd, NULL, pages, !event->overwrites_aux);
+	     pages /= 2)
+		if (!r->setup.aux_may_shrink || pages <= 1 ||
+		    (r->result.code != EPERM && r->result.code != ENOMEM))
+			return runner_failed(r, FAILED_MMAP_AUX, r->result.code);
+	return true;
 }
 
 void call_mmap(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
-	u64 pages = step->value.given ? step->value.value : r->setup.pages ?: 1;
+	u64 usual = step->aux ? r->setup.aux_pages : r->setup.pages;
+	u64 pages = step->value.given ? step->value.value : usual ?: 1;
 
 	if (step->aux)
-		map_aux(r, step, fd, pages);
+		map_aux(r, fd, step, pages, step->writable);
 	else if (step->value.given || step->offset.value)
 		map(r, fd, step->offset.value, pages, step->writable);
 	else

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "lib/host/perf_call.h"
+#include "lib/script/runner_aux.h"
 #include "lib/script/runner_lock.h"
 #include "lib/script/runner_maps.h"
 #include "lib/script/runner_rings.h"
@@ -280,6 +281,8 @@ static void drop_holder(struct runner *r, struct runner_fd *fd, size_t process)
 
 void call_close(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
+	if (step->munmap)
+		runner_stop_aux(r, fd);
 	runner_drain(r, fd);
 	if (step->munmap)
 		runner_unmap_all(r, fd);

@@ -1,5 +1,6 @@
 #include "lib/script/runner_rings.h"
 
+#include "lib/script/runner_aux.h"
 #include "ring.h"
 
 static bool is_own(const struct runner *r, const struct runner_mapping *m)
@@ -113,6 +114,8 @@ static void drain_mapping(struct runner *r, struct runner_mapping *mapping)
 
 	struct ring_span span = ring_span_at(area, from, size);
 
+	if (size == written)
+		runner_drain_aux(r, mapping, from, size);
 	runner_log(r,
 		   (struct log_entry){ LOG_RECORDS, .ring = (s32)(ring - r->rings),
 				       .ret = (s64)(written - size), .value = head, .size = size });
@@ -136,7 +139,7 @@ void runner_forsake(struct runner *r, struct runner_mapping *m)
 {
 	bool had_data = m->has_data;
 
-	m->has_data = false;
+	m->has_data = m->has_aux_data = false;
 	for (const struct runner_mapping *other = r->shared->first_mapping; other;
 	     other = other->next)
 		if (other->ring == m->ring && other->has_data)

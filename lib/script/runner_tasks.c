@@ -1,4 +1,5 @@
 #include "lib/script/runner_tasks.h"
+#include "lib/script/runner_aux.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -175,10 +176,12 @@ void runner_hand_out(struct runner *r, const struct step *step, u64 round)
 static void take_order(struct runner *r, struct task_order order)
 {
 	runner_lock(r);
-	if (order.step == ORDER_DRAIN)
+	if (order.step == ORDER_DRAIN) {
+		runner_stop_aux(r, NULL);
 		runner_drain(r, NULL);
-	else if (order.step >= 0 && !r->shared->has_failed)
+	} else if (order.step >= 0 && !r->shared->has_failed) {
 		runner_take_step(r, &r->setup.script->steps[order.step], order.round);
+	}
 	runner_unlock(r);
 }
 

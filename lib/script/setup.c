@@ -76,6 +76,14 @@ static size_t count_copies(const struct script *script, size_t event, size_t lea
 	return min_u64(copies, 1 + REPEATED_MAX / max_u64(places, 1));
 }
 
+static bool is_in_mmap_step(const struct script *script, size_t event)
+{
+	for (const struct step *step = script->steps; step < script->steps + script->count; step++)
+		if (step->id == STEP_mmap && step->event == event)
+			return true;
+	return false;
+}
+
 static void add_event(struct runner_setup *setup, const struct plan *plan, const struct planned *p)
 {
 	size_t index = p - plan->events, leader = p->leader - plan->events;
@@ -92,7 +100,9 @@ static void add_event(struct runner_setup *setup, const struct plan *plan, const
 		.is_cgroup = p->event->target->kind == TARGET_CGROUP,
 		.size_is_written = p->event->written.size,
 		.opens_first = !opens_late(&notes[index]) && !opens_late(&notes[leader]),
-		.maps_at_open = attr_writes_records(&p->attr) && !notes[index].mapped_by_step,
+		.maps_at_open = plan_writes_records(p) && !notes[index].mapped_by_step,
+		.maps_aux_at_open = p->event->has_aux && !is_in_mmap_step(setup->script, index),
+		.overwrites_aux = p->overwrites_aux,
 		.may_lack_ring = p->attr.flags & ATTR_INHERIT && notes[index].is_for_signals,
 	};
 	for (size_t copy = 0; copy < setup->events[index].copies; copy++) {
@@ -107,7 +117,7 @@ static void add_event(struct runner_setup *setup, const struct plan *plan, const
 
 static size_t mappings_at_open(const struct runner_event *event)
 {
-	return event->maps_at_open ? event->fd_count : 0;
+	return event->maps_at_open ? event->fd_count * (1 + event->maps_aux_at_open) : 0;
 }
 
 static size_t mappings_of_step(const struct runner_setup *setup, const struct step *step)
@@ -193,17 +203,19 @@ struct error *setup_make(struct runner_setup *setup, struct session *s, const st
 		.event_count = s->plan.event_count,
 		.steps = mem_array(script->count + 1, sizeof(*setup->steps)),
 		.pages_may_shrink = !s->options->pages,
+		.aux_may_shrink = !s->options->aux_pages,
 		.has_command = s->command.pid,
 		.stays_for_symbols = s->options->symbols,
 		.socket = -1,
 	};
 	plan_for_each(p, &s->plan) {
 		add_event(setup, &s->plan, p);
-		if (attr_writes_records(&p->attr) ||
-		    script->events[p - s->plan.events].mapped_by_step)
-			rings += p->slot_count * setup->events[p - s->plan.events].copies;
+		if (plan_writes_records(p) || script->events[p - s->plan.events].mapped_by_step)
+			rings += (1 + p->event->has_aux) * p->slot_count *
+				 setup->events[p - s->plan.events].copies;
 	}
 	setup->pages = !rings ? 0 : s->options->pages ?: rings_default_pages(rings, &s->limits);
+	setup->aux_pages = s->options->aux_pages ?: rings_default_pages(rings, &s->limits);
 
 	struct error *err = survey_steps(setup) ?: bpf_load_steps(setup, &s->plan);
 

@@ -285,6 +285,9 @@ static void take_entry(struct transcript *t, const struct log_entry *entry, cons
 	case LOG_RECORDS:
 		records_add(t, entry, payload);
 		break;
+	case LOG_AUX:
+		records_add_aux(t, entry, payload);
+		break;
 	case LOG_OPENED:
 		note_opened(t, entry);
 		break;

@@ -4,6 +4,11 @@
 #include "lib/record/source.h"
 #include "lib/record/synthetic.h"
 
+/* An AUX area is known by one of these, plus the number of its ring, CPU or thread. */
+#define AUX_OF_RING BIT(32)
+#define AUX_OF_CPU BIT(33)
+#define AUX_OF_THREAD BIT(34)
+
 struct batch {
 	struct batch *next;
 	struct source *like; /* an event whose attr says where a record's id is */
@@ -18,6 +23,11 @@ struct batch {
 	bool follows_gap;		    /* records before the first were overwritten */
 	u64 full_until; /* records after the last may have been dropped up to this time; or 0 */
 
+	/* If ->aux_stream is set, ->size is 0, and ->data has bytes of that AUX area instead. */
+	u64 aux_stream, aux_offset, aux_size;
+	bool aux_was_full; /* the area had no room left, which stops its event */
+	bool aux_is_spent; /* its last byte is in a line */
+
 	size_t size;
 	u8 data[] __attribute__((aligned(8)));
 };
@@ -28,6 +38,15 @@ static inline struct batch *batch_new(struct source *like, size_t size)
 	struct batch *batch = mem_resize(NULL, sizeof(*batch) + size);
 
 	*batch = (struct batch){ .like = like, .size = size };
+	return batch;
+}
+
+/* Room for the @size bytes at @offset in the AUX area @stream. */
+static inline struct batch *batch_new_aux(u64 stream, u64 offset, size_t size)
+{
+	struct batch *batch = batch_new(NULL, size);
+
+	*batch = (struct batch){ .aux_stream = stream, .aux_offset = offset, .aux_size = size };
 	return batch;
 }
 

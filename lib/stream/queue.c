@@ -15,7 +15,7 @@ void pass_add(struct pass *pass, struct batch *batch)
 {
 	*(pass->first ? &pass->last->next : &pass->first) = batch;
 	pass->last = batch;
-	pass->size += sizeof(*batch) + batch->size;
+	pass->size += sizeof(*batch) + batch->size + batch->aux_size;
 }
 
 struct batch *pass_take(struct pass *pass)

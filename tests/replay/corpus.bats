@@ -43,3 +43,15 @@ IN_ORDER='map(.sample.time | select(. > 0)) | some | . == sort'
 	# The rest are user_events, whose format covers only the header of their payloads.
 	query out "$SAMPLES | map(select(.sample.raw.eventheader_flags)) | length" 254
 }
+
+@test "the AUX lines of an Intel PT recording have the bytes of its two AUXTRACE records" {
+	need_corpus
+	local file=$PERF2JSON_CORPUS/perfdata/perf.data.intel_pt-4.14 place cpu start size
+	perf2json decode --raw bytes --strict "$file" >out 2>err
+	equal "$(<err)" ""
+	for place in "0 0x29f0 0x2fd0" "3 0x77b8 0x21a00"; do
+		read -r cpu start size <<<"$place"
+		cmp <(jq -j "select(.sample.cpu == $cpu).record.data // empty" out) \
+			<(od -An -v -tx1 -j "$start" -N "$size" "$file" | tr -d ' \n')
+	done
+}

@@ -307,6 +307,21 @@ ordered_in_little_memory() {
 	[[ $output != *damaged* ]]
 }
 
+@test "under --raw bytes each AUX record has its bytes, or is said to lack them" {
+	local order data='map(.record | select(.aux_size).data)'
+	for order in --meta --unordered; do
+		decode_fixture two-traces --raw bytes --meta $order 2>err
+		query out "$data | sort" '[null,"414243444546474849","6162","63","6465"]'
+		query out last.record.lost_uncounted true
+		equal "$(<err)" "perf2json: warning: $(jq -r '.event // empty' out | uniq): an AUX record has no \"data\", since the recording lacks its bytes"
+	done
+	decode_fixture two-traces --strict 2>err
+	query out "$data | unique" '[null]'
+	contains "$(<err)" "32 bytes of trace data" "--raw bytes"
+	decode_fixture two-traces --format perf.data 2>err
+	contains "$(<err)" "32 bytes of trace data"
+}
+
 @test "data in the AUX area is said to be left out, and to be truncated" {
 	decode_fixture truncated-aux --meta 2>err
 	contains "$(<err)" "4096 bytes of trace data from the AUX area are left out" --itrace truncated

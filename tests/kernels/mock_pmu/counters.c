@@ -1,7 +1,7 @@
 /*
  * The PMU "mock": four counters on each CPU. As with hardware, a count reaches its event only when
- * the core reads or stops it, and nothing is counted while the PMU is disabled. A call that the
- * core must not make draws a warning, which fails the guest.
+ * it overflows or the core reads or stops it, and nothing is counted while the PMU is disabled. A
+ * call that the core must not make draws a warning, which fails the guest.
  */
 #include <linux/module.h>
 
@@ -183,6 +183,7 @@ static void overflow(struct perf_event *event, u64 number, struct pt_regs *regs)
 {
 	u64 period = event->hw.last_period;
 
+	counter_read(event);
 	begin_period_if_spent(&event->hw);
 	if (event->attr.aux_output)
 		trace_add_word(BIT_ULL(63) | number);

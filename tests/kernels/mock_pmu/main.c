@@ -60,11 +60,12 @@ static int __init mock_init(void)
 
 	core.overflow = find_function("perf_event_overflow");
 	core.copy_aux = find_function("perf_output_copy_aux");
+	core.itrace_started = find_function("perf_event_itrace_started");
 	core.sched_cb_inc = find_function("perf_sched_cb_inc");
 	core.sched_cb_dec = find_function("perf_sched_cb_dec");
 	for_each_kernel_tracepoint(note_tracepoint, NULL);
-	if (!core.overflow || !core.copy_aux || !core.sched_cb_inc || !core.sched_cb_dec ||
-	    !sys_enter) {
+	if (!core.overflow || !core.copy_aux || !core.itrace_started || !core.sched_cb_inc ||
+	    !core.sched_cb_dec || !sys_enter) {
 		pr_err("mock_pmu: the kernel needs KPROBES and FTRACE_SYSCALLS\n");
 		return -EOPNOTSUPP;
 	}

@@ -14,6 +14,7 @@
 struct core_calls {
 	typeof(perf_event_overflow) *overflow;
 	typeof(perf_output_copy_aux) *copy_aux;
+	typeof(perf_event_itrace_started) *itrace_started;
 	typeof(perf_sched_cb_inc) *sched_cb_inc;
 	typeof(perf_sched_cb_dec) *sched_cb_dec;
 };

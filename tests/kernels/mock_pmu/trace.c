@@ -158,6 +158,8 @@ static void trace_start(struct perf_event *event, int flags)
 		return;
 	perf_event_addr_filters_sync(event);
 	begin_stretch(tracer);
+	if (tracer->area)
+		core.itrace_started(event);
 }
 
 static void trace_stop(struct perf_event *event, int flags)

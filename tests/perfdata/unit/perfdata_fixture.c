@@ -240,6 +240,47 @@ static void truncated_aux(struct buffer *out)
 	add_zeros(out, 4096);
 }
 
+static void add_aux_record(struct buffer *out, u64 offset, u64 size, u64 time, u64 cpu)
+{
+	add_header(out, PERF_RECORD_AUX, 48);
+	add_u64(out, offset, size, 0, time, cpu, 1);
+}
+
+/* perf pads the bytes to a multiple of 8. */
+static void add_auxtrace(struct buffer *out, u64 offset, u32 cpu, const char *bytes)
+{
+	size_t size = strlen(bytes), padding = -size % 8;
+
+	add_header(out, 71, 40);
+	add_u64(out, size + padding, offset, 0);
+	add_u32(out, cpu, -1, cpu, 0);
+	buffer_add(out, bytes, size);
+	add_zeros(out, padding);
+}
+
+/*
+ * The traces of two CPUs, at the same offsets. The third record of CPU 0 lies in the padding of the
+ * first piece, and its own piece comes a round late. The last record's bytes never come.
+ */
+static void two_traces(struct buffer *out)
+{
+	struct attr attr = plain_attr(8, 0);
+
+	attr.sample_type |= PERF_SAMPLE_CPU;
+	pipe_begin(out);
+	pipe_attr(out, attr, 1);
+	add_aux_record(out, 0, 2, 1, 0);
+	add_aux_record(out, 2, 1, 3, 0);
+	add_aux_record(out, 3, 2, 4, 0);
+	add_auxtrace(out, 0, 0, "abc");
+	add_aux_record(out, 0, 9, 2, 1);
+	add_auxtrace(out, 0, 1, "ABCDEFGHI");
+	add_marker(out);
+	add_auxtrace(out, 3, 0, "de");
+	add_aux_record(out, 9, 16, 5, 1);
+	add_marker(out);
+}
+
 static void add_events(struct buffer *out, u64 count)
 {
 	pipe_begin(out);
@@ -327,6 +368,7 @@ int main(int argc, char **argv)
 		{ "old-loss", old_loss },
 		{ "untimed-loss", untimed_loss },
 		{ "both-losses", both_losses },
+		{ "two-traces", two_traces },
 		{ "truncated-aux", truncated_aux },
 		{ "most-events", most_events },
 		{ "too-many-events", too_many_events },

@@ -28,7 +28,7 @@ int ring_map(struct ring *ring, int fd, size_t pages, bool backward)
 	return 0;
 }
 
-int ring_map_aux(struct ring *ring, int fd, size_t pages, bool overwrites)
+int ring_map_aux(struct ring *ring, size_t pages, bool overwrites)
 {
 	struct mmap_page *header = ring->header;
 
@@ -36,7 +36,7 @@ int ring_map_aux(struct ring *ring, int fd, size_t pages, bool overwrites)
 	header->aux_size = pages * sysconf(_SC_PAGESIZE);
 
 	u8 *area = mmap(NULL, header->aux_size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE,
-			MAP_SHARED, fd, (off_t)header->aux_offset);
+			MAP_SHARED, ring->fd, (off_t)header->aux_offset);
 
 	if (area == MAP_FAILED)
 		return errno;

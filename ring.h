@@ -85,11 +85,9 @@ struct ring {
 int ring_map(struct ring *ring, int fd, size_t pages, bool backward);
 void ring_unmap(struct ring *ring);
 
-/*
- * Maps the AUX area of a forward ring, through the @fd of an event that writes to the ring and
- * whose PMU has such an area. Returns 0 or the errno.
+/* Maps the AUX area of a forward ring, whose ->fd is on a PMU that has one. Returns 0 or the errno.
  */
-int ring_map_aux(struct ring *ring, int fd, size_t pages, bool overwrites);
+int ring_map_aux(struct ring *ring, size_t pages, bool overwrites);
 
 /*
  * Copies @size bytes at @offset in the AUX area to @out, and gives the space up to their end back

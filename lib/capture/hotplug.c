@@ -1,5 +1,6 @@
 #include "lib/capture/hotplug.h"
 
+#include "lib/capture/loop.h"
 #include "lib/live/open.h"
 #include "lib/live/total.h"
 
@@ -15,21 +16,19 @@ static void retire(struct session *s, struct planned *leader, size_t index)
 		fd->earlier.lost = fd->count.lost;
 		fd->earlier.time_enabled = fd->time_enabled;
 		fd->earlier.time_running = fd->time_running;
+		rings_let_go(&s->rings, &p->slots[index], fd->fd);
 		fds_close(fd);
 	}
 }
 
 static bool start_slot(struct engine *engine, const struct planned *p, const struct slot *slot)
 {
-	const struct session *s = engine->session;
+	struct session *s = engine->session;
 	struct catalog *catalog = &engine->pipeline->catalog;
 	const struct event_fd *fd = fds_at(&s->fds, slot);
 
 	catalog_add_id(catalog, catalog->sources[p - s->plan.events], fd->id);
-	if (slot->ring != NO_RING &&
-	    ioctl(fd->fd, PERF_IOC_SET_OUTPUT, (long)s->rings.items[slot->ring].fd))
-		return false;
-	if (rings_map_aux(&s->rings, p, slot, fd->fd))
+	if (rings_join(&s->rings, p, slot, fd->fd))
 		return false;
 	if (p->start == START_DELAYED || p->event->stays_disabled ||
 	    p->attr.flags & ATTR_ENABLE_ON_EXEC)
@@ -73,6 +72,7 @@ bool hotplug_reopen(void *context, int cpu)
 			was_missed |= p->event->role == ROLE_REQUESTED;
 		}
 	}
+	loop_watch_rings(capture);
 	pthread_mutex_unlock(&capture->drain.lock);
 	if (was_missed)
 		pipeline_add_gap(capture->engine.pipeline,

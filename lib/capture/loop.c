@@ -43,16 +43,21 @@ static void watch_fd(struct capture *capture, int fd, u32 events)
 		  &(struct epoll_event){ events, { .fd = fd } });
 }
 
-void loop_watch_fds(struct capture *capture)
+void loop_watch_rings(struct capture *capture)
 {
 	const struct session *s = capture->engine.session;
 
-	watch_fd(capture, signals_fd(), EPOLLIN);
-	watch_fd(capture, capture->engine.wake_fd, EPOLLIN);
-	watch_fd(capture, capture->engine.output_fd, 0);
 	for (size_t i = 0; i < s->rings.count; i++)
 		if (s->rings.items[i].header && !s->rings.items[i].backward)
 			watch_fd(capture, s->rings.items[i].fd, EPOLLIN);
+}
+
+void loop_watch_fds(struct capture *capture)
+{
+	watch_fd(capture, signals_fd(), EPOLLIN);
+	watch_fd(capture, capture->engine.wake_fd, EPOLLIN);
+	watch_fd(capture, capture->engine.output_fd, 0);
+	loop_watch_rings(capture);
 }
 
 static void obey_signals(struct capture *capture)

@@ -10,5 +10,8 @@
 /* Adds the rings, and every other fd that can wake the loop, to the capture's epoll set. */
 void loop_watch_fds(struct capture *capture);
 
+/* Adds the rings alone. Call it again when one more has been mapped. */
+void loop_watch_rings(struct capture *capture);
+
 /* Drains the rings until something ends the run, then disables the events and drains once more. */
 struct error *loop_run(struct capture *capture, struct pacer *pacer);

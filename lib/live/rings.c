@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "lib/diagnose/diagnose.h"
@@ -157,24 +158,21 @@ static struct error *redirect(const struct rings *rings, const struct fds *fds,
 	return NULL;
 }
 
-int rings_map_aux(const struct rings *rings, const struct planned *p, const struct slot *slot,
-		  int fd)
+/* The area is mapped through the fd that has mapped the ring, which is the same PMU's. */
+static int map_aux(const struct rings *rings, const struct planned *p, const struct slot *slot)
 {
-	struct ring *ring = p->event->has_aux ? &rings->items[slot->ring] : NULL;
+	struct ring *ring = &rings->items[slot->ring];
 
-	return !ring || ring->aux.size
-		       ? 0
-		       : ring_map_aux(ring, fd, rings->aux_pages, p->overwrites_aux);
+	if (!ring->header || ring->aux.size)
+		return 0;
+	return ring_map_aux(ring, rings->aux_pages, p->overwrites_aux);
 }
 
 /* The areas that are mapped already stay as they are when a later one has to be smaller. */
-static struct error *map_aux_areas(struct rings *rings, const struct fds *fds,
-				   const struct planned *p, bool may_shrink)
+static struct error *map_aux_areas(struct rings *rings, const struct planned *p, bool may_shrink)
 {
 	plan_for_each_slot(slot, p) {
-		int fd = fds_at(fds, slot)->fd, code;
-
-		while (fd >= 0 && (code = rings_map_aux(rings, p, slot, fd))) {
+		for (int code; p->event->has_aux && (code = map_aux(rings, p, slot));) {
 			if (!may_shrink || rings->aux_pages == 1 ||
 			    (code != EPERM && code != ENOMEM))
 				return diagnose_mmap_aux(p->event, code, rings->aux_pages);
@@ -204,7 +202,8 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 	assert(rings->count == plan->ring_count); /* the plan is final once a ring is mapped */
 	plan_for_each(p, plan)
 		plan_for_each_slot(slot, p)
-			if ((fds_at(fds, slot)->fd >= 0 || fds_at(fds, slot)->awaits_cpu) &&
+			if ((fds_at(fds, slot)->fd >= 0 ||
+			     (fds_at(fds, slot)->awaits_cpu && !p->event->has_aux)) &&
 			    slot->ring != NO_RING && !rings->items[slot->ring].header &&
 			    !writers[slot->ring].slot)
 				writers[slot->ring] =
@@ -223,8 +222,26 @@ struct error *rings_map(struct rings *rings, const struct plan *plan, const stru
 	plan_for_each(p, plan)
 		if (!err && p->after_exec == after_exec)
 			err = event_blame(p->event, redirect(rings, fds, p))
-				      ?: map_aux_areas(rings, fds, p, !aux_pages);
+				      ?: map_aux_areas(rings, p, !aux_pages);
 	return err;
+}
+
+void rings_let_go(struct rings *rings, const struct slot *slot, int fd)
+{
+	struct ring *ring = slot->ring == NO_RING ? NULL : &rings->items[slot->ring];
+
+	if (ring && ring->header && ring->fd == fd)
+		ring->fd = rings->owner_fds[slot->ring] = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+/* A ring with an AUX area has no dummy owner, so it is not mapped until its CPU is online. */
+int rings_join(struct rings *rings, const struct planned *p, const struct slot *slot, int fd)
+{
+	struct ring *ring = slot->ring == NO_RING ? NULL : &rings->items[slot->ring];
+
+	if (ring && !ring->header && p->event->has_aux)
+		return ring_map(ring, fd, rings->pages, false) ?: map_aux(rings, p, slot);
+	return ring && ioctl(fd, PERF_IOC_SET_OUTPUT, (long)ring->fd) ? errno : 0;
 }
 
 void rings_free(struct rings *rings)

@@ -7,7 +7,7 @@
 
 struct rings {
 	struct ring *items; /* by index in the plan; unmapped if no open fd writes to it */
-	int *owner_fds;	    /* of the dummy event that owns each ring, or -1 */
+	int *owner_fds;	    /* of the event that owns each ring, if no slot has it; or -1 */
 	size_t count;
 	u64 pages;     /* data pages in each ring */
 	u64 aux_pages; /* in each AUX area; 0 if there is none */
@@ -31,8 +31,11 @@ u64 rings_default_pages(size_t count, const struct limits *limits);
 struct error *rings_map(struct rings *rings, const struct plan *plan, const struct fds *fds,
 			bool after_exec, u64 pages, u64 aux_pages, const struct limits *limits);
 
-/* Maps the AUX area that @slot needs, unless its ring has it already. Returns 0 or the errno. */
-int rings_map_aux(const struct rings *rings, const struct planned *p, const struct slot *slot,
-		  int fd);
+/*
+ * For a CPU that has come online. Call rings_let_go() before closing the old @fd of @slot, and
+ * rings_join() to make the new one write to the slot's ring. It returns 0 or the errno.
+ */
+void rings_let_go(struct rings *rings, const struct slot *slot, int fd);
+int rings_join(struct rings *rings, const struct planned *p, const struct slot *slot, int fd);
 
 void rings_free(struct rings *rings);

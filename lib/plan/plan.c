@@ -81,7 +81,7 @@ static void assign_rings(struct plan *plan, struct planned *p, bool exact, struc
 			.first = p,
 			.cpu = slot->cpu,
 			.exclusive = exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL),
-			.has_dummy_owner = !exact && slot->cpu >= 0,
+			.has_dummy_owner = !exact && slot->cpu >= 0 && !p->event->has_aux,
 		};
 	}
 }

@@ -63,14 +63,28 @@ test_an_ordinary_user_gets_an_AUX_area_that_fits() {
 	contains "$(<err)" EPERM "lower --aux-pages"
 }
 
-test_a_CPU_that_comes_online_gets_its_AUX_area() {
+test_a_CPU_that_comes_online_and_comes_again_has_its_AUX_area() {
 	need_mock
 	offline 1
 	start -e mock_trace/narrow,every=2/ -a
 	online 1
-	until perf2json-workload pin 1 calls 2 && [[ $(data) ]]; do sleep 0.1; done
+	until perf2json-workload pin 1 calls 2 && [[ $(data) == *0001 ]]; do sleep 0.1; done
+	offline 1
+	online 1
+	until perf2json-workload pin 1 calls 4 && [[ $(data) == *0203 ]]; do sleep 0.1; done
 	stop
-	contains "$(data)" 0001
+}
+
+test_the_threads_of_a_process_share_each_CPUs_AUX_area() {
+	need_mock
+	perf2json-workload threads 3 ready ready await go calls 2 &
+	local target=$!
+	perf2json-workload await ready
+	start -e mock_trace/narrow,every=2/ --strict -p $target
+	touch go
+	wait $target
+	wait "$tracer"
+	equal "$(data)" 000100010001
 }
 
 test_an_address_filter_follows_its_file_into_the_command() {

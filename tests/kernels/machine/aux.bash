@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # perf2json on a PMU with an AUX area: mock_trace, of ../mock_pmu. samples/checks/mock has scripts.
 GUESTS="6.12"
 

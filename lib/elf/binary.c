@@ -212,6 +212,14 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
 	return NULL;
 }
 
+struct bytes binary_section_bytes(const struct binary *binary, const char *name, GElf_Shdr *header)
+{
+	Elf_Data *data = elf_rawdata(binary_section(binary, name, header), NULL);
+
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
+				   : (struct bytes){ 0 };
+}
+
 bool binary_has_section(const struct binary *binary, const char *name)
 {
 	AUTO_FREE char *compressed = mem_printf(".z%s", name + 1);

@@ -73,6 +73,9 @@ bool binary_has_section(const struct binary *binary, const char *name);
 /* The first section called @name, or null. */
 Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
 
+/* The bytes of the first section called @name, as the file has them; none if it is missing. */
+struct bytes binary_section_bytes(const struct binary *binary, const char *name, GElf_Shdr *header);
+
 /* Calls @visit with the body of each note that has this @owner and @type. */
 void binary_notes(const struct binary *binary, const char *owner, u32 type,
 		  void (*visit)(struct bytes body, void *context), void *context);

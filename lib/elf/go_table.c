@@ -131,24 +131,16 @@ static struct go_table parse_table(struct bytes bytes)
 	return table;
 }
 
-static struct bytes section_bytes(const struct binary *binary, const char *name)
-{
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(binary_section(binary, name, &header), NULL);
-
-	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
-				   : (struct bytes){ 0 };
-}
-
 /* A C linker merges the table of a position-independent program into .data.rel.ro. */
 static struct go_table find_table(const struct binary *binary)
 {
 	static const char *const homes[] = { ".gopclntab", ".data.rel.ro.gopclntab",
 					     ".data.rel.ro" };
 	struct go_function first;
+	GElf_Shdr header;
 
 	for (size_t i = 0; i < ARRAY_SIZE(homes); i++) {
-		struct bytes home = section_bytes(binary, homes[i]);
+		struct bytes home = binary_section_bytes(binary, homes[i], &header);
 
 		for (size_t at = 0; at < home.size; at += 8) {
 			struct go_table table = parse_table(bytes_from(home, at));

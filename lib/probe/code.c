@@ -182,15 +182,14 @@ static struct routine read_entry(const struct code *code, u64 entry)
 static u64 find_entry(const struct code *code, u64 address)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_rawdata(binary_section(code->binary, ".eh_frame_hdr", &header), NULL);
-	const u8 *table = data && data->d_size >= 20 ? data->d_buf : NULL;
+	struct bytes table = binary_section_bytes(code->binary, ".eh_frame_hdr", &header);
 
-	if (!table || memcmp(table, EH_FRAME_HDR_START, 4) != 0)
+	if (table.size < 20 || memcmp(table.data, EH_FRAME_HDR_START, 4) != 0)
 		return 0;
 
-	const u8 *row = table + 12;
+	const u8 *row = table.data + 12;
 
-	for (size_t left = (data->d_size - 12) / 8; left > 1; left -= left / 2)
+	for (size_t left = (table.size - 12) / 8; left > 1; left -= left / 2)
 		if (header.sh_addr + (s32)load_u32(row + 8 * (left / 2)) <= address)
 			row += 8 * (left / 2);
 

@@ -64,7 +64,8 @@ int child_fork(struct child *child, enum child_tie tie)
 	assert(!child->pid);
 	*child = (struct child){ .tie = tie, .kill_pipe = { -1, -1 } };
 
-	int pid = tie == CHILD_IS_TOLD || open_kill_pipe(child) ? fork() : -1;
+	bool is_killed = tie == CHILD_DIES || tie == CHILD_GROUP_DIES;
+	int pid = !is_killed || open_kill_pipe(child) ? fork() : -1;
 
 	if (pid < 0) {
 		close_kill_pipe(child);
@@ -72,6 +73,8 @@ int child_fork(struct child *child, enum child_tie tie)
 	}
 	if (!pid && tie == CHILD_IS_TOLD)
 		ask_to_be_told(parent);
+	else if (!pid && tie == CHILD_LIVES_ON)
+		setsid();
 	else if (!pid)
 		own_kill_pipe(child);
 	else if (tie == CHILD_GROUP_DIES)

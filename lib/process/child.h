@@ -1,7 +1,6 @@
 /*
- * A child process of perf2json. Every child is started, tied to its parent's life, signalled and
- * reaped here, so that no child outlives a parent that is killed. Three forks are made elsewhere:
- * for closer.h, for a script's `fork` step, and for a core dump in lib/live/probe_exit.c.
+ * A child process of perf2json. It is started, tied to its parent's life, signalled and reaped
+ * here. docs/architecture.md names the two forks that cannot come through child_fork().
  *
  * The kernel does not reuse a child's pid until the child is reaped, and a reaped child is never
  * signalled. For a process that is not our child, see lib/process/family.h.
@@ -16,6 +15,7 @@ enum child_tie {
 	CHILD_DIES,	  /* the child gets SIGKILL, even after an exec or a change of uid */
 	CHILD_GROUP_DIES, /* the child leads a new process group, all of which gets SIGKILL */
 	CHILD_IS_TOLD,	  /* the child starts with every signal blocked, and gets SIGTERM */
+	CHILD_LIVES_ON,	  /* the child leads a new session, and must end by itself */
 };
 
 struct child {

@@ -7,6 +7,7 @@
 #include "lib/base/retry.h"
 #include "lib/host/own_fds.h"
 #include "lib/host/signals.h"
+#include "lib/process/child.h"
 
 /* Waits until the parent has closed its copies of @fds, which it shows by closing @pipe. */
 static _Noreturn void be_closer(const struct numbers *fds, int pipe)
@@ -16,7 +17,6 @@ static _Noreturn void be_closer(const struct numbers *fds, int pipe)
 
 	signals_restore();
 	prctl(PR_SET_NAME, "p2j-closer");
-	setsid();
 	for (int fd = 0; fd < last; fd++)
 		if (fd != pipe && !numbers_contain(fds, fd))
 			close(fd);
@@ -30,9 +30,10 @@ static _Noreturn void be_closer(const struct numbers *fds, int pipe)
 void closer_close(struct numbers *fds)
 {
 	int ends[2] = { -1, -1 };
+	struct child closer = { 0 };
 
 	numbers_sort(fds);
-	if (fds->count && !pipe2(ends, O_CLOEXEC) && !fork())
+	if (fds->count && !pipe2(ends, O_CLOEXEC) && !child_fork(&closer, CHILD_LIVES_ON))
 		be_closer(fds, ends[0]);
 	for (size_t i = 0; i < fds->count; i++)
 		close(fds->items[i]);

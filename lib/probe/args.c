@@ -5,6 +5,7 @@
 
 #include "lib/base/number.h"
 #include "lib/probe/fetch.h"
+#include "lib/probe/fetch_parse.h"
 #include "lib/probe/member.h"
 #include "lib/probe/type.h"
 #include "lib/probe/usdt_operands.h"

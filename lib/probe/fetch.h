@@ -1,7 +1,6 @@
 /*
- * The expression of one probe argument. It is parsed here, and written again for the kernel in
- * registers and offsets. So $argN, parameter names and "->" work on kernels that lack them, and
- * the user's text never reaches a definition.
+ * What a probe's argument can fetch: a parameter, the result, a variable, or memory behind a
+ * pointer. Each is a struct probe_value, which is spelled for the kernel in registers and offsets.
  */
 #pragma once
 
@@ -9,9 +8,6 @@
 
 /* The kernel would cut a larger offset to 32 bits. */
 #define FETCH_TOO_FAR "is more than 2 GiB from its pointer, further than the kernel reaches"
-
-/* Sets @value from an expression such as "file->f_inode->i_ino". */
-struct error *fetch_parse(struct probe_scope *scope, const char *text, struct probe_value *value);
 
 /* Reads the probed function's signature from DWARF or BTF into @scope, on the first call. */
 struct error *fetch_load_signature(struct probe_scope *scope);

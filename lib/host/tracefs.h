@@ -1,7 +1,5 @@
 /*
- * Tracepoint ids and format files. Nothing is opened until the first question:
- * then a mounted tracefs is used, else the one in debugfs, else a detached
- * mount that leaves the mount table alone.
+ * Tracepoint ids and format files. Nothing is opened until the first question.
  *
  * Names are "system:event" and cannot reach outside the root. A tracefs that is
  * missing or unreadable is ERROR_SYSTEM; a name that it lacks is ERROR_REQUEST
@@ -9,7 +7,7 @@
  */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/host/tracefs_root.h"
 
 struct tracefs;
 
@@ -45,12 +43,6 @@ struct error *tracefs_name(struct tracefs *fs, u64 id, const char **name);
 
 /* The text of @file, such as "dynamic_events", in the root of tracefs. The caller frees it. */
 struct error *tracefs_read(struct tracefs *fs, const char *file, char **text);
-
-/*
- * Opens the root of the running kernel's tracefs, in a mount where @file can be written. The
- * error's code is ENOENT if this kernel has no such file.
- */
-struct error *tracefs_open_writable(const char *file, int *root);
 
 /* The text of the format file. The caller frees it. */
 struct error *tracefs_format(struct tracefs *fs, const char *name, char **text);

@@ -11,6 +11,7 @@
 #include "lib/filter/lint.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs_paths.h"
+#include "lib/host/signals.h"
 
 /* With more threads than this, a hint selects by name, so that it stays readable. */
 #define PIDS_IN_HINT_MAX 8
@@ -133,15 +134,14 @@ static void *count_own_exit(void *context)
 static bool events_end_before_exit_tracepoint(u64 id)
 {
 	struct exit_trial trial = { id, .fd = -1 };
-	pthread_attr_t attributes;
 	pthread_t thread;
 	u64 count;
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, TRIAL_STACK_SIZE);
-	if (!pthread_create(&thread, &attributes, count_own_exit, &trial))
+	AUTO_ERROR struct error *err =
+		signals_start_thread(&thread, TRIAL_STACK_SIZE, count_own_exit, &trial);
+
+	if (!err)
 		pthread_join(thread, NULL);
-	pthread_attr_destroy(&attributes);
 
 	AUTO_CLOSE int fd = trial.fd;
 

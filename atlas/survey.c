@@ -13,7 +13,6 @@
 #include <sys/utsname.h>
 
 #include "atlas/settings.h"
-#include "attr_parse.h"
 #include "lib/host/in_guest.h"
 #include "lib/host/kallsyms.h"
 #include "lib/host/perf_call.h"
@@ -25,6 +24,7 @@
 #include "lib/output/output.h"
 #include "lib/process/closer.h"
 #include "lib/process/privileges.h"
+#include "lib/request/attr_json.h"
 
 #define TRACEPOINT "syscalls:sys_enter_lseek"
 

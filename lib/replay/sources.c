@@ -1,9 +1,9 @@
 #include "lib/replay/sources.h"
 
-#include "attr_parse.h"
 #include "lib/elf/debug_info.h"
 #include "lib/perfdata/kernel.h"
 #include "lib/perfdata/narrowing.h"
+#include "lib/request/attr_json.h"
 #include "lib/request/call_filters.h"
 #include "lib/where/uses.h"
 

@@ -1,9 +1,9 @@
 #include "lib/run/explain.h"
 
-#include "attr_parse.h"
 #include "lib/live/filter.h"
 #include "lib/output/console.h"
 #include "lib/pipeline/notes.h"
+#include "lib/request/attr_json.h"
 #include "lib/request/variant_warnings.h"
 
 /* The names of the PMUs that @p is open on. One task's slots of one PMU are adjacent. */

@@ -7,6 +7,7 @@
 #include "attr_parse.h"
 #include "lib/json/jsondoc.h"
 #include "lib/request/arguments.h"
+#include "lib/request/attr_json.h"
 #include "lib/request/matrix.h"
 #include "request.h"
 #include "tests/unit/unit.h"

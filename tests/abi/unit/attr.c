@@ -3,6 +3,7 @@
 #include "lib/abi/fields.h"
 #include "lib/host/pmu.h"
 #include "lib/record/members.h"
+#include "lib/request/attr_json.h"
 #include "tests/unit/unit.h"
 
 static const struct name_sources sources = { .pmu_root = PMU_ROOT };

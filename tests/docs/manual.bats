@@ -87,10 +87,12 @@ man_text() {
 	need_root
 	ln -s "$BUILD/perf2json" .
 	awk '/^```/ { inside = $0 == "```console"; next }
-		inside { is_command = sub(/^\$ /, "") || /^ /; sub(/sudo /, ""); print >(is_command ? "examples.sh" : "expected") }' \
-		"$ROOT/README.md"
+		inside { is_command = sub(/^\$ /, "") || continued; continued = is_command && /\|$/
+			sub(/sudo /, ""); print >(is_command ? "examples.sh" : "expected") }' "$ROOT/README.md"
 	equal "$(grep -c ./perf2json examples.sh)" 3
-	equal "$(LC_ALL=C bash -euo pipefail examples.sh 2>/dev/null)" "$(<expected)"
+	LC_ALL=C bash -euo pipefail examples.sh >got 2>/dev/null
+	sed -Ei 's/0x[0-9a-f]{16}/ADDRESS/; s/ id [0-9]+,/ id N,/' got expected
+	equal "$(<got)" "$(<expected)"
 }
 
 @test "relative links in the manual resolve" {

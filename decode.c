@@ -210,7 +210,7 @@ void decoder_add_names(struct decoder *decoder, struct record *rec)
 	if (!readable)
 		return;
 	kernel = kernel->find ? kernel : NULL;
-	rec->names = compat_has(&decoder->compat, &rec->sample)
+	rec->names = compat_has(&decoder->compat, rec)
 			     ? readable_names_compat(readable, rec->sample.raw, kernel)
 			     : readable_names(readable, rec->sample.raw, kernel);
 	rec->shown |= SAMPLE_NAMES;

@@ -8,7 +8,8 @@ work=(perf2json-workload calls 200000)
 # slowdown TRACER...: the workload's time under the tracer, as a multiple of its time alone. The
 # workload is timed from inside, so that the tracer's start and exit do not count.
 slowdown() {
-	"$@" bash -c 'bench-measure wall "$@" >seconds' bash "${work[@]}" >/dev/null 2>&1
+	rm -f seconds
+	"$@" bash -c 'bench-measure wall "$@" >seconds' bash "${work[@]}" >/dev/null
 	calc "$(<seconds) / $alone" 2
 }
 

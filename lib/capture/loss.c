@@ -96,8 +96,11 @@ void loss_settle(const struct session *s, struct pipeline *pipeline, u64 time)
 
 	plan_for_each(p, &s->plan)
 		uncounted |= settle_source(s, p, pipeline);
-	probe_misses_settle(&s->probes, &s->plan, &pipeline->catalog, &pipeline->ledger,
-			    &pipeline->warnings);
+
+	/* When a kprobe of `trace` misses a hit, a line lacks a text, but no call is lost. */
+	if (s->options->mode != MODE_TRACE)
+		probe_misses_settle(&s->probes, &s->plan, &pipeline->catalog, &pipeline->ledger,
+				    &pipeline->warnings);
 	pipeline_add_unreported_loss(pipeline, time);
 	if (!uncounted)
 		return;

@@ -79,7 +79,7 @@ void call_graph_add_unwinding(struct event *event, const struct call_graph *grap
 		return;
 	added->sample_type |=
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	added->sample_regs_user = arch_host()->general_regs;
+	added->sample_regs_user |= arch_host()->general_regs;
 	if (!attr->sample_stack_user)
 		added->sample_stack_user = graph->stack_size ?: DEFAULT_STACK_SIZE;
 

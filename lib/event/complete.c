@@ -13,6 +13,7 @@
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
 #include "lib/host/procfs.h"
+#include "lib/record/compat.h"
 
 static enum probe_kind probe_kind_of(const char *pmu_root, u32 type)
 {
@@ -153,10 +154,7 @@ static void describe_tracepoint(struct event *event, struct tracefs *tracefs,
 	warnings_put(warnings, error_field(TAKE(err), "config"));
 }
 
-/*
- * A 32-bit task has its own system call numbers, and only the ABI word of REGS_USER shows that a
- * task is 32-bit. So --names samples one register with raw_syscalls.
- */
+/* A 32-bit system call has a number of its own, and only the registers tell it from the others. */
 static void add_word_size(struct event *event)
 {
 	if (!event->tracepoint || strncmp(event->tracepoint, "raw_syscalls:", 13) ||
@@ -165,7 +163,7 @@ static void add_word_size(struct event *event)
 	    (event->attr.size && event->attr.size < ATTR_SIZE))
 		return;
 	event->added.sample_type |= PERF_SAMPLE_REGS_USER;
-	event->added.sample_regs_user |= BIT(0);
+	event->added.sample_regs_user |= compat_registers(arch_host());
 }
 
 static char *name_from_attr(const struct event *event, const char *pmu_root)
@@ -286,7 +284,7 @@ struct error *complete_event(struct event *event, const struct completion *c,
 	if (attr->type == PERF_TYPE_TRACEPOINT && event->format && c->live_formats &&
 	    (c->names || event->filter))
 		constants_resolve(event->format);
-	if (c->names && !c->exact)
+	if ((c->names || (c->is_recording && c->named)) && !c->exact)
 		add_word_size(event);
 	if (!event->name)
 		event->name = name_from_attr(event, c->sources->pmu_root);

@@ -10,7 +10,7 @@ struct completion {
 	const struct name_sources *sources;
 	struct targets *targets; /* owns any target that the event turns out to need */
 	bool named;		 /* the event was given by name, so it gets defaults */
-	bool exact;
+	bool exact, is_recording;
 	bool names, live_formats; /* --names; tracefs is the running kernel's, not a copy */
 
 	/* From the options, for named events. */

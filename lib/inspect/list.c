@@ -11,6 +11,8 @@
 #include "lib/host/vendor.h"
 #include "lib/output/console.h"
 #include "lib/probe/site.h"
+#include "lib/request/call_set.h"
+#include "lib/trace/syscall_names.h"
 
 /* The events of this machine, by where their names come from. */
 enum origin {
@@ -234,6 +236,22 @@ static struct error *list_probes(struct listing *listing, const char *glob)
 	return err;
 }
 
+/* The system calls of a class of `trace -e`, such as "%file". */
+static struct error *list_calls(struct listing *listing, char *class)
+{
+	AUTO(call_set_free) struct call_set set = { 0 };
+	AUTO_STRINGS struct strings calls = { 0 };
+	struct error *err =
+		call_set_parse(&set, &(struct strings){ .items = &class, .count = 1 }, arch_host());
+
+	syscall_names_load(arch_host(), &calls);
+	for (size_t i = 0; !err && i < calls.count; i++)
+		if (*calls.items[i] && call_set_has(&set, calls.items[i]))
+			print_event(listing, calls.items[i], "syscall",
+				    json_pack("{sI}", "number", (s64)i));
+	return err;
+}
+
 static struct error *list_machine(struct listing *listing, const struct options *options)
 {
 	const struct strings *words = &listing->words;
@@ -273,6 +291,8 @@ struct error *list_events(const struct strings *patterns, const struct options *
 	for (size_t i = 0; !err && i < patterns->count; i++) {
 		if (is_probe_glob(patterns->items[i]))
 			err = list_probes(&listing, patterns->items[i]);
+		else if (*patterns->items[i] == '%')
+			err = list_calls(&listing, patterns->items[i]);
 		else
 			strings_add(&listing.words, mem_strdup(patterns->items[i]));
 	}

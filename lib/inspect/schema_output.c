@@ -1,6 +1,7 @@
 #include "lib/inspect/schema_output.h"
 
 #include "lib/abi/names.h"
+#include "lib/inspect/schema_lines.h"
 #include "lib/record/frame.h"
 #include "lib/record/members.h"
 #include "lib/record/sample_fields.h"
@@ -156,7 +157,7 @@ static json_t *when_type(const char *type, json_t *body)
 
 json_t *schema_output(void)
 {
-	json_t *schema = schema_object(schema_literal(line_keys), "['type', 'sample']");
+	json_t *typed = schema_object(schema_literal(line_keys), "['type', 'sample']");
 	json_t *all_defs = schema_literal(defs), *bodies = json_array();
 
 	json_object_set_new(all_defs, "symbol", schema_literal(frame_schema));
@@ -169,8 +170,12 @@ json_t *schema_output(void)
 			bodies, when_type(meta_lines[i][0], schema_literal(meta_lines[i][1])));
 	json_array_append_new(bodies, when_type("PERF2JSON_STEP", lines_step_schema()));
 	json_array_append_new(bodies, when_type("PERF2JSON_SIGNAL", lines_signal_schema()));
-	json_object_set_new(schema, "allOf", bodies);
-	json_object_set_new(schema, "$defs", all_defs);
-	return schema_describe(schema,
-			       "One line of a run or of decode. A later release may add keys.");
+	json_object_set_new(typed, "allOf", bodies);
+
+	json_t *schema =
+		json_pack("{ss s{s[s]} so so so}", "type", "object", "if", "required", "type",
+			  "then", typed, "else", schema_lines_add(all_defs), "$defs", all_defs);
+
+	return schema_describe(
+		schema, "One line of a run, decode, trace or diff. A later release may add keys.");
 }

@@ -78,4 +78,6 @@ void engine_tally_command(struct engine *engine)
 
 	engine->pipeline->tally.has_status = command->started && command->ended;
 	engine->pipeline->tally.status = command->status;
+	if (command->ended && WIFSIGNALED(command->child.wait_status))
+		engine->pipeline->tally.signal = WTERMSIG(command->child.wait_status);
 }

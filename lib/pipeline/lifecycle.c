@@ -24,7 +24,8 @@ static struct stage *make_chain(struct pipeline *pipeline)
 		first = count_stage_new(first, &state->count_is_reached);
 	first = where_stage_new(first);
 	if (state->options->mode == MODE_TRACE)
-		first = calls_stages_new(first, &pipeline->catalog, &state->pairs);
+		first = calls_stages_new(first, &pipeline->catalog, &state->pairs,
+					 &pipeline->tally.signal);
 	else if (options_pair(state->options))
 		first = state->pairs = pairs_stage_new(first);
 	return annotate_stage_new(first, &state->lookups, state->pairs);

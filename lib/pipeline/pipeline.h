@@ -37,6 +37,7 @@ struct tally {
 	u64 records, samples, late, throttled, undecodable;
 	bool has_status;
 	int status;
+	int signal; /* the one that killed the command, or 0 */
 };
 
 struct pipeline {

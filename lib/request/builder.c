@@ -88,6 +88,7 @@ static struct completion completion_of(const struct builder *b)
 		.sources = &b->request->sources,
 		.targets = &b->request->targets,
 		.exact = options->exact,
+		.is_recording = options->format == FORMAT_PERF_DATA,
 		.names = options->names,
 		.live_formats = !options->tracefs,
 		.frequency = options->frequency,

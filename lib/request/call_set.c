@@ -21,15 +21,21 @@ static const char *const classes[][2] = {
 	{ "%memory", "{brk,mmap*,munmap,mremap,*mprotect,madvise,msync,mincore,m{,un}lock*,mbind,"
 		     "mseal,*et_mempolicy*,m{ove,igrate}_pages,remap_file_pages,shm{at,dt}}" },
 	{ "%signal", "{rt_*sig*,sig*,*kill,pause,pidfd_send_signal}" },
-	{ "all", "*" },
+	{ "%all", "*" },
 };
+
+/* As in strace, a class needs no "%". */
+static bool is_class(const char *word, const char *class)
+{
+	return !strcmp(word, class + (*word != '%'));
+}
 
 static bool matches(const char *word, const char *call)
 {
-	if (!strcmp(word, "%file"))
+	if (is_class(word, "%file"))
 		return syscall_has_text(call, TEXT_PATH) || !strcmp(call, "getcwd");
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
-		if (!strcmp(word, classes[i][0]))
+		if (is_class(word, classes[i][0]))
 			return pattern_matches(classes[i][1], call);
 	return !fnmatch(word, call, 0);
 }
@@ -48,6 +54,17 @@ bool call_set_has(const struct call_set *set, const char *call)
 	       !any_matches(&set->unwanted, call);
 }
 
+/* What to type for the forms of strace's -e that `trace` lacks, by a pattern for the word. */
+static const char *const advice[][2] = {
+	{ "signal=*", "choose signals with --where, as in --where 'signal == null' for none" },
+	{ "status=*", "use -z or -Z, or --where on errno" },
+	{ "%desc", "use --where 'args.fd != null'" },
+	{ "%*stat", "write -e '*stat*'" },
+	{ "/*", "write a glob, such as -e 'open*'" },
+	{ "{inject,fault}=*", "perf2json only watches calls; use strace to change them" },
+	{ "{read,write,verbose,abbrev,raw}=*", "leave it out: no structure or buffer is read" },
+};
+
 static struct error *check_word(const char *word, const struct arch *arch)
 {
 	AUTO_STRINGS struct strings native = { 0 }, compat = { 0 };
@@ -64,11 +81,17 @@ static struct error *check_word(const char *word, const struct arch *arch)
 		if (*call)
 			suggest_offer(&nearest, call);
 	}
+
+	struct error *err = error_new(ERROR_REQUEST, "no system call matches \"%s\"", word);
+
+	for (size_t i = 0; i < ARRAY_SIZE(advice); i++)
+		if (pattern_matches(advice[i][0], word))
+			return error_hint(err, "%s", advice[i][1]);
 	suggest_offer(&nearest, "%file");
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
 		suggest_offer(&nearest, classes[i][0]);
 	return suggest_hint(
-		&nearest, error_new(ERROR_REQUEST, "no system call matches \"%s\"", word),
+		&nearest, err,
 		"after trace, -e takes calls, globs, %file, %process, %net, %memory and "
 		"%signal; for other events, leave out the word trace");
 }

@@ -84,7 +84,10 @@ bool text_kprobes_list(unsigned int kinds, struct strings *events)
 {
 	struct search search = { kinds, events, ARRAY_SIZE(path_functions) };
 
-	if (has_kprobes())
+	if (!has_kprobes())
+		return false;
+	strings_add(events, mem_strdup("kprobe:do_exit+0 " TEXT_FIELD_WAIT_STATUS "=$arg1:s32"));
+	if (kinds)
 		error_free(kallsyms_visit(PROCFS, visit_symbol, &search));
 	if (!(kinds & BIT(TEXT_PATH)) || search.path_function == ARRAY_SIZE(path_functions))
 		return false;

@@ -1,4 +1,6 @@
-/* The kprobes that fetch the texts of system calls for `perf2json trace`; see lib/syscall/texts.h.
+/*
+ * The kprobes of `perf2json trace`. They fetch the texts of system calls (lib/syscall/texts.h), and
+ * the wait status of each thread that ends (lib/syscall/signals.h).
  */
 #pragma once
 

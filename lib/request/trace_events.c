@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/host/tracefs.h"
+#include "lib/json/jsonw.h"
 #include "lib/request/call_set.h"
 #include "lib/request/text_kprobes.h"
 #include "lib/trace/syscall_names.h"
@@ -22,8 +23,14 @@ static void selection_free(struct selection *calls)
 
 static struct error *add_event(struct builder *b, const char *name, const char *filter)
 {
+	/* The kernel's part of a stack would only show the way to the tracepoint. */
+	AUTO_JSON json_t *attr = b->options->call_graph.mode >= CALL_GRAPH_FP
+					 ? json_pack("{sb}", "exclude_callchain_kernel", true)
+					 : NULL;
+
 	return builder_add_entry(
-		b, &(struct entry){ .name = name, .filter = filter, .target = b->target });
+		b, &(struct entry){
+			   .name = name, .filter = filter, .attr = attr, .target = b->target });
 }
 
 /*
@@ -122,7 +129,7 @@ static struct error *add_text_events(struct builder *b, const struct selection *
 	for (enum text_kind kind = TEXT_PATH; kind <= TEXT_ARGV; kind++)
 		kinds |= (unsigned int)any_has_text(calls, kind) << kind;
 
-	bool fetch_paths = kinds && !b->options->tracefs && text_kprobes_list(kinds, &kprobes);
+	bool fetch_paths = !b->options->tracefs && text_kprobes_list(kinds, &kprobes);
 
 	for (size_t i = 0; !err && i < kprobes.count; i++)
 		err = add_event(b, kprobes.items[i], NULL);
@@ -141,10 +148,18 @@ struct error *trace_events_add(struct builder *b)
 
 	AUTO_FREE char *filter = filter_of(&calls);
 
-	err = add_event(b, "raw_syscalls:sys_enter", filter);
-	if (!err)
-		err = add_event(b, "raw_syscalls:sys_exit", filter);
-	if (!err)
-		err = add_event(b, "signal:signal_deliver", NULL);
-	return err ?: add_text_events(b, &calls);
+	const struct options *options = b->options;
+	struct options stackless = *options;
+
+	err = add_event(b, "raw_syscalls:sys_enter", filter)
+		      ?: add_event(b, "signal:signal_deliver", NULL);
+
+	/* A call's line has the stack of its entry, so any other stack would only fill the rings.
+	 */
+	stackless.call_graph = (struct call_graph){ 0 };
+	stackless.unwind = false;
+	b->options = &stackless;
+	err = err ?: add_event(b, "raw_syscalls:sys_exit", filter) ?: add_text_events(b, &calls);
+	b->options = options;
+	return err;
 }

@@ -216,7 +216,9 @@ static void refuse_unwinding(struct stacks *stacks, const struct source *source)
 	struct warnings *warnings = stacks->cache->dsos->warnings;
 	struct error *warning;
 
-	if (idmap_put(&stacks->refused, source->index, stacks))
+	/* A live `trace` chooses which of its events have stacks. */
+	if ((source->member_schema && stacks->cache->abi && stacks->cache->dsos->options.live) ||
+	    idmap_put(&stacks->refused, source->index, stacks))
 		return;
 	if (!stacks->cache->abi)
 		warning = warnings_add(warnings, "--unwind knows x86_64 and aarch64, but not %s",

@@ -1,13 +1,21 @@
 #include "lib/syscall/call_line.h"
 
-#include <signal.h>
-
 #include "lib/json/jsonw.h"
-#include "lib/json/schema.h"
 #include "lib/trace/payload.h"
 
 /* The kernel returns an errno as a result from -1 down to this. */
 #define LOWEST_ERROR (-4095)
+
+/* The smallest size of a page. */
+#define PAGE_MIN 4096
+
+/* The sample's fields that a line leaves out, since ->members has the same facts. */
+#define REPLACED_FIELDS (PERF_SAMPLE_RAW | SAMPLE_DATA | SAMPLE_NAMES | SAMPLE_ENTRY)
+
+/* What is known to be wrong with one argument's text. */
+struct marks {
+	bool is_cut, is_uncertain;
+};
 
 static void begin_line(struct call_line *line)
 {
@@ -18,7 +26,7 @@ static void begin_line(struct call_line *line)
 
 /* Returns whether the list is cut. */
 static bool describe_argv(struct values *out, const struct traced_call *call,
-			  const struct argument *argument)
+			  const struct argument *argument, u64 address)
 {
 	const struct call_text *text =
 		texts_find(call->texts, call->tid, call->number, TEXT_ARGV, 0);
@@ -36,15 +44,17 @@ static bool describe_argv(struct values *out, const struct traced_call *call,
 			       : texts_find(call->texts, call->tid, call->number, TEXT_ARGV, next);
 	}
 	values_close(out, array);
-	return !text || !text->ends_argv;
+
+	/* A kprobe reads null from a page that is not in memory, so only trust a page that gave
+	 * more. */
+	return !text || !text->ends_argv || (address + sizeof(u64) * text->key) % PAGE_MIN == 0;
 }
 
-/* Returns whether the text is cut. */
-static bool describe_text(struct values *out, const struct traced_call *call,
-			  const struct argument *argument, u64 address)
+static struct marks describe_text(struct values *out, const struct traced_call *call,
+				  const struct argument *argument, u64 address)
 {
 	if (argument->text == TEXT_ARGV)
-		return describe_argv(out, call, argument);
+		return (struct marks){ .is_cut = describe_argv(out, call, argument, address) };
 
 	bool is_socket = argument->text == TEXT_SOCKET;
 	const struct call_text *text =
@@ -52,10 +62,24 @@ static bool describe_text(struct values *out, const struct traced_call *call,
 			   is_socket ? TEXT_SOCKET : TEXT_PATH, is_socket ? 0 : address);
 
 	if (!text || !text->bytes.data)
-		return false;
+		return (struct marks){ 0 };
 	values_bytes(out, argument->field.name, VALUE_TEXT, text->bytes)->hex_key =
 		argument->hex_name;
-	return text->is_cut;
+	return (struct marks){ text->is_cut, text->is_uncertain };
+}
+
+/* Lists the arguments that have a bit in @positions under @key, unless there are none. */
+static void list_arguments(struct values *out, const char *key, const struct signature *signature,
+			   unsigned int positions)
+{
+	if (!positions)
+		return;
+
+	size_t array = values_open(out, key, VALUE_ARRAY);
+
+	for (; positions; positions &= positions - 1)
+		values_text(out, NULL, signature->arguments[__builtin_ctz(positions)].field.name);
+	values_close(out, array);
 }
 
 static void describe_names(struct call_line *line, const struct traced_call *call,
@@ -65,7 +89,7 @@ static void describe_names(struct call_line *line, const struct traced_call *cal
 	struct values *out = &line->members;
 	size_t ends[SYSCALL_ARGUMENTS + 1] = { 0 };
 	size_t object = values_open(out, "names", VALUE_OBJECT);
-	unsigned int cut = 0;
+	unsigned int cut = 0, uncertain = 0;
 
 	/* Write all the names before pointing to any, since the buffer may move as it grows. */
 	for (size_t i = 0; i < signature->count; i++) {
@@ -75,21 +99,20 @@ static void describe_names(struct call_line *line, const struct traced_call *cal
 	}
 	for (size_t i = 0; i < signature->count; i++) {
 		const struct argument *argument = &signature->arguments[i];
+		struct marks marks = { 0 };
 
 		if (argument->text)
-			cut |= (unsigned int)describe_text(out, call, argument, values[i]) << i;
+			marks = describe_text(out, call, argument, values[i]);
 		else if (ends[i + 1] > ends[i])
 			values_bytes(out, argument->field.name, VALUE_TEXT,
 				     (struct bytes){ (const u8 *)line->names.start + ends[i],
 						     ends[i + 1] - ends[i] });
+		cut |= (unsigned int)marks.is_cut << i;
+		uncertain |= (unsigned int)marks.is_uncertain << i;
 	}
 	values_close(out, object);
-	if (!cut)
-		return;
-	object = values_open(out, "cut", VALUE_ARRAY);
-	for (; cut; cut &= cut - 1)
-		values_text(out, NULL, signature->arguments[__builtin_ctz(cut)].field.name);
-	values_close(out, object);
+	list_arguments(out, "cut", signature, cut);
+	list_arguments(out, "uncertain", signature, uncertain);
 }
 
 static void describe_arguments(struct call_line *line, const struct traced_call *call)
@@ -138,20 +161,29 @@ void call_line_describe(struct call_line *line, const struct traced_call *call)
 	values_close(out, 0);
 }
 
-/* The kernel delivers SIGKILL in place of most fatal signals, so SIGKILL tells no signal's name. */
 void call_line_describe_signal(struct call_line *line, const struct argument_names *signals,
-			       u64 signal)
+			       int signal, bool is_killed)
 {
 	begin_line(line);
 	if (signals)
 		argument_names_write(signals, (u64[SYSCALL_ARGUMENTS]){ signal }, &line->names);
 	if (!buffer_size(&line->names))
-		buffer_printf(&line->names, "%llu", signal);
-	if (signal == SIGKILL)
+		buffer_printf(&line->names, "%d", signal);
+	if (is_killed)
 		values_number(&line->members, "killed", VALUE_BOOL, true);
-	else
-		values_bytes(&line->members, "signal", VALUE_TEXT, buffer_view(&line->names));
+	if (signal)
+		values_bytes(&line->members, is_killed ? "killed_by" : "signal", VALUE_TEXT,
+			     buffer_view(&line->names));
 	values_close(&line->members, 0);
+}
+
+void call_line_pass(const struct call_line *line, const struct stage *stage, struct record *rec,
+		    const char *name)
+{
+	rec->members = line->members.items;
+	rec->event = name;
+	rec->shown &= ~REPLACED_FIELDS;
+	stage_pass(stage, rec);
 }
 
 void call_line_free(struct call_line *line)
@@ -190,8 +222,7 @@ json_t *call_line_schema(struct signatures *signatures)
 	json_t *args = json_object(), *names = json_object(), *each = json_array();
 	AUTO_JSON json_t *keys = schema_literal(
 		"{'syscall': " SCHEMA_STRING ", 'ret': " SCHEMA_INT64 ", 'errno': " SCHEMA_STRING
-		", 'cut': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'signal': " SCHEMA_STRING
-							", 'killed': {'const': true}}");
+		", 'signal': " SCHEMA_STRING ", " CALL_LINE_MARKS ", " CALL_LINE_KILLED "}");
 
 	json_array_append_new(each, schema_with(keys, json_object(), json_object()));
 	for (int is_compat = 0; is_compat < 2; is_compat++) {

@@ -1,8 +1,14 @@
 /* The keys of a line of `perf2json trace`, as typed values, and their schema. */
 #pragma once
 
+#include "lib/json/schema.h"
 #include "lib/syscall/signatures.h"
 #include "lib/syscall/texts.h"
+
+/* Properties that call_line_schema() shares with `perf2json schema output`. */
+#define CALL_LINE_MARKS \
+	"'cut': " SCHEMA_ARRAY(SCHEMA_STRING) ", 'uncertain': " SCHEMA_ARRAY(SCHEMA_STRING)
+#define CALL_LINE_KILLED "'killed': {'const': true}, 'killed_by': " SCHEMA_STRING
 
 struct traced_call {
 	const struct signature *signature;
@@ -19,8 +25,14 @@ struct call_line {
 };
 
 void call_line_describe(struct call_line *line, const struct traced_call *call);
+
+/* A signal's delivery, or the end of a killed thread, whose @signal is 0 if it is not known. */
 void call_line_describe_signal(struct call_line *line, const struct argument_names *signals,
-			       u64 signal);
+			       int signal, bool is_killed);
+
+/* Passes the sample @rec on, with the keys of @line in place of its payload. */
+void call_line_pass(const struct call_line *line, const struct stage *stage, struct record *rec,
+		    const char *name);
 void call_line_free(struct call_line *line);
 
 /* Reads the format file of every selected call, for the names of the arguments. */

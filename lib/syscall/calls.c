@@ -3,10 +3,8 @@
 #include "lib/pair/pairs.h"
 #include "lib/record/compat.h"
 #include "lib/syscall/call_line.h"
+#include "lib/syscall/signals.h"
 #include "lib/trace/field.h"
-
-/* The sample's fields that a call's line leaves out, since ->members has the same facts. */
-#define REPLACED_FIELDS (PERF_SAMPLE_RAW | SAMPLE_DATA | SAMPLE_NAMES)
 
 /* A tracepoint that the stage reads, and the fields that it needs. */
 struct input {
@@ -18,9 +16,8 @@ struct calls {
 	struct stage stage;
 	struct catalog *catalog;
 	const struct stage *texts;
-	struct input entry, exit, signal;
+	struct input entry, exit;
 	struct signatures signatures;
-	struct argument_names *signal_names;
 	struct compat_tasks compat;
 	struct call_line line;
 	json_t *schema;
@@ -61,15 +58,6 @@ static u64 number_at(const struct record *rec, const struct trace_field *field, 
 	return field_load(field, rec->sample.raw.data + field->offset + index * field->width);
 }
 
-/* Rows count calls, as strace -c does, unless they are by signal. */
-static bool wants_signals(const struct options *options)
-{
-	for (size_t i = 0; i < options->by.count; i++)
-		if (strstr(options->by.items[i], "signal"))
-			return true;
-	return !options_add_up(options);
-}
-
 static void warn_if_unnamed(struct calls *calls)
 {
 	if (!calls->signatures.tracefs)
@@ -88,14 +76,11 @@ static struct error *calls_check(struct stage *stage, const struct run_info *run
 	calls->entry =
 		find_input(catalog, "raw_syscalls", "sys_enter", "id", "args", SYSCALL_ARGUMENTS);
 	calls->exit = find_input(catalog, "raw_syscalls", "sys_exit", "id", "ret", 1);
-	if (wants_signals(options))
-		calls->signal = find_input(catalog, "signal", "signal_deliver", "sig", "code", 1);
 	if (!calls->entry.source || !calls->exit.source)
 		return error_hint(error_new(ERROR_REQUEST, "trace needs the payloads of "
 							   "raw_syscalls:sys_enter and sys_exit"),
 				  "record with -e 'raw_syscalls:*', or use perf2json decode");
 	signatures_init(&calls->signatures, catalog->arch, options->tracefs);
-	calls->signal_names = argument_names_new("signal_deliver", 0, catalog->arch);
 	warn_if_unnamed(calls);
 
 	struct error *err =
@@ -106,14 +91,6 @@ static struct error *calls_check(struct stage *stage, const struct run_info *run
 	for (size_t i = 0; i < catalog->count; i++)
 		calls->catalog->sources[i]->member_schema = calls->schema;
 	return err;
-}
-
-static void pass_line(struct calls *calls, struct record *line, const char *name)
-{
-	line->members = calls->line.members.items;
-	line->event = name;
-	line->shown &= ~(REPLACED_FIELDS | SAMPLE_ENTRY);
-	stage_pass(&calls->stage, line);
 }
 
 /* A Chrome trace makes its slice from the two halves, so there the line stays a pair. */
@@ -141,15 +118,15 @@ static void pass_call(struct calls *calls, const struct signature *signature,
 	line.shown |= entry ? rec->shown & SAMPLE_DURATION : SAMPLE_UNPAIRED;
 	if (signature->never_returns)
 		line.shown &= ~(SAMPLE_UNPAIRED | SAMPLE_UNFINISHED | SAMPLE_DURATION);
-	pass_line(calls, &line, signature->name);
+	call_line_pass(&calls->line, &calls->stage, &line, signature->name);
 }
 
 /* Takes one call. Either @entry or @exit may be null, but not both. */
 static void take_call(struct calls *calls, const struct record *entry, const struct record *exit)
 {
 	const struct record *first = entry ?: exit, *rec = exit ?: entry;
-	const bool is_compat = calls->signatures.arch->long_size == 8 &&
-			       compat_has(&calls->compat, &first->sample);
+	const bool is_compat =
+		calls->signatures.arch->long_size == 8 && compat_has(&calls->compat, first);
 	const s32 number = (s32)number_at(first, (entry ? &calls->entry : &calls->exit)->number, 0);
 	const struct signature *signature = signatures_get(&calls->signatures, number, is_compat);
 	s64 result = exit ? (s64)number_at(exit, calls->exit.value, 0) : 0;
@@ -170,7 +147,8 @@ static void take_call(struct calls *calls, const struct record *entry, const str
 			   &(struct traced_call){ signature, calls->texts, first->sample.tid,
 						  is_compat ? -1 : number, entry ? registers : NULL,
 						  exit ? &result : NULL });
-	if (calls->stage.options->format == FORMAT_TRACE)
+	if (calls->stage.options->format == FORMAT_TRACE && entry && rec->shown & SAMPLE_DURATION &&
+	    !signature->never_returns)
 		pass_pair(calls, rec);
 	else
 		pass_call(calls, signature, entry, rec);
@@ -197,14 +175,8 @@ static void calls_record(struct stage *stage, struct record *rec)
 		take_call(calls, is_pair ? rec->entry : NULL, rec);
 	} else if (rec->source == calls->entry.source) {
 		take_call(calls, rec, NULL);
-	} else if (rec->source == calls->signal.source) {
-		struct record line = *rec;
-
-		call_line_describe_signal(&calls->line, calls->signal_names,
-					  number_at(rec, calls->signal.number, 0));
-		pass_line(calls, &line, "signal");
 	} else {
-		stage_leave_out(stage, rec, LEFT_OUT_UNSELECTED);
+		stage_pass(stage, rec);
 	}
 }
 
@@ -213,14 +185,14 @@ static void calls_free(struct stage *stage)
 	struct calls *calls = (struct calls *)stage;
 
 	signatures_free(&calls->signatures);
-	argument_names_free(calls->signal_names);
 	compat_free(&calls->compat);
 	call_line_free(&calls->line);
 	json_decref(calls->schema);
 	free(calls);
 }
 
-struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, struct stage **pairs)
+struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, struct stage **pairs,
+			       const int *command_signal)
 {
 	static const struct stage_ops ops = { .check = calls_check,
 					      .record = calls_record,
@@ -228,7 +200,7 @@ struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, stru
 					      .free = calls_free };
 	struct calls *calls = mem_alloc(sizeof(*calls));
 
-	calls->stage = stage_before(next, &ops);
+	calls->stage = stage_before(signals_stage_new(next, command_signal), &ops);
 	calls->catalog = catalog;
 	if (next->options->format != FORMAT_TRACE)
 		calls->stage.needs &= ~SAMPLE_NAMES;

@@ -1,18 +1,19 @@
 /*
  * The stages of `perf2json trace`:
  *
- *	texts > pair > calls
+ *	texts > pair > calls > signals
  *
- * The calls stage turns a pair of raw_syscalls, or half of one, or a delivered signal, into a
- * sample whose ->members are the keys of its line. Selectors read ->members, so --where, --fields
- * and --by need to know nothing of system calls.
+ * The calls stage turns a pair of raw_syscalls, or half of one, into a sample whose ->members are
+ * the keys of its line. Selectors read ->members, so --where, --fields and --by need to know
+ * nothing of system calls.
  */
 #pragma once
 
 #include "lib/stream/stage.h"
 
 /*
- * Returns the first of the three stages, and sets *@pairs to the second. The check of the calls
- * stage gives each source of @catalog its ->member_schema.
+ * Returns the first of the four stages, and sets *@pairs to the second. The check of the calls
+ * stage gives each source of @catalog its ->member_schema. See signals.h for @command_signal.
  */
-struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, struct stage **pairs);
+struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, struct stage **pairs,
+			       const int *command_signal);

@@ -11,6 +11,8 @@
 /* The kernel declares these arguments as unsigned long. */
 #define ADDRESS_ARGUMENTS "{addr,new_addr,start,brk,newsp,tls}"
 
+#define FD_ARGUMENTS "{fd,fildes,oldfd,newfd}"
+
 void signatures_init(struct signatures *all, const struct arch *arch, const char *tracefs)
 {
 	all->arch = arch;
@@ -69,7 +71,7 @@ static struct trace_field shape_of(const struct trace_field *field)
 		shape.kind = FIELD_ADDRESS;
 
 	/* The kernel declares many an fd as unsigned, which would make -1 into 4294967295. */
-	if (!strcmp(shape.name, "fd")) {
+	if (shape.kind == FIELD_NUMBER && pattern_matches(FD_ARGUMENTS, shape.name)) {
 		shape.width = sizeof(int);
 		shape.has_sign = true;
 	}

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "lib/base/utf8.h"
-#include "lib/trace/field.h"
+#include "lib/record/payload_field.h"
 #include "lib/trace/notation.h"
 
 /* The most texts of one call: execve's path, its arguments, and the sign of further arguments. */
@@ -93,26 +93,10 @@ static void keep(struct texts *texts, const struct record *rec, struct call_text
 	thread->items[thread->count++] = text;
 }
 
-/* Empty if the payload has no such field. */
-static struct bytes bytes_in(const struct record *rec, const char *name)
-{
-	const struct trace_field *field = trace_format_field(rec->source->format, name);
-	struct bytes value;
-
-	return field && field_locate(field, rec->sample.raw, &value) ? value : (struct bytes){ 0 };
-}
-
-static u64 number_in(const struct record *rec, const char *name)
-{
-	const struct trace_field *field = trace_format_field(rec->source->format, name);
-	struct bytes value = bytes_in(rec, name);
-
-	return value.size && field_is_scalar(field) ? field_load(field, value.data) : 0;
-}
-
 /*
- * A tracepoint ends a text that it has cut with "...". It also turns the bytes 0x80 to 0x9f into
- * dots, which leaves a character that is not UTF-8, so the text is only certain up to there.
+ * A tracepoint ends a text that it has cut with "...". It also turns control characters and the
+ * bytes 0x80 to 0x9f into dots. Where that leaves a character that is not UTF-8, the text is cut.
+ * Nothing tells any other such dot from a real one.
  */
 static void keep_certain_part(struct call_text *text)
 {
@@ -125,6 +109,7 @@ static void keep_certain_part(struct call_text *text)
 	for (size_t length; good < size && (length = utf8_read(data + good, size - good, &code));)
 		good += length;
 	text->is_cut = good < text->bytes.size;
+	text->is_uncertain = good && memchr(data, '.', good);
 	text->bytes.size = good;
 }
 
@@ -144,8 +129,8 @@ static void take_tracepoint(struct texts *texts, const struct record *rec)
 
 		AUTO_FREE char *argument = mem_strndup(field->name + strlen("__"),
 						       strlen(field->name) - strlen("___val"));
-		struct call_text text = { TEXT_PATH, number_in(rec, argument),
-					  (s32)number_in(rec, "__syscall_nr"),
+		struct call_text text = { TEXT_PATH, payload_field_number(rec, argument),
+					  (s32)payload_field_number(rec, "__syscall_nr"),
 					  .bytes = bytes_text(value) };
 
 		keep_certain_part(&text);
@@ -156,16 +141,17 @@ static void take_tracepoint(struct texts *texts, const struct record *rec)
 /* A kprobe fetches up to PATH_MAX bytes, with the NUL. */
 static void take_string(struct texts *texts, const struct record *rec)
 {
-	struct bytes value = bytes_in(rec, TEXT_FIELD_TEXT);
-	struct call_text text = { TEXT_PATH, number_in(rec, TEXT_FIELD_ADDRESS), FROM_KPROBE };
+	struct bytes value = payload_field_bytes(rec, TEXT_FIELD_TEXT);
+	struct call_text text = { TEXT_PATH, payload_field_number(rec, TEXT_FIELD_ADDRESS),
+				  FROM_KPROBE };
 
 	if (value.size)
 		text.bytes = bytes_text(value);
 	text.is_cut = text.bytes.size >= PATH_MAX - 1;
-	if (bytes_in(rec, TEXT_FIELD_ARGV_INDEX).size) {
+	if (payload_field_bytes(rec, TEXT_FIELD_ARGV_INDEX).size) {
 		text.kind = TEXT_ARGV;
 		text.ends_argv = !text.key && !value.size;
-		text.key = number_in(rec, TEXT_FIELD_ARGV_INDEX);
+		text.key = payload_field_number(rec, TEXT_FIELD_ARGV_INDEX);
 	}
 	keep(texts, rec, text);
 }
@@ -178,7 +164,7 @@ static void take_copy(struct texts *texts, const struct record *rec)
 {
 	struct thread_texts *thread = idmap_get(&texts->threads, (u32)rec->sample.tid);
 	struct call_text *text = thread ? TAKE(thread->awaits_copy) : NULL;
-	struct bytes value = bytes_in(rec, TEXT_FIELD_COPY);
+	struct bytes value = payload_field_bytes(rec, TEXT_FIELD_COPY);
 
 	if (!text || !value.size)
 		return;
@@ -187,23 +173,26 @@ static void take_copy(struct texts *texts, const struct record *rec)
 	text->is_cut = false;
 }
 
-/* An abstract address starts with a NUL, which is shown as "@", and takes all of its bytes. */
+/*
+ * An abstract address starts with a NUL, which is shown as "@", and takes all of its bytes. A path
+ * that starts with "@" would pass for one, so it is left out.
+ */
 static void write_unix_address(struct bytes path, struct buffer *out)
 {
 	if (path.size && !*path.data) {
 		buffer_literal(out, "@");
 		buffer_add(out, path.data + 1, path.size - 1);
-	} else if (path.size) {
+	} else if (path.size && *path.data != '@') {
 		buffer_add(out, path.data, bytes_text(path).size);
 	}
 }
 
 static void take_socket(struct texts *texts, const struct record *rec)
 {
-	struct bytes address = bytes_in(rec, TEXT_FIELD_SOCKET);
+	struct bytes address = payload_field_bytes(rec, TEXT_FIELD_SOCKET);
 	struct buffer *out = &texts->scratch;
 
-	address.size = min_u64(address.size, number_in(rec, TEXT_FIELD_SOCKET_SIZE));
+	address.size = min_u64(address.size, payload_field_number(rec, TEXT_FIELD_SOCKET_SIZE));
 	buffer_clear(out);
 	if (address.size >= sizeof(u16) && load_u16(address.data) == AF_UNIX)
 		write_unix_address((struct bytes){ address.data + 2, address.size - 2 }, out);

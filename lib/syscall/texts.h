@@ -14,7 +14,8 @@ struct call_text {
 	u64 key;	     /* a string's address, or the index in argv */
 	s32 call;	     /* the call's number if its tracepoint gave the text, or else -1 */
 	bool is_cut;
-	bool ends_argv;
+	bool is_uncertain;  /* a dot in it may stand for a control character */
+	bool ends_argv;	    /* the element of argv is null, or else its page was not in memory */
 	struct bytes bytes; /* ->data is null if the kernel could not read the text */
 };
 

@@ -15,7 +15,10 @@ static const char *const rows[][2] = {
 	{ "-p", " openat openat2 mkdirat mknodat fchownat futimesat newfstatat fstatat64 unlinkat "
 		"readlinkat fchmodat fchmodat2 faccessat faccessat2 utimensat statx open_tree fspick "
 		"name_to_handle_at inotify_add_watch mount_setattr open_tree_attr listxattrat "
-		"file_getattr file_setattr mount execveat " },
+		"file_getattr file_setattr execveat quotactl " },
+	{ "npn", " mount " },
+	{ "----p", " fanotify_mark " },
+	{ "n", " memfd_create mq_open mq_unlink " },
 	{ "pp", " rename link symlink pivot_root " },
 	{ "-p-p", " renameat renameat2 linkat move_mount " },
 	{ "p-p", " symlinkat " },

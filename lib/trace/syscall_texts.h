@@ -3,13 +3,14 @@
 
 #include "lib/base/types.h"
 
-/* The fields of the kprobes that fetch the texts. */
+/* The fields of the kprobes of `trace`. */
 #define TEXT_FIELD_ADDRESS "user_address"
 #define TEXT_FIELD_TEXT "user_text"
 #define TEXT_FIELD_COPY "kernel_text"
 #define TEXT_FIELD_ARGV_INDEX "argv_index"
 #define TEXT_FIELD_SOCKET "socket_address"
 #define TEXT_FIELD_SOCKET_SIZE "socket_size"
+#define TEXT_FIELD_WAIT_STATUS "wait_status"
 
 /* How many of execve's arguments are shown. */
 #define TEXT_ARGV_MAX 12

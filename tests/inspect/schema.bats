@@ -62,6 +62,33 @@ validate_lines() {
 	invalid output wrong
 }
 
+@test "the lines of trace are valid, and a wrong one is not" {
+	need_root
+	# shellcheck disable=SC2016
+	trace_exits 143 trace --meta -g --tag a=1 -e 'execve,*stat*,brk,exit_group' sh -c \
+		'trap : USR1; kill -USR1 $$; stat "$0" "$1"; kill $$' $'a.\xff' "$(printf %099d 1)"
+	query out 'map(keys[]) | unique | contains(["syscall", "signal", "killed_by", "frames", "tags", "unpaired"])' true
+	validate_lines output < <(jq -sc 'unique_by([keys, .syscall])[]' out)
+	jq -sc 'map(select(.syscall))[0] | .ret = "many"' out >wrong
+	invalid output wrong
+}
+
+@test "the lines of diff are valid, and a wrong one is not" {
+	jq -nc '{event: "a:b", fields: [{name: ("x", "y"), type: "int", offset: 8, size: 4, signed: true, json: "number"}]}' >old
+	jq -c '(.fields[0] |= (.offset = 16 | .size = 8) | .fields[1].name = "z"), .event = "a:c"' old >new
+	trace_exits 1 diff old new
+	query out 'map(.change) | unique' '["added","moved","removed","retyped"]'
+	mv out lines
+	run perf2json --meta -o new <<<'{"attr": {"config": "page-faults", "exclude_kernel": true},
+		"matrix": {"/attr/sample_type": ["IP", "REGS_USER"]}, "steps": [{"do": "period", "value": 5}]}'
+	jq -c 'if .type == "PERF2JSON_ERROR" then .record.errno = "EPERM" else del(.record.errno) end' new >old
+	trace_exits 1 diff old new
+	query out 'map([.old.error.errno, .new.steps[].errno]) | sort' '[["EPERM"],["EPERM","EINVAL"]]'
+	validate_lines output < <(cat lines out)
+	head -n 1 lines | jq -c '.change = "bent"' >wrong
+	invalid output wrong
+}
+
 @test "the lines of every file in the corpus are valid" {
 	need_corpus
 	for file in "$PERF2JSON_CORPUS"/perfdata/{perf.data.*,*.data}; do

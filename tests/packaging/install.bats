@@ -65,6 +65,8 @@ completion_cases() {
 		perf2json -epage-f => perf2json -epage-faults
 		perf2json check requests/o => perf2json check requests/one.json
 		perf2json -e page-f => perf2json -e page-faults
+		perf2json trace -e close,inotify_add => perf2json trace -e close,inotify_add_watch
+		perf2json trace -e %proc => perf2json trace -e %process
 		perf2json --tracefs saved -e demo:f => perf2json --tracefs saved -e demo:first_event
 		perf2json --tracefs saved -e oth => perf2json --tracefs saved -e other:thing
 		perf2json --tracefs=saved --event=demo:s => perf2json --tracefs=saved --event=demo:second_event

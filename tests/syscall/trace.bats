@@ -59,16 +59,20 @@ agrees_with_strace() {
 		'mmap(NULL, 8192, PROT_READ|PROT_WRITE, MAP_PRIVATE|MAP_ANONYMOUS, -1, 0) = 0x'
 }
 
-@test "a path is right, or marked as cut" {
+@test "a path is right, or marked as cut or uncertain" {
 	need_root
 	need_texts
 	local long path
 	printf -v long 'd%03d/' {1..100}
-	for path in "$long" $'a\xe6\x97\xa5b' 'é'; do
+	for path in "$long" $'a\xe6\x97\xa5b' 'é' $'a\nb' $'a\x7f' $'a\t'"$long" a.b a... ab; do
 		trace_exits 1 trace -e statx,newfstatat stat "$path"
 		P=$path query out 'map(select(.errno and (.names.filename | test("^[adé]"))) |
-			.names.filename as $ours | if .cut then env.P | startswith($ours) else $ours == env.P end)' '[true]'
+			.names.filename as $ours | (if .uncertain then env.P | gsub("[[:cntrl:]]"; ".") else env.P end) as $path |
+			if .cut then $path | startswith($ours) else $ours == $path end)' '[true]'
 	done
+	query out 'map(select(.names.filename == "ab") | [.cut, .uncertain])' '[[null,null]]'
+	trace_exits 1 trace --text -e openat cat $'a\nb'
+	grep -qF -e '"a\nb", ' -e '"a.b"?, ' out
 }
 
 @test "-e takes names, globs, classes and exceptions" {
@@ -77,10 +81,19 @@ agrees_with_strace() {
 	query out 'map(.syscall) | unique' '["close","mprotect"]'
 	trace trace -e %memory -e '!mmap,munmap' true
 	query out 'map(.syscall) | unique' '["brk","mprotect"]'
+	trace trace -e trace=memory true
+	query out 'map(.syscall) | unique' '["brk","mmap","mprotect","munmap"]'
 	trace trace -e '!close' true
 	query out 'map(.syscall) | [any(. == "close"), last]' '[false,"exit_group"]'
 	trace_exits 2 trace -e opnat true
 	contains "$(<err)" 'no system call matches "opnat"' 'did you mean "openat"?'
+}
+
+@test "list has the calls of a class" {
+	trace list %net
+	query out 'map(select(.event == "connect" or .event == "openat") | [.event, .kind])' '[["connect","syscall"]]'
+	trace_exits 2 list %fil
+	contains "$(<err)" 'did you mean "%file"?'
 }
 
 @test "a restarted call, a signal and a killed thread each have their line" {
@@ -88,8 +101,29 @@ agrees_with_strace() {
 	cc -o restart "$BATS_TEST_DIRNAME/restart.c"
 	trace_exits 143 trace -e read,rt_sigreturn,kill ./restart
 	query out '.[0].pid as $parent | map(select(.pid == $parent and .args.count != 832) |
-		[.syscall // .signal // .killed, .errno])' \
-		'[["read","ERESTARTSYS"],["SIGUSR1",null],["rt_sigreturn",null],["read",null],["kill",null],[true,null]]'
+		[.syscall // .signal // .killed_by, .errno])' \
+		'[["read","ERESTARTSYS"],["SIGUSR1",null],["rt_sigreturn",null],["read",null],["kill",null],["SIGTERM",null]]'
+}
+
+@test "a killed command has its signal, and no signal is guessed" {
+	need_root
+	ulimit -c 0
+	trace_exits 139 trace --text -e kill sh -c 'kill -SEGV $$'
+	equal "$(cut -d ' ' -f 3- out | tail -n 2)" $'--- SIGSEGV ---\n+++ killed by SIGSEGV +++'
+	trace_exits 137 trace --by killed_by --where 'killed != null' sh -c 'kill -KILL $$'
+	query out 'map([.killed_by, .count])' '[["SIGKILL",1]]'
+	trace_exits 143 trace -e kill sh -c 'sh -c "kill -HUP \$\$"; exit 143'
+	query out 'map(select(.killed) | .killed_by // "SIGHUP")' '["SIGHUP"]'
+	trace trace -e kill sh -c '(until grep -q ") T" /proc/$$/stat; do :; done; kill -CONT $$) & kill -STOP $$'
+	query out 'map(.killed // .signal // empty | select(. != "SIGCHLD"))' '["SIGSTOP"]'
+}
+
+@test "a sleep that a stop interrupts goes on in restart_syscall" {
+	need_root
+	trace trace -e '*sleep,restart_syscall' sh -c 'sleep 60 & state() { until grep -q "$1" /proc/$!/$2; do :; done; }
+		state nanosleep wchan; kill -STOP $!; state ") T" stat; kill -CONT $!; state ") S" stat; kill -KILL $!; wait'
+	query out 'map(select(.comm == "sleep") | [.syscall // .signal // .killed, .errno])' \
+		'[["clock_nanosleep","ERESTART_RESTARTBLOCK"],["SIGSTOP",null],["restart_syscall","ERESTART_RESTARTBLOCK"],[true,null]]'
 }
 
 @test "a child has no line for its parent's fork, and exit_group has no result" {
@@ -109,6 +143,23 @@ agrees_with_strace() {
 	trace trace -e getpid,lseek,exit,writev ./compat
 	query out 'map([.syscall, .args.fd, .names.whence, .errno])' \
 		'[["getpid",null,null,null],["lseek",-1,"SEEK_SET","EBADF"],["exit",null,null,null]]'
+}
+
+@test "a 64-bit task that calls by int 0x80 has the 32-bit numbers for those calls alone" {
+	need_root
+	need_x86
+	cc -o int80 "$BATS_TEST_DIRNAME/int80.c"
+	./int80 || skip "needs a kernel that takes 32-bit calls"
+	for stack in -f -g -k; do
+		trace trace "$stack" -e getpid,lseek,readv,writev,execve sh -c 'exec ./int80'
+		query out 'map([.syscall, .args.fd, .args.offset]) | .[-5:]' \
+			'[["execve",null,null],["getpid",null,null],["lseek",-1,7],["getpid",null,null],["lseek",-2,8]]'
+	done
+	trace --names -e 'raw_syscalls:*' --filter 'id == 19 || id == 59' ./int80
+	query out 'map(.sample.names.id)' '["execve","lseek","lseek"]'
+	trace -e 'raw_syscalls:*' -o calls.data ./int80
+	trace trace -i calls.data -e lseek
+	query out 'map(.args.fd)' '[-1,-2]'
 }
 
 @test "-p attaches, and a call that is still going on at the end is unfinished" {
@@ -134,8 +185,11 @@ agrees_with_strace() {
 	query out 'all(.ret < 0)' true
 	trace_exits 2 trace --by args.fdd true
 	contains "$(<err)" 'did you mean "args.fd"?'
-	trace trace -g -e lseek perf2json-workload calls 1
-	query out 'map(.frames | length > 1)' '[true]'
+	for stack in -g -k; do
+		trace trace "$stack" -e lseek perf2json-workload calls 1
+		query out 'map(.frames | length > 1 and all(.dso | contains("kernel") | not))' '[true]'
+		equal "$(<err)" ""
+	done
 }
 
 @test "strace's other flags are taken, or answered" {
@@ -144,6 +198,8 @@ agrees_with_strace() {
 	query lines 'map(.syscall) | unique' '["close"]'
 	trace_exits 2 trace -f -P /etc/passwd true
 	contains "$(<err)" 'trace has no option -P' "--where 'names.filename"
+	trace_exits 2 trace -e signal=none true
+	contains "$(<err)" "--where 'signal == null'"
 }
 
 @test "a recording of raw_syscalls gives the same lines" {
@@ -179,6 +235,9 @@ agrees_with_strace() {
 	trace trace --format trace --where 'args.flags & O_CREAT && args.dfd == AT_FDCWD' -e openat touch new
 	equal "$(jq -c '.traceEvents | map(select(.ph == "X") | [.name, .args.args, .args.ret > 2])' out)" \
 		'[["openat",{"dfd":"AT_FDCWD","filename":"new","flags":"O_WRONLY|O_CREAT|O_NOCTTY|O_NONBLOCK","mode":"0666"},true]]'
+	trace trace --format trace -e exit_group sh -c 'trap : USR1; kill -USR1 $$'
+	equal "$(jq -c '.traceEvents | map(select(.ph == "i") | [.name, .args])' out)" \
+		'[["signal",{"signal":"SIGUSR1"}],["exit_group",{"args":{"error_code":0}}]]'
 }
 
 @test "the exit of a call that -e leaves out is not taken for another call" {

@@ -8,12 +8,13 @@ static bool text_is(const struct value *value, const char *text)
 	return value->bytes.size == strlen(text) && !memcmp(value->bytes.data, text, strlen(text));
 }
 
-static bool is_cut(const struct record *rec, const char *key)
+/* Whether the line's array @list, such as "cut", names the argument @key. */
+static bool is_in(const struct record *rec, const char *list, const char *key)
 {
-	const struct value *cut = value_member(rec->members, "cut");
+	const struct value *keys = value_member(rec->members, list);
 
-	if (cut)
-		value_for_each(name, cut)
+	if (keys)
+		value_for_each(name, keys)
 			if (text_is(name, key))
 				return true;
 	return false;
@@ -39,7 +40,8 @@ static void write_argument(struct textw *tw, const struct record *rec, const str
 {
 	if (name && argument->kind == VALUE_ADDRESS) {
 		write_texts(tw, name);
-		textw_puts(tw, STYLE_PLAIN, is_cut(rec, argument->key) ? "..." : "");
+		textw_puts(tw, STYLE_FAINT, is_in(rec, "uncertain", argument->key) ? "?" : "");
+		textw_puts(tw, STYLE_PLAIN, is_in(rec, "cut", argument->key) ? "..." : "");
 	} else if (name) {
 		text_write_bare(tw, STYLE_NAME, name->bytes);
 	} else if (argument->kind == VALUE_ADDRESS && !argument->number) {
@@ -119,6 +121,7 @@ void text_write_call(struct textw *tw, const struct record *rec, const struct va
 {
 	const struct value *call = value_member(rec->members, "syscall");
 	const struct value *signal = value_member(rec->members, "signal");
+	const struct value *killer = value_member(rec->members, "killed_by");
 
 	write_columns(tw, rec, origin);
 	if (call) {
@@ -129,6 +132,9 @@ void text_write_call(struct textw *tw, const struct record *rec, const struct va
 	} else if (signal) {
 		textw_printf(tw, STYLE_TYPE, "--- %.*s ---", (int)signal->bytes.size,
 			     (const char *)signal->bytes.data);
+	} else if (killer) {
+		textw_printf(tw, STYLE_TYPE, "+++ killed by %.*s +++", (int)killer->bytes.size,
+			     (const char *)killer->bytes.data);
 	} else {
 		textw_puts(tw, STYLE_TYPE, "+++ killed +++");
 	}

@@ -174,11 +174,19 @@ static void write_instant(struct trace_sink *trace, const struct record *rec)
 {
 	struct buffer *w =
 		begin_event(trace, "\"ph\":\"i\",\"s\":\"t\",\"cat\":\"sample\",\"name\":");
+	const struct json_style *style = &trace->sink.style;
 
 	jsonw_string(w, rec->event ?: "sample");
 	write_place(trace, rec, &trace->exit, rec->sample.time);
 	buffer_literal(w, "\"args\":{");
-	trace_args_write(w, &trace->exit, &trace->sink.style);
+	if (value_member(rec->members, "syscall")) {
+		write_traced_call(w, rec->members, style);
+	} else if (rec->members) {
+		value_for_each(member, rec->members)
+			json_write_member(w, member, style);
+	} else {
+		trace_args_write(w, &trace->exit, style);
+	}
 	end_event(w);
 }
 

@@ -1,14 +1,14 @@
 # shellcheck shell=bash
-# The texts that perf2json trace gets from kprobes.
-# shellcheck disable=SC2016
+# What perf2json trace gets from kprobes.
+# shellcheck disable=SC2016,SC2034
+GUESTS="5.10 6.12 7.3 arm64"
 
 test_trace_has_whole_paths_and_the_arguments_of_execve() {
 	printf -v long 'a\n%0240d' 1
 	touch "$long"
-	trace trace -e 'rename*,execve' bash -c \
+	trace trace --strict -e 'rename*,execve' bash -c \
 		'mv "$1" "b$1"; perf2json-workload calls 1 calls 2 calls 3 calls 4 calls 5 calls 6; :' bash "$long"
-	# An older kernel counts each fetch past the end of argv as a miss.
-	if (need_kernel 5.14); then equal "$(<err)" ""; else contains "$(<err)" "may have missed"; fi
+	equal "$(<err)" ""
 	query 'map(select(.syscall // "" | startswith("rename")) | [.names.oldname, .names.newname, .cut])' \
 		"$(jq -cn --arg long "$long" '[[$long, "b" + $long, null]]')"
 	query 'map(select(.names.argv) | [.names.argv[0], (.names.argv | length), .cut])' \
@@ -18,6 +18,11 @@ test_trace_has_whole_paths_and_the_arguments_of_execve() {
 test_trace_has_the_address_of_connect() {
 	trace trace -e connect bash -c '(: </dev/tcp/127.0.0.1/1) 2>/dev/null; :'
 	query 'map(select(.errno and .names.uservaddr == "127.0.0.1:1")) | length' 1
+}
+
+test_trace_names_the_signal_that_kills_a_child() {
+	trace trace -e kill bash -c 'bash -c "kill -HUP \$\$"; bash -c "kill -SEGV \$\$"; bash -c "exit 143"; :'
+	query 'map(select(.killed) | .killed_by)' '["SIGHUP","SIGSEGV"]'
 }
 
 test_a_fetch_that_faults_is_never_counted_as_a_lost_hit() {

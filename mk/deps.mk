@@ -18,6 +18,8 @@ PACKAGES_readers = $(if $(shell command -v npm),,npm)
 PACKAGES_test-spark = bats $(if $(shell command -v java),,default-jre-headless)
 PACKAGES_test-kernels := qemu-system-x86 qemu-system-arm busybox-static binutils clang \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+PACKAGES_kernel-coverage := qemu-system-x86 busybox-static python3 linux-source-6.12 xz-utils bc bison flex libelf-dev
+PACKAGES_kernel-faults := $(PACKAGES_kernel-coverage)
 
 DEPS_FOR ?= $(or $(filter-out deps,$(MAKECMDGOALS)),all)
 PACKAGES = $(sort $(BUILD_PACKAGES) $(foreach goal,$(DEPS_FOR),$(PACKAGES_$(goal))))

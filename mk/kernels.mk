@@ -2,11 +2,21 @@
 # such as 6.12, or arm64, or all; and CHECKS the tests to run in place of the whole suite. ARM64_CHECKS
 # does that for the arm64 guest alone. CONTRIBUTING.md has the rest.
 
-.PHONY: test-kernels guests arm64 sysroots
+.PHONY: test-kernels kernel-coverage kernel-faults guests arm64 sysroots
 
 test-kernels: all
 	tests/kernels/run $(addprefix -k ,$(KERNEL)) $(addprefix -g ,$(GUESTS)) \
 		$(addprefix -a ,$(ARM64_CHECKS)) $(CHECKS)
+
+# How much of the kernel's code the checks run, and how many seeded faults they catch. SEED chooses
+# other faults, and FAULTS runs only those with these numbers.
+MEASURED_CHECKS = $(or $(CHECKS),samples/checks tests/kernels/checks)
+
+kernel-coverage: all
+	python3 -B tests/kernels/gcov/measure.py coverage $(MEASURED_CHECKS)
+
+kernel-faults: all
+	python3 -B tests/kernels/gcov/measure.py faults $(addprefix --seed=,$(SEED)) $(addprefix --only=,$(FAULTS)) $(MEASURED_CHECKS)
 
 # What test-kernels would otherwise download and build when it starts. It opens no event.
 guests: arm64

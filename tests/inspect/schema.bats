@@ -35,7 +35,7 @@ validate_lines() {
 	validate request "$ROOT"/samples/*.json
 	mapfile -t checks < <(find "$ROOT"/samples/checks "$ROOT"/tests/kernels/checks -name '*.json')
 	((${#checks[@]} > 250))
-	validate check "${checks[@]}"
+	jq -c . "${checks[@]}" | validate_lines check
 }
 
 @test "the other forms and spellings are valid" {

@@ -119,7 +119,7 @@ def faults(checks: list[str], key: str, only: list[int]) -> bool:
     ran = {(file, line["line_number"]) for file in FILES for line in lines[file] if line["count"]}
     candidates: list[seed.Fault] = []
     for file in FILES:
-        functions = {line["line_number"]: line["function_name"] for line in lines[file]}
+        functions = {line["line_number"]: line.get("function_name", "") for line in lines[file]}
         candidates += seed.candidates(file, source_of(file), functions, key)
     chosen = sorted(candidates, key=lambda fault: fault.rank)[:FAULTS]
     print(f"{FAULTS} faults, of {len(candidates)} candidates", flush=True)

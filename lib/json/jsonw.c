@@ -62,25 +62,23 @@ char *put_digits(char *p, u64 value)
 	return put_eight_digits(p, value % eight);
 }
 
-/* Eight hex digits: one nibble per byte, then '0' added to all and 39 more to those above 9. */
-static inline char *put_hex_word(char *p, u32 value)
+/* Each half of a vector gets four bytes, which are spread to one nibble a byte, the highest first.
+ */
+char *put_address(char *p, u64 value)
 {
-	u64 x = value;
+	typedef u64 words __attribute__((vector_size(16)));
+	typedef signed char digits __attribute__((vector_size(16)));
+
+	u64 swapped = __builtin_bswap64(value);
+	words x = { (u32)swapped, swapped >> 32 };
 
 	x = (x | x << 16) & 0x0000ffff0000ffff;
 	x = (x | x << 8) & 0x00ff00ff00ff00ff;
-	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
-	x += 0x3030303030303030 + ((x + 0x0606060606060606) >> 4 & 0x0101010101010101) * 39;
-	x = __builtin_bswap64(x);
-	return put_raw(p, &x, 8);
-}
 
-char *put_address(char *p, u64 value)
-{
-	p = put_literal(p, "\"0x");
-	p = put_hex_word(p, value >> 32);
-	p = put_hex_word(p, value);
-	return put_literal(p, "\",");
+	digits hex = (digits)((x >> 4 | x << 8) & 0x0f0f0f0f0f0f0f0f);
+
+	hex += '0' + ((hex > 9) & ('a' - 10 - '0'));
+	return put_literal(put_raw(put_literal(p, "\"0x"), &hex, sizeof(hex)), "\",");
 }
 
 void jsonw_name(struct buffer *w, const char *name)

@@ -4,5 +4,5 @@
 load ../helpers
 
 @test "a number's kept text is never stale, at any width or place" {
-	unit number_op
+	unit stencil
 }

@@ -61,12 +61,14 @@ void json_regs_write(struct json_regs *regs, const struct sample_field *field,
 	buffer_add(w, regs->text.start, buffer_size(&regs->text));
 
 	char *text = w->pos - buffer_size(&regs->text);
+	const u8 *values = sampled->values.data;
+	char *end = NULL;
+
+	for (size_t i = 0, count = regs->count; i < count; i++)
+		end = put_address(text + regs->slots[i].place,
+				  load_u64(values + 8 * regs->slots[i].word));
 
 	/* put_address() ends with a comma, where the last value has a brace. */
-	for (size_t i = 0; i < regs->count; i++) {
-		char *end = put_address(text + regs->slots[i].place,
-					load_u64(sampled->values.data + 8 * regs->slots[i].word));
-
-		end[-1] = i + 1 < regs->count ? ',' : '}';
-	}
+	if (end)
+		end[-1] = '}';
 }

@@ -2,161 +2,190 @@
 
 #include <assert.h>
 
-#include "lib/output/json/number_op.h"
+#include "lib/output/json/stencil.h"
 #include "lib/trace/payload.h"
 
-#define COMMON_TEXT_MAX 128
+/* A fixed array of up to this many integers, such as a system call's args, is in the stencil. */
+#define SHORT_ARRAY 16
 
-enum op_kind {
-	OP_PAYLOAD_NUMBER,
-	OP_SAMPLE_NUMBER, /* or a fixed text */
-	OP_COMMON_FIELDS,
-	OP_CLOSE_OBJECT,
-	OP_PAYLOAD_FIELD, /* the value of a field that is not one integer */
-	OP_CALL,
-	OP_END,
-};
+/* A source needs a few rows, but a damaged recording may have every value of misc. */
+#define ROWS_MAX 256
 
-/*
- * A payload starts with 8 bytes of common_* fields, and a system call's goes on with 4 bytes of
- * __syscall_nr. They seldom change between samples, so their text is cached as a whole.
- */
-struct common_fields {
-	size_t op_count; /* the ops after OP_COMMON_FIELDS that print ->text */
-	bool has_syscall_nr;
-	u64 word; /* the bytes that ->text was made from */
-	u32 syscall_nr;
-	size_t size; /* of ->text; 0 if nothing is cached */
-	char text[COMMON_TEXT_MAX];
-};
-
-struct op {
-	enum op_kind kind;
-	union {
-		struct number_op number;
-		struct common_fields common;
-		const struct trace_field *field;
-		struct {
-			row_printer *print;
-			const void *what;
-		} call;
-	};
+/* A stencil, and then a call unless the part is the last. Either may print nothing. */
+struct part_of_row {
+	struct stencil stencil;
+	row_printer *print;
+	void *context;
+	const void *what;
 };
 
 struct row {
-	/* A sample must agree with these three to be printed by this row. */
+	/* A sample must agree with these four to be printed by this row. */
 	u64 shown;
 	const char *event;
+	u16 misc;
 	bool payload_fits;
 
+	struct rows *rows;
 	const struct trace_format *format; /* null unless the payload fits */
-	struct op *ops;
+	struct part_of_row *parts;
 	size_t count;
-	size_t room;	  /* the output that all ops but the calls may overwrite */
 	struct row *next; /* for the same source */
 };
 
-static struct op *add_op(struct row *row, enum op_kind kind)
+static struct stencil *last_stencil(const struct row *row)
 {
-	struct op *op = MEM_PUSH(row->ops, row->count);
-
-	op->kind = kind;
-	return op;
-}
-
-bool row_add_sample_number(struct row *row, struct bytes key, const struct sample_field *field)
-{
-	struct number_op number;
-
-	if (!number_op_of_sample(&number, key, field))
-		return false;
-	add_op(row, OP_SAMPLE_NUMBER)->number = number;
-	return true;
-}
-
-bool row_add_payload_number(struct row *row, struct bytes key, const struct trace_field *field)
-{
-	struct number_op number;
-
-	if (!row->format || !number_op_of_payload(&number, key, row->format, field))
-		return false;
-	add_op(row, OP_PAYLOAD_NUMBER)->number = number;
-	return true;
+	return &row->parts[row->count - 1].stencil;
 }
 
 void row_add_text(struct row *row, struct bytes text)
 {
-	for (size_t at = 0; at < text.size; at += NUMBER_OP_ROOM)
-		number_op_of_text(
-			&add_op(row, OP_SAMPLE_NUMBER)->number,
-			(struct bytes){ text.data + at, min_u64(text.size - at, NUMBER_OP_ROOM) });
+	if (text.size)
+		buffer_add(&last_stencil(row)->text, text.data, text.size);
 }
 
-void row_add_call(struct row *row, row_printer *print, const void *what)
+void row_add_call(struct row *row, row_printer *print, void *context, const void *what)
 {
-	struct op *op = add_op(row, OP_CALL);
+	struct part_of_row *part = &row->parts[row->count - 1];
 
-	op->call.print = print;
-	op->call.what = what;
+	*part = (struct part_of_row){ part->stencil, print, context, what };
+	(void)MEM_PUSH(row->parts, row->count);
 }
 
-/* Returns whether @field became a number op. */
-static bool add_payload_field(struct row *row, const struct trace_field *field)
+static bool add_integer(struct row *row, struct bytes key, const struct integer_place *place)
 {
-	AUTO_BUFFER struct buffer key = { 0 };
+	if (!stencil_can_load(place))
+		return false;
+	row_add_text(row, key);
+	stencil_add_integer(last_stencil(row), place);
+	return true;
+}
 
-	jsonw_name(&key, field->name);
-	if (row_add_payload_number(row, buffer_view(&key), field))
-		return true;
-	row_add_text(row, buffer_view(&key));
-	add_op(row, OP_PAYLOAD_FIELD)->field = field;
-	return false;
+bool row_add_sample_number(struct row *row, struct bytes key, const struct sample_field *field)
+{
+	struct integer_place place = { field->kind, false, field->offset, sample_field_width(field),
+				       sizeof(struct sample) };
+
+	return !field->describe && add_integer(row, key, &place);
+}
+
+/* The place of the first number of @field, whose place is FIELD_FIXED. */
+static struct integer_place place_in_payload(const struct row *row, const struct trace_field *field)
+{
+	const struct trace_field *last = &row->format->fields[row->format->field_count - 1];
+
+	return (struct integer_place){
+		payload_number_kind(field), true, field->offset, field->width,
+		max_u64((u64)field->offset + field->size, (u64)last->offset + last->size)
+	};
+}
+
+bool row_add_payload_number(struct row *row, struct bytes key, const struct trace_field *field)
+{
+	if (!row->format || !field_is_scalar(field) || field->place != FIELD_FIXED ||
+	    (field->kind == FIELD_ADDRESS && field->width != 8))
+		return false;
+
+	struct integer_place place = place_in_payload(row, field);
+
+	return add_integer(row, key, &place);
+}
+
+static bool add_short_array(struct row *row, const struct trace_field *field)
+{
+	struct integer_place place = place_in_payload(row, field);
+	struct stencil *stencil = last_stencil(row);
+
+	if (field->kind != FIELD_NUMBERS || field->place != FIELD_FIXED ||
+	    field->size / field->width > SHORT_ARRAY || !stencil_can_load(&place))
+		return false;
+	jsonw_open(&stencil->text, '[');
+	for (size_t i = 0; i < field->size / field->width; i++, place.offset += field->width)
+		stencil_add_integer(stencil, &place);
+	jsonw_close(&stencil->text, ']');
+	return true;
+}
+
+static void print_payload_field(void *context, const void *field, const struct record *rec,
+				struct buffer *w)
+{
+	struct rows *rows = context;
+
+	rows->values.count = 0;
+	payload_describe_field(field, rec->sample.raw, &rows->values);
+	assert(rows->values.count); /* the decoder found that every field fits */
+	rows->values.items->key = NULL;
+	json_write_member(w, rows->values.items, rows->style);
+}
+
+static void print_brace(void *context, const void *what, const struct record *rec, struct buffer *w)
+{
+	(void)context, (void)what, (void)rec;
+	jsonw_close(w, '}');
+}
+
+static void close_object(struct row *row)
+{
+	struct buffer *text = &last_stencil(row)->text;
+
+	if (buffer_size(text))
+		jsonw_close(text, '}');
+	else
+		row_add_call(row, print_brace, NULL, NULL);
 }
 
 bool row_add_payload(struct row *row, struct bytes key)
 {
-	AUTO_BUFFER struct buffer opening = { 0 };
-	const size_t first = row->count;
-	struct common_fields common = { 0 };
-
 	if (!row->format)
 		return false;
-	buffer_add(&opening, key.data, key.size);
-	jsonw_open(&opening, '{');
-	add_op(row, OP_COMMON_FIELDS);
-	row_add_text(row, buffer_view(&opening));
-	for (size_t i = 0, cached = 0; i < row->format->field_count; i++) {
+	row_add_text(row, key);
+	row_add_text(row, bytes_of("{"));
+	for (size_t i = 0; i < row->format->field_count; i++) {
 		const struct trace_field *field = &row->format->fields[i];
-		bool is_syscall_nr =
-			i && field->is_common && field->offset == 8 && field->size == 4;
 
-		if (add_payload_field(row, field) && cached == i &&
-		    (is_syscall_nr || !row->ops[row->count - 1].number.offset)) {
-			cached++;
-			common.op_count = row->count - first - 1;
-			common.has_syscall_nr |= is_syscall_nr;
-		}
+		jsonw_name(&last_stencil(row)->text, field->name);
+		if (!row_add_payload_number(row, bytes_of(""), field) &&
+		    !add_short_array(row, field))
+			row_add_call(row, print_payload_field, row->rows, field);
 	}
-	row->ops[first].common = common;
-	add_op(row, OP_CLOSE_OBJECT);
+	close_object(row);
 	return true;
+}
+
+static void free_list(struct row *row)
+{
+	for (struct row *next; row; row = next) {
+		next = row->next;
+		for (size_t i = 0; i < row->count; i++)
+			stencil_free(&row->parts[i].stencil);
+		free(row->parts);
+		free(row);
+	}
 }
 
 static NOINLINE struct row *compile(struct rows *rows, const struct record *rec)
 {
 	struct row *row = mem_alloc(sizeof(*row));
+	size_t others = 0;
 
 	assert(rec->type == PERF_RECORD_SAMPLE);
 	assert(rec->source->format || !rec->payload_fits);
 	while (rows->source_count <= rec->source->index)
 		(void)MEM_PUSH(rows->by_source, rows->source_count);
-	*row = (struct row){ rec->shown, rec->event, rec->payload_fits,
-			     rec->payload_fits ? rec->source->format : NULL,
-			     .next = rows->by_source[rec->source->index] };
+
+	struct row **first = &rows->by_source[rec->source->index];
+
+	for (const struct row *other = *first; other; other = other->next)
+		others++;
+	if (others == ROWS_MAX)
+		free_list(TAKE(*first));
+	*row = (struct row){ rec->shown,    rec->event,
+			     rec->misc,	    rec->payload_fits,
+			     rows,	    rec->payload_fits ? rec->source->format : NULL,
+			     .next = *first };
+	(void)MEM_PUSH(row->parts, row->count);
 	rows->compile(rows->context, row, rec);
-	row->room = row->count * NUMBER_OP_ROOM + COMMON_TEXT_MAX;
-	add_op(row, OP_END);
-	return rows->by_source[rec->source->index] = row;
+	return *first = row;
 }
 
 static inline struct row *row_for(struct rows *rows, const struct record *rec)
@@ -166,113 +195,26 @@ static inline struct row *row_for(struct rows *rows, const struct record *rec)
 	for (struct row *row = index < rows->source_count ? rows->by_source[index] : NULL; row;
 	     row = row->next)
 		if (row->shown == rec->shown && row->event == rec->event &&
-		    row->payload_fits == rec->payload_fits)
+		    row->misc == rec->misc && row->payload_fits == rec->payload_fits)
 			return row;
 	return compile(rows, rec);
 }
 
-static inline u32 syscall_nr_in(const struct common_fields *common, const u8 *payload)
+void rows_write(struct rows *rows, const struct record *rec, struct buffer *w)
 {
-	return common->has_syscall_nr ? load_u32(payload + 8) : 0;
-}
-
-/* Runs the ops that @op stands for, and caches their text. */
-static NOINLINE char *put_new_common_fields(char *start, struct op *op, const u8 *payload,
-					    const struct json_style *style)
-{
-	struct common_fields *common = &op->common;
-	char *p = start;
-
-	if (!common->op_count)
-		return p;
-	for (size_t i = 1; i <= common->op_count; i++)
-		p = put_number_op(p, &op[i].number, payload, style);
-	common->word = load_u64(payload);
-	common->syscall_nr = syscall_nr_in(common, payload);
-	common->size = p - start <= COMMON_TEXT_MAX ? p - start : 0;
-	memcpy(common->text, start, COMMON_TEXT_MAX);
-	return p;
-}
-
-static inline char *put_common_fields(char *p, struct op *op, const u8 *payload,
-				      const struct json_style *style)
-{
-	const struct common_fields *common = &op->common;
-
-	if (!common->size || common->word != load_u64(payload) ||
-	    common->syscall_nr != syscall_nr_in(common, payload))
-		return put_new_common_fields(p, op, payload, style);
-	return (char *)memcpy(p, common->text, COMMON_TEXT_MAX) + common->size;
-}
-
-static void write_fixed_array(const struct trace_field *field, const u8 *payload,
-			      const struct json_style *style, struct buffer *w)
-{
-	const enum value_kind kind = payload_number_kind(field);
-	const size_t count = field->size / field->width;
-	char *p = put_literal(buffer_reserve(w, (count + 1) * PUT_NUMBER_MAX), "[");
-
-	for (size_t i = 0; i < count; i++)
-		p = put_integer(p, kind,
-				field_load(field, payload + field->offset + i * field->width),
-				style);
-	w->pos = put_close(p, ']');
-}
-
-static NOINLINE void write_payload_field(struct rows *rows, const struct trace_field *field,
-					 struct bytes payload, const struct json_style *style,
-					 struct buffer *w)
-{
-	if (field->kind == FIELD_NUMBERS && field->place == FIELD_FIXED) {
-		write_fixed_array(field, payload.data, style, w);
-		return;
+	for (struct part_of_row *part = row_for(rows, rec)->parts;; part++) {
+		if (part->stencil.text.start)
+			stencil_write(&part->stencil, &rec->sample, rows->style, w);
+		if (!part->print)
+			return;
+		part->print(part->context, part->what, rec, w);
 	}
-	rows->values.count = 0;
-	payload_describe_field(field, payload, &rows->values);
-	assert(rows->values.count); /* the decoder found that every field fits */
-	rows->values.items->key = NULL;
-	json_write_member(w, rows->values.items, style);
-}
-
-void rows_write(struct rows *rows, const struct record *rec, const struct json_style *style,
-		struct buffer *w)
-{
-	const struct row *row = row_for(rows, rec);
-	char *p = buffer_reserve(w, row->room);
-
-	for (struct op *op = row->ops;; op++) {
-		if (op->kind == OP_PAYLOAD_NUMBER) {
-			p = put_number_op(p, &op->number, rec->sample.raw.data, style);
-		} else if (op->kind == OP_SAMPLE_NUMBER) {
-			p = put_number_op(p, &op->number, &rec->sample, style);
-		} else if (op->kind == OP_END) {
-			break;
-		} else if (op->kind == OP_COMMON_FIELDS) {
-			p = put_common_fields(p, op, rec->sample.raw.data, style);
-			op += op->common.op_count;
-		} else if (op->kind == OP_CLOSE_OBJECT) {
-			p = put_close(p, '}');
-		} else {
-			w->pos = p;
-			if (op->kind == OP_CALL)
-				op->call.print(rows->context, op->call.what, rec, w);
-			else
-				write_payload_field(rows, op->field, rec->sample.raw, style, w);
-			p = buffer_reserve(w, row->room);
-		}
-	}
-	w->pos = p;
 }
 
 void rows_free(struct rows *rows)
 {
-	for (size_t i = 0; i < rows->source_count; i++) {
-		for (struct row *row = rows->by_source[i], *next; row; row = next) {
-			next = row->next;
-			free(row->ops);
-			free(row);
-		}
-	}
+	for (size_t i = 0; i < rows->source_count; i++)
+		free_list(rows->by_source[i]);
 	free(rows->by_source);
 	values_free(&rows->values);
 }

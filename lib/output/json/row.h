@@ -1,10 +1,10 @@
 /*
- * The fast way to print samples. A row is a list of ops, each of which prints one part of a line:
- * the members of "sample", or the cells of --fields. A row is compiled at the first sample that
- * needs it, and then serves every sample with the same source, event name and shown fields.
+ * The fast way to print samples. A row prints a line, or its cells under --fields. It is compiled
+ * at the first sample that needs it, and then serves every sample with the same source, event name,
+ * misc and shown fields.
  *
- * Integers and fixed texts, which make up most of a line, share one buffer_reserve() and need no
- * bounds check, since the decoder has made it. Anything else is printed by a call.
+ * Integers and fixed texts, which make up most of a line, come from stencils (stencil.h) and need
+ * no bounds check, since the decoder has made it. Anything else is printed by a call.
  */
 #pragma once
 
@@ -14,31 +14,31 @@
 
 struct row;
 
-/* Adds to @row, with row_add_*(), the ops for samples like @rec. */
+/* Adds to @row, with row_add_*(), the parts of a line for samples like @rec. */
 typedef void row_compiler(void *context, struct row *row, const struct record *rec);
 
-/* Prints a part of @rec that has no op of its own. @what is the argument of row_add_call(). */
+/* Prints a part of @rec that no stencil can. @context and @what are from row_add_call(). */
 typedef void row_printer(void *context, const void *what, const struct record *rec,
 			 struct buffer *w);
 
-/* The rows of one sink. Set the first two members, and zero the others. */
+/* The rows of one sink. Set the first three members, and zero the others. */
 struct rows {
 	row_compiler *compile;
-	void *context; /* passed to ->compile and to every row_printer */
+	void *context;			/* passed to ->compile */
+	const struct json_style *style; /* must not change after the first sample */
 
 	struct row **by_source; /* a list of rows for each source */
 	size_t source_count;
 	struct values values; /* scratch */
 };
 
-/* Prints the sample @rec, which has a source. @style must be the same in every call. */
-void rows_write(struct rows *rows, const struct record *rec, const struct json_style *style,
-		struct buffer *w);
+/* Prints the sample @rec, which has a source. */
+void rows_write(struct rows *rows, const struct record *rec, struct buffer *w);
 void rows_free(struct rows *rows);
 
 /* In the functions below, @key is the text to print before the value, such as "pid": or nothing. */
 
-/* These two add nothing and return false if @field is not one integer, or @key is too long. */
+/* These two add nothing and return false if @field is not one integer. */
 bool row_add_sample_number(struct row *row, struct bytes key, const struct sample_field *field);
 bool row_add_payload_number(struct row *row, struct bytes key, const struct trace_field *field);
 
@@ -46,4 +46,4 @@ bool row_add_payload_number(struct row *row, struct bytes key, const struct trac
 bool row_add_payload(struct row *row, struct bytes key);
 
 void row_add_text(struct row *row, struct bytes text);
-void row_add_call(struct row *row, row_printer *print, const void *what);
+void row_add_call(struct row *row, row_printer *print, void *context, const void *what);

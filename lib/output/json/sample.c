@@ -3,6 +3,7 @@
 #include "lib/abi/names.h"
 #include "lib/output/json/regs.h"
 #include "lib/record/frame.h"
+#include "lib/record/header_names.h"
 
 #define FRAME_SLOTS 4096
 
@@ -28,7 +29,6 @@ enum {
 
 struct json_samples {
 	struct rows rows;
-	const struct json_style *style;
 	struct cached_member members[CACHED_COUNT];
 	struct cached_frame *frames; /* FRAME_SLOTS of them, once there is a frame */
 	struct json_regs *regs;	     /* by source */
@@ -46,7 +46,7 @@ static void print_described(void *context, const void *field, const struct recor
 
 	samples->values.count = 0;
 	sample_field_describe(field, rec, &samples->values);
-	json_write_members(w, &samples->values, samples->style);
+	json_write_members(w, &samples->values, samples->rows.style);
 }
 
 /* Caching costs a copy, so only a @value that comes twice in a row has its JSON cached. */
@@ -74,8 +74,7 @@ static void print_new_callchain(void *context, const void *field, const struct r
 				struct buffer *w)
 {
 	const struct bytes words = rec->sample.callchain;
-	char *p = put_literal(buffer_reserve(w, (words.size / 8 + 1) * PUT_NUMBER_MAX),
-			      "\"callchain\":[");
+	char *p = put_literal(buffer_reserve(w, (words.size / 8 + 1) * PUT_NUMBER_MAX), "[");
 
 	(void)context, (void)field;
 	for (size_t at = 0; at < words.size; at += 8) {
@@ -124,7 +123,7 @@ static inline void write_frame(struct json_samples *samples, const struct frame 
 		buffer_clear(&cached->json);
 		samples->values.count = 0;
 		frame_describe(frame, NULL, &samples->values);
-		json_write_value(&cached->json, samples->values.items, samples->style);
+		json_write_value(&cached->json, samples->values.items, samples->rows.style);
 	}
 	buffer_add(w, cached->json.start, buffer_size(&cached->json));
 }
@@ -133,7 +132,6 @@ static void print_symbol(void *context, const void *field, const struct record *
 			 struct buffer *w)
 {
 	(void)field;
-	jsonw_key(w, "symbol");
 	write_frame(context, rec->symbol, w);
 }
 
@@ -141,7 +139,7 @@ static void print_new_frames(void *context, const void *field, const struct reco
 			     struct buffer *w)
 {
 	(void)field;
-	buffer_literal(w, "\"frames\":[");
+	jsonw_open(w, '[');
 	for (size_t i = 0; i < rec->frame_count; i++)
 		write_frame(context, rec->frames[i], w);
 	jsonw_close(w, ']');
@@ -167,22 +165,54 @@ static void print_regs(void *context, const void *field, const struct record *re
 	json_regs_write(&samples->regs[rec->source->index], field, rec, w);
 }
 
-/* A field that is not listed here gets print_described(), so a new one needs no code here. */
+bool json_sample_add_stack(struct rows *rows, struct row *row, struct bytes key,
+			   const struct sample_field *field)
+{
+	row_printer *print = !strcmp(field->key, "callchain") ? print_callchain
+			     : !strcmp(field->key, "symbol")  ? print_symbol
+			     : !strcmp(field->key, "frames")  ? print_frames
+							      : NULL;
+
+	if (!print)
+		return false;
+	row_add_text(row, key);
+	row_add_call(row, print, rows->context, field);
+	return true;
+}
+
+/* These print the key too. A new field gets print_described(), so it needs no code here. */
 static row_printer *printer_of(const struct sample_field *field)
 {
-	static const struct {
-		const char *key;
-		row_printer *print;
-	} printers[] = {
-		{ "callchain", print_callchain }, { "regs_user", print_regs },
-		{ "data_src", print_data_src },	  { "comm", print_comm },
-		{ "symbol", print_symbol },	  { "frames", print_frames },
-	};
+	switch (field->bit) {
+	case PERF_SAMPLE_REGS_USER:
+		return print_regs;
+	case PERF_SAMPLE_DATA_SRC:
+		return print_data_src;
+	case SAMPLE_COMM:
+		return print_comm;
+	default:
+		return print_described;
+	}
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(printers); i++)
-		if (!strcmp(field->key, printers[i].key))
-			return printers[i].print;
-	return print_described;
+void json_write_header(struct buffer *w, const struct record *rec)
+{
+	struct name_room room;
+
+	buffer_literal(w, "{\"type\":");
+	jsonw_string(w, record_type_name(rec, &room));
+	jsonw_key(w, "misc");
+	jsonw_string(w, record_mode_name(rec, &room));
+	if (record_flags(rec)) {
+		buffer_literal(w, "\"misc_flags\":[");
+		for (u32 flags = record_flags(rec); flags; flags &= flags - 1)
+			jsonw_string(w, record_flag_name(rec, flags, &room));
+		jsonw_close(w, ']');
+	}
+	if (rec->event) {
+		jsonw_key(w, "event");
+		jsonw_string(w, rec->event);
+	}
 }
 
 static void compile_sample(void *context, struct row *row, const struct record *rec)
@@ -190,6 +220,9 @@ static void compile_sample(void *context, struct row *row, const struct record *
 	struct json_samples *samples = context;
 	AUTO_BUFFER struct buffer key = { 0 };
 
+	json_write_header(&key, rec);
+	buffer_literal(&key, "\"sample\":{");
+	row_add_text(row, buffer_view(&key));
 	while (rec->shown & PERF_SAMPLE_REGS_USER && samples->regs_count <= rec->source->index)
 		(void)MEM_PUSH(samples->regs, samples->regs_count);
 	for (const struct sample_field *field = sample_fields; field->key; field++) {
@@ -197,10 +230,12 @@ static void compile_sample(void *context, struct row *row, const struct record *
 			continue;
 		buffer_clear(&key);
 		jsonw_name(&key, field->key);
+		if (json_sample_add_stack(&samples->rows, row, buffer_view(&key), field))
+			continue;
 		if (!(field->bit == PERF_SAMPLE_RAW
 			      ? row_add_payload(row, buffer_view(&key))
 			      : row_add_sample_number(row, buffer_view(&key), field)))
-			row_add_call(row, printer_of(field), field);
+			row_add_call(row, printer_of(field), samples, field);
 	}
 }
 
@@ -208,8 +243,7 @@ struct rows *json_sample_rows_new(const struct json_style *style)
 {
 	struct json_samples *samples = mem_alloc(sizeof(*samples));
 
-	samples->rows = (struct rows){ compile_sample, samples };
-	samples->style = style;
+	samples->rows = (struct rows){ compile_sample, samples, style };
 	return &samples->rows;
 }
 

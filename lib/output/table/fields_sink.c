@@ -1,5 +1,5 @@
 /* --fields: a row for each sample and count. What must stay whole goes to the format's own sink. */
-#include "lib/output/json/row.h"
+#include "lib/output/json/sample.h"
 #include "lib/output/table/table.h"
 #include "lib/select/binding.h"
 #include "lib/select/selection.h"
@@ -9,7 +9,9 @@ struct fields_sink {
 	struct selection selection;
 	struct table table;
 	const struct value **cells;
-	struct rows rows; /* for samples in JSON and CSV */
+	struct rows rows;	 /* for samples in JSON and CSV */
+	struct json_style style; /* of ->rows */
+	struct rows *stacks;	 /* only for json_sample_add_stack() */
 };
 
 static void print_cell(void *context, const void *column, const struct record *rec,
@@ -22,7 +24,7 @@ static void print_cell(void *context, const void *column, const struct record *r
 			 selector_get(fields->selection.selectors[index], rec), w);
 }
 
-/* Adds ops that print a cell without asking its selector. Returns false if there are none. */
+/* Makes @row print a cell without asking its selector. Returns false if it cannot. */
 static bool compile_direct_cell(struct fields_sink *fields, size_t column, struct row *row,
 				const struct record *rec)
 {
@@ -42,9 +44,12 @@ static bool compile_direct_cell(struct fields_sink *fields, size_t column, struc
 		row_add_text(row, buffer_view(&text));
 		return true;
 	case PLACE_SAMPLE:
-		return table->format == FORMAT_JSON && binding.sample->bit == PERF_SAMPLE_RAW &&
-		       binding.used == selector->keys.count && cell->kind == VALUE_OBJECT &&
-		       row_add_payload(row, key);
+		if (table->format != FORMAT_JSON || binding.used != selector->keys.count ||
+		    (cell->kind != VALUE_OBJECT && cell->kind != VALUE_ARRAY))
+			return false;
+		return binding.sample->bit == PERF_SAMPLE_RAW
+			       ? row_add_payload(row, key)
+			       : json_sample_add_stack(fields->stacks, row, key, binding.sample);
 	case PLACE_NUMBER:
 		return table_writes_as_json(table, cell) &&
 		       row_add_sample_number(row, key, binding.sample);
@@ -60,9 +65,10 @@ static void compile_cells(void *context, struct row *row, const struct record *r
 {
 	struct fields_sink *fields = context;
 
+	fields->style = table_style(&fields->table);
 	for (size_t i = 0; i < fields->table.count; i++)
 		if (!compile_direct_cell(fields, i, row, rec))
-			row_add_call(row, print_cell, &fields->table.columns[i]);
+			row_add_call(row, print_cell, fields, &fields->table.columns[i]);
 }
 
 static struct error *fields_check(struct stage *sink, const struct run_info *run)
@@ -110,10 +116,7 @@ static void fields_record(struct stage *sink, struct record *rec)
 		take_other(fields, rec);
 		return;
 	}
-
-	const struct json_style style = table_style(&fields->table);
-
-	rows_write(&fields->rows, rec, &style, &sink->output->w);
+	rows_write(&fields->rows, rec, &sink->output->w);
 	table_end_row(&fields->table);
 	output_line_done(sink->output);
 }
@@ -123,6 +126,7 @@ static void fields_free(struct stage *sink)
 	struct fields_sink *fields = (struct fields_sink *)sink;
 
 	rows_free(&fields->rows);
+	json_sample_rows_free(fields->stacks);
 	table_free(&fields->table);
 	selection_free(&fields->selection);
 	free(fields->cells);
@@ -145,6 +149,7 @@ struct stage *fields_sink_new(struct stage *next)
 	table_init(&fields->table, &fields->sink);
 	for (size_t i = 0; i < columns->count; i++)
 		table_add_column(&fields->table, columns->items[i].key, columns->items[i].hex_key);
-	fields->rows = (struct rows){ compile_cells, fields };
+	fields->rows = (struct rows){ compile_cells, fields, &fields->style };
+	fields->stacks = json_sample_rows_new(&fields->sink.style);
 	return &fields->sink;
 }

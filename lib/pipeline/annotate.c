@@ -39,7 +39,7 @@ static void annotate_sample(struct annotate_stage *annotate, struct record *rec)
 	if (!options->symbols)
 		return;
 	if (needs & ~(PERF_SAMPLE_KNOWN | SAMPLE_CHEAP) || needs & PERF_SAMPLE_BRANCH_STACK) {
-		symbolizer_annotate(lookups->symbolizer, rec);
+		symbolizer_annotate(lookups->symbolizer, rec, needs & SAMPLE_FRAMES);
 	} else {
 		rec->comm = s->fields & PERF_SAMPLE_TID
 				    ? symbolizer_comm(lookups->symbolizer, s->pid, s->tid)

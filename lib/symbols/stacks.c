@@ -5,12 +5,7 @@
 
 #define BRANCH_CALL_STACK BIT(11) /* in branch_sample_type */
 #define UNWIND_DEPTH_MAX 1024
-
-/*
- * A sample's stack has left the CPU's cache while the sample waited to be put in order. Prefetch
- * this much of it.
- */
-#define PREFETCH_SIZE 4096
+#define PREFETCH_MAX 8192
 #define CACHE_LINE 64
 
 /*
@@ -262,7 +257,8 @@ static bool may_lack_frame(struct stacks *stacks, struct process *process,
 {
 	u64 top;
 
-	if (!info->rules || !info->rules->frame_pointer || info->rules->inexact_cfa ||
+	if (info->shortcut.return_below || !info->rules || !info->rules->frame_pointer ||
+	    info->rules->inexact_cfa ||
 	    !frame_load(state, state->regs[state->abi->sp], sizeof(top), &top))
 		return false;
 
@@ -326,6 +322,19 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 }
 
 /*
+ * A stack has left the CPU's caches while its sample waited to be put in order, or has never been
+ * in them. The next probably lies as far after @stack as the last lay before, and is as deep.
+ */
+static void prefetch_next_stack(struct stacks *stacks, const u8 *stack)
+{
+	uintptr_t next = 2 * (uintptr_t)stack - stacks->walked_at;
+
+	stacks->walked_at = (uintptr_t)stack;
+	for (size_t at = 0; at < stacks->walked_size + CACHE_LINE; at += CACHE_LINE)
+		__builtin_prefetch((void *)(next + at)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/*
  * Walks with shortcuts first. A few functions' rules need a register that shortcuts forget, so if
  * that walk fails, walks again without them.
  */
@@ -335,11 +344,11 @@ static const char *unwind(struct stacks *stacks, struct process *process,
 	struct frame_state state = *start;
 	size_t count = stacks->frames.count;
 
-	for (size_t at = 0; at < min_u64(start->stack.size, PREFETCH_SIZE); at += CACHE_LINE)
-		__builtin_prefetch(start->stack.data + at);
+	prefetch_next_stack(stacks, start->stack.data);
 
 	const char *cut = walk(stacks, process, &state, true);
 
+	stacks->walked_size = min_u64(state.regs[state.abi->sp] - state.stack_start, PREFETCH_MAX);
 	if (!cut || strcmp(cut, "tables") != 0)
 		return cut;
 	state = *start;

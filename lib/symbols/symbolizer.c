@@ -101,7 +101,7 @@ static void prepare(struct symbolizer *symbolizer, const struct catalog *catalog
 	symbolizer->is_prepared = true;
 }
 
-void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
+void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec, bool with_frames)
 {
 	const struct sample *s = &rec->sample;
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -120,7 +120,8 @@ void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec)
 			address_cache_find(&symbolizer->cache, process, mode, s->ip, false)->symbol;
 		rec->shown |= SAMPLE_SYMBOL;
 	}
-	stacks_add_frames(&symbolizer->stacks, process, rec);
+	if (with_frames)
+		stacks_add_frames(&symbolizer->stacks, process, rec);
 	if (rec->shown & PERF_SAMPLE_BRANCH_STACK)
 		stacks_add_branches(&symbolizer->stacks, process, rec);
 }

@@ -51,10 +51,10 @@ void symbolizer_observe(struct symbolizer *symbolizer, const struct record *rec)
 const char *symbolizer_comm(struct symbolizer *symbolizer, s32 pid, s32 tid);
 
 /*
- * Gives the sample @rec its comm, and the symbol and frames of the addresses that it shows. They
- * last until the next call.
+ * Gives the sample @rec its comm, the symbols of the addresses that it shows and, @with_frames, its
+ * stack. They last until the next call.
  */
-void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec);
+void symbolizer_annotate(struct symbolizer *symbolizer, struct record *rec, bool with_frames);
 
 /*
  * The frame of @address in a PERF_RECORD_MISC_* CPU @mode. It is valid until the next sample is

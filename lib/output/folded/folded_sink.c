@@ -24,7 +24,8 @@ struct folded_sink {
 	struct {
 		u64 serial;
 		const struct stack_name *name;
-	} frames[RECENT_FRAMES]; /* by serial */
+		struct stack *stack; /* the frame's last node, or null */
+	} frames[RECENT_FRAMES];     /* by serial */
 };
 
 static const struct stack_name *take_name(struct folded_sink *folded)
@@ -62,8 +63,11 @@ static struct stack *add_frame(struct folded_sink *folded, const struct stack *c
 		folded_add_frame(&folded->text, frame);
 		folded->frames[slot].serial = frame->serial;
 		folded->frames[slot].name = take_name(folded);
+	} else if (folded->frames[slot].stack && folded->frames[slot].stack->caller == caller) {
+		return folded->frames[slot].stack;
 	}
-	return stack_tree_call(&folded->stacks, caller, folded->frames[slot].name);
+	return folded->frames[slot].stack =
+		       stack_tree_call(&folded->stacks, caller, folded->frames[slot].name);
 }
 
 static bool has_frames(const struct record *rec)

@@ -92,7 +92,8 @@ static void inspect(struct drain *drain, struct ring *ring, struct batch *batch)
 
 		ring->largest = max_u64(ring->largest, size);
 		if (type == PERF_RECORD_SAMPLE) {
-			size_t run = record_run_size((struct bytes){ data, batch->size - at });
+			size_t run = record_run_size((struct bytes){ data, batch->size - at },
+						     record_header_at(data));
 
 			records += run / size - 1;
 			size = run;
@@ -186,7 +187,7 @@ static void take_backward(struct drain *drain, size_t index)
 		warn_of_damage(drain, ring->damage);
 
 	/* Shrink the batch, since the queue's limit counts only the bytes that are used. */
-	add_batch(drain, index, mem_resize(batch, sizeof(*batch) + batch->size));
+	add_batch(drain, index, batch_resize(batch, batch->size));
 }
 
 static size_t queue_pass(struct drain *drain, bool is_stopped)

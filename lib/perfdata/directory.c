@@ -106,9 +106,8 @@ static struct batch *read_file(struct directory *directory, struct directory_fil
 		return NULL;
 	}
 
-	struct batch *batch = batch_new(NULL, chunk.bytes.size);
+	struct batch *batch = batch_in_place(chunk.shared, chunk.bytes);
 
-	memcpy(batch->data, chunk.bytes.data, batch->size);
 	file->delivered += batch->size;
 	file->oldest = survey_oldest_after(&file->survey, file->delivered);
 	return batch;

@@ -6,12 +6,28 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/base/clock.h"
+
+/* Each mapping reaches this much further. It is unmapped once its records are printed. */
+#define MAP_STEP (2 << 20)
+
 size_t window_compact(struct window *window)
 {
-	memmove(window->buffer, window->buffer + window->start, window->end - window->start);
-	window->end -= window->start;
-	window->start = 0;
-	return WINDOW_SIZE - window->end;
+	struct shared *old = window->shared;
+	bool is_own = old && old->users == 1 && !old->mapped_size;
+	struct shared *shared = is_own ? shared_get(old) : shared_new(WINDOW_SIZE);
+	size_t size = window->end - window->start;
+
+	if (size)
+		memmove(shared->data, old->data + window->start, size);
+	shared_put(old);
+	*window = (struct window){ shared, 0, size };
+	return WINDOW_SIZE - size;
+}
+
+static u64 time_written(const struct stat *st)
+{
+	return (u64)st->st_mtim.tv_sec * NS_PER_SECOND + st->st_mtim.tv_nsec;
 }
 
 void input_init(struct input *in, int fd)
@@ -19,18 +35,19 @@ void input_init(struct input *in, int fd)
 	struct stat st;
 
 	*in = (struct input){ .fd = fd, .limit = INPUT_NO_LIMIT };
-	in->window.buffer = mem_resize(NULL, WINDOW_SIZE);
+	window_compact(&in->window);
 
 	/* Offsets count from the start, so a file that someone has read into is like a pipe. */
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
 		in->seekable = true;
 		in->size = st.st_size;
+		in->written_at = time_written(&st);
 	}
 }
 
 void input_free(struct input *in)
 {
-	free(TAKE(in->window.buffer));
+	shared_put(TAKE(in->window.shared));
 }
 
 void input_seek(struct input *in, u64 offset, u64 limit)
@@ -48,10 +65,43 @@ bool input_wait(const struct input *in, int ms)
 	return in->seekable || poll(&wanted, 1, ms) > 0;
 }
 
-struct error *input_fill(struct input *in)
+struct error *input_check(const struct input *in)
+{
+	const char *stacks = in->maps ? ", so the last stacks may be wrong" : "";
+	struct error *err = NULL;
+	struct stat st;
+
+	if (!in->seekable || fstat(in->fd, &st))
+		return NULL;
+	if ((u64)st.st_size < in->size)
+		err = error_new(ERROR_DATA, "shrank from %llu to %llu bytes while it was read%s",
+				in->size, (u64)st.st_size, stacks);
+	else if (in->maps && time_written(&st) != in->written_at)
+		err = error_new(ERROR_DATA, "was written to while it was read%s", stacks);
+	else if (in->maps && shared_has_lost_pages())
+		return error_errno(ERROR_DATA, EIO, "cannot be read in full%s", stacks);
+	return err ? error_hint(err, "decode a copy that no other program writes to") : NULL;
+}
+
+/* Moves the window to a mapping that reaches further. False if nothing follows, or on failure. */
+static bool map_more(struct input *in)
+{
+	u64 start = in->offset - in->offset % sysconf(_SC_PAGESIZE);
+	u64 from = in->offset + window_view(&in->window).size;
+	u64 end = min_u64(min_u64(in->limit, in->size), (from / MAP_STEP + 1) * MAP_STEP);
+	struct shared *mapping = from < end ? shared_map(in->fd, start, end - start) : NULL;
+
+	if (!mapping)
+		return false;
+	shared_put(in->window.shared);
+	in->window = (struct window){ mapping, in->offset - start, end - start };
+	return true;
+}
+
+static struct error *read_more(struct input *in)
 {
 	size_t room = window_compact(&in->window);
-	u8 *to = in->window.buffer + in->window.end;
+	u8 *to = in->window.shared->data + in->window.end;
 	u64 from = in->offset + in->window.end;
 	u64 end = min_u64(in->limit, in->size);
 	ssize_t got;
@@ -66,7 +116,14 @@ struct error *input_fill(struct input *in)
 		return error_errno(ERROR_DATA, errno, "cannot read byte %llu", from);
 	in->window.end += got;
 	in->ended = !got;
-	return NULL;
+	return got ? NULL : input_check(in);
+}
+
+struct error *input_fill(struct input *in)
+{
+	struct error *err = in->maps ? input_check(in) : NULL;
+
+	return err || (in->maps && map_more(in)) ? err : read_more(in);
 }
 
 struct error *input_take(struct input *in, u64 size, u8 **copy)

@@ -6,10 +6,11 @@
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/base/shared.h"
 
 /* Bytes that have arrived and are not yet consumed. There is room for any record. */
 struct window {
-	u8 *buffer;
+	struct shared *shared; /* another user may keep the consumed bytes */
 	size_t start, end;
 };
 
@@ -17,19 +18,20 @@ struct window {
 
 static inline struct bytes window_view(const struct window *window)
 {
-	return (struct bytes){ window->buffer + window->start, window->end - window->start };
+	return (struct bytes){ window->shared->data + window->start, window->end - window->start };
 }
 
-/* Moves the bytes to the front, and returns the room that follows ->end. */
+/* Moves the bytes to the front of memory that has no other user. Returns the room after ->end. */
 size_t window_compact(struct window *window);
 
 struct input {
 	int fd; /* not owned */
 	bool seekable;
-	u64 size;   /* of a seekable file */
-	u64 offset; /* of the window's first byte */
-	u64 limit;  /* reading stops at this offset */
-	bool ended; /* nothing follows the window */
+	bool maps; /* set it to map a seekable file from here on, where that is possible */
+	u64 size, written_at; /* of a seekable file; the time is in nanoseconds */
+	u64 offset;	      /* of the window's first byte */
+	u64 limit;	      /* reading stops at this offset */
+	bool ended;	      /* nothing follows the window */
 	struct window window;
 };
 
@@ -46,6 +48,9 @@ bool input_wait(const struct input *in, int ms);
 
 /* Adds at least one byte to the window, which must not be full, or sets ->ended. */
 struct error *input_fill(struct input *in);
+
+/* Fails if a seekable file has shrunk since input_init(), or has changed while it is mapped. */
+struct error *input_check(const struct input *in);
 
 /* Drops @size bytes that the window holds. */
 static inline void input_consume(struct input *in, size_t size)

@@ -2,7 +2,11 @@
 
 #include "lib/base/clock.h"
 
-/* A batch is handed over once it has this much, so it needs room for one chunk more. */
+/*
+ * A chunk of IN_PLACE_MIN bytes is a batch as it lies. Smaller ones, and a recording's first, are
+ * gathered into a batch of BATCH_ENOUGH.
+ */
+#define IN_PLACE_MIN (8 << 10)
 #define BATCH_ENOUGH (60 << 10)
 
 /*
@@ -105,19 +109,30 @@ static struct error *take_bookkeeping(struct reader *reader, const struct chunk 
 	return NULL;
 }
 
+static void gather(struct reader *reader, struct bytes records)
+{
+	if (!reader->batch) {
+		reader->batch = batch_new(NULL, 0);
+		reader->batch_time = clock_now();
+	}
+
+	size_t size = reader->batch->size;
+
+	reader->batch = batch_resize(reader->batch, size + records.size);
+	memcpy(reader->batch->data + size, records.data, records.size);
+}
+
 static struct error *take_records(struct reader *reader, const struct chunk *chunk)
 {
 	if (!reader->header.event_count)
 		return error_new(ERROR_DATA,
 				 "%s: damaged at byte %llu: a record comes before any event's attr",
 				 reader->walker.name, chunk->offset);
-	if (!reader->batch) {
-		reader->batch = batch_new(NULL, BATCH_ENOUGH + CHUNK_MAX);
-		reader->batch->size = 0;
-		reader->batch_time = clock_now();
-	}
-	memcpy(reader->batch->data + reader->batch->size, chunk->bytes.data, chunk->bytes.size);
-	reader->batch->size += chunk->bytes.size;
+	if (!reader->batch && reader->delivered &&
+	    (chunk->bytes.size >= IN_PLACE_MIN || chunk->shared->mapped_size))
+		reader->batch = batch_in_place(chunk->shared, chunk->bytes);
+	else
+		gather(reader, chunk->bytes);
 	reader->delivered += chunk->bytes.size;
 	return NULL;
 }
@@ -130,6 +145,11 @@ static struct batch *batch_of_aux(const struct chunk *chunk)
 
 	memcpy(batch->data, chunk->bytes.data, chunk->bytes.size);
 	return batch;
+}
+
+static bool has_enough(const struct batch *batch)
+{
+	return batch && (batch->shared || batch->size >= BATCH_ENOUGH);
 }
 
 /* See writer_add_end_marker(). */
@@ -189,7 +209,7 @@ static struct error *fill_batch(struct reader *reader, enum reader_stop *stop)
 	struct error *err = NULL;
 	struct chunk chunk;
 
-	while (!err && (!reader->batch || reader->batch->size < BATCH_ENOUGH)) {
+	while (!err && !has_enough(reader->batch)) {
 		err = walker_next(&reader->walker, &chunk);
 		if (err)
 			break;
@@ -230,7 +250,15 @@ struct error *reader_next(struct reader *reader, struct batch **batch, enum read
 	if (err)
 		*stop = READER_END;
 	*batch = TAKE(reader->batch);
-	if (*batch)
-		*batch = mem_resize(*batch, sizeof(**batch) + (*batch)->size);
 	return err;
+}
+
+void reader_map(struct reader *reader)
+{
+	struct input *in = &reader->walker.in;
+
+	if (in->maps || !in->seekable || in->limit == INPUT_NO_LIMIT || reader->walker.zstd)
+		return;
+	input_seek(in, in->offset, in->limit);
+	in->maps = true;
 }

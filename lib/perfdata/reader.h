@@ -47,6 +47,12 @@ void reader_close(struct reader *reader);
  */
 struct error *reader_next(struct reader *reader, struct batch **batch, enum reader_stop *stop);
 
+/*
+ * If the recording is a finished file and not compressed, maps the rest of it. Give each later
+ * batch that lies in a mapping to left_stacks_copy_rest(), and call input_check() after the last.
+ */
+void reader_map(struct reader *reader);
+
 /* How many bytes of ->recording.total have been read. */
 static inline u64 reader_progress(const struct reader *reader)
 {

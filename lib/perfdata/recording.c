@@ -301,8 +301,7 @@ struct error *recording_open(struct recording *recording, const char *path, stru
 			return error_errno(ERROR_DATA, errno, "cannot open %s", recording->name);
 	}
 	input_init(in, recording_records_fd(recording));
-	if (in->seekable && !fstat(in->fd, &st))
-		header->written_at = (u64)st.st_mtim.tv_sec * NS_PER_SECOND + st.st_mtim.tv_nsec;
+	header->written_at = in->written_at;
 	return error_context(open_either_form(recording, in, header), "%s", recording->name);
 }
 

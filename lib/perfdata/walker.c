@@ -18,14 +18,14 @@ void walker_free(struct walker *walker)
 {
 	input_free(&walker->in);
 	ZSTD_freeDStream(walker->zstd);
-	free(walker->unpacked.buffer);
+	shared_put(walker->unpacked.shared);
 	free(walker->attachment);
 }
 
 /* The hot loop: the size of the whole kernel records that @view starts with. */
 static size_t span_kernel_records(struct walker *walker, struct bytes view)
 {
-	size_t size = 0, end = min_u64(view.size, CHUNK_MAX);
+	size_t size = 0, end = view.size;
 	u64 types = 0;
 
 	while (end - size >= HEADER_SIZE) {
@@ -35,17 +35,19 @@ static size_t span_kernel_records(struct walker *walker, struct bytes view)
 		    header.size > end - size)
 			break;
 		types |= BIT(header.type);
-		size += record_run_size((struct bytes){ view.data + size, end - size });
+		size += record_run_size((struct bytes){ view.data + size, end - size }, header);
 	}
 	walker->kernel_types |= types;
 	return size;
 }
 
-/* Makes a chunk of the front of @view. It is empty if the first record is not all there. */
-static struct error *cut_chunk(struct walker *walker, struct bytes view, u64 offset,
+/* Makes a chunk of the front of @window. It is empty if the first record is not all there. */
+static struct error *cut_chunk(struct walker *walker, const struct window *window, u64 offset,
 			       struct chunk *chunk)
 {
-	*chunk = (struct chunk){ .kind = CHUNK_KERNEL, .offset = offset };
+	struct bytes view = window_view(window);
+
+	*chunk = (struct chunk){ .kind = CHUNK_KERNEL, .shared = window->shared, .offset = offset };
 	chunk->bytes = (struct bytes){ view.data, span_kernel_records(walker, view) };
 	if (chunk->bytes.size || view.size < HEADER_SIZE)
 		return NULL;
@@ -86,8 +88,7 @@ static struct error *next_unpacked(struct walker *walker, struct chunk *chunk)
 	struct window *window = &walker->unpacked;
 
 	for (;;) {
-		struct error *err =
-			cut_chunk(walker, window_view(window), walker->packed_offset, chunk);
+		struct error *err = cut_chunk(walker, window, walker->packed_offset, chunk);
 
 		window->start += chunk->bytes.size;
 		if (err)
@@ -100,7 +101,7 @@ static struct error *next_unpacked(struct walker *walker, struct chunk *chunk)
 			return NULL;
 		window_compact(window);
 
-		ZSTD_outBuffer out = { window->buffer, WINDOW_SIZE, window->end };
+		ZSTD_outBuffer out = { window->shared->data, WINDOW_SIZE, window->end };
 		size_t result = ZSTD_decompressStream(walker->zstd, &out, &walker->packed);
 
 		if (ZSTD_isError(result))
@@ -132,7 +133,7 @@ static struct error *start_unpacking(struct walker *walker, const struct chunk *
 		walker->zstd = ZSTD_createDStream();
 		if (!walker->zstd)
 			return error_errno(ERROR_SYSTEM, ENOMEM, "cannot start zstd");
-		walker->unpacked.buffer = mem_resize(NULL, WINDOW_SIZE);
+		window_compact(&walker->unpacked);
 	}
 	walker->packed = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
 	walker->packed_offset = chunk->offset;
@@ -230,7 +231,7 @@ static struct error *advance(struct walker *walker, struct chunk *chunk)
 
 	if (err || (walker->zstd && chunk->bytes.size))
 		return err;
-	err = cut_chunk(walker, window_view(&in->window), in->offset, chunk);
+	err = cut_chunk(walker, &in->window, in->offset, chunk);
 	if (err)
 		return err;
 	input_consume(in, chunk->bytes.size);

@@ -10,10 +10,8 @@
 #include "lib/perfdata/container.h"
 #include "lib/perfdata/input.h"
 
-#define CHUNK_MAX (64 << 10)
-
 enum chunk_kind {
-	CHUNK_KERNEL,	   /* kernel records, up to CHUNK_MAX bytes of them */
+	CHUNK_KERNEL,	   /* kernel records */
 	CHUNK_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
 	CHUNK_AUX,	   /* the bytes that follow an AUXTRACE record, under ->keeps_aux */
 	CHUNK_PAUSE,	   /* a pipe is empty for now; see input_wait() */
@@ -22,10 +20,11 @@ enum chunk_kind {
 
 struct chunk {
 	enum chunk_kind kind;
-	u32 type;	     /* of a bookkeeping record */
-	struct bytes bytes;  /* valid until the next call */
-	u64 offset;	     /* in the file; for what was compressed, of the record around it */
-	struct auxtrace aux; /* of a CHUNK_AUX */
+	u32 type;	       /* of a bookkeeping record */
+	struct bytes bytes;    /* valid until the next call */
+	struct shared *shared; /* holds kernel records; its users may keep them for longer */
+	u64 offset;	       /* in the file; for what was compressed, of the record around it */
+	struct auxtrace aux;   /* of a CHUNK_AUX */
 };
 
 struct walker {

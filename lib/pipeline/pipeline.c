@@ -2,6 +2,7 @@
 #include "lib/filter/tasks.h"
 #include "lib/pipeline/state.h"
 #include "lib/pipeline/throttle.h"
+#include "lib/stream/left_stacks.h"
 
 /* The longest time from stamping a live record to reading it. Ticks lag the clock by this much. */
 #define TICK_DELAY (100 * NS_PER_MS)
@@ -31,7 +32,7 @@ static void preview(struct pipeline *pipeline, const struct batch *batch)
 void pipeline_add(struct pipeline *pipeline, struct batch *batch)
 {
 	if (pipeline->state->refusal) {
-		free(batch);
+		batch_free(batch);
 		return;
 	}
 	if (batch->aux_stream) {
@@ -195,6 +196,8 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 	if (rec.type != PERF_RECORD_SAMPLE ? !observe(pipeline, next, &rec)
 					   : state->count_is_reached)
 		return true;
+	if (next->batch->stacks.size)
+		left_stacks_restore(next->batch, &rec);
 	if (unlikely(output_is_hurried(state->output))) {
 		ledger_add_abandoned(&pipeline->ledger, max_u64(record_lost(&rec), 1));
 		return true;

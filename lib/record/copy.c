@@ -62,9 +62,16 @@ static const struct bytes *keep_names(struct block *block, const struct record *
 	return copies;
 }
 
+/* A stack may have been left in its file; see lib/stream/left_stacks.h. */
+static bool is_in_wire(const struct record *rec, struct bytes part)
+{
+	return (uintptr_t)part.data - (uintptr_t)rec->wire <= record_header_at(rec->wire).size;
+}
+
 /* The fields that may point outside the record's own bytes. */
 #define POINTS_OUTSIDE \
-	(PERF_SAMPLE_CALLCHAIN | SAMPLE_NAMES | SAMPLE_COMM | SAMPLE_SYMBOL | SAMPLE_FRAMES)
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | SAMPLE_NAMES | SAMPLE_COMM | \
+	 SAMPLE_SYMBOL | SAMPLE_FRAMES)
 
 static NOINLINE void keep_additions(struct block *block, const struct record *rec,
 				    struct record *copy)
@@ -74,6 +81,11 @@ static NOINLINE void keep_additions(struct block *block, const struct record *re
 		copy->sample.callchain.size = rec->sample.callchain.size;
 		copy->sample.callchain.data =
 			keep(block, rec->sample.callchain.data, rec->sample.callchain.size);
+	}
+	if (rec->shown & PERF_SAMPLE_STACK_USER && !is_in_wire(rec, rec->sample.stack_user)) {
+		copy->sample.stack_user.size = rec->sample.stack_user.size;
+		copy->sample.stack_user.data =
+			keep(block, rec->sample.stack_user.data, rec->sample.stack_user.size);
 	}
 	copy->cgroup_path = keep_text(block, rec->cgroup_path);
 	if (rec->shown & SAMPLE_NAMES)

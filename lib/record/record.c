@@ -12,7 +12,7 @@ static void take_word(struct cursor *c, const struct sample *s, u64 field, void 
 }
 
 /* A trailer has the same fields as the start of a sample, but its identifier comes last. */
-static NOINLINE void locate_trailer(struct record *rec, const struct attr *attr)
+void trailer_locate(struct record *rec, const struct attr *attr)
 {
 	u64 wanted = attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type & PERF_SAMPLE_TRAILER : 0;
 	size_t size = 8 * (size_t)__builtin_popcountll(wanted);
@@ -33,22 +33,6 @@ static NOINLINE void locate_trailer(struct record *rec, const struct attr *attr)
 			take_word(&c, s, f->bit, (u8 *)s + f->offset);
 	take_word(&c, s, PERF_SAMPLE_IDENTIFIER, &s->identifier);
 	assert(!c.overrun && !cursor_left(&c));
-}
-
-void record_locate(struct record *rec, const struct attr *attr, const u8 *data)
-{
-	struct record_header header = record_header_at(data);
-
-	rec->type = header.type;
-	rec->misc = header.misc;
-	rec->body = (struct bytes){ data + sizeof(header), header.size - sizeof(header) };
-	rec->error = NULL;
-	rec->wire = data;
-	rec->attr = attr;
-	if (header.type == PERF_RECORD_SAMPLE)
-		sample_locate(rec, attr);
-	else
-		locate_trailer(rec, attr);
 }
 
 u64 record_lost(const struct record *rec)

@@ -90,31 +90,49 @@ static inline struct record_header record_header_at(const u8 *data)
 	return header;
 }
 
-/* A loop that reads only headers outruns the processor's own prefetching. */
-static inline void record_prefetch_ahead(const u8 *data)
+/* A loop over the headers of records of @size outruns the processor's own prefetching. */
+static inline void record_prefetch_ahead(const u8 *data, size_t size)
 {
-	__builtin_prefetch(data + 2048);
+	__builtin_prefetch(data + 16 * size);
 }
 
 /*
- * The size of the leading records in @records that are whole and have the same header as the first,
+ * The size of the leading records in @records that are whole and have @header, as the first does,
  * which must be whole. Samples come in such runs, and the loop is quick because the next address
  * does not depend on a load.
  */
-static inline size_t record_run_size(struct bytes records)
+static inline size_t record_run_size(struct bytes records, struct record_header header)
 {
-	const size_t size = record_header_at(records.data).size;
+	const size_t size = header.size;
 	size_t at = size;
 
-	while (at + size <= records.size && load_u64(records.data + at) == load_u64(records.data)) {
-		record_prefetch_ahead(records.data + at);
+	while (at + size <= records.size && load_u64(records.data + at) == load_u64(&header)) {
+		record_prefetch_ahead(records.data + at, size);
 		at += size;
 	}
 	return at;
 }
 
+/* For record_locate(): these fill in ->sample from ->body, and set ->error if the size is wrong. */
+void sample_locate(struct record *rec, const struct attr *attr);
+void trailer_locate(struct record *rec, const struct attr *attr);
+
 /* @data holds a whole record, at least a header long, that an event with @attr wrote. */
-void record_locate(struct record *rec, const struct attr *attr, const u8 *data);
+static inline void record_locate(struct record *rec, const struct attr *attr, const u8 *data)
+{
+	struct record_header header = record_header_at(data);
+
+	rec->type = header.type;
+	rec->misc = header.misc;
+	rec->body = (struct bytes){ data + sizeof(header), header.size - sizeof(header) };
+	rec->error = NULL;
+	rec->wire = data;
+	rec->attr = attr;
+	if (header.type == PERF_RECORD_SAMPLE)
+		sample_locate(rec, attr);
+	else
+		trailer_locate(rec, attr);
+}
 
 /*
  * Loads one word without locating the record: in a sample the word that has @before words before
@@ -153,6 +171,17 @@ static inline bool record_time(const struct attr *attr, const u8 *data, u64 *tim
 	       record_peek(attr, data, record_sample_time_at(attr) / 8 - 1, after, time);
 }
 
+/* The offset of the event's id in a sample, or 0 if it has none. */
+static inline size_t record_sample_id_at(const struct attr *attr)
+{
+	if (HAS_SAMPLED(attr, IDENTIFIER))
+		return 8;
+	if (!HAS_SAMPLED(attr, ID))
+		return 0;
+	return record_sample_time_at(attr) +
+	       8 * (HAS_SAMPLED(attr, TIME) + HAS_SAMPLED(attr, ADDR));
+}
+
 /* Reads the id of a record's event without locating the rest. Returns 0 if there is none. */
 static inline u64 record_id(const struct attr *attr, const u8 *data)
 {
@@ -161,9 +190,7 @@ static inline u64 record_id(const struct attr *attr, const u8 *data)
 	if (HAS_SAMPLED(attr, IDENTIFIER))
 		record_peek(attr, data, 0, 0, &id);
 	else if (HAS_SAMPLED(attr, ID))
-		record_peek(attr, data,
-			    HAS_SAMPLED(attr, IP) + HAS_SAMPLED(attr, TID) +
-				    HAS_SAMPLED(attr, TIME) + HAS_SAMPLED(attr, ADDR),
+		record_peek(attr, data, record_sample_id_at(attr) / 8 - 1,
 			    HAS_SAMPLED(attr, STREAM_ID) + HAS_SAMPLED(attr, CPU), &id);
 	return id;
 }

@@ -226,8 +226,6 @@ static ALWAYS_INLINE bool locate_field(const struct sample_field *f, struct curs
 {
 	if (!f->locate) {
 		memcpy((u8 *)s + f->offset, cursor_number(c, 8), 8);
-	} else if (f->locate == locate_raw) {
-		locate_raw(c, attr, s);
 	} else {
 		struct cursor copy = *c;
 
@@ -238,31 +236,74 @@ static ALWAYS_INLINE bool locate_field(const struct sample_field *f, struct curs
 	return !c->overrun;
 }
 
-void sample_locate(struct record *rec, const struct attr *attr)
-{
-	const u64 wanted = attr->sample_type & PERF_SAMPLE_KNOWN;
-	struct cursor c = { rec->body.data, rec->body.data + rec->body.size };
-	u64 left = wanted;
+/* The fields of the table's first rows, which have one word each. */
+#define LEADING_FIELDS \
+	(PERF_SAMPLE_TRAILER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+#define LEADING_ROWS 10
+#define LEADING_SIZE (sizeof(u64) * __builtin_popcountll(LEADING_FIELDS))
 
-	/* Unrolled over a constant table, this becomes the code that one would write by hand. */
+/* Unrolled over a constant table, such a loop becomes the code that one would write by hand. */
+static ALWAYS_INLINE void locate_leading(struct cursor *c, u64 wanted, struct sample *s,
+					 bool surely_fit)
+{
+#pragma GCC unroll 16
+	for (size_t i = 0; i < LEADING_ROWS; i++) {
+		const struct sample_field *f = &sample_fields[i];
+
+		if (f->locate || !(wanted & f->bit))
+			continue;
+		memcpy((u8 *)s + f->offset, surely_fit ? (c->pos += 8) - 8 : cursor_number(c, 8),
+		       8);
+	}
+}
+
+static inline void end_sample(struct record *rec, const struct attr *attr, struct cursor c)
+{
+	rec->sample.fields = attr->sample_type & PERF_SAMPLE_KNOWN;
+	if (unlikely(c.overrun))
+		locate_short(rec, attr);
+	else if (unlikely(attr->sample_type & ~PERF_SAMPLE_KNOWN))
+		rec->error = "sample_type has bits whose layout is unknown";
+	else if (unlikely(cursor_left(&c)))
+		rec->error = "the sample is longer than its sample_type accounts for";
+}
+
+/* Locates the fields in @left, which follow the leading ones, from @pos. */
+static NOINLINE void locate_rest(struct record *rec, const struct attr *attr, u64 left,
+				 const u8 *pos)
+{
+	struct cursor c = { pos, rec->body.data + rec->body.size };
+
 #pragma GCC unroll 64
-	for (size_t i = 0; i < ARRAY_SIZE(sample_fields); i++) {
+	for (size_t i = LEADING_ROWS; i < ARRAY_SIZE(sample_fields); i++) {
 		const struct sample_field *f = &sample_fields[i];
 
 		if (!(left & f->bit))
 			continue;
-		if (unlikely(!locate_field(f, &c, attr, &rec->sample))) {
-			locate_short(rec, attr);
-			return;
-		}
-		if (!(left &= ~f->bit))
+		if (!locate_field(f, &c, attr, &rec->sample) || !(left &= ~f->bit))
 			break;
 	}
-	rec->sample.fields = wanted;
-	if (unlikely(attr->sample_type != wanted))
-		rec->error = "sample_type has bits whose layout is unknown";
-	else if (unlikely(cursor_left(&c)))
-		rec->error = "the sample is longer than its sample_type accounts for";
+	end_sample(rec, attr, c);
+}
+
+void sample_locate(struct record *rec, const struct attr *attr)
+{
+	const u64 rest = attr->sample_type & PERF_SAMPLE_KNOWN & ~LEADING_FIELDS;
+	struct cursor c = { rec->body.data, rec->body.data + rec->body.size };
+
+	if (rec->body.size >= LEADING_SIZE)
+		locate_leading(&c, attr->sample_type, &rec->sample, true);
+	else
+		locate_leading(&c, attr->sample_type, &rec->sample, false);
+
+	/* Most tracepoints' samples have only a payload left, and then no call is made. */
+	if (rest & ~PERF_SAMPLE_RAW && !c.overrun) {
+		locate_rest(rec, attr, rest, c.pos);
+		return;
+	}
+	if (rest)
+		locate_raw(&c, attr, &rec->sample);
+	end_sample(rec, attr, c);
 }
 
 void sample_field_describe(const struct sample_field *field, const struct record *rec,

@@ -31,9 +31,6 @@ extern const struct sample_field sample_fields[];
 /* Null if there is no such key. */
 const struct sample_field *sample_field_find(const char *key);
 
-/* For record_locate(): fills in ->sample from ->body, and sets ->error if the size is wrong. */
-void sample_locate(struct record *rec, const struct attr *attr);
-
 /* For a row that has no ->describe: its number's size in bytes, and its value. */
 static inline size_t sample_field_width(const struct sample_field *field)
 {

@@ -6,10 +6,11 @@
 
 static void find_in_chunk(struct gaps *gaps, const struct catalog *catalog, struct bytes records)
 {
-	AUTO_FREE struct batch *batch = batch_new(catalog->sources[0], records.size);
+	struct batch batch = { .like = catalog->sources[0],
+			       .size = records.size,
+			       .data = (u8 *)records.data };
 
-	memcpy(batch->data, records.data, records.size);
-	gaps_find(gaps, catalog, batch, true);
+	gaps_find(gaps, catalog, &batch, true);
 }
 
 /* Adds the recording's gaps to @gaps. If @gaps is null, returns whether there are any. */

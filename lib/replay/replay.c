@@ -9,6 +9,7 @@
 #include "lib/replay/loss.h"
 #include "lib/replay/sources.h"
 #include "lib/replay/spill.h"
+#include "lib/stream/left_stacks.h"
 
 #define PROGRESS_NS (250 * NS_PER_MS)
 
@@ -96,6 +97,13 @@ static bool should_spill(const struct replay *replay)
 	       rounds_is_long(&replay->rounds, &replay->reader);
 }
 
+/* A recording is written from each record's own bytes, so it needs the stacks among them. */
+static bool should_leave_stacks(const struct replay *replay)
+{
+	return !format_has(replay->options->format, FORMAT_IS_RECORDING) &&
+	       left_stacks_pay(&replay->pipeline->catalog);
+}
+
 /* @types has a bit for each type of record that @batch may hold. */
 static void add_batch(struct replay *replay, struct batch *batch, u64 types)
 {
@@ -106,6 +114,10 @@ static void add_batch(struct replay *replay, struct batch *batch, u64 types)
 	if (is_first && options_pair(replay->options) && !pipeline_is_done(pipeline))
 		replay->gaps_are_known = gap_survey_take(pipeline, &replay->reader);
 	label(replay, batch);
+	if (batch->shared && batch->shared->mapped_size)
+		batch = left_stacks_copy_rest(batch, &pipeline->catalog);
+	else if (is_first && should_leave_stacks(replay))
+		reader_map(&replay->reader);
 	if (types & (BIT(PERF_RECORD_LOST) | BIT(PERF_RECORD_LOST_SAMPLES)))
 		replay->loss_is_uncertain |= loss_sift(pipeline, batch);
 	if (!should_spill(replay) ||
@@ -255,6 +267,11 @@ struct error *replay_run(struct replay *replay)
 		ledger_mark_uncounted(&replay->pipeline->ledger);
 	if (replay->sources.started || (events && events <= HEADER_MAX_EVENTS))
 		err = first_error(err, finish(replay));
+
+	/* Stacks are read up to the last line. A file that has changed may look damaged too. */
+	err = first_error(error_context(input_check(&replay->reader.walker.in), "%s",
+					replay->reader.recording.name),
+			  err);
 	if (replay->was_cut_short)
 		report_interruption(replay);
 	console_status_clear();

@@ -52,7 +52,7 @@ bool spill_put(struct spill *spill, struct batch *batch, const struct catalog *c
 	spill->size += batch->size;
 	spill->newest = max_u64(spill->newest, span.newest);
 	spill->is_sorted = false;
-	free(batch);
+	batch_free(batch);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /* A batch is a run of whole kernel records, copied from one ring or read from a file. */
 #pragma once
 
+#include "lib/base/shared.h"
 #include "lib/record/source.h"
 #include "lib/record/synthetic.h"
 
@@ -29,15 +30,17 @@ struct batch {
 	bool aux_is_spent; /* its last byte is in a line */
 
 	size_t size;
-	u8 data[] __attribute__((aligned(8)));
+	u8 *data;
+	struct bytes stacks;   /* the records in the file, or empty; see left_stacks.h */
+	struct shared *shared; /* holds ->stacks, or else ->data; null if the batch has all */
 };
 
-/* Room for @size bytes, which are not cleared. Freed by free(). */
+/* Room for @size bytes, which are not cleared. */
 static inline struct batch *batch_new(struct source *like, size_t size)
 {
 	struct batch *batch = mem_resize(NULL, sizeof(*batch) + size);
 
-	*batch = (struct batch){ .like = like, .size = size };
+	*batch = (struct batch){ .like = like, .size = size, .data = (u8 *)(batch + 1) };
 	return batch;
 }
 
@@ -46,9 +49,46 @@ static inline struct batch *batch_new_aux(u64 stream, u64 offset, size_t size)
 {
 	struct batch *batch = batch_new(NULL, size);
 
-	*batch = (struct batch){ .aux_stream = stream, .aux_offset = offset, .aux_size = size };
+	*batch = (struct batch){
+		.data = batch->data, .aux_stream = stream, .aux_offset = offset, .aux_size = size
+	};
 	return batch;
 }
+
+/* Gives a batch_new() room for @size bytes. The batch may move. */
+static inline struct batch *batch_resize(struct batch *batch, size_t size)
+{
+	batch = mem_resize(batch, sizeof(*batch) + size);
+	batch->size = size;
+	batch->data = (u8 *)(batch + 1);
+	return batch;
+}
+
+/* A batch of @records that stay where they are, in @shared. It may overwrite them. */
+static inline struct batch *batch_in_place(struct shared *shared, struct bytes records)
+{
+	struct batch *batch = batch_new(NULL, 0);
+
+	batch->size = records.size;
+	batch->data = (u8 *)records.data;
+	batch->shared = shared_get(shared);
+	return batch;
+}
+
+/* @batch may be null. */
+static inline void batch_free(struct batch *batch)
+{
+	if (batch)
+		shared_put(batch->shared);
+	free(batch);
+}
+
+static inline void batch_free_at(struct batch **batch)
+{
+	batch_free(*batch);
+}
+
+#define AUTO_BATCH AUTO(batch_free_at)
 
 /* The source of the record at @data, or null if its id is unknown. */
 static inline struct source *batch_source(const struct batch *batch, const struct catalog *catalog,

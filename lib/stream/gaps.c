@@ -78,7 +78,8 @@ static void find_in_ring(struct gaps *gaps, const struct catalog *catalog,
 	for (const u8 *data = batch->data, *next; data < end; data = next) {
 		next = data + record_header_at(data).size;
 		if (!is_loss(data)) {
-			next = data + record_run_size((struct bytes){ data, end - data });
+			next = data + record_run_size((struct bytes){ data, end - data },
+						      record_header_at(data));
 		} else if (previous || !ring->loss_is_known) {
 			u64 from = time_of(catalog, batch, previous, ring->last);
 			u64 stamp = time_of(catalog, batch, data, 0);

@@ -56,46 +56,63 @@ static void release(struct indexed_batch *indexed)
 {
 	if (!indexed)
 		return;
-	free(indexed->batch);
+	batch_free(indexed->batch);
 	free(indexed->items);
 	free(indexed);
 }
+
+/* What the last sample with ->id has shown. */
+struct known_id {
+	u64 id;
+	struct source *source;
+	size_t time_at; /* 0 in an unused entry */
+};
 
 /* Returns the number of items. */
 static size_t index_batch(struct indexed_batch *indexed, const struct catalog *catalog, u64 time)
 {
 	const struct batch *batch = indexed->batch;
-	const struct source *last = NULL; /* the source of the last sample, and where its time is */
-	size_t time_at = 0, count = 1, capacity = 2 + batch->size / 64;
+	const bool has_one_source = batch->exclusive || catalog->count == 1;
+	const size_t id_at = has_one_source ? 0 : record_sample_id_at(&batch->like->attr);
+	size_t count = 1, capacity = 2 + batch->size / 64;
 	struct order_item *items = mem_resize(NULL, capacity * sizeof(*items));
-	bool has_one_source = batch->exclusive || catalog->count == 1;
+	struct known_id known_ids[32] = { 0 };
 
 	items[0].time = time;
-	for (size_t at = 0, end = batch->size; at < end;) {
+	for (size_t at = 0, end = batch->size; at < end; count++) {
 		const u8 *data = batch->data + at;
 		struct record_header header = record_header_at(data);
-		struct source *source = batch_source(batch, catalog, data);
-		bool is_sample = header.type == PERF_RECORD_SAMPLE, timed = true;
+		bool is_sample = header.type == PERF_RECORD_SAMPLE && id_at + 8 <= header.size;
+		u64 id = is_sample && id_at ? load_u64(data + id_at) : 0;
+		struct known_id *known = &known_ids[id % ARRAY_SIZE(known_ids)];
 
-		if (is_sample && source == last && time_at && time_at + 8 <= header.size) {
-			time = load_u64(data + time_at);
-		} else {
-			timed = source && record_time(batch_attr(batch, source, data), data, &time);
-			last = source;
-			time_at = timed && is_sample ? record_sample_time_at(&source->attr) : 0;
-		}
-		if (count == capacity)
+		if (unlikely(count == capacity))
 			items = mem_resize(items, (capacity *= 2) * sizeof(*items));
-		items[count++] = (struct order_item){ time, source, at, timed };
+		if (is_sample && known->id == id && known->time_at &&
+		    known->time_at + 8 <= header.size) {
+			time = load_u64(data + known->time_at);
+			items[count] = (struct order_item){ time, known->source, at, true };
+		} else {
+			struct source *source = batch_source(batch, catalog, data);
+			bool timed =
+				source && record_time(batch_attr(batch, source, data), data, &time);
+
+			if (is_sample && timed)
+				*known = (struct known_id){ id, source,
+							    record_sample_time_at(&source->attr) };
+			items[count] = (struct order_item){ time, source, at, timed };
+		}
 		at += header.size;
 
 		/* Samples with equal headers have one size, so the loop need not load each size. */
-		while (is_sample && time_at && has_one_source && count < capacity &&
-		       at + header.size <= end && load_u64(batch->data + at) == load_u64(data)) {
-			record_prefetch_ahead(batch->data + at);
-			time = load_u64(batch->data + at + time_at);
-			items[count++] = (struct order_item){ time, source, at, true };
-			at += header.size;
+		if (id_at || !is_sample || !items[count].timed)
+			continue;
+		for (; count + 1 < capacity && at + header.size <= end &&
+		       load_u64(batch->data + at) == load_u64(data);
+		     at += header.size) {
+			record_prefetch_ahead(batch->data + at, header.size);
+			time = load_u64(batch->data + at + known->time_at);
+			items[++count] = (struct order_item){ time, known->source, at, true };
 		}
 	}
 	indexed->items = items;

@@ -32,7 +32,7 @@ void pass_free(struct pass *pass)
 	if (!pass)
 		return;
 	while (pass->first)
-		free(pass_take(pass));
+		batch_free(pass_take(pass));
 	warnings_free(&pass->warnings);
 	free(pass->sleepers);
 	free(pass);

@@ -34,7 +34,7 @@ static struct error *read_all(const void *data, size_t size, struct buffer *reco
 	struct error *err = open_bytes(&o, data, size);
 
 	for (enum reader_stop stop = READER_MORE; !err && stop != READER_END;) {
-		AUTO_FREE struct batch *batch = NULL;
+		AUTO_BATCH struct batch *batch = NULL;
 
 		err = reader_next(&o.reader, &batch, &stop);
 		if (batch)
@@ -220,7 +220,7 @@ static u64 most_waiting(const struct buffer *data, u64 count)
 	catalog_add_id(&catalog, catalog_add(&catalog, "tick", &attr), 1);
 	CHECK_OK(open_bytes(&o, data->start, buffer_size(data)));
 	for (enum reader_stop stop = READER_MORE; stop != READER_END;) {
-		AUTO_FREE struct batch *batch = NULL;
+		AUTO_BATCH struct batch *batch = NULL;
 
 		CHECK_OK(reader_next(&o.reader, &batch, &stop));
 		for (size_t at = 0; batch && at < batch->size; at += PLAIN_SAMPLE_SIZE, seen++) {
@@ -281,7 +281,7 @@ static void test_bomb(void)
 	catalog_add(&catalog, "tick", &attr);
 	CHECK_OK(open_bytes(&o, data.start, buffer_size(&data)));
 	for (enum reader_stop stop = READER_MORE; stop != READER_END;) {
-		AUTO_FREE struct batch *batch = NULL;
+		AUTO_BATCH struct batch *batch = NULL;
 
 		CHECK_OK(reader_next(&o.reader, &batch, &stop));
 		CHECK(o.reader.delivered - released < 40 << 20);

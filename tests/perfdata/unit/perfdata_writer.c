@@ -14,7 +14,7 @@ static void read_header(struct reader *reader, const struct buffer *recording)
 	CHECK(write(fd, recording->start, buffer_size(recording)) > 0);
 	CHECK_OK(reader_open(reader, path, &warnings));
 	for (enum reader_stop stop = READER_MORE; stop != READER_END;) {
-		AUTO_FREE struct batch *batch = NULL;
+		AUTO_BATCH struct batch *batch = NULL;
 
 		CHECK_OK(reader_next(reader, &batch, &stop));
 	}

@@ -3,9 +3,7 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-work=(perf2json-workload calls 200000)
-
-# slowdown TRACER...: the workload's time under the tracer, as a multiple of its time alone. The
+# slowdown TRACER...: the time of $work under the tracer, as a multiple of its time alone. The
 # workload is timed from inside, so that the tracer's start and exit do not count.
 slowdown() {
 	rm -f seconds
@@ -13,13 +11,22 @@ slowdown() {
 	calc "$(<seconds) / $alone" 2
 }
 
-alone=$(median wall_seconds "${work[@]}")
-ours=$(median slowdown perf2json trace -o lines)
-peer=$(median slowdown strace -f -o lines)
-row "The workload's slowdown under trace" "$ours times" "$peer times, strace -f" \
-	"at most a tenth: $(calc "$ours / $peer" 2)" "$ours <= $peer / 10"
-peer=$(median slowdown perf trace -o lines --)
-row "The same" "$ours times" "$peer times, perf trace" "no more: $(calc "$ours / $peer" 2)" "$ours <= $peer"
+# compare_slowdown WHAT WORKLOAD...
+compare_slowdown() {
+	local work=("${@:2}") alone ours peer
+	alone=$(median wall_seconds "${work[@]}")
+	ours=$(median slowdown perf2json trace -o lines)
+	peer=$(median slowdown strace -f -o lines)
+	row "trace: the slowdown of $1" "$ours times" "$peer times, strace -f" \
+		"at most a tenth: $(calc "$ours / $peer" 2)" "$ours <= $peer / 10"
+	peer=$(median slowdown perf trace -o lines --)
+	row "The same" "$ours times" "$peer times, perf trace" "no more: $(calc "$ours / $peer" 2)" "$ours <= $peer"
+}
+
+mkdir tree
+touch tree/{1..20000}
+compare_slowdown "find on 20,000 files" find tree -size +1
+compare_slowdown "100,000 calls that do no work" perf2json-workload calls 100000
 
 calls=$(perf2json trace perf2json-workload calls 1000000 | grep -c '"syscall":"lseek","args":{.*"ret":-\?[0-9]')
 row "1,000,000 calls under trace" "$calls whole lines" "" "none lost" "$calls == 1000000"

@@ -162,21 +162,20 @@ static void calls_own_record(struct stage *stage, struct record *rec)
 static void calls_record(struct stage *stage, struct record *rec)
 {
 	struct calls *calls = (struct calls *)stage;
+	const bool is_sample = !rec->error && rec->type == PERF_RECORD_SAMPLE;
 
-	if (rec->error || record_lost(rec)) {
-		stage_pass(stage, rec);
-	} else if (rec->type != PERF_RECORD_SAMPLE) {
-		calls_own_record(stage, rec);
-		chain_own_record(stage->next, rec);
-	} else if (rec->source == calls->exit.source) {
+	if (is_sample && rec->source == calls->exit.source) {
 		bool is_pair =
 			rec->shown & SAMPLE_ENTRY && rec->entry->source == calls->entry.source;
 
 		take_call(calls, is_pair ? rec->entry : NULL, rec);
-	} else if (rec->source == calls->entry.source) {
+	} else if (is_sample && rec->source == calls->entry.source) {
 		take_call(calls, rec, NULL);
-	} else {
+	} else if (is_sample || rec->error || record_lost(rec)) {
 		stage_pass(stage, rec);
+	} else {
+		calls_own_record(stage, rec);
+		chain_own_record(stage->next, rec);
 	}
 }
 

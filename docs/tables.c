@@ -53,22 +53,24 @@ static char *subcommands_of(const struct key *key)
 		{ "check", FOR_CHECK },	  { "doctor", FOR_DOCTOR },	{ "diff", FOR_DIFF },
 		{ "schema", FOR_SCHEMA },
 	};
+	const bool no_stat = !(key->flag.subcommands & FOR_STAT);
+	const bool no_trace = !(key->flag.subcommands & FOR_TRACE);
 	char *list = NULL;
 
 	if (!key->flag.subcommands)
 		return mem_strdup("run");
 	if (key->flag.subcommands == FOR_ALL)
 		return mem_strdup("all");
-	if (!(key->flag.subcommands & FOR_REQUEST))
-		list = key->flag.subcommands & FOR_TRACE ? mem_strdup("trace") : NULL;
-	else if (key->flag.subcommands & FOR_STAT)
-		list = mem_strdup(key->flag.subcommands & FOR_TRACE ? "run" : "run but trace");
-	else
-		list = mem_strdup(key->flag.subcommands & FOR_TRACE ? "run but stat"
-								    : "run but stat and trace");
+	if (key->flag.subcommands & FOR_REQUEST)
+		list = mem_strdup("run");
+	else if (!no_trace)
+		list = mem_strdup("trace");
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (key->flag.subcommands & subcommands[i].value)
 			mem_append(&list, "%s%s", list ? ", " : "", subcommands[i].name);
+	if ((key->flag.subcommands & FOR_REQUEST) && (no_stat || no_trace))
+		mem_append(&list, "; not %s%s%s", no_stat ? "stat" : "",
+			   no_stat && no_trace ? " or " : "", no_trace ? "trace" : "");
 	return list;
 }
 

@@ -4,6 +4,9 @@ GUESTS="6.12"
 
 TRACE=mock_trace/narrow/
 
+# Clearing the default 8 MiB for each CPU is slow in a guest.
+SMALL=(--pages 4 --aux-pages 4)
+
 need_mock() {
 	[[ -d /sys/bus/event_source/devices/mock_trace ]] || skip "needs the mock PMU"
 }
@@ -20,26 +23,26 @@ words() {
 
 test_the_bytes_of_an_AUX_area_are_delivered_as_it_goes_round() {
 	need_mock
-	# Each hit writes 1 KiB, and then waits until perf2json has printed it.
-	start -e mock_trace/words=128,every=1/ --aux-pages 1 --latency 1ms --strict -a -C 0
-	for hit in $(seq 9); do
-		perf2json-workload pin 0 calls 1
-		until (($(grep -c '"data"' out) == hit)); do sleep 0.02; done
+	# Each round writes 1,600 bytes, and then waits until perf2json has printed them.
+	start -e mock_trace/words=100,every=2/ --aux-pages 1 --latency 20ms --strict -a -C 0
+	for round in $(seq 6); do
+		perf2json-workload pin 0 calls 2
+		until (($(grep -c '"data"' out) == round)); do sleep 0.1; done
 	done
 	stop
-	equal "$(data)" "$(for _ in $(seq 9); do words 0 127; done)"
+	equal "$(data)" "$(for _ in $(seq 6); do words 0 199; done)"
 	equal "$(<err)" ""
 }
 
 test_an_AUX_record_may_have_more_bytes_than_any_record_holds() {
 	need_mock
-	trace -e mock_trace/words=10000,every=1/ --strict -- perf2json-workload pin 0 calls 1 pin 1 calls 2
-	equal "$(data | md5sum)" "$({ words 0 9999 && words 0 19999; } | md5sum)"
+	trace -e mock_trace/words=9000,every=1/ --pages 4 --aux-pages 64 --strict -- perf2json-workload pin 0 calls 1 pin 1 calls 2
+	equal "$(data | md5sum)" "$({ words 0 8999 && words 0 17999; } | md5sum)"
 }
 
 test_a_truncated_trace_is_whole_up_to_there_and_is_reported() {
 	need_mock
-	trace_exits 4 -e mock_trace/words=1000/ --aux-pages 1 --strict --meta -- perf2json-workload pin 1 calls 1
+	trace_exits 4 -e mock_trace/words=1000/ --pages 4 --aux-pages 1 --strict --meta -- perf2json-workload pin 1 calls 1
 	equal "$(data)" "$(words 0 510)"
 	contains "$(<out)" '"flags":1' '"lost_uncounted":true'
 	contains "$(<err)" truncated --aux-pages
@@ -66,7 +69,7 @@ test_an_ordinary_user_gets_an_AUX_area_that_fits() {
 test_a_CPU_that_comes_online_and_comes_again_has_its_AUX_area() {
 	need_mock
 	offline 1
-	start -e mock_trace/narrow,every=2/ -a
+	start -e mock_trace/narrow,every=2/ "${SMALL[@]}" -a
 	online 1
 	until perf2json-workload pin 1 calls 2 && [[ $(data) == *0001 ]]; do sleep 0.1; done
 	offline 1
@@ -80,7 +83,7 @@ test_the_threads_of_a_process_share_each_CPUs_AUX_area() {
 	perf2json-workload threads 3 ready ready await go calls 2 &
 	local target=$!
 	perf2json-workload await ready
-	start -e mock_trace/narrow,every=2/ --strict -p $target
+	start -e mock_trace/narrow,every=2/ "${SMALL[@]}" --strict -p $target
 	touch go
 	wait $target
 	wait "$tracer"
@@ -89,7 +92,7 @@ test_the_threads_of_a_process_share_each_CPUs_AUX_area() {
 
 test_an_address_filter_follows_its_file_into_the_command() {
 	need_mock
-	trace -e mock_trace/ranges/ --filter "filter 0x10/0x20@/bin/perf2json-workload" -- \
+	trace -e mock_trace/ranges/ "${SMALL[@]}" --filter "filter 0x10/0x20@/bin/perf2json-workload" -- \
 		perf2json-workload map 1 calls 1
 	equal "$(data)" "$(printf %016x 1 2 0x210000000010 0x20)"
 	equal "$(grep -c MMAP out)" 0
@@ -113,7 +116,7 @@ test_AUX_bytes_are_never_dropped_by_a_format_or_a_backward_ring() {
 
 test_a_recording_keeps_the_snapshots_of_an_AUX_area() {
 	need_mock
-	trace -e "{$TRACE,mock/period=9,aux-sample-size=8/}" --format perf.data -o perf.data -- \
+	trace -e "{$TRACE,mock/period=9,aux-sample-size=8/}" "${SMALL[@]}" --format perf.data -o perf.data -- \
 		perf2json-workload calls 10
 	trace decode perf.data
 	contains "$(<out)" '"aux":{"size":8,"hex":"0102030405060708"}'

@@ -254,6 +254,16 @@ static inline bool attr_is_clock(const struct attr *attr)
 	       attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/*
+ * Many kernels prepare a software event's sample once for all the events that match the hit. The
+ * later events' samples then have the first event's ids, and are padded to fit its fields.
+ */
+static inline bool attr_may_share_samples(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr) && !attr_is_dummy(attr) &&
+	       attr->config != PERF_COUNT_SW_BPF_OUTPUT;
+}
+
 /* The clockid that the kernel reads, which is 0 if attr.size cuts it off. */
 static inline s32 attr_clockid(const struct attr *attr)
 {

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/mem.h"
 
 /* The kernel reads as much as attr.size says, up to the largest page there is. */
@@ -97,4 +99,49 @@ bool perf_supports(u64 flags, u64 read_format)
 	if (count < ARRAY_SIZE(answers))
 		answers[count++] = (struct answer){ flags, read_format, supported };
 	return supported;
+}
+
+/* The IDENTIFIER of the newest sample in a ring of one data page, or 0 if there is none. */
+static u64 newest_identifier(const u8 *ring, size_t page)
+{
+	u64 head = ((const volatile struct mmap_page *)ring)->data_head;
+
+	return head ? load_u64(ring + page + (head - sizeof(u64)) % page) : 0;
+}
+
+/* If the trial cannot be made, the answer is the safe one: yes. */
+static bool try_sharing_samples(void)
+{
+	size_t page = (size_t)getpagesize();
+	struct perf_call call = perf_dummy_call();
+
+	call.attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	call.attr.sample_period = 1;
+	call.attr.sample_type = PERF_SAMPLE_IDENTIFIER;
+	call.attr.flags &= ~ATTR_DISABLED;
+
+	AUTO_CLOSE int first = perf_open(&call);
+	AUTO_CLOSE int second = perf_open(&call);
+	u8 *maps[] = { mmap(NULL, 2 * page, PROT_READ, MAP_SHARED, first, 0),
+		       mmap(NULL, 2 * page, PROT_READ, MAP_SHARED, second, 0),
+		       mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) };
+	bool shares = true;
+
+	if (maps[0] != MAP_FAILED && maps[1] != MAP_FAILED && maps[2] != MAP_FAILED) {
+		(void)*(volatile u8 *)maps[2]; /* a page fault */
+		shares = newest_identifier(maps[0], page) == newest_identifier(maps[1], page);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		if (maps[i] != MAP_FAILED)
+			munmap(maps[i], 2 * page);
+	return shares;
+}
+
+bool perf_shares_samples(void)
+{
+	static int shares = -1;
+
+	if (shares < 0)
+		shares = try_sharing_samples();
+	return shares;
 }

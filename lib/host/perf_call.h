@@ -34,3 +34,6 @@ bool perf_may_watch_cpus(void);
 
 /* Whether the kernel knows these bits of attr.flags and of attr.read_format. */
 bool perf_supports(u64 flags, u64 read_format);
+
+/* Whether two events that sample one page fault get the same id; see attr_may_share_samples(). */
+bool perf_shares_samples(void);

@@ -152,6 +152,7 @@ static struct error *make_plan(struct session *s)
 		.needed_fields = options->needed_fields,
 		.delayed = options->delay,
 		.format_lost = !options->exact && perf_supports(0, PERF_FORMAT_LOST),
+		.shares_samples = perf_shares_samples,
 		.per = options->per,
 		.online = &s->cpus,
 		.max_thread_rings =

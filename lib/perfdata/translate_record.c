@@ -115,6 +115,18 @@ static bool add_reshaped(struct buffer *out, const struct record *rec, struct by
 				buffer_size(&total) ? buffer_view(&total) : rec->body, trailer);
 }
 
+/* Whether the kernel gave this sample another event's IDENTIFIER; see attr_may_share_samples(). */
+static bool has_shared_identifier(const struct record *rec)
+{
+	if (rec->type != PERF_RECORD_SAMPLE || !rec->source || !attr_may_share_samples(rec->attr) ||
+	    !HAS_SAMPLED(&rec->source->attr, IDENTIFIER))
+		return false;
+
+	const struct source *owner = idmap_get(&rec->source->catalog->ids, rec->sample.identifier);
+
+	return owner && owner != rec->source;
+}
+
 bool translate_record(struct translation *translation, const struct record *rec, struct buffer *out)
 {
 	const struct writer_event *event = translate_event_of(translation, rec->source);
@@ -125,6 +137,10 @@ bool translate_record(struct translation *translation, const struct record *rec,
 		translation->time = max_u64(translation->time, rec->sample.time);
 	if (fits_event(rec, event)) {
 		encode_header(out, rec->type, rec->misc, wire_body.size);
+		if (has_shared_identifier(rec)) {
+			encode_u64(out, event->ids[0]);
+			wire_body = (struct bytes){ wire_body.data + 8, wire_body.size - 8 };
+		}
 		encode_bytes(out, wire_body);
 		return true;
 	}

@@ -53,6 +53,26 @@ static void choose_per_cpu(struct plan *plan, const struct plan_options *options
 		p->per_cpu = p->leader->per_cpu;
 }
 
+/* Marks the events whose records only a ring of their own can tell from another event's. */
+static void choose_own_rings(struct plan *plan, const struct plan_options *options)
+{
+	struct idmap samplers = { 0 }; /* by config, the first event that samples it */
+
+	plan_for_each(p, plan) {
+		p->has_own_rings = options->exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL);
+		if (options->exact || !attr_may_share_samples(&p->attr) || !attr_samples(&p->attr))
+			continue;
+
+		struct planned *first = idmap_get(&samplers, p->attr.config);
+
+		if (!first)
+			idmap_put(&samplers, p->attr.config, p);
+		else if (options->shares_samples())
+			first->has_own_rings = p->has_own_rings = true;
+	}
+	idmap_clear(&samplers, NULL);
+}
+
 /* Events with equal keys share a ring. */
 static u64 ring_key(const struct plan *plan, const struct planned *p, size_t slot, bool exact)
 {
@@ -61,7 +81,7 @@ static u64 ring_key(const struct plan *plan, const struct planned *p, size_t slo
 	u64 clock = p->attr.flags & ATTR_USE_CLOCKID ? 16 | (attr_clockid(&p->attr) & 15) : 0;
 	u64 kind = clock << 1 | !!(p->attr.flags & ATTR_WRITE_BACKWARD);
 
-	if (exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL) || p->event->has_aux)
+	if (p->has_own_rings || p->event->has_aux)
 		kind = 64 + (p - plan->events);
 	return kind << 32 | (exact ? slot : place);
 }
@@ -80,7 +100,7 @@ static void assign_rings(struct plan *plan, struct planned *p, bool exact, struc
 		*MEM_PUSH(plan->rings, plan->ring_count) = (struct ring_plan){
 			.first = p,
 			.cpu = slot->cpu,
-			.exclusive = exact || !(p->attr.flags & ATTR_SAMPLE_ID_ALL),
+			.exclusive = p->has_own_rings,
 			.has_dummy_owner = !exact && slot->cpu >= 0 && !p->event->has_aux,
 		};
 	}
@@ -185,6 +205,7 @@ struct error *plan_build(struct plan *plan, const struct events *events,
 		err = check_per(plan, options->per);
 	if (!err)
 		err = lay_out_slots(plan, options);
+	choose_own_rings(plan, options);
 	plan_for_each(p, plan)
 		if (!err && (attr_writes_records(&p->event->attr) || p->event->has_aux))
 			assign_rings(plan, p, options->exact, &firsts);

@@ -1,6 +1,6 @@
 /*
  * The plan of a run: what perf2json adds to each attr, which fds to open, and
- * which ring each writes to. Making it takes no system call; open.h carries it out.
+ * which ring each writes to. It keeps nothing open; open.h carries it out.
  *
  * The kernel decides who may share a ring. Events bound to one CPU may share,
  * whatever task they watch. Events that follow a thread across CPUs may share
@@ -17,6 +17,7 @@ struct plan_options {
 	enum per_mode per;
 	u64 needed_fields;	      /* PERF_SAMPLE_* bits that the output needs */
 	bool format_lost;	      /* the kernel has PERF_FORMAT_LOST */
+	bool (*shares_samples)(void); /* asked only if two events sample the same software event */
 	const struct numbers *online; /* CPUs */
 	size_t max_thread_rings;      /* with more threads than this, rings are per CPU */
 };
@@ -47,6 +48,7 @@ struct planned {
 	size_t group_size;	 /* on the leader */
 	enum start start;
 	bool per_cpu;	     /* it has per-CPU fds that its target did not ask for */
+	bool has_own_rings;  /* its records carry no id, or may carry another event's */
 	bool hides_self;     /* the event filter is to exclude perf2json's own calls */
 	bool after_exec;     /* opened while the command is stopped just after its exec */
 	bool has_stopwatch;  /* pinned, so a dummy event times it; see eviction.h */
@@ -64,7 +66,7 @@ struct ring_plan {
 	 */
 	struct planned *first;
 	int cpu;
-	bool exclusive;	      /* its records carry no id, so only ->first writes to it */
+	bool exclusive;	      /* only ->first writes to it; see ->has_own_rings */
 	bool has_dummy_owner; /* mapped through a dummy event that outlives the targets */
 };
 

@@ -264,7 +264,7 @@ static inline void end_sample(struct record *rec, const struct attr *attr, struc
 		locate_short(rec, attr);
 	else if (unlikely(attr->sample_type & ~PERF_SAMPLE_KNOWN))
 		rec->error = "sample_type has bits whose layout is unknown";
-	else if (unlikely(cursor_left(&c)))
+	else if (unlikely(cursor_left(&c)) && !attr_may_share_samples(attr))
 		rec->error = "the sample is longer than its sample_type accounts for";
 }
 

@@ -76,3 +76,15 @@ test_a_script_and_its_recording_are_told_of_throttling() {
 	trace decode perf.data
 	contains "$(<err)" throttled
 }
+
+test_two_events_that_sample_the_same_faults_each_keep_their_own() {
+	local events=(-e page-faults/name=plain/u -e 'page-faults/name=stacks,call-graph=fp/u' -e page-faults/name=last/u)
+	local counts='map(select(.sample.addr // "" | startswith("0x00002000")).event) | group_by(.) | map([first, length])'
+	local wanted='[["last",50],["plain",50],["stacks",50]]'
+
+	trace --strict "${events[@]}" -- perf2json-workload touch 50
+	query "$counts" "$wanted"
+	trace --strict "${events[@]}" -o faults.data -- perf2json-workload touch 50
+	trace decode --strict faults.data
+	query "$counts" "$wanted"
+}

@@ -3,6 +3,7 @@
 #include "tests/unit/unit.h"
 
 #define SAMPLING .type = PERF_TYPE_SOFTWARE, .size = ATTR_SIZE, .sample_period = 1
+#define FAULTS SAMPLING, .config = PERF_COUNT_SW_PAGE_FAULTS
 
 struct scene {
 	enum target_kind kind;
@@ -27,12 +28,21 @@ static const struct scene scenes[] = {
 	{ TARGET_COMMAND, "7", "5", { SAMPLING }, { SAMPLING, .flags = ATTR_WRITE_BACKWARD },
 	  .expected = "7@5>0 | 7@5>1 |" },
 
+	/* Where the kernel gives both the same id, each needs its own ring. */
+	{ TARGET_TASKS, "7", NULL, { FAULTS }, { FAULTS }, .expected = "7@-1>0 | 7@-1>1 |" },
+	{ TARGET_TASKS, "7", NULL, { FAULTS }, { SAMPLING }, .expected = "7@-1>0 | 7@-1>0 |" },
+
 	/* More threads than may have rings of their own. */
 	{ TARGET_TASKS, "1-5", NULL, { SAMPLING }, { 0 },
 	  .expected = "1@0>0 1@2>1 1@5>2 2@0>0 2@2>1 2@5>2 3@0>0 3@2>1 3@5>2 4@0>0 4@2>1 4@5>2 "
 		      "5@0>0 5@2>1 5@5>2 | 1@-1>-1 2@-1>-1 3@-1>-1 4@-1>-1 5@-1>-1 |" },
 };
 /* clang-format on */
+
+static bool always(void)
+{
+	return true;
+}
 
 static void check_scene(const struct scene *scene)
 {
@@ -55,6 +65,7 @@ static void check_scene(const struct scene *scene)
 	}
 	CHECK_OK(plan_build(&plan, &events,
 			    &(struct plan_options){ .exact = scene->exact,
+						    .shares_samples = always,
 						    .online = &online,
 						    .max_thread_rings = 4 }));
 	plan_for_each(p, &plan) {

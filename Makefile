@@ -19,7 +19,7 @@ FLAGS_asan := $(SANITIZED_FLAGS) -fsanitize=address,undefined -fno-sanitize-reco
 	-fno-omit-frame-pointer
 FLAGS_tsan := $(SANITIZED_FLAGS) -fsanitize=thread
 FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link
-FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -fprofile-abs-path
+FLAGS_coverage := -O0 --coverage -fprofile-update=atomic -fprofile-abs-path -D_exit=coverage_exit
 
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(WARNINGS)
 COMPILE = $(CC) $(BASE_FLAGS) $(WITHOUT_FLAGS) $(CPPFLAGS) $(LIBRARY_FLAGS) $(CFLAGS) $(FLAGS_$(VARIANT))

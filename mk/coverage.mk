@@ -18,8 +18,9 @@ coverage:
 	gcovr -j "$$(nproc)" --exclude tests/ --exclude docs/ --gcov-ignore-parse-errors --print-summary \
 		--txt - --html-details $(COVERAGE)/html/index.html $(COVERAGE) && exit $$status
 
-# gcov writes its counts at exit() and exec(), but a forked child ends with _exit().
+# gcov writes its counts at exit(), but a forked child ends with _exit(), so FLAGS_coverage renames
+# that. gcov would also write them before the command's exec, where tests would trace its calls.
 ifeq ($(VARIANT),coverage)
-LIBS += -Wl,--wrap=_exit
 $(ARCHIVE): $(BUILD)/tests/programs/coverage_exit.o
+$(BUILD)/lib/process/command.o: FLAGS_coverage += -fno-builtin-execvp
 endif

@@ -1,13 +1,12 @@
-/* The _exit() of the coverage build, by way of ld's --wrap: it writes gcov's counts first. */
+/* The _exit() of the coverage build: it writes gcov's counts first. */
+#include <stdlib.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void __gcov_dump(void);
-void __real__exit(int status);
-void __wrap__exit(int status);
+void coverage_exit(int status);
 
-void __wrap__exit(int status)
+void coverage_exit(int status)
 {
 	__gcov_dump();
-	__real__exit(status);
+	_Exit(status);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -32,6 +32,11 @@ failing() {
 	malformed 'requires: {sysctl: {"kernel/nmi_watchdog": 0}}' "this is no sysctl's name"
 	malformed 'expect: [{error: {errno: 22}}]' "the name of an errno"
 	malformed 'expect: {}' "an array of expectations"
+	malformed 'todo: 1' 'a reason, or {"kernel": RANGE'
+	malformed 'setup: {rlimit: 1}' 'an object such as {"memlock": "64K"}'
+	malformed 'setup: {capabilities: 1}' 'an array such as ["CAP_PERFMON"]'
+	malformed 'setup: {sysctl: 1}' 'an object such as {"kernel.perf_event_paranoid": 1}'
+	malformed 'setup: {sysctl: {"kernel.perf_event_paranoid": []}}' "a number or a string"
 	malformed 'user: "no-such-user"' 'no user is named "no-such-user"'
 }
 

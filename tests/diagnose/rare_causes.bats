@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Refusals and warnings that take an unusual request, or another host.
+# shellcheck disable=SC2016 # $PID is perf2json's
 
 load ../helpers
 
@@ -74,4 +75,55 @@ says() {
 	need_root
 	says 3 "has a filter already" '{event: "syscalls:sys_enter_lseek", filter: "offset == 1",
 		steps: [{do: "open"}, {do: "filter", value: "offset == 2"}]}'
+}
+
+@test "rings that do not fit in a user's locked memory" {
+	need_paranoid_2
+	ulimit -l 64
+	AS=as_user says 3 "KiB of locked memory" "{$SOFTWARE}" --pages 4096
+	contains "$(<err)" "or leave it out, or raise ulimit -l"
+}
+
+@test "a user's event that happens only in the kernel" {
+	need_paranoid_2
+	AS=as_user says 3 "an event that happens only in the kernel" '{type: 1, config: 3, sample_period: 1}'
+}
+
+@test "a filter that the kernel cannot take" {
+	need_root
+	says 3 "the arguments are in syscalls:sys_enter_lseek" '{event: "syscalls:sys_exit_lseek", filter: "offset == 1"}'
+	says 3 "the text has 256 bytes" '{event: "sched:sched_process_exec", filter: "filename == \"\("a" * 256)\""}'
+	says 3 "has a filter already" '{event: "syscalls:sys_enter_lseek", filter: "fd == 1", steps: [{do: "filter", value: "fd == 2"}]}'
+	trace_exits 2 explain -a -e syscalls:sys_enter_lseek --filter 'common_pid == $PID'
+	contains "$(<err)" 'the filter has $PID, but there is no command'
+}
+
+@test "a pid namespace, whose pids are not the kernel's or not those of /proc" {
+	need_root
+	unshare -pf --mount-proc true || skip "needs pid namespaces"
+	AS='unshare -pf --mount-proc' says 0 "filters take global pids, which differ" \
+		'{event: "syscalls:sys_enter_lseek", filter: "common_pid == 2"}'
+	AS='unshare -pf --mount-proc' says 3 'the one for $PID is unknown' \
+		'{event: "syscalls:sys_enter_lseek", filter: "common_pid == $PID"}'
+	AS='unshare -pf' trace_exits 3 -e dummy -p 1
+	contains "$(<err)" "belongs to another pid namespace" "unshare --mount-proc"
+}
+
+@test "a task's own migrations" {
+	need_root
+	trace explain -e sched:sched_migrate_task -- true
+	contains "$(<err)" "misses that task's own migrations"
+}
+
+@test "a callchain that can overflow a record" {
+	trace explain -- true <<<'{"type": 1, "config": 2, "sample_period": 1, "exclude_kernel": true,
+		"sample_type": "CALLCHAIN", "sample_max_stack": 9000}'
+	contains "$(<err)" "overflows the 16-bit size of a record"
+}
+
+@test "a saved tracefs that the user may not read" {
+	mkdir -p saved/events/my/event
+	install -m 0 /dev/null saved/events/my/event/format
+	AS=as_user trace_exits 3 describe --tracefs saved my:event
+	contains "$(<err)" "pass --tracefs DIR with a readable copy"
 }

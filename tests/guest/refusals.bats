@@ -44,6 +44,7 @@ refused() {
 
 @test "what a guest cannot have or do is refused" {
 	truncate -s 2G huge
+	echo '{"event": "dummy"}' >c.json
 	refused "--copy: cannot read missing" list --kernel bzImage --copy missing
 	refused "outside /dev, /proc and /sys" list --kernel bzImage --copy /proc/version
 	refused "would exceed 1024 MiB" list --kernel bzImage --copy huge
@@ -51,6 +52,10 @@ refused() {
 	refused "add --kernel" list --boot quiet
 	refused "none of this machine's processes" --kernel bzImage -e dummy -p $$
 	refused "give --kernel once" --kernel bzImage --kernel bzImage -e dummy --format perf.data -o x -- true
+	refused "none of this machine's threads" --kernel bzImage -e dummy -t $$
+	refused "are about one kernel" check --ktap --kernel bzImage --kernel bzImage c.json
+	refused "which kernel a line is from" --kernel bzImage --kernel bzImage -e dummy --format csv --fields pid -- true
+	refused "has its header already" --kernel bzImage -e dummy --format csv --fields pid --append -o x -- true
 	refused "has no use for --kernel" decode --kernel bzImage x
 }
 

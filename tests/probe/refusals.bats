@@ -28,6 +28,7 @@ undescribed() {
 	undescribed uprobe:./subject "a probe needs a file and a place in it" "uprobe:PATH:SYMBOL"
 	undescribed uretprobe:./subject:handle+4 "a return probe inside a function would corrupt its stack"
 	undescribed kprobe:+4 "a kprobe needs a function or an address"
+	undescribed 'kprobe:vfs_*+4' "a glob takes no offset"
 	undescribed 'kprobe:vfs_read file' 'a probe'\''s first argument must start with $ or NAME='
 }
 
@@ -35,6 +36,9 @@ undescribed() {
 	local probe=uprobe:./subject:submit
 	undescribed "$probe x=+8[job]" 'expected "(" at "[job]"'
 	undescribed "$probe x=+8(job" 'expected ")" at its end'
+	undescribed "$probe x=@handle+" "expected a symbol, with or without an offset"
+	undescribed "$probe x=\\one" "expected a number or a text in quotes"
+	undescribed "$probe x=job->corners[i]" 'expected a number and "]"'
 	undescribed "$probe x=job;" "the character 0x3b cannot be part of one"
 	undescribed "$probe x=$(printf 'a%.0s' {0..200})" "more than 200 characters"
 	undescribed "$probe x=\$params:u32" '$params takes no name, type or member'
@@ -122,4 +126,37 @@ undescribed() {
 		done
 		exec perf2json describe "kprobe:vfs_read \$params"'
 	contains "$output" "cannot read the BTF of this kernel" CONFIG_DEBUG_INFO_BTF
+}
+
+@test "a kernel function that does not exist is refused" {
+	need_root
+	undescribed 'kprobe:no_such_function_*' "no kernel function matches no_such_function_*"
+	[[ -e /sys/kernel/btf/vmlinux ]] || return 0
+	undescribed 'kprobe:vfs_raed $params' 'has no function "vfs_raed"' 'did you mean "vfs_read"?'
+}
+
+@test "code whose exits or instructions cannot be found is refused, with the reason" {
+	need_x86
+	need_uprobes
+	cc -nostdlib -shared -o odd.so "$SOURCES/odd_code.S"
+	while read -r function reason; do
+		trace_exits 2 explain -a -e "uretprobe:./odd.so:$function"
+		contains "$(<err)" "the exits of $function cannot be probed" "$reason" "could abort any C++ program"
+	done <<-'END'
+		chain leads to too many tail calls
+		prefixed_return is not a plain return
+		far_return is not a plain return
+		prefixed_jump cannot be probed, as the code at
+		there_and_back calls the function again, by a jump
+		into_nowhere jumps to code whose extent is not known
+		retpoline calls into its own function
+		undecodable has bytes that are not instructions
+		unended runs on past the end of its symbol
+	END
+	trace_exits 2 explain -a -e 'uretprobe:./odd.so:prefixed_*'
+	contains "$(<err)" "no function that matches prefixed_* has a return that can be probed safely"
+	trace_exits 2 explain -a -e uprobe:./odd.so:undecodable+2
+	contains "$(<err)" "may be inside an instruction" "some bytes before it are not instructions"
+	trace_exits 2 explain -a -e "uprobe:./odd.so:0x$(nm odd.so | awk '$3 == "nowhere" { print $1 }')"
+	contains "$(<err)" "no symbol or unwind table says where its function starts"
 }

@@ -43,6 +43,7 @@ refuses_steps() {
 	refuses 'no check was named' check
 	refuses 'decode takes one file, not 2' decode a b
 	refuses 'a breakpoint has no payload' describe mem:0x10
+	refuses 'cannot read .: Is a directory' -f . -- true
 	refuses 'no request on stdin' -- true </dev/null
 }
 
@@ -69,9 +70,36 @@ refuses_steps() {
 	refuses_flags 'a pid or tid cannot be combined with everything' -a -p $$
 }
 
+@test "flags that do not go together are refused, with the way out" {
+	refuses '-i reads a recording' trace -i recording -- true
+	refuses 'no use for -F, -c, -g or --call-graph' stat -c 1 -e cs:u true
+	refuses_flags 'a name that ends in .data chooses that format' -o x.data --fields pid
+	refuses_flags 'write each run to a file of its own' --format chrome -o x --append
+	refuses_flags 'use json, csv or text' --format chrome --fields pid
+	refuses_flags 'use json, csv, text or folded' --format chrome --weight period
+	refuses_flags 'pair them in perf2json decode' --format perf.data -o x --pair
+	refuses_flags 'select in perf2json decode' --format perf.data -o x --where 'pid == 1' --before 1s
+	refuses_flags '--histogram does not go with the format folded' --format folded --histogram
+	refuses_flags '--percentiles needs --weight' --by pid --percentiles 50
+	refuses_flags '--histogram needs rows' --histogram
+	refuses_flags 'drop --unordered' --where 'pid == 1' --after 1s --unordered
+	refuses_keys 'one file holds one run' '"format": "chrome", "matrix": {"/count": [1, 2]}'
+}
+
+@test "wrong percentiles and pairs are refused" {
+	refuses_flags '101 is not from 0 to 100' --weight period --percentiles 101
+	refuses_flags 'the limit is 32 percentiles' --weight period --percentiles "$(seq -s, 33)"
+	refuses_flags 'p50 is named twice' --weight period --percentiles 50,p50
+	refuses_flags '"median" is not a number' --weight period --percentiles median
+	refuses_keys 'expected numbers from 0 to 100' '"weight": "period", "percentiles": [true]'
+	refuses_flags 'a pair has two events and up to 16 fields' --pair="$(repeat 19 cs)"
+	refuses_flags '--pair needs s:none' --tracefs "$ROOT/tests/fuzz/tracefs" --pair=s:a,s:none
+}
+
 @test "a wrong list of events or a wrong term is refused" {
 	refuses_flags 'a group cannot hold another' -e '{a,{b}}'
 	refuses_flags "an event's name is empty" -e cs,
+	refuses_flags 'a glob matches tracepoints, and has the form SYSTEM:EVENT' -e 'no-such*'
 	refuses_flags 'a group lacks its }' -e '{a,b'
 	refuses_flags 'a } closes no group' -e 'cs}'
 	refuses_flags 'term "period" needs a number, not "x"' -e cs/period=x/
@@ -110,6 +138,7 @@ refuses_steps() {
 
 @test "a request past a limit is refused" {
 	refuses_flags 'a list holds at most 65536 numbers' -C 0-70000
+	refuses_flags 'there are 257 fields, and the limit is 256' --fields "$(seq -s, -f 'f%g' 257)"
 	refuses_flags 'the list has more than 4096 items' -G "$(repeat 4097 a)"
 	refuses_keys 'there are more than 256 pairs' "\"pair\": [$(repeat 257 true)]"
 	refuses_keys 'the text has 8193 bytes, and the limit is 8192' "\"name\": \"$(printf %08193d 0)\""
@@ -141,6 +170,7 @@ refuses_steps() {
 	refuses_keys 'at /steps: expected an array of steps' '"steps": 1'
 	refuses_steps 'at /steps/0: expected a step, such as' 1
 	refuses_steps 'the step has no "do"' '{}'
+	refuses_steps 'expected the name of a step' '{"do": 1}'
 	refuses_steps 'no step is named "enabel"' '{"do": "enabel"}'
 	refuses_steps 'the step period needs "value"' '{"do": "period"}'
 	refuses_steps 'expected pairs of hex digits' '{"do": "open", "tail": "0"}'

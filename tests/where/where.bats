@@ -83,6 +83,25 @@ selects() {
 	contains "$(<err)" "record with -g"
 }
 
+@test "a test that only the kernel or another run could make is refused" {
+	need_root
+	while IFS='#' read -r expression fix; do
+		trace_exits 2 -e syscalls:sys_enter_execve --where "$expression" -- true
+		contains "$(<err)" "$fix"
+	done <<END
+comm == "$(printf %0256d 0)"#the text has more than 255 bytes
+filename.ustring == "a"#only the kernel knows .ustring
+filename == "a"#only the kernel can read the text there
+argv == "a"#the line lacks what it points to
+END
+	trace "${ENTER[@]}" -o calls.data -- $W calls 1
+	trace_exits 2 decode --where "pid == \$PID" calls.data
+	contains "$(<err)" "needs a command, -p or -t"
+	trace_exits 2 --exact --where 'pid == 1' --before 1s -- true \
+		<<<'{"type": 1, "config": 2, "sample_period": 1, "sample_type": "TID"}'
+	contains "$(<err)" "its samples have no time"
+}
+
 @test "a mistake is refused before the run, with its column and the fix" {
 	need_root
 	while IFS='#' read -r expression column fix; do
@@ -103,6 +122,12 @@ offset > 1.5#1#offset is a whole number, and 1.5 is not
 offset > 99999999999999999999#1#up to 64 bits
 offset == +1#1#whole number
 context == true#1#drop this test
+comm > "a"#1#use ==, != or ~
+comm ~ "[[:digit:]]"#1#list the characters
+callchain == 1#1#test a member
+offset ~ "1*"#1#~ is for text
+ret ~ "EB*"#1#write names.ret ~ "EB*"
+offset > null#1#null cannot take >
 unfinished == false#1#unfinished == null
 END
 	trace_exits 2 stat --where 'value > 1' touch ran

@@ -168,7 +168,7 @@ static void report(const struct pipeline *pipeline)
 			      (double)(clock_now() - state->started_at) / NS_PER_SECOND);
 }
 
-static void pipeline_free(struct pipeline *pipeline)
+void pipeline_free(struct pipeline *pipeline)
 {
 	struct pipeline_state *state = pipeline->state;
 

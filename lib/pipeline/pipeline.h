@@ -102,3 +102,6 @@ bool pipeline_is_hurried(const struct pipeline *pipeline);
  * frees the pipeline. Returns @err, or else the error that --strict calls for.
  */
 struct error *pipeline_close(struct pipeline *pipeline, struct error *err);
+
+/* In place of pipeline_close(), for a pipeline that was only checked. Prints nothing. */
+void pipeline_free(struct pipeline *pipeline);

@@ -108,6 +108,23 @@ struct error *run_capture(struct run *run)
 	return err ? pipeline_close(engine->pipeline, err) : run_engine(run, &printing);
 }
 
+/* Finds the mistakes in --fields, --where and the like, as a run does once its events are open. */
+static struct error *check_stages(struct run *run)
+{
+	struct pipeline *pipeline = pipeline_new(run->setup.options, run->setup.output);
+
+	run->engine->pipeline = pipeline;
+	engine_add_sources(run->engine);
+
+	struct error *err =
+		pipeline_check(pipeline, &(struct pipeline_start){ .arch = arch_host() });
+
+	while (pipeline->warnings.first)
+		warnings_put(&run->session.warnings, warnings_take(&pipeline->warnings));
+	pipeline_free(TAKE(run->engine->pipeline));
+	return err;
+}
+
 struct error *run_explain(struct run *run)
 {
 	struct session *s = &run->session;
@@ -115,7 +132,7 @@ struct error *run_explain(struct run *run)
 	struct error *err = cache ? run_cache_lend(cache, s) : session_fork(s);
 
 	if (!err)
-		err = run->engine->ops->try_open(run->engine);
+		err = run->engine->ops->try_open(run->engine) ?: check_stages(run);
 	explain_print(&run->setup.output->w, s, err);
 	output_line_done(run->setup.output);
 	if (cache)

@@ -72,18 +72,18 @@ refuses_steps() {
 
 @test "flags that do not go together are refused, with the way out" {
 	refuses '-i reads a recording' trace -i recording -- true
-	refuses 'no use for -F, -c, -g or --call-graph' stat -c 1 -e cs:u true
+	refuses 'no use for -F, -c, -g or --call-graph' stat -f - true <<<'{"event": "cs:u", "period": 1}'
 	refuses_flags 'a name that ends in .data chooses that format' -o x.data --fields pid
-	refuses_flags 'write each run to a file of its own' --format chrome -o x --append
-	refuses_flags 'use json, csv or text' --format chrome --fields pid
-	refuses_flags 'use json, csv, text or folded' --format chrome --weight period
+	refuses_flags 'write each run to a file of its own' --format trace -o x --append
+	refuses_flags 'use json, csv or text' --format trace --fields pid
+	refuses_flags 'use json, csv, text or folded' --format trace --weight period
 	refuses_flags 'pair them in perf2json decode' --format perf.data -o x --pair
 	refuses_flags 'select in perf2json decode' --format perf.data -o x --where 'pid == 1' --before 1s
 	refuses_flags '--histogram does not go with the format folded' --format folded --histogram
 	refuses_flags '--percentiles needs --weight' --by pid --percentiles 50
 	refuses_flags '--histogram needs rows' --histogram
 	refuses_flags 'drop --unordered' --where 'pid == 1' --after 1s --unordered
-	refuses_keys 'one file holds one run' '"format": "chrome", "matrix": {"/count": [1, 2]}'
+	refuses_keys 'one file holds one run' '"format": "trace", "matrix": {"/count": [1, 2]}'
 }
 
 @test "wrong percentiles and pairs are refused" {
@@ -93,7 +93,7 @@ refuses_steps() {
 	refuses_flags '"median" is not a number' --weight period --percentiles median
 	refuses_keys 'expected numbers from 0 to 100' '"weight": "period", "percentiles": [true]'
 	refuses_flags 'a pair has two events and up to 16 fields' --pair="$(repeat 19 cs)"
-	refuses_flags '--pair needs s:none' --tracefs "$ROOT/tests/fuzz/tracefs" --pair=s:a,s:none
+	refuses_flags '--pair needs sched:' --tracefs "$ROOT/tests/fuzz/tracefs" --pair=runq
 }
 
 @test "a wrong list of events or a wrong term is refused" {
@@ -198,6 +198,15 @@ refuses_steps() {
 		'[{"event": "cs:u", "attr": {"clockid": "realtime"}}, {"event": "cs:u", "attr": {"clockid": "boottime"}}]'
 	trace_exits 3 explain -e dummy:u -G no/such/cgroup
 	contains "$(<err)" 'there is no cgroup "no/such/cgroup"'
+}
+
+@test "explain refuses the fields and tests that a run refuses" {
+	refuses 'pdi' explain -e page-faults:u --fields pdi -- true
+	contains "$(<out)" '"error":' 'did you mean \"pid\"?'
+	refuses 'comm is text' explain -e page-faults:u --where 'comm == bash' -- true
+	refuses_request 'pdi' '{"event": "page-faults:u", "fields": ["pdi"], "steps": [{"do": "id"}]}'
+	trace explain -e page-faults:u --fields pid --where 'comm == "bash"' -- true
+	equal "$(<err)" ""
 }
 
 @test "a saved tracepoint without an id is refused" {

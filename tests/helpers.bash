@@ -193,6 +193,11 @@ preloaded() {
 	LD_PRELOAD=$ROOT/build/release/tests/preload.so ASAN_OPTIONS=verify_asan_link_order=0 "$@"
 }
 
+# failing_calls CALL[,CALL...] ERRNO[:when=N] COMMAND...: strace makes those system calls fail.
+failing_calls() {
+	ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o /dev/null -e "trace=$1" -e "inject=$1:error=$2" "${@:3}"
+}
+
 need_cpus() {
 	(($(nproc) >= $1)) || skip "needs $1 CPUs"
 }

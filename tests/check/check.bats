@@ -80,7 +80,7 @@ ok 5 - T: meta
 	done
 	for members in 'expect: [{jq: "false"}]' 'expect: [{jq: "error"}]' \
 		'attr: {type: "software", config: 999, exclude_kernel: true}' \
-		'command: ["sh", "-c", "echo; echo at fault: the check; exit 127"]'; do
+		'command: ["sh", "-c", "echo; echo at fault: the check; exit 1"]'; do
 		verdict 1 "$members"
 		equal "$(grep -cx "$note" <<<"$output")" 0
 	done

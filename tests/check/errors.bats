@@ -19,8 +19,7 @@ malformed() {
 # failing CALL ERRNO MESSAGE: c.json fails with MESSAGE when strace makes each CALL fail.
 failing() {
 	need_program strace
-	ASAN_OPTIONS=detect_leaks=0 run strace -f -qq -o /dev/null -e "inject=$1:error=$2" \
-		"$BUILD/perf2json" check c.json
+	run failing_calls "$1" "$2" "$BUILD/perf2json" check c.json
 	((status)) && contains "$output" "$3"
 }
 

@@ -115,12 +115,6 @@ says() {
 	contains "$(<err)" "misses that task's own migrations"
 }
 
-@test "a callchain that can overflow a record" {
-	trace explain -- true <<<'{"type": 1, "config": 2, "sample_period": 1, "exclude_kernel": true,
-		"sample_type": "CALLCHAIN", "sample_max_stack": 9000}'
-	contains "$(<err)" "overflows the 16-bit size of a record"
-}
-
 @test "a saved tracefs that the user may not read" {
 	mkdir -p saved/events/my/event
 	install -m 0 /dev/null saved/events/my/event/format

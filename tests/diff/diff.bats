@@ -87,6 +87,10 @@ explained() {
 	jq -c '.kernel = ("1", "2")' old.jsonl >both.jsonl
 	explained null >answers.jsonl
 	head -n 3 answers.jsonl >few.jsonl
+	jq -c 'del(.fields[0].size)' old.jsonl >keyless.jsonl
+	jq -c '., .fields[0].size = 1' old.jsonl >twice.jsonl
+	echo '{"type": "PERF_RECORD_SAMPLE"}' >records.jsonl
+	echo '{"event": "dummy", "user": 1}' >user.json
 	echo text >notes
 	: >empty
 	cp -r old damaged
@@ -103,6 +107,10 @@ explained() {
 		old notes|a saved tracefs
 		old cut.jsonl|cut.jsonl, line 3: not JSON
 		old both.jsonl|more than one kernel
+		old keyless.jsonl|lacks a key that describe prints
+		old twice.jsonl|has a second layout
+		records.jsonl records.jsonl|records, and no answers
+		running running -f user.json|cannot apply a check's "user"
 		old damaged|damaged: a:same
 		old answers.jsonl|add -f REQUEST
 		answers.jsonl old.jsonl|not a line of explain

@@ -49,6 +49,8 @@ refused() {
 	refused "outside /dev, /proc and /sys" list --kernel bzImage --copy /proc/version
 	refused "would exceed 1024 MiB" list --kernel bzImage --copy huge
 	refused "--module: cannot read missing.ko" list --kernel bzImage --module "missing.ko a=1"
+	# shellcheck disable=SC2046 # a list of words
+	refused "at most 64 kernels" list $(yes -- --kernel bzImage | head -n 65)
 	refused "add --kernel" list --boot quiet
 	refused "none of this machine's processes" --kernel bzImage -e dummy -p $$
 	refused "give --kernel once" --kernel bzImage --kernel bzImage -e dummy --format perf.data -o x -- true
@@ -68,4 +70,17 @@ refused() {
 	echo '{"event": "dummy"}' >c.json
 	run -128 perf2json check --bisect --kernel bzImage --qemu "-name 'two words' -no-such-option" c.json
 	contains "$output" "QEMU failed" "-no-such-option: invalid option"
+}
+
+@test "a guest that cannot be prepared or started is reported, with the cause" {
+	need_program qemu-system-x86_64
+	need_program strace
+	mkdir bin
+	ln -s "$(command -v qemu-system-x86_64)" bin
+	run -3 env PATH="$PWD/bin" "$BUILD/perf2json" list --kernel bzImage
+	contains "$output" "needs ldd" libc-bin
+	AS="failing_calls memfd_create EMFILE" trace_exits 3 list --kernel bzImage
+	contains "$(<err)" "Too many open files"
+	AS="failing_calls readlink,readlinkat EIO" trace_exits 3 list --kernel bzImage
+	contains "$(<err)" "cannot follow /proc/self/exe"
 }

@@ -55,6 +55,9 @@ says() {
 	says 1 "the header record of type 64 at byte 96 is damaged"
 	{ pipe_of 1 $TID && record 81 1 2; } >in
 	says 1 "damaged at byte 96: zstd says"
+	# The start of a zstd frame that asks for a window of 1 GiB.
+	{ pipe_of 1 $TID && record 81 $((0xfd2fb528 | 0xa0 << 40)) 0; } >in
+	says 1 "the zstd window at byte 96 is over the limit"
 }
 
 @test "a file that is unfinished, or has a damaged feature, says so" {
@@ -81,6 +84,8 @@ says() {
 @test "a copy that perf will not read draws a warning" {
 	{ pipe_of 1 $READ && record 9 1; } >in
 	says 0 "perf will not read this recording" --format perf.data -o copy.data
+	{ pipe_of 2 $RAW && record 9 4; } >in
+	says 0 "since the tracepoint's format is unknown" --format perf.data -o copy.data
 }
 
 @test "throttling draws a warning, and loss fails --strict" {

@@ -181,6 +181,14 @@ refuses_steps() {
 	refuses_steps 'exec would replace the runner' '{"do": "work", "run": "exec"}'
 	refuses_steps 'the command has been started already' '{"do": "start"}, {"do": "start"}'
 	refuses_steps 'the command is still held, so it would never end' '{"do": "wait"}'
+	refuses_steps 'can be started only once' '{"do": "repeat", "times": 1, "steps": [{"do": "start"}]}'
+	refuses_steps 'cannot start like a number' '{"do": "fork", "task": "1st"}'
+	refuses_steps 'at most 63 tasks' "$(seq -s, -f '{"do": "fork", "task": "t%g"}' 64)"
+	refuses_steps 'cannot join, end or signal itself' '{"do": "join", "task": "runner"}'
+	refuses_steps 'a thread has no exit status' '{"do": "thread", "task": "t"}, {"do": "exit", "task": "t", "value": 1}'
+	refuses_steps 'expected a signal, such as' '{"do": "fork", "task": "t"}, {"do": "kill", "task": "t", "value": "SIGNONE"}'
+	refuses_steps 'cannot read missing.o' '{"do": "bpf", "program": "missing.o"}'
+	refuses_steps 'only an object has maps' '{"do": "bpf", "program": "keep", "map": "m"}'
 	refuses_steps 'min is above max' '{"do": "id", "expect": {"ret": {"min": 2, "max": 1}}}'
 	refuses_steps "this step gives no \"rte\" to match there" '{"do": "id", "expect": {"rte": 0}}'
 	refuses_request 'the step does not say which of the 2 events it is for' \

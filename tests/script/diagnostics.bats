@@ -80,3 +80,22 @@ load script
 	trace_exits 2 -f script.json
 	contains "$(<err)" "more than 1048576 mappings" "several runs"
 }
+
+@test "a step that this kernel or the runner cannot make is explained" {
+	AS=preloaded PRELOAD_FAIL_IOCTL=0x2403 refused EIO "for a reason that perf2json does not know" dmesg "\"attr\": {$DUMMY}" reset
+	play 3 "\"attr\": {$DUMMY}" 'repeat "times": 2, "steps": [{"do": "work", "run": "threads 1 hold"}]'
+	contains "$(<err)" "still waits at a hold from an earlier round"
+	need_root
+	refused EINVAL "only for events of the type TRACEPOINT" "a tracepoint's event" "\"attr\": {$DUMMY}" query_bpf
+}
+
+@test "a runner or a task that cannot be started is explained" {
+	need_program strace
+	AS="failing_calls clone,clone3 EAGAIN" play 3 "\"attr\": {$DUMMY}" id
+	contains "$(<err)" "cannot start the script's runner" "raise ulimit -u"
+	AS="failing_calls readlink,readlinkat EIO" play 3 "\"attr\": {$DUMMY}" exec
+	contains "$(<err)" "an exec step needs /proc to be mounted"
+	AS="failing_calls clone,clone3 EAGAIN:when=3" play 3 "\"attr\": {$DUMMY}" \
+		'fork "task": "a"' 'fork "task": "b"' 'fork "task": "c"'
+	contains "$(<err)" "at /steps/2" "the task cannot start"
+}

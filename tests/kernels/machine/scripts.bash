@@ -13,6 +13,21 @@ test_an_objects_program_writes_to_the_event_in_its_map() {
 	query '[.[1].record.id] == .[2].record.ids' true
 }
 
+# refused_steps TEXT CONFIG STEPS
+refused_steps() {
+	perf2json >out 2>err <<<'{"attr": {"config": "'"$2"'"}, "steps": ['"$3"']}' && return 1
+	contains "$(<err)" "$1"
+}
+
+test_a_program_that_the_event_cannot_take_is_explained() {
+	local keep='{"do": "bpf", "program": "keep"}' object='"do": "bpf", "program": "/tmp/output.o"'
+	refused_steps 'no perf event array named "none"' cpu-clock "{$object, \"map\": \"none\"}"
+	refused_steps "the map out does not take the event" task:task_rename "{$object, \"map\": \"out\"}"
+	refused_steps "does not take this program" cpu-clock "{$object}"
+	refused_steps "has a BPF program already" cpu-clock "$keep, $keep"
+	refused_steps "QUERY_BPF gives at most" task:task_rename "$keep"', {"do": "query_bpf", "size": 65}'
+}
+
 # Only a kernel from before the middle of 2025 splits the mapping.
 test_a_ring_with_a_hole_is_not_read() {
 	local cut

@@ -132,7 +132,7 @@ static struct error *start_unpacking(struct walker *walker, const struct chunk *
 	if (!walker->zstd) {
 		walker->zstd = ZSTD_createDStream();
 		if (!walker->zstd)
-			return error_errno(ERROR_SYSTEM, ENOMEM, "cannot start zstd");
+			mem_exhausted();
 		window_compact(&walker->unpacked);
 	}
 	walker->packed = (ZSTD_inBuffer){ packed.data, packed.size, 0 };

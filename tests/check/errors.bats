@@ -65,6 +65,10 @@ failing() {
 	failing fchmod EPERM "cannot write"
 	failing chown,fchownat EPERM "cannot share"
 	failing setuid EPERM "cannot become user 65534"
+	write_check 'user: 65534, setup: {capabilities: ["CAP_PERFMON"]}'
+	failing capset EPERM "cannot set the capabilities of"
+	write_check 'setup: {rlimit: {memlock: "64K"}}'
+	failing prlimit64,setrlimit EPERM "cannot set the limits of"
 }
 
 @test "a query that prints without end is stopped" {

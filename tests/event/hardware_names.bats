@@ -57,11 +57,13 @@ with_pmus() {
 @test "a field may be split over several ranges, and an event may require a term" {
 	pmu cpu 4 format/event=config:0-7,32-35 format/umask=config:8-15
 	pmu link 20 format/event=config:0-7 format/lane=config1:0-3,8-11 events/flits=event=5,lane=?
+	pmu broken 21 format/event=config:60-70
 	resolves <<-'END'
 		cpu/event=0x28f,umask=3/ => type 4 config 20000038f *
 		link/flits/ => event flits of PMU link needs the term "lane"
 		link/lane=0x21,flits/ => type 20 config 5 config1 201 *
 		flits/lane=0/ => type 20 config 5 config1 0 *
+		broken/event=1/ => *sysfs has no usable format for "event"
 		link/cycles/ => PMU link has no event or term "cycles"
 	END
 }

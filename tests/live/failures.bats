@@ -45,3 +45,30 @@ fails() {
 @test "--append without a file is refused" {
 	fails 2 "--append needs a file" --append -e page-faults:u
 }
+
+@test "an output that cannot be made, or made private, is named" {
+	fails 1 "cannot write to missing/lines" -e page-faults:u -o missing/lines
+	need_program strace
+	install -m 644 /dev/null lines
+	AS="failing_calls fchmod EPERM" trace -e dummy:u -o lines -- true
+	contains "$(<err)" "other users can read lines"
+}
+
+@test "a saved tracepoint that this kernel lacks is refused" {
+	need_root
+	fails 2 "this kernel has no such event" --tracefs "$ROOT/tests/fuzz/tracefs" -e s:a
+}
+
+# unmounted TYPE[,TYPE...] COMMAND...: in a mount namespace without those file systems.
+unmounted() {
+	# shellcheck disable=SC2016
+	unshare --mount sh -c 'umount -a -l -t "$0" 2>/dev/null; exec "$@"' "$@"
+}
+
+@test "a machine without cgroups or tracefs is told what it needs" {
+	need_root
+	need_program strace
+	AS="unmounted cgroup,cgroup2" fails 3 "mount a hierarchy first" -e dummy -G none
+	AS="unmounted tracefs,debugfs strace -f -qq -o /dev/null -e inject=fsopen:error=ENODEV" \
+		ASAN_OPTIONS=detect_leaks=0 fails 3 CONFIG_EVENT_TRACING -e sched:sched_switch
+}

@@ -181,4 +181,6 @@ without_tracefs() {
 
 	AS=without_tracefs refused 2 uretprobe:libc.so.6:getcontext "cannot write uprobe_events" "returns a second time"
 	AS=without_tracefs refused 3 "$PROBE" "must be defined in tracefs" "cannot write uprobe_events"
+	AS=without_tracefs trace_exits 3 -- true <<<"{\"event\": \"uprobe:$FUNCTION\", \"attr\": {\"inherit\": true}}"
+	contains "$(<err)" "a probe with inherit must be defined in tracefs"
 }

@@ -160,6 +160,8 @@ file_offset() {
 @test "a loop back to the first instruction is refused where its turns would count" {
 	need_x86
 	refused 2 uretprobe:./exits:loops_then_jumps "each jump back to the start"
+	trace_exits 2 explain -e uprobe:./exits:loops -c 2 -- true
+	contains "$(<err)" "unless every hit is sampled the loop's turns cannot be told from calls"
 	refused 2 uprobe:./exits:loops_with_data "cannot be counted" "may jump back to its start"
 	trace explain -e 'uprobe:./exits:loops_*' -- true
 	query out '.[0].events | map(.name[15:])' '["loops_then_jumps"]'

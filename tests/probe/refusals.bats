@@ -160,3 +160,9 @@ undescribed() {
 	trace_exits 2 explain -a -e "uprobe:./odd.so:0x$(nm odd.so | awk '$3 == "nowhere" { print $1 }')"
 	contains "$(<err)" "no symbol or unwind table says where its function starts"
 }
+
+@test "a definition that is longer than the kernel takes is refused" {
+	need_uprobes
+	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 120)" \
+		"characters, and the kernel takes 4094"
+}

@@ -6,6 +6,7 @@
  *   PRELOAD_GONE=TID        that thread exits between the scan and the open;
  *   PRELOAD_TERMINATE       SIGTERM comes while an event is being opened;
  *   PRELOAD_FAIL_IOCTL=N    the ioctl with that request number fails with EIO;
+ *   PRELOAD_NO_IOCTL=N      the kernel lacks that ioctl, and gives ENOTTY;
  *   PRELOAD_LOG=FILE        changes nothing, and adds each attr's bytes to FILE.
  */
 #include <dlfcn.h>
@@ -37,6 +38,20 @@ static int refusal(const struct attr *attr, int pid)
 	return gone && strtol(gone, NULL, 10) == pid ? ESRCH : 0;
 }
 
+static bool is_set_to(const char *variable, unsigned long number)
+{
+	const char *text = getenv(variable);
+
+	return text && strtoul(text, NULL, 0) == number;
+}
+
+static int ioctl_refusal(unsigned long request)
+{
+	if (is_set_to("PRELOAD_NO_IOCTL", request))
+		return ENOTTY;
+	return is_set_to("PRELOAD_FAIL_IOCTL", request) ? EIO : 0;
+}
+
 long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
@@ -50,6 +65,8 @@ long syscall(long sysno, ...)
 
 	int code = sysno == SYS_perf_event_open ? refusal((void *)args[0], (int)args[1]) : 0;
 
+	if (sysno == SYS_ioctl)
+		code = ioctl_refusal((unsigned int)args[1]);
 	if (!code)
 		return real(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
 	errno = code;
@@ -59,7 +76,7 @@ long syscall(long sysno, ...)
 int ioctl(int fd, unsigned long request, ...)
 {
 	int (*real)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
-	const char *failing = getenv("PRELOAD_FAIL_IOCTL");
+	int code = ioctl_refusal(request);
 	va_list list;
 
 	va_start(list, request);
@@ -67,8 +84,8 @@ int ioctl(int fd, unsigned long request, ...)
 	void *argument = va_arg(list, void *);
 
 	va_end(list);
-	if (!failing || strtoul(failing, NULL, 0) != request)
+	if (!code)
 		return real(fd, request, argument);
-	errno = EIO;
+	errno = code;
 	return -1;
 }

@@ -197,6 +197,8 @@ number_at() {
 	run -1 perf2json decode missing
 	contains "$output" missing "No such file"
 	run -1 perf2json decode /dev/zero
+	run -1 perf2json decode - <.
+	contains "$output" "cannot read byte 0: Is a directory"
 	run -1 perf2json decode
 	contains "$output" "cannot open perf.data"
 	run -2 perf2json decode text empty

@@ -223,11 +223,23 @@ refuses_steps() {
 	refuses_flags 'my:event has neither an id file nor an ID line' --tracefs saved -e my:event
 }
 
+@test "a saved format with a nameless field, or too many, is refused" {
+	mkdir -p saved/events/my/event
+	printf 'name: event\nID: 1\nformat:\n\tfield:;\toffset:0;\tsize:4;\n' >saved/events/my/event/format
+	run ! perf2json describe --tracefs saved my:event
+	contains "$output" 'a field has no name'
+	printf 'name: event\nID: 1\nformat:\n%s\n' "$(seq -f $'\tfield:int f%g;\toffset:0;\tsize:4;' 1025)" >saved/events/my/event/format
+	run ! perf2json describe --tracefs saved my:event
+	contains "$output" 'more than 1024 fields'
+}
+
 @test "a key that will do nothing draws a warning" {
 	trace explain -- true <<<'{"event": "cs:u", "interval": "1s"}'
 	contains "$(<err)" '--interval does nothing, since no event counts'
 	trace explain -- true <<<'{"attr": {"config": "cs", "exclude_kernel": true}, "freq": 99}'
 	contains "$(<err)" '-F, -c and -g shape only named events'
+	trace -e dummy:u --symbols --unordered -- true
+	contains "$(<err)" 'a sample may come before its mapping'
 	trace explain -e cs:ub -- true
 	contains "$(<err)" 'the modifier b does nothing'
 }

@@ -83,6 +83,7 @@ load script
 
 @test "a step that this kernel or the runner cannot make is explained" {
 	AS=preloaded PRELOAD_FAIL_IOCTL=0x2403 refused EIO "for a reason that perf2json does not know" dmesg "\"attr\": {$DUMMY}" reset
+	AS=preloaded PRELOAD_NO_IOCTL=0x2403 refused ENOTTY "lacks the ioctl for reset" "newer kernel" "\"attr\": {$DUMMY}" reset
 	play 3 "\"attr\": {$DUMMY}" 'repeat "times": 2, "steps": [{"do": "work", "run": "threads 1 hold"}]'
 	contains "$(<err)" "still waits at a hold from an earlier round"
 	need_root

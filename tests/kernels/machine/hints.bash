@@ -74,3 +74,16 @@ lockdown_test_lockdown_is_named_as_the_cause_and_what_is_advised_works() {
 	contains "$(<out)" "EPERM: the kernel is locked down"
 	[[ $(<out) != *sudo* ]]
 }
+
+test_a_callchain_that_can_overflow_a_record_gets_a_warning() {
+	echo 9000 >"$SYSCTL/perf_event_max_stack"
+	trace explain -- true <<<'{"config": "page-faults", "sample_period": 1, "sample_type": "CALLCHAIN"}'
+	contains "$(<err)" "overflows the 16-bit size of a record"
+}
+
+test_two_units_of_one_name_are_told_apart_by_their_paths() {
+	mkdir -p /sys/fs/cgroup/{one,two}/twin.service
+	trace_exits 2 explain -e cs -G twin
+	contains "$(<err)" '2 units are named "twin"' one/twin.service two/twin.service
+	rmdir /sys/fs/cgroup/{one,two}/{twin.service,}
+}

@@ -13,19 +13,21 @@ test_an_objects_program_writes_to_the_event_in_its_map() {
 	query '[.[1].record.id] == .[2].record.ids' true
 }
 
-# refused_steps TEXT CONFIG STEPS
+# refused_steps TEXT ATTR STEPS
 refused_steps() {
-	perf2json >out 2>err <<<'{"attr": {"config": "'"$2"'"}, "steps": ['"$3"']}' && return 1
+	trace_exits 3 <<<"{\"attr\": {$2}, \"steps\": [$3]}"
 	contains "$(<err)" "$1"
 }
 
 test_a_program_that_the_event_cannot_take_is_explained() {
 	local keep='{"do": "bpf", "program": "keep"}' object='"do": "bpf", "program": "/tmp/output.o"'
-	refused_steps 'no perf event array named "none"' cpu-clock "{$object, \"map\": \"none\"}"
-	refused_steps "the map out does not take the event" task:task_rename "{$object, \"map\": \"out\"}"
-	refused_steps "does not take this program" cpu-clock "{$object}"
-	refused_steps "has a BPF program already" cpu-clock "$keep, $keep"
-	refused_steps "QUERY_BPF gives at most" task:task_rename "$keep"', {"do": "query_bpf", "size": 65}'
+	local clock='"config": "cpu-clock"' rename='"config": "task:task_rename"'
+	refused_steps "the map out does not take the event" "$clock, \"inherit\": true" "{$object, \"map\": \"out\"}"
+	refused_steps "does not take this program" "$clock" "{$object}"
+	refused_steps "has a BPF program already" "$clock" "$keep, $keep"
+	refused_steps "QUERY_BPF gives at most" "$rename" "$keep"', {"do": "query_bpf", "size": 65}'
+	trace_exits 2 <<<"{\"attr\": {$clock}, \"steps\": [{$object, \"map\": \"none\"}]}"
+	contains "$(<err)" 'no perf event array named "none"'
 }
 
 # Only a kernel from before the middle of 2025 splits the mapping.

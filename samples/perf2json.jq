@@ -160,7 +160,8 @@ def _histogram(buckets; edge):
       + if .count > 0 then " " + _repeat("#"; .count * 40 / $most | ceil) else "" end
     end;
 
-# Lines of text that count a stream of numbers by powers of two. Nulls are skipped.
+# Lines of text that count a stream of numbers by powers of two. Nulls are skipped, and all
+# negative values share one bucket. Eight or more empty buckets in a row are shown as "...".
 def histogram(stream):
   def edge:
     if . < 0 then "-inf" elif . == 0 then "0"

@@ -18,7 +18,7 @@ size_t window_compact(struct window *window)
 	struct shared *shared = is_own ? shared_get(old) : shared_new(WINDOW_SIZE);
 	size_t size = window->end - window->start;
 
-	if (size)
+	if (old)
 		memmove(shared->data, old->data + window->start, size);
 	shared_put(old);
 	*window = (struct window){ shared, 0, size };

@@ -13,7 +13,7 @@ examples() {
 		sed -n 's/^\(    \|\$ \)\{0,1\}\(perf2json .*\)/\2/p' "${pages[@]}"
 		grep -o '| `perf2json [^`]*` |$' "$ROOT/docs/perf.md" | cut -d '`' -f 2
 	} | sed -E 's/ +(\| [a-z]|# |>).*//' | grep -E ' (ls|true|make|\./app|sleep 0\.1|perf2json-workload [a-z0-9 ]+)$' |
-		grep -vE ' (-a|--all|--kernel|--pair=runq|diff|check)\b|kprobe|kretprobe|cycles|instructions|:\./app|[A-Z]{4,} ' |
+		grep -vE ' (-a|--all|--kernel|--pair=runq|diff|check)\b|kprobe|kretprobe|cycles|instructions|intel_pt|:\./app|[A-Z]{4,} ' |
 		grep -E ' (-e|-f samples|record|stat|--pair)' | grep -v -e --tracefs | sort -u
 }
 

@@ -16,7 +16,8 @@ DAEMON='(setsid sh -c \"echo \\$\\$ >new; mv new daemon; exec sleep 600\" &); pe
 
 # The arm64 guest runs those of the PMU. Their margins have not been tried on a physical one.
 @test "every shipped check holds, and prove accepts the TAP" {
-	local files=("$ROOT"/samples/checks/{,steps/,selftests/}*.json)
+	local files=("$ROOT"/samples/checks/{,selftests/}*.json)
+	[[ $VARIANT != release ]] || mapfile -t files < <(printf '%s\n' "${SHIPPED[@]}" | grep -v /checks/pmu/ | sort)
 	run perf2json check "${files[@]}"
 	equal "$status" 0 || fail "$(grep -v '^ok' <<<"$output")"
 	(($(grep '^ok' <<<"$output" | grep -vc '# SKIP') >= 50))

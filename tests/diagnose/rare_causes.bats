@@ -121,3 +121,16 @@ says() {
 	AS=as_user trace_exits 3 describe --tracefs saved my:event
 	contains "$(<err)" "pass --tracefs DIR with a readable copy"
 }
+
+@test "halves of a pair that cannot be joined" {
+	need_root
+	says 2 "so they cannot be paired" \
+		'["enter", "exit"] | map({attr: {config: "syscalls:sys_\(.)_lseek", sample_period: 1, sample_type: "RAW"}})' --pair --exact
+}
+
+@test "doctor says what to do when perf_event_open is denied to root" {
+	need_root
+	need_program strace
+	run failing_calls perf_event_open EACCES "$BUILD/perf2json" doctor --text
+	contains "$output" "look in the audit log"
+}

@@ -120,10 +120,6 @@ struct error *filter_explain(const struct event *event, const char *written, con
 				     "lets only privileged users set a filter",
 				     limits->paranoid),
 			"select with jq instead; or run as root or with CAP_PERFMON");
-	if (code == EEXIST)
-		return error_hint(FILTER_FAULT("the event has a filter already, and the kernel "
-					       "never replaces one"),
-				  "join the two with &&, or open the event again");
 	if (!written)
 		return error_hint(
 			FILTER_FAULT(

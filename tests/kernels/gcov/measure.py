@@ -95,9 +95,11 @@ def coverage(checks: list[str]) -> bool:
 
 def verdict(kernel: list[str | Path], number: int, checks: list[str]) -> str:
     """Runs the checks with that fault switched on, and ends the guest at the first failure."""
-    command = [PERF2JSON, "check", *kernel, "--boot", f"{seed.SWITCH}={number}", *checks]
+    # check reports a warning only at the end of a run, and a panic at once.
+    boot = f"{seed.SWITCH}={number} sysctl.kernel.panic_on_warn=1 oops=panic"
+    command = [PERF2JSON, "check", *kernel, "--boot", boot, "--guest-timeout", "20s", *checks]
     with (
-        (WORK / f"fault-{number}.tap").open("w") as log,
+        (WORK / f"fault-{number}.tap").open("w", buffering=1) as log,
         subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as check,
     ):
         for line in check.stdout or []:

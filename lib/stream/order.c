@@ -74,7 +74,7 @@ static size_t index_batch(struct indexed_batch *indexed, const struct catalog *c
 	const struct batch *batch = indexed->batch;
 	const bool has_one_source = batch->exclusive || catalog->count == 1;
 	const size_t id_at = has_one_source ? 0 : record_sample_id_at(&batch->like->attr);
-	size_t count = 1, capacity = 2 + batch->size / 64;
+	size_t count = 1, capacity = 2 + batch->size / 32;
 	struct order_item *items = mem_resize(NULL, capacity * sizeof(*items));
 	struct known_id known_ids[32] = { 0 };
 
@@ -115,7 +115,7 @@ static size_t index_batch(struct indexed_batch *indexed, const struct catalog *c
 			items[++count] = (struct order_item){ time, known->source, at, true };
 		}
 	}
-	indexed->items = items;
+	indexed->items = mem_resize(items, count * sizeof(*items));
 	return count;
 }
 

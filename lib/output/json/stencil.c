@@ -28,7 +28,6 @@ void stencil_add_integer(struct stencil *stencil, const struct integer_place *pl
 
 	const struct stencil_integer *added = &stencil->integers[stencil->count - 1];
 
-	stencil->end = added + 1;
 	for (size_t i = stencil->count; i--;) {
 		struct stencil_integer *earlier = &stencil->integers[i];
 
@@ -51,6 +50,14 @@ static void round_time(struct stencil_integer *time, const struct json_style *st
 	time->round_span = ends_in_eight_digits ? EIGHT_DIGITS : 0;
 }
 
+/* A run may have thousands of events, each with its stencils, so none keeps room to grow. */
+static void finish(struct stencil *stencil)
+{
+	stencil->room = buffer_size(&stencil->text) + stencil->count * PUT_NUMBER_MAX + STENCIL_BLOCK;
+	stencil->integers = mem_resize(stencil->integers, stencil->count * sizeof(*stencil->integers));
+	stencil->end = stencil->integers + stencil->count;
+}
+
 /* Makes the text show the values at @bases. The free room of @w serves as scratch. */
 void stencil_renew(struct stencil *stencil, const u8 *const bases[2],
 		   const struct json_style *style, struct buffer *w)
@@ -58,7 +65,7 @@ void stencil_renew(struct stencil *stencil, const u8 *const bases[2],
 	struct buffer *text = &stencil->text;
 
 	if (!stencil->room)
-		stencil->room = buffer_size(text) + stencil->count * PUT_NUMBER_MAX + STENCIL_BLOCK;
+		finish(stencil);
 
 	char *const start = buffer_reserve(w, stencil->room), *p = start;
 	size_t done = 0;
@@ -76,9 +83,8 @@ void stencil_renew(struct stencil *stencil, const u8 *const bases[2],
 			round_time(integer, style);
 	}
 	p = put_raw(p, text->start + done, buffer_size(text) - done);
-	buffer_clear(text);
-	buffer_add(text, start, p - start);
-	buffer_reserve(text, STENCIL_BLOCK);
+	text->start = mem_resize(text->start, p - start + STENCIL_BLOCK);
+	text->pos = text->end = put_raw(text->start, start, p - start);
 	stencil->uses_left = RENEWAL_PERIOD;
 }
 

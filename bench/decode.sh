@@ -3,7 +3,8 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-SAMPLES=2000000
+SAMPLES=1000000
+FIELDS=time,pid,tid,cpu,event
 
 # record FILE CALLS
 record() {
@@ -17,8 +18,10 @@ record large.data $((SAMPLES * 10))
 # perf may drop some.
 samples=$(perf2json decode -q --meta perf.data | tail -n 1 | jq .record.samples)
 
-compare_cpu "\`decode\`: CPU for $samples samples" "\`perf script\`" 10 \
+compare_cpu "\`decode\`: CPU for $samples samples" "\`perf script\`" 20 \
 	perf2json decode -q perf.data --against perf script -i perf.data
+compare_cpu "\`--fields $FIELDS\`: CPU for the same" "\`perf script -F\`" 15 \
+	perf2json decode -q --fields $FIELDS perf.data --against perf script -F $FIELDS -i perf.data
 
 small=$(peak_mib perf2json decode -q perf.data)
 row "\`decode\`: peak memory" "$small MiB" "$(peak_mib perf script -i perf.data) MiB, \`perf script\`" \

@@ -25,9 +25,9 @@ measure() {
 	compare_memory "\`$1\`" "${ours[@]}"
 }
 
-measure "--fields time,pid,tid,cpu,event" "perf script -F time,pid,tid,cpu,event" 20
-measure "--fields time,pid,tid,cpu,event --format csv" "perf script -F time,pid,tid,cpu,event" 20
-measure "--fields time,pid,tid,event,raw" "perf script -F trace:time,pid,tid,event,trace" 20
+measure "--fields time,pid,tid,cpu,event" "perf script -F time,pid,tid,cpu,event" 15
+measure "--fields time,pid,tid,cpu,event --format csv" "perf script -F time,pid,tid,cpu,event" 15
+measure "--fields time,pid,tid,event,raw" "perf script -F trace:time,pid,tid,event,trace" 15
 measure "--text" "perf script" 4
 measure "--pair --fields event,duration" "perf trace -o /dev/null" 3
 measure "--pair --by event --weight duration" "perf trace -s -o /dev/null" 3

@@ -18,10 +18,22 @@ if [[ -z ${BENCH_IN_NAMESPACE:-} ]]; then
 	BENCH_IN_NAMESPACE=1 exec unshare --mount bash "$0" "$@"
 fi
 
+# $PERF names one or more builds of perf. The newest becomes the benchmarks' "perf".
+read -r PERF_VERSION newest < <(for perf in ${PERF:-perf}; do
+	echo "$("$perf" --version | cut -d ' ' -f 3) $(realpath "$(command -v "$perf")")"
+done | sort -V | tail -n 1)
+[[ $newest ]] || {
+	echo "the benchmarks need perf; PERF= names it" >&2
+	exit 2
+}
+
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH"
 export HOME=$SCRATCH
+mkdir bin
+ln -s "$newest" bin/perf
+PATH=$SCRATCH/bin:$PATH
 
 # calc EXPRESSION [DIGITS]
 calc() {
@@ -30,9 +42,10 @@ calc() {
 
 # row WHAT OURS PEER TARGET CONDITION: CONDITION is an awk expression that holds if the target does.
 row() {
-	local verdict=MISSED
+	local verdict=MISSED peer=$3
+	[[ $peer != *perf\ * ]] || peer+=" $PERF_VERSION"
 	[[ $5 == *inf* || $5 == *nan* || $(calc "($5)") != 1 ]] || verdict=met
-	printf '| %s | %s | %s | %s | %s |\n' "$1" "$2" "$3" "$4" "$verdict"
+	printf '| %s | %s | %s | %s | %s |\n' "$1" "$2" "$peer" "$4" "$verdict"
 }
 
 # median COMMAND...: runs it RUNS times, and prints the median of the numbers that it prints.
@@ -73,14 +86,14 @@ cpu_ratio() {
 	while [[ ${!split} != --against ]]; do ((split++)); done
 	ours=$(cpu_seconds "${@:1:split-1}")
 	peer=$(cpu_seconds "${@:split+1}")
-	echo "$(calc "$ours / $peer" 3) $(calc "$ours" 2) $(calc "$peer" 2)"
+	echo "$(calc "$ours / $peer" 4) $(calc "$ours" 3) $(calc "$peer" 2)"
 }
 
 # compare_cpu WHAT PEER'S_NAME DIVISOR OURS... --against PEER...: a row for the median ratio.
 compare_cpu() {
 	local ratio ours peer
 	read -r ratio ours peer < <(median cpu_ratio "${@:4}")
-	row "$1" "$ours s" "$peer s, $2" "at most $(calc "1 / $3" 2) times: $ratio" "$ratio <= 1 / $3"
+	row "$1" "$ours s" "$peer s, $2" "at most $(calc "1 / $3" 3) times: $ratio" "$ratio <= 1 / $3"
 }
 
 # compare_memory WHAT COMMAND...: a row for its peak on large.data, ten times the size of perf.data.
@@ -88,6 +101,6 @@ compare_memory() {
 	local small large
 	small=$(peak_mib "${@:2}" perf.data)
 	large=$(peak_mib "${@:2}" large.data)
-	row "$1: peak memory at ten times the records" "$large MiB" "$small MiB, at one time" \
+	row "$1: peak memory at ten times the records" "$large MiB, from $small" "" \
 		"level" "$large <= 1.2 * $small + 4"
 }

@@ -50,7 +50,7 @@ cpu_pair() {
 "${RECORD[@]}" -m 16384 -- perf2json-workload calls 2000000
 recorded=$(perf2json decode -q perf.data | grep -c '"PERF_RECORD_SAMPLE"')
 read -r ratio ours theirs < <(median cpu_pair)
-row "Own CPU per record" "$ours ns" "$theirs ns, \`perf script\`" "at most 0.1 times: $ratio" "$ratio <= 0.1"
+row "Own CPU per record" "$ours ns" "$theirs ns, \`perf script\`" "at most 0.05 times: $ratio" "$ratio <= 0.05"
 
 slowdown_pair() {
 	local timed=(sh -c 'bench-measure wall perf2json-workload calls 2000000 >seconds') ours
@@ -68,6 +68,16 @@ ours=$(median wall_seconds "${TRACE[@]}" -- true)
 theirs=$(median wall_seconds "${RECORD[@]}" -- true)
 row "Start to exit on \`true\`" "$(calc "$ours * 1000") ms" "$(calc "$theirs * 1000") ms, \`perf record\`" \
 	"at most 0.5 times: $(calc "$ours / $theirs" 2)" "$ours <= $theirs / 2"
+
+# exit_seconds EVENTS: the kernel goes on closing them after the exit, and an open would wait for that.
+exit_seconds() {
+	wall_seconds perf2json -q -e "$1" -- true
+	sleep 3
+}
+one=$(median exit_seconds sched:sched_switch)
+all=$(median exit_seconds 'sched:*')
+row "Start to exit with \`-e 'sched:*'\`" "$(calc "$all * 1000") ms; $(calc "$one * 1000") with one tracepoint" "" \
+	"at most 3 times: $(calc "$all / $one" 2)" "$all <= 3 * $one"
 
 # Some kernels leave the rings out of the resident size, so they are added to it.
 rings=$(perf2json explain -e $LSEEK -- true | jq ".rings * .pages * $(getconf PAGESIZE) / 1048576")

@@ -35,5 +35,24 @@ many=$(cost peak_mib 2000)
 row "Peak memory for 2,000 events" "$many MiB" "$few MiB, for 200" \
 	"at most 12 times: $(calc "$many / $few" 1)" "$many <= 12 * $few"
 
+# first_line COMMAND...: the seconds until its first line.
+first_line() {
+	local start=$EPOCHREALTIME
+	"$@" | {
+		read -r
+		calc "$EPOCHREALTIME - $start" 2
+		cat >/dev/null
+	}
+}
+
+# shellcheck disable=SC2016 # the argument is the inner shell's
+piped=(sh -c 'perf record -q -N --no-bpf-event -m 8M -c 1 -o - -e "$0" -- perf2json-workload touch 10 |
+	perf script -i -' "$(printf 'faults,%.0s' {2..2000})faults")
+peer=$(median peak_mib "${piped[@]}")
+row "The same" "$many MiB" "$peer MiB, \`perf record\` into \`script\`" "no more" "$many <= $peer"
+ours=$(cost first_line 2000)
+peer=$(median first_line "${piped[@]}")
+row "The first line of 2,000 events" "$ours s" "$peer s, \`perf record\` into \`script\`" "no later" "$ours <= $peer"
+
 seconds=$(median wall_seconds perf2json describe '*:*')
 row "\`describe\` on all $(perf2json list '*:*' | wc -l) tracepoints" "$(calc "$seconds" 2) s" "" "under 0.5 s" "$seconds < 0.5"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# --unwind and --lines against perf script, on a profile of python3, which keeps no frame pointers.
+# --unwind and --lines against perf script and samply, on the deep stacks of python3 and the shallow
+# ones of gzip. Neither keeps frame pointers.
 # The CPU figures include start-up. perf's leave out the addr2line processes that it starts.
 RUNS=${RUNS:-3}
 # shellcheck source=bench/lib.sh
@@ -18,15 +19,40 @@ END
 BUSY=(/usr/bin/python3 busy.py)
 PROFILE=(-e cpu-clock -F 4000 --call-graph dwarf)
 
-perf record -q -N --no-bpf-event -m 4M "${PROFILE[@]}" -o perf.data -- "${BUSY[@]}" 1.25
-perf record -q -N --no-bpf-event -m 4M "${PROFILE[@]}" -o large.data -- "${BUSY[@]}" 12.5
-samples=$(perf2json decode -q --fields tid large.data | grep -c '^{"tid"')
+SAMPLY=${SAMPLY:-$ROOT/build/conda/samply/bin/samply}
+seq 6000000 >numbers
 
-compare_cpu "\`--unwind\`: CPU for $((samples / 1000))k samples" "\`perf script\`" 10 \
-	perf2json decode -q --unwind large.data --against perf script -i large.data
-RUNS=1 compare_cpu "\`--unwind --lines\`: CPU for the same" "\`perf script -F +srcline --inline\`" 10 \
-	perf2json decode -q --unwind --lines large.data \
-	--against perf script -F +srcline --inline -i large.data
+# record FILE EVENT HZ COMMAND...
+record() {
+	perf record -q -N --no-bpf-event -m 4M -o "$1" -e "$2" -F "$3" --call-graph dwarf -- \
+		"${@:4}" >/dev/null
+}
+
+# compare_stacks FILE WHAT DIVISOR
+compare_stacks() {
+	local ours=(perf2json decode -q --unwind) samples
+	samples=$(perf2json decode -q --fields tid "$1" | grep -c '^{"tid"')
+	compare_cpu "\`--unwind\`: CPU for $samples samples of $2" "\`perf script --no-inline\`" "$3" \
+		"${ours[@]}" "$1" --against perf script --no-inline -i "$1"
+	compare_cpu "The same with \`--fields time,frames\`" "whole lines" 1 \
+		"${ours[@]}" --fields time,frames "$1" --against "${ours[@]}" "$1"
+}
+
+record shallow.data cpu-clock:u 20000 gzip -9 -c numbers
+compare_stacks shallow.data "gzip, in user mode" 12
+record mixed.data cpu-clock 10000 gzip -c numbers
+compare_stacks mixed.data "gzip, some in the kernel" 4
+record deep.data cpu-clock 10000 "${BUSY[@]}" 2
+compare_stacks deep.data "python3, some in the kernel" 10
+compare_cpu "The same, folded" "\`samply import\` $("$SAMPLY" --version | cut -d ' ' -f 2)" 3 \
+	perf2json decode -q --unwind --format folded deep.data \
+	--against "$SAMPLY" import --save-only -o profile.json deep.data
+RUNS=1 compare_cpu "The same with \`--lines\`" "\`perf script -F +srcline --inline\`" 10 \
+	perf2json decode -q --unwind --lines deep.data \
+	--against perf script -F +srcline --inline -i deep.data
+
+record perf.data cpu-clock 10000 "${BUSY[@]}" 0.2
+mv deep.data large.data
 compare_memory "\`--unwind --lines\`" perf2json decode -q --unwind --lines
 
 read -r samples lost < <(perf2json -q --meta --lines "${PROFILE[@]}" -- "${BUSY[@]}" 5 |

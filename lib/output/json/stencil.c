@@ -53,8 +53,10 @@ static void round_time(struct stencil_integer *time, const struct json_style *st
 /* A run may have thousands of events, each with its stencils, so none keeps room to grow. */
 static void finish(struct stencil *stencil)
 {
-	stencil->room = buffer_size(&stencil->text) + stencil->count * PUT_NUMBER_MAX + STENCIL_BLOCK;
-	stencil->integers = mem_resize(stencil->integers, stencil->count * sizeof(*stencil->integers));
+	stencil->room =
+		buffer_size(&stencil->text) + stencil->count * PUT_NUMBER_MAX + STENCIL_BLOCK;
+	stencil->integers =
+		mem_resize(stencil->integers, stencil->count * sizeof(*stencil->integers));
 	stencil->end = stencil->integers + stencil->count;
 }
 

@@ -66,6 +66,7 @@ static void take_message(struct guest *guest, const struct message *message)
 
 	if (message->kind < (enum message_kind)GUEST_STREAMS) {
 		buffer_add(&guest->streams[message->kind], text, message->body.size);
+		guest->stall = 0;
 	} else if (message->kind == MESSAGE_BOOTED && !guest->release) {
 		guest->release = mem_strdup(text);
 	} else if (message->kind == MESSAGE_WANTS_INPUT) {
@@ -126,7 +127,9 @@ static void judge(struct guest *guest, u64 timeout)
 	/* After a report of a stuck task, one more ping's time lets the task's stack be printed. */
 	bool is_stuck = guest->log.is_stuck && guest->since_ping > timeout / PINGS_PER_TIMEOUT;
 
-	if (is_finished && guest->log.blamed) {
+	/* A kernel that has warned may never let the command end, though process 1 still answers.
+	 */
+	if (guest->log.blamed && (is_finished || guest->stall > timeout)) {
 		break_down(guest, "warned", NULL);
 	} else if (is_finished && guest->failure) {
 		fail(guest, GUEST_UNTESTED, TAKE(guest->failure));
@@ -230,6 +233,7 @@ static bool tend(struct guests *guests, u64 timeout)
 	for (struct guest *g = guests->items; g < guests->items + guests->count; g++, pair += 2) {
 		g->silence += waited;
 		g->since_ping += waited;
+		g->stall += g->log.blamed ? waited : 0;
 		if (pair[1].revents)
 			read_console(g);
 		if (pair[0].revents && !read_channel(g))

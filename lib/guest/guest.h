@@ -41,6 +41,7 @@ struct guest {
 	struct kernel_log log;
 	bool has_status, wants_input;
 	u64 silence, since_ping;
+	u64 stall; /* how long the command has printed nothing, since the kernel warned */
 };
 
 struct guests {

@@ -104,6 +104,12 @@ has_ended() {
 		"] WARNING: possible circular locking"
 }
 
+@test "a command that stalls after a warning does not hold back the verdict" {
+	run -3 timeout 100 perf2json --kernel "$NEW" --guest-timeout 8s -e dummy -- \
+		sh -c 'echo "<4>WARNING: something is wrong" >/dev/kmsg; sleep 1000'
+	contains "$output" "the kernel warned while it ran" "WARNING: something is wrong"
+}
+
 @test "a crash is a failure that quotes the console, and leaves only whole lines" {
 	run -3 --separate-stderr perf2json --kernel "$OLD" -e $LSEEK -- \
 		sh -c 'perf2json-workload calls 3000; echo c >/proc/sysrq-trigger'

@@ -53,7 +53,7 @@ static struct error *explain_text(const struct event *event, const char *text)
 		err = needs_rewriting(&filter, format);
 	if (err)
 		return err;
-	return error_hint(FILTER_FAULT("the kernel cannot parse the filter, for a reason that "
+	return error_hint(FILTER_FAULT("the kernel refuses the filter, for a reason that "
 				       "perf2json does not know"),
 			  "take out one test at a time, to find the one that it refuses");
 }

@@ -89,6 +89,16 @@ static struct probe_value integer_argument(struct probe_scope *scope, u64 index)
 				signature_argument(&scope->signature, scope->convention, index));
 }
 
+static struct error *no_operand(const struct probe_scope *scope, u64 number)
+{
+	const char *operands = scope->site->arguments;
+	struct error *err =
+		error_new(ERROR_REQUEST, "%s has no argument %llu", scope->function, number);
+
+	return *operands ? error_hint(err, "its arguments are \"%s\"", operands)
+			 : error_hint(err, "it has no arguments");
+}
+
 static struct error *parse_numbered(struct parser *p, u64 number, struct probe_value *value)
 {
 	struct probe_scope *scope = p->scope;
@@ -97,11 +107,7 @@ static struct error *parse_numbered(struct parser *p, u64 number, struct probe_v
 		return error_new(ERROR_REQUEST, "arguments are numbered from 1 to %d",
 				 ARGUMENT_NUMBER_MAX);
 	if (scope->site && scope->site->arguments)
-		return usdt_operand(scope, number - 1, value)
-			       ? NULL
-			       : error_hint(error_new(ERROR_REQUEST, "%s has no argument %llu",
-						      scope->function, number),
-					    "its arguments are \"%s\"", scope->site->arguments);
+		return usdt_operand(scope, number - 1, value) ? NULL : no_operand(scope, number);
 
 	struct error *err = fetch_needs_entry(scope);
 

@@ -122,3 +122,25 @@ quoted() {
 	opens stat -e '{r1,r2,r3,r4}:W,{r1,r2,r3,r4,r5}:W'
 	results '.[0].events | map(select(.group)) | length' 4
 }
+
+@test "an event that the CPU has no counter for is not taken for a machine without counters" {
+	export PMU_MOCK=amd
+	refused "ENOENT config" stat -e bus-cycles
+	contains "$(<err)" "this CPU has no counter for type 0, config 0x6"
+}
+
+@test "two events that need the same counter go in different groups" {
+	export PMU_MOCK=intel
+	refused "EINVAL group" stat -e '{cpu/slots/,r400}'
+	contains "$(<err)" "cannot be in one group with cpu/slots/" "different groups"
+	opens stat -e cpu/slots/,r400
+}
+
+@test "a PMU that serves several CPUs cannot follow a task" {
+	mkdir $PMUS/uncore
+	echo 4000 >$PMUS/uncore/type
+	echo 0 >$PMUS/uncore/cpumask
+	refused "EINVAL pid" --exact <<<'{"type": 4000}'
+	contains "$(<err)" "the uncore PMU serves several CPUs at once" --all
+	opens --exact --all <<<'{"type": 4000}'
+}

@@ -134,3 +134,25 @@ says() {
 	run failing_calls perf_event_open EACCES "$BUILD/perf2json" doctor --text
 	contains "$output" "look in the audit log"
 }
+
+@test "a refusal that no rule knows is traced to the group, or to a field that perf2json added" {
+	AS=preloaded PRELOAD_NO_GROUPS=1 says 3 "opens alone, but not in the group of dummy:u" \
+		'["dummy:u", "page-faults:u"] | map({event: ., group: "g"})'
+	local on_exec=$((1 << 12))
+	AS=preloaded PRELOAD_NO_FLAGS=$on_exec says 3 "remove enable_on_exec, which perf2json added" "{$SOFTWARE}"
+	AS=preloaded PRELOAD_NO_FLAGS=$on_exec trace -f request --exact -- true
+}
+
+@test "a sound filter that the kernel refuses is named as the user's or as perf2json's" {
+	need_root
+	local set_filter=0x40082406
+	AS=preloaded PRELOAD_FAIL_IOCTL=$set_filter says 3 "refuses the filter, for a reason that perf2json does not know" \
+		'{event: "syscalls:sys_enter_lseek", filter: "fd == 1"}'
+	AS=preloaded PRELOAD_FAIL_IOCTL=$set_filter trace_exits 3 explain -a -e syscalls:sys_enter_lseek
+	contains "$(<err)" "the filter that hides perf2json's own calls" --include-self
+	AS=preloaded PRELOAD_FAIL_IOCTL=$set_filter trace explain -a -e syscalls:sys_enter_lseek --include-self
+}
+
+@test "a list after pfm: is not cut down to its first event" {
+	says 2 "is more than one event" '{event: "pfm:\"cycles,instructions\""}'
+}

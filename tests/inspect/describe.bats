@@ -80,6 +80,14 @@ make_tracefs() {
 	EOF
 }
 
+@test "describe --text says where the offsets of an array of strings are" {
+	mkdir -p saved/events/demo/texts
+	printf 'name: texts\nID: 9\nformat:\n\tfield:__data_loc char[][2] argv;\toffset:8;\tsize:8;\tsigned:0;\n\nprint fmt: ""\n' \
+		>saved/events/demo/texts/format
+	trace describe --text --tracefs saved demo:texts
+	contains "$(<out)" "argv: a u16 offset and a u16 length for each, from 8 on"
+}
+
 @test "describe lists a field's names with their values" {
 	need_root
 	trace describe 'syscalls:sys_*_openat' sock:inet_sock_set_state

@@ -72,3 +72,14 @@ unmounted() {
 	AS="unmounted tracefs,debugfs strace -f -qq -o /dev/null -e inject=fsopen:error=ENODEV" \
 		ASAN_OPTIONS=detect_leaks=0 fails 3 CONFIG_EVENT_TRACING -e sched:sched_switch
 }
+
+@test "a probe that tracefs will not take is refused, with the file's name" {
+	need_root
+	need_pmu uprobe
+	need_program strace
+	# shellcheck disable=SC2016
+	local probe='uprobe:perf2json-workload:workload_function $arg1'
+	AS="failing_calls openat EROFS -P uprobe_events" fails 3 "cannot write uprobe_events in tracefs" -e "$probe"
+	AS="failing_calls fcntl ENOLCK -P /uprobe_events -P /sys/kernel/tracing/uprobe_events" \
+		fails 3 "cannot lock uprobe_events in tracefs" -e "$probe"
+}

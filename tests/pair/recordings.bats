@@ -39,6 +39,15 @@ build_closer() {
 	results 'samples | map(.entry.raw.offset)' '[0,1,2]'
 }
 
+@test "filters that hide the end of a pair get a warning, or a refusal if it is a wait" {
+	need_root
+	trace explain "${HALVES[@]}" --pair=syscalls:sys_enter_close,syscalls:sys_exit_close,tid -- true
+	contains "$(<err)" "it and syscalls:sys_enter_close have different filters" --where
+	trace -e sched:sched_switch --filter 'prev_pid > 0' -o perf.data -- true
+	trace_exits 2 decode --pair=offcpu perf.data
+	contains "$(<err)" "nothing would show when a thread runs again" context_switch
+}
+
 @test "perf record's -C and --filter are read from its command line" {
 	need_root
 	need_cpus 2

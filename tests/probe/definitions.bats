@@ -179,6 +179,10 @@ without_tracefs() {
 	results 'samples | length' 3
 	contains "$(<err)" "cannot write uprobe_events" "follow no new threads"
 
+	cc -include sys/sdt.h -o marked -x c - <<<'int main(int count) { STAP_PROBE1(marked, start, count); }'
+	AS=without_tracefs trace --no-inherit -e usdt:./marked:marked:start -- ./marked
+	contains "$(<err)" "so probes have no arguments in raw"
+
 	AS=without_tracefs refused 2 uretprobe:libc.so.6:getcontext "cannot write uprobe_events" "returns a second time"
 	AS=without_tracefs refused 3 "$PROBE" "must be defined in tracefs" "cannot write uprobe_events"
 	AS=without_tracefs trace_exits 3 -- true <<<"{\"event\": \"uprobe:$FUNCTION\", \"attr\": {\"inherit\": true}}"

@@ -29,6 +29,7 @@ undescribed() {
 	undescribed uretprobe:./subject:handle+4 "a return probe inside a function would corrupt its stack"
 	undescribed kprobe:+4 "a kprobe needs a function or an address"
 	undescribed 'kprobe:vfs_*+4' "a glob takes no offset"
+	undescribed 'uprobe:./subject:submit job' 'no function "submit job"' 'must start with $ or NAME='
 	undescribed 'kprobe:vfs_read file' 'a probe'\''s first argument must start with $ or NAME='
 }
 
@@ -71,10 +72,31 @@ undescribed() {
 		"small of take is a signed bit field, and is given as an unsigned number"
 }
 
+@test "a value that no probe can fetch is refused, or null, with the reason" {
+	need_x86
+	need_program gcc
+	gcc -g -O1 -shared -fPIC -o far.so -x c - <<<'
+		struct __attribute__((packed)) wide { char low : 4; unsigned long bits : 64; };
+		struct node { char room[100000]; struct node *n; };
+		long take(struct wide *wide, struct node *n) { return wide->bits; }
+		long by_value(struct wide wide) { return wide.bits; }'
+	undescribed 'uprobe:./far.so:take x=wide->bits' "is a bit field that no integer holds"
+	undescribed 'uprobe:./far.so:by_value x=wide.bits' "is a bit field that no integer holds"
+	undescribed "uprobe:./far.so:take x=n$(printf -- '->n%.0s' {1..40})" "behind more pointers than the kernel follows"
+
+	gcc -O2 -o cloned -x c - <<<'
+		static __attribute__((noinline)) int scaled(int a, int by) { return a * by; }
+		int main(int count) { return scaled(count, 7) + scaled(count + 1, 7); }'
+	trace describe 'uprobe:./cloned:scaled $arg1'
+	contains "$(<err)" "arg1 of scaled is null" "may have been moved by the compiler"
+}
+
 @test "a USDT probe's arguments are numbered, and no more than its note has" {
 	cc -o marks "$ROOT/tests/symbols/marks.c"
 	undescribed 'usdt:./marks:marks:twice x=count' "a USDT probe's arguments have no names"
-	undescribed 'usdt:./marks:marks:twice $arg9' "marks:twice has no argument 9"
+	undescribed 'usdt:./marks:marks:twice $arg9' "marks:twice has no argument 9" "it has no arguments"
+	cc -include sys/sdt.h -o one -x c - <<<'int main(void) { STAP_PROBE1(one, only, 7); }'
+	undescribed 'usdt:./one:one:only $arg2' 'its arguments are "-4@'
 }
 
 @test "a 32-bit function's arguments must be named by their place" {
@@ -165,4 +187,34 @@ undescribed() {
 	need_uprobes
 	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 120)" \
 		"characters, and the kernel takes 4094"
+}
+
+@test "a function of which only a split part is left, without DWARF, is refused" {
+	need_uprobes
+	cc -o split -x c - <<<'static void part(void) __asm__("_Z5splitv.part.0");
+		static void part(void) {}
+		int main(void) { part(); }'
+	refused 2 uprobe:./split:split "the start of split is inlined in every caller" "build it with -g"
+}
+
+@test "a static program with exception handlers gets no kernel's return probe" {
+	need_x86
+	need_uprobes
+	cc -nostdlib -static -o handlers -x assembler - <<-'END'
+		.globl _start
+		_start: call dispatch
+		.type dispatch, @function
+		dispatch: jmp *%rax
+		.size dispatch, . - dispatch
+		.section .gcc_except_table, "a"
+		.byte 0
+	END
+	refused 2 uretprobe:./handlers:dispatch "aborts the program if an exception passes" "handlers has handlers"
+}
+
+@test "a USDT operand of an odd size is null, with a warning" {
+	need_x86
+	cc -include sys/sdt.h -o odd -x c - <<<'int main(void) { __asm__(STAP_PROBE_ASM(odd, size, 3@%eax)); }'
+	trace describe 'usdt:./odd:odd:size $arg1'
+	contains "$(<err)" "has a size that a probe cannot fetch" 3@%eax
 }

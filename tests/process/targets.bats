@@ -229,6 +229,14 @@ need_cgroups() {
 	results length 5
 }
 
+@test "a cgroup that cannot be opened is named" {
+	need_cgroups
+	need_program strace
+	top=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ || $3 == "cgroup2" && !root { root = $2 } END { print root }' /proc/mounts)
+	AS="failing_calls openat EACCES -P $top/" trace_exits 3 explain -e dummy -G "$top"
+	contains "$(<err)" "cannot open cgroup $top/" "Permission denied"
+}
+
 @test "an -o that is stdout keeps the command's output out of the stream" {
 	perf2json -e dummy:u -o /dev/stdout -- echo hello 2>err | cat >out
 	equal "$(<err)" hello

@@ -15,6 +15,9 @@
 #define COUNTERS 4
 #define ANY_BRANCH 8
 #define PRIVILEGE_LEVELS 7
+#define BUS_CYCLES 6
+#define SLOTS 0x400
+#define UNCORE_TYPE 4000 /* a PMU that follows no task, whatever the driver */
 
 /* What is known of the group that an fd leads. */
 struct group {
@@ -38,6 +41,8 @@ static u64 precision(const struct attr *attr)
 /* IBS takes precise cycles, and no other precise event. */
 static int amd_refusal(const struct attr *attr)
 {
+	if (attr->type == PERF_TYPE_HARDWARE && attr->config == BUS_CYCLES)
+		return ENOENT;
 	if (precision(attr) > 2 || attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return EOPNOTSUPP;
 	if (precision(attr) && (attr->type != PERF_TYPE_HARDWARE || attr->config))
@@ -55,7 +60,9 @@ static int intel_refusal(const struct attr *attr, const struct group *group)
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 	    (attr->branch_sample_type & ~PRIVILEGE_LEVELS) != ANY_BRANCH)
 		return EOPNOTSUPP;
-	if (code == 0x8000 && (attr->sample_period || group->config != 0x400 || group->samples))
+	if (code == 0x8000 && (attr->sample_period || group->config != SLOTS || group->samples))
+		return EINVAL;
+	if (code == SLOTS && group->config == SLOTS) /* only one counter can count it */
 		return EINVAL;
 	if (code == 0x1cd && attr->sample_type & PERF_SAMPLE_DATA_SRC && group->config != 0x8203)
 		return ENODATA;
@@ -90,12 +97,14 @@ long syscall(long sysno, ...)
 	struct group alone = { 0 }, *group = (int)args[3] < 0 ? &alone : &groups[(int)args[3]];
 	int code = is_hardware ? refusal(attr, group) : 0;
 
+	if (attr->type == UNCORE_TYPE && (int)args[1] != -1)
+		code = EINVAL;
 	if (code) {
 		errno = code;
 		return -1;
 	}
 	alone = (struct group){ attr->config, attr->sample_period };
-	if (is_hardware) {
+	if (is_hardware || attr->type == UNCORE_TYPE) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_DUMMY;
 		attr->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;

@@ -3,6 +3,8 @@
  * cases that cannot be staged on demand:
  *
  *   PRELOAD_NO_FORMAT_LOST  a kernel before 6.0, which refuses PERF_FORMAT_LOST;
+ *   PRELOAD_NO_FLAGS=BITS   an attr with one of those flags gives EINVAL;
+ *   PRELOAD_NO_GROUPS       an event that joins a group gives EINVAL;
  *   PRELOAD_GONE=TID        that thread exits between the scan and the open;
  *   PRELOAD_TERMINATE       SIGTERM comes while an event is being opened;
  *   PRELOAD_FAIL_IOCTL=N    the ioctl with that request number fails with EIO;
@@ -21,7 +23,7 @@
 
 #include "lib/abi/perf.h"
 
-static int refusal(const struct attr *attr, int pid)
+static int refusal(const struct attr *attr, int pid, int group_fd)
 {
 	const char *gone = getenv("PRELOAD_GONE"), *log = getenv("PRELOAD_LOG");
 
@@ -34,6 +36,10 @@ static int refusal(const struct attr *attr, int pid)
 	if (pid && getenv("PRELOAD_TERMINATE"))
 		raise(SIGTERM);
 	if (getenv("PRELOAD_NO_FORMAT_LOST") && attr->read_format & PERF_FORMAT_LOST)
+		return EINVAL;
+	if (attr->flags & strtoull(getenv("PRELOAD_NO_FLAGS") ?: "0", NULL, 0))
+		return EINVAL;
+	if (getenv("PRELOAD_NO_GROUPS") && group_fd >= 0)
 		return EINVAL;
 	return gone && strtol(gone, NULL, 10) == pid ? ESRCH : 0;
 }
@@ -63,8 +69,10 @@ long syscall(long sysno, ...)
 		args[i] = va_arg(list, long);
 	va_end(list);
 
-	int code = sysno == SYS_perf_event_open ? refusal((void *)args[0], (int)args[1]) : 0;
+	int code = 0;
 
+	if (sysno == SYS_perf_event_open)
+		code = refusal((void *)args[0], (int)args[1], (int)args[3]);
 	if (sysno == SYS_ioctl)
 		code = ioctl_refusal((unsigned int)args[1]);
 	if (!code)

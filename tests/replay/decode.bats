@@ -302,6 +302,18 @@ ordered_in_little_memory() {
 	query out 'map(.sample.time)' '[2,4,1,3,5,7]'
 }
 
+@test "a directory of more files than can be open names the limit that it needs" {
+	[[ $VARIANT != valgrind ]] || skip "valgrind keeps descriptors of its own"
+	mkdir rings
+	unit perfdata_fixture rings-directory >rings/data
+	unit perfdata_fixture even-ring | head -c $((552 * 2000)) >rings/data.0
+	for i in {1..39}; do ln rings/data.0 "rings/data.$i"; done
+	AS='prlimit --nofile=30' trace_exits 1 decode --by event rings
+	contains "$(<err)" "Too many open files" "raise ulimit -n above 48, or pass --unordered"
+	AS='prlimit --nofile=30' trace decode --by event --unordered rings
+	query out 'map(.count)' '[80000]'
+}
+
 @test "too many events are over a limit, and not called damage" {
 	decode_fixture most-events
 	query out 'map(.sample.time)' '[1]'

@@ -100,3 +100,24 @@ load script
 		'fork "task": "a"' 'fork "task": "b"' 'fork "task": "c"'
 	contains "$(<err)" "at /steps/2" "the task cannot start"
 }
+
+@test "a mapping that cannot be split or resized is explained" {
+	local map='mmap "pages": 2' cause="will not split an event's mapping"
+	refused EINVAL "$cause" "leave" "\"attr\": {$DUMMY}" "$map" 'munmap "pages": 1'
+	refused EFAULT "$cause" "leave" "\"attr\": {$DUMMY}" "$map" 'mremap "pages": 8'
+}
+
+@test "a user is told that the steps for BPF need root" {
+	need_paranoid_2
+	AS=as_user refused EPERM "QUERY_BPF needs CAP_PERFMON" "run as root" "\"attr\": {$DUMMY}" query_bpf
+	AS=as_user play 3 "\"attr\": {$DUMMY}" 'bpf "program": "keep"'
+	contains "$(<err)" "will not load the BPF program keep" CAP_BPF
+}
+
+@test "a BPF object without a program is refused" {
+	need_root
+	need_program clang
+	clang -target bpf -x c -c -o empty.o - <<<'__attribute__((section("license"))) char terms[] = "MIT";'
+	play 2 "\"attr\": {$DUMMY}" 'bpf "program": "empty.o"'
+	contains "$(<err)" "empty.o has no program"
+}

@@ -202,6 +202,16 @@ agrees_with_strace() {
 	contains "$(<err)" "--where 'signal == null'"
 }
 
+@test "without tracefs, a recording's arguments are numbered" {
+	need_root
+	trace -e 'raw_syscalls:*' -o calls.data -- perf2json-workload calls 3
+	chmod a+r calls.data
+	! as_user test -r /sys/kernel/tracing/events || skip "needs a tracefs that only root may read"
+	AS=as_user trace trace -i calls.data -e lseek
+	contains "$(<err)" "the arguments are called arg0 to arg5" "run as root"
+	query out 'map(.args.arg1)' '[0,1,2]'
+}
+
 @test "a recording of raw_syscalls gives the same lines" {
 	need_root
 	trace -e 'raw_syscalls:*' -o calls.data -- perf2json-workload calls 50

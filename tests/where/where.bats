@@ -61,6 +61,11 @@ selects() {
 	contains "$(<err)" "duration and addr are never on one line"
 	trace_exits 2 trace -e lseek,openat --where 'args.offset > 7 && args.mode == 0' -- true
 	contains "$(<err)" "no call has both"
+
+	# Each event has two of the three fields.
+	trace_exits 2 -e syscalls:sys_enter_fadvise64,syscalls:sys_enter_splice,syscalls:sys_enter_sync_file_range \
+		--where 'offset == 1 && len == 1 && flags == 1' -- true
+	contains "$(<err)" "no line has offset and all the fields that it is tested with"
 }
 
 @test "frames, callchain and symbol turn on the sample fields that they need" {
@@ -125,6 +130,8 @@ context == true#1#drop this test
 comm > "a"#1#use ==, != or ~
 comm ~ "[[:digit:]]"#1#list the characters
 callchain == 1#1#test a member
+callchain.0 == main#1#callchain.0 cannot be compared with main
+record.lost > 0#1#no sample has the field "record.lost"
 offset ~ "1*"#1#~ is for text
 ret ~ "EB*"#1#write names.ret ~ "EB*"
 offset > null#1#null cannot take >
@@ -225,6 +232,8 @@ END
 	trace_exits 4 decode --where 'offset == 2000' --before 1h --buffer 64K --meta --strict calls.data
 	results '(samples | length) as $n | summary.left_out | [$n > 50, $n + .limit, .unselected]' '[true,2001,999]'
 	contains "$(<err)" "raise --buffer"
+	trace decode -q --where 'offset == 2000' --before 1h --buffer 64K calls.data
+	contains "$(<err)" "a limit left no room for $((2001 - $(grep -c PERF_RECORD_SAMPLE out))) samples"
 	trace decode --where 'offset == 1' --before 1h --buffer 64K --meta --strict calls.data
 	results 'summary.left_out | [.limit, .unselected]' '[0,2998]'
 }

@@ -156,3 +156,11 @@ says() {
 @test "a list after pfm: is not cut down to its first event" {
 	says 2 "is more than one event" '{event: "pfm:\"cycles,instructions\""}'
 }
+
+@test "a filter on a probe's array of bytes is told to fetch a string" {
+	need_root
+	need_pmu uprobe
+	says 3 "keeps s as an array of bytes" \
+		'{event: "uprobe:perf2json-workload:workload_function s=+0($arg1):char[8]", filter: "s == \"a\""}'
+	contains "$(<err)" :string
+}

@@ -73,7 +73,7 @@ unmounted() {
 		ASAN_OPTIONS=detect_leaks=0 fails 3 CONFIG_EVENT_TRACING -e sched:sched_switch
 }
 
-@test "a probe that tracefs will not take is refused, with the file's name" {
+@test "a probe that tracefs will not take is refused, with the file or the definition" {
 	need_root
 	need_pmu uprobe
 	need_program strace
@@ -82,4 +82,7 @@ unmounted() {
 	AS="failing_calls openat EROFS -P uprobe_events" fails 3 "cannot write uprobe_events in tracefs" -e "$probe"
 	AS="failing_calls fcntl ENOLCK -P /uprobe_events -P /sys/kernel/tracing/uprobe_events" \
 		fails 3 "cannot lock uprobe_events in tracefs" -e "$probe"
+	AS="failing_calls write EIO -P /uprobe_events -P /sys/kernel/tracing/uprobe_events" \
+		fails 3 "the kernel cannot probe" -e "$probe"
+	contains "$(<err)" "the definition was: p:perf2json"
 }

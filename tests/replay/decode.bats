@@ -284,6 +284,14 @@ ordered_in_little_memory() {
 	contains "$(<err)" "in memory" missing TMPDIR
 }
 
+@test "records that cannot be read back from TMPDIR fail the run" {
+	need_program strace
+	for part in rings-pipe even-ring odd-ring; do unit perfdata_fixture $part; done >pipe.data
+	# The loader makes the first few of these calls.
+	AS="failing_calls pread64 EIO:when=5+" TMPDIR=$PWD trace_exits 1 decode --by event - < <(cat pipe.data)
+	contains "$(<err)" "cannot read back the records that were kept in $PWD"
+}
+
 @test "a directory's files are merged, and one's damage does not hide the others" {
 	need_program /usr/bin/time
 	mkdir rings

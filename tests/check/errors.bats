@@ -67,6 +67,9 @@ failing() {
 	failing setuid EPERM "cannot become user 65534"
 	write_check 'user: 65534, setup: {capabilities: ["CAP_PERFMON"]}'
 	failing capset EPERM "cannot set the capabilities of"
+
+	# A sanitizer cannot start without that call.
+	[[ $VARIANT == release ]] || return 0
 	write_check 'setup: {rlimit: {memlock: "64K"}}'
 	failing prlimit64,setrlimit EPERM "cannot set the limits of"
 }

@@ -54,6 +54,16 @@ static void warn_of_chains(struct stacks *stacks, u64 needed)
 		   "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
 }
 
+/* A majority vote: ->broken_in is the dso of most broken callchains, if there is such a dso. */
+static void vote_for_dso(struct stacks *stacks, const char *dso)
+{
+	if (!stacks->broken_in_lead) {
+		free(stacks->broken_in);
+		stacks->broken_in = mem_strdup(dso);
+	}
+	stacks->broken_in_lead += strcmp(stacks->broken_in, dso) ? -1 : 1;
+}
+
 /*
  * Counts a user callchain, and whether it is broken. Code without a frame pointer uses the register
  * for something else, so the kernel finds no caller, or an unmapped one. Samples in the dynamic
@@ -67,8 +77,9 @@ static void judge_chain(struct stacks *stacks, const struct attr *attr,
 	stacks->chains++;
 	if (caller && caller->mapped)
 		return;
-	if (!stacks->broken_chains++)
-		stacks->broken_in = mem_strdup(leaf->symbol->dso);
+	stacks->broken_chains++;
+	if (!stacks->warned_of_chains)
+		vote_for_dso(stacks, leaf->symbol->dso);
 	stacks->broken_outside_faults |= !attr_counts_faults(attr);
 	warn_of_chains(stacks, BROKEN_WHILE_RUNNING);
 }

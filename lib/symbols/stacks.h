@@ -21,7 +21,8 @@ struct stacks {
 
 	/* The user callchains seen, and how many were broken: had no mapped caller. */
 	u64 chains, broken_chains;
-	char *broken_in;	    /* the dso where the first one broke */
+	char *broken_in;	    /* the dso where most of them broke */
+	s64 broken_in_lead;	    /* its votes, less those of the other dsos */
 	bool broken_outside_faults; /* page faults come mostly from start-up code */
 	bool warned_of_chains, warned_of_return_probe;
 };

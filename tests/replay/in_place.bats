@@ -5,7 +5,7 @@ load ../helpers
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	perf2json record -q -e page-faults:u -c 1 --call-graph dwarf -o stacks.data -- \
+	perf2json record -q -m 16M -e page-faults:u -c 1 --call-graph dwarf -o stacks.data -- \
 		perf2json-workload touch 1200
 	perf2json record -q -e page-faults:u -c 1 -g -o small.data -- perf2json-workload touch 20000
 }

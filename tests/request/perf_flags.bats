@@ -290,6 +290,7 @@ cs/name='a,b'/ | 1 mem:0x8/8:w/period=2/"
 
 @test "the shells complete lists, groups, subcommands, choices, fields and a command without --" {
 	need_program zsh
+	[[ $VARIANT == release ]] || skip "sanitizers can hang at their exit under an interactive shell"
 	mkdir -p share/{bash-completion/completions,zsh/site-functions}
 	cp "$ROOT/packaging/bash/perf2json" share/bash-completion/completions
 	cp "$ROOT/packaging/zsh/_perf2json" share/zsh/site-functions

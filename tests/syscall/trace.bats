@@ -112,8 +112,8 @@ agrees_with_strace() {
 	equal "$(cut -d ' ' -f 3- out | tail -n 2)" $'--- SIGSEGV ---\n+++ killed by SIGSEGV +++'
 	trace_exits 137 trace --by killed_by --where 'killed != null' sh -c 'kill -KILL $$'
 	query out 'map([.killed_by, .count])' '[["SIGKILL",1]]'
-	trace_exits 143 trace -e kill sh -c 'sh -c "kill -HUP \$\$"; exit 143'
-	query out 'map(select(.killed) | .killed_by // "SIGHUP")' '["SIGHUP"]'
+	trace_exits 143 trace -e kill sh -c 'sh -c "kill -USR1 \$\$"; exit 143'
+	query out 'map(select(.killed) | .killed_by // "SIGUSR1")' '["SIGUSR1"]'
 	trace trace -e kill sh -c '(until grep -q ") T" /proc/$$/stat; do :; done; kill -CONT $$) & kill -STOP $$'
 	query out 'map(.killed // .signal // empty | select(. != "SIGCHLD"))' '["SIGSTOP"]'
 }

@@ -10,7 +10,7 @@
 
 #define PAIR(low, high) ((u32)(low) | (u64)(high) << 32)
 #define RECORDS 2000
-#define TRACE .mode = MODE_TRACE, .pairs_calls = true
+#define TRACE .mode = MODE_TRACE, .pairs_calls = true, .symbols = true
 #define SAMPLE_LINE "\"PERF_RECORD_SAMPLE\""
 
 enum {

@@ -127,8 +127,7 @@ static void judge(struct guest *guest, u64 timeout)
 	/* After a report of a stuck task, one more ping's time lets the task's stack be printed. */
 	bool is_stuck = guest->log.is_stuck && guest->since_ping > timeout / PINGS_PER_TIMEOUT;
 
-	/* A kernel that has warned may never let the command end, though process 1 still answers.
-	 */
+	/* After a warning the command may never end, though process 1 still answers. */
 	if (guest->log.blamed && (is_finished || guest->stall > timeout)) {
 		break_down(guest, "warned", NULL);
 	} else if (is_finished && guest->failure) {

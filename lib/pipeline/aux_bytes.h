@@ -33,7 +33,7 @@ void aux_bytes_add(struct aux_bytes *aux, struct batch *piece, struct ledger *le
 bool aux_bytes_join(struct aux_bytes *aux, struct record *rec, size_t ring, struct ledger *ledger,
 		    struct warnings *warnings);
 
-/* Once a recording is printed: warns if some of the @stored bytes of trace in it are in no line. */
+/* Warns if a recording has @stored bytes of AUX trace, and not all of them were printed. */
 void aux_bytes_warn_of_rest(const struct aux_bytes *aux, u64 stored, struct warnings *warnings);
 
 void aux_bytes_free(struct aux_bytes *aux);

@@ -53,7 +53,7 @@ static void choose_per_cpu(struct plan *plan, const struct plan_options *options
 		p->per_cpu = p->leader->per_cpu;
 }
 
-/* Marks the events whose records only a ring of their own can tell from another event's. */
+/* An event needs its own rings if its records carry no id, or may carry another event's id. */
 static void choose_own_rings(struct plan *plan, const struct plan_options *options)
 {
 	struct idmap samplers = { 0 }; /* by config, the first event that samples it */

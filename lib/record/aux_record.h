@@ -19,7 +19,10 @@ static inline bool aux_body_at(const u8 *data, struct aux_body *body)
 	return true;
 }
 
-/* In an area that is written over, each driver has its own meaning for the offset and the size. */
+/*
+ * Whether the offset and the size in an AUX record locate bytes of the AUX area. In overwrite mode
+ * they do not, since each driver gives them its own meaning.
+ */
 static inline bool aux_body_names_bytes(const struct aux_body *body)
 {
 	return !(body->flags & PERF_AUX_FLAG_OVERWRITE);

@@ -10,7 +10,7 @@
 /* Refuses a flag that the settled output has no use for. A request's key is left alone. */
 struct error *idle_check_output(const struct options *options);
 
-/* The same, and also the flags that have a use only in a live run. */
+/* Refuses what idle_check_output() does, and a flag that only a live run has a use for. */
 struct error *idle_check_decode(const struct options *options);
 
 /*

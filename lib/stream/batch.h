@@ -64,7 +64,7 @@ static inline struct batch *batch_resize(struct batch *batch, size_t size)
 	return batch;
 }
 
-/* A batch of @records that stay where they are, in @shared. It may overwrite them. */
+/* A batch that points to @records in @shared, without a copy. Their bytes may be overwritten. */
 static inline struct batch *batch_in_place(struct shared *shared, struct bytes records)
 {
 	struct batch *batch = batch_new(NULL, 0);

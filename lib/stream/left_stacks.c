@@ -6,7 +6,7 @@
 /* The id of a sample's event lies within this many bytes. */
 #define ID_REACH 64
 
-/* A sample in the batch has this as its stack. The offset is in the batch's ->stacks. */
+/* Stands in a sample in place of its user stack, which is at ->offset in the batch's ->stacks. */
 struct reference {
 	u32 offset, size;
 };

@@ -8,7 +8,7 @@
 #include "lib/event/event.h"
 #include "lib/where/condition.h"
 
-/* Refuses a test of @condition that decides about no line of the run. */
+/* Refuses a test in @condition that cannot change whether any line of the run is selected. */
 struct error *uses_check(const struct condition *condition, const struct options *options,
 			 const struct catalog *catalog);
 

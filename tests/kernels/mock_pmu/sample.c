@@ -50,7 +50,7 @@ static void add_memory_access(struct perf_sample_data *data, u64 number)
 bool sample_overflow(struct perf_event *event, u64 period, u64 number, bool bare,
 		     struct pt_regs *regs)
 {
-	/* Two fragments, of a size that the core must pad. */
+	/* The RAW data has two fragments, of 6 bytes in all, which the perf core must pad. */
 	__be16 low_bits = cpu_to_be16(number);
 	struct perf_raw_frag second = { .data = &low_bits, .size = sizeof(low_bits) };
 	struct perf_raw_record raw = { .frag = { .next = &second, .data = "mock", .size = 4 } };

@@ -1,9 +1,8 @@
 /*
- * A check is a request, the conditions under which it means anything, and what
- * must be true of its lines. suite.c finds the checks and takes each through the
- * rest: schema.c reads it, requires.c says whether it can run here, run.c runs it
- * in another process, judge.c gives a verdict on each expectation, and tap.c
- * prints those. Each variant of a check with a matrix is a check of its own.
+ * A check is a request, the conditions under which it can run, and what must be true of its lines.
+ * suite.c finds the checks. For each one, schema.c parses it, requires.c says whether it can run
+ * here, run.c runs it in another process, judge.c gives a verdict on each expectation, and tap.c
+ * prints the verdicts. Each variant of a check with a matrix is a check of its own.
  */
 #pragma once
 
@@ -18,7 +17,7 @@ enum required_pmu {
 	REQUIRES_MOCK_PMU
 };
 
-/* A member is null, 0 or false if the check does not require it. */
+/* A member is null, 0, false or REQUIRES_NO_PMU if the check does not require it. */
 struct requirements {
 	bool root, guest;
 	u64 cpus;
@@ -38,7 +37,7 @@ struct todo {
 struct expectation {
 	const char *that;
 	const char *jq;	      /* the query */
-	const json_t *equals; /* null for true */
+	const json_t *equals; /* the value that the query must give; null means true */
 	const json_t *error;  /* members of an ERROR line's record */
 	const json_t *step;   /* an element of "steps" that has an "expect" */
 	char *step_number;    /* such as "3", or "3.1" for a step inside step 3; owned */
@@ -52,7 +51,7 @@ struct check {
 	const char *title, *path;
 	struct requirements requires;
 	struct setup setup;
-	struct todo todo; /* of each point that has none of its own */
+	struct todo todo; /* for each expectation that has no todo of its own */
 	char *user;	  /* a name or a uid; owned */
 	u64 timeout;	  /* in nanoseconds */
 	int status;	  /* of the command, or ANY_STATUS if a wait step expects one */

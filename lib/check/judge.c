@@ -220,7 +220,7 @@ static char *describe_values(const struct job *job, struct job_result *result)
 	return count > 1 ? mem_printf("%zu values: %s", count, values) : mem_strdup(values);
 }
 
-/* What the query of @job gives, from its batch if possible, or else from a jq of its own. */
+/* The result of @query. Asks the jq that has the query's batch if possible, and else runs @job. */
 static char *ask(const struct check *check, const char *query, const struct job *job,
 		 struct queries *queries, struct verdict *verdict)
 {

@@ -1,7 +1,7 @@
 /*
- * The verdict on one expectation. A query or an expected error holds only if the whole run went as
- * the check says, since what is true of a refused, cut or lossy run proves nothing. A step that was
- * made is judged by its own record.
+ * The verdict on one expectation. A query or an expected error can pass only if the whole run went
+ * as the check says, since the lines of a run that was refused, was cut short or lost records prove
+ * nothing. A step's expectation is judged by its STEP line alone, if the step was made.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 
 enum blame {
 	BLAME_KERNEL,
-	BLAME_CHECK,   /* it would fail on every kernel */
-	BLAME_NEITHER, /* it could not be tried here */
+	BLAME_CHECK,   /* the check would fail on every kernel */
+	BLAME_NEITHER, /* the check could not be tried on this machine */
 };
 
 /* Every member is null if the expectation is met. */

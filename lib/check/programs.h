@@ -10,7 +10,8 @@
 /* Paths. Every member but ->self is null if the program was not found. */
 struct programs {
 	char *self, *workload, *jq, *jq_module;
-	char *first_on_path; /* the workload's directory, unless PATH leads there already */
+	/* The workload's directory, or null if PATH finds that workload already. */
+	char *first_on_path;
 };
 
 struct error *programs_find(struct programs *programs);

@@ -64,7 +64,7 @@ static bool skip_code(const char **text, char closer, int depth)
 
 static bool may_join_batch(const char *text)
 {
-	/* Builtins that would see or disturb the batch, and directives, which start a program. */
+	/* Builtins that would see or disturb the batch, and directives that must come first. */
 	static const char *const words[] = { "input", "halt",	    "$__loc__",
 					     "$ARGS", "include \"", "import \"" };
 
@@ -100,7 +100,11 @@ void queries_add(struct queries *queries, const char *text)
 	*MEM_PUSH(queries->items, queries->count) = query;
 }
 
-/* A program that prints an empty line at once, and a line for each question: JSON, or nothing. */
+/*
+ * The jq program for a batch. It prints an empty line at once, to show that it has compiled. It
+ * then prints a line for each question: the answer as JSON, or an empty line if the query gave an
+ * error or not exactly one value.
+ */
 static char *write_program(const struct queries *queries, size_t first, size_t end)
 {
 	struct buffer lists[2] = { 0 }, w = { 0 };
@@ -129,7 +133,7 @@ static void stop_jq(struct queries *queries)
 	scope_close(&queries->socket);
 }
 
-/* Sends @question, and reads one line. Unless the line comes, jq is stopped. */
+/* Sends @question, and reads one line of reply. If no line comes, stops jq. */
 static enum query_outcome converse(struct queries *queries, struct bytes question, u64 timeout,
 				   char **line)
 {

@@ -12,7 +12,7 @@
 #include "lib/process/child.h"
 
 struct query {
-	char *text; /* without the include; null once it is known not to compile */
+	char *text; /* without its include of perf2json.jq; null if it does not compile */
 	bool includes_module;
 	size_t batch_start; /* the index of the first query of its batch */
 };
@@ -27,7 +27,7 @@ struct queries {
 
 	struct child jq; /* ->pid is 0 unless a batch is compiled */
 	int socket;
-	size_t loaded; /* the ->batch_start of that batch */
+	size_t loaded; /* the ->batch_start of the batch that ->jq has compiled */
 };
 
 enum query_outcome {

@@ -117,7 +117,7 @@ static bool is_unknown_name(const json_t *error)
 	return stage && !strcmp(stage, error_stage_name(STAGE_REQUEST));
 }
 
-/* Tries each event once for each program, since mem:SYMBOL finds its symbol there. */
+/* Caches the answer by event and program, since mem:SYMBOL looks its symbol up in the program. */
 static const json_t *event_error(const char *name, const char *program,
 				 const struct programs *programs, json_t *known,
 				 struct warnings *warnings)

@@ -12,5 +12,5 @@
 char *requires_unmet(const struct check *check, const struct programs *programs, json_t *known,
 		     struct warnings *warnings);
 
-/* The reason of @todo if it is about this kernel, or else null. */
+/* The ->why of @todo if the todo applies to the running kernel, or else null. */
 const char *requires_todo(const struct todo *todo);

@@ -244,7 +244,7 @@ static struct error *parse_setup(const json_t *value, void *field)
 	return keys_parse(setup_keys, value, field, KEYS_HINT);
 }
 
-/* lib/request/check_file.c lists the same keys. */
+/* Keep in step with the list of these keys in lib/request/check_file.c. */
 static const struct key check_keys[] = {
 	{ "title", key_text, CHECK(title), TEXT, "The behaviour that the check pins down." },
 	{ "requires", parse_requires, CHECK(requires), "'type': 'object'",

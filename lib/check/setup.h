@@ -9,7 +9,7 @@ struct setup {
 	const json_t *sysctl; /* values by name, or null */
 };
 
-/* Parse into a struct setup. */
+/* The keys of "setup", for keys_parse() into a struct setup. */
 extern const struct key setup_keys[];
 
 /* Refuses a @name that is not written as for sysctl(8). */
@@ -24,5 +24,8 @@ struct error *setup_set_sysctls(const json_t *values, json_t *before);
 /* Sets the sysctls back, last first. */
 void setup_restore_sysctls(const json_t *before);
 
-/* Adds to *@command the prlimit and setpriv that give the program after them the same setup. */
+/*
+ * Adds to *@command the prlimit and setpriv commands that run the next word as @user, with the
+ * limits and capabilities of @setup.
+ */
 void setup_append_shell(char **command, const struct setup *setup, const struct user *user);

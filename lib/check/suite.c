@@ -72,7 +72,9 @@ static void report_error(struct suite *suite, const char *title, struct error *e
 	suite->malformed |= malformed;
 }
 
-/* @expect is null for the point of the run as a whole. A todo never excuses the check's own fault.
+/*
+ * @expect is null for the test point about the run as a whole. A todo does not excuse a failure
+ * that is blamed on the check itself.
  */
 static void report_verdict(struct suite *suite, const struct check *check,
 			   const struct expectation *expect, const struct verdict *verdict)
@@ -99,7 +101,10 @@ static void report_verdict(struct suite *suite, const struct check *check,
 		note_blame(suite, verdict->blame);
 }
 
-/* If the run went wrong after the last step that has a point, one more point says so. */
+/*
+ * Reports each expectation. If the run as a whole went wrong and no verdict has said so, adds a
+ * test point for that.
+ */
 static void report_verdicts(struct suite *suite, const struct check *check,
 			    const struct check_run *run)
 {
@@ -270,7 +275,10 @@ static void take_file(struct suite *suite, struct check_file *file)
 	tap_end_file(&suite->tap, file->path);
 }
 
-/* Notes the titles and queries of a check before any runs. An error waits for the check's turn. */
+/*
+ * Collects the titles and queries of a check, before any check runs. Errors are ignored here, and
+ * reported when the check's turn comes.
+ */
 static void preview_check(struct suite *suite, const json_t *document, const char *path)
 {
 	AUTO(matrix_free) struct matrix matrix = { 0 };

@@ -2,7 +2,8 @@
  * The Test Anything Protocol, and the kernel's form of it, KTAP. Whatever text a check or its
  * command supplies stays inside its own line, and is never taken for a directive or a test point.
  *
- * KTAP wants the plan first, so there each file is a subtest, whose lines wait for the file's end.
+ * KTAP needs the number of tests before the tests. So in KTAP each file is a subtest, whose lines
+ * are held until the file's end.
  */
 #pragma once
 

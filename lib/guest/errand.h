@@ -13,7 +13,7 @@ struct errand {
 	const struct guest_options *options;
 	struct initramfs archive;
 	struct needs needs; /* for the caller to add to */
-	bool reads_stdin;   /* our stdin is passed on, unless errand_set_input() was called */
+	bool reads_stdin;   /* pass on perf2json's stdin, unless errand_set_input() was called */
 	bool has_input;
 };
 

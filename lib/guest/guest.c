@@ -124,7 +124,7 @@ static void judge(struct guest *guest, u64 timeout)
 {
 	bool is_finished = guest->log.is_over && (guest->has_status || guest->failure);
 
-	/* After a report of a stuck task, one more ping's time lets the task's stack be printed. */
+	/* After a report of a stuck task, wait one ping interval for its stack to be printed. */
 	bool is_stuck = guest->log.is_stuck && guest->since_ping > timeout / PINGS_PER_TIMEOUT;
 
 	/* After a warning the command may never end, though process 1 still answers. */
@@ -157,7 +157,7 @@ void guest_close_stream(struct guest *guest, enum guest_stream stream)
 	send_byte(guest, MESSAGE_CLOSE, stream);
 }
 
-/* *@told is the level that the guests have been told of. */
+/* Passes perf2json's signals on. *@told is the stop level that has been passed on so far. */
 static void pass_signals(struct guests *guests, enum stop_level *told)
 {
 	enum stop_level level = signals_stop_level();

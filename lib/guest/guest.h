@@ -32,7 +32,7 @@ struct guest {
 	struct buffer streams[GUEST_STREAMS];
 	enum guest_end end;
 	int status;	       /* the command's, once it has ended */
-	struct error *failure; /* for each end after GUEST_INTERRUPTED; it quotes the console */
+	struct error *failure; /* set if ->end is above GUEST_INTERRUPTED; quotes the console */
 
 	/* Private. */
 	struct image image;

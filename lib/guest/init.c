@@ -124,7 +124,7 @@ static struct error *start_command(struct init *init)
 	init->streams[GUEST_STDOUT] = open_pipe(0, &fds[1]);
 	init->streams[GUEST_STDERR] = open_pipe(0, &fds[2]);
 
-	/* A FIFO that is also open for writing does not end before the command has opened it. */
+	/* With O_RDWR, a FIFO does not read as ended before the command has opened it. */
 	init->streams[GUEST_FILE] = open(ERRAND_OUTPUT, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	init->file_is_regular = !stat(ERRAND_OUTPUT, &status) && S_ISREG(status.st_mode);
 	in_guest_announce(line);
@@ -249,7 +249,7 @@ static struct error *run_errand(struct init *init, u8 *status)
 	while (!reap(init, status))
 		serve(init);
 
-	/* The kernel may yet warn or hang while it closes the events of a process that is left. */
+	/* End leftover processes now, so that a warning or hang in closing their events is seen. */
 	kill(-1, SIGKILL);
 	while (wait(NULL) > 0)
 		;

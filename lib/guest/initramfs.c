@@ -77,7 +77,7 @@ static void copy(struct initramfs *archive, const char *source, const struct sta
 	AUTO_FREE char *contents = NULL;
 	size_t size = 0;
 
-	/* A set-user-id file would become root's. */
+	/* Every file becomes root's, so drop the set-id bits, and let all users read it. */
 	mode_t mode = (status->st_mode & ~(S_ISUID | S_ISGID)) | 0444 |
 		      (status->st_mode & 0111 ? 0111 : 0);
 
@@ -102,7 +102,10 @@ static bool can_be_copied(const struct stat *status)
 	return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISLNK(status->st_mode);
 }
 
-/* Walks @path from the real directory *@real, in which "" is the root, and moves *@real along. */
+/*
+ * Copies each component of @path, following links. *@real is the directory to start from, with ""
+ * for the root, and ends as the real path of @path.
+ */
 static bool mirror_from(struct initramfs *archive, char **real, const char *path)
 {
 	AUTO_FREE char *names = mem_strdup(path);

@@ -21,7 +21,7 @@ struct initramfs {
 	struct error *err;
 };
 
-/* The functions that add keep their first error for initramfs_finish(), and then add no more. */
+/* If adding a file fails, no more are added, and initramfs_finish() returns the error. */
 void initramfs_begin(struct initramfs *archive);
 struct error *initramfs_finish(struct initramfs *archive);
 void initramfs_free(struct initramfs *archive);

@@ -1,6 +1,7 @@
 /*
- * A guest's console, read for the kernel's reports and for announcements of what runs
- * (lib/host/in_guest.h). A report before the first announcement is the boot's, and is ignored.
+ * Reads a guest's console for two things: the kernel's reports, such as a WARNING or an Oops, and
+ * the lines in which perf2json announces what it runs (lib/host/in_guest.h). A report before the
+ * first announcement comes from the boot, and is ignored.
  */
 #pragma once
 

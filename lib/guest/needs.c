@@ -20,7 +20,7 @@
 
 static void add_file(struct needs *needs, const char *path);
 
-/* Whether @name of @kind has not been dealt with before. */
+/* Returns true only the first time that it is called with this @kind and @name. */
 static bool is_new(struct needs *needs, const char *kind, const char *name)
 {
 	AUTO_FREE char *key = mem_printf("%s %s", kind, name);
@@ -230,7 +230,7 @@ void needs_add_probed(struct needs *needs, const char *text, const char *program
 	}
 }
 
-/* Whether @key, of a request or of its matrix, is @name or points below it. */
+/* Whether @key is @name, or is a matrix's JSON Pointer with a part that starts with @name. */
 static bool is_key(const char *key, const char *name)
 {
 	const char *found = *key == '/' ? strstr(key, name) : NULL;
@@ -238,7 +238,7 @@ static bool is_key(const char *key, const char *name)
 	return !strcmp(key, name) || (found && found[-1] == '/');
 }
 
-/* A string of a request. @key is that of the nearest object around the string. */
+/* Adds the files that @text, a string in a request, names. @key is the nearest key above @text. */
 static void add_string(struct needs *needs, const char *key, const char *text, const char *home)
 {
 	AUTO_FREE char *beside = home ? mem_printf("%s/%s", home, text) : NULL;

@@ -13,7 +13,10 @@ void freeargv(char **words);
 
 #define BASE_MEMORY_MB 768
 
-/* The kernel holds the archive beside its unpacked files, and lets those fill half of memory. */
+/*
+ * At boot the kernel holds both the archive and the files unpacked from it, and lets the unpacked
+ * files fill at most half of memory.
+ */
 #define MEMORY_PER_FILE_BYTE 3
 
 #define PIPE_SIZE (1 << 20)
@@ -21,7 +24,8 @@ void freeargv(char **words);
 /*
  * QEMU translates a program anew for each address that it is loaded at, so norandmaps saves much
  * time. A busy host can stall the guest while it tests its timer, which without no_timer_check is a
- * panic. Level 5 shows warnings on the console. The sysctl undoes a distribution's stricter level.
+ * panic. loglevel=5 shows warnings on the console. perf_event_paranoid=2 overrides a distribution's
+ * stricter default.
  */
 #define BOOT_ARGUMENTS \
 	"rdinit=" GUEST_INIT " panic=-1 loglevel=5 printk.devkmsg=on mitigations=off norandmaps " \
@@ -62,7 +66,7 @@ static void add_words(struct strings *words, const char *text)
 	freeargv(split);
 }
 
-/* Of two arguments that set one thing, QEMU and the kernel take the later, which is the user's. */
+/* The user's arguments come last, since QEMU and the kernel take the later of two that conflict. */
 static void build_words(struct strings *words, const struct image *image,
 			const struct errand *errand)
 {

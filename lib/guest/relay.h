@@ -27,7 +27,7 @@ struct relay {
 /* The @progress of guests_run(). @context is a struct relay. */
 void relay_print(void *context);
 
-/* Ends a TAP stream, which must not pass if a guest has failed. */
+/* Ends a TAP stream, with a failure for each guest that has failed. */
 void relay_finish(struct relay *relay);
 
 void relay_free(struct relay *relay);

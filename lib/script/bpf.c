@@ -46,7 +46,9 @@ static struct error *refused(const char *program)
 					: "`bpftool -d prog load` shows the verifier's reasons");
 }
 
-/* SET_BPF takes only a program of the type that goes with the event. */
+/*
+ * Loads the program "keep" or "drop". SET_BPF accepts only the program type that suits the event.
+ */
 static int load_verdict(const struct planned *p, bool keeps)
 {
 	const struct bpf_insn code[] = { { BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = keeps },
@@ -74,7 +76,10 @@ static struct error *load_object(struct objects *objects, const char *path,
 	return bpf_object__load(*object) ? refused(path) : NULL;
 }
 
-/* An object's program is its first. The step gets an fd of its own, which outlives the object. */
+/*
+ * Gives the step the map that it names, or else the first program in the object file. The step gets
+ * a duplicate of the fd, which stays open after the object is closed.
+ */
 static struct error *take_from_object(struct objects *objects, const struct step *step,
 				      struct runner_step *loaded)
 {

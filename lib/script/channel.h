@@ -18,15 +18,23 @@
 
 enum log_kind {
 	LOG_READY,    /* the events are open, and the first step comes next */
-	LOG_RESULT,   /* of a step on ->fd, with what it read as the payload */
-	LOG_OPENED,   /* ->fd is open as the number ->ret, in the group of the fd ->value */
+	LOG_RESULT,   /* the result of a step on ->fd; the payload is what the step read */
+	LOG_OPENED,   /* ->fd is open as descriptor ->ret; its leader is the fd ->value */
 	LOG_RELEASED, /* ->fd is closed, and its last mapping is gone */
 	LOG_ID,	      /* the id of ->fd is ->value */
-	LOG_MAPPED,   /* ->fd has made ->ring, of ->value bytes, writable if ->ret */
+	LOG_MAPPED,   /* ->fd has mapped a new ->ring of ->value bytes, writable if ->ret */
 	LOG_ATTACHED, /* ->fd writes to ->ring from the position ->value */
 	LOG_DETACHED, /* ->fd has stopped writing to ->ring at the position ->value */
-	LOG_RECORDS,  /* the payload is ->ring up to ->value; ->ret bytes were overwritten */
-	LOG_AUX, /* the payload lay at ->value in the AUX area of ->ring, which was full if ->ret */
+	/*
+	 * The payload is the records of ->ring up to the position ->value; ->ret bytes before them
+	 * were overwritten.
+	 */
+	LOG_RECORDS,
+	/*
+	 * The payload is the bytes at the offset ->value in the AUX area of ->ring; ->ret says
+	 * whether the area was full.
+	 */
+	LOG_AUX,
 	LOG_FORSAKEN, /* ->ring can no longer be drained, though it may get records */
 	LOG_START,    /* perf2json is to let the command run */
 	LOG_OVER,     /* the script has ended; ->code is not 0 if a step's failure ended it */
@@ -40,15 +48,16 @@ enum failure {
 	FAILED_OPEN,
 	FAILED_FILTER,
 	FAILED_MMAP,
-	FAILED_MMAP_AUX, /* of the AUX area that an event gets with no step, of ->value pages */
+	FAILED_MMAP_AUX, /* mapping an event's default AUX area, of ->value pages */
 	FAILED_SETUP,
-	FAILED_WORK, /* has the workload's gate as payload; the others have evidence */
+	/* The payload is a struct workload_gate; every other failure has a struct evidence. */
+	FAILED_WORK,
 	FAILED_ALREADY_OPEN,
 	FAILED_NOT_OPEN,
 	FAILED_NOT_MAPPED,
 	FAILED_SIGNAL_LOOP,
 	FAILED_TABLE_FULL,
-	FAILED_OUTSIDE,	  /* the part is not within the mapping */
+	FAILED_OUTSIDE,	  /* the step's "offset" or "pages" reach past the mapping */
 	FAILED_READ_ONLY, /* the control page cannot be written */
 	FAILED_STILL_HELD,
 	FAILED_TASK_RUNS,
@@ -64,7 +73,7 @@ struct log_entry {
 	s32 ring;
 	int code; /* an errno */
 	u16 task;
-	bool is_matched; /* by the "until" of the repeat that the step ends */
+	bool is_matched; /* the step is last in a repeat, and matches that repeat's "until" */
 	u64 round;	 /* of the repeat or handler that the step is in */
 	s64 ret;
 	u64 value;
@@ -82,9 +91,10 @@ struct fd_state {
 };
 
 struct evidence {
-	struct fd_state subject; /* whose call failed; in an open, that may be a member */
-	struct fd_state other;	 /* the subject's leader, or the target of an output step */
-	struct attr refused;	 /* the attr that a modify step was refused */
+	/* The fd whose call failed; in an open step, it may be a member of the step's group. */
+	struct fd_state subject;
+	struct fd_state other; /* the subject's leader, or the target of an output step */
+	struct attr refused;   /* the attr that a failed modify step passed */
 };
 
 struct caught_signal {
@@ -104,8 +114,9 @@ enum command_state {
 struct channel {
 	/* From the runner. */
 	_Atomic u64 log_written, signals_queued;
-	atomic_int step;	  /* that the runner itself has come to */
-	_Atomic u64 step_signals; /* in this step, toward RUNNER_SIGNALS_MAX */
+	atomic_int step; /* the index of the step that the runner has reached */
+	/* How many of this step's signals count toward RUNNER_SIGNALS_MAX. */
+	_Atomic u64 step_signals;
 
 	/* From perf2json, which also sends a byte on the socket when ->command_state changes. */
 	_Atomic u64 log_taken, signals_taken;

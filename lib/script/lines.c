@@ -31,8 +31,8 @@ static void describe_revents(u64 revents, struct values *out)
 }
 
 /*
- * If the kernel reports a different number of members, as when a child keeps a closed member alive,
- * none is named.
+ * The counts get their events' names only if the kernel reports as many members as ->group has. The
+ * kernel may report more, as when a child keeps a closed member alive.
  */
 static void describe_read_step(const struct step_outcome *outcome, struct values *out)
 {
@@ -87,7 +87,7 @@ static void describe_success(const struct step_outcome *outcome, struct values *
 		values_number(out, "records", VALUE_UNSIGNED, outcome->records);
 		break;
 	case ADDS_STATUS:
-		/* A thread has no status, nor has a process that outlives its signal. */
+		/* A thread has no exit status, nor has a process that survives a kill step. */
 		if (outcome->step->id == STEP_wait || payload.size)
 			values_number(out, "status", VALUE_UNSIGNED, value);
 		break;

@@ -6,7 +6,10 @@
 #include "lib/request/steps.h"
 #include "lib/script/channel.h"
 
-/* What one call of a step gave. The last three members, which name a group's events, may be 0. */
+/*
+ * The result of one call of a step. ->group, ->group_size and ->catalog serve only to name the
+ * events in a read of a group, and may be zero.
+ */
 struct step_outcome {
 	const struct step *step;
 	const struct log_entry *entry;
@@ -17,7 +20,10 @@ struct step_outcome {
 	const struct catalog *catalog;
 };
 
-/* Adds "ret", and "errno" or what the step adds. Allocates nothing while @out has room. */
+/*
+ * Adds "ret" to @out, and then "errno" if the call failed, or else the keys that are particular to
+ * the step. Allocates nothing while @out has room.
+ */
 void lines_describe_outcome(const struct step_outcome *outcome, struct values *out);
 
 #define SIGNAL_NAME_SIZE 24

@@ -66,8 +66,9 @@ static size_t find_first_start(const struct script *script)
 }
 
 /*
- * Whether the event counts hits toward its next sample. With PERF_SAMPLE_PERIOD it does not: the
- * kernel then samples every hit of a software event, tracepoint or breakpoint.
+ * Whether the event counts down hits to its next sample, so that part of a period can be left over.
+ * With PERF_SAMPLE_PERIOD, the kernel instead samples every hit of a software event, tracepoint or
+ * breakpoint.
  */
 static bool keeps_remainder(const struct planned *p)
 {
@@ -115,7 +116,10 @@ static bool counts_own_faults(const struct planned *p)
 	return attr_counts_faults(&p->attr) && p->slot_count && !p->slots[0].subject;
 }
 
-/* How many pages it takes to start or end a task depends on timing, and on the C library. */
+/*
+ * Warns of a read of page faults that includes the start or end of a task. The number of those
+ * faults depends on timing, and on the C library.
+ */
 static void lint_faults(struct session *s, const struct script *script)
 {
 	plan_for_each(p, &s->plan) {
@@ -146,7 +150,10 @@ static void lint_faults(struct session *s, const struct script *script)
 	}
 }
 
-/* A work step runs perf2json's own copy of the workload's code, unless it has an exec. */
+/*
+ * Warns of a uprobe on perf2json-workload. A work step runs the copy of the workload's code that is
+ * linked into perf2json, unless one of its actions is exec.
+ */
 static void lint_probes(struct session *s, const struct script *script)
 {
 	for (size_t i = 0; i < script->count; i++)
@@ -250,7 +257,8 @@ static void follow_step(struct switches *s, const struct step *step, size_t inde
 
 /*
  * Some changes to a running task's events take full effect only when the task is next scheduled.
- * The runner never sleeps, so for it that depends on whether it happens to be preempted.
+ * The runner does not sleep between steps, so the result depends on whether it happens to be
+ * preempted.
  */
 static void lint_running(struct session *session, const struct script *script)
 {

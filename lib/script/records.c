@@ -34,7 +34,7 @@ static struct ring_writer *find_writer(struct known_ring *ring, s32 fd)
 	return NULL;
 }
 
-/* The runner gives a new ring the number of one that is gone, or else the next. */
+/* The runner reuses the number of a freed ring if it can, and otherwise takes the next number. */
 static void add_ring(struct transcript *t, const struct log_entry *entry)
 {
 	assert((size_t)entry->ring <= t->ring_count);

@@ -9,5 +9,5 @@ void records_follow(struct transcript *t, const struct log_entry *entry);
 /* Gives the pipeline the records in @data, the payload of a LOG_RECORDS entry. */
 void records_add(struct transcript *t, const struct log_entry *entry, const u8 *data);
 
-/* The same for the bytes of a LOG_AUX entry. */
+/* Gives the pipeline the AUX bytes in @data, the payload of a LOG_AUX entry. */
 void records_add_aux(struct transcript *t, const struct log_entry *entry, const u8 *data);

@@ -1,4 +1,4 @@
-/* Failed opens, mmaps, filters and work. refusal_rules.c explains a step's other calls. */
+/* Explains failed opens, mmaps, filters and work. refusal_rules.c explains the other calls. */
 #include "lib/script/refusal.h"
 
 #include <assert.h>
@@ -97,7 +97,10 @@ static struct error *bad_argument(const struct step_refusal *r, unsigned long fl
 	return (err = bad_place(r, flags)) ? err : bad_leader(r, flags);
 }
 
-/* The call to retry @fd's open with. The command may have ended, so this process is the target. */
+/*
+ * The arguments for repeating the open of @fd as a trial. The command may have ended, so this
+ * process takes its place as the target.
+ */
 static struct perf_call trial_of(const struct step_refusal *r, const struct fd_state *fd)
 {
 	const struct event *event = event_of(r, fd)->event;

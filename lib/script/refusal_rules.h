@@ -9,7 +9,7 @@
 struct step_refusal {
 	const struct runner_setup *setup;
 	const struct plan *plan;
-	const struct step *step; /* null before the first */
+	const struct step *step; /* null if the failure came before the first step */
 	const struct log_entry *entry;
 	int code;
 	const struct fd_state *fd, *other;
@@ -18,5 +18,5 @@ struct step_refusal {
 	const char *other_name;
 };
 
-/* The rules for a step's own call. Null if none knows the cause. */
+/* Explains the failure of the system call that the step names. Null if no rule knows the cause. */
 struct error *refusal_of_call(const struct step_refusal *r);

@@ -211,7 +211,7 @@ void runner_main(const struct runner_setup *setup)
 	r->tasks[THE_RUNNER] = (struct runner_task){ TASK_LIVE, getpid(), getpid() };
 	runner_catch_signals(r);
 
-	/* An orphaned task then stays our zombie, so that its pid cannot be used again. */
+	/* Adopt orphaned tasks, so that a dead one stays a zombie and its pid is not reused. */
 	if (setup->script->has[STEP_fork])
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 

@@ -18,7 +18,7 @@
 #include "lib/request/steps.h"
 #include "lib/script/channel.h"
 
-/* More signals than this in one step mean that catching one raises the next. */
+/* So many signals in one step are taken for a loop, in which handling a signal raises the next. */
 #define RUNNER_SIGNALS_MAX 100000
 
 /* The next four structures are filled in by setup.c, before the fork. */
@@ -28,14 +28,21 @@ struct runner_event {
 	const char *probe_text;
 	char *filter;
 	size_t first_fd, fd_count;
-	size_t copies; /* how many sets of ->fd_count fds follow ->first_fd; a repeat may open
-			  several */
+	/*
+	 * How many sets of ->fd_count fds start at ->first_fd; an open step in a repeat opens a new
+	 * set in each round.
+	 */
+	size_t copies;
 	size_t leader, next_member; /* NO_EVENT for none */
 	bool is_cgroup, size_is_written;
 	bool opens_first; /* before the first step */
 	bool maps_at_open;
 	bool maps_aux_at_open, overwrites_aux;
-	bool may_lack_ring; /* inherited, so the kernel would not map it on cpu -1 */
+	/*
+	 * The event has inherit and is there for its signals, so on cpu -1, where the kernel
+	 * refuses to map it, it is left without a ring.
+	 */
+	bool may_lack_ring;
 };
 
 struct runner_place {
@@ -45,8 +52,8 @@ struct runner_place {
 
 struct runner_step {
 	char *filter;
-	int fd;	      /* of an open's cgroup, or of a BPF program or map; else 0 */
-	u32 id, keys; /* the id of the program or map, and the size of the map */
+	int fd;	      /* of an open step's cgroup, or a bpf step's program or map; else 0 */
+	u32 id, keys; /* the id of the BPF program or map, and the map's max_entries */
 };
 
 struct runner_setup {
@@ -58,7 +65,7 @@ struct runner_setup {
 	struct runner_step *steps; /* by the index of the step */
 
 	u64 pages, aux_pages;
-	u64 max_stack, tick; /* the machine's deepest callchain; how often a waiting step drains */
+	u64 max_stack, tick; /* kernel.perf_event_max_stack; a waiting step's ns between drains */
 	bool pages_may_shrink, aux_may_shrink;
 	size_t mappings_max;
 	bool drains_itself;  /* after each step, and not only at a drain step */
@@ -78,22 +85,26 @@ struct runner_setup {
 /* Never returns. Call it in a child that has just been forked. */
 _Noreturn void runner_main(const struct runner_setup *setup);
 
-/* The rest is private to the runner. A process is known by the number of its first task. */
+/*
+ * The rest is private to the runner. Tasks are known by their index in ->tasks, and a process by
+ * the index of its first task.
+ */
 
 /* A ring of the kernel's. Positions count the bytes written, in a backward ring too. */
 struct runner_ring {
 	size_t mappings, writers; /* the kernel frees the ring with its last mapping */
 	u64 size, position;
 	bool backward;
-	bool has_aux;	/* an AUX area has been mapped for it */
-	bool is_forged; /* a page step has written ->forged_head over ->true_head */
+	bool has_aux; /* an AUX area has been mapped for it */
+	/* A page step has set data_head to ->forged_head, in place of the kernel's ->true_head. */
+	bool is_forged;
 	u64 forged_head, true_head;
 	struct runner_ring *next_free;
 };
 
 struct runner_mapping {
 	struct mmap_page *page;
-	size_t size, process; /* a fork does not copy an event's mapping */
+	size_t size, process; /* only ->process has the mapping, as a fork does not copy it */
 	bool writable, is_aux;
 	bool has_page, has_data; /* false for an AUX area, and once a part has been taken away */
 	bool has_aux_data;	 /* true for an AUX area, until a part has been taken away */
@@ -109,7 +120,7 @@ struct runner_fd {
 	u64 holders; /* a bit for each process that has it open */
 	int pid, cpu;
 	bool id_is_logged, is_opening, closes_on_exec;
-	size_t handler; /* 1 + the index of a signal step that has one; or 0 */
+	size_t handler; /* 1 + the index of the signal step that gave the fd a handler, or 0 */
 	u64 signals_handled;
 	struct attr attr;		/* as the kernel has it now */
 	struct runner_mapping *mapping; /* the latest */
@@ -144,13 +155,13 @@ struct runner_task {
 	size_t process;
 	atomic_bool
 		is_doomed; /* the process is about to end, and its tasks must not take the lock */
-	bool has_matched;  /* ->has_matched of its struct runner, after the last order */
+	bool has_matched;  /* copied from the task's struct runner after each order */
 	atomic_uint posted, done;
 	struct task_order orders[TASK_ORDERS];
 };
 
 struct runner_shared {
-	atomic_uint lock;     /* 1 + the task that has it, or 0 */
+	atomic_uint lock;     /* 1 + the index of the task that holds the lock, or 0 */
 	atomic_bool has_left; /* the runner has ended the log, and keeps the lock */
 	bool has_failed;      /* a step has failed, which ends the script */
 	struct runner_mapping *first_mapping, *last_mapping, *free_mappings;
@@ -174,8 +185,9 @@ struct runner {
 	struct runner_task *tasks;
 
 	size_t task, process;
-	struct runner *all;	    /* of every task, as runner_of() finds them */
-	struct runner *own;	    /* the task's own; in a handler, the one that was interrupted */
+	struct runner *all; /* the struct runner of every task; see runner_for_task() */
+	/* This struct, or in a handler's struct the interrupted task's. */
+	struct runner *own;
 	struct runner *for_handler; /* null if the script has no handler */
 	struct pollfd *polled;
 	u8 *scratch;	      /* for an attr with its tail, a read, or an ioctl's page */
@@ -187,7 +199,7 @@ struct runner {
 	int gate_fd;
 	sigset_t own_signals;
 
-	/* The private memory that the runner writes to, which a fork makes copy-on-write again. */
+	/* The private memory that the runner writes to. Each fork makes it copy-on-write. */
 	struct bytes stack, data;
 	struct bytes memory, gates; /* shared, but absent from a new child's page tables */
 
@@ -200,8 +212,8 @@ struct runner {
 	volatile sig_atomic_t stopping;
 	volatile sig_atomic_t waiting; /* in a step that blocks */
 	s32 step;
-	u64 round, records;	 /* ->records counts those that the step has drained */
-	bool has_matched;	 /* a record of the step has matched its "until" */
+	u64 round, records;	 /* ->records is how many records the step has drained */
+	bool has_matched;	 /* a result of the step has matched its repeat's "until" */
 	struct log_entry result; /* of the call that is being made */
 	struct bytes payload;
 	const struct runner_fd *subject, *other; /* described in ->evidence if the call fails */
@@ -210,7 +222,7 @@ struct runner {
 
 #define RUNNER_SCRATCH (128 << 10)
 
-/* Makes the call of @step, on @fd unless the step is the runner's own, and sets ->result. */
+/* Makes the call of @step, and sets ->result. @fd is null if the step's scope is ON_RUNNER. */
 typedef void call_function(struct runner *r, const struct step *step, struct runner_fd *fd);
 
 #define DECLARE_CALL(name, ...) call_function call_##name;

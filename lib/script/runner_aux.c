@@ -6,7 +6,7 @@
 #include "lib/script/runner_open.h"
 #include "ring.h"
 
-/* A read-only area is written over, and its records name no bytes. */
+/* The kernel overwrites a read-only AUX area, and the AUX records then do not locate any bytes. */
 static bool can_drain(const struct runner *r, const struct runner_mapping *m)
 {
 	return m->has_aux_data && m->writable && m->process == r->process;

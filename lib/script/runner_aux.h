@@ -1,4 +1,4 @@
-/* The copying of an AUX area's bytes to the log, just before the records that name them. */
+/* Copying an AUX area's bytes to the log, just before the AUX records that refer to them. */
 #pragma once
 
 #include "lib/script/runner.h"
@@ -7,8 +7,7 @@
 void runner_drain_aux(struct runner *r, const struct runner_mapping *mapping, u64 from, u64 size);
 
 /*
- * A PMU reports its latest bytes only when it stops, so this disables the event @fd if the process
- * has its AUX area mapped. For null, it does so for every event. Call it before the last drain of
- * an area that is about to go.
+ * Disables the event @fd, or for null every event, if this process has its AUX area mapped. A PMU
+ * reports its last bytes of trace only when it stops, so call this before the final drain.
  */
 void runner_stop_aux(struct runner *r, const struct runner_fd *fd);

@@ -197,7 +197,10 @@ void call_prctl(struct runner *r, const struct step *step, struct runner_fd *fd 
 	runner_returned(r, RUNNER_CALL(r, SYS_prctl, option, 0L, 0L, 0L, 0L));
 }
 
-/* In a script that has other tasks, the signals go to one thread, and not to any of its process. */
+/*
+ * Makes @task the receiver of the signals of @fd. In a script with several tasks, F_OWNER_TID is
+ * needed, since F_SETOWN would let any thread of the process take them.
+ */
 static long set_owner(struct runner *r, const struct runner_fd *fd, size_t task)
 {
 	struct f_owner_ex owner = { F_OWNER_TID, r->tasks[task].tid };

@@ -27,7 +27,7 @@ struct resume_point {
 	u64 round;
 };
 
-/* One walk over the data both writes it, before the exec, and reads it afterwards. */
+/* The same transfer functions write the setup before the exec, and read it back afterwards. */
 struct transfer {
 	bool is_reading;
 	struct buffer out;
@@ -53,7 +53,10 @@ static void transfer_text(struct transfer *t, void *pointer)
 		transfer(t, pointer, strlen(t->is_reading ? (const char *)t->in.pos : text) + 1);
 }
 
-/* The runner only tests the step's other pointers for null, so they may dangle. */
+/*
+ * The step's pointers that are not transferred here dangle after the exec. That is safe, since the
+ * runner only compares them with null.
+ */
 static void transfer_step(struct transfer *t, struct step *step)
 {
 	if (step->until && t->is_reading) {
@@ -116,7 +119,10 @@ static int save(const struct runner *r)
 	return fd;
 }
 
-/* The lock is kept, since the exec kills the other threads. Signals wait for the new handlers. */
+/*
+ * The lock is held across the exec, so that no other thread is killed while holding it. Signals
+ * stay blocked until the new program has installed its handlers.
+ */
 void call_exec(struct runner *r, const struct step *step UNUSED, struct runner_fd *fd UNUSED)
 {
 	AUTO_CLOSE int saved = save(r);

@@ -6,7 +6,9 @@
 #include "lib/script/runner_signals.h"
 #include "lib/script/runner_tasks.h"
 
-/* After this many tries, a good part of a second, look whether the lock's holder has died. */
+/*
+ * After this many spins, which take a good part of a second, check if the lock's holder has died.
+ */
 #define SPINS_PER_LOOK BIT(28)
 
 static bool is_doomed(const struct runner *r, size_t task)
@@ -26,7 +28,9 @@ static _Noreturn void await_death(void)
 		sigsuspend(&fatal);
 }
 
-/* The log may end in half an entry, so the script cannot go on. */
+/*
+ * Kills the runner if the lock's holder has died, since it may have left half an entry in the log.
+ */
 static void end_if_holder_died(const struct runner *r, unsigned int holder)
 {
 	int saved = errno;

@@ -9,8 +9,8 @@
 void runner_lock(struct runner *r);
 
 /*
- * Releases the lock, and then does what had to wait for that: a stop, and the steps of signal
- * handlers.
+ * Releases the lock. Then stops the runner if perf2json has asked for that, and takes the handler
+ * steps of any signals that came while the lock was held.
  */
 void runner_unlock(struct runner *r);
 

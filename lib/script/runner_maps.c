@@ -67,7 +67,7 @@ static void remove_mapping(struct runner *r, struct runner_mapping *m)
 	shared->free_mappings = m;
 }
 
-/* At the offset 0, the control page comes before the @pages. Any other offset is the AUX area's. */
+/* Offset 0 maps the control page and @pages of data. Any other offset maps @pages of AUX area. */
 static bool map(struct runner *r, struct runner_fd *fd, u64 offset, u64 pages, bool writable)
 {
 	size_t size = (pages + !offset) * r->page_size;
@@ -182,7 +182,10 @@ static long reserve(const void *address, size_t size)
 		       0L);
 }
 
-/* The hole is filled, so that a later munmap of the whole range cannot remove something else. */
+/*
+ * Notes that @hole, a part of @m, is gone, and stops draining through @m. The hole is reserved, so
+ * that a later munmap of the whole range cannot remove an unrelated mapping.
+ */
 static void note_hole(struct runner *r, struct runner_mapping *m, struct bytes hole)
 {
 	reserve(hole.data, hole.size);
@@ -204,7 +207,10 @@ static bool find_part(struct runner *r, const struct step *step, const struct ru
 	return true;
 }
 
-/* A call on a part keeps the lock, so that no other thread drains through the mapping meanwhile. */
+/*
+ * Unmapping part of a mapping is done under the lock, so that no other thread drains through the
+ * mapping meanwhile.
+ */
 void call_munmap(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
 	struct runner_mapping *m = runner_mapping_of(r, fd, step->aux);
@@ -245,8 +251,9 @@ static u8 *move(struct runner *r, struct bytes part, size_t size, size_t room)
 }
 
 /*
- * The kernel unmaps all that lies between the new end and the old one, whoever owns it. So for
- * "pages" that reach past the end of @m, the mapping is first moved to where spare pages follow it.
+ * A shrinking mremap unmaps everything between the new end and the old end, even unrelated
+ * mappings. So if the step's "pages" reach past the end of @m, first move @m to a place where
+ * reserved pages follow it.
  */
 static void shrink(struct runner *r, const struct step *step, struct runner_mapping *m, size_t rest)
 {
@@ -278,7 +285,9 @@ static void shrink(struct runner *r, const struct step *step, struct runner_mapp
 	}
 }
 
-/* More "pages" than the mapping has ask the kernel to grow it. */
+/*
+ * If the step's "pages" reach past the end of the mapping, the mremap asks the kernel to grow it.
+ */
 void call_mremap(struct runner *r, const struct step *step, struct runner_fd *fd)
 {
 	struct runner_mapping *m = runner_mapping_of(r, fd, step->aux);

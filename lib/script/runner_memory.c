@@ -12,7 +12,9 @@
 /* Enough for the deepest step, with a signal's frame on top. */
 #define STACK_SIZE (128 << 10)
 
-/* A read of the largest group has two values for each word. */
+/*
+ * The most values in a step's record: two for each word of the largest read, or a list of BPF ids.
+ */
 #define RECORD_VALUES (2 * PERF_READ_MAX / 8 + STEP_IDS_MAX)
 
 enum {
@@ -101,7 +103,7 @@ static bool make_workloads(struct runner *r)
 		r->workloads[i] = &work->workload;
 	}
 
-	/* A failure is reported by the first poke or peek. */
+	/* If the mapping fails, the first poke or peek reports the error. */
 	if (any_work_has(script, "poke") || any_work_has(script, "peek"))
 		workload_map_word();
 	return !failed;
@@ -123,7 +125,7 @@ static void *place(struct layout *layout, size_t count, size_t size)
 
 #define PLACE(layout, array, count) ((array) = place(layout, count, sizeof(*(array))))
 
-/* A ring outlives its last mapping in the table while an fd still points to it. */
+/* There may be more rings than mappings: a ring keeps its entry while any fd still points to it. */
 static void place_tables(struct layout *layout, struct runner *r)
 {
 	const struct runner_setup *setup = &r->setup;

@@ -19,8 +19,10 @@ static size_t tail_size(const struct step *step)
 	return digits / 2;
 }
 
-/* An open step's pid, cgroup and cpu also apply to the members opened with it. Its other keys do
- * not. */
+/*
+ * An open step's "pid", "cgroup" and "cpu" also apply to the members that are opened with its
+ * event. Its other keys do not. @step is null for an event that is opened before the first step.
+ */
 struct open_args runner_open_args(const struct runner_setup *setup, const struct step *step,
 				  size_t fd)
 {

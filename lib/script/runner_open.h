@@ -3,7 +3,7 @@
 
 #include "lib/script/runner.h"
 
-/* The arguments that perf_event_open() gets, but for the group. @step may be null. */
+/* The arguments of perf_event_open() other than group_fd, with attr.size in place of the attr. */
 struct open_args {
 	int pid, cpu;
 	unsigned long flags;
@@ -14,8 +14,9 @@ struct open_args runner_open_args(const struct runner_setup *setup, const struct
 				  size_t fd);
 
 /*
- * The fd of the event @other that pairs with @fd: the one in the same position, or on its CPU. It
- * is in the copy with the same number if that is open, and else in the first.
+ * The fd of the event @other that goes with @fd: the one in the same position if both events have
+ * equally many fds, or else the one on the same CPU. If @other has several copies, it is from the
+ * copy with the same number as that of @fd if that is open, or else from the first copy.
  */
 size_t runner_partner(const struct runner *r, size_t fd, size_t other);
 
@@ -31,5 +32,8 @@ void runner_ask_id(struct runner *r, struct runner_fd *fd);
 /* If @fd is no longer open or mapped in any process, logs that its event is gone. */
 void runner_release(struct runner *r, struct runner_fd *fd);
 
-/* Notes that the end of @process has closed its fds, or its exec those with FD_CLOEXEC. */
+/*
+ * Notes that @process has ended and its fds are closed. With @only_cloexec, notes instead that its
+ * exec has closed the fds that have FD_CLOEXEC.
+ */
 void runner_forget_fds(struct runner *r, size_t process, bool only_cloexec);

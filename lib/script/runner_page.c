@@ -24,7 +24,10 @@ struct runner_mapping *runner_writable_page(struct runner *r, const struct runne
 	return NULL;
 }
 
-/* A drain must not take a written data_head for the kernel's, or it would print stale bytes. */
+/*
+ * If the step writes data_head, remember the kernel's value. A drain that trusted the step's value
+ * would print stale bytes.
+ */
 static void write_field(struct runner_mapping *m, const struct page_write *write)
 {
 	volatile void *field = (u8 *)m->page + write->offset;
@@ -101,7 +104,7 @@ static u64 read_counter(u32 counter)
 #define read_counter(counter) 0ULL
 #endif
 
-/* The payload says whether a counter was read, or the value is only the page's offset. */
+/* The payload is the page's cap_user_rdpmc. Without that, the value is only the page's ->offset. */
 void call_rdpmc(struct runner *r, const struct step *step UNUSED, struct runner_fd *fd)
 {
 	const struct runner_mapping *m = readable_page(r, fd);

@@ -3,5 +3,8 @@
 
 #include "lib/script/runner.h"
 
-/* The mapping through which this process can write the page of @fd. Null fails the call. */
+/*
+ * The mapping through which this process can write the control page of @fd. If there is none,
+ * returns null and sets ->result to a failure.
+ */
 struct runner_mapping *runner_writable_page(struct runner *r, const struct runner_fd *fd);

@@ -18,7 +18,9 @@ static u64 head_in(const struct runner_mapping *m)
 	return ring->backward ? -head : head;
 }
 
-/* If only another process has the ring mapped, the best that is known is its last drain. */
+/*
+ * The head of @ring. If this process has not mapped it, the position of the last drain stands in.
+ */
 static u64 head_of(const struct runner *r, const struct runner_ring *ring)
 {
 	for (const struct runner_mapping *m = r->shared->last_mapping; m; m = m->prev)
@@ -64,8 +66,8 @@ void runner_attach(struct runner *r, struct runner_fd *fd, struct runner_ring *r
 }
 
 /*
- * A mapping that raced with another thread's munmap may be of a ring that has been drained before,
- * so the position starts at the tail.
+ * An mmap that races with another thread's munmap may get the old ring, which has been drained
+ * before. So in a script with async steps, draining starts at data_tail and not at 0.
  */
 void runner_add_ring(struct runner *r, const struct runner_mapping *m)
 {

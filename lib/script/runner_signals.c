@@ -35,7 +35,7 @@ static void queue_signal(struct channel *c, const siginfo_t *info)
 	caught->filled = true;
 }
 
-/* Null in a thread or child of a work step, which takes no steps. */
+/* The calling task's struct runner. Null in a thread or child that a work step has started. */
 static struct runner *own_runner(void)
 {
 	return runner && runner->tasks[runner->task].tid == runner_own_tid() ? runner : NULL;
@@ -63,7 +63,10 @@ static void take_handler_steps(struct runner *r, struct runner_fd *fd)
 	runner_unlock(r);
 }
 
-/* A handler's own calls may raise its next signal, so the rounds count toward the limit too. */
+/*
+ * A handler's steps may raise the next signal. After RUNNER_SIGNALS_MAX rounds, add enough to
+ * ->step_signals to end that loop.
+ */
 void runner_run_handlers(struct runner *r)
 {
 	for (u64 rounds = 1; r->pending_taken != r->pending_added && !r->is_handling; rounds++) {
@@ -80,7 +83,10 @@ void runner_run_handlers(struct runner *r)
 	}
 }
 
-/* A task that has the lock takes the handler's steps as soon as it gives the lock up. */
+/*
+ * Queues the handler steps of the fd, and takes them at once unless the interrupted task holds the
+ * lock. In that case runner_unlock() takes them.
+ */
 static void handle(struct runner *r, int fd_number)
 {
 	for (struct runner_fd *fd = r->fds; fd < r->fds + r->setup.fd_count; fd++) {
@@ -115,7 +121,10 @@ static void on_event_signal(int number, siginfo_t *info, void *context)
 		handle(r, info->si_fd);
 }
 
-/* Unless perf2json is stopping the runner itself, SIGTERM ends the process, as by default. */
+/*
+ * SIGTERM stops the runner in good order if perf2json has set ->stop. In any other case or task, it
+ * ends the process at once.
+ */
 static void on_stop(int number, siginfo_t *info UNUSED, void *context UNUSED)
 {
 	struct runner *r = own_runner();
@@ -126,7 +135,7 @@ static void on_stop(int number, siginfo_t *info UNUSED, void *context UNUSED)
 		runner_stop(r);
 }
 
-/* A handler's steps may block, so SIGTERM can still stop a task that is in its handler. */
+/* Handler steps may block, so in a script that has any, SIGTERM is not masked during a handler. */
 static void catch_signal(struct runner *r, int number, void (*handler)(int, siginfo_t *, void *))
 {
 	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART };

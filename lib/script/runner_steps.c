@@ -68,12 +68,15 @@ static void make_call(struct runner *r, const struct step *step, struct runner_f
 	else
 		calls[step->id](r, step, fd);
 
-	/* A failure has ended the script in the middle of the repeat, which then has no line. */
+	/* A repeat gets no STEP line if a failure inside it has ended the script. */
 	if (step->id != STEP_repeat || !r->shared->has_failed)
 		runner_end_call(r, step);
 }
 
-/* Inside a repeat, an open takes the event's next copy, where that would be refused as open. */
+/*
+ * An open step inside a repeat or a handler opens the event's next copy, since opening the same
+ * copy again would fail with FAILED_ALREADY_OPEN.
+ */
 static void open_copy(struct runner *r, const struct step *step, u64 round)
 {
 	const struct runner_event *event = &r->setup.events[step->event];
@@ -122,7 +125,7 @@ void runner_take_steps(struct runner *r, size_t first, size_t end, u64 round)
 	}
 }
 
-/* The payload of a repeat that has "until" says whether that matched. */
+/* If the repeat has "until", its payload is one byte that says whether "until" matched. */
 void call_repeat(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	size_t first = step - r->setup.script->steps + 1;

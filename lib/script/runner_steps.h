@@ -1,4 +1,7 @@
-/* Taking steps: on each of an event's fds, in the right task, and in rounds. The lock is held. */
+/*
+ * Taking steps: in the task that each names, on each of its event's fds, and in each round of a
+ * repeat. Call these functions with the lock held.
+ */
 #pragma once
 
 #include "lib/script/runner.h"

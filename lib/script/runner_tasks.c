@@ -28,7 +28,9 @@ static bool is_thread(const struct runner *r, size_t task)
 	return r->setup.script->threads & BIT(task);
 }
 
-/* Returns whether the process @pid has ended, within @timeout_ms or -1. It need not be our child.
+/*
+ * Waits for the process @pid to end, and returns whether it has. @timeout_ms is 0 for no wait, or
+ * -1 for no limit. The process need not be our child.
  */
 static bool poll_process(int pid, int timeout_ms)
 {
@@ -59,8 +61,8 @@ void runner_forget_threads(struct runner *r, size_t process)
 }
 
 /*
- * Waits until @task is gone, so that its counts and last records are in. Returns its exit status,
- * or @guess if that is not known.
+ * Waits until @task is gone, so that the kernel has added its counts and written its last records.
+ * Returns its exit status, or @guess if that is not known.
  */
 static int bury(struct runner *r, size_t task, int guess)
 {
@@ -151,7 +153,7 @@ static void post(struct runner *r, size_t task, s32 step, u64 round)
 	RUNNER_CALL(r, SYS_futex, &t->posted, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-/* Gives an idle task an order that is no step, and waits for it. */
+/* Gives an idle task ORDER_DRAIN or ORDER_NOTHING, and waits until the task has done that. */
 static bool ask(struct runner *r, size_t task, s32 order)
 {
 	post(r, task, order, 0);
@@ -224,7 +226,10 @@ static void *task_main(void *context)
 	return NULL;
 }
 
-/* The new task's start is its first order. Returns its struct runner, or null. */
+/*
+ * Fills in the entry of a new task, and returns its struct runner, or null if it runs already.
+ * Starting counts as the task's first order, so that await_orders() can wait for the start.
+ */
 static struct runner *prepare_task(struct runner *r, size_t task)
 {
 	struct runner_task *t = &r->tasks[task];
@@ -255,7 +260,7 @@ static void await_start(struct runner *r, size_t task, int code)
 	}
 }
 
-/* The lock is kept across the fork, so that the table of fds is true of the child. */
+/* The lock is held across the fork, so that the table of fds shows which fds the child inherits. */
 void call_fork(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	struct runner *child = prepare_task(r, step->task);
@@ -296,13 +301,18 @@ void call_join(struct runner *r, const struct step *step, struct runner_fd *fd U
 		runner_needs_task(r, step->task);
 }
 
-/* The payload says that the result has a status. */
+/*
+ * Waits for @task to end. The payload is one byte if there is an exit status, and empty for a
+ * thread.
+ */
 static void end_with_status(struct runner *r, size_t task, int guess)
 {
 	r->result.value = bury(r, task, guess);
 	r->payload = (struct bytes){ r->scratch, !is_thread(r, task) };
 
-	/* The steps that a killed task had not finished are not made, and are no failure. */
+	/*
+	 * Drop the steps that the task's process had not finished. They do not count as failures.
+	 */
 	for (size_t other = 0; other < r->setup.script->task_count; other++)
 		if (r->tasks[other].process == task)
 			r->tasks[other].done = r->tasks[other].posted;

@@ -102,7 +102,7 @@ void call_wait(struct runner *r, const struct step *step, struct runner_fd *fd U
 		runner_failed(r, FAILED_CALL, ETIMEDOUT);
 }
 
-/* Events on the runner are silent while it sleeps, so only other tasks' rings need draining. */
+/* The runner makes no records while it sleeps, so drain only if other tasks are being watched. */
 void call_sleep(struct runner *r, const struct step *step, struct runner_fd *fd UNUSED)
 {
 	struct timespec left = timespec_of(step->value.value);

@@ -1,4 +1,4 @@
-/* The steps that block. A signal from an event cuts none of them short. */
+/* The steps that block. If an event's signal interrupts one, it goes on waiting. */
 #pragma once
 
 #include "lib/script/runner.h"

@@ -26,7 +26,9 @@
 /* How long a runner that has been told to stop may stay silent before it is killed. */
 #define GRACE NS_PER_SECOND
 
-/* A repeat makes lines faster than they are printed, so it waits once this many bytes are queued.
+/*
+ * A repeat makes lines faster than they are printed, so the runner's log is not read while this
+ * many bytes wait for the print thread.
  */
 #define REPEAT_BACKLOG (256 << 10)
 
@@ -125,7 +127,10 @@ static struct error *describe_crash(const struct script_run *run)
 	return step < script->count ? step_blame(err, script, step) : err;
 }
 
-/* A variable has no address until the program is loaded, so the command is held just after that. */
+/*
+ * A breakpoint on a variable has no address until the program is loaded. So execute the command,
+ * stop it just after its exec, and place the breakpoints then.
+ */
 static struct error *load_command(struct script_run *run)
 {
 	struct session *s = run->engine.session;
@@ -142,7 +147,9 @@ static struct error *load_command(struct script_run *run)
 	return err;
 }
 
-/* A record waits for one tick in its ring, and for one more in the log. */
+/*
+ * A tick is half of --latency, since a record waits one tick in its ring and one more in the log.
+ */
 static u64 choose_tick(const struct options *options)
 {
 	u64 ms = (options->latency ?: DEFAULT_LATENCY) / 2 / NS_PER_MS;
@@ -200,8 +207,10 @@ static struct error *open_plan(struct script_run *run, bool trial, size_t *repla
 	return err;
 }
 
-/* Returns once the runner has opened its events. Unless on @trial, it goes straight on to the
- * steps. */
+/*
+ * Returns once the runner has opened its events. The runner goes straight on to the steps, or with
+ * @trial exits.
+ */
 static struct error *open_with_fallbacks(struct script_run *run, bool trial)
 {
 	struct error *err = session_plan(run->engine.session);
@@ -233,7 +242,7 @@ static struct error *script_open(struct engine *engine)
 	if (err)
 		return err;
 
-	/* Finding the clock takes ioctls, which a script makes only if it must. */
+	/* Finding the clock may take perf calls that no step asked for, so do it only if needed. */
 	if (has_timestamps(script_of(engine)))
 		session_find_clock(engine->session);
 	engine_add_sources(engine);
@@ -297,7 +306,7 @@ static void stop_runner(struct script_run *run)
 	if (!run->runner.is_stopped || !run->runner.setup.stays_for_symbols)
 		supervisor_kill(&run->runner);
 
-	/* A runner that had no handler yet dies of the stop signal. That is not a crash. */
+	/* Dying of our SIGTERM, before it has installed its handler, is no crash of the runner. */
 	run->crash = crash;
 }
 
@@ -311,7 +320,7 @@ static bool was_made(const struct transcript *t, size_t index)
 	return t->was_made[index];
 }
 
-/* A script has not passed if a step that was not made has an expectation. */
+/* An error for the first step that has an "expect" but was not made, or null. */
 static struct error *find_untested(const struct transcript *t)
 {
 	const struct script *script = t->setup->script;
@@ -382,7 +391,7 @@ static struct error *script_run(struct engine *engine)
 	if (run->script->has[STEP_repeat])
 		engine->queue.limit = min_u64(engine->queue.limit, REPEAT_BACKLOG);
 
-	/* An empty pass, so that START need not wait for the first step. */
+	/* Queue an empty pass, so that the START line is printed before the first step ends. */
 	queue_push(&engine->queue, pass_new());
 
 	struct error *err = supervise(run);

@@ -47,7 +47,7 @@ static bool is_undone(const struct script *script, const struct step *repeat,
 	return false;
 }
 
-/* How many of the fds or mappings that @step makes may exist at once, for each place. */
+/* How many of the fds or mappings that @step makes may exist at once, for each pid and cpu. */
 static size_t count_repeats(const struct script *script, const struct step *step)
 {
 	size_t count = 1;
@@ -222,7 +222,7 @@ struct error *setup_make(struct runner_setup *setup, struct session *s, const st
 	return err ? err : setup_filters(setup, s, getpid());
 }
 
-/* A step's filter is made as the event's own would be. */
+/* Builds @text, an event's filter or a filter step's, as the filter of the event at @index. */
 static struct error *make_filter(const struct session *s, size_t index, const char *text,
 				 int runner_pid, char **filter)
 {

@@ -9,7 +9,9 @@
 #include "lib/script/runner_memory.h"
 #include "lib/script/transcript.h"
 
-/* An exec step maps the channel again at the same address, so that must be free in a new program.
+/*
+ * The channel's address if the script has an exec step. The new program maps the channel at the
+ * same address, so this is one that a new program leaves free.
  */
 #define ADDRESS_FOR_EXEC ((void *)0x240000000000)
 
@@ -50,7 +52,10 @@ struct error *supervisor_start(struct supervisor *runner, struct session *s)
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return cannot_start();
 
-	/* Killing the whole group spares the children of `forks` a call to tie themselves to us. */
+	/*
+	 * The runner's whole process group dies with perf2json, so the runner's children need no
+	 * prctl() of their own for that, which events would see.
+	 */
 	int pid = child_fork(&runner->child, CHILD_GROUP_DIES);
 
 	if (!pid) {

@@ -11,11 +11,11 @@ struct supervisor {
 	int socket; /* a byte on it wakes the other side */
 
 	struct buffer unread;  /* taken from the log, but not yet a whole entry */
-	struct buffer entries; /* as transcript_print() takes them; for the caller to empty */
+	struct buffer entries; /* whole entries for transcript_print(); the caller empties it */
 
 	/* Set by the log entries read so far. */
 	bool is_ready, wants_start, is_over, has_failed, is_stopped;
-	struct log_entry first_failure; /* before the first step; its ->code is 0 if none */
+	struct log_entry first_failure; /* a failure before step 0; its ->code is 0 if none */
 	struct evidence first_evidence;
 };
 

@@ -130,7 +130,9 @@ static void describe_positions(struct transcript *t, const struct step *step)
 	values_number(&t->values, NULL, VALUE_UNSIGNED, step->position);
 }
 
-/* A step inside others has the number of the outermost, and "inner" leads from there to it. */
+/*
+ * For a nested step, "step" is the outermost step's number, and "inner" the path down from there.
+ */
 static void describe_step(struct transcript *t, const struct log_entry *entry,
 			  const struct step *step)
 {
@@ -168,7 +170,10 @@ static void warn_of_stale_value(struct transcript *t, s32 fd)
 	t->warned_of_rdpmc = true;
 }
 
-/* describe_counts() names members from a chain of sources, and a script changes its groups. */
+/*
+ * Builds the chain of sources from which describe_counts() names the members of the group of @fd.
+ * The catalog's chains will not do, since a script changes its groups.
+ */
 static struct source *chain_group(const struct transcript *t, s32 fd, size_t *count)
 {
 	struct source *chain = NULL;

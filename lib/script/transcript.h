@@ -26,7 +26,7 @@ struct known_ring {
 	u64 size;
 	u64 largest; /* the largest record seen in it, or possible for it */
 	bool writable;
-	bool ended_full; /* so records may have been dropped without a LOST */
+	bool ended_full; /* at its last drain, so records may be lost with no LOST record */
 	struct ring_writer *writers;
 	size_t writer_count;
 };
@@ -38,26 +38,30 @@ struct transcript {
 	struct known_fd *fds;
 	struct known_ring *rings;
 	size_t ring_count;
-	struct idmap signallers; /* the planned event of each fd number that has had `signal` */
-	struct idmap nameless;	 /* the sources of records that carry no id */
+	/* By 1 + descriptor, the event of each fd that a signal step has set up. */
+	struct idmap signallers;
+	struct idmap nameless; /* the sources of records that carry no id */
 	struct values values;
 	u64 records; /* since the last step */
 	bool has_unreleased;
 
-	/* Records up to ->safe may be printed. ->newest joins them ORDER_HOLD after ->seen_at. */
+	/*
+	 * Records with times up to ->safe may be printed. ->newest was the newest time at
+	 * ->seen_at, and becomes ->safe once ORDER_HOLD has passed.
+	 */
 	u64 safe, newest, seen_at;
 
-	/* What a paused ring drops is reported only if a record follows. */
+	/* The kernel reports what a paused ring has dropped only if another record follows. */
 	size_t paused;
 	bool ran_while_paused;
 	u64 lost_by_then;
 	bool warned_of_overwrite, warned_of_gap, warned_of_rdpmc;
 
-	bool any_ended_full; /* of the rings whose numbers have been used again */
+	bool any_ended_full; /* ->ended_full of any ring whose entry has been reused */
 	bool warned_of_forsaken;
 
 	bool *was_made;		    /* of each step */
-	size_t steps_taken, misses; /* the first counts only steps that are inside no other */
+	size_t steps_taken, misses; /* ->steps_taken counts only the top-level steps */
 	bool is_over;
 	struct error *failure; /* of the step that ended the script */
 };

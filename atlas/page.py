@@ -17,10 +17,10 @@ from typing import NamedTuple
 OPENS = ""
 BRANCH_PREFIX = "PERF_SAMPLE_BRANCH_"
 
-# Every kind but "counter" has this setting already.
+# The survey gives this setting to every kind of event but "counter".
 BASE_SETTING = "PERF_SAMPLE_TID"
 
-# A refusal quotes only what holds for all of these kinds.
+# HEADER gets a row, for refusals to quote, only if the row holds for all of these kinds.
 SAMPLED_KINDS = ("software", "clock", "breakpoint", "tracepoint")
 
 Settings = tuple[str, ...]
@@ -102,7 +102,7 @@ def first_table(series: list[Series]) -> Iterator[Row]:
 
 
 def changes(old: Series, new: Series) -> Iterator[Variant]:
-    """The variants whose answer changes, though that of no part of them does."""
+    """The variants whose answer changes, unless it also changes for a subset of their settings."""
     changed = {v for v, answer in new.answers.items() if old.answers.get(v, answer) != answer}
     for variant in new.answers:
         if variant in changed:
@@ -112,7 +112,7 @@ def changes(old: Series, new: Series) -> Iterator[Variant]:
 
 
 def describe_places(places: list[Variant], series: Series) -> str:
-    """Who gets a change, and on which of the kinds that have such a variant."""
+    """Which users see a change, and on which kinds of event."""
     users_by_kinds: dict[str, list[str]] = defaultdict(list)
     plain = [v for v in series.answers if not v.settings and series.opens(v)]
     for user in dict.fromkeys(v.user for v in places):
@@ -123,7 +123,7 @@ def describe_places(places: list[Variant], series: Series) -> str:
 
 
 def changes_table(series: list[Series], before_opens: bool, after_opens: bool) -> Iterator[Row]:
-    """Leaves out what first_table() says, and the changes of one errno to another in pairs."""
+    """The changed answers, without what first_table() says, or a mere change of errno for a pair of settings."""
     yield ["Series", "Settings", "Before", "From then on", "For"]
     for old, new in zip(series, series[1:], strict=False):
         groups: dict[tuple[Settings, str, str], list[Variant]] = defaultdict(list)
@@ -143,7 +143,7 @@ def changes_table(series: list[Series], before_opens: bool, after_opens: bool) -
 
 
 def header_rows(series: list[Series]) -> Iterator[str]:
-    """The least sets of settings that one series and every later one take, and the one before does not."""
+    """The smallest sets of settings that a series and all later ones accept, but the series before refuses."""
     for i, (old, new) in enumerate(zip(series, series[1:], strict=False)):
         for variant in changes(old, new):
             if variant[:2] != ("root", SAMPLED_KINDS[0]) or old.opens(variant):

@@ -19,7 +19,7 @@ static void add_constants(struct settings *list, const struct attr_field *field,
 		add(list, (struct setting){ c->name, field, c->value, is_paired });
 }
 
-/* The least value of @field that is not zero, and that a kernel with the field takes. */
+/* A simple value for @field that is not zero, and that any kernel with the field accepts. */
 static u64 plain_value(const struct attr_field *field)
 {
 	if (field->kind == ATTR_REGS)
@@ -51,7 +51,10 @@ static bool is_set_of_bits(const struct attr_field *field)
 	return field->kind == ATTR_MASK && field->view != VIEW_BREAKPOINT;
 }
 
-/* A probe keeps its place in config1 and config2, as a breakpoint does in bp_addr. */
+/*
+ * Whether setting @field would change which event @attr names. A probe's target is in config1 and
+ * config2, and a breakpoint's in bp_addr.
+ */
 static bool would_replace_event(const struct attr_field *field, const struct attr *attr)
 {
 	if (field->kind == ATTR_CONFIG)
@@ -69,7 +72,7 @@ static void apply(const struct setting *setting, struct attr *attr)
 	attr_field_set(field, attr, kept | setting->value);
 	attr->flags |= field->implies;
 
-	/* Otherwise the kernel does not look at the bit. */
+	/* The kernel checks branch_sample_type only with PERF_SAMPLE_BRANCH_STACK. */
 	if (field->names == &branch_sample_names && !setting->is_paired)
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 }

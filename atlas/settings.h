@@ -1,6 +1,7 @@
 /*
  * A setting is one thing that an attr can ask for: a bit, a constant, or a field that is not zero.
- * The settings are made from the tables of lib/abi, so a new row there is surveyed by itself.
+ * The settings are made from the tables of lib/abi, so the survey picks up a new row there
+ * automatically.
  */
 #pragma once
 

@@ -80,7 +80,7 @@ static void add_task_kinds(struct survey *survey)
 	add_kind(survey, "tracepoint", PERF_TYPE_TRACEPOINT, 0);
 }
 
-/* Adds the kinds that no request of attrs alone can name, and finds the tracepoint's id. */
+/* Sets the tracepoint's id, and adds the kinds that need more than an attr: cpu-wide and probes. */
 static struct error *add_machine_kinds(struct survey *survey)
 {
 	AUTO_TRACEFS struct tracefs *fs = tracefs_new(NULL);
@@ -174,7 +174,8 @@ static void write_header(struct survey *survey)
 
 /*
  * The kernel patches its code for the first and the last event of a kind, and allocates for the
- * first that has callchains. So one such event stays open until the process ends.
+ * first that has callchains. Both are slow, so one event of the kind, with callchains, stays open
+ * until the process ends.
  */
 static void hold_open(const struct kind *kind)
 {

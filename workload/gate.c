@@ -34,7 +34,7 @@ static void open_gate(struct workload_gate *gate)
 	wake_all(&gate->round);
 }
 
-/* Only the first failure is kept. It releases the waiting tasks, and wakes the runner. */
+/* Keeps the first failure, releases the waiting tasks, and wakes the runner. Returns false. */
 static bool record_failure(struct workload_gate *gate, const char *what, int code, int status)
 {
 	if (atomic_exchange(&gate->failed, true))

@@ -66,7 +66,7 @@ bool step_ready(struct workload *w, const struct action *action)
 	return true;
 }
 
-/* The more tasks wait, the less often each looks, so that together they leave the CPUs idle. */
+/* Polls less often when more tasks are waiting, so that together they leave the CPUs idle. */
 bool step_await(struct workload *w UNUSED, const struct action *action)
 {
 	long pause_us = action->tasks < 2000 ? 5000 + 200 * action->tasks : 400000;

@@ -83,7 +83,7 @@ struct workload {
 /* What is wrong with a list of words: a format with one %s, and the word for it. */
 struct workload_error {
 	const char *format, *word;
-	bool is_unknown; /* the word was read as an action's name, and is none */
+	bool is_unknown; /* ->word stands where an action's name must, but names no action */
 };
 
 /* @words ends with a null. @actions must be zeroed, with room for one more than the words. */

@@ -43,7 +43,10 @@ static struct error *note_error(json_t *answer, const json_t *error)
 	return NULL;
 }
 
-/* A step on several fds has a line for each. Its answer is that of the first to go wrong. */
+/*
+ * A top-level step has a line for each fd, round and inner step. Its answer is that of the first
+ * line that has an errno or is unmet, or else of the last line.
+ */
 static void note_step(json_t *answer, const json_t *record)
 {
 	json_t *steps = json_object_get(answer, "steps"), *number = json_object_get(record, "step");
@@ -83,7 +86,7 @@ static struct error *read_answer(json_t *line, void *answers)
 	return error ? note_error(answer, error) : NULL;
 }
 
-/* Fails unless @side's @answers are whole for each variant that the other side's @others have. */
+/* Fails unless @answers, from @side, has a complete answer for each variant in @others. */
 static struct error *vet_variants(const struct side *side, const json_t *answers, json_t *others)
 {
 	const char *key;
@@ -99,7 +102,10 @@ static struct error *vet_variants(const struct side *side, const json_t *answers
 	return NULL;
 }
 
-/* What @answer has that @other has not. The refused event is named only if the two differ in it. */
+/*
+ * The error of @answer, and its steps that differ from those of @other. The error names the refused
+ * event only if @other was refused for a different event.
+ */
 static json_t *own_part(const json_t *answer, const json_t *other)
 {
 	json_t *error = json_deep_copy(json_object_get(answer, "error"));
@@ -111,7 +117,7 @@ static json_t *own_part(const json_t *answer, const json_t *other)
 						 json_object_get(other_error, "event"))))
 		json_object_del(error, "event");
 
-	/* A refused variant has no steps, which would make each of the other's a difference. */
+	/* If @other was refused before any step, do not list every step here as a difference. */
 	if (json_object_size(json_object_get(other, "steps")) || !other_error)
 		json_object_foreach(json_object_get(answer, "steps"), key, step)
 			if (!json_equal(step,

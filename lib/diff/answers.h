@@ -8,8 +8,8 @@
 #include "lib/output/text/textw.h"
 
 /*
- * The sides have the lines of explain or, for a script, of a run under --meta. Appends a line to
- * the array @differences for each group of variants (reasons.h).
+ * Each side must have the lines of explain, or for a script the lines of a run under --meta.
+ * Appends a line to the array @differences for each group of variants (reasons.h).
  */
 struct error *answers_compare(const struct side sides[SIDES], json_t *differences);
 

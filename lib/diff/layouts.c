@@ -169,7 +169,7 @@ static json_t *event_json(json_t *fields)
 	return names ? json_pack("{so}", "fields", names) : NULL;
 }
 
-/* Takes over @old and @new. */
+/* Takes ownership of @old and @new. */
 static void add_line(const struct comparison *c, const char *event, const char *field,
 		     const char *change, json_t *old, json_t *new)
 {

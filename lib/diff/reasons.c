@@ -26,7 +26,7 @@ struct table {
 	size_t term_count;
 };
 
-/* Values that are equal get one number. @numbers keeps them, and hands them out from 0. */
+/* Numbers the distinct values from 0, and returns the number of @value. @numbers is the table. */
 static int number_of(json_t *numbers, const json_t *value)
 {
 	AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
@@ -37,7 +37,7 @@ static int number_of(json_t *numbers, const json_t *value)
 	return (int)json_integer_value(json_object_get(numbers, text));
 }
 
-/* An object counts as its members, each with its own pointer, since only one of them may matter. */
+/* Adds each leaf of @value to @flat by its JSON Pointer, since only one member may matter. */
 static void flatten(json_t *flat, const char *pointer, json_t *value)
 {
 	const char *key;
@@ -93,8 +93,9 @@ static bool has_terms(const struct table *table, int index, const struct numbers
 }
 
 /*
- * A variant may have a second fault that hides or changes @reason. A few such exceptions must not
- * split a group, so most is enough. A variant that both sides take does rule @terms out.
+ * Whether most variants that have @terms have @reason, and none is BOTH_TAKE. Most is enough, since
+ * a variant may have a second fault that hides or changes @reason, and a few such exceptions must
+ * not split a group.
  */
 static bool terms_explain(const struct table *table, const struct numbers *terms, int reason)
 {
@@ -124,8 +125,8 @@ static int compare_rarity(const void *a, const void *b, void *terms)
 }
 
 /*
- * Leaves out each of the row's terms in turn, unless the rest do not explain its reason. The rarest
- * term goes first, so that the terms that are kept cover many variants.
+ * Sets @kept to the terms that explain the reason of @row. Each term in turn is dropped if the rest
+ * still explain the reason. The rarest is tried first, so that the kept terms cover many variants.
  */
 static void find_group(const struct table *table, const struct row *row, struct numbers *kept)
 {

@@ -1,6 +1,7 @@
 /*
- * A side is one of the two things that diff compares. Whatever its kind, a side is read as the JSON
- * lines that one command of perf2json's prints there, so a saved file stands for a kernel exactly.
+ * A side is one of the two things that diff compares. Every kind of side is read as the JSON lines
+ * that a perf2json command prints for it, so a file of saved lines compares exactly as its kernel
+ * would.
  */
 #pragma once
 
@@ -19,8 +20,7 @@ enum side_kind {
 struct side {
 	const char *name; /* as the user wrote it */
 	enum side_kind kind;
-	struct buffer
-		lines; /* a saved side has them from side_open(), and others from sides_ask() */
+	struct buffer lines; /* filled in by side_open() for SIDE_SAVED, else by sides_ask() */
 };
 
 /* The command that each side runs. */

@@ -14,7 +14,7 @@ struct filter_evaluator;
 struct filter_evaluator *filter_evaluator_new(const char *text, const struct filter_scope *scope);
 void filter_evaluator_free(struct filter_evaluator *evaluator);
 
-/* Whether a test reads @type: FILTER_THIS_CPU for "cpu", or FILTER_TEXT for "comm". */
+/* Whether a test reads the running task's "cpu" (@type FILTER_THIS_CPU) or "comm" (FILTER_TEXT). */
 bool filter_evaluator_reads_task(const struct filter_evaluator *evaluator, enum filter_type type);
 
 /* One hit of an event. ->cpu and ->comm are those of the running task. */
@@ -31,5 +31,5 @@ typedef bool filter_test_fn(void *context, size_t test);
 
 bool filter_node_holds(const struct filter_node *node, filter_test_fn *test_holds, void *context);
 
-/* Whether a test holds for @value. A VALUE_NULL, or a value of the wrong type, is in no case. */
+/* Whether a test holds for @value. A VALUE_NULL, or a value of the wrong type, matches no case. */
 bool filter_meaning_holds(const struct filter_meaning *meaning, const struct value *value);

@@ -112,7 +112,8 @@ static inline bool filter_test_is_pid(const struct filter_test *test)
 }
 
 /*
- * The text of a filter that holds where @first and @second both do. The caller frees it. If one of
- * them has a quote or parenthesis too many, the result is that one alone, which is then refused.
+ * The text of a filter that holds where @first and @second both do. The caller frees it. If either
+ * has an unpaired quote or parenthesis, the result is that filter alone, so that it is refused
+ * later.
  */
 char *filter_join(const char *first, const char *second);

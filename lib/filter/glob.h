@@ -1,6 +1,6 @@
 /*
  * The globs of the operator ~, which have *, ?, [...] and \ as in a shell. All but * match one
- * byte. Each function but the first needs a glob that filter_glob_unsupported() has passed.
+ * byte. Call the other functions only for a glob for which filter_glob_unsupported() returns null.
  */
 #pragma once
 

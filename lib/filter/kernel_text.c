@@ -239,7 +239,7 @@ static bool kernel_reads_text(const struct filter_test *test, const struct filte
 	return !strcmp(glob ?: c->text, test->value);
 }
 
-/* Whether the kernel gives @test its meaning as it was written. */
+/* Whether the kernel, given @test as it was written, would read it as @meaning. */
 static bool kernel_reads(const struct filter_test *test, const struct filter_meaning *meaning)
 {
 	if (!meaning->count)

@@ -1,6 +1,7 @@
 /*
- * A filter's text for the kernel. Each test that the kernel would not read with its meaning
- * (meaning.h) is replaced by tests that it does; the rest of the text stays as it was written.
+ * A filter's text for the kernel. If the kernel would refuse a test, or give it another meaning
+ * than meaning.h does, the test is replaced by equivalent tests that the kernel gets right. The
+ * rest of the text stays as it was written.
  */
 #pragma once
 

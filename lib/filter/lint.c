@@ -52,7 +52,10 @@ static struct error *outcome_is_constant(const struct subject *s)
 			  "write a number inside that range");
 }
 
-/* A text may really have a * or a ^ in it, so only the user knows whether these are mistakes. */
+/*
+ * Warns of a * after == or !=, and of a regular expression after ~. These are not errors, since a
+ * text may really contain a * or a ^.
+ */
 static struct error *pattern_is_of_another_kind(const struct subject *s)
 {
 	const struct filter_test *test = s->test;
@@ -86,7 +89,7 @@ static struct error *cpu_is_absent(const struct subject *s)
 		"write a number below %ld", count);
 }
 
-/* A system call's pid argument is the caller's own number, but other pid fields are global. */
+/* A system call's pid argument is in the caller's pid namespace. Other pid fields are global. */
 static struct error *pid_is_local(const struct subject *s)
 {
 	const struct filter_case *range = only_case(s, FILTER_CASE_RANGE);

@@ -62,7 +62,10 @@ static void add_bits(struct filter_meaning *meaning, enum filter_case_kind kind,
 		add_case(meaning, (struct filter_case){ kind, .bits = own });
 }
 
-/* --names prints a name whose value is 0, such as O_RDONLY, when none of these bits is set. */
+/*
+ * The bits that must all be clear for --names to print @zero_name, a name whose value is 0, such as
+ * O_RDONLY.
+ */
 static u64 bits_against(const char *zero_name, const struct constants *names)
 {
 	u64 bits = names->are_bits ? 0 : ~0ULL;

@@ -1,7 +1,8 @@
 /*
  * What one test of a filter says about the value that the output shows for its field. Names, $PID
- * and operators are gone: the test holds if the value is in any of a list of cases, or, if the
- * meaning is negated, in none. "fd != 3" is the negated range 3..3, and "dfd < 0" is INT_MIN..-1.
+ * and the operator have been resolved. The test holds if the value is in any of a list of cases,
+ * or, if the meaning is negated, in none. "fd != 3" is the negated range 3..3, and "dfd < 0" is
+ * INT_MIN..-1.
  */
 #pragma once
 
@@ -37,8 +38,8 @@ struct filter_scope {
 	const struct trace_format *format; /* null if only the fields of every event are known */
 	const struct numbers *pids;	   /* $PID, sorted; null if there is none */
 
-	/* For "common_pid == $PID" alone. */
-	const struct numbers *threads; /* what $PID is there, if not ->pids */
+	/* ->threads and ->every_hit_is_pid apply only to a test of common_pid against $PID. */
+	const struct numbers *threads; /* what $PID stands for, or null to use ->pids */
 	bool every_hit_is_pid;	       /* the event watches no other process */
 
 	const struct arch *arch; /* of the machine that wrote the records; null for this one */
@@ -48,7 +49,7 @@ struct filter_scope {
 bool filter_meaning_find(const struct filter_test *test, const struct filter_scope *scope,
 			 struct filter_meaning *meaning);
 
-/* The same for @field, whatever field @test names. */
+/* Like filter_meaning_find(), but applies @test to @field in place of the field that it names. */
 bool filter_meaning_for(const struct filter_test *test, struct filter_field field,
 			const struct filter_scope *scope, struct filter_meaning *meaning);
 void filter_meaning_free(struct filter_meaning *meaning);

@@ -22,5 +22,8 @@ bool filter_test_is_own_pid(const struct filter_test *test);
 /* Whether the filter @text can be true only where "common_pid == $PID" is. */
 bool filter_requires_own_pid(const char *text);
 
-/* Ends a run whose filter lists the threads of $PID, once that process has started thread @tid. */
+/*
+ * The error that ends a run whose filter lists the threads of $PID, when that process starts a new
+ * thread, @tid.
+ */
 struct error *filter_later_thread_error(int tid);

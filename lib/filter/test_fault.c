@@ -53,7 +53,10 @@ static char *suggest_field(const struct subject *s)
 	return mem_strdup("");
 }
 
-/* The event's name for a message, to be freed. The user never sees that of a probe's tracepoint. */
+/*
+ * The event's name for a message; the caller frees it. A probe is called "this probe", since the
+ * user never sees the name of its tracepoint.
+ */
 static char *event_of(const struct subject *s)
 {
 	return filter_format_is_probe(s->format)

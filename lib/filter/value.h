@@ -20,7 +20,7 @@ struct filter_field {
 	enum filter_type type;
 	const struct trace_field *field; /* null if it is not the payload's, as "cpu" is not */
 
-	/* How the kernel compares a number, and how the output shows it. */
+	/* The kernel compares by ->size and ->is_signed. The output uses ->width and ->has_sign. */
 	u32 size, width;
 	bool is_signed, has_sign;
 
@@ -67,7 +67,7 @@ size_t filter_field_room(const struct filter_field *field);
 void filter_field_names(const struct trace_format *format, const struct trace_field *field,
 			struct constants *names);
 
-/* The same, for records that the architecture @arch wrote. */
+/* Like filter_field_names(), for records that the architecture @arch wrote. */
 void filter_field_names_on(const struct arch *arch, const struct trace_format *format,
 			   const struct trace_field *field, struct constants *names);
 
@@ -96,5 +96,5 @@ bool filter_words_value(const char *words, const struct constants *names, u64 *v
  */
 bool filter_words_are_choices(const char *words, const struct constants *names);
 
-/* Whether @test compares an address that --names prints as a kernel function with such a name. */
+/* Whether @test compares a function's name with an address field that --names prints as one. */
 bool filter_test_names_function(const struct filter_test *test, const struct trace_format *format);

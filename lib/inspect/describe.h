@@ -8,7 +8,7 @@
 
 /*
  * Adds the events that @operands stand for: each is a tracepoint's name or id, a glob, or a probe.
- * Only a probe has its format yet.
+ * This sets ->format only for a probe; describe_write() reads a tracepoint's.
  */
 struct error *describe_resolve(struct tracefs *fs, const struct strings *operands,
 			       const struct options *options, struct events *events);

@@ -65,7 +65,7 @@ static const char *kind_named(const char *word)
 		{ "pmu", "pmu" },     { "tracepoint", "tracepoint" },
 	};
 
-	/* "cache" stays a part of a name, so that it also finds cache-misses. */
+	/* "cache" is not taken as a kind, so that it also finds names such as cache-misses. */
 	for (size_t i = 0; strcmp(word, "cache") && i < ARRAY_SIZE(kinds); i++)
 		if (!strcmp(word, kinds[i][0]) || !strcmp(word, kinds[i][1]))
 			return kinds[i][1];
@@ -220,7 +220,8 @@ static struct error *list_probes(struct listing *listing, const char *glob)
 					    (s64)site->offset);
 
 		/*
-		 * List a name once: it opens all its sites, so a repeat would double the samples.
+		 * List each name once. A name opens all its sites, so a user who passed it twice
+		 * would get every sample twice.
 		 */
 		if (i && !strcmp(site->name, site[-1].name)) {
 			json_decref(details);

@@ -2,7 +2,7 @@
 
 #include "lib/syscall/call_line.h"
 
-/* Short names, since the table below is mostly these. */
+/* Short names, to keep the table below readable. */
 #define REF SCHEMA_DEF
 #define INT64 SCHEMA_INT64
 #define INTEGER SCHEMA_INTEGER

@@ -8,7 +8,7 @@
 #include "lib/record/sample_values.h"
 #include "lib/script/lines.h"
 
-/* Short names, since the tables below are mostly these. */
+/* Short names, to keep the tables below readable. */
 #define REF SCHEMA_DEF
 #define INT64 SCHEMA_INT64
 #define ADDRESS SCHEMA_ADDRESS

@@ -4,8 +4,9 @@
 #include "lib/record/source.h"
 
 /*
- * The task that a sample is of: normally the tid. The samples of every CPU's idle task, and of all
- * tasks outside the pid namespace, have the tid 0, so those get a number above 32 bits.
+ * A number for the sample's task, normally the tid. The samples of every CPU's idle task, and of
+ * all tasks outside the pid namespace, have the tid 0. Such a task gets a number above 32 bits,
+ * made from its global pid or its CPU.
  */
 u64 call_frame_task(const struct record *rec);
 

@@ -64,8 +64,9 @@ static bool misses_hits(const struct source *source)
 }
 
 /*
- * With hits of both halves missing, an entry could meet the exit of a later call. Where only their
- * order tells nested calls apart, hits of one half are enough for that.
+ * If the kernel can drop hits of both the entry and the exit, an entry could be paired with the
+ * exit of a later call. For a probe without a stack pointer, nested calls are told apart only by
+ * their order, so dropping hits of either half can cause that.
  */
 static bool can_pair(const struct call *call, enum call_kind kind, struct warnings *warnings)
 {

@@ -10,9 +10,15 @@ struct call_rules;
 struct call_rules *call_rules_new(const struct catalog *catalog, const struct options *options);
 void call_rules_free(struct call_rules *calls);
 
-/* If @custom pairs one call's entry and exit by thread, has that call paired, and returns true. */
+/*
+ * If @custom names the entry and exit of one call and has no "by", marks that call for pairing and
+ * returns true.
+ */
 bool call_rules_take(struct call_rules *calls, const struct custom_pair *custom);
 
-/* Gives roles to the halves of each wanted call, or warns that they cannot be paired exactly. */
+/*
+ * Adds a struct pair_role for the entry and the exit of each call that is to be paired, or warns
+ * that the call cannot be paired exactly.
+ */
 struct error *call_rules_add(struct call_rules *calls, struct pair_rules *rules,
 			     struct warnings *warnings);

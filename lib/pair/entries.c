@@ -12,8 +12,8 @@
 /* Where the entry of a pair is kept. */
 struct place {
 	u64 key;
-	u64 task;	      /* 0 for a pair that goes by fields */
-	u64 stack, frame_key; /* 0 unless the pair goes by the stack pointer */
+	u64 task;	      /* 0 if the pair is matched by the fields of "by" */
+	u64 stack, frame_key; /* 0 unless the pair is matched by the stack pointer */
 	bool nests;
 };
 
@@ -60,8 +60,9 @@ static void miss_with_outers(struct open_pairs *open, struct open_pair *pair)
 }
 
 /*
- * The calls below @stack have been left by longjmp() or an exception. Or else they wait on another
- * stack or have made a tail call, and may still return.
+ * Moves the open calls whose stack pointer is below @stack to PAIR_UPROBE_PASSED. longjmp() or an
+ * exception has probably left them. They are kept since they may yet return: they may be waiting on
+ * another stack, or have made a tail call.
  */
 static void pass_deeper_calls(struct open_pairs *open, const struct place *place, u64 stack)
 {
@@ -80,8 +81,9 @@ static bool is_same_thread(const struct open_pair *pair, const struct record *re
 }
 
 /*
- * A custom pair nests inside one thread. The outer entry may also have had no exit at all, so it
- * counts as missed until its exit comes.
+ * Whether the new entry @rec nests inside @outer, an open entry with the same key. Only a custom
+ * pair nests, and only within one thread. @outer may instead have had no exit at all, so it counts
+ * as missed until its exit comes.
  */
 static bool nest_in_custom(struct open_pair *outer, const struct record *rec)
 {
@@ -128,7 +130,10 @@ static bool is_syscall(const struct pair_role *role, const char *name)
 	       !strcmp(role->call->format->name + strlen("sys_enter"), name);
 }
 
-/* Having the same key is not enough: a thread makes many calls, and hashes can collide. */
+/*
+ * Whether the exit @rec ends @pair. The same key is not enough, since all system calls of a thread
+ * share a key, and hashes can collide.
+ */
 static bool ends_pair(const struct pair_role *role, const struct record *rec,
 		      const struct open_pair *pair)
 {
@@ -151,7 +156,7 @@ static bool ends_pair(const struct pair_role *role, const struct record *rec,
 	return true;
 }
 
-/* The innermost call of @role that can have an exit. The calls inside it are over without one. */
+/* The innermost open call of @role that can have an exit. Gives up the calls nested inside it. */
 static struct open_pair *find_by_order(struct open_pairs *open, const struct pair_role *role,
 				       const struct record *rec, u64 key)
 {
@@ -223,8 +228,8 @@ void entries_follow_exec(struct open_pairs *open, s32 pid)
 }
 
 /*
- * After one change of name, a filter on comm may drop the exit. After a second change, the filter
- * may pass the exit of a later call.
+ * After a thread is renamed, a filter on comm may drop the exit of its open call. After a second
+ * rename, the filter may let the exit of a later call through, so the entry is given up.
  */
 void entries_follow_rename(struct open_pairs *open, const struct pair_rules *rules, s32 tid)
 {

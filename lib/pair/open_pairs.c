@@ -118,13 +118,19 @@ void open_pairs_print_unfinished(struct open_pairs *open, struct record *line, u
 	line->sample_count = 0;
 }
 
-/* A call is selected by the filters of both halves, and an entry alone cannot pass its exit's. */
+/*
+ * Whether the entry may be printed without its exit. Not if the exit has a filter of its own, since
+ * a call is selected only if both halves pass their filters.
+ */
 static bool is_selected_alone(const struct open_pair *pair)
 {
 	return !pair->is_unselected && !(pair->role && pair->role->needs_other_half);
 }
 
-/* The entry as a line of its own. In a chain of pairs, that line has an entry too. */
+/*
+ * The entry as an unpaired line. If it is also the exit of a call, the line shows that call's
+ * entry.
+ */
 static struct record *line_of(struct open_pair *pair)
 {
 	pair->entry.entry = pair->earlier;

@@ -1,6 +1,6 @@
 /*
- * The entries that wait for their exits, by key and by age. No open pair overlaps a gap in which
- * one of its halves could have been missed.
+ * The entries that wait for their exits, by key and by age. An entry is given up if a gap in the
+ * records could hide either half of its pair.
  */
 #pragma once
 
@@ -14,11 +14,12 @@ struct open_pair {
 	struct open_pair *older, *newer;
 	struct open_pair *outer, *inner; /* the entries of one key, as in a recursion */
 	struct pair_role *role;		 /* of the entry; null for the scheduler's pairs */
-	struct record *earlier;		 /* the entry of the pair that ->entry ended, or null */
-	s32 tid;			 /* the thread of both halves, or 0 if it may be any */
-	u32 depth;			 /* how many entries of the key there were, with this one */
-	bool is_unselected; /* it failed its filter, or is a wakeup of an unknown thread */
-	bool may_be_over;   /* the call may have ended unseen, so is never called unfinished */
+	/* If ->entry is also the exit of a call, a copy of that call's entry; else null. */
+	struct record *earlier;
+	s32 tid;	    /* the thread of both halves, or 0 if it may be any */
+	u32 depth;	    /* how many entries of the key there were, with this one */
+	bool is_unselected; /* ->entry failed its filter, or wakes an unknown thread */
+	bool may_be_over;   /* the pair may have ended unseen, so never print it as unfinished */
 	bool is_missed;	    /* it is counted in ->missed of its role */
 	bool saw_exec, saw_rename;
 };
@@ -56,7 +57,7 @@ void open_pairs_complete(struct open_pairs *open, struct open_pair *pair, struct
 /* Prints @line, which began at its own time and was still going on at @end. */
 void open_pairs_print_unfinished(struct open_pairs *open, struct record *line, u64 end);
 
-/* Prints the entry as unfinished at @end, if that is certain, and otherwise gives it up. */
+/* Prints the entry as unfinished if it was certainly still open at @end. Otherwise gives it up. */
 void open_pairs_finish(struct open_pairs *open, struct open_pair *pair, u64 end);
 
 /* Prints the entry as unpaired, and drops the pair. */
@@ -71,7 +72,7 @@ void open_pairs_drop(struct open_pairs *open, struct open_pair *pair, enum left_
 /* Gives up the entries whose exits @gap may hide, and those that will begin in it. */
 void open_pairs_gap(struct open_pairs *open, const struct gap *gap);
 
-/* No entry may be open. */
+/* Call only when no entry is open. */
 void open_pairs_free(struct open_pairs *open);
 
 /* A key for the pairs of one kind in one task, which is a tid or from call_frame_task(). */

@@ -40,10 +40,10 @@ u64 pairs_open_since(const struct stage *stage)
 
 /* What the roles of one sample have done with it. */
 struct use {
-	bool is_selected; /* it passes the filter that the kernel left to this stage */
+	bool is_selected; /* it passes the filter tests that this stage makes for the kernel */
 	bool is_taken;	  /* it needs no line of its own */
-	struct record
-		*earlier; /* a copy of its call's entry, if it is a return that begins a pair */
+	/* If the sample ends a call and also begins a pair, a copy of that call's entry. */
+	struct record *earlier;
 };
 
 static void take_exit(struct pairs *pairs, const struct source_roles *roles,
@@ -111,13 +111,13 @@ static s32 id_in(const struct record *rec, const char *key)
 	return id ? (s32)id->number : 0;
 }
 
-/* Follows a thread's life. A FORK counts as an end too, since the tid is another thread's now. */
+/* Handles EXIT, FORK and COMM records. A FORK ends any earlier thread that had the same tid. */
 static void follow_task(struct pairs *pairs, const struct record *rec)
 {
 	if (rec->error)
 		return;
 
-	/* A recording may have the tasks' records, though none of its attrs asks for them. */
+	/* A recording may have COMM and EXIT records, though none of its attrs asks for them. */
 	pairs->rules.sees_tasks_end |=
 		rec->type == PERF_RECORD_COMM && rec->sample.fields & PERF_SAMPLE_TIME;
 	if (rec->synthetic)
@@ -146,7 +146,10 @@ static void pairs_own_record(struct stage *stage, struct record *rec)
 		waits_take(pairs->waits, rec);
 }
 
-/* Without EXIT records, an open entry may be that of a thread which has ended. */
+/*
+ * At the end of the run, prints the open calls as unfinished. Without EXIT records they are only
+ * unpaired, since their threads may have ended.
+ */
 static void finish_calls(struct pairs *pairs, u64 end)
 {
 	AUTO_STRINGS struct strings syscall_names = { 0 };
@@ -162,7 +165,10 @@ static void finish_calls(struct pairs *pairs, u64 end)
 		if (!pair->role->call && !pair->role->paired)
 			entries_count_missed(pair);
 
-		/* Where custom pairs nest, the run may have ended inside the latest outer one. */
+		/*
+		 * If pairs of this role do nest, the run may simply have ended inside the latest
+		 * outer entry, so do not count that one as missed.
+		 */
 		if (!pair->role->call && pair->role->has_nested &&
 		    !(pair->inner && pair->inner->is_missed))
 			pair->role->missed -= pair->is_missed;
@@ -202,7 +208,7 @@ static void pairs_record(struct stage *stage, struct record *rec)
 	bool taken = is_sample && take_sample(pairs, rec);
 
 	if ((pairs->waits && waits_take(pairs->waits, rec)) || taken) {
-		/* ->sample_count is 0 by now if a line or a held entry has the sample. */
+		/* This counts nothing if a line or a held entry has taken over ->sample_count. */
 		stage_leave_out(stage, rec, LEFT_OUT_UNSELECTED);
 		return;
 	}

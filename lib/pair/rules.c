@@ -133,7 +133,7 @@ static struct error *add_half(struct pair_rules *rules, const struct catalog *ca
 		role.is_exit ? "to" : "from");
 }
 
-/* Whether a half of @custom that is of @source can happen on a CPU where nothing notices. */
+/* Whether a hit of @source, as a half of @custom, can go unseen on a CPU that is not watched. */
 static bool misses_cpus(const struct custom_pair *custom, const struct source *source)
 {
 	if (!json_object_size(custom->by))

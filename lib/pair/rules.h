@@ -12,18 +12,19 @@ enum pair_kind {
 	PAIR_SYSCALL,
 	PAIR_RAW_SYSCALL,
 	PAIR_UPROBE,	     /* the calls of every uprobe that has a stack pointer */
-	PAIR_UPROBE_PASSED,  /* those of them that the stack pointer has since been above */
-	PAIR_UPROBE_ORDERED, /* the calls of every uprobe that has none */
-	PAIR_OTHERS	     /* the first of a kind for each probed place, and each custom pair */
+	PAIR_UPROBE_PASSED,  /* such calls, once the stack pointer has risen above them */
+	PAIR_UPROBE_ORDERED, /* the calls of every uprobe without a stack pointer */
+	PAIR_OTHERS	     /* from here on, each probed function and custom pair has a kind */
 };
 
 /* A part that an event's samples play in one kind of pair. */
 struct pair_role {
 	const struct pair_rules *rules;
-	size_t kind; /* an entry and its exit have the same */
+	size_t kind; /* the same for an entry's role and its exit's */
 	bool is_exit;
 	const struct source *call; /* the entry's event, if the pair is a call; otherwise null */
-	struct selector **by;	   /* the fields that are the key; with none it is the thread */
+	/* The fields that match the halves; with none, the thread does. */
+	struct selector **by;
 	size_t by_count;
 	const struct trace_field *syscall_id; /* of raw_syscalls */
 	bool has_stack;			      /* both halves sample the user's stack pointer */
@@ -31,7 +32,7 @@ struct pair_role {
 	bool misses_exits;     /* not every exit is sampled */
 	bool reads_comm;       /* the kernel's filter tests the thread's name */
 	bool has_nested;       /* an entry has found its exit after it was counted as missed */
-	u64 paired, missed;    /* how many entries found their exit, and how many should have */
+	u64 paired, missed;    /* how many entries found their exit, and how many did not */
 };
 
 struct source_roles {

@@ -35,7 +35,10 @@ static struct sched_event classify(const struct source *source, bool runq)
 	return event;
 }
 
-/* Refuses a sched_switch that could miss the end of a wait, and yet show a later run. */
+/*
+ * Refuses a sched_switch event that could miss the end of a wait, since the wait would then seem to
+ * last until a later switch.
+ */
 static struct error *check_switches(const struct source *source)
 {
 	struct error *err = NULL;

@@ -1,4 +1,6 @@
-/* The line of a wait is the waiting thread's, though the sample that began it may be the waker's.
+/*
+ * The line of a wait. It names the waiting thread, even if the sample that began the wait was taken
+ * in the thread that woke it.
  */
 #pragma once
 
@@ -16,5 +18,5 @@ struct wait_line {
 void wait_line_make(struct wait_line *line, const struct sched_events *events, enum pair_kind kind,
 		    const struct record *entry, s32 pid, s32 tid);
 
-/* A thread that never ran has no sample, so its line has no entry and no stack. */
+/* The line of a thread that slept through the run. It has no entry and no stack. */
 struct record wait_line_of_sleeper(const struct sleeper *sleeper, const struct source *switches);

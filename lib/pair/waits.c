@@ -29,11 +29,11 @@ struct waits {
 	bool runq, offcpu;
 	struct sched_events events;
 	struct idmap by_global, by_tid;
-	size_t roused;	    /* this many of the first sleepers are known to have woken */
+	size_t roused;	    /* the sleepers below this index are known to have woken */
 	u64 blind_until;    /* the end of the latest gap */
 	bool ids_differ;    /* the samples are from a pid namespace */
 	bool sees_each_run; /* a record shows whenever a thread gets a CPU */
-	u64 endless; /* waits whose thread was next seen leaving a CPU, and never getting one */
+	u64 endless;	    /* waits whose end was not seen before the thread left a CPU again */
 };
 
 struct waits *waits_new(struct open_pairs *open, const struct options *options)
@@ -160,7 +160,7 @@ static void cancel(struct waits *waits, s32 global, enum left_out_reason reason)
 	}
 }
 
-/* Prints the wait of @kind that @thread is in, stamped @now, when the thread runs. */
+/* Prints the wait of @kind that @thread is in, if any. @now is the record that shows it running. */
 static void complete(struct waits *waits, enum pair_kind kind, const struct thread *thread,
 		     const struct record *now)
 {
@@ -170,7 +170,7 @@ static void complete(struct waits *waits, enum pair_kind kind, const struct thre
 	if (!pair)
 		return;
 
-	/* A wait belongs to the run if it begins or ends with a switch on a watched CPU. */
+	/* Drop a wait that has no switch on a watched CPU, at its beginning or at its end. */
 	if (now->source->marks_unwatched && waits->events.switches->is_on_some_cpus &&
 	    waits_is_wakeup(waits, &pair->entry)) {
 		open_pairs_drop(waits->open, pair, LEFT_OUT_UNSELECTED);
@@ -197,7 +197,7 @@ static void take_switch(struct waits *waits, const struct sched_event *event, st
 	u64 state = sched_events_number(rec, event->state);
 	struct thread *thread = idmap_get(&waits->by_global, (u32)next);
 
-	/* Without SWITCH records, a thread that has never left a CPU has no known process. */
+	/* Without SWITCH records, a thread's pid is unknown (-1) until it first leaves a CPU. */
 	if (next && !sched_events_have_records(rec->source))
 		switch_in(waits, thread ?: need_thread(waits, next, -1, next), rec);
 
@@ -208,7 +208,10 @@ static void take_switch(struct waits *waits, const struct sched_event *event, st
 
 	bool missed_run = state_of(waits, idmap_get(&waits->by_global, (u32)prev)) > THREAD_RUNNING;
 
-	/* The thread was running, so an open wait is a needless wakeup, or its end was missed. */
+	/*
+	 * The thread has just been running. So any wait that is still open began with a needless
+	 * wakeup, or its end was missed.
+	 */
 	waits->endless += missed_run && !sched_events_have_records(rec->source);
 	cancel(waits, prev, missed_run ? LEFT_OUT_UNPAIRED : LEFT_OUT_UNSELECTED);
 	thread = need_thread(waits, prev, rec->sample.pid, rec->sample.tid);

@@ -32,12 +32,16 @@ static inline bool waits_is_switch_record(const struct record *rec)
 /* Returns true if @rec is one of the scheduler's, and so has no line of its own. */
 bool waits_take(struct waits *waits, struct record *rec);
 
-/* Since when some thread has slept that was asleep as the run began, or UINT64_MAX. */
+/*
+ * If a thread has slept since the run began, the time at which it was seen asleep; else UINT64_MAX.
+ */
 u64 waits_asleep_since(struct waits *waits);
 
 void waits_end_thread(struct waits *waits, s32 tid);
 
-/* In a gap, nothing is known of which threads run. At the last, prints the unfinished waits. */
+/*
+ * Forgets the threads' states at a gap. At the gap that ends the run, prints the unfinished waits.
+ */
 void waits_gap(struct waits *waits, const struct gap *gap);
 
 /* There are no more records: warns of the waits whose ends were not among them. */

@@ -45,8 +45,10 @@ static bool describe_argv(struct values *out, const struct traced_call *call,
 	}
 	values_close(out, array);
 
-	/* A kprobe reads null from a page that is not in memory, so only trust a page that gave
-	 * more. */
+	/*
+	 * A kprobe reads null from a page that is not in memory. So a null pointer proves the end
+	 * of argv only if an earlier pointer was read from the same page.
+	 */
 	return !text || !text->ends_argv || (address + sizeof(u64) * text->key) % PAGE_MIN == 0;
 }
 
@@ -206,7 +208,7 @@ static void add_to_schema(const struct signature *call, json_t *args, json_t *na
 	}
 }
 
-/* Takes over @args and @names. */
+/* Takes ownership of @args and @names. */
 static json_t *schema_with(const json_t *shared_keys, json_t *args, json_t *names)
 {
 	json_t *keys = json_copy((json_t *)shared_keys);

@@ -18,7 +18,7 @@ struct traced_call {
 	const s64 *result;    /* null if the exit was not seen */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed struct call_line is ready for use. */
 struct call_line {
 	struct values members; /* one object, which lasts until the next line is described */
 	struct buffer names;
@@ -26,7 +26,10 @@ struct call_line {
 
 void call_line_describe(struct call_line *line, const struct traced_call *call);
 
-/* A signal's delivery, or the end of a killed thread, whose @signal is 0 if it is not known. */
+/*
+ * Describes the delivery of @signal, or with @is_killed the end of a thread that @signal killed.
+ * @signal is 0 if it is not known.
+ */
 void call_line_describe_signal(struct call_line *line, const struct argument_names *signals,
 			       int signal, bool is_killed);
 

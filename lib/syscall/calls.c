@@ -93,7 +93,9 @@ static struct error *calls_check(struct stage *stage, const struct run_info *run
 	return err;
 }
 
-/* A Chrome trace makes its slice from the two halves, so there the line stays a pair. */
+/*
+ * Passes the call on as a pair, since a Chrome trace draws its slice from the entry and the exit.
+ */
 static void pass_pair(struct calls *calls, const struct record *rec)
 {
 	struct record line = *rec, entry;
@@ -107,7 +109,7 @@ static void pass_pair(struct calls *calls, const struct record *rec)
 	stage_pass(&calls->stage, &line);
 }
 
-/* The line has the time, the thread and the stack of the entry. */
+/* Passes the call on as one line, with the time, thread and stack of @entry if there is one. */
 static void pass_call(struct calls *calls, const struct signature *signature,
 		      const struct record *entry, const struct record *rec)
 {

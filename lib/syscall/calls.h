@@ -12,8 +12,8 @@
 #include "lib/stream/stage.h"
 
 /*
- * Returns the first of the four stages, and sets *@pairs to the second. The check of the calls
- * stage gives each source of @catalog its ->member_schema. See signals.h for @command_signal.
+ * Returns the first of the four stages, and sets *@pairs to the pair stage. The calls stage's
+ * check() sets the ->member_schema of each source in @catalog. See signals.h for @command_signal.
  */
 struct stage *calls_stages_new(struct stage *next, struct catalog *catalog, struct stage **pairs,
 			       const int *command_signal);

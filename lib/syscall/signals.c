@@ -17,7 +17,7 @@ struct signals {
 	struct record *fatal; /* a copy of the delivery that may have ended the command, or null */
 };
 
-/* Rows count calls, as strace -c does, unless they are by signal. */
+/* Rows that add lines up count only calls, as strace -c does, unless --by names a signal field. */
 static bool wants_signals(const struct options *options)
 {
 	for (size_t i = 0; i < options->by.count; i++)
@@ -58,7 +58,9 @@ static void pass_line(struct signals *signals, const struct record *rec, int sig
 	call_line_pass(&signals->line, &signals->stage, &line, is_killed ? "killed" : "signal");
 }
 
-/* @signal is the one that killed the command, or 0 if the command lived on or was not waited for.
+/*
+ * Prints a "killed" line for ->fatal if that delivery did end the command. @signal is the signal
+ * that killed the command, or 0 if the command lived on or was not waited for.
  */
 static void settle_fatal(struct signals *signals, int signal)
 {
@@ -88,7 +90,7 @@ static void take_delivery(struct signals *signals, const struct record *rec)
 		pass_line(signals, rec, 0, true);
 }
 
-/* 0 unless @rec is from the kprobe on do_exit, and a signal has killed the thread. */
+/* The signal that killed the thread, if @rec is from the kprobe on do_exit. Otherwise 0. */
 static int killer_of(const struct record *rec)
 {
 	return WTERMSIG((int)payload_field_number(rec, TEXT_FIELD_WAIT_STATUS));
@@ -99,7 +101,7 @@ static void signals_record(struct stage *stage, struct record *rec)
 	struct signals *signals = (struct signals *)stage;
 	const bool is_read = signals->is_wanted && rec->payload_fits;
 
-	/* A later call shows that the command has outlived the delivery. */
+	/* A later system call shows that the command has survived the signal in ->fatal. */
 	if (signals->fatal && rec->type == PERF_RECORD_SAMPLE && rec->members &&
 	    rec->sample.tid == signals->command_pid &&
 	    rec->sample.time > signals->fatal->sample.time)

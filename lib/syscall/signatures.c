@@ -3,12 +3,12 @@
 #include "lib/base/pattern.h"
 #include "lib/trace/syscall_names.h"
 
-/* In a 32-bit task, each of these has other arguments than the native call of the same name. */
+/* The calls whose 32-bit form has other arguments than the native call of the same name. */
 #define UNLIKE_NATIVE \
 	"{mmap,select,umount,p{read,write}64,readahead,fallocate,sync_file_range,fadvise64," \
 	"fanotify_mark,lookup_dcookie}"
 
-/* The kernel declares these arguments as unsigned long. */
+/* The arguments that are addresses, though the kernel declares them as unsigned long. */
 #define ADDRESS_ARGUMENTS "{addr,new_addr,start,brk,newsp,tls}"
 
 #define FD_ARGUMENTS "{fd,fildes,oldfd,newfd}"
@@ -100,7 +100,8 @@ static NOINLINE struct signature *signature_new(const struct signatures *all, s3
 	const char *name = (size_t)number < names->count ? names->items[number] : "";
 	const char *like = is_compat && pattern_matches(UNLIKE_NATIVE, name) ? "" : name;
 
-	/* A 32-bit task's clone has the same flags, but two of its other arguments change places.
+	/*
+	 * A 32-bit clone has the native flags, but swaps two other arguments, so skip the format.
 	 */
 	bool has_format = *like && !(is_compat && !strcmp(name, "clone"));
 	AUTO_TRACE_FORMAT struct trace_format *format = has_format ? read_format(all, like) : NULL;

@@ -8,7 +8,7 @@
 #include "lib/record/payload_field.h"
 #include "lib/trace/notation.h"
 
-/* The most texts of one call: execve's path, its arguments, and the sign of further arguments. */
+/* The most texts of one call: execve's path, its arguments, and one that shows if argv goes on. */
 #define TEXTS_MAX (TEXT_ARGV_MAX + 2)
 
 #define FROM_KPROBE (-1)
@@ -94,9 +94,10 @@ static void keep(struct texts *texts, const struct record *rec, struct call_text
 }
 
 /*
- * A tracepoint ends a text that it has cut with "...". It also turns control characters and the
- * bytes 0x80 to 0x9f into dots. Where that leaves a character that is not UTF-8, the text is cut.
- * Nothing tells any other such dot from a real one.
+ * Cuts @text to the part that can be trusted. A tracepoint ends a text that it has cut with "...".
+ * It also turns control characters and the bytes 0x80 to 0x9f into dots. If such a dot has broken a
+ * UTF-8 character, the text is cut before that character. Any other dot may or may not be real, so
+ * it sets ->is_uncertain.
  */
 static void keep_certain_part(struct call_text *text)
 {
@@ -228,8 +229,9 @@ static enum role role_of(struct texts *texts, const struct source *source)
 }
 
 /*
- * A call's own tracepoint may fire before or after raw_syscalls:sys_enter. A kprobe fires after it,
- * so a kprobe's earlier text is that of a call which the kernel's filter left out.
+ * At raw_syscalls:sys_enter, forgets stale texts. A text from the call's own tracepoint is kept,
+ * since that may fire first. A kprobe always fires later, so a text from a kprobe belongs to an
+ * earlier call, which the kernel's filter left out.
  */
 static void begin_call(struct texts *texts, s32 tid)
 {
@@ -273,7 +275,9 @@ static void texts_record(struct stage *stage, struct record *rec)
 		texts_own_record(stage, rec);
 }
 
-/* The last gap is the end of the run, where the unfinished calls still need their texts. */
+/*
+ * Forgets all texts, except at the gap that ends the run: the unfinished calls still need theirs.
+ */
 static void texts_gap(struct stage *stage, const struct gap *gap)
 {
 	struct texts *texts = (struct texts *)stage;

@@ -12,10 +12,11 @@
 struct call_text {
 	enum text_kind kind; /* TEXT_PATH stands for TEXT_NAME too */
 	u64 key;	     /* a string's address, or the index in argv */
-	s32 call;	     /* the call's number if its tracepoint gave the text, or else -1 */
+	/* The call's number if its tracepoint gave the text; -1 if a kprobe did. */
+	s32 call;
 	bool is_cut;
 	bool is_uncertain;  /* a dot in it may stand for a control character */
-	bool ends_argv;	    /* the element of argv is null, or else its page was not in memory */
+	bool ends_argv;	    /* the pointer in argv was null, or its page was not in memory */
 	struct bytes bytes; /* ->data is null if the kernel could not read the text */
 };
 

@@ -10,13 +10,19 @@
 #include "lib/select/binding.h"
 #include "lib/trace/argument_names.h"
 
-/* What a test means for one event. Outside a payload, only the value tells if it has a sign. */
+/*
+ * What a test means for one event. A field outside the payload has no declared sign, so there is
+ * one meaning for negative values and one for the rest.
+ */
 struct reading {
 	bool is_known;
 	struct filter_meaning without_sign, with_sign;
 };
 
-/* Elsewhere than in a time, "1m" is more likely a million than a minute, so it is refused. */
+/*
+ * Turns a value such as 5ms into nanoseconds. "1m" is converted only for a duration or a time: for
+ * any other field it more likely means a million, so it is left to be refused.
+ */
 static void convert_time(struct filter_test *test)
 {
 	AUTO_JSON json_t *text = json_string_nocheck(test->value);
@@ -38,14 +44,17 @@ static void convert_time(struct filter_test *test)
 	test->value = mem_printf("%llu", number);
 }
 
-/* A line of `trace` has no format to give names, but the names of arguments are all different. */
+/*
+ * Turns a name such as O_CREAT in a test of args.NAME into its number. A line of `trace` has no
+ * format to look it up in, but each name is unique among all system calls' arguments.
+ */
 static void convert_argument_names(struct filter_test *test)
 {
 	AUTO_CONSTANTS struct constants names = { 0 };
 	AUTO_FREE char *unknown = NULL;
 	u64 number;
 
-	/* In a recording from another architecture, the values may differ from this machine's. */
+	/* Skip arg0 to arg5: they may be from another architecture, where the values differ. */
 	if (test->literal != FILTER_BARE || fnmatch("args.*", test->field, 0) ||
 	    !fnmatch("args.arg[0-5]", test->field, 0) || filter_number_parse(test->value, &number))
 		return;
@@ -149,7 +158,10 @@ const struct trace_field *condition_payload_field(const struct condition_test *t
 		       : NULL;
 }
 
-/* The field as the output shows it. To the kernel, a char * would be the text that it points to. */
+/*
+ * The field as the output shows it. So a char * is a number here, though in a kernel filter it is
+ * the text that it points to.
+ */
 static struct filter_field field_of(const struct condition_test *test, const struct source *source,
 				    enum selector_type type, bool has_sign)
 {
@@ -164,7 +176,9 @@ static struct filter_field field_of(const struct condition_test *test, const str
 	return field;
 }
 
-/* Returns false if @test does not suit its field. @meaning then says that no value is equal. */
+/*
+ * Returns false if @test does not suit its field. *@meaning then holds only if the operator is !=.
+ */
 static bool find_meaning(const struct condition *condition, const struct condition_test *test,
 			 const struct source *source, bool has_sign, struct filter_meaning *meaning)
 {

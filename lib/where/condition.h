@@ -1,7 +1,7 @@
 /*
  * The expression of --where. Its tree and the meaning of each test come from lib/filter, and each
- * field's value from a selector. A test is read once for each event, since the names of values and
- * the type of a field differ between events.
+ * field's value from a selector. A test's meaning is worked out separately for each event, since
+ * the names of values and the type of a field differ between events.
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct condition {
 void condition_init(struct condition *condition, const struct options *options);
 void condition_free(struct condition *condition);
 
-/* Says what $PID is: @command_pid, or if that is 0, the tasks of the options' target. */
+/* Sets what $PID stands for: @command_pid, or if that is 0, the tasks of -p and -t. */
 void condition_set_pids(struct condition *condition, const struct options *options,
 			int command_pid);
 

@@ -3,7 +3,10 @@
 #include "lib/pair/pairs.h"
 #include "lib/record/copy.h"
 
-/* Samples that are pushed out are counted in about this many slices of the time that is covered. */
+/*
+ * Samples that leave the queue undecided are counted in slices of time. A slice spans at most
+ * 1/SLICES of the time that a later window could still reach back over.
+ */
 #define SLICES 1024
 
 /* In a live run, a line waits at most this long, or --latency, for an earlier call to end. */
@@ -27,7 +30,7 @@ struct context_stage {
 	struct stage stage;
 	struct stage *const *pairs;
 	struct held *oldest, *newest;
-	struct held *newest_undecided; /* the first of ->undecided, linked by ->older_undecided */
+	struct held *newest_undecided; /* the head of a list linked by ->older_undecided */
 	size_t wanted, undecided;
 	size_t size; /* of all that is held, in bytes */
 	struct slice *slices;
@@ -51,7 +54,10 @@ static u64 earlier_by(u64 time, u64 span)
 	return time - min_u64(time, span);
 }
 
-/* A finished pair has the time of its exit. Any other line, also under `trace`, has its entry's. */
+/*
+ * When the line's call or wait began. A finished pair's line has the time of its exit. Any other
+ * line, including a call under `trace`, has the time of its entry.
+ */
 static u64 beginning_of(const struct record *rec)
 {
 	const u64 marks = rec->shown & (SAMPLE_ENTRY | SAMPLE_DURATION | SAMPLE_UNFINISHED);
@@ -117,7 +123,7 @@ static void forget_slices(struct context_stage *context, u64 time)
 		context->slice_count * sizeof(*context->slices));
 }
 
-/* Takes records off the queue, up to the first sample that a line from @time on may still want. */
+/* Takes records off the queue, up to the first undecided sample whose time is @time or later. */
 static void settle(struct context_stage *context, u64 time)
 {
 	while (context->oldest && (context->oldest->is_wanted || context->oldest->time < time))
@@ -134,8 +140,8 @@ static void advance(struct context_stage *context, u64 time)
 }
 
 /*
- * Takes the oldest record off the queue before its time. An undecided sample is counted in a slice
- * of time, since only a later selected line can show whether it was wanted.
+ * Takes the oldest record off the queue early. An undecided sample is dropped and counted in a
+ * slice, since only a later selected line can show whether it was wanted.
  */
 static void push_out_oldest(struct context_stage *context)
 {
@@ -203,7 +209,7 @@ static void warn_of_limit(struct context_stage *context, u64 from)
 				 : "raise --buffer, or shorten --before");
 }
 
-/* Marks the samples since @from as wanted, and counts those of them that are gone. */
+/* Marks the samples since @from as wanted. Any that were pushed out count as LEFT_OUT_LIMIT. */
 static void want_since(struct context_stage *context, u64 from)
 {
 	while (context->undecided && context->newest_undecided->time >= from) {
@@ -252,7 +258,9 @@ static void context_record(struct stage *stage, struct record *rec)
 {
 	struct context_stage *context = (struct context_stage *)stage;
 
-	/* An unpaired line has the time of its entry, and counts at the moment that it comes. */
+	/*
+	 * An unpaired line arrives late, with its entry's time. It then counts as being at ->now.
+	 */
 	if (rec->sample.fields & PERF_SAMPLE_TIME)
 		advance(context, end_of(rec));
 	if (rec->type == PERF_RECORD_SAMPLE && !rec->error)

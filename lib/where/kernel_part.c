@@ -14,7 +14,10 @@ static bool may_drop_hits(const struct event *event, const struct options *optio
 	    options_have_context(options))
 		return false;
 
-	/* A mark's arguments are not those of its call, and no mark may be dropped. */
+	/*
+	 * A filter must not drop a probe's marks (lib/probe/points.h), and would test wrong values
+	 * there, since a mark's fields are not the arguments of its call.
+	 */
 	if (event->probe && (!event->spec || event->spec->points.has_marks))
 		return false;
 	return event->format && filter_format_is_usual(event->format) && !event->group &&
@@ -91,7 +94,7 @@ static bool write_node(char **text, const struct condition *condition,
 	return true;
 }
 
-/* Joins to *@text each term of @node, between its &&, that the kernel can test. */
+/* Splits @node at its &&, and adds to *@text each term that the kernel can test. */
 static void add_terms(char **text, const struct condition *condition,
 		      const struct filter_node *node, const struct source *source)
 {

@@ -2,8 +2,8 @@
  * The part of --where that the kernel can test with the same outcome, so that a hit which fails it
  * costs no record. The stage of where.h still makes every test.
  *
- * The kernel gets no part if a dropped hit could change another line: as a half of a pair, as
- * context, or in a period or a count.
+ * The kernel gets no part if dropping a hit could change another line: the hit might be half of a
+ * pair, be context for --before or --after, or add to a period or a count.
  */
 #pragma once
 

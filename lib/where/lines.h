@@ -4,7 +4,7 @@
 #include "lib/select/selector.h"
 #include "options.h"
 
-/* A kind of line. An unfinished call's line is its own entry. */
+/* A kind of line. In the line of an unfinished call, ->own and ->entry are the same event. */
 struct line {
 	struct source own;
 	const struct source *entry; /* null unless the line is a pair's */
@@ -15,7 +15,7 @@ struct lines {
 	size_t count;
 };
 
-/* @pairs_calls says whether calls are paired, in place of the member of @options. */
+/* @pairs_calls overrides @options->pairs_calls. */
 void lines_find(struct lines *lines, const struct options *options, const struct catalog *catalog,
 		bool pairs_calls);
 void lines_free(struct lines *lines);

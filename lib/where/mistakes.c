@@ -92,7 +92,10 @@ static struct error *bad_payload(const struct filter_test *test, const struct tr
 					  test->field),
 				  "compare it with a number");
 
-	/* Only a value's name is explained as for a filter, whose other limits are the kernel's. */
+	/*
+	 * Use the explanation for kernel filters only if the value is a name, such as O_CREAT.
+	 * Their other explanations are about limits of the kernel, which --where does not have.
+	 */
 	if (field->kind > FIELD_BOOLEAN || !is_word || is_address || test->literal == FILTER_CPUS ||
 	    (field->kind == FIELD_ADDRESS && test->literal == FILTER_BARE))
 		return NULL;

@@ -12,8 +12,8 @@ enum outcomes {
 };
 
 /*
- * What @node can come to on @line. If that is EITHER, adds to @deciding the tests that it depends
- * on.
+ * Which outcomes @node can have on @line. For EITHER, adds to @deciding the tests that the outcome
+ * depends on.
  */
 static enum outcomes find_outcomes(const struct condition *condition,
 				   const struct filter_node *node, const struct line *line,
@@ -45,8 +45,9 @@ static enum outcomes find_outcomes(const struct condition *condition,
 }
 
 /*
- * Sets an element of @used for each test that decides about some line, and after those for each of
- * the @shown fields that some selected line has.
+ * Fills in @used. First comes an element for each test: whether it can decide if some line is
+ * selected. With @shown, there follows one for each of its fields: whether some selected line has
+ * the field. The last says whether any line can be selected.
  */
 static void find_uses(const struct condition *condition, const struct selection *shown,
 		      const struct options *options, const struct lines *lines, bool *used)
@@ -71,7 +72,7 @@ static void find_uses(const struct condition *condition, const struct selection 
 	selector_free(weight);
 }
 
-/* The result has the elements of find_uses(), and a last one for whether any line is selected. */
+/* Returns the array that find_uses() fills in. The caller frees it. */
 static bool *uses_of(const struct condition *condition, const struct selection *shown,
 		     const struct options *options, const struct catalog *catalog, bool pairs_calls)
 {
@@ -178,7 +179,10 @@ struct error *uses_check(const struct condition *condition, const struct options
 	lines_find(&lines, options, catalog, options->pairs_calls);
 	find_uses(condition, NULL, options, &lines, used);
 
-	/* A field that no line has at all is the likeliest reason why other tests are idle. */
+	/*
+	 * Prefer to blame a field that no line has, since that may be why other tests have no
+	 * effect.
+	 */
 	for (size_t i = 0; i < condition->filter.count; i++)
 		if (!used[i] && (!idle || !find_line(&lines, &condition->tests[i], NULL)))
 			idle = &condition->tests[i];

@@ -1,7 +1,7 @@
 /*
- * Whether each field that the options name is of use on some line. A test of --where has a fixed
+ * Finds the fields in the options that have no effect on any line. A test of --where has a fixed
  * outcome on a line that lacks its field. So "offset > 7 && ret < 0" is false for each entry and
- * each exit of a call, and its tests are of use only once the two are paired.
+ * each exit of a call, and its tests have an effect only once entry and exit are paired.
  */
 #pragma once
 
@@ -13,10 +13,10 @@ struct error *uses_check(const struct condition *condition, const struct options
 			 const struct catalog *catalog);
 
 /*
- * Whether the run has no pairs, and pairing its calls would give a use to a field that has none: a
- * test of --where, or a field of --fields, --by or --weight that every selected line lacks.
+ * Whether the run pairs nothing, but needs its calls paired for some field to have an effect. The
+ * field is one that --where tests, or one of --fields, --by or --weight that no selected line has.
  */
 bool uses_need_pairs(const struct options *options, const struct catalog *catalog);
 
-/* The same for a live run's @events, which have no catalog yet. */
+/* Like uses_need_pairs(), for a live run's @events, which have no catalog yet. */
 bool uses_need_pairs_of(const struct options *options, const struct events *events);

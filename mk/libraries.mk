@@ -40,8 +40,10 @@ $(eval $(call optional,libbpf,-lbpf,WITHOUT_LIBBPF))
 # libdw reads unwind tables, source lines and parameters.
 $(eval $(call optional,libdw,-ldw,WITHOUT_LIBDW))
 
-# libpfm4 knows the names that vendors give their events.
-$(eval $(call optional,libpfm4,-lpfm,WITHOUT_LIBPFM4))
+# libpfm4 knows the names that vendors give their events. Only a static build is linked with it;
+# see lib/host/vendor.h.
+$(eval $(call optional,libpfm4,$(if $(IS_STATIC),-lpfm,-ldl),WITHOUT_LIBPFM4))
+WITHOUT_FLAGS += $(if $(IS_STATIC),-DWITHOUT_DLOPEN)
 
 # Zydis decodes x86 code, to find a function's exits. Only a build for x86 needs it, and a static
 # build has it only where there is a static Zydis, which Debian lacks. Before `make deps`, there may
@@ -53,7 +55,8 @@ $(eval $(call optional,libzydis,-lZydis,WITHOUT_LIBZYDIS))
 else
 WITHOUT_FLAGS += -DWITHOUT_LIBZYDIS
 endif
-$(call objects_that_use,WITHOUT_LIBZYDIS): $(SETTINGS)/LDFLAGS
+
+$(call objects_that_use,WITHOUT_LIBZYDIS|WITHOUT_DLOPEN): $(SETTINGS)/LDFLAGS
 
 # A change of WITHOUT compiles only the files that test one of the macros.
 $(call objects_that_use,WITHOUT_LIB\w+): $(SETTINGS)/WITHOUT

@@ -103,8 +103,8 @@ static struct error *resolve_word(const struct parts *parts, const struct name_s
 	if (!err)
 		return apply_suffix(event, parts);
 
-	/* A name with a dot is a vendor's. If libpfm4 is left out of the build, say so. */
-	if (err->code != ENOENT || (strchr(word, '.') && !vendor_names_built_in()))
+	/* A name with a dot is a vendor's. If libpfm4 is missing, say so. */
+	if (err->code != ENOENT || (strchr(word, '.') && !vendor_load()))
 		return TAKE(err);
 	if (!parts->has_terms)
 		return unknown_name_error(word, sources);

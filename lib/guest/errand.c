@@ -7,6 +7,7 @@
 #include "lib/base/buffer.h"
 #include "lib/base/file.h"
 #include "lib/host/processes.h"
+#include "lib/host/vendor.h"
 
 static void add_link(struct errand *errand, const char *path, const char *target)
 {
@@ -62,6 +63,7 @@ static struct error *add_self(struct errand *errand)
 	if (!self)
 		return error_errno(ERROR_SYSTEM, errno, "cannot follow " PROCESSES_OWN_PROGRAM);
 	add_link(errand, GUEST_INIT, self);
+	vendor_load(); /* so that libpfm4 is among the libraries */
 	dl_iterate_phdr(add_own_library, errand);
 	needs_add_basics(&errand->needs);
 	return needs_add_path(&errand->needs, self);

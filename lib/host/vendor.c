@@ -22,7 +22,7 @@ void vendor_list(struct strings *names, struct strings *descriptions)
 	(void)descriptions;
 }
 
-bool vendor_names_built_in(void)
+bool vendor_load(void)
 {
 	return false;
 }
@@ -30,23 +30,56 @@ bool vendor_names_built_in(void)
 #else
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
 #include "lib/base/suggest.h"
 
+#define LIBRARY "libpfm.so.4"
+
+/* PFM(name) is the function pfm_name(). Call vendor_load() first. */
+#ifdef WITHOUT_DLOPEN
+#define PFM(name) pfm_##name
+
+bool vendor_load(void)
+{
+	return true;
+}
+#else
+#define PFM(name) ((typeof(&pfm_##name))dlsym(library, "pfm_" #name))
+
+static void *library;
+
+bool vendor_load(void)
+{
+	library = library ?: dlopen(LIBRARY, RTLD_NOW);
+	return library;
+}
+#endif
+
+static struct error *not_loaded(const char *name)
+{
+	struct error *err =
+		error_new(ERROR_SYSTEM,
+			  "the vendor name \"%s\" needs " LIBRARY ", which cannot be loaded", name);
+
+	return error_hint(error_set_errno(err, ENOENT),
+			  "install libpfm4, or give the event's code, as in r00c0");
+}
+
 /* Whether a PMU is real. libpfm4 also invents PMUs for perf's generic names. */
 static bool is_hardware(pfm_pmu_t number, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
-	return pfm_get_pmu_info(number, pmu) == PFM_SUCCESS && pmu->is_present &&
+	return PFM(get_pmu_info)(number, pmu) == PFM_SUCCESS && pmu->is_present &&
 	       pmu->type != PFM_PMU_TYPE_OS_GENERIC;
 }
 
 static bool describe_event(int index, pfm_event_info_t *event)
 {
 	*event = (pfm_event_info_t){ .size = sizeof(*event) };
-	return pfm_get_event_info(index, PFM_OS_PERF_EVENT, event) == PFM_SUCCESS;
+	return PFM(get_event_info)(index, PFM_OS_PERF_EVENT, event) == PFM_SUCCESS;
 }
 
 static void add_lower_case(struct strings *names, char *name)
@@ -68,7 +101,7 @@ static void list_event(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
+		if (PFM(get_event_attr_info)(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
 			    PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
@@ -88,12 +121,12 @@ void vendor_list(struct strings *names, struct strings *descriptions)
 	pfm_event_info_t event;
 	pfm_pmu_info_t pmu;
 
-	if (pfm_initialize() != PFM_SUCCESS)
+	if (!vendor_load() || PFM(initialize)() != PFM_SUCCESS)
 		return;
 	for (pfm_pmu_t number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
 		if (!is_hardware(number, &pmu))
 			continue;
-		for (int i = pmu.first_event; i >= 0; i = pfm_get_event_next(i))
+		for (int i = pmu.first_event; i >= 0; i = PFM(get_event_next)(i))
 			if (describe_event(i, &event))
 				list_event(&pmu, &event, names, descriptions);
 	}
@@ -105,7 +138,7 @@ static struct error *refusal(const char *name, int code)
 	struct suggestion nearest = { .typed = name };
 	struct error *err =
 		error_new(ERROR_REQUEST, "libpfm4 cannot encode \"%s\" for this CPU: %s", name,
-			  pfm_strerror(code));
+			  PFM(strerror)(code));
 
 	/* Another CPU may have the event, or this unit mask of it. */
 	if (code == PFM_ERR_NOTFOUND || code == PFM_ERR_ATTR || code == PFM_ERR_NOTSUPP)
@@ -137,7 +170,6 @@ struct error *vendor_encode(const char *name, struct vendor_event *event)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t result = { .attr = &attr, .size = sizeof(result) };
-	int code = pfm_initialize();
 	pfm_event_info_t info;
 	pfm_pmu_info_t pmu;
 
@@ -145,9 +177,14 @@ struct error *vendor_encode(const char *name, struct vendor_event *event)
 	if (strchr(name, ','))
 		return error_hint(error_new(ERROR_REQUEST, "\"%s\" is more than one event", name),
 				  "list them in \"events\"");
+	if (!vendor_load())
+		return not_loaded(name);
+
+	int code = PFM(initialize)();
+
 	if (code == PFM_SUCCESS)
-		code = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH,
-						 PFM_OS_PERF_EVENT_EXT, &result);
+		code = PFM(get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH,
+						  PFM_OS_PERF_EVENT_EXT, &result);
 	if (code == PFM_SUCCESS &&
 	    !(describe_event(result.idx, &info) && is_hardware(info.pmu, &pmu)))
 		code = PFM_ERR_NOTFOUND;
@@ -164,11 +201,6 @@ struct error *vendor_encode(const char *name, struct vendor_event *event)
 	};
 	write_modifiers(name, &attr, event->modifiers);
 	return NULL;
-}
-
-bool vendor_names_built_in(void)
-{
-	return true;
 }
 
 #endif

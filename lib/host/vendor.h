@@ -1,7 +1,7 @@
 /*
- * The names that a CPU's maker gives its events, from libpfm4. The library is set up by the first
- * call here, so a run that names no such event does not pay for it. This header keeps clear of
- * lib/abi, since libpfm4 declares the same constants.
+ * The names that a CPU's maker gives its events, from libpfm4. Loading its tables takes as long as
+ * the rest of perf2json's start, so unless the build is static, the first call here loads the
+ * library. This header keeps clear of lib/abi, since libpfm4 declares the same constants.
  */
 #pragma once
 
@@ -21,9 +21,9 @@ struct error *vendor_encode(const char *name, struct vendor_event *event);
 
 /*
  * Adds this CPU's events, in lower case and in a form that -e takes, and unless @descriptions is
- * null a line about each. A build without libpfm4 adds none.
+ * null a line about each. Without libpfm4 it adds none.
  */
 void vendor_list(struct strings *names, struct strings *descriptions);
 
-/* False in a build without libpfm4. */
-bool vendor_names_built_in(void);
+/* Returns false if libpfm4 is not installed, or is left out of the build. */
+bool vendor_load(void);

@@ -188,12 +188,22 @@ with_pmus() {
 	resolves < <(printf '%s => type 4 config *c4 *\n' "${names[@]}")
 }
 
-@test "libpfm4 is set up only for a name that nothing else knows" {
-	export LIBPFM_VERBOSE=1 LIBPFM_DEBUG=1 LIBPFM_FORCE_PMU=skl
+@test "libpfm4 is loaded only for a name that nothing else knows" {
+	need_x86
+	echo "not a library" >libpfm.so.4
+	export LD_LIBRARY_PATH=$PWD LIBPFM_FORCE_PMU=skl
 	trace stat -e task-clock:u,page-faults/name=x/u true
 	[[ ! -s err ]]
-	perf2json explain -e inst_retired.any_p true >out 2>err || true
-	contains "$(<err)" INST_RETIRED
+	for name in inst_retired.any_p pfm:INST_RETIRED; do
+		trace_exits 3 -e $name true
+		contains "$(<err)" "needs libpfm.so.4, which cannot be loaded" "install libpfm4"
+	done
+	trace_exits 2 -e page-fualts true
+	contains "$(<err)" page-faults
+
+	rm libpfm.so.4
+	LD_DEBUG=files trace stat -e faults:u true
+	[[ $(<err) == *libjansson* && $(<err) != *libpfm* ]]
 }
 
 @test "a build without libpfm4 refuses vendors' names by name, also where a full one came before" {
@@ -202,7 +212,7 @@ with_pmus() {
 	cp -a "$BUILD"/{*.o,settings,cmd,lib,workload} tree
 	# install keeps the other settings of the copied objects, so that only a few are compiled again.
 	env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/tree" WITHOUT=libpfm4 install DESTDIR="$PWD/root"
-	[[ $(readelf -d tree/perf2json) != *libpfm* ]]
+	[[ $(strings tree/perf2json) != *libpfm.so* ]]
 	PATH=$PWD/tree:$PATH
 	for name in inst_retired.any_p pfm:INST_RETIRED; do
 		LIBPFM_FORCE_PMU=skl trace_exits 2 -e $name true

@@ -118,6 +118,7 @@ completion_cases() {
 	cp -a "$CLONE" copy
 	build copy LDFLAGS=-static
 	equal "$(readelf -d copy/perf2json | grep -c NEEDED)" 0
+	[[ $(uname -m) != x86_64 ]] || contains "$(LIBPFM_FORCE_PMU=skl copy/perf2json list 'inst_retired.*')" inst_retired.any_p
 	works copy/perf2json copy/samples copy/build/release/perf2json-workload
 }
 
@@ -131,7 +132,7 @@ completion_cases() {
 	need_program dpkg-shlibdeps
 	DEBFULLNAME="A Packager" DEBEMAIL="" build "$CLONE" deb
 	deb=$CLONE/build/perf2json_$("$CLONE/perf2json" --version | cut -d ' ' -f 2)_$(dpkg --print-architecture).deb
-	contains "$(dpkg-deb --field "$deb" Depends)" "libc6 (>=" libjansson4 libelf1 libzstd1 "jq (>= 1.6)"
+	contains "$(dpkg-deb --field "$deb" Depends)" "libc6 (>=" libjansson4 libelf1 libzstd1 libpfm4 "jq (>= 1.6)"
 	equal "$(dpkg-deb --field "$deb" Maintainer)" "A Packager <>"
 	equal "$(dpkg-deb --contents "$deb" | awk '{ print $2 }' | sort -u)" root/root
 	dpkg-deb -x "$deb" root

@@ -48,7 +48,7 @@ struct options {
 	struct numbers given; /* the keys that the command line overrides */
 
 	char *file;
-	json_t *document; /* the request's top-level values, once request_load() has read them */
+	json_t *document; /* the request's top-level values, while they are being read */
 	json_t *variant;  /* the values that a matrix has set for this run, or null */
 	struct variant_warnings *variant_warnings; /* shared by the matrix's runs; borrowed */
 	json_t *steps;				   /* the request's script, or null */

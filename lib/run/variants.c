@@ -164,8 +164,11 @@ struct error *variants_read(struct variants *variants, struct options *options)
 	AUTO_ERROR struct error *err = read_request(variants);
 	const json_t *document = json_array_get(options->document, 0);
 
-	if (json_array_size(options->document) != 1 || !json_object_get(document, "matrix"))
+	if (json_array_size(options->document) != 1 || !json_object_get(document, "matrix")) {
+		/* Only a matrix reads the JSON again, and that of thousands of events is large. */
+		json_decref(TAKE(options->document));
 		return TAKE(err);
+	}
 	error_free(TAKE(err));
 	err = matrix_parse(&variants->matrix, document);
 	if (!err)

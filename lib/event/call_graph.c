@@ -73,7 +73,8 @@ void call_graph_apply(struct event *event, const struct call_graph *graph)
 
 void call_graph_add_unwinding(struct event *event, const struct call_graph *graph)
 {
-	struct attr *attr = &event->attr, *added = &event->added;
+	struct attr_additions *added = &event->added;
+	struct attr *attr = &event->attr;
 
 	if (!attr_samples(attr) || !arch_host()->general_regs)
 		return;
@@ -92,7 +93,7 @@ void call_graph_add_stack_top(struct event *event)
 {
 	const struct frame_abi *abi = frame_abi_named(arch_host()->name);
 	const struct attr *attr = &event->attr;
-	struct attr *added = &event->added;
+	struct attr_additions *added = &event->added;
 
 	if (!abi || !attr_samples(attr) || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
 	    attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||

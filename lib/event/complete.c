@@ -248,7 +248,7 @@ static void complete_named(struct event *event, const struct completion *c,
 		attr->sample_type |= event->added.sample_type;
 		attr->sample_regs_user |= event->added.sample_regs_user;
 		attr->sample_stack_user |= event->added.sample_stack_user;
-		event->added = (struct attr){ 0 };
+		event->added = (struct attr_additions){ 0 };
 	}
 	keep_long_period(event);
 	lower_default_frequency(event, warnings);

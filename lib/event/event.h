@@ -44,6 +44,12 @@ struct asked {
 	bool one_pmu; /* the config is valid for one kind of core only */
 };
 
+/* What the options need of an attr, beyond what the user wrote. These fields are not printed. */
+struct attr_additions {
+	u64 flags, sample_type, sample_regs_user;
+	u32 sample_stack_user;
+};
+
 struct event {
 	char *name;  /* its label in the output */
 	char *where; /* its JSON Pointer in the request; null if it came from -e */
@@ -52,7 +58,7 @@ struct event {
 
 	struct attr attr;
 	struct attr written; /* a mask: the bits that keys of "attr" gave, even as zero */
-	struct attr added;   /* the sample fields that options need, and that are not printed */
+	struct attr_additions added;
 	struct asked asked;
 	bool named; /* given by name, not as a bare attr, so has defaults */
 	bool inherits_by_default;

@@ -43,12 +43,10 @@ static void choose_rate(struct event *event, const struct completion *c)
 
 	if (!attr_samples(&event->attr) || (event->asked.rate && !c->count_only))
 		return;
-	if (c->count_only || is_read) {
+	if (c->count_only || is_read)
 		defaults_count_only(event);
-		event->attr.sample_type = PERF_SAMPLE_TIME; /* for each count's line */
-	} else if (c->frequency || c->period) {
+	else if (c->frequency || c->period)
 		terms_set_rate(event, c->frequency ?: c->period, c->frequency);
-	}
 }
 
 void complete_defaults(struct event *event, const struct completion *c)

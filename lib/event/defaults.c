@@ -11,7 +11,8 @@ void defaults_count_only(struct event *event)
 {
 	struct attr *attr = &event->attr;
 
-	attr->sample_period = attr->sample_type = 0;
+	attr->sample_period = 0;
+	attr->sample_type &= PERF_SAMPLE_TIME; /* for each count's line */
 	attr->sample_regs_user = attr->sample_regs_intr = 0;
 	attr->flags &= ~ATTR_FREQ;
 }

@@ -17,6 +17,12 @@ COUNT='{"attr": {"config": "syscalls:sys_enter_lseek", "inherit": true}}'
 	equal "$(<err)" ""
 }
 
+@test "an event that counts because of period=0 has the time on its lines, as under stat" {
+	trace -I 20ms -e faults/period=0/u,faults/time=0,period=0/u -- perf2json-workload sleep 50
+	results 'map([.event, (.sample | keys)]) | unique' \
+		'[["faults/period=0/u",["time"]],["faults/time=0,period=0/u",[]]]'
+}
+
 @test "SUMMARY has the times of a sampling event, and its samples do not" {
 	trace --meta -- perf2json-workload spin 20 \
 		<<<'{"event": "page-faults:u", "attr": {"sample_type": "TID|READ", "inherit": false}}'

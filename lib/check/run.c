@@ -75,11 +75,25 @@ static bool has_type(const char *line, const char *type)
 	       !strncmp(line + strlen(opening), type, strlen(type));
 }
 
+/* jansson refuses an integer of 2^63 or more, so each is put in quotes, as a check would write it.
+ */
 static json_t *parse_line(const char *line, size_t size)
 {
-	/* jansson refuses integers of 2^63 and up; a line that has one is read with reals. */
-	return json_loadb(line, size, 0, NULL)
-		       ?: json_loadb(line, size, JSON_DECODE_INT_AS_REAL, NULL);
+	json_error_t failure;
+	json_t *json = json_loadb(line, size, 0, &failure);
+
+	if (json || json_error_code(&failure) != json_error_numeric_overflow)
+		return json;
+
+	int end = failure.position, start = end;
+
+	while (isdigit((u8)line[start - 1]))
+		start--;
+
+	AUTO_FREE char *quoted = mem_printf("%.*s\"%.*s\"%.*s", start, line, end - start,
+					    line + start, (int)size - end, line + end);
+
+	return parse_line(quoted, strlen(quoted));
 }
 
 static void keep_first(json_t **record, const char *line, size_t size)

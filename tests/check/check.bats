@@ -148,6 +148,12 @@ ok 5 - T: meta
 	contains "$output" '"unmet":true'
 }
 
+@test "a miss shows every integer exactly, even beside one of 2^63 or more" {
+	verdict 1 'steps: [{do: "mmap", pages: 1}, {do: "page", set: {data_tail: "18446744073709551609"}},
+		{do: "page", expect: {page: {data_head: 5}}}]' \
+		'"data_head":0,"data_tail":"18446744073709551609",'
+}
+
 @test "a step needs no other expectation, and stays ok when a later one fails, but fails if it is never reached" {
 	local id='{do: "id", expect: {ret: 0}}' bad='{do: "period", value: 0}'
 	verdict 0 "expect: [], steps: [$id]" "1 passed"

@@ -20,7 +20,7 @@ many=$(median attached 1000)
 row "CPU per record, attached to 1,000 threads" "$many ns" "$one ns, with one thread" \
 	"at most 2 times: $(calc "$many / $one" 2)" "$many <= 2 * $one"
 
-for count in 200 2000; do
+for count in 200 2000 10000; do
 	jq -n "[range($count) | {name: tostring, event: \"page-faults\"}]" >"$count.json"
 done
 cost() {
@@ -32,7 +32,7 @@ row "CPU for 2,000 events" "$(calc "$many * 1000") ms" "$(calc "$few * 1000") ms
 	"at most 12 times: $(calc "$many / $few" 1)" "$many <= 12 * $few"
 few=$(cost peak_mib 200)
 many=$(cost peak_mib 2000)
-row "Peak memory for 2,000 events" "$many MiB" "$few MiB, for 200" \
+row "Growth of memory to 2,000 events" "$many MiB" "$few MiB, for 200" \
 	"at most 12 times: $(calc "$many / $few" 1)" "$many <= 12 * $few"
 
 # first_line COMMAND...: the seconds until its first line.
@@ -45,14 +45,25 @@ first_line() {
 	}
 }
 
-# shellcheck disable=SC2016 # the argument is the inner shell's
-piped=(sh -c 'perf record -q -N --no-bpf-event -m 8M -c 1 -o - -e "$0" -- perf2json-workload touch 10 |
-	perf script -i -' "$(printf 'faults,%.0s' {2..2000})faults")
-peer=$(median peak_mib "${piped[@]}")
-row "The same" "$many MiB" "$peer MiB, \`perf record\` into \`script\`" "no more" "$many <= $peer"
-ours=$(cost first_line 2000)
-peer=$(median first_line "${piped[@]}")
-row "The first line of 2,000 events" "$ours s" "$peer s, \`perf record\` into \`script\`" "no later" "$ours <= $peer"
+# against_perf COUNT [OUR_FLAG PERF'S_FLAG]: rows for the memory and the first line of COUNT events.
+against_perf() {
+	local what="${1%000},000 events" name="\`perf record\` into \`script\`" ours peer
+	local run=(perf2json -f "$1.json" "${@:2:1}" -- perf2json-workload touch 10)
+	# shellcheck disable=SC2016 # the arguments are the inner shell's
+	local piped=(sh -c 'perf record -q -N --no-bpf-event -m 8M -c 1 -o - "$@" -- perf2json-workload touch 10 |
+		perf script -i -' sh -e "$(jq -r 'map("faults") | join(",")' "$1.json")" "${@:3}")
+
+	ours=$(median peak_mib "${run[@]}")
+	peer=$(median peak_mib "${piped[@]}")
+	row "Peak memory for $what" "$ours MiB" "$peer MiB, $name" "no more" "$ours <= $peer"
+	ours=$(median first_line "${run[@]}")
+	peer=$(median first_line "${piped[@]}")
+	row "The first line of $what" "$ours s" "$peer s, $name" "no later" "$ours <= $peer"
+}
+
+against_perf 2000
+# With one fd for each event, and not for each CPU too, these fit in a usual ulimit -Hn.
+against_perf 10000 --no-inherit --per-thread
 
 seconds=$(median wall_seconds perf2json describe '*:*')
 row "\`describe\` on all $(perf2json list '*:*' | wc -l) tracepoints" "$(calc "$seconds" 2) s" "" "under 0.5 s" "$seconds < 0.5"

@@ -1,6 +1,7 @@
 #include "lib/diff/answers.h"
 
 #include "lib/diff/reasons.h"
+#include "lib/diff/step_results.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -43,25 +44,6 @@ static struct error *note_error(json_t *answer, const json_t *error)
 	return NULL;
 }
 
-/*
- * A top-level step has a line for each fd, round and inner step. Its answer is that of the first
- * line that has an errno or is unmet, or else of the last line.
- */
-static void note_step(json_t *answer, const json_t *record)
-{
-	json_t *steps = json_object_get(answer, "steps"), *number = json_object_get(record, "step");
-	AUTO_FREE char *key = mem_printf("%lld", json_integer_value(number));
-	json_t *earlier = json_object_get(steps, key);
-
-	if (*text_at(earlier, "errno") || json_is_true(json_object_get(earlier, "unmet")))
-		return;
-	json_object_set_new(steps, key,
-			    json_pack("{sO? ss sO? sb}", "step", number, "do",
-				      text_at(record, "do"), "errno",
-				      json_object_get(record, "errno"), "unmet",
-				      json_is_true(json_object_get(record, "unmet"))));
-}
-
 static struct error *read_answer(json_t *line, void *answers)
 {
 	const char *type = text_at(line, "type");
@@ -82,7 +64,7 @@ static struct error *read_answer(json_t *line, void *answers)
 	if (is_explained || error || !strcmp(type, "PERF2JSON_SUMMARY"))
 		json_object_set_new(answer, "ended", json_true());
 	if (!strcmp(type, "PERF2JSON_STEP"))
-		note_step(answer, record);
+		step_results_add(json_object_get(answer, "steps"), record);
 	return error ? note_error(answer, error) : NULL;
 }
 
@@ -110,19 +92,18 @@ static json_t *own_part(const json_t *answer, const json_t *other)
 {
 	json_t *error = json_deep_copy(json_object_get(answer, "error"));
 	const json_t *other_error = json_object_get(other, "error");
-	json_t *steps = json_array(), *step;
-	const char *key;
+	const json_t *other_steps = json_object_get(other, "steps");
 
 	if (error && (!other_error || json_equal(json_object_get(error, "event"),
 						 json_object_get(other_error, "event"))))
 		json_object_del(error, "event");
 
 	/* If @other was refused before any step, do not list every step here as a difference. */
-	if (json_object_size(json_object_get(other, "steps")) || !other_error)
-		json_object_foreach(json_object_get(answer, "steps"), key, step)
-			if (!json_equal(step,
-					json_object_get(json_object_get(other, "steps"), key)))
-				json_array_append(steps, step);
+	json_t *steps =
+		other_error && !json_object_size(other_steps)
+			? json_array()
+			: step_results_differing(json_object_get(answer, "steps"), other_steps);
+
 	return json_pack("{so? so}", "error", error, "steps", steps);
 }
 
@@ -169,21 +150,22 @@ struct error *answers_compare(const struct side sides[SIDES], json_t *difference
 	return NULL;
 }
 
-static void write_answer(struct textw *tw, const json_t *answer)
+static void write_answer(struct textw *tw, const json_t *answer, const json_t *other)
 {
 	const json_t *error = json_object_get(answer, "error"), *step;
 	const char *separator = "";
 	size_t i;
 
 	json_array_foreach(json_object_get(answer, "steps"), i, step) {
-		textw_printf(tw, STYLE_PLAIN, "%sstep %lld (%s) %s%s", separator,
-			     json_integer_value(json_object_get(step, "step")), text_at(step, "do"),
-			     *text_at(step, "errno") ? text_at(step, "errno") : "works",
-			     json_is_true(json_object_get(step, "unmet")) ? ", unmet" : "");
+		textw_puts(tw, STYLE_PLAIN, separator);
+		step_results_write_text(tw, step);
 		separator = "; ";
 	}
 	if (json_is_null(error)) {
-		textw_puts(tw, STYLE_PLAIN, *separator ? "" : "opens");
+		bool other_has_steps = json_array_size(json_object_get(other, "steps"));
+
+		if (!*separator)
+			textw_puts(tw, STYLE_PLAIN, other_has_steps ? "not run" : "opens");
 		return;
 	}
 	textw_printf(tw, STYLE_ALARM, "%s%s at %s", separator,
@@ -206,7 +188,7 @@ void answers_write_text(struct textw *tw, const json_t *difference)
 		textw_printf(tw, STYLE_TITLE, " %s=%s", key, text);
 	}
 	textw_puts(tw, STYLE_PLAIN, ": ");
-	write_answer(tw, json_object_get(difference, "old"));
+	write_answer(tw, json_object_get(difference, "old"), json_object_get(difference, "new"));
 	textw_puts(tw, STYLE_PLAIN, " -> ");
-	write_answer(tw, json_object_get(difference, "new"));
+	write_answer(tw, json_object_get(difference, "new"), json_object_get(difference, "old"));
 }

@@ -1,6 +1,6 @@
 /*
  * The differences between two sides' answers to one request. A variant's answer is its refusal, if
- * any, and each step's errno and unmet. Messages, counts and ids are never compared.
+ * any, and its steps' results (step_results.h). Messages, counts and ids are never compared.
  */
 #pragma once
 

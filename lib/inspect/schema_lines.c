@@ -32,7 +32,9 @@
 	"'error': " OR_NULL(OBJECT("'stage', 'errno'", \
 		"'stage': " STRING ", 'errno': " STRING_OR_NULL ", 'event': " STRING_OR_NULL)) ", " \
 	"'steps': " ARRAY(OBJECT("'step', 'do', 'errno', 'unmet'", \
-		"'step': {}, 'do': " STRING ", 'errno': " STRING_OR_NULL ", 'unmet': " SCHEMA_BOOLEAN)))
+		"'step': {}, 'inner': " ARRAY(INTEGER) ", 'round': " INTEGER ", " \
+		"'copy': " INTEGER ", 'cpu': " INTEGER ", " \
+		"'do': " STRING ", 'errno': " STRING_OR_NULL ", 'unmet': " SCHEMA_BOOLEAN)))
 
 static const struct {
 	const char *name, *doc, *schema;

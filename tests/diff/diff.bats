@@ -192,6 +192,48 @@ explained() {
 	contains "$(<err)" "the other those of a run"
 }
 
+# changed FILTER: the text of diff between `saved` and a copy in which jq's FILTER changed each step.
+changed() {
+	trace_exits 1 diff --text saved <(jq -c "if .record.do then .record |= ($1) else . end" saved)
+}
+
+@test "a step in a repeat or a handler has its own answer, which an earlier errno does not hide" {
+	echo '{"attr": {"config": "page-faults", "sample_period": 1, "exclude_kernel": true, "disabled": true},
+		"steps": [{"do": "repeat", "times": 3, "steps": [
+				{"do": "period", "value": 0, "expect": {}},
+				{"do": "repeat", "times": 1, "steps": [{"do": "disable"}]}]},
+			{"do": "signal", "handler": [{"do": "period", "value": 0, "expect": {}}, {"do": "id"}]},
+			{"do": "refresh", "value": 1}, {"do": "work", "run": "touch 1"}]}' >script.json
+	trace --meta -f script.json -o saved
+	trace diff saved running -f script.json
+	changed 'if .do == "disable" then .errno = "EPERM" else . end'
+	equal "$(<out)" "1 variant: step 0.1.0 (disable) works -> step 0.1.0 (disable) EPERM"
+	changed 'if .do == "id" then .unmet = true else . end'
+	equal "$(<out)" "1 variant: step 1.1 (id) works -> step 1.1 (id) works, unmet"
+	changed 'select(.do != "id")'
+	equal "$(<out)" "1 variant: step 1.1 (id) works -> not run"
+	changed 'if .inner == [0] and .round == 2 then del(.errno) else . end'
+	equal "$(<out)" "1 variant: step 0.0 (period) EINVAL -> step 0.0 (period) EINVAL; step 0.0 (period, round 2) works"
+}
+
+# fails_from KEY N LINES [MEMBERS]: a repeat whose step has LINES lines, and fails once KEY is N.
+fails_from() {
+	jq -nc "(range($3) | {step: 0, inner: [0], do: \"open\", $1: ., errno: (if . >= $2 then \"ENOSPC\" else null end)}),
+		{step: 0, do: \"repeat\", ${4-}} | {type: \"PERF2JSON_STEP\", record: .}"
+	echo '{"type": "PERF2JSON_SUMMARY"}'
+}
+
+@test "the round, copy or CPU in which a step first fails is compared, but not a round under until" {
+	local key
+	for key in round copy cpu; do
+		trace diff <(fails_from $key 4 8) <(fails_from $key 4 9)
+		trace_exits 1 diff <(fails_from $key 4 8) <(fails_from $key 6 8)
+		equal "$(jq -c "[.old, .new | .steps[1] | .inner, .$key, .errno]" out)" '[[0],4,"ENOSPC",[0],6,"ENOSPC"]'
+	done
+	trace diff <(fails_from round 4 5 "matched: true") <(fails_from round 6 7 "matched: true")
+	trace_exits 1 diff <(fails_from round 4 5 "matched: true") <(fails_from round 9 7 "matched: false")
+}
+
 @test "the manual's CI job fails when a field that it names has moved, and only then" {
 	need_root
 	export PAGE=diff.md KERNEL=running

@@ -53,8 +53,8 @@ static void add_option(struct trip *trip, const char *flag, char *argument)
 }
 
 /*
- * Takes the options that a request sets, such as "output", and the files that it names. The guest
- * reports whatever is wrong with it.
+ * Takes the options that a request sets, such as "output", and the files that the request names.
+ * Errors are ignored here, since the guest reports them.
  */
 static void learn_from_request(struct trip *trip, const char *text, size_t size)
 {
@@ -127,7 +127,10 @@ static struct error *pack_run(struct trip *trip)
 	return NULL;
 }
 
-/* A check that comes from a pipe is replaced in @words by a file. */
+/*
+ * A check that the guest cannot have at its own path, such as a pipe, is copied to a file whose
+ * path replaces it in @words.
+ */
 static struct error *pack_check(struct trip *trip, const char *operand, struct strings *words)
 {
 	AUTO_FREE char *text = NULL;
@@ -187,7 +190,10 @@ static struct error *pack_operands(struct trip *trip, struct strings *words)
 	return err;
 }
 
-/* The guest's file of -o has the path that the user gave, if a guest can have that path. */
+/*
+ * The guest writes to the path of -o too, or else, if it cannot have that directory, under
+ * GUEST_HOME.
+ */
 static void pack_output_file(struct trip *trip)
 {
 	const struct output *output = trip->call->output;

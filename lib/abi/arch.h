@@ -23,5 +23,5 @@ const struct arch *arch_find(const char *machine);
 /* Null for a register that has no name here. */
 const char *arch_reg_name(const struct arch *arch, unsigned int number);
 
-/* Turns a register's other name, such as "x30", into arch_reg_name()'s ("lr"); else @name. */
+/* Turns an alias such as "x30" into the name that arch_reg_name() gives ("lr"); else @name. */
 const char *arch_reg_usual_name(const struct arch *arch, const char *name);

@@ -20,7 +20,7 @@ enum attr_kind {
 	ATTR_STRING,   /* a pointer to text */
 };
 
-/* When a field is the member of its union that is in use, and so the one that is printed. */
+/* The condition under which a field is the member of its union that is in use, and is printed. */
 enum attr_view {
 	VIEW_ALWAYS,
 	VIEW_NEVER,   /* another name for bits that other rows print */
@@ -53,5 +53,5 @@ void attr_field_set(const struct attr_field *field, struct attr *attr, u64 value
 /* Whether @field is the union member that @attr uses. Each bit is in exactly one such field. */
 bool attr_field_in_view(const struct attr_field *field, const struct attr *attr);
 
-/* Whether the kernel gets to see @field, or attr.size cuts it off. */
+/* Whether @field lies within attr.size, so that the kernel reads it. */
 bool attr_field_in_size(const struct attr_field *field, const struct attr *attr);

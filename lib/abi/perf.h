@@ -37,7 +37,7 @@ struct attr {
 };
 
 #define ATTR_SIZE_MIN 64
-#define ATTR_SIZE 144 /* unless the request writes size, or a later field */
+#define ATTR_SIZE 144 /* unless the request sets size, or a field past byte 144 */
 #define ATTR_SIZE_MAX 176
 _Static_assert(sizeof(struct attr) == ATTR_SIZE_MAX, "struct attr has no padding");
 
@@ -228,7 +228,7 @@ enum {
 
 #define PERF_SAMPLE_REGS_ABI_32 1
 #define PERF_SAMPLE_REGS_ABI_64 2
-#define PERF_SAMPLE_REGS_ABI_SIMD 4 /* a bit beside either */
+#define PERF_SAMPLE_REGS_ABI_SIMD 4 /* a flag, ORed with ABI_32 or ABI_64 */
 
 #define BUILD_ID_MAX 20
 

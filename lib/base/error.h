@@ -45,7 +45,7 @@ struct error {
 	enum error_kind kind;
 	enum error_stage stage;
 	int code;	       /* an errno, or 0; only error.c sets it */
-	bool kernel_lacks;     /* the request names something that only this kernel may lack */
+	bool kernel_lacks;     /* another kernel may have what the request names */
 	u32 attr_size;	       /* the size that the kernel wrote back with E2BIG, or 0 */
 	char *event;	       /* the name of the event concerned */
 	char *where;	       /* a JSON Pointer into the request */

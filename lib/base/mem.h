@@ -13,8 +13,8 @@
 #define MEM_RESULT __attribute__((returns_nonnull, warn_unused_result))
 
 /*
- * Call first. Has the C library keep large freed blocks, so that each batch is not faulted in
- * anew, and has jansson allocate through this file.
+ * Call first. Makes the C library keep large freed blocks, so that a new batch causes no page
+ * faults, and makes jansson allocate through mem_resize().
  */
 void mem_keep_freed(void);
 

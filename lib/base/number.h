@@ -26,7 +26,7 @@ struct error *number_from_json_time(const json_t *json, u64 *ns);
 /* "64K", "256M", "1G" or a number of bytes. */
 struct error *number_from_json_size(const json_t *json, u64 *bytes);
 
-/* A number up to 2^53, and a hex string above: what number_from_json() reads back. */
+/* A JSON number up to 2^53, and a hex string above that. number_from_json() reads both. */
 json_t *number_to_json(u64 value);
 
 /* The error for a value of the wrong kind: "expected @what, not an array" and the like. */

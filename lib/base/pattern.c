@@ -14,7 +14,7 @@ static const char *find_unnested(const char *text, const char *ends)
 	return text;
 }
 
-/* If @text is not null, this saves time by leaving out the globs that start differently. */
+/* Adds the globs of @pattern. Unless @text is null, skips those whose start rules @text out. */
 static void expand(const char *pattern, const char *text, struct strings *globs)
 {
 	const char *open = strchr(pattern, '{');

@@ -40,7 +40,7 @@ static bool has_bytes(const struct value *value)
 	return value->kind == VALUE_TEXT || value->kind == VALUE_HEX || value->kind == VALUE_BYTES;
 }
 
-/* Integers differ in kind only by being negative. */
+/* The kind to compare by: VALUE_S64 for a negative integer, and VALUE_U64 for any other. */
 static enum value_kind plain_kind(const struct value *value)
 {
 	return !value_is_integer(value)	  ? value->kind

@@ -3,7 +3,7 @@
  * each format writes that list in its own way.
  *
  * The list is flat: an object or array is followed by the values inside it. Keys and bytes are
- * borrowed, so a list is good only while what it describes is.
+ * borrowed, so a list is valid only as long as the record that it describes.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* libbpf's headers, with the names of version 1.0 supplied where it is as old as 0.3. */
+/* libbpf's headers. For versions from 0.3 on, this also defines the names that 1.0 has. */
 #pragma once
 
 #include <bpf/bpf.h>
@@ -6,7 +6,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
-/* Before 1.0, a function that fails may return its errno as a pointer. This makes that null. */
+/* Before libbpf 1.0, a failed call may return its errno as a pointer. Turns that into null. */
 static inline void *null_if_failed(void *result)
 {
 	long code = result ? libbpf_get_error(result) : 0;
@@ -17,7 +17,7 @@ static inline void *null_if_failed(void *result)
 }
 
 #if !defined(LIBBPF_MAJOR_VERSION) || LIBBPF_MAJOR_VERSION < 1
-/* Linux has such enums from 6.0 on, and this libbpf refuses any BTF that holds one. */
+/* BTF has 64-bit enums from Linux 6.0 on, and libbpf before 1.0 refuses any BTF that has one. */
 #define LIBBPF_LACKS_ENUM64
 #define LIBBPF_AGE_HINT "; for a newer kernel than its libbpf, build perf2json with libbpf 1.0"
 #define btf_is_any_enum btf_is_enum
@@ -25,7 +25,7 @@ static inline void *null_if_failed(void *result)
 #define LIBBPF_AGE_HINT ""
 #endif
 
-/* The version's macros came with 0.6. */
+/* LIBBPF_MAJOR_VERSION came with libbpf 0.6. */
 #ifndef LIBBPF_MAJOR_VERSION
 #define btf_is_float(type) (btf_kind(type) == 16)
 #define btf__type_cnt(btf) (btf__get_nr_types(btf) + 1)
@@ -39,7 +39,7 @@ static inline void *null_if_failed(void *result)
 								.insns_cnt = (count) }, \
 			       NULL, 0)
 
-/* This function came with 0.5. */
+/* btf__load_module_btf() came with libbpf 0.5, so it may be missing. */
 __attribute__((weak)) struct btf *btf__load_module_btf(const char *module, struct btf *kernel);
 #define btf__load_module_btf(...) (btf__load_module_btf ? btf__load_module_btf(__VA_ARGS__) : NULL)
 #endif

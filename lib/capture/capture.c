@@ -25,8 +25,8 @@ static struct error *start_symbols(struct engine *engine)
 }
 
 /*
- * An event that is not opened disabled has recorded since @opened_at, so the run starts then.
- * Returns that moment on the records' clock, or 0 if there is no such event.
+ * An event that was opened enabled has been recording since @opened_at, so the run's origin is
+ * @opened_at. Returns that moment on the records' clock, or 0 if there is no such event.
  */
 static u64 early_origin(const struct session *s, u64 opened_at)
 {
@@ -78,9 +78,9 @@ static struct error *check_threads_of_pid(const struct session *s)
 }
 
 /*
- * Read the existing names and mappings only after enabling the event that follows their changes, so
- * that none is missed. perf2json's own such event is already enabled, so its long scan comes first,
- * while no requested event can fill a ring.
+ * Reads the existing names and mappings only after the event that reports their changes is enabled,
+ * so that no change is missed. The ROLE_MAPPINGS event is enabled already, so its slow scan of
+ * procfs comes first, before any requested event can fill a ring.
  */
 static struct error *enable_events(struct capture *capture)
 {

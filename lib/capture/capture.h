@@ -28,12 +28,12 @@ struct capture {
 	struct status status;
 	atomic_bool print_is_raised; /* the print thread fell behind, and has a higher priority */
 
-	/* The main thread's. */
+	/* Used by the main thread. */
 	int epoll_fd;
 	bool command_is_loaded; /* the command is stopped just after its exec */
 	bool stopping, command_ended_it;
 
-	/* The print thread's. */
+	/* Used by the print thread. */
 	struct progress progress;
 	u64 tick_period, tick_at; /* 0 until the first pass */
 	u64 cpus_checked_at;	  /* on the records' clock */

@@ -57,10 +57,10 @@ static void warn_of_damage(struct drain *drain, size_t size)
 }
 
 /*
- * A LOST record also counts the records of perf2json's own events, which the user never asked for.
- * Subtracts them from the @count of a LOST record in ring @index, so that samples plus loss is
- * still the number of hits. The fds' lost counts may already include later loss; the next LOST
- * record then makes up for that.
+ * A LOST record also counts the lost records of perf2json's own events, which the user never asked
+ * for. Subtracts those from @count, the count of a LOST record in ring @index, so that samples plus
+ * loss still equals the hits. If an fd's lost count already includes later loss, too much is
+ * subtracted here, and that much less from the next LOST record.
  */
 static u64 take_off_own_loss(struct drain *drain, size_t index, u8 *count)
 {

@@ -1,7 +1,7 @@
 /*
  * Moving records from the rings to the queue. The main thread drains when the kernel says that a
  * ring is filling, and the print thread drains on a timer, so that a lone record need not wait. A
- * lock keeps the two apart.
+ * lock lets only one thread drain at a time.
  *
  * While the queue is full the rings are left alone; the kernel then drops records, and counts them.
  */
@@ -18,7 +18,7 @@ struct drain {
 	struct queue *queue;
 	size_t pass_limit; /* the most bytes in one pass; SIZE_MAX unless memory is short */
 
-	/* Any thread may read the counters and the flag. */
+	/* Any thread may read the atomic members. */
 	_Atomic u64 records, lost; /* records drained so far; the sum of their LOST records */
 	_Atomic u64 drained_at;
 	atomic_bool ever_full;
@@ -29,7 +29,7 @@ struct drain {
 
 	/* Private. */
 	struct pass *pass;  /* being gathered; null after the last */
-	u64 *own_taken_off; /* by ring: lost records of own events that no LOST counts any more */
+	u64 *own_taken_off; /* by ring: what take_off_own_loss() has subtracted so far */
 	size_t ring_count;
 	bool dump_wanted, found_damage;
 };
@@ -54,7 +54,10 @@ size_t drain_rings(struct drain *drain);
 void drain_note_enabled(struct drain *drain);
 void drain_note_disabling(struct drain *drain);
 
-/* Add to the next pass a READ for each counting event, or a dump of the backward rings. */
+/*
+ * drain_counts() adds a READ for each counting event to the next pass, and drain_dump() adds the
+ * contents of the backward rings.
+ */
 void drain_counts(struct drain *drain);
 void drain_dump(struct drain *drain);
 

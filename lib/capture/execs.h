@@ -1,13 +1,14 @@
 /*
- * A mem:SYMBOL breakpoint watches an address, and an exec gives the variable another address or
- * none. The breakpoint ends there, so the run says when an exec may hide accesses to the variable.
+ * A mem:SYMBOL breakpoint watches one address, and after an exec the variable has another address
+ * or none. The breakpoint does not follow the variable, so the run warns when an exec may hide
+ * accesses.
  */
 #pragma once
 
 #include "lib/live/engine.h"
 
 /*
- * Looks in @pass for an exec by a watched process itself, or of the watched program by a child.
- * Returns true if it has found one, and has warned.
+ * Warns, and returns true, if in @pass a watched process calls exec, or a child execs the watched
+ * program.
  */
 bool execs_warn(const struct engine *engine, const struct pass *pass);

@@ -45,8 +45,8 @@ static void add_existing(struct existing *existing, const struct numbers *thread
 
 /*
  * --symbols can look a task up in procfs when it meets one, but whoever opens a trace or a
- * recording later cannot. So in a CPU-wide run, both formats get every task's name, and a recording
- * gets the mappings too.
+ * recording later cannot. So in a CPU-wide run, --format trace and a recording both get every
+ * task's name, and a recording gets the mappings too.
  */
 static void add_every_task(struct existing *existing, enum output_format format)
 {
@@ -110,7 +110,9 @@ void existing_find_sleepers(const struct session *s, struct pass *pass)
 {
 	AUTO_NUMBERS struct numbers tids = { 0 };
 
-	/* A filter on sched_switch chooses among waits by their beginning, which was not seen. */
+	/*
+	 * A filter on sched_switch tests the start of a wait, and a sleeper's start was not seen.
+	 */
 	plan_for_each(p, &s->plan)
 		if (s->options->pairs_offcpu && p->event->target->kind == TARGET_TASKS &&
 		    !p->event->filter && !strcmp(p->event->tracepoint ?: "", "sched:sched_switch"))

@@ -12,5 +12,5 @@ void existing_gather(const struct session *s, const struct catalog *catalog, enu
 /* Under --pair=offcpu, gives @pass the threads of a running target that are asleep now. */
 void existing_find_sleepers(const struct session *s, struct pass *pass);
 
-/* The COMM and MMAP records that @source asks for, of @threads, stamped @time. */
+/* A batch with the COMM and MMAP records that @source asks for, about @threads, at @time. */
 struct batch *existing_describe(struct source *source, const struct numbers *threads, u64 time);

@@ -7,7 +7,7 @@
 #include "lib/host/procfs.h"
 #include "lib/host/readers.h"
 
-/* Each thread takes some 25 bytes of a filter, which must fit in a page with the user's own. */
+/* Each hidden thread adds some 25 bytes to a filter, and a whole filter must fit in a page. */
 #define HIDDEN_THREADS_MAX 96
 
 /* The calls that a program makes to wait for a line, take it and pass it on. */

@@ -16,9 +16,7 @@ struct feedback {
 /* Before session_open(): hides the threads that read @output_fd, if an event would feed on them. */
 void feedback_hide_readers(struct feedback *feedback, struct session *s, int output_fd);
 
-/*
- * Warns, once, if a reader has made a new task. The kernel does not let a filter change to hide it.
- */
+/* Warns, once, if a reader has made a new task. A filter cannot be changed to hide that task. */
 void feedback_check(struct feedback *feedback, struct warnings *warnings);
 
 void feedback_free(struct feedback *feedback);

@@ -5,7 +5,7 @@
 #include "lib/live/total.h"
 #include "lib/plan/record_size.h"
 
-/* The plan's estimate leaves out paths and strings, so the ring's largest record counts too. */
+/* @largest is the plan's estimate, without paths and strings, so ring->largest counts too. */
 bool loss_ring_was_full(const struct ring *ring, u64 largest)
 {
 	return !ring->backward &&

@@ -11,8 +11,8 @@ void newcomers_init(struct newcomers *newcomers, const struct plan *plan)
 }
 
 /*
- * A FORK or a COMM begins with a pid. After a FORK of a new process, an exec or a synthetic COMM,
- * the recording has that process's mappings.
+ * The pid whose mappings the recording has after the record at @data, or 0. Such a record is the
+ * FORK of a new process, the COMM of an exec, or a synthetic COMM. Each body starts with the pid.
  */
 static u32 find_introduced(const struct batch *batch, const u8 *data)
 {
@@ -41,7 +41,10 @@ static u32 find_needed(const struct attr *attr, const u8 *data)
 	return (u32)ids;
 }
 
-/* Adds the unknown processes that @batch needs, and lowers *@time to the first such record's. */
+/*
+ * Adds to @pids the processes whose mappings @batch needs and the recording lacks. Lowers *@time to
+ * the time of the first record that needs them.
+ */
 static void find_unknown(struct newcomers *newcomers, const struct catalog *catalog,
 			 const struct batch *batch, struct numbers *pids, u64 *time)
 {

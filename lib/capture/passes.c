@@ -25,7 +25,8 @@ u64 passes_tick_period(const struct session *s)
 
 /*
  * Adds a gap for the time before the events were enabled, and one for the time after they were
- * disabled. Unless the run chose the records' clock, those two times are only roughly known.
+ * disabled. Unless the plan has set the records' clock (->has_clock), those two times are only
+ * roughly known.
  */
 static void add_run_limits(const struct capture *capture, struct pass *pass)
 {

@@ -1,7 +1,7 @@
 /*
- * The print thread's part of a capture: it feeds passes to the pipeline, decides how far time order
- * is safe, and settles the totals. It also does all periodic work, on a tick, so that the main
- * thread, whose wakeups preempt other tasks, sleeps while nothing happens.
+ * The print thread's part of a capture: it feeds passes to the pipeline, decides up to which time
+ * the records can be printed in order, and settles the totals. It also does all periodic work, on a
+ * tick, so that the main thread, whose wakeups preempt other tasks, sleeps while nothing happens.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 
 /*
  * A sentence such as "Linux 6.12 or later takes config3", which the caller frees. Null unless the
- * attr has such settings, and this kernel gives the same errno for a dummy event with only those.
+ * attr has all the settings of a row in atlas_table.h, and a dummy event with only those settings
+ * fails with the same errno.
  */
 char *atlas_advice(const struct refusal *r);

@@ -1,7 +1,7 @@
 /*
- * In cgroup2 the perf_event controller is meant to be on everywhere. But the
- * kernel hands it down from the root only when the tree's controllers first
- * change, and until then it refuses every cgroup but the root.
+ * In cgroup2, the perf_event controller is meant to be on in every cgroup. But the kernel turns it
+ * on below the root only when the tree's set of controllers first changes. Until then,
+ * perf_event_open() refuses every cgroup but the root.
  */
 #pragma once
 

@@ -14,14 +14,14 @@ struct error *diagnose_mmap(const struct planned *p, const struct slot *slot, in
 			    size_t rings, u64 pages);
 struct error *diagnose_mmap_aux(const struct event *event, int code, u64 pages);
 
-/* For a refusal of @event's filter, to which perf2json has joined no test of its own. */
+/* For a refusal of @event's filter, when perf2json has added no test of its own to the filter. */
 struct error *diagnose_filter(const struct event *event, int code);
 
 /* @written is the user's filter, or null; @sent is what perf2json made of it for the kernel. */
 struct error *diagnose_set_filter(const struct event *event, const char *written, const char *sent,
 				  int code);
 
-/* Refuses a filter that the kernel has taken, but that has no meaning. Null for any other. */
+/* Returns an error if the kernel has accepted @event's filter although it has no meaning. */
 struct error *diagnose_taken_filter(const struct event *event);
 
 /* As event_blame(). If another event has the same name, the message also says which this is. */

@@ -33,7 +33,7 @@ static void lint_program(const struct plan *plan, const char *program, struct wa
 			"run perf2json itself as the user that the program becomes");
 }
 
-/* A server's workers are often children that it forked long ago, and so inherit nothing. */
+/* Warns if --pid has existing children, such as a server's workers, which inherit no event. */
 static void lint_children(const struct plan *plan, struct warnings *warnings)
 {
 	const struct target *last = NULL;

@@ -18,7 +18,7 @@
 
 #define TRIAL_STACK_SIZE (256 << 10)
 
-/* Whether the event is on a task and matches @glob. One that came from the user's glob does not. */
+/* Whether the event is on a task, matches @glob, and was named by the user without a glob. */
 static bool is_named_on_task(const struct lint_subject *s, const char *glob)
 {
 	return lint_is_tracepoint(s, glob) && target_is_task(s->event->target) && !s->event->glob;
@@ -45,7 +45,10 @@ static char *filter_for_target(const struct lint_subject *s)
 		return mem_printf("comm ~ '%.*s'", FILTER_COMM_MAX, comm ?: "*");
 	}
 
-	/* The hint sets a request's "pid" to -1, after which $PID could not name that task. */
+	/*
+	 * Use $PID for a command, or for one task given on the command line. In a request, the hint
+	 * sets "pid" to -1, and $PID would then no longer name the task.
+	 */
 	if (is_command || (!s->event->where && tids->count == 1))
 		return mem_strdup("pid == $PID");
 	for (size_t i = 0; i < tids->count; i++)
@@ -129,7 +132,7 @@ static void *count_own_exit(void *context)
 
 /*
  * Whether a task's events are removed before it fires sched_process_exit. Stable kernels have
- * changed that order, so no version number tells it, and it is tried on a thread.
+ * changed that order, so the version does not tell. Try it on a short-lived thread.
  */
 static bool events_end_before_exit_tracepoint(u64 id)
 {

@@ -18,7 +18,7 @@ struct error *refusal_because(const char *fields, const char *fix, const char *f
 	return err;
 }
 
-/* Only a leader is opened disabled: Arm's driver skips its check that a disabled member fits. */
+/* Disables only a leader, since Arm's driver does not check that a disabled member fits. */
 int refusal_retry(const struct perf_call *call)
 {
 	struct perf_call copy = *call;
@@ -41,7 +41,7 @@ bool refusal_cured(const struct refusal *r, const char *field, u64 value)
 	return retry(r, attr_field_find(field), value) != r->code;
 }
 
-/* The one bit of a mask without which the event opens, or null. */
+/* The name of a bit of @mask whose removal lets the event open, or null. */
 static char *find_culprit_bit(const struct refusal *r, const struct attr_field *field, u64 mask)
 {
 	for (u64 bits = mask; bits; bits &= bits - 1) {
@@ -69,7 +69,7 @@ static struct error *blame_field(const struct refusal *r, const struct attr_fiel
 				       ? mem_strdup(field->name)
 				       : mem_printf("%s %llu", field->name, value);
 	AUTO_FREE char *fix = mem_printf("remove %s", what);
-	AUTO_FREE char *measured = atlas_advice(r); /* which diagnose_open() adds to the hint */
+	AUTO_FREE char *measured = atlas_advice(r); /* diagnose_open() adds it to the hint */
 
 	if (attr_field_get(field, &r->p->event->attr) != value && !is_mask)
 		mem_append(&fix, ", which perf2json added, by passing --exact");

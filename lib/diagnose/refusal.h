@@ -1,8 +1,8 @@
 /*
- * The rules behind diagnose_open(). A rule looks at one refusal, and returns its
- * explanation or null. The first to answer for the errno wins, so the tables
- * follow the order in which the kernel checks. A rule that depends on the
- * kernel's version or the hardware tests its guess with refusal_cured().
+ * The rules behind diagnose_open(). A rule looks at one refusal, and returns its explanation or
+ * null. The first rule that has the errno and returns an explanation wins, so the tables follow the
+ * order in which the kernel checks. A rule that depends on the kernel's version or the hardware
+ * tests its guess with refusal_cured().
  */
 #pragma once
 
@@ -29,7 +29,10 @@ extern const struct rule access_rules[], attr_rules[], counter_rules[], probe_ru
 #define BRANCH_PRIVILEGE_LEVELS 7
 #define BRANCH_ANY 8
 
-/* A rule's answer, whose cause is @format. @fields are the attr fields to blame, between spaces. */
+/*
+ * A rule's explanation, with the cause @format. @fields are the attr fields to blame, separated by
+ * spaces.
+ */
 struct error *refusal_because(const char *fields, const char *fix, const char *format, ...)
 	PRINTF(3, 4);
 

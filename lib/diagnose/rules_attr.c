@@ -1,4 +1,4 @@
-/* Refusals of an attr that is wrong in itself, or beside its group. */
+/* Refusals of an attr that is wrong in itself, or that conflicts with its group. */
 #include <errno.h>
 
 #include "lib/abi/arch.h"

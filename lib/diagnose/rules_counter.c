@@ -1,6 +1,6 @@
 /*
- * Refusals by the drivers of a CPU's own counters. Each driver has rules of its own, so a rule here
- * asks the kernel, or sysfs, rather than the name of the CPU.
+ * Refusals by the drivers of a CPU's own counters. Drivers differ, so a rule here makes trial opens
+ * or reads sysfs, and never goes by the CPU's name.
  */
 #include <errno.h>
 
@@ -71,7 +71,9 @@ static struct error *lower_precision(u64 asked, u64 level, bool drop_modes)
 		level);
 }
 
-/* AMD hands a precise event to IBS, which stops at 2 and cannot tell the CPU's modes apart. */
+/*
+ * AMD hands a precise event to IBS, which allows precise_ip up to 2, and cannot exclude a CPU mode.
+ */
 static struct error *too_precise(const struct refusal *r)
 {
 	u64 asked = (r->attr->flags & ATTR_PRECISE_IP) >> ATTR_PRECISE_SHIFT;

@@ -359,7 +359,7 @@ struct error *binary_symbols(const struct binary *binary, int pid, binary_symbol
 	AUTO_BINARY struct binary *debug = NULL;
 	GElf_Shdr header;
 
-	/* libelf takes a file that ends before its section headers for one that has none. */
+	/* libelf treats a file that is cut before its section headers as having no sections. */
 	if (binary->header.e_shoff && !gelf_getshdr(elf_nextscn(binary->elf, NULL), &header))
 		return damaged(binary, "section headers");
 	if (!section_of_type(binary, SHT_SYMTAB, &header)) {

@@ -25,7 +25,7 @@ struct binary {
 
 struct binary_symbol {
 	const char *name;    /* without a version; valid during the visit only */
-	const char *version; /* such as "GLIBC_2.2.5", or null; lasts as ->name does */
+	const char *version; /* such as "GLIBC_2.2.5", or null; valid during the visit only */
 	u64 address, size;
 	u64 limit; /* the furthest address that it may reach, if it has no size */
 	u8 type;   /* STT_* */

@@ -12,9 +12,9 @@ struct debug_info;
 struct error *libdw_require(const char *feature);
 
 /*
- * Reads the DWARF of @binary, if it or its debug file has the section
- * ".debug_@kind". If neither has, there is no error and *@out stays null.
- * The result holds no file open, and must not outlast @binary.
+ * Reads the DWARF of @binary, if it or its debug file has the section ".debug_@kind". If neither
+ * has the section, there is no error and *@out stays null. The result holds no file open, and must
+ * not outlast @binary.
  */
 struct error *debug_info_open(const struct binary *binary, int pid, const char *kind,
 			      struct debug_info **out);

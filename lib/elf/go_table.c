@@ -166,8 +166,9 @@ struct go_table go_table_of(const struct binary *binary)
 		return table;
 
 	/*
-	 * The linker has left ->text_start for the loader to fill in. It is the start of .text if
-	 * that puts the runtime's entry function at the program's entry point.
+	 * The linker has left ->text_start for the loader to fill in. Guess the start of .text, and
+	 * accept the guess only if it puts the runtime's _rt0_ function at the program's entry
+	 * point.
 	 */
 	table.text_start = text.sh_addr;
 	if (go_function_at(&table, binary->header.e_entry, &entry) &&

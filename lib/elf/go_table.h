@@ -1,7 +1,7 @@
 /*
  * The table of functions that Go's runtime keeps in every Go program, stripped or not. It gives
- * each function's name, and the size of its frame at each instruction. Go 1.16 and later, for
- * 64-bit machines, is read. All addresses are link-time addresses.
+ * each function's name, and the size of its frame at each instruction. Only the tables of Go 1.16
+ * and later, for 64-bit machines, are read. All addresses are link-time addresses.
  */
 #pragma once
 

@@ -68,7 +68,10 @@ static void add_system_directories(struct strings *paths, const char *name)
 	globfree(&found);
 }
 
-/* The cache is a 48-byte header, 24-byte entries, and strings placed from the header's start. */
+/*
+ * The cache is a 48-byte header, 24-byte entries, and strings. An entry gives its strings as
+ * offsets from the start of the header.
+ */
 static void add_cached(struct strings *paths, const char *name)
 {
 	AUTO_FREE char *file = NULL;

@@ -46,7 +46,7 @@ static bool is_cgroup(const char *candidate, char **path)
 	return true;
 }
 
-/* systemd names a unit's cgroup after it, and systemctl lets ".service" be left off. */
+/* A unit's cgroup has the unit's name. As with systemctl, @name may omit ".service". */
 static bool is_unit(const char *directory, const char *name)
 {
 	const char *suffix = strrchr(directory, '.');

@@ -1,4 +1,4 @@
-/* Which processor this machine has, in the words that a perf.data file keeps. */
+/* The name and id of this machine's processor, in the form that a perf.data file stores. */
 #pragma once
 
 /* As in "AMD EPYC 7B13", or else "unknown". The caller frees it. */

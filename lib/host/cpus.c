@@ -20,9 +20,9 @@ void cpus_online(const char *root, struct numbers *cpus)
 }
 
 /*
- * The topology directory is removed when a CPU goes offline, and returns with a new inode. It
- * returns before the CPU runs, when an event would open but never count. A read of the file
- * "online" waits until the CPU is fully up.
+ * A CPU's topology directory is removed when the CPU goes offline, and comes back with a new inode.
+ * The directory is back before the CPU runs, and an event opened that early would never count. So
+ * also read the file "online", which blocks until the CPU is fully up.
  */
 u64 cpus_generation(const char *root, int cpu)
 {

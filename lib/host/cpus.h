@@ -8,8 +8,8 @@
 void cpus_online(const char *root, struct numbers *cpus);
 
 /*
- * A number that is 0 while @cpu is offline, and is new each time it comes back,
- * so that even a short absence between two looks shows.
+ * Returns 0 while @cpu is offline, and a new number each time @cpu comes back online. So a caller
+ * can tell that @cpu was offline between two calls.
  */
 u64 cpus_generation(const char *root, int cpu);
 
@@ -22,7 +22,10 @@ u64 cpus_uevent_count(void);
 /* One more than the highest number that a CPU of this machine could have. */
 size_t cpus_possible(void);
 
-/* For each of the first @count CPUs, a number that rises whenever it runs. The caller frees it. */
+/*
+ * An array with a number for each of the first @count CPUs, which rises while that CPU runs. The
+ * caller frees the array.
+ */
 u64 *cpus_activity(size_t count);
 
 /* Whether the CPUs are those of QEMU's "-cpu max" for arm64. */

@@ -10,12 +10,12 @@
 
 #include "lib/base/file.h"
 
-/* The kernel refuses a line for its log of about 1,000 bytes or more. */
+/* /dev/kmsg refuses a line of about 1,000 bytes or more. */
 #define ANNOUNCEMENT_MAX 800
 
 static const struct {
 	const char *type, *place;
-	const char *option; /* that the kernel must have; null if a guest can do without */
+	const char *option; /* the CONFIG_ name it needs; null if the mount may fail */
 } mounts[] = {
 	{ "devtmpfs", "/dev", "DEVTMPFS" },
 	{ "proc", "/proc", "PROC_FS" },

@@ -8,7 +8,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/mem.h"
 
-/* The kernel reads as much as attr.size says, up to the largest page there is. */
+/* The kernel reads attr.size bytes, up to one page. This is the largest page size. */
 #define LARGEST_ATTR 65536
 
 int perf_open(const struct perf_call *call)
@@ -109,7 +109,7 @@ static u64 newest_identifier(const u8 *ring, size_t page)
 	return head ? load_u64(ring + page + (head - sizeof(u64)) % page) : 0;
 }
 
-/* If the trial cannot be made, the answer is the safe one: yes. */
+/* The trial of perf_shares_samples(). Returns true, the safe answer, if it cannot be made. */
 static bool try_sharing_samples(void)
 {
 	size_t page = (size_t)getpagesize();

@@ -136,7 +136,7 @@ struct error *pmu_unknown(const char *root, const char *pmu)
 	struct suggestion nearest = { .typed = pmu };
 	struct error *err;
 
-	/* "kprobe" and "uprobe" are no typing mistakes: the kernel was built without them. */
+	/* A missing "kprobe" or "uprobe" PMU is not a typo: the kernel was built without it. */
 	if (!strcmp(pmu, "kprobe") || !strcmp(pmu, "uprobe")) {
 		err = error_new(ERROR_SYSTEM, "this kernel has no %ss: %s has no %s PMU", pmu, root,
 				pmu);

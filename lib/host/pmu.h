@@ -1,4 +1,4 @@
-/* The PMUs that sysfs describes under @root. Names cannot reach outside it. */
+/* The PMUs that sysfs describes under @root. A name such as "../x" cannot escape from @root. */
 #pragma once
 
 #include "lib/abi/perf.h"
@@ -15,9 +15,9 @@ void pmu_list_terms(const char *root, const char *pmu, struct strings *names);
 void pmu_list_cores(const char *root, struct strings *names);
 
 /*
- * Adds the PMUs that @name stands for: the one that has that name, or else those that match it as
- * a glob, with or without "uncore_" before it and the number of an instance after it. A PMU also
- * goes by the name in its "alias" file, and perf's "default_core" means those of all cores.
+ * Adds the PMU called @name, or if there is none, the PMUs that match @name as a glob. The glob may
+ * omit a PMU's "uncore_" prefix and its instance number, and may match the PMU's "alias" file
+ * instead. As in perf, "default_core" means every PMU of pmu_list_cores().
  */
 void pmu_match(const char *root, const char *name, struct strings *names);
 
@@ -48,5 +48,5 @@ void pmu_cpus(const char *root, const char *pmu, struct numbers *cpus);
  */
 void pmu_core_cpus(const char *root, const char *pmu, struct numbers *cpus);
 
-/* The physical package of @cpu, by the sysfs that @root lies in; -1 if that does not say. */
+/* The physical package of @cpu, read from the sysfs that contains @root; -1 if unknown. */
 int pmu_cpu_package(const char *root, int cpu);

@@ -14,7 +14,7 @@ struct pmu {
 	const char *root, *name;
 	struct attr *attr;
 	char *event;		 /* the sysfs event that has been named */
-	struct strings required; /* that event's "TERM=?" terms; emptied once given */
+	struct strings required; /* its "TERM=?" terms; each becomes "" once it has a value */
 };
 
 /* Spreads @value over the bits that a format such as "config:0-7,32-35" lists. */
@@ -75,7 +75,7 @@ void pmu_bind_generic(struct attr *attr, u32 type)
 	attr->config |= (u64)type << PMU_TYPE_SHIFT;
 }
 
-/* A raw code such as "r1a8" suits any PMU, and a name such as "cycles" suits those of the cores. */
+/* Applies a raw code such as "r1a8" to any PMU, or a name such as "cycles" to a core PMU. */
 static bool apply_generic(const struct pmu *pmu, const char *name)
 {
 	AUTO_STRINGS struct strings cores = { 0 };

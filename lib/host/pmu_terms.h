@@ -1,4 +1,4 @@
-/* A PMU's terms, laid into an attr as its format files in sysfs say. */
+/* Sets an attr's bits from a PMU's terms, as the PMU's format files in sysfs describe. */
 #pragma once
 
 #include "lib/abi/perf.h"
@@ -12,5 +12,5 @@ struct error *pmu_configure(const char *root, const char *pmu, const char *terms
 struct error *pmu_configure_event(const char *root, const char *name, const char *terms,
 				  struct attr *attr, char **event);
 
-/* Makes the generic hardware or cache event in @attr one of the core PMU of @type. */
+/* Ties the generic hardware or cache event in @attr to the core PMU that has @type. */
 void pmu_bind_generic(struct attr *attr, u32 type);

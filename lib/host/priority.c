@@ -16,7 +16,7 @@ struct scheduling {
 	u64 runtime, deadline, period;
 };
 
-/* At this nice value, an ordinary task on the same CPU still gets a tenth of it. */
+/* At this nice value, an ordinary task on the same CPU still gets a tenth of the CPU's time. */
 #define RAISED_NICE (-10)
 
 /* musl's sched_getscheduler() and sched_setscheduler() always fail, so this file calls the kernel.

@@ -1,6 +1,7 @@
 /*
- * Scheduling that keeps perf2json running while the target fills every CPU. Each function takes as
- * much as this user is allowed, and leaves alone a thread that was started under nice or chrt.
+ * Scheduling that keeps perf2json running while the target fills every CPU. Each function raises
+ * the priority only as far as this user may, and leaves alone a thread that was started under nice
+ * or chrt.
  */
 #pragma once
 

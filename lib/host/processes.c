@@ -17,7 +17,10 @@ bool processes_stat(int pid, struct process_stat *stat)
 	if (!procfs_is_foreign(PROCFS))
 		error_free(file_read(AT_FDCWD, path, STAT_LIMIT, &text, NULL));
 
-	/* Field 2 is the name in parentheses, and may hold any byte. Read 3, 4, 14, 15 and 22. */
+	/*
+	 * Field 2 is the name in parentheses, and may hold any byte. Read fields 3, 4, 14, 15 and
+	 * 22.
+	 */
 	const char *name_end = text ? strrchr(text, ')') : NULL;
 
 	if (!name_end ||
@@ -32,7 +35,7 @@ bool processes_stat(int pid, struct process_stat *stat)
 	return true;
 }
 
-/* A thread shows its CPU time if the kernel has CONFIG_SCHED_INFO, and its switches in any case. */
+/* schedstat exists only with CONFIG_SCHED_INFO, so check the counts of context switches too. */
 bool processes_has_run(int tid)
 {
 	AUTO_FREE char *time = file_read_line(PROCFS "/%d/schedstat", tid);

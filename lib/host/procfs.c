@@ -13,7 +13,10 @@
 /* The kernel gives the first pid namespace this fixed inode number. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
-/* A process has one number in NSpid for each namespace from that of the procfs down to its own. */
+/*
+ * NSpid has a pid for each namespace, from the procfs's namespace down to the process's own. So a
+ * second pid means that the procfs is foreign.
+ */
 static bool find_foreign(void)
 {
 	AUTO_FREE char *pids = procfs_status(PROCFS, PROCFS_SELF, "NSpid");
@@ -90,7 +93,7 @@ void procfs_all_threads(const char *root, struct numbers *tids)
 		error_free(procfs_threads(root, pids.items[i], tids));
 }
 
-/* A kernel without the "children" files leaves only a search of every process. */
+/* Finds the children of @pid by every process's PPid, for a kernel without "children" files. */
 static void search_children(const char *root, int pid, struct numbers *pids)
 {
 	AUTO_STRINGS struct strings names = { 0 };

@@ -9,7 +9,8 @@
 
 /*
  * Whether the procfs belongs to another pid namespace, as after "unshare -p" without a new mount.
- * Its numbers then stand for other tasks, so the functions below find no task but PROCFS_SELF.
+ * Its pids then stand for other tasks, so the functions below that take a pid or tid find only
+ * PROCFS_SELF.
  */
 bool procfs_is_foreign(const char *root);
 
@@ -48,5 +49,5 @@ struct error *procfs_mappings(const char *root, int pid,
 /* Whether the pids that this process sees differ from those in payloads and filters. */
 bool procfs_in_pid_namespace(const char *root);
 
-/* How far this process's time namespace puts @clock ahead of the one that stamps records. */
+/* The nanoseconds that this process's time namespace adds to @clock, but not to records' times. */
 s64 procfs_time_offset(const char *root, int clock);

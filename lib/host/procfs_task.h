@@ -3,7 +3,7 @@
 
 #include "lib/host/procfs.h"
 
-/* Adds the fds of this process. One of them was used to list the rest, and is closed again. */
+/* Adds the fds of this process, including the now closed fd that was used to list them. */
 void procfs_task_own_fds(struct numbers *fds);
 
 /* Opens the memory of @pid to read and write, with addresses as offsets. Returns the fd, or -1. */

@@ -13,7 +13,7 @@
 #define SETTLE_TIME (250 * NS_PER_MS)
 #define SETTLE_POLL_US 2000
 
-/* A server can have millions of fds, and a reader has its input among its first. */
+/* A server can have millions of fds, and a reader's input is nearly always among the lowest. */
 #define FDS_READ_MAX 512
 
 #define TERMINAL_PREFIX "/dev/pts/"
@@ -61,7 +61,7 @@ static char *find_terminal(int pid, const char *fd)
 		    : NULL;
 }
 
-/* A process writes to its stdout. One that shows a terminal, as tmux does, may write to another. */
+/* A process's outputs are its stdout and, for tmux and the like, any terminal on an fd above 2. */
 static void add_channel(struct channels *channels, int pid, int directory, const char *fd)
 {
 	struct channel channel = { pid, read_link(directory, fd), .is_output = !strcmp(fd, "1") };
@@ -145,8 +145,9 @@ static bool all_sleep(const struct numbers *pids)
 }
 
 /*
- * The shell holds a pipe's reading end until it has forked the reader, and neither sleeps until the
- * pipeline is set up. So a scan is complete if its processes sleep, and the next finds no others.
+ * The shell holds a pipe's reading end until it has forked the reader, and neither process sleeps
+ * until the pipeline is set up. So a scan is complete once all the processes it found are asleep,
+ * and the next scan finds the same processes.
  */
 void readers_find(int fd, struct numbers *pids)
 {

@@ -10,7 +10,7 @@
 /* timeout(1) and some shells deliver one request to stop as two signals, this close together. */
 #define ECHO_TIME (50 * NS_PER_MS)
 
-/* All but SIGUSR2 and SIGCHLD ask to stop. Unhandled, they could kill perf2json in mid-line. */
+/* All but SIGUSR2 and SIGCHLD stop the run. Unhandled, they could kill perf2json in mid-line. */
 static const int handled[] = { SIGINT,	SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM,
 			       SIGPROF, SIGIO,	 SIGPWR, SIGUSR1, SIGUSR2, SIGCHLD };
 

@@ -147,7 +147,10 @@ struct error *tracefs_unknown(struct tracefs *fs, const char *name)
 	for (size_t i = 0; i < names.count; i++) {
 		const char *event = strchr(names.items[i], ':') + 1;
 
-		/* The right event in the wrong system, or in none, beats any misspelling. */
+		/*
+		 * An exact event name in another system is a better suggestion than any near
+		 * spelling.
+		 */
 		if (!strcmp(event, colon ? colon + 1 : name)) {
 			whole.best = names.items[i];
 			break;

@@ -1,9 +1,8 @@
 /*
- * Tracepoint ids and format files. Nothing is opened until the first question.
+ * Tracepoint ids and format files. tracefs is opened only when it is first needed.
  *
- * Names are "system:event" and cannot reach outside the root. A tracefs that is
- * missing or unreadable is ERROR_SYSTEM; a name that it lacks is ERROR_REQUEST
- * with code ENOENT.
+ * Names are "system:event" and cannot reach outside the root. A tracefs that is missing or
+ * unreadable is ERROR_SYSTEM; a name that it lacks is ERROR_REQUEST with code ENOENT.
  */
 #pragma once
 
@@ -30,7 +29,7 @@ static inline bool tracefs_is_glob(const char *pattern)
 	return __builtin_strpbrk(pattern, "*?[");
 }
 
-/* Adds the names that match "SYSTEM:EVENT", both shell globs, in order. None is no error. */
+/* Adds the names, if any, that match "SYSTEM:EVENT", both shell globs, in sorted order. */
 struct error *tracefs_match(struct tracefs *fs, const char *pattern, struct strings *names);
 
 /* The error for a name or glob that matches nothing, with the nearest name as its hint. */
@@ -47,5 +46,5 @@ struct error *tracefs_read(struct tracefs *fs, const char *file, char **text);
 /* The text of the format file. The caller frees it. */
 struct error *tracefs_format(struct tracefs *fs, const char *name, char **text);
 
-/* The same, but a name that tracefs lacks is no error, and sets *@text to null. */
+/* As tracefs_format(), but a name that tracefs lacks is no error, and sets *@text to null. */
 struct error *tracefs_format_if_any(struct tracefs *fs, const char *name, char **text);

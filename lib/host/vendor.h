@@ -1,7 +1,7 @@
 /*
  * The names that a CPU's maker gives its events, from libpfm4. Loading its tables takes as long as
  * the rest of perf2json's start, so unless the build is static, the first call here loads the
- * library. This header keeps clear of lib/abi, since libpfm4 declares the same constants.
+ * library. This header does not include lib/abi, since libpfm4 declares the same constants.
  */
 #pragma once
 
@@ -20,8 +20,8 @@ struct vendor_event {
 struct error *vendor_encode(const char *name, struct vendor_event *event);
 
 /*
- * Adds this CPU's events, in lower case and in a form that -e takes, and unless @descriptions is
- * null a line about each. Without libpfm4 it adds none.
+ * Adds this CPU's events to @names, in lower case and in a form that -e takes. Adds a line about
+ * each to @descriptions, unless that is null. A build without libpfm4 adds nothing.
  */
 void vendor_list(struct strings *names, struct strings *descriptions);
 

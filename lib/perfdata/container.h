@@ -17,10 +17,10 @@
 #define BUILD_ID_FIELD_SIZE 24
 #define BUILD_ID_HAS_SIZE BIT(15) /* in misc; the size then follows the 20 bytes */
 
-/* The kernel's mapping is named by this and a symbol, whose address stands as the file offset. */
+/* The kernel's MMAP has this path followed by a symbol, and that symbol's address as its pgoff. */
 #define KERNEL_PATH "[kernel.kallsyms]"
 
-/* The types of perf's own records. No kernel writes one this high. */
+/* The types of perf's own records, which are higher than any of the kernel's. */
 enum {
 	BOOKKEEPING_FIRST = 64,
 	BOOKKEEPING_ATTR = 64,
@@ -56,7 +56,7 @@ enum {
 	FEATURE_CLOCK_DATA = 29,
 };
 
-/* The body of an AUXTRACE record, which ->size bytes from an AUX area follow. */
+/* The body of an AUXTRACE record. After the record come ->size bytes of an AUX area. */
 struct auxtrace {
 	u64 size, offset, reference;
 	u32 index;

@@ -19,7 +19,7 @@ struct directory {
 	u64 held; /* bytes handed out since ->time last moved */
 };
 
-/* @paths must outlast it. With no @catalog to tell the times, one file follows another. */
+/* @paths must outlive @directory. If @catalog is null, the files are read one after another. */
 void directory_open(struct directory *directory, const struct strings *paths,
 		    const struct catalog *catalog);
 

@@ -35,7 +35,7 @@ static bool parse_osrelease(struct header *header, struct bytes data)
 	return parse_text(data, &header->kernel);
 }
 
-/* Damage in the next three is no error, since nothing that is printed comes from them. */
+/* A damaged version, CPU name or CPU id is no error, since none of them is printed. */
 static bool parse_version(struct header *header, struct bytes data)
 {
 	parse_text(data, &header->version);
@@ -111,7 +111,7 @@ static bool parse_event_desc(struct header *header, struct bytes data)
 	return !c.overrun;
 }
 
-/* A group is a run of events that starts with its leader. */
+/* A group's events are consecutive, and the first is the leader. */
 static bool parse_group_desc(struct header *header, struct bytes data)
 {
 	struct cursor c = cursor_over(data);

@@ -56,7 +56,7 @@ struct header {
 	struct header_build_id *build_ids;
 	size_t build_id_count;
 
-	bool is_ended; /* the version has come again, as at the end of writer.c's pipe form */
+	bool is_ended; /* a second FEATURE_VERSION has come; see writer_end_pipe() */
 
 	/* Private. */
 	u64 features_seen;
@@ -76,7 +76,7 @@ void header_free(struct header *header);
 /* Whether perf2json made the recording, so that advice about perf record would be wrong. */
 bool header_is_own(const struct header *header);
 
-/* The refusals of a recording that is over the limit on events or on ids. */
+/* The errors for a recording that exceeds HEADER_MAX_EVENTS or HEADER_MAX_SECTION. */
 struct error *header_too_many_events(void);
 struct error *header_too_large(const char *section, u64 offset);
 

@@ -8,7 +8,7 @@
 
 #include "lib/base/clock.h"
 
-/* Each mapping reaches this much further. It is unmapped once its records are printed. */
+/* A file is mapped in steps of this size. Each mapping goes once its records are printed. */
 #define MAP_STEP (2 << 20)
 
 size_t window_compact(struct window *window)
@@ -37,7 +37,7 @@ void input_init(struct input *in, int fd)
 	*in = (struct input){ .fd = fd, .limit = INPUT_NO_LIMIT };
 	window_compact(&in->window);
 
-	/* Offsets count from the start, so a file that someone has read into is like a pipe. */
+	/* Offsets count from byte 0, so treat a file whose position is past 0 as a pipe. */
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
 		in->seekable = true;
 		in->size = st.st_size;

@@ -60,12 +60,15 @@ static inline void input_consume(struct input *in, size_t size)
 }
 
 /*
- * Consumes @size bytes, or all that are left: ->offset tells which. Unless @copy
- * is null, it gets them in memory that the caller frees.
+ * Consumes @size bytes, or fewer if the input ends first, which ->offset then shows. Unless @copy
+ * is null, *@copy gets the bytes, and the caller frees it.
  */
 struct error *input_take(struct input *in, u64 size, u8 **copy);
 
-/* Makes a file in that directory, $TMPDIR, that has no name. Returns -1 with errno on failure. */
+/*
+ * input_temporary_directory() is $TMPDIR, or else /tmp. input_temporary_file() opens a nameless
+ * file there, and returns -1 with errno set on failure.
+ */
 const char *input_temporary_directory(void);
 int input_temporary_file(void);
 

@@ -7,7 +7,10 @@
 #include "lib/perfdata/encode.h"
 #include "lib/symbols/kernel.h"
 
-/* Whether @records say where the kernel was and, unless it @may_have_moved, it is there now. */
+/*
+ * Whether @records have the kernel's mapping with its address. Unless @may_have_moved, that address
+ * must also be the running kernel's.
+ */
 static bool has_address(struct bytes records, bool may_have_moved)
 {
 	const struct attr no_trailer = { 0 };

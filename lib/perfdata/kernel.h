@@ -7,8 +7,9 @@
 #include "lib/perfdata/translate.h"
 
 /*
- * @records are the recording's first, among which perf puts the kernel's own mapping.
- * If the caller @can_relocate by that mapping, the same build id will do at any address.
+ * @records are the recording's first records, among which perf puts the kernel's mapping. With
+ * @can_relocate, a kernel with the same build id counts as running at any address, since the caller
+ * adjusts addresses by that mapping.
  */
 bool kernel_is_running(const struct header *header, struct bytes records, bool can_relocate);
 

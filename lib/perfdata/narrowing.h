@@ -1,7 +1,7 @@
 /*
- * A run's CPUs and event filters narrow what it records, and --pair must know of that, or it would
- * join an entry with the exit of a later call. No attr has either. They are only in the command
- * line that perf record stores, so perf2json stores its own in the same words:
+ * A run's CPUs and event filters narrow what it records. --pair must know about both, or it would
+ * join an entry with the exit of a later call. Neither is part of an attr: perf record stores them
+ * only in its command line. So perf2json stores a command line with the same options:
  *
  *   perf2json -C 0-3 -e EVENT,EVENT --filter TEXT
  */

@@ -1,9 +1,9 @@
 /*
- * Reads a perf.data recording as batches of kernel records, and keeps perf's own
- * records to itself: they fill in ->header, or say how far the order is settled.
+ * Reads a perf.data recording as batches of kernel records, without perf's own records. Those fill
+ * in ->header, or say up to which time all records have been read.
  *
- * perf empties one ring after another, and ends each such round with a marker.
- * Whatever follows a marker is newer than all that came before the previous one.
+ * perf empties one ring after another, and ends each such round with a marker. Whatever follows a
+ * marker is newer than all that came before the previous one.
  *
  * Of a directory, this reads the main file, and directory.h the others.
  */
@@ -42,8 +42,8 @@ struct error *reader_open(struct reader *reader, const char *path, struct warnin
 void reader_close(struct reader *reader);
 
 /*
- * Gives the caller the next @batch, or null if there is none. It returns within
- * a moment even if a pipe is silent. With an error come the last whole records.
+ * Gives the caller the next @batch, or null if there is none. It returns within a moment even if a
+ * pipe is silent. On an error, *@batch has the whole records that came before the damage.
  */
 struct error *reader_next(struct reader *reader, struct batch **batch, enum reader_stop *stop);
 

@@ -15,15 +15,15 @@ struct recording {
 	int fd;		      /* -1 for stdin */
 	int copy_fd;	      /* a copy of a pipe that was not in the pipe form, or -1 */
 	u64 start, end;	      /* of the main file's records; the end may be INPUT_NO_LIMIT */
-	bool unfinished;      /* perf never came back to write the end */
+	bool unfinished;      /* the recorder never wrote the data size and the features */
 	struct strings parts; /* the paths of the other files */
 	u64 total;	      /* bytes of records in all, or 0 if unknown */
-	struct error *damage; /* in the features: no reason to withhold the records */
+	struct error *damage; /* in the header; reported after the records are read */
 };
 
 /*
- * Opens @path, or stdin for "-", and reads what @header can know before the
- * records. Leaves @in at the first of them. Free both even after a failure.
+ * Opens @path, or stdin for "-", and reads what @header can know before the records. Leaves @in at
+ * the first record. Free @recording and @in even after a failure.
  */
 struct error *recording_open(struct recording *recording, const char *path, struct input *in,
 			     struct header *header);

@@ -1,9 +1,10 @@
 /*
- * Finds the time up to which the records of a recording have all been read, and
- * so can be printed in order. Everything newer has to wait.
+ * Finds the time up to which the records of a recording have all been read, and so can be printed
+ * in order. Everything newer has to wait.
  *
- * The markers that perf writes after each round over its rings move that time. Where they are far
- * apart or missing, and the recording is a file, a survey of it moves the time as early as can be.
+ * The markers that perf writes after each round over its rings advance that time. If the markers
+ * are far apart or missing, and the recording is a file, a survey of the file (survey.h) advances
+ * the time instead.
  */
 #pragma once
 

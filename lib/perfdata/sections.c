@@ -67,7 +67,7 @@ static void add_osrelease(struct buffer *out, const struct writer_header *header
 	add_text(out, header->kernel);
 }
 
-/* `perf data convert --to-json` crashes without any of the next three. */
+/* `perf data convert --to-json` crashes if the version, CPU name or CPU id is missing. */
 static void add_version(struct buffer *out, const struct writer_header *header)
 {
 	add_text(out, header->version);
@@ -186,7 +186,7 @@ static void add_tracing_preamble(struct buffer *out, unsigned int long_size)
 	add_file(out, "");
 }
 
-/* Readers accept a system's name any number of times, so each format stands under its own. */
+/* Readers allow a system's name to repeat, so each format is written as a system of its own. */
 static void add_tracing_data(struct buffer *out, const struct writer_header *header)
 {
 	AUTO_BUFFER struct buffer systems = { 0 };
@@ -204,7 +204,7 @@ static void add_tracing_data(struct buffer *out, const struct writer_header *hea
 	if (!written.count)
 		return;
 	add_tracing_preamble(out, header->long_size);
-	encode_u32(out, 0); /* formats that are kept apart, as being ftrace's own */
+	encode_u32(out, 0); /* the number of formats of the ftrace system */
 	encode_u32(out, written.count);
 	encode_bytes(out, buffer_view(&systems));
 	encode_zeros(out, 4 + 4 + 8); /* no kallsyms, printk formats or command names */

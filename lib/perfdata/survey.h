@@ -1,6 +1,6 @@
 /*
- * A quick pass over a file that finds, for each point in it, the oldest timestamp
- * beyond that point. A reader who has come that far can print whatever is not newer.
+ * A quick pass over a file that finds, for each point in it, the oldest timestamp beyond that
+ * point. A reader that has reached the point can print every record up to that timestamp.
  */
 #pragma once
 
@@ -26,7 +26,7 @@ struct survey {
 	size_t stretches;
 };
 
-/* Reads the bytes from @start to @end of @fd, up to any damage, which it leaves to the reader. */
+/* Surveys @fd from byte @start to @end. Stops silently at damage, which the reader reports. */
 void survey_take(struct survey *survey, int fd, u64 start, u64 end, const struct catalog *catalog);
 
 /* The oldest time after the first @position bytes of kernel records, or SURVEY_NO_TIME. */

@@ -4,7 +4,7 @@
 /* The fields that decide where PERF_SAMPLE_ID lies, in a sample and in a trailer. */
 #define FIELDS_AROUND_ID (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR)
 
-/* For an event whose ids nobody asked the kernel for. The kernel's own never get this high. */
+/* The id of an event whose real ids were never read. The kernel's ids never get this high. */
 #define MADE_UP_ID BIT(62)
 
 /*

@@ -1,10 +1,11 @@
 /*
  * Turns the sources and records of a run into the events and records of a recording.
  *
- * A live run can tell records apart by their rings, but a recording has only their bytes. So
- * perf wants each record's id in one place, and a trailer on all events or none. Where the attrs
- * do not already give that, these are added to the attrs and to each record. What perf2json makes
- * or asks for itself is given the sample fields of a real event, as perf does with its own.
+ * A live run can tell records apart by their rings, but a recording has only their bytes. So perf
+ * wants each record's id in one place, and a trailer on all events or none. If the attrs do not
+ * already ensure that, PERF_SAMPLE_IDENTIFIER and sample_id_all are added to each attr, and the id
+ * to each record. A record that perf2json makes, or that comes from one of its own events, gets the
+ * trailer of a listed event, as perf's synthetic records do.
  */
 #pragma once
 
@@ -19,11 +20,11 @@
 struct translation {
 	struct writer_event *events;
 	size_t event_count;
-	size_t source_count; /* how many of the catalog's it has seen */
+	size_t source_count; /* how many of the catalog's sources are translated */
 	u64 too_large;	     /* records that had no room for an id, and became loss */
 
 	/* Private. */
-	size_t *event_of; /* by a source's index; a hidden one has the first event */
+	size_t *event_of; /* by a source's index; 0 for a hidden source */
 	bool adds_ids;
 	u64 time; /* the latest so far */
 };

@@ -65,7 +65,7 @@ static struct sample trailer_for(const struct translation *translation, const st
 	return trailer;
 }
 
-/* The body of the kernel's READ for one of perf2json's totals, which belongs to no one task. */
+/* Writes one of perf2json's totals as the body of a kernel READ, with -1 for the pid and tid. */
 static void add_total(struct buffer *body, const struct record *rec, u64 format, u64 id)
 {
 	struct cursor c = cursor_over(rec->body);

@@ -1,7 +1,7 @@
 /*
- * A walk over the records of one file or pipe, in the order they were written. It
- * unpacks what is compressed and skips AUX data unless asked to keep it. Whatever it hands out is
- * whole; it fails at the first thing that is not, and says at which byte.
+ * A walk over the records of one file or pipe, in the order they were written. It unpacks what is
+ * compressed and skips AUX data unless asked to keep it. It returns only whole records, and fails
+ * at the first damaged or truncated one, with the byte offset in the error.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 enum chunk_kind {
 	CHUNK_KERNEL,	   /* kernel records */
-	CHUNK_BOOKKEEPING, /* one of perf's own; of tracing data, only what follows the record */
+	CHUNK_BOOKKEEPING, /* one of perf's own records; for tracing data, just the data */
 	CHUNK_AUX,	   /* the bytes that follow an AUXTRACE record, under ->keeps_aux */
 	CHUNK_PAUSE,	   /* a pipe is empty for now; see input_wait() */
 	CHUNK_END,

@@ -65,7 +65,7 @@ void writer_add_pipe_events(struct buffer *out, const struct writer_header *head
 	for (size_t i = first; i < header->event_count; i++)
 		add_pipe_attr(out, &header->events[i], attr_size, 0);
 
-	/* An event with some 8,000 fds is given again for the rest of them, under the same name. */
+	/* One record holds some 8,000 ids. An event with more is repeated, with the further ids. */
 	for (size_t i = first; i < header->event_count; i++) {
 		const struct writer_event *event = &header->events[i];
 
@@ -105,7 +105,7 @@ void writer_end_pipe(struct buffer *out, const struct writer_header *header)
 	add_pipe_feature(out, header, FEATURE_VERSION);
 }
 
-/* Adds the ids and then the attrs, which will lie at @offset in the file, and tells @file. */
+/* Adds the ids and then the attrs, which will lie at @offset in the file. Updates @file. */
 static void add_attr_table(struct buffer *out, const struct writer_header *header,
 			   struct file_header *file, u64 offset)
 {

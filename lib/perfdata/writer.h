@@ -34,13 +34,13 @@ struct writer_header {
 /* The pipe form: all of the header comes first. */
 void writer_begin_pipe(struct buffer *out, const struct writer_header *header);
 
-/* A pipe does not tell its length, so it ends with the version again, to show that it is whole. */
+/* Repeats FEATURE_VERSION, so that a reader can tell a whole pipe from a truncated one. */
 void writer_end_pipe(struct buffer *out, const struct writer_header *header);
 
 /* Adds the events from number @first on to a pipe that has begun. */
 void writer_add_pipe_events(struct buffer *out, const struct writer_header *header, size_t first);
 
-/* Likewise build ids, which perf itself may send at any time. */
+/* Adds the build ids from number @first on. A pipe may have them at any point. */
 void writer_add_pipe_build_ids(struct buffer *out, const struct writer_header *header,
 			       size_t first);
 

@@ -33,7 +33,7 @@ static bool open_kill_pipe(struct child *child)
 	return !failed;
 }
 
-/* Runs in the child. If the parent is already dead, closing the child's own copies kills it. */
+/* Runs in the child. If the parent is already dead, closing the pipe here kills the child. */
 static void own_kill_pipe(struct child *child)
 {
 	int owner = child->tie == CHILD_GROUP_DIES ? -getpid() : getpid();

@@ -1,13 +1,14 @@
 /*
- * The kernel takes some 50 ms to close the last event of each tracepoint. A process of its own can
- * do that after perf2json has exited, so that the user does not wait.
+ * The kernel takes some 50 ms to close the last event of each tracepoint. A separate process can do
+ * that after perf2json has exited, so that the user does not wait.
  */
 #pragma once
 
 #include "lib/base/number.h"
 
 /*
- * Closes @fds here, and leaves their last close to a process that holds nothing else, not even the
- * terminal, and then exits. If that process cannot be started, the last close is made here.
+ * Forks a child that also holds @fds, and then closes them in this process. The child holds nothing
+ * else, not even the terminal, and makes the slow last close. If the fork fails, this process makes
+ * the last close.
  */
 void closer_close(struct numbers *fds);

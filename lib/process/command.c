@@ -15,7 +15,7 @@
 #include "lib/host/procfs.h"
 #include "lib/host/workload.h"
 
-/* How long command_stop() waits, so that SUMMARY can have the status of a command that is quick. */
+/* How long command_stop() waits, so that SUMMARY has the status of a command that ends soon. */
 #define STATUS_PATIENCE NS_PER_SECOND
 
 /* Only the command's own end brings a SIGCHLD, so its descendants are polled. */

@@ -17,7 +17,7 @@ struct command {
 
 	bool is_ending;		    /* it has been asked to end, and may be cleaning up */
 	struct family ending;	    /* the processes that got SIGTERM */
-	enum stop_level kill_level; /* what one more signal to perf2json will bring */
+	enum stop_level kill_level; /* the stop level at which ->ending gets SIGKILL */
 	struct child child, guardian;
 	int socket; /* carries the order to exec, and the errno of an exec that fails */
 };

@@ -15,7 +15,7 @@ static bool read_stat(struct family_member member, struct process_stat *stat)
 
 /*
  * The pidfd is opened before the start time is compared, so a match proves that the pidfd is the
- * member's. Where pidfd_open() fails, as under valgrind 3.19, kill() follows the comparison.
+ * member's. If pidfd_open() fails, as under valgrind 3.19, kill() is used instead.
  */
 static bool signal_member(struct family_member member, int signal)
 {

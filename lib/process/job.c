@@ -26,7 +26,7 @@ struct reaper_report {
 	int status;
 };
 
-/* In the job's own process. */
+/* The next functions run in the job's own process. */
 
 static _Noreturn void give_up(const char *what, const char *name)
 {
@@ -70,7 +70,7 @@ static _Noreturn void become_job(const struct job *job, const int stdio[3])
 	give_up("run", job->argv[0]);
 }
 
-/* In the reaper, which has every signal blocked. */
+/* The next functions run in the reaper, which has every signal blocked. */
 
 static void kill_children(void)
 {
@@ -98,8 +98,8 @@ static int await_signal(int other, u64 deadline)
 }
 
 /*
- * The orphans of a killed process become the reaper's children, so repeating works down the tree.
- * A kernel under test may leave a task unkillable, so give up after KILL_TIMEOUT.
+ * The orphans of a killed process become the reaper's children, so kill children until none are
+ * left. A kernel under test may leave a task unkillable, so give up after KILL_TIMEOUT.
  */
 static void kill_descendants(void)
 {
@@ -168,7 +168,7 @@ static _Noreturn void become_reaper(const struct job *job, const int stdio[3],
 	_exit(code);
 }
 
-/* In our own process. */
+/* The remaining functions run in perf2json itself. */
 
 /* Reads once from a ready pipe. Returns false if @to is at @limit, so the data was dropped. */
 static bool take_output(struct pollfd *from, struct buffer *to, size_t limit)

@@ -33,7 +33,7 @@ bool privileges_become_user(const struct privileges *privileges, const struct us
 	return !access(".", X_OK) || !chdir("/");
 }
 
-/* An exec keeps ambient capabilities. SECBIT_NOROOT stops it from giving root all the others. */
+/* Ambient capabilities survive an exec. SECBIT_NOROOT stops the exec from giving root the rest. */
 bool privileges_set_capabilities(const struct privileges *privileges)
 {
 	u32 low = (u32)privileges->capabilities, high = privileges->capabilities >> 32;

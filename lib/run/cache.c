@@ -9,7 +9,7 @@
 /* With fewer tracepoints than this, closing them is quick enough to wait for. */
 #define SLOW_TO_CLOSE 3
 
-/* Whoever has defined a probe cannot remove it while an event is open on it. */
+/* A probe cannot be removed while an event is open on it, so no event on a probe is cached. */
 static bool may_outlive_run(const struct event *event)
 {
 	const struct trace_format *format = event->format;

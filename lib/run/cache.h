@@ -3,9 +3,10 @@
  * take far longer than the rest of a short run.
  *
  * Closing the last event of a tracepoint makes the kernel wait about 50 ms for every CPU to leave
- * it, and for a software event it interrupts every CPU to patch its code. So one disabled event of
- * each stays open. Runs that only explain never start their command and never read their rings, so
- * they also share one forked child, and the list of ring sizes that fit.
+ * it, and for a software event it interrupts every CPU to patch its code. So one disabled event
+ * stays open for each tracepoint and software event. Runs that only explain never start their
+ * command and never read their rings, so they also share one forked child, and the list of ring
+ * sizes that fit.
  */
 #pragma once
 
@@ -24,8 +25,9 @@ struct run_cache {
 void run_cache_add(struct run_cache *cache, const struct event *event);
 
 /*
- * Holds the tracepoints that @s has open, if they are many. Closing the session is then quick, and
- * run_cache_free() leaves the slow part to another process (lib/process/closer.h).
+ * Opens one more event on each tracepoint that @s has open, unless there are only a few. Closing
+ * the session is then quick, and run_cache_free() leaves the slow part to another process
+ * (lib/process/closer.h).
  */
 void run_cache_add_for_closing(struct run_cache *cache, const struct session *s);
 

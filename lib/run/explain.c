@@ -22,7 +22,7 @@ static json_t *event_json(const struct session *s, const struct event *event,
 {
 	struct event shown = *event;
 
-	/* The probe PMU's attr cannot have inherit, which comes with the probe's definition. */
+	/* Show inherit as an addition: a probe can have it only once it is defined in tracefs. */
 	if (event->spec && event->spec->definition && event->inherits_by_default)
 		shown.attr.flags &= ~ATTR_INHERIT;
 

@@ -69,7 +69,7 @@ static void tell_of_machine(const struct run_setup *setup)
 	}
 }
 
-/* The print thread has started. It prints the stream's last lines, even after a failure. */
+/* Runs once the print thread has started. That thread ends the stream, even after a failure. */
 static struct error *run_engine(struct run *run, struct print_thread *printing)
 {
 	struct engine *engine = run->engine;

@@ -18,8 +18,10 @@ struct run_setup {
 	struct output *output;
 	struct warnings *warnings; /* from reading the request, or null; the run empties it */
 	struct run_cache *cache;   /* null, or shared with other runs */
-	bool *told_of_machine; /* whether stderr has said that all is watched; null to say nothing
-				*/
+	/*
+	 * Whether stderr has said that the whole machine is watched. If null, that is never said.
+	 */
+	bool *told_of_machine;
 };
 
 struct run;
@@ -43,7 +45,7 @@ int run_status(const struct run *run);
 
 /*
  * Closes the events, and waits for a command that is still cleaning up. Both can be slow, so close
- * the output first, and its reader need not wait.
+ * the output first, to spare its reader the wait.
  */
 void run_free(struct run *run);
 

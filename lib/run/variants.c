@@ -48,7 +48,7 @@ static struct error *read_variant(struct variants *variants, size_t index)
 	options->variant = json_incref(variant.values);
 	options->variant_warnings = &variants->seen;
 
-	/* Read the request even if the matrix does not fit it: it says where to report that. */
+	/* Read the request even after an error, since its keys say where errors are reported. */
 	AUTO_ERROR struct error *err = read_request(variants);
 
 	return matrix_err ? matrix_err : TAKE(err);

@@ -31,7 +31,7 @@ enum selector_type {
 	SELECTOR_BOOLEAN,
 	SELECTOR_MARK,	   /* true, or else missing, as "unpaired" is */
 	SELECTOR_COMPOUND, /* an object, an array or bytes */
-	SELECTOR_ANY,	   /* only the record tells */
+	SELECTOR_ANY,	   /* the type varies from record to record */
 	SELECTOR_MEMBER,   /* a member of "record", which no sample has */
 };
 
@@ -44,8 +44,8 @@ static inline bool selector_fits(const struct selector *selector, const struct s
 }
 
 /*
- * The field's value in @rec, or VALUE_NULL. On a pair's line, a field that only the entry has is
- * the entry's. The value lasts until the selector's next use.
+ * The field's value in @rec, or VALUE_NULL. On a pair's line, a field that the exit lacks is read
+ * from the entry. The value lasts until the selector's next use.
  */
 const struct value *selector_get(struct selector *selector, const struct record *rec);
 

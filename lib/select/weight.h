@@ -12,7 +12,7 @@ struct weight {
 enum weighing {
 	WEIGHED,
 	WEIGHT_MISSING,
-	WEIGHT_IS_ERRNO, /* the system call failed, so its result is no amount */
+	WEIGHT_IS_ERRNO, /* the system call failed, so its result is an errno */
 };
 
 /* @path may be null. */

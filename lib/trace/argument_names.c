@@ -133,7 +133,7 @@ void argument_names_write(const struct argument_names *names, const u64 *values,
 		if (++use == names->uses + names->count)
 			return;
 
-	/* An int with its top bit set has been widened with ones, which are no flags. */
+	/* A negative int has been sign-extended. Drop the upper 32 bits, which are not flags. */
 	if ((s64)value == (s32)value)
 		value = (u32)value;
 	if (use->table->form == ARGUMENT_OPEN_FLAGS)
@@ -174,7 +174,7 @@ void argument_names_list_all(const struct arch *arch, struct constants *list)
 		parse_constants(table->flags, list);
 	}
 
-	/* The tables hold 32 bits. AT_FDCWD is the lowest of their negative values. */
+	/* Sign-extend the tables' negative 32-bit values, of which AT_FDCWD is the lowest. */
 	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i].value >= (u32)AT_FDCWD)
 			list->items[i].value = (s32)list->items[i].value;

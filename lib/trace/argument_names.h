@@ -1,6 +1,6 @@
 /*
  * The readable form of one argument of a system call, such as "PROT_READ|PROT_WRITE". An argument
- * goes by its position, since its name differs between kernels.
+ * is identified by its position, since its name differs between kernels.
  */
 #pragma once
 

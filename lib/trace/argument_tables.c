@@ -1,5 +1,4 @@
-/* The values are those of x86, Arm and RISC-V. tests/syscall/names.bats holds them to the headers.
- */
+/* The values of x86, Arm and RISC-V. tests/syscall/names.bats compares them with the headers. */
 #include "lib/trace/argument_tables.h"
 
 /* clang-format off */

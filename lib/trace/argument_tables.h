@@ -19,8 +19,8 @@ struct argument_table {
 	enum argument_form form;
 	const char *choices; /* NAME=VALUE: the argument is one of them */
 	u32 choice_mask;     /* if there are ->flags or a mode too, the bits that hold the choice */
-	const char *flags;   /* NAME=BITS: the argument may have several. BITS of 0 name 0 */
+	const char *flags;   /* NAME=BITS, which may be combined. NAME=0 is for no bits */
 };
 
-/* The last has null for ->uses. */
+/* The last table's ->uses is null. */
 extern const struct argument_table argument_tables[];

@@ -70,7 +70,7 @@ static void add_solved(struct constants *list, const char *name, const struct ex
 		constants_add(list, name, field_extend(result, field->width, field->has_sign));
 }
 
-/* "CONDITION ? A : B". A branch that stands for many values has no constant. */
+/* Adds the strings of "CONDITION ? A : B", except one that many values of @field lead to. */
 static void add_choice(struct constants *list, const struct expr *choice,
 		       const struct trace_field *field)
 {

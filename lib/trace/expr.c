@@ -265,7 +265,7 @@ static struct expr *parse_call(struct parser *p, const char *name)
 		parse_arguments(p, call);
 	expect(p, ')');
 
-	/* __get_str() and its kin give the field itself, except those for a length or a mask. */
+	/* Every __get_*() stands for the field itself, unless it gives a length or a mask. */
 	if (!strncmp(name, "__get_", 6) && !strstr(name, "_len") && !strstr(name, "mask"))
 		return replace(call, TAKE(call->args[0]));
 	return resolve_builtin(call);

@@ -22,7 +22,7 @@ enum expr_kind {
 	EXPR_LIST,     /* { args }: a row of a table */
 };
 
-/* An operator of two characters; one of a single character is that character. */
+/* The ->op of a two-character operator. That of any other operator is its character. */
 #define EXPR_OP(first, second) ((first) << 8 | (second))
 
 struct expr {

@@ -18,7 +18,7 @@ void notation_errno(s64 result, struct buffer *out);
 bool notation_knows_open_flags(const struct arch *arch);
 void notation_open_flags(const struct arch *arch, u32 flags, struct buffer *out);
 
-/* The name and bits of each such flag in turn; null past the last. */
+/* The name of open()'s flag number @index, with its bits in *@mask. Null past the last flag. */
 const char *notation_open_flag(const struct arch *arch, size_t index, u32 *mask);
 
 /* "0x1f". */

@@ -4,7 +4,7 @@
 
 #include "lib/trace/c_type.h"
 
-/* As in the kernel's printf, every letter and digit after %p belongs to it. */
+/* As in the kernel's printf, the letters and digits after %p are part of the conversion's name. */
 static size_t name_length(const char *name)
 {
 	if (*name != 'p')

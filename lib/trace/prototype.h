@@ -32,9 +32,12 @@ struct type_shape {
 	bool is_string;	 /* a TYPE_STRUCT that is Go's or Rust's pointer and length of a text */
 
 	/* How a call passes a value of the type, where its members do not tell. */
-	bool is_passed_by_reference; /* a C++ class that is known to be */
-	bool has_own_rules; /* a vector, a C++ class that may be, or a type aligned to over 8 bytes
-			     */
+	bool is_passed_by_reference; /* a C++ class that DWARF marks as passed by reference */
+	/*
+	 * Set if the members may not show how the type is passed: for a vector, a type aligned to
+	 * over 8 bytes, or a C++ class that may be passed by reference.
+	 */
+	bool has_own_rules;
 };
 
 /* A member of a structure, or a constant of an enum. */

@@ -27,12 +27,12 @@ void readable_constants(const struct readable_plan *plan, const struct trace_fie
 			struct constants *list);
 
 /*
- * The name of each field of the format, in its order; one that has none is empty. They last until
- * the next call. @kernel may be null.
+ * The readable form of each of the format's fields, in order; empty for a field that has none. The
+ * result is valid until the next call. @kernel may be null.
  */
 const struct bytes *readable_names(struct readable_plan *plan, struct bytes payload,
 				   const struct kernel_lookup *kernel);
 
-/* The same for a payload from a 32-bit task, which has its own numbers for system calls. */
+/* As readable_names(), for a 32-bit task, whose system calls have other numbers. */
 const struct bytes *readable_names_compat(struct readable_plan *plan, struct bytes payload,
 					  const struct kernel_lookup *kernel);

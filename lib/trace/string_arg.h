@@ -16,8 +16,7 @@ struct string_arg_traits {
 /* False unless @expr is a string argument about one field. */
 bool string_arg_examine(const struct expr *expr, struct string_arg_traits *traits);
 
-/* Whether @expr is a table's { NUMBER, "NAME" }. A key that is still an enum's name is no NUMBER.
- */
+/* Whether @expr is a table's { NUMBER, "NAME" }. False if the key is an unresolved enum name. */
 bool string_arg_is_row(const struct expr *expr);
 
 /* Adds the text to @out. False if a field that it needs lies beyond @payload. */

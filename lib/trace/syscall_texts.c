@@ -4,7 +4,10 @@
 
 #include "lib/base/mem.h"
 
-/* A row has a letter for each argument, by enum text_kind, and the calls with those arguments. */
+/*
+ * Each row has a letter for each argument, and then the calls that take such arguments. The letters
+ * follow enum text_kind: "-" for no text, and then path, name, socket address and argv.
+ */
 static const char kind_letters[] = "-pnsa";
 
 /* clang-format off */

@@ -60,7 +60,9 @@ static void write_arguments(struct textw *tw, const struct record *rec, const st
 	value_for_each(argument, args) {
 		const struct value *name = value_member(names, argument->key);
 
-		/* The mode has a name only if the kernel reads it. */
+		/*
+		 * Leave out open()'s mode if the kernel ignores it, in which case it has no name.
+		 */
 		if (!name && !strcmp(argument->key, "mode") &&
 		    (text_is(call, "open") || text_is(call, "openat")))
 			continue;

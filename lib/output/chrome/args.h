@@ -20,12 +20,17 @@ void trace_args_write(struct buffer *w, const struct trace_args *args,
 /* Whether @entry and @exit are the halves of one system call, judged by their payloads. */
 bool trace_args_are_syscall(const struct trace_args *entry, const struct trace_args *exit);
 
-/* For the halves of a system call: write its name, and its arguments, result and error. */
+/*
+ * For a system call's entry and exit. The first function writes the call's name, and the second its
+ * arguments, result and error.
+ */
 void trace_args_write_syscall_name(struct buffer *w, const struct trace_args *entry,
 				   const char *event);
 void trace_args_write_syscall(struct buffer *w, const struct trace_args *entry,
 			      const struct trace_args *exit, const struct json_style *style);
 
-/* The members "entry" and "exit". Here and above, @exit is null for an unfinished call. */
+/*
+ * Writes the members "entry" and "exit". In every function, a null @exit means an unfinished call.
+ */
 void trace_args_write_pair(struct buffer *w, const struct trace_args *entry,
 			   const struct trace_args *exit, const struct json_style *style);

@@ -1,14 +1,14 @@
 /*
- * --format trace: Chrome's JSON trace format, one event to a line. It gives what the jq
- * module's chrome_trace does, so a change here is a change there too.
+ * --format trace: Chrome's JSON trace format, one event to a line. The output must equal that of
+ * chrome_trace in the jq module, so change the two together.
  */
 #include "lib/output/chrome/args.h"
 #include "lib/output/chrome/threads.h"
 #include "lib/output/sink.h"
 
 /*
- * A viewer loads a cut trace only if it is a bare array. So a file starts as one, and gets the
- * start of the object once it is whole. The two starts have the same length.
+ * A viewer loads a truncated trace only if the trace is a bare array. So a file begins with
+ * ARRAY_START, and OBJECT_START is written over that once the trace is complete.
  */
 #define OBJECT_START "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 #define ARRAY_START "[                                      \n"
@@ -113,7 +113,10 @@ static void show_thread_of(struct trace_sink *trace, const struct record *rec)
 	show_thread(trace, trace_threads_find(&trace->threads, s->tid));
 }
 
-/* An unfinished line is stamped at its beginning. An earlier entry is that of the pair before. */
+/*
+ * The record at whose time a slice begins: a pair's entry, or else @rec. An unfinished line already
+ * has the time of its beginning, so an ->entry with another time belongs to the previous pair.
+ */
 static const struct record *beginning_of(const struct record *rec)
 {
 	if (!(rec->shown & SAMPLE_ENTRY) ||

@@ -4,7 +4,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* How much more of a file than the wanted header is read, to quote a longer header. */
+/* Read this much beyond the expected header, so that an error can quote a longer one. */
 #define HEADER_SLACK 256
 
 static bool needs_quotes(struct bytes text)
@@ -48,7 +48,9 @@ static void write_text(struct buffer *w, struct bytes text, bool for_terminal)
 	w->pos = quoted ? put_literal(p, "\",") : put_literal(p, ",");
 }
 
-/* A cell that is no text is written as its JSON, with CSV's quoting in place of a string's. */
+/*
+ * A cell that is not a text or null is written as its JSON, with CSV's quotes in place of JSON's.
+ */
 void csv_write_cell(struct table *table, struct buffer *w, const struct value *cell)
 {
 	const struct json_style style = table_style(table);

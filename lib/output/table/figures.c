@@ -26,7 +26,7 @@ struct value figure_mean(__int128 sum, u64 count, struct numeral *numeral)
 {
 	__int128 whole = sum / count;
 
-	/* A double would show digits that are not the mean's. */
+	/* Above 2^48 a double is too coarse for the decimal, so print the exact whole part. */
 	if (whole > 1LL << 48 || whole < -(1LL << 48))
 		return summing_value(whole, numeral);
 	return figure(numeral, 1, (double)sum / (double)count, "");

@@ -37,7 +37,7 @@ __int128 histogram_at_rank(const struct histogram *histogram, u64 rank);
 /* Adds an array of {"from", "to", "count"}. A bucket includes its "from" and not its "to". */
 void histogram_describe(const struct histogram *histogram, struct values *out);
 
-/* Ends the line with a bar for @count, which is of full length for @most. */
+/* Ends the line with a bar for @count. A count of @most gets the full length. */
 void histogram_draw_bar(u64 count, u64 most, struct textw *tw);
 
 /* Writes a line with a bar for each bucket from the lowest to the highest. */

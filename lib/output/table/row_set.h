@@ -11,7 +11,7 @@ struct total_row {
 	size_t arrival; /* rows with equal totals are printed in the order of their first samples */
 	u64 count;	/* of lines, ->errors included */
 	u64 errors;	/* failed system calls, which are not in ->weights */
-	u64 samples;	/* behind those lines; a pair has two */
+	u64 samples;	/* that make up those lines; a pair has two */
 	struct histogram weights;
 	struct value *cells[];
 };

@@ -10,7 +10,7 @@
 struct rows_stage {
 	struct summing summing;
 	struct selection by;
-	size_t wall; /* under --interval, the --by field "wall"; else past the last field */
+	size_t wall; /* under --interval, the index of "wall" in ->by; else the field count */
 	struct totals totals;
 	struct table table;
 	const struct value **cells;
@@ -179,7 +179,7 @@ static struct error *add_columns(struct rows_stage *rows)
 	return err;
 }
 
-/* A member of a group may be there only for the samples of its leader to read. */
+/* Refuses a counting event under CSV, unless its leader's samples carry its count in READ. */
 static struct error *refuse_counts(const struct catalog *catalog)
 {
 	for (size_t i = 0; i < catalog->count; i++) {

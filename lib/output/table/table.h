@@ -22,7 +22,7 @@ struct table {
 	struct buffer cell;
 	char *header; /* in CSV, without its newline */
 	bool has_header, in_colour;
-	bool has_one_cell; /* in each line of CSV, with the labels */
+	bool has_one_cell; /* a line of CSV has one cell, even counting the labels */
 };
 
 void table_init(struct table *table, const struct stage *sink);

@@ -52,7 +52,7 @@ void totals_free(struct totals *totals)
 	values_free(&totals->histogram);
 }
 
-/* For a figure that is in the weight's own unit. */
+/* A figure in the weight's own unit, such as a sum. In text, a time is rounded, as in "1.91s". */
 static struct value amount(const struct totals *totals, struct total *total, __int128 number)
 {
 	if (totals->is_text && totals->weight->is_time)

@@ -1,9 +1,9 @@
 /*
  * `stat --text`: the counts as a table in the manner of perf stat.
  *
- * A row's comment may need another event's count, so rows are held until the end. With --interval
- * each is printed at once, with its rise, and a comment uses the events before it. Whatever is not
- * a count goes to the ordinary text view.
+ * A row's comment may need another event's count, so rows are held until the end. With --interval,
+ * each row is printed at once and shows its delta, so its comment can use only the rows above it. A
+ * record that is not a count goes to the ordinary text view.
  */
 #include <sys/resource.h>
 
@@ -158,7 +158,7 @@ static bool may_run_on_other_cpus(const struct options *options)
 	return target->cpus.count && on_tasks && !target->all;
 }
 
-/* Reduces the times of @row to their rise since the last reading, to scale this interval by. */
+/* Turns the times of @row into deltas since the last reading, by which an interval is scaled. */
 static void reduce_times_to_rise(struct stat_sink *stat, struct stat_row *row)
 {
 	AUTO_FREE char *key = mem_printf("%p %s", (const void *)row->source, row->place);

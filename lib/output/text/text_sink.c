@@ -1,6 +1,6 @@
 /*
- * The view for people: columns for the time, CPU and task, then the event, then key=value. A
- * sample field that has no form of its own here is listed as the table of fields describes it.
+ * The view for people: columns for the time, CPU and task, then the event, then key=value. A sample
+ * field with no special form here is printed as sample_describe() gives it.
  */
 #include "lib/base/utf8.h"
 #include "lib/output/console.h"
@@ -127,7 +127,7 @@ static const char *without(const char *prefix, const char *name)
 	return name + (strncmp(name, prefix, strlen(prefix)) ? 0 : strlen(prefix));
 }
 
-/* A sample or a count goes by its event's name, and any other record by its type. */
+/* A sample or a count is labelled with its event's name, and any other record with its type. */
 static void write_label(struct text_sink *text, const struct record *rec)
 {
 	bool by_event =
@@ -218,7 +218,10 @@ static void write_fields(struct text_sink *text, const struct record *rec, u64 f
 		text_write_member(&text->tw, member, text->sink.style.origin);
 }
 
-/* The registers that every probe samples by default, if this probe has arguments to show. */
+/*
+ * The register fields to hide: those of a probe that has arguments and samples only default
+ * registers.
+ */
 static u64 needless_registers(const struct record *rec)
 {
 	const struct source *source = rec->source;

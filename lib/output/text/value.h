@@ -16,7 +16,7 @@ void text_write_key(struct textw *tw, const char *key);
 /* A text, quoted if it has to be. As in JSON, a byte that is not UTF-8 shows as U+FFFD. */
 void text_write_string(struct textw *tw, enum style style, struct bytes text);
 
-/* Two forms of text_write_string(): the first always quotes the text, and the second never does. */
+/* As text_write_string(). text_write_quoted() always quotes, and text_write_bare() never does. */
 void text_write_quoted(struct textw *tw, enum style style, struct bytes text);
 void text_write_bare(struct textw *tw, enum style style, struct bytes text);
 

@@ -5,6 +5,9 @@
 
 #include "lib/base/mem.h"
 
+/* At one page fault, Linux maps this much of a cached file. */
+#define FAULT_AROUND (64 << 10)
+
 static size_t page_size;
 static volatile sig_atomic_t has_lost_pages;
 
@@ -51,6 +54,13 @@ struct shared *shared_map(int fd, u64 offset, size_t size)
 	if (!page_size)
 		catch_bus_errors();
 	madvise(data, size, MADV_SEQUENTIAL);
+
+	/*
+	 * The processor ignores a prefetch from a page that is not mapped yet. MAP_POPULATE would
+	 * cost more than these faults, since it looks up every page again.
+	 */
+	for (size_t at = 0; at < size; at += FAULT_AROUND)
+		(void)*(volatile const u8 *)(data + at);
 	return mem_dup(&(struct shared){ data, 1, size }, sizeof(struct shared));
 }
 

@@ -112,14 +112,17 @@ static struct error *take_bookkeeping(struct reader *reader, const struct chunk 
 static void gather(struct reader *reader, struct bytes records)
 {
 	if (!reader->batch) {
-		reader->batch = batch_new(NULL, 0);
+		reader->batch = batch_new(NULL, BATCH_ENOUGH + IN_PLACE_MIN);
+		reader->batch->size = 0;
 		reader->batch_time = clock_now();
 	}
 
 	size_t size = reader->batch->size;
 
-	reader->batch = batch_resize(reader->batch, size + records.size);
+	if (size + records.size > BATCH_ENOUGH + IN_PLACE_MIN)
+		reader->batch = batch_resize(reader->batch, size + records.size);
 	memcpy(reader->batch->data + size, records.data, records.size);
+	reader->batch->size = size + records.size;
 }
 
 static struct error *take_records(struct reader *reader, const struct chunk *chunk)
@@ -250,6 +253,10 @@ struct error *reader_next(struct reader *reader, struct batch **batch, enum read
 	if (err)
 		*stop = READER_END;
 	*batch = TAKE(reader->batch);
+
+	/* A small batch may wait long to be put in order, so it gives back the room of gather(). */
+	if (*batch && !has_enough(*batch))
+		*batch = batch_resize(*batch, (*batch)->size);
 	return err;
 }
 

@@ -132,27 +132,27 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	return false;
 }
 
-static inline void count(struct pipeline *pipeline, const struct ordered *next,
-			 const struct record *rec)
+static inline void count(struct pipeline *pipeline, const struct ordered *next, bool is_sample)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct tally *tally = &pipeline->tally;
-	struct source *source = next->source;
 
 	tally->records++;
 	if (next->timed && next->time < state->time)
 		tally->late += next->time && !next->batch->replayed && !state->order.unordered;
 	else if (!state->count_is_reached)
 		state->time = next->time;
+	tally->samples += is_sample;
+	if (next->source)
+		next->source->samples += is_sample;
+}
 
-	if (rec->type == PERF_RECORD_SAMPLE) {
-		tally->samples++;
-		if (source)
-			source->samples++;
-		return;
-	}
+/* Notes the throttling or loss that @rec tells of, if any. */
+static void count_trouble(struct pipeline *pipeline, const struct ordered *next,
+			  const struct record *rec)
+{
 	if (rec->type == PERF_RECORD_THROTTLE)
-		throttle_note(pipeline, rec, !state->start.recording);
+		throttle_note(pipeline, rec, !pipeline->state->start.recording);
 	if (rec->type == PERF_RECORD_THROTTLE || rec->type == PERF_RECORD_UNTHROTTLE)
 		throttle_add_gap(pipeline, rec, next->time);
 	if (!record_lost(rec))
@@ -163,7 +163,7 @@ static inline void count(struct pipeline *pipeline, const struct ordered *next,
 		      pipeline->catalog.count == 1;
 
 	ledger_note_printed(&pipeline->ledger, rec,
-			    is_own && !next->batch->synthetic ? source : NULL);
+			    is_own && !next->batch->synthetic ? next->source : NULL);
 }
 
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
@@ -173,7 +173,9 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 
 	if (unlikely(state->options->time == TIME_RELATIVE && !state->chain->style.origin))
 		chain_set_origin(state->chain, next->time);
-	count(pipeline, next, rec);
+	count(pipeline, next, rec->type == PERF_RECORD_SAMPLE);
+	if (rec->type != PERF_RECORD_SAMPLE)
+		count_trouble(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
 	chain_record(state->chain, rec);
 }
@@ -215,6 +217,26 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 	return true;
 }
 
+/*
+ * Prints the next records, up to @limit, for as long as they are samples that need no decoding. It
+ * stops wherever take_record() would have more to do than to count a sample and print it.
+ */
+static NOINLINE void repeat_samples(struct pipeline *pipeline, u64 limit)
+{
+	struct pipeline_state *state = pipeline->state;
+	struct output *output = state->output;
+	struct ordered next;
+
+	if (state->gaps.count || state->refusal || state->count_is_reached)
+		return;
+	while (order_peek(&state->order, limit, &next) && next.source && !next.source->points &&
+	       !output->ended && !output_is_hurried(output) &&
+	       chain_repeat(state->chain, next.source, next.data)) {
+		count(pipeline, &next, true);
+		order_pop(&state->order);
+	}
+}
+
 /* The time up to which a live run's records have all been printed. */
 static u64 settled_time(const struct pipeline *pipeline)
 {
@@ -235,6 +257,8 @@ void pipeline_release(struct pipeline *pipeline, u64 time)
 		if (!reader_left && !state->refusal && !take_record(pipeline, &next, time))
 			break;
 		order_pop(&state->order);
+		if (chain_can_repeat(state->chain))
+			repeat_samples(pipeline, time);
 	}
 	if (state->lookups.decoder)
 		chain_tick(state->chain, settled_time(pipeline));

@@ -2,6 +2,8 @@
 
 #include "lib/json/schema.h"
 #include "lib/record/sample_values.h"
+#include "lib/record/source.h"
+#include "lib/trace/payload.h"
 
 /* For a key whose bytes an earlier row has taken, or that the kernel does not write. */
 static void locate_nothing(struct cursor *c, const struct attr *attr, struct sample *s)
@@ -304,6 +306,30 @@ void sample_locate(struct record *rec, const struct attr *attr)
 	if (rest)
 		locate_raw(&c, attr, &rec->sample);
 	end_sample(rec, attr, c);
+}
+
+bool sample_is_flat(const struct record *rec)
+{
+	const struct trace_format *format = rec->source->format;
+
+	for (size_t i = 0; format && i < format->field_count; i++)
+		if (payload_field_is_dynamic(&format->fields[i]))
+			return false;
+	return !rec->error && !(rec->attr->sample_type & ~(LEADING_FIELDS | PERF_SAMPLE_RAW));
+}
+
+size_t sample_wire_offset(const struct attr *attr, size_t offset)
+{
+	size_t at = sizeof(struct record_header);
+
+	for (const struct sample_field *f = sample_fields; f < sample_fields + LEADING_ROWS; f++) {
+		if (f->locate || !(attr->sample_type & f->bit))
+			continue;
+		if (f->offset == offset)
+			return at;
+		at += sizeof(u64);
+	}
+	return 0;
 }
 
 void sample_field_describe(const struct sample_field *field, const struct record *rec,

@@ -46,6 +46,16 @@ static inline u64 sample_field_number(const struct sample_field *field, const st
 	return sample_field_width(field) == 4 ? load_u32(at) : load_u64(at);
 }
 
+/*
+ * Whether the sample @rec is undamaged, and has only fields of one word and perhaps a payload
+ * whose fields are all at fixed offsets. Any other sample of its source that has the same header
+ * and payload size is then undamaged too, and has each field at the same offset.
+ */
+bool sample_is_flat(const struct record *rec);
+
+/* Where a flat sample of @attr has the word that is at @offset in struct sample; 0 if nowhere. */
+size_t sample_wire_offset(const struct attr *attr, size_t offset);
+
 void sample_field_describe(const struct sample_field *field, const struct record *rec,
 			   struct values *out);
 

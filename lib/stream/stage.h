@@ -37,6 +37,8 @@ struct stage_ops {
 	void (*begin)(struct stage *stage, const struct run_info *run);
 	/* The stage may add to @rec. @rec and all that it points to last only until the return. */
 	void (*record)(struct stage *stage, struct record *rec);
+	/* Only for a sink. See chain_repeat(). */
+	bool (*repeat)(struct stage *stage, const struct source *source, const u8 *data);
 	void (*own_record)(struct stage *stage, struct record *rec);
 	void (*note)(struct stage *stage, const struct note *note);
 	void (*tick)(struct stage *stage, u64 time);
@@ -94,6 +96,22 @@ void chain_set_origin(struct stage *first, u64 origin);
 static inline void chain_record(struct stage *first, struct record *rec)
 {
 	first->ops->record(first, rec);
+}
+
+/* Whether chain_repeat() may be called, which takes a chain that starts with a sink. */
+static inline bool chain_can_repeat(const struct stage *first)
+{
+	return first->ops->repeat;
+}
+
+/*
+ * Prints the record at @data without decoding it, if it is a sample of @source that has the layout
+ * of one that the sink has printed (see sample_is_flat()). Otherwise returns false, and the record
+ * must be decoded and given to chain_record().
+ */
+static inline bool chain_repeat(struct stage *first, const struct source *source, const u8 *data)
+{
+	return first->ops->repeat(first, source, data);
 }
 
 /*

@@ -334,37 +334,42 @@ static const char *walk(struct stacks *stacks, struct process *process, struct f
 
 /*
  * A stack has left the CPU's caches while its sample waited to be put in order, or has never been
- * in them. The next probably lies as far after @stack as the last lay before, and is as deep.
+ * in them. The sample after @rec in its ring probably has the same size, and as deep a stack.
  */
-static void prefetch_next_stack(struct stacks *stacks, const u8 *stack)
+static void prefetch_next_stack(const struct stacks *stacks, const struct record *rec)
 {
-	uintptr_t next = 2 * (uintptr_t)stack - stacks->walked_at;
+	const struct bytes stack = rec->sample.stack_user;
+	size_t size = record_header_at(rec->wire).size;
 
-	stacks->walked_at = (uintptr_t)stack;
+	/* See lib/stream/left_stacks.h. */
+	if ((uintptr_t)stack.data - (uintptr_t)rec->wire >= size)
+		size += stack.size - sizeof(u64);
+
+	uintptr_t next = (uintptr_t)stack.data + size;
+
 	for (size_t at = 0; at < stacks->walked_size + CACHE_LINE; at += CACHE_LINE)
 		__builtin_prefetch((void *)(next + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /*
- * Walks with shortcuts first. A few functions' rules need a register that shortcuts forget, so if
- * that walk fails, walks again without them.
+ * Walks from the started @state, with shortcuts first. A few functions' rules need a register that
+ * shortcuts forget, so if that walk fails, walks again without them.
  */
-static const char *unwind(struct stacks *stacks, struct process *process,
-			  const struct frame_state *start)
+static const char *unwind(struct stacks *stacks, struct process *process, const struct record *rec,
+			  struct frame_state *state)
 {
-	struct frame_state state = *start;
 	size_t count = stacks->frames.count;
 
-	prefetch_next_stack(stacks, start->stack.data);
+	prefetch_next_stack(stacks, rec);
 
-	const char *cut = walk(stacks, process, &state, true);
+	const char *cut = walk(stacks, process, state, true);
 
-	stacks->walked_size = min_u64(state.regs[state.abi->sp] - state.stack_start, PREFETCH_MAX);
-	if (!cut || strcmp(cut, "tables") != 0)
+	stacks->walked_size =
+		min_u64(state->regs[state->abi->sp] - state->stack_start, PREFETCH_MAX);
+	if (!cut || strcmp(cut, "tables") != 0 || !start_walk(stacks, process, rec, state))
 		return cut;
-	state = *start;
 	stacks->frames.count = count;
-	return walk(stacks, process, &state, false);
+	return walk(stacks, process, state, false);
 }
 
 static void add_unwound(struct stacks *stacks, struct process *process, struct record *rec)
@@ -382,7 +387,7 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 		return;
 	if (!has_64_bits && !walked)
 		add_address(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);
-	rec->frames_cut = has_64_bits ? unwind(stacks, process, &state) : "tables";
+	rec->frames_cut = has_64_bits ? unwind(stacks, process, rec, &state) : "tables";
 }
 
 void stacks_add_frames(struct stacks *stacks, struct process *process, struct record *rec)

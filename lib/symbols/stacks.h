@@ -16,8 +16,7 @@ struct stacks {
 	struct address_cache *cache;
 	struct frame_list frames, branch_ends; /* of the last record */
 	struct idmap refused; /* the sources that cannot be unwound and have had their warning */
-	uintptr_t walked_at;  /* the last copy of a stack that was unwound */
-	size_t walked_size;   /* and how much of it the frames took */
+	size_t walked_size;   /* how much of the last unwound stack its frames took */
 
 	/* The user callchains seen, and how many were broken: had no mapped caller. */
 	u64 chains, broken_chains;

@@ -65,7 +65,8 @@ void symtab_finish(struct symtab *table)
 void symtab_free(struct symtab *table)
 {
 	for (size_t i = 0; i < table->count; i++)
-		free(table->symbols[i].demangled);
+		if (table->symbols[i].demangled) /* few are, and kallsyms has 100,000 symbols */
+			free(table->symbols[i].demangled);
 	free(table->symbols);
 	buffer_free(&table->names);
 	*table = (struct symtab){ 0 };

@@ -9,7 +9,7 @@ void payload_check_init(struct payload_check *check, const struct trace_format *
 		const struct trace_field *field = &format->fields[i];
 
 		check->fixed_size = max_u64(check->fixed_size, (u64)field->offset + field->size);
-		if (field->place != FIELD_FIXED || field->kind == FIELD_TEXTS)
+		if (payload_field_is_dynamic(field))
 			*MEM_PUSH(check->dynamic, check->dynamic_count) = field;
 	}
 }

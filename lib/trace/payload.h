@@ -13,6 +13,12 @@ struct payload_check {
 	char problem[200];
 };
 
+/* Whether it takes the payload's bytes, and not just its size, to tell if @field fits. */
+static inline bool payload_field_is_dynamic(const struct trace_field *field)
+{
+	return field->place != FIELD_FIXED || field->kind == FIELD_TEXTS;
+}
+
 /* @format must outlive @check. */
 void payload_check_init(struct payload_check *check, const struct trace_format *format);
 void payload_check_free(struct payload_check *check);

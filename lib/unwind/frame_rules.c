@@ -111,21 +111,23 @@ struct frame_rules *frame_rules_copy(const struct frame_rules *rules)
 bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
 		 struct bytes values, struct bytes stack)
 {
-	u64 sampled[64], present = 0;
+	u64 sampled[64], rest = mask, known = 0;
 
-	for (size_t at = 0; mask && at + 8 <= values.size; at += 8, mask &= mask - 1) {
-		sampled[__builtin_ctzll(mask)] = load_u64(values.data + at);
-		present |= mask & -mask;
-	}
+	for (size_t at = 0; rest && at + 8 <= values.size; at += 8, rest &= rest - 1)
+		sampled[__builtin_ctzll(rest)] = load_u64(values.data + at);
 	*state = (struct frame_state){
 		.abi = abi, .interrupted = true, .address_mask = ~0ULL, .stack = stack
 	};
-	for (unsigned int reg = 0; reg <= abi->pc; reg++) {
-		if (present & BIT(abi->perf_number[reg])) {
-			state->regs[reg] = sampled[abi->perf_number[reg]];
-			state->known |= BIT(reg);
+	for (unsigned int reg = abi->pc + 1; reg--;) {
+		u8 number = abi->perf_number[reg];
+
+		known <<= 1;
+		if ((mask ^ rest) >> number & 1) {
+			state->regs[reg] = sampled[number];
+			known |= 1;
 		}
 	}
+	state->known = known;
 	state->stack_start = state->regs[abi->sp];
 	return state->known & BIT(abi->pc) && state->known & BIT(abi->sp);
 }

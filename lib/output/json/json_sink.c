@@ -38,6 +38,20 @@ static NOINLINE void write_other(struct json_sink *json, const struct record *re
 	end_line(json, rec->error);
 }
 
+/* Closes "sample", and ends the line of an undamaged sample. */
+static inline void end_sample(struct json_sink *json)
+{
+	struct buffer *w = &json->sink.output->w;
+
+	if (unlikely(buffer_size(&json->labels))) {
+		jsonw_close(w, '}');
+		end_line(json, NULL);
+		return;
+	}
+	w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
+	output_line_done(json->sink.output);
+}
+
 static void json_record(struct stage *sink, struct record *rec)
 {
 	struct json_sink *json = (struct json_sink *)sink;
@@ -48,15 +62,24 @@ static void json_record(struct stage *sink, struct record *rec)
 		return;
 	}
 	rows_write(json->rows, rec, w);
-	if (!rec->members && !rec->error && !buffer_size(&json->labels)) {
-		w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
-		output_line_done(sink->output);
+	if (!rec->members && !rec->error) {
+		end_sample(json);
 		return;
 	}
 	jsonw_close(w, '}');
 	if (rec->members)
 		json_write_member(w, rec->members, &sink->style);
 	end_line(json, rec->error);
+}
+
+static bool json_repeat(struct stage *sink, const struct source *source, const u8 *data)
+{
+	struct json_sink *json = (struct json_sink *)sink;
+
+	if (!rows_repeat(json->rows, source, data, &sink->output->w))
+		return false;
+	end_sample(json);
+	return true;
 }
 
 static void json_note(struct stage *sink, const struct note *note)
@@ -86,9 +109,9 @@ static void json_free(struct stage *sink)
 
 struct stage *json_sink_new(const struct stage *base)
 {
-	static const struct stage_ops ops = { .record = json_record,
-					      .note = json_note,
-					      .free = json_free };
+	static const struct stage_ops ops = {
+		.record = json_record, .repeat = json_repeat, .note = json_note, .free = json_free
+	};
 	struct json_sink *json = mem_alloc(sizeof(*json));
 
 	json->sink = *base;

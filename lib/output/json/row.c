@@ -31,6 +31,10 @@ struct row {
 	struct part_of_row *parts;
 	size_t count;
 	struct row *next; /* for the same source */
+
+	/* What a sample must have for rows_repeat(). ->header is 0 if the row cannot repeat. */
+	u64 header;
+	u32 payload_size, payload_size_at; /* with no payload, the first half of the header */
 };
 
 static struct stencil *last_stencil(const struct row *row)
@@ -163,6 +167,17 @@ static void free_list(struct row *row)
 	}
 }
 
+/* A row can repeat if it is a single stencil, whose integers are all in the flat sample @rec. */
+static void allow_repeats(struct row *row, const struct record *rec)
+{
+	if (row->count > 1 || !sample_is_flat(rec) || !stencil_find_on_wire(last_stencil(row), rec))
+		return;
+	row->header = load_u64(rec->wire);
+	if (rec->sample.fields & PERF_SAMPLE_RAW)
+		row->payload_size_at = rec->sample.raw.data - rec->wire - sizeof(u32);
+	row->payload_size = load_u32(rec->wire + row->payload_size_at);
+}
+
 static NOINLINE struct row *compile(struct rows *rows, const struct record *rec)
 {
 	struct row *row = mem_alloc(sizeof(*row));
@@ -185,15 +200,18 @@ static NOINLINE struct row *compile(struct rows *rows, const struct record *rec)
 			     .next = *first };
 	(void)MEM_PUSH(row->parts, row->count);
 	rows->compile(rows->context, row, rec);
+	allow_repeats(row, rec);
 	return *first = row;
+}
+
+static inline struct row *first_row(const struct rows *rows, const struct source *source)
+{
+	return source->index < rows->source_count ? rows->by_source[source->index] : NULL;
 }
 
 static inline struct row *row_for(struct rows *rows, const struct record *rec)
 {
-	size_t index = rec->source->index;
-
-	for (struct row *row = index < rows->source_count ? rows->by_source[index] : NULL; row;
-	     row = row->next)
+	for (struct row *row = first_row(rows, rec->source); row; row = row->next)
 		if (row->shown == rec->shown && row->event == rec->event &&
 		    row->misc == rec->misc && row->payload_fits == rec->payload_fits)
 			return row;
@@ -209,6 +227,15 @@ void rows_write(struct rows *rows, const struct record *rec, struct buffer *w)
 			return;
 		part->print(part->context, part->what, rec, w);
 	}
+}
+
+bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data, struct buffer *w)
+{
+	for (struct row *row = first_row(rows, source); row; row = row->next)
+		if (row->header == load_u64(data))
+			return load_u32(data + row->payload_size_at) == row->payload_size &&
+			       stencil_repeat(&row->parts->stencil, data, rows->style, w);
+	return false;
 }
 
 void rows_free(struct rows *rows)

@@ -34,6 +34,10 @@ struct rows {
 
 /* Prints the sample @rec, which has a source. */
 void rows_write(struct rows *rows, const struct record *rec, struct buffer *w);
+
+/* Prints the record at @data and returns true if chain_repeat() allows that. */
+bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data, struct buffer *w);
+
 void rows_free(struct rows *rows);
 
 /* In the functions below, @key is the text to print before the value, such as "pid": or nothing. */

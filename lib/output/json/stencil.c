@@ -1,5 +1,7 @@
 #include "lib/output/json/stencil.h"
 
+#include "lib/record/sample_fields.h"
+
 /* Every so many samples, the stencil takes on the values of the latest. */
 #define RENEWAL_PERIOD 128
 
@@ -25,18 +27,21 @@ void stencil_add_integer(struct stencil *stencil, const struct integer_place *pl
 		.sign = has_sign ? BIT(8 * width - 1) : 0,
 	};
 	buffer_literal(&stencil->text, ",");
+}
 
-	const struct stencil_integer *added = &stencil->integers[stencil->count - 1];
+bool stencil_find_on_wire(struct stencil *stencil, const struct record *rec)
+{
+	for (size_t i = 0; i < stencil->count; i++) {
+		struct stencil_integer *integer = &stencil->integers[i];
 
-	for (size_t i = stencil->count; i--;) {
-		struct stencil_integer *earlier = &stencil->integers[i];
-
-		if (earlier->offset != word || earlier->in_payload != place->in_payload ||
-		    earlier->run == sizeof(u64))
-			break;
-		earlier->run++;
-		earlier->run_mask |= added->mask;
+		if (integer->in_payload)
+			integer->wire_offset = rec->sample.raw.data - rec->wire + integer->offset;
+		else
+			integer->wire_offset = sample_wire_offset(rec->attr, integer->offset);
+		if (!integer->wire_offset)
+			return false;
 	}
+	return true;
 }
 
 static void round_time(struct stencil_integer *time, const struct json_style *style)

@@ -20,12 +20,12 @@ struct integer_place {
 #define STENCIL_BLOCK 32
 
 struct stencil_integer {
-	u32 offset; /* of the word that holds it */
+	u32 offset;	 /* of the word that holds it */
+	u16 wire_offset; /* of that word in a flat sample's bytes */
 	bool in_payload;
-	u8 run;		    /* 1, and 1 for each integer right after it that is in the same word */
-	u64 mask, run_mask; /* the bits in that word: its own, and those of the whole ->run */
-	u64 word;	    /* the word that the stencil's text shows */
-	u32 start, end;	    /* where in that text */
+	u64 mask;	/* its bits in that word */
+	u64 word;	/* the word that the stencil's text shows */
+	u32 start, end; /* where in that text */
 
 	/* A time never repeats. From ->round_time, for ->round_span, only eight digits change. */
 	u64 round_time, round_span;
@@ -55,6 +55,12 @@ static inline bool stencil_can_load(const struct integer_place *place)
 
 /* Adds the integer and a comma. */
 void stencil_add_integer(struct stencil *stencil, const struct integer_place *place);
+
+/*
+ * Readies stencil_repeat() for samples that have the layout of the flat sample @rec. Returns false
+ * if one of the integers is not in the bytes of @rec.
+ */
+bool stencil_find_on_wire(struct stencil *stencil, const struct record *rec);
 
 void stencil_free(struct stencil *stencil);
 
@@ -87,6 +93,32 @@ static ALWAYS_INLINE char *put_between(char *p, const char *from, const char *to
 	return end;
 }
 
+/* Loads the integers from @bases, or if that is null, from the flat sample at @wire. */
+static ALWAYS_INLINE void stencil_fill(const struct stencil *stencil, const u8 *wire,
+				       const u8 *const bases[2], const struct json_style *style,
+				       struct buffer *w)
+{
+	const char *const text = stencil->text.start, *done = text;
+	const struct stencil_integer *integer = stencil->integers, *const end = stencil->end;
+	char *p = buffer_reserve(w, stencil->room);
+
+	for (; integer != end; integer++) {
+		u64 word = bases ? stencil_load(integer, bases)
+				 : load_u64(wire + integer->wire_offset);
+
+		if (!unlikely((word ^ integer->word) & integer->mask))
+			continue;
+		if (word - integer->round_time < integer->round_span && word)
+			p = put_eight_digits(put_between(p, done, text + integer->end - 8),
+					     word - integer->round_time);
+		else
+			p = stencil_put_integer(put_between(p, done, text + integer->start),
+						integer, word, style);
+		done = text + integer->end;
+	}
+	w->pos = put_between(p, done, stencil->text.pos);
+}
+
 /* @style must be the same in every call, and nothing may be added to @stencil after the first. */
 static ALWAYS_INLINE void stencil_write(struct stencil *stencil, const struct sample *sample,
 					const struct json_style *style, struct buffer *w)
@@ -95,25 +127,19 @@ static ALWAYS_INLINE void stencil_write(struct stencil *stencil, const struct sa
 
 	if (unlikely(!stencil->uses_left--))
 		stencil_renew(stencil, bases, style, w);
+	stencil_fill(stencil, NULL, bases, style, w);
+}
 
-	const char *const text = stencil->text.start, *done = text;
-	const struct stencil_integer *integer = stencil->integers, *const end = stencil->end;
-	char *p = buffer_reserve(w, stencil->room);
-
-	while (integer != end) {
-		u64 word = stencil_load(integer, bases);
-
-		if (!((word ^ integer->word) & integer->run_mask)) {
-			integer += integer->run;
-			continue;
-		}
-		if (word - integer->round_time < integer->round_span && word)
-			p = put_eight_digits(put_between(p, done, text + integer->end - 8),
-					     word - integer->round_time);
-		else
-			p = stencil_put_integer(put_between(p, done, text + integer->start),
-						integer, word, style);
-		done = text + integer++->end;
-	}
-	w->pos = put_between(p, done, stencil->text.pos);
+/*
+ * As stencil_write(), but from the bytes of a flat sample. Writes nothing and returns false if the
+ * text is due for renewal, which only stencil_write() can do.
+ */
+static ALWAYS_INLINE bool stencil_repeat(struct stencil *stencil, const u8 *wire,
+					 const struct json_style *style, struct buffer *w)
+{
+	if (unlikely(!stencil->uses_left))
+		return false;
+	stencil->uses_left--;
+	stencil_fill(stencil, wire, NULL, style, w);
+	return true;
 }

@@ -121,6 +121,17 @@ static void fields_record(struct stage *sink, struct record *rec)
 	output_line_done(sink->output);
 }
 
+static bool fields_repeat(struct stage *sink, const struct source *source, const u8 *data)
+{
+	struct fields_sink *fields = (struct fields_sink *)sink;
+
+	if (!rows_repeat(&fields->rows, source, data, &sink->output->w))
+		return false;
+	table_end_row(&fields->table);
+	output_line_done(sink->output);
+	return true;
+}
+
 static void fields_free(struct stage *sink)
 {
 	struct fields_sink *fields = (struct fields_sink *)sink;
@@ -138,6 +149,7 @@ struct stage *fields_sink_new(struct stage *next)
 	static const struct stage_ops ops = { .check = fields_check,
 					      .begin = fields_begin,
 					      .record = fields_record,
+					      .repeat = fields_repeat,
 					      .free = fields_free };
 	struct fields_sink *fields = mem_alloc(sizeof(*fields));
 	const struct columns *columns = &fields->selection.columns;

@@ -150,9 +150,20 @@ static struct address_info *retire(struct address_cache *cache, struct address_i
 	return cache->retired = info;
 }
 
-const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
-					      struct address_key key, struct address_slot *slot)
+/* Makes @first the first slot of @pair, and the one that was first the second. */
+static const struct address_info *put_first(struct address_slot *pair, struct address_slot first)
 {
+	pair[1] = pair[0];
+	pair[0] = first;
+	return first.info;
+}
+
+const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
+					      struct address_key key, struct address_slot *pair)
+{
+	if (pair && address_slot_has(&pair[1], key))
+		return put_first(pair, pair[1]);
+
 	const struct source_places *source = NULL;
 	struct location location = { 0 };
 	bool returned_to = key.space & 1;
@@ -168,7 +179,7 @@ const struct address_info *address_cache_make(struct address_cache *cache, struc
 		source = locate_user(cache, process, range, key.address, returned_to, &location);
 	else if (process)
 		location.cacheable = true;
-	else if (slot)
+	else if (pair)
 		locate_kernel(cache, key.address, returned_to, &location);
 
 	struct address_info *info = info_new(cache, key.address, &location, source);
@@ -185,12 +196,11 @@ const struct address_info *address_cache_make(struct address_cache *cache, struc
 	info->mapped = location.dso;
 	info->in_loader = location.dso && starts_with(basename(location.dso), "ld-");
 	info->interrupts = !process && location.name && is_interrupt_entry(location.name);
-	if (!location.cacheable)
+	if (!pair || !location.cacheable)
 		return retire(cache, info);
-	if (slot->info)
-		retire(cache, slot->info);
-	*slot = (struct address_slot){ key, info };
-	return info;
+	if (pair[1].info)
+		retire(cache, pair[1].info);
+	return put_first(pair, (struct address_slot){ key, info });
 }
 
 void address_cache_next_record(struct address_cache *cache)
@@ -202,6 +212,8 @@ void address_cache_next_record(struct address_cache *cache)
 void address_cache_free(struct address_cache *cache)
 {
 	address_cache_next_record(cache);
-	for (size_t i = 0; i < ARRAY_SIZE(cache->slots); i++)
-		info_free(cache->slots[i].info);
+	for (size_t i = 0; i < ARRAY_SIZE(cache->pairs); i++) {
+		info_free(cache->pairs[i][0].info);
+		info_free(cache->pairs[i][1].info);
+	}
 }

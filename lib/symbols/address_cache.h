@@ -10,7 +10,7 @@
 #include "lib/symbols/tasks.h"
 #include "lib/unwind/frame_rules.h"
 
-#define ADDRESS_CACHE_BITS 14
+#define ADDRESS_CACHE_BITS 13
 
 struct address_info {
 	struct address_info *next_retired;
@@ -47,15 +47,22 @@ struct address_cache {
 	time_t started;		      /* of a live run */
 	u64 serial;		      /* of the last frame */
 	struct address_info *retired; /* not cached, but the current record may use them */
-	struct address_slot slots[1 << ADDRESS_CACHE_BITS];
+
+	/* An address may be in either slot of its pair. The first was used more recently. */
+	struct address_slot pairs[1 << ADDRESS_CACHE_BITS][2];
 };
 
+static inline bool address_slot_has(const struct address_slot *slot, struct address_key key)
+{
+	return slot->key.address == key.address && slot->key.space == key.space && slot->info;
+}
+
 /*
- * The slow path of address_cache_find(). @process is null for a kernel address. @slot is null for
- * an address in no known address space, such as a guest's.
+ * The slow path of address_cache_find(), for a @key that is not in @pair[0]. @process is null for a
+ * kernel address. @pair is null for an address in no known address space, such as a guest's.
  */
 const struct address_info *address_cache_make(struct address_cache *cache, struct process *process,
-					      struct address_key key, struct address_slot *slot);
+					      struct address_key key, struct address_slot *pair);
 
 /*
  * Looks up @address in the PERF_RECORD_MISC_* CPU @mode. @process is null if it is unknown. An
@@ -75,12 +82,11 @@ static inline const struct address_info *address_cache_find(struct address_cache
 
 	u64 version = process ? process->version : cache->kernel->version;
 	struct address_key key = { address, version << 2 | !process << 1 | returned_to };
-	struct address_slot *slot = &cache->slots[(address + key.space) * 0x9e3779b97f4a7c15 >>
-						  (64 - ADDRESS_CACHE_BITS)];
+	struct address_slot *pair = cache->pairs[(address + key.space) * 0x9e3779b97f4a7c15 >>
+						 (64 - ADDRESS_CACHE_BITS)];
 
-	if (slot->key.address == address && slot->key.space == key.space && slot->info)
-		return slot->info;
-	return address_cache_make(cache, process, key, slot);
+	return address_slot_has(pair, key) ? pair->info
+					   : address_cache_make(cache, process, key, pair);
 }
 
 /* Call between records. Whatever address_cache_find() has returned so far becomes invalid. */

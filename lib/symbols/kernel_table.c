@@ -4,6 +4,9 @@
 
 #define PAGE_MIN 4096
 
+/* The names of a small kernel. To grow to this size by steps would copy them again and again. */
+#define NAMES_SIZE (2 << 20)
+
 static bool is_named(struct bytes text, const char *name)
 {
 	return text.size == strlen(name) && !memcmp(text.data, name, text.size);
@@ -66,6 +69,7 @@ static void set_ends(struct kernel_table *kallsyms)
 struct error *kernel_table_read(const char *root, struct kernel_table *kallsyms)
 {
 	module_number(kallsyms, bytes_of(KERNEL_DSO));
+	buffer_reserve(&kallsyms->table.names, NAMES_SIZE);
 
 	struct error *err = kallsyms_visit(root, add_entry, kallsyms);
 

@@ -58,3 +58,18 @@ right=$(awk -F '"id":' '/"duration":/ && $2 + 0 == NR - 1 { right++ } END { prin
 row "1,000,000 pairs of a uprobe and a return probe" "$right right" "" "none lost" "$right == $HITS"
 row "The workload's time under that pair" "$our_seconds s" "$release_seconds s under commit $RELEASE" "no slower" \
 	"$our_seconds <= $release_seconds"
+
+# The kernel single-steps a probed ret. So no tracer that leaves return addresses alone can cost less
+# than two plain uprobes, on the function's first instruction and on its ret.
+read -r start < <(nm subject | awk '$3 == "handle" { print "0x" $1 }')
+read -r ret < <(objdump -d --disassemble=handle subject | awk '$NF ~ /^retq?$/ { print "0x" substr($1, 1, length($1) - 1) }')
+
+plain_uprobes() {
+	release/perf2json --strict -o plain.jsonl -e 'uprobe:./subject:handle id=$arg1:s32' \
+		-e "uprobe:./subject:handle+$((ret - start)) stack=\$stack" -- bash timed
+	cat seconds
+}
+
+plain_seconds=$(median plain_uprobes)
+row "The same" "$our_seconds s" "$plain_seconds s under plain uprobes on those two instructions" "at most 1.1 times" \
+	"$our_seconds <= 1.1 * $plain_seconds"

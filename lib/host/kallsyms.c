@@ -4,20 +4,34 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/file.h"
 #include "lib/base/retry.h"
 
 #define MODULES_LIMIT (16 << 20)
 #define NOTES_LIMIT (1 << 16)
 
-/* "ADDRESS TYPE NAME", then perhaps a tab and "[MODULE]". sscanf() is too slow for 100,000 lines.
+/* The value of the eight hex digits at @text. Only a letter has bit 6 set. */
+static u32 parse_eight_hex(const u8 *text)
+{
+	u64 x = __builtin_bswap64(load_u64(text));
+
+	x = (x & 0x0f0f0f0f0f0f0f0f) + 9 * (x >> 6 & 0x0101010101010101);
+	x = (x | x >> 4) & 0x00ff00ff00ff00ff;
+	x = (x | x >> 8) & 0x0000ffff0000ffff;
+	return x | x >> 16;
+}
+
+/*
+ * "ADDRESS TYPE NAME", then perhaps a tab and "[MODULE]". The address has 8 or 16 digits. sscanf()
+ * is too slow for 100,000 lines.
  */
 static bool parse_line(const u8 *line, const u8 *end, struct kallsyms_entry *entry)
 {
 	u64 address = 0;
 
-	for (; line < end && *line != ' '; line++)
-		address = address << 4 | ((*line & 15) + 9 * (*line >> 6));
+	for (; end - line >= 8 && *line != ' '; line += 8)
+		address = address << 32 | parse_eight_hex(line);
 	if (end - line < 4)
 		return false;
 

@@ -62,23 +62,9 @@ char *put_digits(char *p, u64 value)
 	return put_eight_digits(p, value % eight);
 }
 
-/* Each half of a vector gets four bytes, which are spread to one nibble a byte, the highest first.
- */
 char *put_address(char *p, u64 value)
 {
-	typedef u64 words __attribute__((vector_size(16)));
-	typedef signed char digits __attribute__((vector_size(16)));
-
-	u64 swapped = __builtin_bswap64(value);
-	words x = { (u32)swapped, swapped >> 32 };
-
-	x = (x | x << 16) & 0x0000ffff0000ffff;
-	x = (x | x << 8) & 0x00ff00ff00ff00ff;
-
-	digits hex = (digits)((x >> 4 | x << 8) & 0x0f0f0f0f0f0f0f0f);
-
-	hex += '0' + ((hex > 9) & ('a' - 10 - '0'));
-	return put_literal(put_raw(put_literal(p, "\"0x"), &hex, sizeof(hex)), "\",");
+	return put_literal(put_sixteen_hex(put_literal(p, "\"0x"), value), "\",");
 }
 
 void jsonw_name(struct buffer *w, const char *name)

@@ -81,6 +81,27 @@ static inline char *put_close(char *p, char bracket)
 /* Two lower-case digits for each byte, without quotes. */
 char *put_hex(char *p, struct bytes bytes);
 
+/*
+ * Exactly 16 hex digits. Each half of a vector gets four bytes of @value, which are spread to one
+ * nibble a byte, the highest first.
+ */
+static inline char *put_sixteen_hex(char *p, u64 value)
+{
+	typedef u64 words __attribute__((vector_size(16)));
+	typedef signed char digits __attribute__((vector_size(16)));
+
+	u64 swapped = __builtin_bswap64(value);
+	words x = { (u32)swapped, swapped >> 32 };
+
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+
+	digits hex = (digits)((x >> 4 | x << 8) & 0x0f0f0f0f0f0f0f0f);
+
+	hex += '0' + ((hex > 9) & ('a' - 10 - '0'));
+	return put_raw(p, &hex, sizeof(hex));
+}
+
 /* "0x" and 16 digits, quoted. */
 char *put_address(char *p, u64 value);
 

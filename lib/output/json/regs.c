@@ -28,7 +28,7 @@ static NOINLINE void make_text(struct json_regs *regs, const struct sample_field
 		jsonw_name(text, reg->key);
 		regs->slots[regs->count].word =
 			__builtin_popcountll(sampled & ((shown & -shown) - 1));
-		regs->slots[regs->count++].place = buffer_size(text);
+		regs->slots[regs->count++].place = buffer_size(text) + strlen("\"0x");
 		jsonw_address(text, 0);
 		shown &= shown - 1;
 	}
@@ -62,13 +62,8 @@ void json_regs_write(struct json_regs *regs, const struct sample_field *field,
 
 	char *text = w->pos - buffer_size(&regs->text);
 	const u8 *values = sampled->values.data;
-	char *end = NULL;
 
 	for (size_t i = 0, count = regs->count; i < count; i++)
-		end = put_address(text + regs->slots[i].place,
-				  load_u64(values + 8 * regs->slots[i].word));
-
-	/* put_address() ends with a comma, where the last value has a brace. */
-	if (end)
-		end[-1] = '}';
+		put_sixteen_hex(text + regs->slots[i].place,
+				load_u64(values + 8 * regs->slots[i].word));
 }

@@ -14,7 +14,7 @@ struct json_regs {
 	size_t count;
 	struct {
 		u16 word;  /* among the sample's registers */
-		u16 place; /* of its value in the text */
+		u16 place; /* of its first digit in the text */
 	} slots[64];
 };
 

@@ -3,16 +3,16 @@
 #include "lib/base/clock.h"
 
 /*
- * A chunk of IN_PLACE_MIN bytes is a batch as it lies. Smaller ones, and a recording's first, are
- * gathered into a batch of BATCH_ENOUGH.
+ * A chunk of at least IN_PLACE_MIN bytes becomes a batch without being copied. Smaller chunks, and
+ * a recording's first, are copied into a batch until it has BATCH_ENOUGH bytes.
  */
 #define IN_PLACE_MIN (8 << 10)
 #define BATCH_ENOUGH (60 << 10)
 
 /*
- * A busy perf ends a round every few microseconds, which is less than a record
- * may take to become visible, and then its markers promise too much. So rounds
- * are joined until they have this many bytes or, in a pipe, are this old.
+ * A busy perf ends a round every few microseconds. A record can take longer than that to become
+ * visible, so such markers do not guarantee time order. Rounds are therefore joined until they have
+ * ROUND_ENOUGH bytes or, in a pipe, are LINGER_NS old.
  */
 #define ROUND_ENOUGH (1 << 20)
 #define LINGER_NS (100 * NS_PER_MS)
@@ -41,7 +41,7 @@ void reader_close(struct reader *reader)
 	header_free(&reader->header);
 }
 
-/* An attr, which tells its own size, and then its ids. */
+/* The record holds an attr, of attr.size bytes, and then the event's ids. */
 static bool take_attr(struct header *header, struct cursor *c)
 {
 	u32 size = cursor_left(c) >= ATTR_SIZE_MIN ? load_u32(c->pos + 4) : 0;
@@ -162,7 +162,7 @@ static void take_end_time(struct header *header, struct bytes marker)
 		header->end_time = load_u64(marker.data + sizeof(struct record_header));
 }
 
-/* Whether to report this marker. In a directory, one file's say nothing about the others. */
+/* Whether to report this marker. In a directory, one file's markers do not cover the others. */
 static bool end_round(struct reader *reader)
 {
 	if (reader->recording.parts.count)

@@ -94,7 +94,7 @@ static struct error *next_unpacked(struct walker *walker, struct chunk *chunk)
 		if (err)
 			return err;
 
-		/* perf packs only what the kernel wrote, and a header must not grow unseen. */
+		/* perf compresses no header records. Skip any, or they could fill memory. */
 		if (chunk->kind == CHUNK_BOOKKEEPING && chunk->type != BOOKKEEPING_FINISHED_ROUND)
 			continue;
 		if (chunk->bytes.size || !walker->unpacking)
@@ -123,7 +123,7 @@ static struct error *start_unpacking(struct walker *walker, const struct chunk *
 
 	cursor_bytes(&c, HEADER_SIZE);
 
-	/* The second version is padded, and so tells its true size. */
+	/* A COMPRESSED2 record is padded, so it starts with the size of its data. */
 	u64 size = chunk->type == BOOKKEEPING_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
 	struct bytes packed = cursor_bytes(&c, size);
 
@@ -180,7 +180,7 @@ static bool take_inner_tracing_data(struct chunk *chunk)
 	return true;
 }
 
-/* Two types of record are followed by bytes that their own size leaves out. */
+/* Takes the bytes that follow a TRACING_DATA or AUXTRACE record, outside its header.size. */
 static struct error *take_attachment(struct walker *walker, struct chunk *chunk)
 {
 	bool is_aux = chunk->type == BOOKKEEPING_AUXTRACE, keep = !is_aux || walker->keeps_aux;

@@ -40,11 +40,12 @@ static const struct machine {
 	/*
 	 * One thread emulates all CPUs: with more, a CPU can run stale code while the kernel
 	 * patches a static key. The features are those of x86-64-v2, which some distributions build
-	 * for.
+	 * for. RDRAND spares the first read of /dev/urandom seconds of gathering entropy.
 	 */
 	[IMAGE_X86] = { "qemu-system-x86_64", "qemu-system-x86",
 			"-smp 2 -device isa-serial,index=1,chardev=channel",
-			"-accel tcg,thread=single -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt",
+			"-accel tcg,thread=single -cpu "
+			"qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand",
 			"console=ttyS0 " INIT_PORT_VARIABLE "=/dev/ttyS1 no_timer_check" },
 
 	/* The PMU counts instructions only under -icount, and is exact only with one CPU. */

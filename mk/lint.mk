@@ -27,8 +27,9 @@ lint-style: $(RUFF) $(ACTIONLINT)
 	$(RUFF) check --quiet --no-cache --select E4,E7,E9,F,B,I,UP $(PYTHON_FILES)
 	$(ACTIONLINT) .github/workflows/*.yml
 
+# gcc's warnings. lint-tidy reports clang's.
 lint-types:
-	for cc in gcc clang; do $$cc $(LINT_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES) || exit; done
+	gcc $(LINT_FLAGS) $(WITHOUT_FLAGS) -Werror -fsyntax-only $(SOURCES)
 
 # musl's headers come first, then the other libraries'. A header that only glibc has fails among them.
 MULTIARCH = $(shell gcc -print-multiarch)

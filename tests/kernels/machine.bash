@@ -43,9 +43,10 @@ contains() {
 	done
 }
 
-# query FILTER EXPECTED: on the lines in the file "out". It runs jq, which is slow here.
+# query FILTER EXPECTED: on the lines in the file "out". Here jq 1.6 takes half a second to start,
+# so this prefers the jq 1.8 in /opt.
 query() {
-	equal "$(jq -cs "$1" out)" "$2"
+	equal "$(PATH=/opt/bin:$PATH jq -cs "$1" out)" "$2"
 }
 
 skip() {

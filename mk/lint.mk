@@ -39,9 +39,16 @@ lint-musl:
 		-isystem /usr/include/$(MULTIARCH:gnu=musl) -isystem "$$(gcc -print-file-name=include)" \
 		-idirafter /usr/include -idirafter /usr/include/$(MULTIARCH) $(SOURCES) workload/main.c
 
+# clang-tidy is slow to start, so each run reads 16 files. Its checks of a va_list work only in a
+# run's first file, so a file that has a va_list gets a run of its own.
+TIDY_FILES = $(filter-out ./tests/kernels/mock_pmu/%,$(filter %.c,$(C_FILES)))
+VA_LIST := 'va_list|MEM_FORMAT_ARGS'
+
 lint-tidy:
-	printf '%s\n' $(filter-out ./tests/kernels/mock_pmu/%,$(filter %.c,$(C_FILES))) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LINT_FLAGS) $(TIDY_FLAGS)
+	{ grep -LE $(VA_LIST) $(TIDY_FILES) | xargs -n 16 echo '--checks=-clang-analyzer-valist.*'; \
+		grep -lE $(VA_LIST) $(TIDY_FILES); } | \
+		FLAGS=$$(echo $(LINT_FLAGS) $(TIDY_FLAGS)) \
+		xargs -P "$$(nproc)" -L 1 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS' sh
 
 format:
 	clang-format -i $(C_FILES)

@@ -7,14 +7,22 @@ BUSY := $(BUILD)/perf2json-busy
 # libtraceevent is the oracle for format files.
 LIBS_formats := -ltraceevent
 
-.PHONY: test test-debian test-programs test-stand-ins sweep
+.PHONY: test test-debian test-programs asan-programs tsan-programs test-stand-ins sweep
 
 test:
 	$(MAKE) $(JOBS) VARIANT=release all test-programs
+	tests/run-passes $(PASSES)
+
+# tests/run-passes makes these two goals while its first passes run.
+asan-programs:
 	$(MAKE) $(JOBS) VARIANT=asan test-programs
+
+tsan-programs:
 	$(MAKE) $(JOBS) VARIANT=tsan build/tsan/perf2json build/tsan/perf2json-workload \
 		$(patsubst %.c,build/tsan/%,$(wildcard tests/stream/unit/*.c tests/process/unit/*.c))
-	tests/run-passes $(PASSES)
+
+# The sanitizers add megabytes of pointers, which a PIE would relocate at each of thousands of starts.
+build/asan/perf2json: private FLAGS_asan += -no-pie
 
 # Finds the tests that pass even when perf2json does nothing.
 test-stand-ins: test-programs

@@ -8,7 +8,7 @@ SYSROOTS=$ROOT/build/sysroots
 
 # build ARG...: make, with everything that it writes in this test's directory.
 build() {
-	env -u MAKEFLAGS make -s -j2 -C "$ROOT" VARIANT=release BUILD="$PWD/out" CFLAGS='-O0 -Werror' "$@"
+	env -u MAKEFLAGS nice -n 5 make -s -j2 -C "$ROOT" VARIANT=release BUILD="$PWD/out" CFLAGS='-O0 -Werror' "$@"
 }
 
 machines() {

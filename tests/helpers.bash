@@ -11,6 +11,13 @@ BUILD=$ROOT/build/${BUILD_NAME:-${VARIANT/valgrind/release}}
 PATH=$BUILD:$ROOT/build/release:$PATH
 [[ $VARIANT != valgrind ]] || PATH=$ROOT/tests/valgrind:$PATH
 
+# A test's own calls of jq get the jq 1.8 of `make readers`, which starts in a fifth of the time that
+# Debian's jq 1.6 takes. perf2json and scripts get the jq on PATH, and so does `command jq`: use that
+# to test the jq module or an example from the manual.
+if [[ -x $ROOT/build/conda/jq/bin/jq ]]; then
+	jq() { "$ROOT/build/conda/jq/bin/jq" "$@"; }
+fi
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
@@ -138,6 +145,7 @@ trace_exits() {
 
 # keep_lines FILE: the first and last records of each type, for schema.bats to validate.
 keep_lines() {
+	[[ -s $1 ]] || return 0
 	{ head -n 40 "$1" && tail -n 5 "$1"; } | awk -F '"' '$2 == "type" && seen[$4]++ < 2' \
 		>>"$BATS_SUITE_TMPDIR/lines"
 }

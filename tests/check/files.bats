@@ -69,7 +69,7 @@ load check
 
 @test "one jq answers the queries of every check, the module's too" {
 	mkdir bin
-	printf '#!/bin/sh\necho >>starts\nexec %s "$@"\n' "$(command -v jq)" >bin/jq
+	printf '#!/bin/sh\necho >>starts\nexec %s "$@"\n' "$(type -P jq)" >bin/jq
 	chmod +x bin/jq
 	check_file a.json 'matrix: {"/tags": [{a: "1"}, {a: "2"}]}, expect: [{jq: "first.tags == $variant[\"/tags\"]"},
 		{jq: "def f: \"\\(\")\" | length)]\"; f # (", equals: "1]"}]'

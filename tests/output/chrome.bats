@@ -10,9 +10,9 @@ LSEEK=syscalls:sys_enter_lseek
 same_trace() {
 	# Since 1.7, jq keeps the zeros at the end of a number unless it does arithmetic on it.
 	local filter='.traceEvents[] | (.ts, .dur | numbers) += 0'
-	perf2json decode -q --symbols --format trace "$@" | jq -cS "$filter" >events
+	perf2json decode -q --symbols --format trace "$@" | command jq -cS "$filter" >events
 	perf2json decode -q --symbols --pair -o lines "$@"
-	module 'chrome_trace(inputs)' lines | jq -cS "$filter" | diff - events
+	module 'chrome_trace(inputs)' lines | command jq -cS "$filter" | diff - events
 }
 
 @test "speedscope shows each call as a slice" {

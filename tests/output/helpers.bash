@@ -27,7 +27,7 @@ export -f perf
 
 # module FILTER FILE
 module() {
-	jq -nr -L "$ROOT/samples" "include \"perf2json\"; $1" "$2"
+	command jq -nr -L "$ROOT/samples" "include \"perf2json\"; $1" "$2"
 }
 
 # record ARG...: a run to ./perf.data.

@@ -18,7 +18,7 @@ setup_file() {
 
 # build DIRECTORY ARG...: make, as from a fresh shell.
 build() {
-	env -u MAKEFLAGS -u VARIANT make -s -j2 -C "$1" CC="$BATS_FILE_TMPDIR/my-cc" CFLAGS=-O0 "${@:2}" >/dev/null
+	env -u MAKEFLAGS -u VARIANT nice -n 5 make -s -j2 -C "$1" CC="$BATS_FILE_TMPDIR/my-cc" CFLAGS=-O0 "${@:2}" >/dev/null
 }
 
 # works PROGRAM SAMPLES [WORKLOAD]: it prints known samples and passes a shipped check.
@@ -89,7 +89,7 @@ completion_cases() {
 	for name in request output check; do
 		query "perf2json/schemas/$name.json" '.[0]' "$(../bin/perf2json schema $name | jq -c .)"
 	done
-	equal "$(jq -n -L perf2json/samples 'include "perf2json"; "0x10" | hex_to_number')" 16
+	equal "$(command jq -n -L perf2json/samples 'include "perf2json"; "0x10" | hex_to_number')" 16
 	equal "$(find . -type f ! -perm 644 -o -type d ! -perm 755)" ""
 }
 

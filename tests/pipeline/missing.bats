@@ -50,6 +50,6 @@ CALLS=(-e 'syscalls:sys_*_lseek' -- perf2json-workload calls 5)
 	results '[summary.samples + lost, summary.lost == lost, summary.lost_added > 0, (of("LOST") | all(.record.lost > 0))]' \
 		'[3000,true,true,true]'
 	contains "$(<err)" "events that perf2json added were lost"
-	eval "$(grep -m 1 '^    jq .*record.lost' "$ROOT/docs/output.md")" <out >sum
+	sh -c "$(grep -m 1 '^    jq .*record.lost' "$ROOT/docs/output.md")" <out >sum
 	results lost "$(<sum)"
 }

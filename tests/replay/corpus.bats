@@ -27,11 +27,11 @@ IN_ORDER='map(.sample.time | select(. > 0)) | some | . == sort'
 	local file=$PERF2JSON_CORPUS/perfdata/linuxtracepoints.perf.data
 	perf2json decode --meta --int64 string "$file" >out
 	grep -a '"n":"sched:sched_switch"' "$file.expected.json" | sed 's/ *[],]\r*$//' |
-		jq -c -L "$ROOT/samples" 'include "perf2json";
+		command jq -c -L "$ROOT/samples" 'include "perf2json";
 			del(.n) | (.prev_pid, .next_pid) |= hex_to_number
 			| (.meta.pid, .meta.tid) |= if . == 4294967295 then -1 else . end
 			| .meta.time |= (.[:19] + "Z" | fromdate | tostring) + .[20:29]' | sort >theirs
-	jq -nc -L "$ROOT/samples" 'include "perf2json";
+	command jq -nc -L "$ROOT/samples" 'include "perf2json";
 		input.record.clock as $start | inputs | samples("sched:sched_switch") | .sample
 		| ((.time | minus($start.time)) + ($start.realtime[-9:] | tonumber)) as $ns
 		| (.raw | with_entries(select(.key | startswith("common_") | not)) | .prev_state |= tonumber)

@@ -53,7 +53,7 @@ number_at() {
 		/^\.\.\.\.\. +[0-9]+: / && $3 !~ /^fffffffffffff/ { print time, $3 }' | sort -s -k1,1 >their-chains
 
 	perf2json decode --int64 string perf.data >out
-	jq -r -L "$ROOT/samples" 'include "perf2json";
+	command jq -r -L "$ROOT/samples" 'include "perf2json";
 		def hex: [recurse(if . >= 16 then . / 16 | floor else empty end) % 16]
 			| reverse | map("0123456789abcdef"[.:. + 1]) | add;
 		def word: tonumber | if . < 0 then "ffffffff" else "0000000" + hex | .[-8:] end;

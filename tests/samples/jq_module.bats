@@ -8,7 +8,7 @@ LSEEK=(-e syscalls:sys_enter_lseek -e syscalls:sys_exit_lseek)
 
 # lib FILTER [FILE...]: the filter reads the files as inputs. JQ may name another program than jq.
 lib() {
-	"${JQ:-jq}" -ncr -L "$ROOT/samples" "include \"perf2json\"; $1" "${@:2}"
+	command "${JQ:-jq}" -ncr -L "$ROOT/samples" "include \"perf2json\"; $1" "${@:2}"
 }
 
 # call SIDE TID TIME [NR]: a line like that of a syscall tracepoint.
@@ -235,7 +235,7 @@ call() {
 			addresses: [.[].sample.addr | values | hex_to_number, as_number, minus("0x10")],
 			powers: [histogram(syscalls(.[]).duration)], steps: [histogram(-3, 0.25, 0.3, 70; 0.1)],
 			stacks: [folded(.[]), folded(.[]; .sample.duration | values)], events: [trace_events(.[])],
-			trace: ([chrome_trace(.[])] | add | fromjson)}' "$1" | jq -S .
+			trace: ([chrome_trace(.[])] | add | fromjson)}' "$1" | command jq -S .
 	}
 	for lines in plain paired; do
 		every_function $lines >expected

@@ -246,6 +246,7 @@ static struct binary_symbol describe(const struct binary *binary, const GElf_Sym
 		.size = entry->st_size,
 		.type = GELF_ST_TYPE(entry->st_info),
 		.local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
+		.weak = GELF_ST_BIND(entry->st_info) == STB_WEAK,
 	};
 	bool function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
 	GElf_Shdr home;

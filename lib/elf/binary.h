@@ -29,7 +29,7 @@ struct binary_symbol {
 	u64 address, size;
 	u64 limit; /* the furthest address that it may reach, if it has no size */
 	u8 type;   /* STT_* */
-	bool defined, local;
+	bool defined, local, weak;
 	bool code;	 /* it lies among instructions */
 	bool superseded; /* a version that new programs do not link with */
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/base/idmap.h"
+#include "lib/elf/plt.h"
 #include "lib/elf/search.h"
 #include "lib/unwind/cfi.h"
 
@@ -24,6 +25,7 @@ struct code {
 	size_t named_count;
 	struct idmap unnamed;	 /* the routines that have been found in .eh_frame, by address */
 	struct idmap cold_parts; /* by the hash of the function's name */
+	struct idmap stubs;	 /* the names of PLT stubs, by address; filled when first needed */
 };
 
 static u64 name_key(const char *name, size_t length)
@@ -104,6 +106,7 @@ void code_close(struct code *code)
 	free(code->named);
 	idmap_clear(&code->unnamed, free_unnamed);
 	idmap_clear(&code->cold_parts, free);
+	idmap_clear(&code->stubs, free);
 	cfi_close(code->cfi);
 	free(code);
 }
@@ -165,6 +168,24 @@ static size_t named_after(const struct code *code, u64 address)
 			high = middle;
 	}
 	return low;
+}
+
+static void add_stub(const struct binary_symbol *stub, void *stubs)
+{
+	free(idmap_put(stubs, stub->address, mem_strdup(stub->name)));
+}
+
+const char *code_function_name(struct code *code, u64 address)
+{
+	size_t after = named_after(code, address);
+
+	if (after && code->named[after - 1].start == address)
+		return symbol_is_fragment(code->named[after - 1].name)
+			       ? NULL
+			       : code->named[after - 1].name;
+	if (!code->stubs.count)
+		binary_stubs(code->binary, add_stub, &code->stubs);
+	return idmap_get(&code->stubs, address);
 }
 
 /* An entry of .eh_frame has its length and its CIE, then its relative start, and its size. */

@@ -26,6 +26,9 @@ const struct binary *code_binary(const struct code *code);
 /* The routine that @address is in, with its instructions; or null. */
 const struct routine *code_routine_at(struct code *code, u64 address);
 
+/* The name of the function, or of the PLT stub, that starts at @address; or null. */
+const char *code_function_name(struct code *code, u64 address);
+
 /*
  * The .cold part that has the name of @function, or null. Sets *@is_ambiguous if several functions
  * have that name, so that the part may be another's.

@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include "lib/base/number.h"
+#include "lib/probe/inlined_location.h"
 #include "lib/probe/prologue.h"
 #include "lib/unwind/cfi.h"
 
@@ -281,11 +282,11 @@ static bool find_moment_of_home(const struct debug_place *place, const Dwarf_Op 
 	bool is_in_memory = uses_frame(ops, count);
 
 	*moment = place->address;
-	if (!count || (place->is_inlined && is_in_memory))
+	if (!count)
 		return false;
 
 	/* gcc names one register for a whole function only if the parameter arrives in it. */
-	if (place->is_inlined || place->convention->is_go || (!place->is_llvm && !is_in_memory))
+	if (place->convention->is_go || (!place->is_llvm && !is_in_memory))
 		return true;
 
 	/* gcc does not say from which instruction on a register holds the address of a home. */
@@ -337,6 +338,11 @@ void debug_location_read(const struct debug_place *place, Dwarf_Die *parameter,
 	size_t count = 0;
 	u64 moment;
 
+	if (place->is_inlined) {
+		if (inlined_location_find(place, parameter, &ops, &count))
+			add_pieces(&(struct evaluation){ place }, ops, count, shape.size, location);
+		return;
+	}
 	if (!dwarf_formudata(dwarf_attr(parameter, DW_AT_const_value, &attribute), &number))
 		location_add(location, 0, min_u64(shape.size, 8),
 			     (struct origin){ ORIGIN_CONSTANT, .base = (s64)number });
@@ -354,7 +360,7 @@ void debug_location_read(const struct debug_place *place, Dwarf_Die *parameter,
 	if (is_home ? !find_moment_of_home(place, ops, count, location, &moment)
 		    : !find_entry(&attribute, place->address, &ops, &count, &moment))
 		return;
-	if (!place->is_inlined && !place->convention->is_go)
+	if (!place->convention->is_go)
 		prologue = prologue_follow(place->info->binary, place->address, moment);
 	if (prologue || moment == place->address || (is_home && holds_at_entry(place, ops)))
 		add_pieces(&(struct evaluation){ place, prologue }, ops, count, shape.size,

@@ -6,6 +6,7 @@
 
 #include "lib/elf/debug_units.h"
 #include "lib/probe/convention.h"
+#include "lib/probe/site.h"
 
 /* The probed instruction, and what is known of the code around it. */
 struct debug_place {
@@ -13,7 +14,8 @@ struct debug_place {
 	const struct convention *convention;
 	Dwarf_Die function; /* that has the instruction; never an inlined one */
 	u64 address;
-	bool is_inlined; /* ->address starts an inlined copy, and not ->function */
+	bool is_inlined;       /* ->address starts an inlined copy, and not ->function */
+	struct call_mark mark; /* of that copy */
 	bool is_llvm, is_optimised;
 };
 

@@ -27,6 +27,10 @@ struct inlined_search {
 	/* Of the unit that is being searched. */
 	struct inlined_copies copies;
 	bool types_have_code; /* a structure may hold functions, as it cannot in C */
+
+	/* The functions around the scope that is being searched, from the outermost. */
+	Dwarf_Die functions[DEBUG_NESTING_MAX + 1];
+	size_t function_count, host_index;
 };
 
 static u64 name_key(const char *name)
@@ -112,8 +116,8 @@ static u64 start_of(Dwarf_Die *entry)
 	return start > 1 ? start : 0;
 }
 
-static void add_start(const struct inlined_copy *copy, u64 address, const char *doubt,
-		      void *context)
+static void add_start(const struct inlined_copy *copy, u64 address, struct call_mark mark,
+		      const char *doubt, void *context)
 {
 	struct inlined_search *search = context;
 	struct probe_sites *sites = search->sites;
@@ -126,6 +130,7 @@ static void add_start(const struct inlined_copy *copy, u64 address, const char *
 		return;
 	site->is_copy = site->is_inlined = true;
 	site->die_offset = dwarf_dieoffset(&entry);
+	site->mark = mark;
 	site->doubt = doubt;
 	if (first == HAS_NO_SITE)
 		idmap_put(&search->by_name, name_key(site->name), (void *)sites->count);
@@ -133,22 +138,46 @@ static void add_start(const struct inlined_copy *copy, u64 address, const char *
 		site->function_offset = sites->items[first - 1].function_offset;
 }
 
+static bool is_in_second_part(struct inlined_search *search)
+{
+	for (size_t i = search->host_index + 1; i < search->function_count; i++) {
+		Dwarf_Die origin = origin_of(search->functions[i]);
+
+		if (is_second_part(&search->functions[i], &origin))
+			return true;
+	}
+	return false;
+}
+
 static void note_copy(struct inlined_search *search, Dwarf_Die *entry, u64 host)
 {
 	Dwarf_Die origin = origin_of(*entry);
 	u64 start = look_up(search, &origin) == NOT_WANTED ? 0 : start_of(entry);
+	size_t depth = search->function_count - search->host_index;
 
 	if (start && ++search->count <= INLINED_MAX)
 		*MEM_PUSH(search->copies.items, search->copies.count) =
-			(struct inlined_copy){ *entry, origin, start, host,
-					       .is_call = !is_second_part(entry, &origin) };
+			(struct inlined_copy){ *entry,
+					       origin,
+					       start,
+					       host,
+					       .is_call = !is_second_part(entry, &origin),
+					       mem_dup(search->functions + search->host_index,
+						       depth * sizeof(*entry)),
+					       depth,
+					       is_in_second_part(search) };
 }
 
 /* @host is the start of the function that @scope is in, or 0 if that function has no code. */
 static void search_scope(struct inlined_search *search, Dwarf_Die *scope, u64 host, int depth)
 {
+	const size_t function_count = search->function_count, host_index = search->host_index;
 	Dwarf_Die child;
 
+	if (dwarf_tag(scope) == DW_TAG_subprogram)
+		search->host_index = function_count;
+	if (dwarf_tag(scope) == DW_TAG_subprogram || dwarf_tag(scope) == DW_TAG_inlined_subroutine)
+		search->functions[search->function_count++] = *scope;
 	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
 		int tag = dwarf_tag(&child);
 
@@ -161,6 +190,8 @@ static void search_scope(struct inlined_search *search, Dwarf_Die *scope, u64 ho
 			search_scope(search, &child,
 				     tag == DW_TAG_subprogram ? start_of(&child) : host, depth + 1);
 	}
+	search->function_count = function_count;
+	search->host_index = host_index;
 }
 
 /* @entries is @unit itself, or its part in a .dwo file. */
@@ -174,6 +205,8 @@ static void search_unit(struct inlined_search *search, Dwarf_Die *unit, Dwarf_Di
 	if (search->copies.count)
 		inlined_starts_find(probe_sites_code(search->sites), unit, &search->copies,
 				    add_start, search);
+	for (size_t i = 0; i < search->copies.count; i++)
+		free(search->copies.items[i].callers);
 }
 
 /* A symbol may be an alias, or the mangled name of a static function, that DWARF does not have. */

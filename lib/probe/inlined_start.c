@@ -3,36 +3,26 @@
 #include "lib/probe/inlined_start.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "lib/elf/debug_units.h"
-
-#define REPEATED "has more than one start, as in a loop that is unrolled"
+#include "lib/probe/inlined_merge.h"
 
 struct start_search {
 	struct code *code;
+	Dwarf_Die *unit;
 	struct inlined_copies *copies;
 	inlined_start_fn *found;
 	void *context;
+	struct statement *rows; /* sorted by address */
+	size_t row_count;
 };
-
-static bool covers(const struct inlined_copy *copy, u64 address)
-{
-	Dwarf_Die entry = copy->entry;
-
-	return dwarf_haspc(&entry, address) > 0;
-}
 
 static bool has_entry_pc(const struct inlined_copy *copy)
 {
 	Dwarf_Die entry = copy->entry;
 
 	return dwarf_hasattr(&entry, DW_AT_entry_pc);
-}
-
-static bool goes_on(const struct instruction *at)
-{
-	return at->flow == FLOW_NEXT || at->flow == FLOW_NOP || at->flow == FLOW_CALL ||
-	       at->flow == FLOW_BRANCH;
 }
 
 /*
@@ -51,7 +41,7 @@ static bool find_way_in(const struct instructions *list, const struct inlined_co
 			const struct instruction *at = &list->items[i], *target;
 
 			is_seen[i] = true;
-			if (at->flow != FLOW_NOP && covers(copy, at->address)) {
+			if (at->flow != FLOW_NOP && inlined_copy_covers(copy, at->address)) {
 				*first = at;
 				ways++;
 				break;
@@ -59,7 +49,7 @@ static bool find_way_in(const struct instructions *list, const struct inlined_co
 			if (instruction_is_jump(at) &&
 			    (target = instructions_find(list, at->target)))
 				pending[pending_count++] = target - list->items;
-			if (!goes_on(at))
+			if (!instruction_goes_on(at))
 				break;
 		}
 	}
@@ -108,13 +98,18 @@ static size_t count_jumps(const struct instructions *list, const struct inlined_
 
 	for (const struct instruction *at = list->items; at < list->items + list->count; at++)
 		count += instruction_is_jump(at) && at->target == address &&
-			 covers(copy, at->address) == from_copy;
+			 inlined_copy_covers(copy, at->address) == from_copy;
 	return count;
 }
 
-/* Moves *@address to an instruction that runs once for each call. Returns a doubt, or null. */
-static const char *settle(struct code *code, const struct inlined_copy *copy, u64 *address)
+/*
+ * Moves *@address to an instruction that runs once for each call. @marker is gcc's row for that
+ * start, or null. Returns a doubt, or null.
+ */
+static const char *settle(const struct start_search *search, const struct inlined_copy *copy,
+			  const struct statement *marker, u64 *address)
 {
+	struct code *code = search->code;
 	const struct routine *routine = code_routine_at(code, *address);
 
 	if (!routine || !routine->is_sound)
@@ -127,8 +122,16 @@ static const char *settle(struct code *code, const struct inlined_copy *copy, u6
 
 	if (at->address != *address)
 		return "does not start at an instruction";
-	if (!has_entry_pc(copy) && (!find_way_in(list, copy, &at) || has_counter(copy)))
-		return REPEATED;
+	if (!marker && (!find_way_in(list, copy, &at) || has_counter(copy)))
+		return DOUBT_OF_REPEATS;
+
+	const char *doubt =
+		marker ? inlined_merge_doubt_marked(copy, list, marker,
+						    search->rows + search->row_count)
+		       : inlined_merge_doubt_unmarked(code, search->unit, copy, list, at);
+
+	if (doubt)
+		return doubt;
 
 	/*
 	 * The head of a loop runs on every turn. Probe a nop before it, if no jump skips that nop.
@@ -151,15 +154,28 @@ static const char *settle(struct code *code, const struct inlined_copy *copy, u6
 	return NULL;
 }
 
+static struct call_mark mark_of(struct code *code, const struct statement *marker)
+{
+	const struct instructions *list = &code_routine_at(code, marker->address)->instructions;
+	const struct instruction *at = instructions_find(list, marker->address);
+
+	while (at > list->items && at[-1].flow == FLOW_NOP)
+		at--;
+	return (struct call_mark){ marker->address, at->address, marker->view };
+}
+
 static void add_start(const struct start_search *search, const struct inlined_copy *copy,
-		      u64 address)
+		      const struct statement *marker)
 {
 	if (!copy->is_call)
 		return;
 
-	const char *doubt = settle(search->code, copy, &address);
+	u64 address = marker ? marker->address : copy->start;
+	const char *doubt = settle(search, copy, marker, &address);
 
-	search->found(copy, address, doubt, search->context);
+	search->found(copy, address,
+		      marker && !doubt ? mark_of(search->code, marker) : (struct call_mark){ 0 },
+		      doubt, search->context);
 }
 
 static u64 place_key(u64 line, u64 column)
@@ -179,65 +195,80 @@ static u64 declaration_of(const struct inlined_copy *copy)
 	return place_key(line, column);
 }
 
-/* A row of the line table that starts a statement. */
-struct row {
-	u64 address, place; /* ->place is a place_key() */
-	const char *file;
-};
-
-static bool read_row(Dwarf_Lines *lines, size_t index, struct row *row)
+static void read_statements(struct start_search *search)
 {
-	Dwarf_Line *line = dwarf_onesrcline(lines, index);
-	bool is_statement, is_end;
-	Dwarf_Addr address;
-	int number, column;
+	struct statement row = { 0 };
+	Dwarf_Lines *lines;
+	size_t count;
 
-	if (dwarf_linebeginstatement(line, &is_statement) || !is_statement ||
-	    dwarf_lineendsequence(line, &is_end) || is_end || dwarf_lineaddr(line, &address) ||
-	    dwarf_lineno(line, &number) || dwarf_linecol(line, &column))
-		return false;
-	*row = (struct row){ address, place_key(number, column), dwarf_linesrc(line, NULL, NULL) };
-	return true;
+	if (dwarf_getsrclines(search->unit, &lines, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, i);
+		bool is_statement, is_end;
+		Dwarf_Addr address;
+
+		if (dwarf_lineendsequence(line, &is_end) || is_end ||
+		    dwarf_lineaddr(line, &address))
+			continue;
+		row = (struct statement){ address, address == row.address ? row.view + 1 : 0,
+					  dwarf_linesrc(line, NULL, NULL) };
+		if (!dwarf_linebeginstatement(line, &is_statement) && is_statement &&
+		    !dwarf_lineno(line, &row.line) && !dwarf_linecol(line, &row.column))
+			*MEM_PUSH(search->rows, search->row_count) = row;
+	}
 }
 
 /* @row marks a start that no copy has as its own. Finds the copy whose code it repeats. */
-static void add_repeat(const struct start_search *search, const struct row *row)
+static void add_repeat(const struct start_search *search, const struct statement *row)
 {
 	const struct routine *routine = code_routine_at(search->code, row->address);
-	const struct inlined_copy *owner = NULL;
+	const struct inlined_copy *owner = NULL, *namesake = NULL;
 	size_t candidates = 0;
 
-	for (size_t i = 0; i < search->copies->count; i++) {
+	for (size_t i = 0; routine && i < search->copies->count; i++) {
 		const struct inlined_copy *copy = &search->copies->items[i];
 
-		/* In a function that a macro defines, every statement has the same place. */
-		if (copy->marker_count != 1 || copy->marker_file != row->file ||
-		    row->address == copy->host || declaration_of(copy) != row->place)
+		if (copy->marker_count != 1 || copy->marker->file != row->file ||
+		    row->address == copy->host ||
+		    declaration_of(copy) != place_key(row->line, row->column))
 			continue;
-		if (covers(copy, row->address)) {
-			add_start(search, copy, row->address);
+		if (inlined_copy_covers(copy, row->address)) {
+			add_start(search, copy, row);
 			return;
 		}
-		if (routine && copy->host == routine->start) {
+		namesake = copy;
+		if (copy->host == routine->start) {
 			owner = copy;
 			candidates++;
 		}
 	}
 	if (candidates == 1)
-		add_start(search, owner, row->address);
-	else if (candidates)
-		search->found(owner, row->address, REPEATED, search->context);
+		add_start(search, owner, row);
+	else if (candidates || (namesake && row->address != routine->start))
+		search->found(owner ?: namesake, row->address, (struct call_mark){ 0 },
+			      candidates ? DOUBT_OF_REPEATS : "has no code of its own",
+			      search->context);
 }
 
-static void add_repeats(const struct start_search *search, Dwarf_Die *unit)
+/* gcc may split a function in the middle of an inlined call. The rest of that call has no marker.
+ */
+static bool is_rest_of_call(struct code *code, const struct inlined_copy *copy)
 {
-	struct idmap places = { 0 }, starts = { 0 };
-	Dwarf_Lines *lines = NULL;
-	size_t count = 0;
-	struct row row;
+	const char *host = code_function_name(code, copy->host);
 
-	for (size_t i = 0; i < search->copies->count; i++) {
-		struct inlined_copy *copy = &search->copies->items[i];
+	return !copy->marker_count && (copy->is_in_second_part || (host && strstr(host, ".part.")));
+}
+
+void inlined_starts_find(struct code *code, Dwarf_Die *unit, struct inlined_copies *copies,
+			 inlined_start_fn *found, void *context)
+{
+	struct start_search search = { code, unit, copies, found, context };
+	struct inlined_copy *end = copies->items + copies->count;
+	struct idmap places = { 0 }, starts = { 0 };
+	bool has_markers = false;
+
+	for (struct inlined_copy *copy = copies->items; copy < end; copy++) {
 		u64 place = declaration_of(copy);
 
 		if (place) {
@@ -245,35 +276,35 @@ static void add_repeats(const struct start_search *search, Dwarf_Die *unit)
 			idmap_put(&starts, idmap_mix(place, copy->start), copy);
 		}
 	}
-	if (places.count && dwarf_getsrclines(unit, &lines, &count))
-		count = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct inlined_copy *copy =
-			read_row(lines, i, &row)
-				? idmap_get(&starts, idmap_mix(row.place, row.address))
-				: NULL;
+	if (places.count)
+		read_statements(&search);
+	for (size_t i = 0; i < search.row_count; i++) {
+		const struct statement *row = &search.rows[i];
+		struct inlined_copy *copy = idmap_get(
+			&starts, idmap_mix(place_key(row->line, row->column), row->address));
 
 		if (copy) {
 			copy->marker_count++;
-			copy->marker_file = row.file;
+			copy->marker = row;
+			has_markers = true;
 		}
 	}
-	for (size_t i = 0; i < count; i++)
-		if (read_row(lines, i, &row) && idmap_get(&places, row.place) &&
-		    !idmap_get(&starts, idmap_mix(row.place, row.address)))
-			add_repeat(search, &row);
+
+	/* In a function that a macro defines, every statement has the same place. */
+	for (struct inlined_copy *copy = copies->items; copy < end; copy++)
+		if (!has_markers || !is_rest_of_call(code, copy))
+			add_start(&search, copy, copy->marker_count == 1 ? copy->marker : NULL);
+	for (size_t i = 0; i < search.row_count; i++) {
+		const struct statement *row = &search.rows[i];
+		u64 place = place_key(row->line, row->column);
+
+		if (idmap_get(&places, place) &&
+		    !idmap_get(&starts, idmap_mix(place, row->address)))
+			add_repeat(&search, row);
+	}
 	idmap_clear(&places, NULL);
 	idmap_clear(&starts, NULL);
-}
-
-void inlined_starts_find(struct code *code, Dwarf_Die *unit, struct inlined_copies *copies,
-			 inlined_start_fn *found, void *context)
-{
-	struct start_search search = { code, copies, found, context };
-
-	for (size_t i = 0; i < copies->count; i++)
-		add_start(&search, &copies->items[i], copies->items[i].start);
-	add_repeats(&search, unit);
+	free(search.rows);
 }
 
 #endif

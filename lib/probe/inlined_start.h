@@ -9,7 +9,14 @@
 
 #include <elfutils/libdw.h>
 
-#include "lib/probe/code.h"
+#include "lib/probe/site.h"
+
+/* A row of the line table that starts a statement. */
+struct statement {
+	u64 address, view; /* see struct call_mark */
+	const char *file;
+	int line, column;
+};
 
 struct inlined_copy {
 	Dwarf_Die entry;  /* the DW_TAG_inlined_subroutine */
@@ -18,10 +25,22 @@ struct inlined_copy {
 	u64 host;	  /* the start of the function that the copy is in */
 	bool is_call;	  /* and not the second part of a function that gcc has split */
 
+	/* The entries of the host, and of the inlined copies between the host and this one. */
+	Dwarf_Die *callers;
+	size_t caller_count;
+	bool is_in_second_part; /* one of those copies is the second part of a split function */
+
 	/* The rows of the line table that are at ->start and at the function's declaration. */
 	size_t marker_count;
-	const char *marker_file;
+	const struct statement *marker;
 };
+
+static inline bool inlined_copy_covers(const struct inlined_copy *copy, u64 address)
+{
+	Dwarf_Die entry = copy->entry;
+
+	return dwarf_haspc(&entry, address) > 0;
+}
 
 struct inlined_copies {
 	struct inlined_copy *items;
@@ -29,8 +48,8 @@ struct inlined_copies {
 };
 
 /* @doubt is null, or says why a probe at @address would miscount; see struct probe_site. */
-typedef void inlined_start_fn(const struct inlined_copy *copy, u64 address, const char *doubt,
-			      void *context);
+typedef void inlined_start_fn(const struct inlined_copy *copy, u64 address, struct call_mark mark,
+			      const char *doubt, void *context);
 
 /* Calls @found for each start of the @copies, which are all in @unit. */
 void inlined_starts_find(struct code *code, Dwarf_Die *unit, struct inlined_copies *copies,

@@ -114,6 +114,23 @@ static bool has_refused_prefix(const ZydisDecodedInstruction *decoded)
 	return false;
 }
 
+/* Code for one floating-point number also uses whole registers, to copy them and to mask bits. */
+static bool is_x86_vector(const struct x86 *x86)
+{
+	ZydisInstructionCategory category = x86->decoded.meta.category;
+
+	for (u8 i = 0; i < x86->decoded.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &x86->operands[i];
+
+		if (category == ZYDIS_CATEGORY_DATAXFER
+			    ? operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->size > 64
+			    : operand->element_count > 1 && category != ZYDIS_CATEGORY_LOGICAL_FP &&
+				      category != ZYDIS_CATEGORY_LOGICAL)
+			return true;
+	}
+	return false;
+}
+
 static void describe_x86(struct x86 *x86, struct instruction *out)
 {
 	const ZydisDecodedInstruction *decoded = &x86->decoded;
@@ -125,6 +142,7 @@ static void describe_x86(struct x86 *x86, struct instruction *out)
 	if (out->flow == FLOW_RETURN)
 		out->popped = decoded->stack_width / 8 + decoded->raw.imm[0].value.u;
 	out->is_locked = decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK;
+	out->is_vector = is_x86_vector(x86);
 	out->is_awkward = has_refused_prefix(decoded) || out->flow == FLOW_TRAP ||
 			  decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 	track_registers(x86, out->address + out->size);
@@ -202,6 +220,11 @@ static void describe_arm64(struct bytes code, size_t at, struct instruction *out
 	} else if (word == 0xd503201f) {
 		out->flow = FLOW_NOP;
 	}
+
+	/* SIMD arithmetic, SIMD structures, SVE, and loads and stores of 128 bits. */
+	out->is_vector = (word & 0x9e000000) == 0x0e000000 || (word & 0xbe000000) == 0x0c000000 ||
+			 (word & 0x1e000000) == 0x04000000 || (word & 0xfe800000) == 0x3c800000 ||
+			 (word & 0xfe000000) == 0xac000000;
 
 	/* A single step would break an exclusive load or store. */
 	out->is_awkward = out->flow == FLOW_TRAP || (word & 0x3f000000) == 0x08000000;

@@ -26,6 +26,7 @@ struct instruction {
 	u16 popped; /* the bytes that a return takes off the stack */
 	u8 size;
 	bool is_locked;	 /* has x86's lock prefix, which code may jump over */
+	bool is_vector;	 /* works on several numbers at once */
 	bool is_awkward; /* the kernel refuses a uprobe here, or some kernels run it wrongly */
 };
 
@@ -58,4 +59,11 @@ bool instructions_may_jump_to(struct bytes code, u64 address, u64 target);
 static inline bool instruction_is_jump(const struct instruction *instruction)
 {
 	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
+}
+
+/* Whether the instruction after @instruction may run next. */
+static inline bool instruction_goes_on(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_NEXT || instruction->flow == FLOW_NOP ||
+	       instruction->flow == FLOW_CALL || instruction->flow == FLOW_BRANCH;
 }

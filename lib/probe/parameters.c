@@ -12,7 +12,7 @@ struct function {
 	struct debug_place place;
 	Dwarf_Die entry; /* of the function, or of the inlined copy */
 	struct signature *signature;
-	bool is_global;
+	bool is_global, is_weak;
 	bool is_clone;	  /* the compiler has changed its parameters */
 	bool lost_result; /* and perhaps removed its result */
 	bool has_result;
@@ -42,6 +42,7 @@ static void notice_symbol(const struct binary_symbol *symbol, void *context)
 		return;
 	function->lost_result |= strstr(symbol->name, ".isra") || strstr(symbol->name, ".part");
 	function->is_clone |= function->lost_result || strstr(symbol->name, ".constprop");
+	function->is_weak |= symbol->weak;
 	function->is_global |= !symbol->local && !strstr(symbol->name, ".llvm.");
 }
 
@@ -161,6 +162,8 @@ static void judge_adherence(struct function *function)
 	debug_number(&function->entry, DW_AT_calling_convention, &marked);
 	out->is_inlined = place->is_inlined;
 	out->has_true_constants = function->is_clone;
+	out->hides_arguments = place->is_llvm && place->is_optimised;
+	out->may_skip_arguments = out->hides_arguments && !function->is_weak;
 	out->keeps_order = (place->is_llvm || place->convention->is_go) &&
 			   (marked == DW_CC_normal || marked == DW_CC_nocall);
 	if (place->is_inlined || function->lost_result || marked == DW_CC_nocall)
@@ -223,7 +226,7 @@ struct error *parameters_read(struct probe_sites *file, const struct probe_site 
 	if (!info)
 		return err ? err : no_dwarf(file->binary, "");
 	*place = (struct debug_place){ info, convention, .address = site->address,
-				       .is_inlined = site->is_inlined };
+				       .is_inlined = site->is_inlined, .mark = site->mark };
 	if (!find_entries(&function, site))
 		return no_dwarf(file->binary, " for this function");
 	place->is_llvm = is_made_by(&place->function, "clang");

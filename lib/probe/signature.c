@@ -21,14 +21,16 @@ static bool can_be_passed(const struct signature *signature, const struct conven
 	       (origin.reg == convention->sp && origin.kind != ORIGIN_REGISTER);
 }
 
-static void drop_impossible(const struct signature *signature, const struct convention *convention,
+/* Returns whether every piece was kept. */
+static bool drop_impossible(const struct signature *signature, const struct convention *convention,
 			    struct location *location)
 {
-	size_t kept = 0;
+	size_t kept = 0, count = location->count;
 
 	for_each_piece(piece, location) if (can_be_passed(signature, convention, piece->origin))
 		location->pieces[kept++] = *piece;
 	location->count = kept;
+	return kept == count;
 }
 
 /* The bytes of a register or of the stack that the caller filled to pass @piece. */
@@ -95,6 +97,63 @@ static void drop_clashes(struct signature *signature, const struct convention *c
 		locations[i].count = clashes[i] ? 0 : locations[i].count;
 }
 
+static u64 size_of(const struct signature *signature, size_t index)
+{
+	const struct prototype *prototype = &signature->prototype;
+
+	return prototype_shape(prototype, prototype->parameters[index].type).size;
+}
+
+/*
+ * Drops the location of each parameter that may show the argument of @lost, on the side that @step
+ * leads to. Arguments take registers in order, so that can only be the next parameter in registers,
+ * if it is small enough; and the one after may then show that parameter's argument.
+ */
+static void drop_neighbours(struct signature *signature, size_t lost, int step)
+{
+	u64 size = size_of(signature, lost);
+	bool is_next = true;
+
+	for (size_t i = lost + step; i < signature->prototype.count; i += step) {
+		struct location *location = &signature->parameters[i];
+		bool is_in_register = false, is_suspect = false;
+
+		for_each_piece(piece, location)
+		{
+			is_in_register |= piece->origin.kind == ORIGIN_REGISTER;
+			is_suspect |= is_integer_argument(piece) && piece->size <= size;
+		}
+		if (is_suspect && (is_next || !is_in_register)) {
+			location->count = 0;
+			size = max_u64(size, size_of(signature, i));
+		} else if (is_in_register) {
+			is_next = false;
+		}
+	}
+}
+
+/*
+ * After "a = b; b = 0", LLVM gives a the place of b's argument, and nothing clashes. It may have
+ * removed a's own argument too, so that even the convention agrees. Any parameter that lacks a
+ * place may be such a b, unless it is too large for registers. @is_whole is false for one that
+ * lacks part.
+ */
+static void drop_successors(struct signature *signature, bool *is_whole)
+{
+	const struct prototype *prototype = &signature->prototype;
+
+	for (size_t i = 0; i < prototype->count; i++)
+		is_whole[i] &= signature->parameters[i].count > 0;
+	for (size_t i = 0; i < prototype->count; i++) {
+		struct type_shape shape = prototype_shape(prototype, prototype->parameters[i].type);
+
+		if (is_whole[i] || shape.class == TYPE_FLOAT || shape.size > 16)
+			continue;
+		drop_neighbours(signature, i, -1);
+		drop_neighbours(signature, i, 1);
+	}
+}
+
 static bool is_passed_directly(const struct convention *convention, const struct location *location)
 {
 	struct origin first = location_find(location, 0, 1);
@@ -151,30 +210,38 @@ void signature_settle(struct signature *signature, const struct convention *conv
 {
 	size_t count = signature->prototype.count;
 	AUTO_FREE struct location *predicted = mem_array(count, sizeof(*predicted));
+	AUTO_FREE bool *is_whole = mem_array(count, sizeof(*is_whole));
 
 	if (!signature->parameters)
 		signature->parameters = mem_array(count, sizeof(*signature->parameters));
 	if (signature->is_inlined)
 		return;
-	for (size_t i = 0; i < count; i++)
-		drop_impossible(signature, convention, &signature->parameters[i]);
-	drop_clashes(signature, convention);
 	passing_predict(convention, &signature->prototype, predicted, &signature->result);
+	for (size_t i = 0; i < count; i++) {
+		struct location *location = &signature->parameters[i];
+
+		is_whole[i] = drop_impossible(signature, convention, location);
+
+		/* Callers skip an argument that is overwritten before it is read. */
+		location->is_not_passed |=
+			signature->may_skip_arguments &&
+			(!location->count || location_contradicts(location, &predicted[i]));
+	}
+	drop_clashes(signature, convention);
+	if (signature->hides_arguments)
+		drop_successors(signature, is_whole);
 
 	bool follows = follows_convention(signature, convention, predicted);
 
 	if (!follows && !has_scalar_result(signature))
 		signature->result.count = 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct parameter *parameter = &signature->prototype.parameters[i];
 		struct location *location = &signature->parameters[i];
 
 		if (convention->is_go)
-			mend_go_offsets(
-				location, &predicted[i],
-				prototype_shape(&signature->prototype, parameter->type).size);
-		else if (follows && predicted[i].count && !location->is_not_passed)
-			*location = predicted[i];
+			mend_go_offsets(location, &predicted[i], size_of(signature, i));
+		else if (follows && predicted[i].count)
+			*location = location->is_not_passed ? (struct location){ 0 } : predicted[i];
 	}
 }
 

@@ -27,6 +27,8 @@ struct signature {
 	enum adherence adherence;
 	bool is_inlined;
 	bool has_true_constants; /* a constant in its DWARF is an argument, and no later value */
+	bool hides_arguments;	 /* its DWARF may give a parameter only its new value */
+	bool may_skip_arguments; /* callers need not pass what the function never reads */
 	bool keeps_order;	 /* its parameters take their registers in the convention's order */
 };
 

@@ -6,6 +6,16 @@
 
 #include "lib/probe/code.h"
 
+/*
+ * The moment at which gcc says that an inlined call begins. The statements that share an address
+ * are told apart by their views, which count from 0.
+ */
+struct call_mark {
+	u64 address; /* 0 if the compiler gives no such moment */
+	u64 padding; /* the start of the nops before ->address, or ->address */
+	u64 view;
+};
+
 struct probe_site {
 	char *name;	 /* a function, or "PROVIDER:NAME" */
 	u64 offset;	 /* in the file */
@@ -14,7 +24,8 @@ struct probe_site {
 	bool is_copy;	 /* the name means it as a clone, such as f.isra.0, or as an inlined copy */
 	bool is_inlined; /* ->address is where DWARF says that an inlined copy starts */
 	u64 die_offset;	 /* of that copy's DW_TAG_inlined_subroutine, in its unit's file */
-	u64 function_offset; /* of a copy: the ->offset of the function's first site */
+	struct call_mark mark; /* of that copy */
+	u64 function_offset;   /* of a copy: the ->offset of the function's first site */
 	const char
 		*doubt; /* why the calls here cannot be counted, in words that follow "the code" */
 

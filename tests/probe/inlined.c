@@ -40,6 +40,17 @@ static inline void spins_at_once(void)
 	while (sink > 0);
 }
 
+APART void report(int x)
+{
+	sink = x;
+}
+
+/* 11 calls. */
+static inline void makes_call(int x)
+{
+	report(x + sink);
+}
+
 APART void four_times(void)
 {
 	for (int i = 0; i < 4; i++)
@@ -58,6 +69,9 @@ APART void one_by_one(int n)
 #pragma GCC unroll 1
 	for (int i = 0; i < n; i++)
 		in_loop(i);
+#pragma GCC unroll 1
+	for (int i = 0; i < n; i++)
+		makes_call(i);
 }
 
 APART void count_down(void)

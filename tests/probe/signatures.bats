@@ -34,12 +34,12 @@ signatures() {
 
 @test "random signatures from clang" {
 	signatures c 15 clang -w -g -O0 -o signatures signatures.c
-	signatures c 45 clang -w -g -O2 -o signatures signatures.c
+	signatures c 65 clang -w -g -O2 -o signatures signatures.c
 }
 
 @test "random signatures from rustc" {
 	signatures rust 30 rustc -g -C opt-level=0 signatures.rs
-	signatures rust 65 rustc -g -C opt-level=2 signatures.rs
+	signatures rust 85 rustc -g -C opt-level=2 signatures.rs
 }
 
 @test "random signatures from Go" {

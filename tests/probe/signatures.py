@@ -141,13 +141,16 @@ class Function:
     results: list[Value]
 
 
-def body(writer: Writer, f: Function, forms: dict[str, str]) -> str:
+def body(writer: Writer, f: Function, forms: dict[str, str], effect: str) -> str:
     """A function may leave a parameter unused, take its address, or start by assigning to it."""
-    lines = []
+    lines = [effect]
     for i, of in enumerate(f.types):
         twins = [j for j, other in enumerate(f.types) if other == of and j != i]
-        if twins and of.kind == "integer" and writer.chance(0.1):
-            lines.insert(0, f"p{i} = p{twins[0]};")
+        if twins and of.kind == "integer" and writer.chance(0.25):
+            twin = f"p{writer.random.choice(twins)}"
+            lines.insert(0, f"p{i} = {twin};" + writer.random.choice(["", f" {twin} = 0;", f" {twin} /= p{i} | 2;", f" {twin} ^= 1;"]))
+        elif of.kind == "integer" and writer.chance(0.03):
+            lines.insert(0, f"p{i} {writer.random.choice(['= 5', '^= 1', '>>= 4'])};")
         use = writer.random.choices(["none", "address", "read"], [1, 2, 7])[0]
         if use == "read" and of.kind != "string":
             lines += [forms["read" if type(leaf) is int else "test"].format(f"p{i}{path}") for path, leaf in f.calls[0][i].leaves.items()]
@@ -169,7 +172,7 @@ def write_c(writer: Writer, functions: list[Function]) -> str:
         if f.result:
             lines.append(f"{result} {f.name}_results[] = {{ {', '.join(value.text for value in f.results)} }}, {f.name}_got;")
         lines.append(f"__attribute__((noinline)) {linkage} {result} {f.name}({', '.join(f'{of.name} p{i}' for i, of in enumerate(f.types))})"
-                     f" {{ sink = 0; {body(writer, f, forms)} {f'return {f.name}_results[turn];' if f.result else ''} }}")
+                     f" {{ {body(writer, f, forms, 'sink = 0;')} {f'return {f.name}_results[turn];' if f.result else ''} }}")
         for turn, values in enumerate(f.calls):
             arguments = ", ".join(f"({of.name}){value.text}" for of, value in zip(f.types, values, strict=True))
             calls[turn].append(f"{f'{f.name}_got = ' if f.result else ''}{f.name}({arguments});")
@@ -187,7 +190,7 @@ def write_rust(writer: Writer, functions: list[Function]) -> str:
         linkage = writer.random.choices(["pub", 'pub extern "C"'], [4, 1])[0]
         result = f"[{', '.join(value.text for value in f.results)}][hide(unsafe {{ TURN }}) % {CALLS}]" if f.result else ""
         lines.append(f"#[inline(never)] {linkage} fn {f.name}({', '.join(f'mut p{i}: {of.name}' for i, of in enumerate(f.types))})"
-                     f" -> {f.result.name if f.result else '()'} {{ keep({len(lines)}); {body(writer, f, forms)} {result} }}")
+                     f" -> {f.result.name if f.result else '()'} {{ {body(writer, f, forms, f'keep({len(lines)});')} {result} }}")
         for turn, values in enumerate(f.calls):
             calls[turn].append(f"take(&{f.name}({', '.join(value.text for value in values)}));")
     return "\n".join([*lines, "fn main() {", *(line for turn in calls for line in [*turn, "unsafe { TURN += 1 };"]), "}"])
@@ -204,8 +207,8 @@ def write_go(writer: Writer, functions: list[Function]) -> str:
         result = f"return [...]{f.result.name}{{{', '.join(value.text for value in f.results)}}}[turn]" if f.result else ""
         if blank is not None:
             parameters.insert(blank, "_ int")
-        lines += ["//go:noinline", f"func {f.name}({', '.join(parameters)}) {f'({f.result.name})' if f.result else ''}"
-                                   f" {{ keep(0); {body(writer, f, forms)} {result} }}"]
+        lines += ["//go:noinline", (f"func {f.name}({', '.join(parameters)}) {f'({f.result.name})' if f.result else ''}"
+                                    f" {{ {body(writer, f, forms, 'keep(0);')} {result} }}")]
         for turn, values in enumerate(f.calls):
             arguments = [value.text for value in values]
             if blank is not None:

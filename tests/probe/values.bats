@@ -71,17 +71,18 @@ setup() {
 	done
 }
 
-@test "an argument that clang's callers do not pass is null" {
+@test "an argument that clang's callers do not pass, or that DWARF may confuse with another, is null" {
 	need_program clang
 	cat >c.c <<-'EOF'
 		volatile long sink;
 		__attribute__((noinline)) void global(long unused, long b) { sink = b; }
-		__attribute__((noinline)) static void local(long unused, long b) { sink = b; }
-		int main(int count, char **words) { global(11, 21 + count); local(11, 21 + count); }
+		__attribute__((noinline)) static void local(long a, long b) { a = b; b = 0; sink = a + b; }
+		__attribute__((noinline)) void assigns(long a, long b) { a = 5; sink = a + b; }
+		int main(int count, char **words) { global(11, 21 + count); local(10 + count, 21 + count); assigns(11, 21 + count); }
 	EOF
 	clang -g -O2 c.c -o c
-	trace -e 'uprobe:./c:global $params' -e 'uprobe:./c:local $params' -- ./c
-	values '[{"unused": null, "b": 22}, {"unused": null, "b": 22}]'
+	trace -e 'uprobe:./c:global $params' -e 'uprobe:./c:local $params' -e 'uprobe:./c:assigns $params' -- ./c
+	values '[{"unused": null, "b": 22}, {"a": null, "b": null}, {"a": null, "b": 22}]'
 }
 
 @test "Fortran: parameters that are passed by reference" {

@@ -31,6 +31,25 @@ static struct error *needs_rewriting(const struct filter *filter, const struct t
 		"write %s", rewritten);
 }
 
+/* The kernel registers no fields for an event of a probe PMU. */
+static struct error *needs_definition(const struct event *event, const struct filter *filter)
+{
+	if (!event->probe || (event->spec && event->spec->definition))
+		return NULL;
+	for (size_t i = 0; i < filter->count; i++) {
+		const char *field = filter->tests[i].field;
+
+		if (field && !strncmp(field, "__probe_", strlen("__probe_")))
+			return error_hint(
+				FILTER_FAULT("the probe PMU has no field %s, only the common_* "
+					     "fields, comm and cpu",
+					     field),
+				"name the probe, without --exact and with tracefs writable; or "
+				"select with --where");
+	}
+	return NULL;
+}
+
 static struct error *explain_text(const struct event *event, const char *text)
 {
 	AUTO_TRACE_FORMAT struct trace_format *bare = NULL;
@@ -49,6 +68,8 @@ static struct error *explain_text(const struct event *event, const char *text)
 	struct error *err =
 		filter_find_fault(&filter, format) ?: filter_find_unportable(&filter, format);
 
+	if (!err)
+		err = needs_definition(event, &filter);
 	if (!err && event->filter_is_exact)
 		err = needs_rewriting(&filter, format);
 	if (err)

@@ -40,6 +40,12 @@ static void write_place(struct buffer *line, const struct event *event, const ch
 		buffer_printf(line, "(0x%llx)", event->attr.config >> 32);
 }
 
+static void write_return_address(struct buffer *line)
+{
+	buffer_printf(line, " " POINT_FIELD_RETURN "=%s:x64",
+		      arch_host()->pushed_by_call ? "+0(%sp)" : "%lr");
+}
+
 /* An exit's first argument is the return address, which a return probe's payload has there too. */
 static void write_point(struct buffer *line, const struct event *event, const char *name,
 			const char *place, size_t index)
@@ -49,9 +55,10 @@ static void write_point(struct buffer *line, const struct event *event, const ch
 	buffer_printf(line, "%c:%s ", points->method == METHOD_KERNEL ? 'r' : 'p', name);
 	write_place(line, event, place, points->items[index].offset);
 	if (points->has_fields && probe_is_return(event))
-		buffer_printf(line, " " POINT_FIELD_RETURN "=%s:x64",
-			      arch_host()->pushed_by_call ? "+0(%sp)" : "%lr");
+		write_return_address(line);
 	buffer_puts(line, points->items[index].fetches);
+	if (points->adds_caller)
+		write_return_address(line);
 	if (points->has_fields)
 		buffer_printf(line, " " POINT_FIELD_INDEX "=\\%zu:u64", index);
 	if (points->has_fields && points->has_marks)
@@ -90,6 +97,18 @@ bool probe_has_other_points(const struct event *event)
 	return points->count > 1 || (points->count && points->items->offset != event->attr.config2);
 }
 
+bool probe_needs_caller(const struct event *event)
+{
+	const struct probe_points *points = &event->spec->points;
+	bool has_entry = false;
+
+	for (size_t i = 0; i < points->count; i++)
+		has_entry |= points->items[i].role == POINT_ENTRY;
+	return points->is_recorded && has_entry && !probe_is_return(event) &&
+	       attr_samples(&event->attr) && HAS_SAMPLED(&event->attr, CALLCHAIN) &&
+	       !(event->attr.flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+}
+
 struct error *probe_refuse_return(const char *function, const char *reason, const char *harm)
 {
 	return error_hint(
@@ -103,15 +122,17 @@ struct error *probe_refuse_return(const char *function, const char *reason, cons
 }
 
 /*
- * The probe PMU has one point, and cannot fetch arguments or be inherited. A kprobe always wants a
- * definition, since only tracefs counts missed hits and lets a kretprobe track MAXACTIVE calls.
+ * The probe PMU has one point, and cannot fetch arguments, filter on a probe's fields or be
+ * inherited. A kprobe always wants a definition, since only tracefs counts missed hits and lets a
+ * kretprobe track MAXACTIVE calls.
  */
 bool probe_wants_definition(const struct event *event)
 {
 	if (!event->spec || !event->probe)
 		return false;
 	return event->probe == PROBE_KERNEL || event->spec->arg_count ||
-	       probe_has_other_points(event) ||
+	       probe_has_other_points(event) || probe_needs_caller(event) ||
+	       (event->filter && strstr(event->filter, "__probe_")) ||
 	       (event->attr.flags & ATTR_INHERIT && target_is_task(event->target));
 }
 

@@ -37,5 +37,11 @@ void probe_definition(const struct event *event, const char *name, const char *p
 /* Whether the named probe @event has any point but the one that its attr gives. */
 bool probe_has_other_points(const struct event *event);
 
+/*
+ * Whether @event must put its function's caller into each callchain. A live run finds that caller
+ * from sampled registers and stack, but perf would take a recording with those for one to unwind.
+ */
+bool probe_needs_caller(const struct event *event);
+
 /* The error for a return that can be probed neither way, for @reason and for @harm. */
 struct error *probe_refuse_return(const char *function, const char *reason, const char *harm);

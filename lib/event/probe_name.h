@@ -12,7 +12,7 @@ struct probe_options {
 	const struct target *target;
 	const char *program; /* that the command runs */
 	const json_t *args;  /* the event's "args" */
-	bool exact;
+	bool exact, is_recording;
 	bool describe; /* for `describe`: nothing is opened, and the arguments default to $params */
 	struct warnings *warnings;
 };

@@ -44,7 +44,10 @@ static struct error *add_site(struct probe_name *n, struct uprobe_file *file,
 
 	struct error *err = probe_parts_fill_event(n, &scope, event);
 
-	return err || !event->spec ? err : uprobe_finish_event(file, site, events);
+	if (err || !event->spec)
+		return err;
+	event->spec->points.is_recorded = n->options->is_recording && scope.convention;
+	return uprobe_finish_event(file, site, events);
 }
 
 static struct error *add_file(struct probe_name *n, const struct probe_file *found,

@@ -84,7 +84,8 @@ struct error *probe_method_choose(struct event *event)
 		return err;
 
 	/* The index also keeps two copies that start at one instruction apart. */
-	points->has_fields = probe_is_return(event) || points->count > 1;
+	points->adds_caller = probe_needs_caller(event);
+	points->has_fields = probe_is_return(event) || points->count > 1 || points->adds_caller;
 	if (points->method == METHOD_SAMPLES && (points->has_fields || points->is_go))
 		event->added.sample_type |= PERF_SAMPLE_RAW;
 	if (points->method == METHOD_SAMPLES && points->has_marks)
@@ -116,6 +117,7 @@ void probe_method_read_format(struct event *event, struct trace_format *kernels)
 	if (!points->has_fields)
 		return;
 	points->index_at = offset_of_field(kernels, POINT_FIELD_INDEX);
+	points->return_at = offset_of_field(kernels, POINT_FIELD_RETURN);
 	points->stack_at = offset_of_field(kernels, POINT_FIELD_STACK);
 	points->goroutine_at = offset_of_field(kernels, PROBE_FIELD_GOROUTINE);
 	points->stack_top_at = offset_of_field(kernels, PROBE_FIELD_STACK_TOP);

@@ -1,12 +1,12 @@
 #include "lib/live/probe_misses.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 
 #include "lib/event/event_probe.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/procfs.h"
 #include "lib/probe/args.h"
+#include "lib/probe/kernel.h"
 
 #define URETPROBE_DEPTH 64
 
@@ -20,11 +20,15 @@ struct call_counter {
 	u64 pending;		     /* how many calls may still have been running at the end */
 };
 
-/* The kernel cuts each string at 4 KiB, so it takes two to pass the limit of a payload. */
+/*
+ * The kernel cuts each string at 4 KiB, so it takes two to pass the limit of a payload. From Linux
+ * 6.12, and in some updates of older kernels, it cuts a uprobe's strings to fit.
+ */
 static bool may_be_too_large(const struct event *event)
 {
-	return event->probe == PROBE_KERNEL && event->spec->definition &&
-	       probe_args_strings(event->spec) > 1;
+	return event->spec->definition && event->spec->points.method != METHOD_KERNEL &&
+	       probe_args_strings(event->spec) > 1 &&
+	       (event->probe == PROBE_KERNEL || probe_kernel_is_before("6.12"));
 }
 
 bool probe_misses_reads_count(const struct event *event)
@@ -123,7 +127,8 @@ void probe_misses_watch(struct probe_set *set, const struct plan *plan, struct w
 	plan_for_each(p, plan) {
 		if (err || !is_watched(p))
 			continue;
-		if (!counter || !p->event->glob || p->event->probe == PROBE_KERNEL ||
+		if (!counter || !p->event->glob || may_be_too_large(p->event) ||
+		    may_be_too_large(counter->first->event) ||
 		    p->event->glob != counter->first->event->glob) {
 			counter = MEM_PUSH(set->counters, set->counter_count);
 			counter->first = p;
@@ -211,9 +216,9 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 
 		if (!source->counted)
 			return;
-		returns += source->count;
+		returns += source->count + source->marks;
 	}
-	if (counter->first->event->probe == PROBE_KERNEL) {
+	if (may_be_too_large(counter->first->event)) {
 		if (calls > returns)
 			report_too_large(counter->first, calls - returns,
 					 catalog->sources[counter->members.items[0]], ledger,
@@ -237,13 +242,6 @@ static void compare_calls(const struct call_counter *counter, const struct catal
 }
 
 /* Before Linux 5.14, a fetch that faults counts as a miss of every kprobe at that address. */
-static bool faults_count_as_misses(void)
-{
-	struct utsname host;
-
-	return !uname(&host) && strverscmp(host.release, "5.14") < 0;
-}
-
 static void report_misses_or_faults(const struct planned *p, u64 count, struct ledger *ledger,
 				    struct warnings *warnings)
 {
@@ -305,7 +303,7 @@ void probe_misses_settle(const struct probe_set *set, const struct plan *plan,
 
 		u64 missed = probe_table_missed(&set->table, probe_set_format(event));
 
-		if (missed && faults_count_as_misses())
+		if (missed && probe_kernel_is_before("5.14"))
 			report_misses_or_faults(p, missed, ledger, warnings);
 		else if (missed)
 			report_kprobe(p, missed, source, ledger, warnings);

@@ -133,6 +133,32 @@ static void run_return(const struct record *rec, const struct probe_point *point
 		return_in_stack(s, point->popped);
 }
 
+/*
+ * At a function's entry the frame pointer is still the caller's, so the kernel's callchain skips
+ * the caller. Inserts @caller into @rec, which is at @copy. Linux 6.12 on x86 sometimes has it.
+ */
+static void add_caller(u8 *copy, const struct record *rec, u64 caller)
+{
+	struct record_header header = record_header_at(copy);
+	struct bytes chain = rec->sample.callchain;
+	size_t at = 0;
+
+	while (at < chain.size && load_u64(chain.data + at) != PERF_CONTEXT_USER)
+		at += 8;
+	at += 16; /* past that marker, and the function */
+	if (!caller || at > chain.size || header.size > UINT16_MAX - 8 ||
+	    (at < chain.size && load_u64(chain.data + at) == caller))
+		return;
+
+	u8 *place = copy + (chain.data + at - copy);
+
+	memmove(place + 8, place, copy + header.size - place);
+	store_word(place, caller);
+	store_word(chain.data - 8, chain.size / 8 + 1);
+	header.size += 8;
+	memcpy(copy, &header, sizeof(header));
+}
+
 const u8 *probe_hits_take(struct probe_hits *hits, struct source *source, const u8 *data)
 {
 	const struct probe_points *points = source->points;
@@ -151,9 +177,12 @@ const u8 *probe_hits_take(struct probe_hits *hits, struct source *source, const 
 		source->marks++;
 		return NULL;
 	}
-	if (point->role != POINT_RETURN && point->role != POINT_CALLEE_RETURN)
+	if (point->role == POINT_RETURN || point->role == POINT_CALLEE_RETURN)
+		run_return(&rec, point, source->catalog->arch);
+	else if (point->role == POINT_ENTRY && points->adds_caller)
+		add_caller(hits->sample, &rec, word_at(&rec.sample, points->return_at));
+	else
 		return data;
-	run_return(&rec, point, source->catalog->arch);
 	return hits->sample;
 }
 

@@ -2,7 +2,7 @@
  * Turns the hits of a uprobe's points (lib/probe/points.h) into calls and returns, before they are
  * decoded. A mark is noted and dropped. The hit of a ret becomes the sample that the kernel's
  * return probe would have written, with the state just after the ret, so no later stage knows of
- * exits.
+ * exits. In a run that is recorded, the callchain of an entry gains the caller.
  */
 #pragma once
 

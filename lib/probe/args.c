@@ -6,9 +6,11 @@
 #include "lib/base/number.h"
 #include "lib/probe/fetch.h"
 #include "lib/probe/fetch_parse.h"
+#include "lib/probe/kernel.h"
 #include "lib/probe/member.h"
 #include "lib/probe/type.h"
 #include "lib/probe/usdt_operands.h"
+#include "lib/probe/witness.h"
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 
@@ -46,6 +48,15 @@ static bool is_good_name(const char *name)
 	       strncmp(name, "common_", 7) && strncmp(name, "__probe_", 8);
 }
 
+static struct error *too_many(void)
+{
+	return error_hint(error_new(ERROR_REQUEST,
+				    "a probe takes %d arguments at most, and a number behind a "
+				    "pointer counts as two",
+				    PROBE_ARGS_MAX),
+			  "share them out among several probes");
+}
+
 /*
  * Moves @arg into @probe. An argument that the user wrote replaces one of the same name from
  * $params or a USDT note.
@@ -64,9 +75,7 @@ static struct error *add(struct probe *probe, struct probe_arg *arg)
 			error_new(ERROR_REQUEST, "two arguments are called %s", arg->name),
 			"give each a name of its own, as NAME=...");
 	if (!slot && probe->arg_count == PROBE_ARGS_MAX)
-		return error_hint(error_new(ERROR_REQUEST, "a probe takes %d arguments at most",
-					    PROBE_ARGS_MAX),
-				  "share them out among several probes");
+		return too_many();
 	if (!slot)
 		slot = MEM_PUSH(probe->args, probe->arg_count);
 	probe_arg_free(slot);
@@ -310,6 +319,18 @@ size_t probe_args_strings(const struct probe *probe)
 	return count;
 }
 
+/* Linux 5.10 and 5.15 never got the fix for this, which is CVE-2024-50067. */
+static void warn_of_overrun(const struct probe *probe, const struct probe_scope *scope)
+{
+	if (scope->file && probe_args_strings(probe) > 1 && probe_kernel_is_before("6.1"))
+		probe_warn(
+			scope->warnings,
+			error_hint(error_new(ERROR_NONE,
+					     "this kernel may overwrite its own memory, and crash, "
+					     "if the strings of one uprobe's hit pass 4 KiB"),
+				   "fetch the start of each string, as in +0($arg1):char[64]"));
+}
+
 struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, const char *words,
 			     const json_t *args)
 {
@@ -321,8 +342,13 @@ struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, con
 		err = add_words(probe, scope, words);
 	if (!err)
 		err = add_object(probe, scope, args);
+	witness_add_all(probe);
+	if (!err && probe->arg_count > PROBE_ARGS_MAX)
+		err = too_many();
 	if (!err && probe_args_strings(probe) && probe->arg_count < PROBE_ARGS_MAX)
 		probe_type_whole(MEM_PUSH(probe->args, probe->arg_count));
+	if (!err)
+		warn_of_overrun(probe, scope);
 	signature_free(&scope->signature);
 	return err;
 }

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "lib/base/idmap.h"
 #include "lib/elf/search.h"
@@ -224,4 +225,11 @@ bool probe_kernel_lacks(const char *symbol)
 	AUTO_ERROR struct error *err = kallsyms_visit(PROCFS, find_name, &symbol);
 
 	return !err && symbol;
+}
+
+bool probe_kernel_is_before(const char *release)
+{
+	struct utsname host;
+
+	return !uname(&host) && strverscmp(host.release, release) < 0;
 }

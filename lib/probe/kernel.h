@@ -34,5 +34,8 @@ char *probe_kernel_module(const char *function);
 /* Whether kallsyms can be read, and has no function or variable called @symbol. */
 bool probe_kernel_lacks(const char *symbol);
 
+/* Whether the running kernel is older than @release, such as "6.1". */
+bool probe_kernel_is_before(const char *release);
+
 /* Sets the hint of @err if kallsyms lists @function only with a suffix, or more than once. */
 struct error *probe_hint_kernel_function(struct error *err, const char *function);

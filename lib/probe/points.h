@@ -48,16 +48,18 @@ struct probe_points {
 	size_t count;
 	u64 function_offset; /* is the same for a function's probe and its return probe */
 	bool is_go, is_in_library, has_marks;
+	bool is_recorded; /* the code is 64-bit, and the run is saved as perf.data */
 
 	/* Why a method cannot be used, or null. ->harm is what METHOD_KERNEL could do. */
 	char *no_samples, *no_count, *harm;
 
 	/* Chosen when the event's attr and filter are known. */
 	enum point_method method;
-	bool has_fields; /* the payload has the POINT_FIELD_* */
+	bool has_fields;  /* the payload has the POINT_FIELD_* */
+	bool adds_caller; /* to the callchain of a POINT_ENTRY, from POINT_FIELD_RETURN */
 
 	/* Offsets in the payload, once the probe is defined; 0 for a field that it lacks. */
-	u32 index_at, stack_at, goroutine_at, stack_top_at;
+	u32 index_at, return_at, stack_at, goroutine_at, stack_top_at;
 };
 
 static inline bool point_is_used(const struct probe_points *points, const struct probe_point *point)

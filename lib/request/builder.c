@@ -175,6 +175,7 @@ static struct error *resolve_name(const struct builder *b, const struct entry *e
 		.program = options->command.count ? options->command.items[0] : NULL,
 		.args = entry->args,
 		.exact = options->exact,
+		.is_recording = options->format == FORMAT_PERF_DATA,
 		.warnings = b->warnings,
 	};
 

@@ -118,7 +118,9 @@ void payload_describe_field(const struct trace_field *field, struct bytes payloa
 
 	if (!locate_whole(field, payload, &value))
 		return;
-	if (field_is_scalar(field))
+	if (unlikely(field->witnesses[0]) && !field_was_read(field, payload))
+		values_text(out, field->name, NULL);
+	else if (field_is_scalar(field))
 		values_number(out, field->name, payload_number_kind(field),
 			      field_load(field, value.data));
 	else if (field->may_be_null &&

@@ -182,6 +182,17 @@ file_offset() {
 	refused 2 uretprobe:./copies:always_inlined "every call" inlined
 }
 
+@test "a recording of -g has the caller at a function's entry, once" {
+	local flags
+	for flags in '-O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer' '-O0 -mno-omit-leaf-frame-pointer'; do
+		# shellcheck disable=SC2086
+		cc $flags -fno-optimize-sibling-calls -o leaf "$ROOT/tests/symbols/leaf.c"
+		perf2json -g --no-inherit -e uprobe:./leaf:leaf -o saved.data -- ./leaf
+		perf2json decode --symbols saved.data >out
+		results 'samples | map([.frames[:3][].name]) | [unique[], length]' '[["leaf","middle","main"],50]'
+	done
+}
+
 @test "-g has the caller at a function's entry, even if the caller keeps no frame pointer" {
 	perf2json -g --symbols -o out -e uprobe:libc.so.6:malloc -- ls / >/dev/null 2>&1
 	query out 'map(.sample.frames | length > 1) | unique' '[true]'

@@ -185,7 +185,7 @@ undescribed() {
 
 @test "a definition that is longer than the kernel takes is refused" {
 	need_uprobes
-	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 120)" \
+	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 60)" \
 		"characters, and the kernel takes 4094"
 }
 
@@ -217,4 +217,11 @@ undescribed() {
 	cc -include sys/sdt.h -o odd -x c - <<<'int main(void) { __asm__(STAP_PROBE_ASM(odd, size, 3@%eax)); }'
 	trace describe 'usdt:./odd:odd:size $arg1'
 	contains "$(<err)" "has a size that a probe cannot fetch" 3@%eax
+}
+
+@test "a filter on a probe's own field needs a definition, and says so under --exact" {
+	trace --no-inherit -e uprobe:perf2json-workload:workload_function --filter '__probe_ip > 1' -- perf2json-workload call 3
+	results 'samples | length' 3
+	trace_exits 3 --exact -e uprobe:perf2json-workload:workload_function --filter '__probe_ip > 1' -- true
+	contains "$(<err)" "the probe PMU has no field __probe_ip" "without --exact"
 }

@@ -7,7 +7,8 @@
 
 /* What the decoder works out once for a source, at the source's first sample. */
 struct source_plan {
-	struct attr attr;
+	const struct attr *attr; /* the source's, or ->own_attr */
+	struct attr *own_attr;
 	struct payload_check payload;
 	struct readable_plan *readable;
 	u64 payload_shown; /* PERF_SAMPLE_RAW, SAMPLE_DATA or both, as --raw says */
@@ -39,6 +40,7 @@ void decoder_free(struct decoder *decoder)
 			continue;
 		payload_check_free(&decoder->plans[i]->payload);
 		readable_plan_free(decoder->plans[i]->readable);
+		free(decoder->plans[i]->own_attr);
 		free(decoder->plans[i]);
 	}
 	free(decoder->plans);
@@ -48,6 +50,14 @@ void decoder_free(struct decoder *decoder)
 	free(decoder);
 }
 
+static bool group_has_branch_counters(const struct source *source)
+{
+	for (const struct source *member = source->leader; member; member = member->sibling)
+		if (member->attr.branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS)
+			return true;
+	return false;
+}
+
 static NOINLINE struct source_plan *add_plan(struct decoder *decoder, const struct source *source)
 {
 	const struct decode_options *options = &decoder->options;
@@ -55,10 +65,11 @@ static NOINLINE struct source_plan *add_plan(struct decoder *decoder, const stru
 	bool by_fields = source->format && options->raw_fields;
 
 	/* The kernel adds branch counters to every member's samples if any member asks for them. */
-	plan->attr = source->attr;
-	for (const struct source *member = source->leader; member; member = member->sibling)
-		plan->attr.branch_sample_type |=
-			member->attr.branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS;
+	if (group_has_branch_counters(source)) {
+		plan->own_attr = mem_dup(&source->attr, sizeof(source->attr));
+		plan->own_attr->branch_sample_type |= PERF_SAMPLE_BRANCH_COUNTERS;
+	}
+	plan->attr = plan->own_attr ?: &source->attr;
 
 	if (source->format)
 		payload_check_init(&plan->payload, source->format);
@@ -106,7 +117,7 @@ static inline void decode_sample(struct decoder *decoder, const u8 *data, struct
 	const struct source *source = rec->source;
 	struct source_plan *plan = plan_of(decoder, source);
 
-	record_locate(rec, &plan->attr, data);
+	record_locate(rec, plan->attr, data);
 	rec->shown = rec->sample.fields & source->asked.sample_type;
 	rec->members = NULL;
 	if (unlikely(rec->error))

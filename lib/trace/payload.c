@@ -17,6 +17,7 @@ void payload_check_init(struct payload_check *check, const struct trace_format *
 void payload_check_free(struct payload_check *check)
 {
 	free(TAKE(check->dynamic));
+	free(TAKE(check->problem));
 }
 
 /* As field_locate(), but each text of an array must fit too. */
@@ -39,14 +40,14 @@ static NOINLINE const char *name_first_misfit(struct payload_check *check, struc
 
 	while (locate_whole(field, payload, &value))
 		field++;
+	free(check->problem);
 	if (field->offset + field->size > payload.size)
-		snprintf(check->problem, sizeof(check->problem),
-			 "field \"%.80s\" ends at byte %u, but the payload has %zu", field->name,
-			 field->offset + field->size, payload.size);
+		check->problem =
+			mem_printf("field \"%.80s\" ends at byte %u, but the payload has %zu",
+				   field->name, field->offset + field->size, payload.size);
 	else
-		snprintf(check->problem, sizeof(check->problem),
-			 "field \"%.80s\" points beyond the payload's %zu bytes", field->name,
-			 payload.size);
+		check->problem = mem_printf("field \"%.80s\" points beyond the payload's %zu bytes",
+					    field->name, payload.size);
 	return check->problem;
 }
 
@@ -111,6 +112,14 @@ static void describe_array(const struct trace_field *field, struct bytes value,
 	values_close(out, array);
 }
 
+static bool is_null(const struct trace_field *field, struct bytes value, struct bytes payload)
+{
+	if (unlikely(field->witnesses[0]) && !field_was_read(field, payload))
+		return true;
+	return field->may_be_null && !field_is_scalar(field) &&
+	       !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload));
+}
+
 void payload_describe_field(const struct trace_field *field, struct bytes payload,
 			    struct values *out)
 {
@@ -118,14 +127,11 @@ void payload_describe_field(const struct trace_field *field, struct bytes payloa
 
 	if (!locate_whole(field, payload, &value))
 		return;
-	if (unlikely(field->witnesses[0]) && !field_was_read(field, payload))
+	if (is_null(field, value, payload))
 		values_text(out, field->name, NULL);
 	else if (field_is_scalar(field))
 		values_number(out, field->name, payload_number_kind(field),
 			      field_load(field, value.data));
-	else if (field->may_be_null &&
-		 !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload)))
-		values_text(out, field->name, NULL);
 	else if (field->kind == FIELD_TEXT)
 		values_bytes(out, field->name, VALUE_TEXT,
 			     field->length_offset ? value : bytes_text(value))

@@ -10,7 +10,7 @@ struct payload_check {
 	u64 fixed_size;			    /* the end of the last field's fixed part */
 	const struct trace_field **dynamic; /* the fields that point into the payload */
 	size_t dynamic_count;
-	char problem[200];
+	char *problem; /* the last answer of payload_misfit() */
 };
 
 /* Whether it takes the payload's bytes, and not just its size, to tell if @field fits. */

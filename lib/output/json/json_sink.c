@@ -24,6 +24,13 @@ static inline void end_line(struct json_sink *json, const char *error)
 	output_line_done(json->sink.output);
 }
 
+static void write_sample_object(struct json_sink *json, const struct record *rec)
+{
+	json->values.count = 0;
+	sample_describe(rec, "sample", rec->shown, &json->values);
+	json_write_members(&json->sink.output->w, &json->values, &json->sink.style);
+}
+
 static NOINLINE void write_other(struct json_sink *json, const struct record *rec)
 {
 	struct buffer *w = &json->sink.output->w;
@@ -32,9 +39,18 @@ static NOINLINE void write_other(struct json_sink *json, const struct record *re
 	if (rec->synthetic)
 		buffer_literal(w, "\"synthetic\":true,");
 	json_write_member(w, rec->members, &json->sink.style);
-	json->values.count = 0;
-	sample_describe(rec, "sample", rec->shown, &json->values);
-	json_write_members(w, &json->values, &json->sink.style);
+	write_sample_object(json, rec);
+	end_line(json, rec->error);
+}
+
+static NOINLINE void write_without_row(struct json_sink *json, const struct record *rec)
+{
+	struct buffer *w = &json->sink.output->w;
+
+	json_write_header(w, rec);
+	write_sample_object(json, rec);
+	if (rec->members)
+		json_write_member(w, rec->members, &json->sink.style);
 	end_line(json, rec->error);
 }
 
@@ -61,7 +77,10 @@ static void json_record(struct stage *sink, struct record *rec)
 		write_other(json, rec);
 		return;
 	}
-	rows_write(json->rows, rec, w);
+	if (unlikely(!rows_write(json->rows, rec, w))) {
+		write_without_row(json, rec);
+		return;
+	}
 	if (!rec->members && !rec->error) {
 		end_sample(json);
 		return;

@@ -8,8 +8,12 @@
 /* A fixed array of up to this many integers, such as a system call's args, is in the stencil. */
 #define SHORT_ARRAY 16
 
-/* A source needs a few rows, but a damaged recording may have every value of misc. */
-#define ROWS_MAX 256
+/*
+ * A row takes a KiB or more, and a run may have thousands of events, so there are at most ROWS_MAX.
+ * When MISSES_MAX samples have gone without a row, all are freed, so that busy events get one.
+ */
+#define ROWS_MAX 512
+#define MISSES_MAX 65536
 
 /* A stencil, and then a call unless the part is the last. Either may print nothing. */
 struct part_of_row {
@@ -178,22 +182,29 @@ static void allow_repeats(struct row *row, const struct record *rec)
 	row->payload_size = load_u32(rec->wire + row->payload_size_at);
 }
 
+static void free_all(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->source_count; i++)
+		free_list(TAKE(rows->by_source[i]));
+	rows->count = rows->misses = 0;
+}
+
+/* Returns null if there is no room for another row. */
 static NOINLINE struct row *compile(struct rows *rows, const struct record *rec)
 {
-	struct row *row = mem_alloc(sizeof(*row));
-	size_t others = 0;
-
+	if (rows->count == ROWS_MAX && ++rows->misses < MISSES_MAX)
+		return NULL;
+	if (rows->count == ROWS_MAX)
+		free_all(rows);
+	rows->count++;
 	assert(rec->type == PERF_RECORD_SAMPLE);
 	assert(rec->source->format || !rec->payload_fits);
 	while (rows->source_count <= rec->source->index)
 		(void)MEM_PUSH(rows->by_source, rows->source_count);
 
 	struct row **first = &rows->by_source[rec->source->index];
+	struct row *row = mem_alloc(sizeof(*row));
 
-	for (const struct row *other = *first; other; other = other->next)
-		others++;
-	if (others == ROWS_MAX)
-		free_list(TAKE(*first));
 	*row = (struct row){ rec->shown,    rec->event,
 			     rec->misc,	    rec->payload_fits,
 			     rows,	    rec->payload_fits ? rec->source->format : NULL,
@@ -218,13 +229,17 @@ static inline struct row *row_for(struct rows *rows, const struct record *rec)
 	return compile(rows, rec);
 }
 
-void rows_write(struct rows *rows, const struct record *rec, struct buffer *w)
+bool rows_write(struct rows *rows, const struct record *rec, struct buffer *w)
 {
-	for (struct part_of_row *part = row_for(rows, rec)->parts;; part++) {
+	struct row *row = row_for(rows, rec);
+
+	if (unlikely(!row))
+		return false;
+	for (struct part_of_row *part = row->parts;; part++) {
 		if (part->stencil.text.start)
 			stencil_write(&part->stencil, &rec->sample, rows->style, w);
 		if (!part->print)
-			return;
+			return true;
 		part->print(part->context, part->what, rec, w);
 	}
 }
@@ -240,8 +255,7 @@ bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data,
 
 void rows_free(struct rows *rows)
 {
-	for (size_t i = 0; i < rows->source_count; i++)
-		free_list(rows->by_source[i]);
+	free_all(rows);
 	free(rows->by_source);
 	values_free(&rows->values);
 }

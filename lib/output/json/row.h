@@ -29,11 +29,13 @@ struct rows {
 
 	struct row **by_source; /* a list of rows for each source */
 	size_t source_count;
+	size_t count, misses; /* the rows, and the samples that found no room for one */
 	struct values values; /* scratch */
 };
 
-/* Prints the sample @rec, which has a source. */
-void rows_write(struct rows *rows, const struct record *rec, struct buffer *w);
+/* Prints the sample @rec, which has a source. Prints nothing and returns false if no row is left.
+ */
+bool rows_write(struct rows *rows, const struct record *rec, struct buffer *w);
 
 /* Prints the record at @data and returns true if chain_repeat() allows that. */
 bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data, struct buffer *w);

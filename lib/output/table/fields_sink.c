@@ -112,11 +112,11 @@ static void fields_record(struct stage *sink, struct record *rec)
 	 * Only an undamaged sample has no ->members, and only such a sample can take a compiled
 	 * row.
 	 */
-	if (rec->members || rec->error || fields->table.format == FORMAT_TEXT) {
+	if (rec->members || rec->error || fields->table.format == FORMAT_TEXT ||
+	    !rows_write(&fields->rows, rec, &sink->output->w)) {
 		take_other(fields, rec);
 		return;
 	}
-	rows_write(&fields->rows, rec, &sink->output->w);
 	table_end_row(&fields->table);
 	output_line_done(sink->output);
 }

@@ -16,7 +16,7 @@ void engine_add_sources(struct engine *engine)
 		struct source *source = catalog_add(catalog, p->event->name, &p->attr);
 
 		assert(catalog->sources[p - s->plan.events] == source);
-		source->asked = p->event->attr;
+		source->asked = asked_attr_of(&p->event->attr);
 		source->unit = p->event->unit;
 		source->scale = p->event->scale;
 		source->format = p->event->format;

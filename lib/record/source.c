@@ -1,5 +1,18 @@
 #include "lib/record/source.h"
 
+struct asked_attr asked_attr_of(const struct attr *attr)
+{
+	return (struct asked_attr){
+		.type = attr->type,
+		.config = attr->config,
+		.flags = attr->flags,
+		.sample_type = attr->sample_type,
+		.read_format = attr->read_format,
+		.sample_regs_user = attr->sample_regs_user,
+		.sample_regs_intr = attr->sample_regs_intr,
+	};
+}
+
 struct source *catalog_add(struct catalog *catalog, const char *name, const struct attr *attr)
 {
 	struct source *source = mem_alloc(sizeof(*source));
@@ -7,7 +20,8 @@ struct source *catalog_add(struct catalog *catalog, const char *name, const stru
 	source->catalog = catalog;
 	source->index = catalog->count;
 	source->name = name ? mem_strdup(name) : NULL;
-	source->attr = source->asked = *attr;
+	source->attr = *attr;
+	source->asked = asked_attr_of(attr);
 	source->leader = source;
 	return *MEM_PUSH(catalog->sources, catalog->count) = source;
 }

@@ -33,12 +33,20 @@ struct sleeper {
 #define PROBE_FIELD_GOROUTINE "__probe_goroutine"
 #define PROBE_FIELD_STACK_TOP "__probe_stack_top"
 
+/* The fields of the attr as the user wrote it that pick what is printed. */
+struct asked_attr {
+	u32 type;
+	u64 config, flags, sample_type, read_format, sample_regs_user, sample_regs_intr;
+};
+
+struct asked_attr asked_attr_of(const struct attr *attr);
+
 struct source {
 	const struct catalog *catalog;
-	size_t index;	   /* in ->catalog */
-	char *name;	   /* null if it stands for several events whose records carry no id */
-	struct attr attr;  /* as opened, which says what the records hold */
-	struct attr asked; /* what the user wrote, which picks what is printed */
+	size_t index;	  /* in ->catalog */
+	char *name;	  /* null if it stands for several events whose records carry no id */
+	struct attr attr; /* as opened, which says what the records hold */
+	struct asked_attr asked;
 	const struct trace_format *format; /* not owned; null if there is none */
 	bool hidden;			   /* perf2json's own: only its loss is printed */
 	const char *probe_place;	   /* not owned; equal for a probe and its return probe */
@@ -101,7 +109,7 @@ static inline bool source_is_listed(const struct source *source)
 	return source->name && !source->hidden;
 }
 
-/* Adds a source with ->asked equal to @attr. Set it up before its first record is printed. */
+/* Adds a source with ->asked taken from @attr. Set it up before its first record is printed. */
 struct source *catalog_add(struct catalog *catalog, const char *name, const struct attr *attr);
 
 /* Records that carry @id belong to @source. */

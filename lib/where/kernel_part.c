@@ -130,7 +130,7 @@ char *kernel_part_find(const struct event *event, const struct options *options,
 		return NULL;
 
 	const struct source source = { &(struct catalog){ .arch = arch_host() },
-				       .attr = event->attr, .asked = event->attr,
+				       .attr = event->attr, .asked = asked_attr_of(&event->attr),
 				       .format = event->format };
 	AUTO(condition_free) struct condition condition = { 0 };
 	AUTO_FILTER struct filter filter = { 0 };

@@ -45,7 +45,7 @@ static void test_columns(void)
 
 	tracepoint->attr.sample_type |=
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
-	tracepoint->asked = tracepoint->attr;
+	tracepoint->asked = asked_attr_of(&tracepoint->attr);
 	sink_case_begin(&c, NULL);
 	DECODE(&c, tracepoint, PERF_RECORD_SAMPLE, 2, PAIR(7, 7), 1500000999, 1, 1,
 	       PAIR(12, 0x30007), -2);

@@ -49,7 +49,7 @@ static struct error *define(struct probe_set *set, struct event *event)
 		return err;
 	defined->spec.id = defined->kernels->id;
 	probe_method_read_format(event, defined->kernels);
-	if (event->format)
+	if (event->format || event->spec->points.adds_caller)
 		err = probe_format(event->spec, probe_is_return(event), defined->kernels,
 				   &defined->format);
 	if (!defined->format)

@@ -190,6 +190,7 @@ file_offset() {
 		perf2json -g --no-inherit -e uprobe:./leaf:leaf -o saved.data -- ./leaf
 		perf2json decode --symbols saved.data >out
 		results 'samples | map([.frames[:3][].name]) | [unique[], length]' '[["leaf","middle","main"],50]'
+		results 'samples | all(.raw.__probe_ip == .ip)' true
 	done
 }
 

@@ -315,7 +315,8 @@ bool sample_is_flat(const struct record *rec)
 	for (size_t i = 0; format && i < format->field_count; i++)
 		if (payload_field_is_dynamic(&format->fields[i]))
 			return false;
-	return !rec->error && !(rec->attr->sample_type & ~(LEADING_FIELDS | PERF_SAMPLE_RAW));
+	return !rec->error && !rec->source->opaque &&
+	       !(rec->attr->sample_type & ~(LEADING_FIELDS | PERF_SAMPLE_RAW));
 }
 
 size_t sample_wire_offset(const struct attr *attr, size_t offset)

@@ -47,9 +47,9 @@ static inline u64 sample_field_number(const struct sample_field *field, const st
 }
 
 /*
- * Whether the sample @rec is undamaged, and has only fields of one word and perhaps a payload
- * whose fields are all at fixed offsets. Any other sample of its source that has the same header
- * and payload size is then undamaged too, and has each field at the same offset.
+ * Whether the sample @rec is decoded and undamaged, and has only fields of one word and perhaps a
+ * payload whose fields are all at fixed offsets. Any other sample of its source that has the same
+ * header and payload size is then undamaged too, and has each field at the same offset.
  */
 bool sample_is_flat(const struct record *rec);
 

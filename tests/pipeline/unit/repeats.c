@@ -103,7 +103,13 @@ static char *print(struct options options, struct trace_format *const *formats, 
 		struct attr attr = { .sample_period = 1, .sample_type = random_sample_type(&seed) };
 
 		attr.sample_type |= i == FIXED ? PERF_SAMPLE_RAW | PERF_SAMPLE_TID : 0;
-		catalog_add(&pipeline->catalog, formats[i]->name, &attr)->format = formats[i];
+
+		struct source *source = catalog_add(&pipeline->catalog, formats[i]->name, &attr);
+
+		source->format = formats[i];
+		source->opaque = i == DYNAMIC && one_in(&seed, 4);
+		if (source->opaque)
+			source->format = NULL;
 	}
 	pipeline_start(pipeline,
 		       &(struct pipeline_start){ .arch = arch_find("x86_64"), .events = events });

@@ -8,7 +8,10 @@
 #include "lib/filter/kernel_text.h"
 #include "lib/host/limits.h"
 
-/* A probe without arguments has no format of its own, but it does have a few fields. */
+/*
+ * The format of @event. A probe without arguments has none, so one with the fields that every probe
+ * has is made in *@bare.
+ */
 static const struct trace_format *format_of(const struct event *event, struct trace_format **bare)
 {
 	if (event->probe && !event->format)

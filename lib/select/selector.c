@@ -112,7 +112,7 @@ struct binding selector_bind(const struct selector *selector, const struct sourc
 	return (struct binding){ PLACE_BODY, .used = selector_reads_bodies(selector) };
 }
 
-/* A number of a payload, or one of a fixed array such as args.1, can be loaded as it lies. */
+/* Sets ->is_word for a payload's number, or an element such as args.1, at a fixed offset. */
 static void find_word(const struct selector *selector, struct binding *binding)
 {
 	const struct trace_field *field = binding->payload;
@@ -233,7 +233,7 @@ static const struct value *give_described(struct selector *selector, const struc
 	else if (binding->payload && has_payload(rec))
 		payload_describe_field(binding->payload, rec->sample.raw, &selector->values);
 
-	/* A line that is no sample may have the same name in its body, as EXIT has "pid". */
+	/* A record other than a sample may have the name in its body, as EXIT has "pid". */
 	if (!selector->values.count)
 		return follow(selector, rec->members, 0);
 	return follow(selector, selector->values.items, binding->used);

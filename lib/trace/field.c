@@ -72,7 +72,7 @@ size_t field_text_count(const struct trace_field *field, struct bytes payload)
 	if (is_unfinished(payload, load_u32(payload.data + field->offset), field->next_text))
 		return 0;
 
-	/* Each text starts where the last one ended; words that the kernel never reached do not. */
+	/* A stored text starts where the previous text ended. Stop at the first that does not. */
 	for (; count < most; count++) {
 		u32 last = text_word(field, count - 1, payload);
 		u32 word = text_word(field, count, payload);

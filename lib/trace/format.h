@@ -14,7 +14,7 @@
 enum field_place {
 	FIELD_FIXED,	/* at its offset */
 	FIELD_DATA_LOC, /* a word there holds a length and an offset into the payload */
-	FIELD_REL_LOC,	/* the same, with the offset counted from the end of the field */
+	FIELD_REL_LOC,	/* as FIELD_DATA_LOC, but the offset counts from the field's end */
 	FIELD_REST,	/* from its offset to the end of the payload */
 };
 

@@ -23,7 +23,10 @@ static inline bool payload_field_is_dynamic(const struct trace_field *field)
 void payload_check_init(struct payload_check *check, const struct trace_format *format);
 void payload_check_free(struct payload_check *check);
 
-/* Null if every field fits. Otherwise a sentence, valid until the next call, that names one. */
+/*
+ * Null if every field fits. Otherwise a message about the first that does not, which is valid until
+ * the next call.
+ */
 const char *payload_misfit(struct payload_check *check, struct bytes payload);
 
 /* How the value of a field that field_is_scalar(), or one element of an array, is shown. */

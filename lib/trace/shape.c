@@ -21,7 +21,7 @@ static struct c_type base_type(const struct trace_field *field, unsigned int lon
 	return c_type_parse(field->type, strcspn(field->type, "["), long_size);
 }
 
-/* The size of an element, going by a length that is a plain number; else 0. */
+/* An element's size, from the array's size and declared length; 0 if the length is no number. */
 static u32 size_by_length(const struct trace_field *field)
 {
 	const char *bracket = strchr(field->type, '[');
@@ -113,7 +113,9 @@ static void settle_scalar(const struct trace_format *format, struct trace_field 
 	} else if (type.class == C_BOOL) {
 		field->kind = FIELD_BOOLEAN;
 	} else if (type.size && starts_with(format->name, "sys_enter_")) {
-		/* An argument is stored as its whole register, and always called unsigned. */
+		/*
+		 * The kernel stores the argument's whole register, and always says it is unsigned.
+		 */
 		field->kind = FIELD_NUMBER;
 		field->width = min_u64(type.size, field->size);
 		field->has_sign = type.is_signed;

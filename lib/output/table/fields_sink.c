@@ -1,4 +1,7 @@
-/* --fields: a row for each sample and count. What must stay whole goes to the format's own sink. */
+/*
+ * --fields: a row for each sample and count. Loss and undecodable records go unchanged to the
+ * format's own sink, if the format can show them.
+ */
 #include "lib/output/json/sample.h"
 #include "lib/output/table/table.h"
 #include "lib/select/binding.h"

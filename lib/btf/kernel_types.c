@@ -22,6 +22,13 @@ bool kernel_types_constant(const char *module, const char *name, s64 *value)
 	return false;
 }
 
+bool kernel_types_has_member(const char *structure, const char *member)
+{
+	(void)structure;
+	(void)member;
+	return false;
+}
+
 #else
 
 #include <errno.h>
@@ -318,6 +325,23 @@ bool kernel_types_constant(const char *module, const char *name, s64 *value)
 
 	pthread_mutex_unlock(&loaded_lock);
 	return found;
+}
+
+bool kernel_types_has_member(const char *structure, const char *member)
+{
+	pthread_mutex_lock(&loaded_lock);
+
+	const struct btf *btf = load("")->btf;
+
+	pthread_mutex_unlock(&loaded_lock);
+
+	int id = btf ? btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT) : 0;
+	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	for (size_t i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
+			return true;
+	return false;
 }
 
 #endif

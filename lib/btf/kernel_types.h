@@ -18,3 +18,6 @@ struct error *kernel_types_prototype(const char *module, const char *function,
  * need not exist. False if there is none, or if several enums disagree on it.
  */
 bool kernel_types_constant(const char *module, const char *name, s64 *value);
+
+/* Whether the kernel's struct @structure has @member. False without BTF. */
+bool kernel_types_has_member(const char *structure, const char *member);

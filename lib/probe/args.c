@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/number.h"
+#include "lib/host/in_guest.h"
 #include "lib/probe/fetch.h"
 #include "lib/probe/fetch_parse.h"
 #include "lib/probe/kernel.h"
@@ -319,16 +320,17 @@ size_t probe_args_strings(const struct probe *probe)
 	return count;
 }
 
-/* Linux 5.10 and 5.15 never got the fix for this, which is CVE-2024-50067. */
-static void warn_of_overrun(const struct probe *probe, const struct probe_scope *scope)
+/* A guest of --kernel is there to be crashed. */
+static struct error *check_uprobe_strings(const struct probe *probe)
 {
-	if (scope->file && probe_args_strings(probe) > 1 && probe_kernel_is_before("6.1"))
-		probe_warn(
-			scope->warnings,
-			error_hint(error_new(ERROR_NONE,
-					     "this kernel may overwrite its own memory, and crash, "
-					     "if the strings of one uprobe's hit pass 4 KiB"),
-				   "fetch the start of each string, as in +0($arg1):char[64]"));
+	if (!probe_args_strings(probe) || probe_kernel_bounds_strings() || in_guest())
+		return NULL;
+	return error_hint(error_new(ERROR_REQUEST,
+				    "a uprobe cannot safely fetch a string here: this kernel shows "
+				    "no fix for CVE-2024-50067, by which 4 KiB of the program's "
+				    "strings overwrite the kernel's memory"),
+			  "fetch the start of each string, as in +0($arg1):char[64], or update "
+			  "the kernel");
 }
 
 struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, const char *words,
@@ -347,8 +349,8 @@ struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, con
 		err = too_many();
 	if (!err && probe_args_strings(probe) && probe->arg_count < PROBE_ARGS_MAX)
 		probe_type_whole(MEM_PUSH(probe->args, probe->arg_count));
-	if (!err)
-		warn_of_overrun(probe, scope);
+	if (!err && scope->file)
+		err = check_uprobe_strings(probe);
 	signature_free(&scope->signature);
 	return err;
 }

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "lib/base/idmap.h"
+#include "lib/btf/kernel_types.h"
 #include "lib/elf/search.h"
 #include "lib/host/kallsyms.h"
 #include "lib/host/procfs.h"
@@ -232,4 +233,15 @@ bool probe_kernel_is_before(const char *release)
 	struct utsname host;
 
 	return !uname(&host) && strverscmp(host.release, release) < 0;
+}
+
+/*
+ * Linux 6.12 has the fix. It needs the member dsize, which came in 6.10, so an older kernel has
+ * that member only because the fix was backported.
+ */
+bool probe_kernel_bounds_strings(void)
+{
+	return !probe_kernel_is_before("6.12") ||
+	       (probe_kernel_is_before("6.10") &&
+		kernel_types_has_member("uprobe_cpu_buffer", "dsize"));
 }

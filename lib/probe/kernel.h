@@ -37,5 +37,8 @@ bool probe_kernel_lacks(const char *symbol);
 /* Whether the running kernel is older than @release, such as "6.1". */
 bool probe_kernel_is_before(const char *release);
 
+/* Whether the running kernel is known to keep a uprobe's strings within their buffer. */
+bool probe_kernel_bounds_strings(void);
+
 /* Sets the hint of @err if kallsyms lists @function only with a suffix, or more than once. */
 struct error *probe_hint_kernel_function(struct error *err, const char *function);

@@ -101,12 +101,12 @@ static unsigned int mode_of_context(u64 marker)
 }
 
 static bool start_walk(struct stacks *stacks, struct process *process, const struct record *rec,
-		       struct frame_state *state)
+		       u64 wanted, struct frame_state *state)
 {
 	const struct sample *s = &rec->sample;
 	struct bytes stack = { s->stack_user.data, min_u64(s->stack_user.size, s->stack_dyn_size) };
 
-	if (!frame_start(state, stacks->cache->abi, rec->attr->sample_regs_user,
+	if (!frame_start(state, stacks->cache->abi, wanted, rec->attr->sample_regs_user,
 			 s->regs_user.values, stack))
 		return false;
 	if (state->abi->signs_addresses)
@@ -127,8 +127,8 @@ static void add_skipped_caller(struct stacks *stacks, struct process *process,
 
 	if (!leaf->rules || !attr_can_mend_callchain(rec->attr) ||
 	    rec->sample.regs_user.abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !start_walk(stacks, process, rec, &state) || !(state.known & BIT(state.abi->fp)) ||
-	    frame_pc(&state) != leaf->symbol->address)
+	    !start_walk(stacks, process, rec, FRAME_ALL_REGS, &state) ||
+	    !(state.known & BIT(state.abi->fp)) || frame_pc(&state) != leaf->symbol->address)
 		return;
 
 	u64 caller = frame_skipped_caller(&state, leaf->rules);
@@ -352,8 +352,9 @@ static void prefetch_next_stack(const struct stacks *stacks, const struct record
 }
 
 /*
- * Walks from the started @state, with shortcuts first. A few functions' rules need a register that
- * shortcuts forget, so if that walk fails, walks again without them.
+ * Walks from @state, which has only the usual registers, and takes shortcuts. A few functions'
+ * rules need another register, so if that walk fails, walks again with all registers and no
+ * shortcuts.
  */
 static const char *unwind(struct stacks *stacks, struct process *process, const struct record *rec,
 			  struct frame_state *state)
@@ -366,7 +367,8 @@ static const char *unwind(struct stacks *stacks, struct process *process, const 
 
 	stacks->walked_size =
 		min_u64(state->regs[state->abi->sp] - state->stack_start, PREFETCH_MAX);
-	if (!cut || strcmp(cut, "tables") != 0 || !start_walk(stacks, process, rec, state))
+	if (!cut || strcmp(cut, "tables") != 0 ||
+	    !start_walk(stacks, process, rec, FRAME_ALL_REGS, state))
 		return cut;
 	stacks->frames.count = count;
 	return walk(stacks, process, state, false);
@@ -383,7 +385,7 @@ static void add_unwound(struct stacks *stacks, struct process *process, struct r
 	 */
 	size_t walked = add_top(stacks, process, rec, has_64_bits ? 0 : SIZE_MAX);
 
-	if (walked > 1 || !start_walk(stacks, process, rec, &state))
+	if (walked > 1 || !start_walk(stacks, process, rec, stacks->cache->abi->usual, &state))
 		return;
 	if (!has_64_bits && !walked)
 		add_address(stacks, process, PERF_RECORD_MISC_USER, frame_pc(&state), false);

@@ -42,6 +42,7 @@ static const struct frame_abi abis[] = {
 		.fp = 6,
 		.pc = 16,
 		.perf_number = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
+		.usual = BIT(6) | BIT(7) | BIT(16),
 		.preserved = BIT(3) | BIT(6) | 0xf << 12, /* bx, bp and r12 to r15 */
 		.frame_pointer = &x86_frame_pointer,
 	},
@@ -53,6 +54,7 @@ static const struct frame_abi abis[] = {
 		.pc = 32,
 		.perf_number = { 0,  1,	 2,  3,	 4,  5,	 6,  7,	 8,  9,	 10, 11, 12, 13, 14, 15, 16,
 				 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 },
+		.usual = BIT(29) | BIT(30) | BIT(31) | BIT(32),
 		.preserved = 0x7ff << 19, /* x19 to x29 */
 		.signs_addresses = true,
 		.frame_pointer = &arm64_frame_pointer,
@@ -108,26 +110,22 @@ struct frame_rules *frame_rules_copy(const struct frame_rules *rules)
 	return copy;
 }
 
-bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
+bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 wanted, u64 mask,
 		 struct bytes values, struct bytes stack)
 {
-	u64 sampled[64], rest = mask, known = 0;
-
-	for (size_t at = 0; rest && at + 8 <= values.size; at += 8, rest &= rest - 1)
-		sampled[__builtin_ctzll(rest)] = load_u64(values.data + at);
 	*state = (struct frame_state){
 		.abi = abi, .interrupted = true, .address_mask = ~0ULL, .stack = stack
 	};
-	for (unsigned int reg = abi->pc + 1; reg--;) {
-		u8 number = abi->perf_number[reg];
+	for (wanted &= 2 * BIT(abi->pc) - 1; wanted; wanted &= wanted - 1) {
+		unsigned int reg = __builtin_ctzll(wanted);
+		u64 bit = BIT(abi->perf_number[reg]);
+		size_t at = sizeof(u64) * __builtin_popcountll(mask & (bit - 1));
 
-		known <<= 1;
-		if ((mask ^ rest) >> number & 1) {
-			state->regs[reg] = sampled[number];
-			known |= 1;
+		if (mask & bit && at + sizeof(u64) <= values.size) {
+			state->regs[reg] = load_u64(values.data + at);
+			state->known |= BIT(reg);
 		}
 	}
-	state->known = known;
 	state->stack_start = state->regs[abi->sp];
 	return state->known & BIT(abi->pc) && state->known & BIT(abi->sp);
 }
@@ -235,7 +233,8 @@ enum frame_outcome frame_unwind(struct frame_state *state, const struct frame_ru
 	u64 unchanged = state->known & ~lost & ~BIT(abi->pc);
 
 	/* Only a function that has made no call still has its return address in a register. */
-	if (!((recovered | (state->interrupted ? unchanged : 0)) & BIT(rules->return_reg)))
+	if (!((recovered | (state->interrupted ? unchanged : 0)) & BIT(rules->return_reg)) ||
+	    lost & BIT(abi->sp))
 		return state->ran_out ? FRAME_NO_STACK : FRAME_BAD_RULES;
 	if (!(recovered & BIT(abi->sp)))
 		state->regs[abi->sp] = cfa;

@@ -19,7 +19,8 @@ struct frame_abi {
 	u16 machine;	  /* EM_* */
 	u8 sp, fp, pc;
 	u8 perf_number[FRAME_REGS]; /* perf's number for each register up to ->pc, the last */
-	u64 preserved;		    /* the registers that a call leaves as they were */
+	u64 usual; /* the registers that nearly all rules need: sp, fp, pc and any link register */
+	u64 preserved;	      /* the registers that a call leaves as they were */
 	bool signs_addresses; /* a return address may have a signature in its unused high bits */
 	const struct frame_rules *frame_pointer; /* the rules that follow a frame pointer */
 };
@@ -77,11 +78,13 @@ enum frame_outcome {
 	FRAME_BAD_RULES,
 };
 
+#define FRAME_ALL_REGS (~0ULL)
+
 /*
- * Starts a walk from a sample, whose @values have a word for each bit of @mask.
- * False if they lack the instruction pointer or the stack pointer.
+ * Starts a walk with the @wanted registers of a sample, whose @values have a word for each bit of
+ * perf's @mask. False if they lack the instruction pointer or the stack pointer.
  */
-bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 mask,
+bool frame_start(struct frame_state *state, const struct frame_abi *abi, u64 wanted, u64 mask,
 		 struct bytes values, struct bytes stack);
 
 /*

@@ -115,7 +115,8 @@ static void walk(const struct frame_abi *abi, const struct frame_rules *rules, s
 
 	for (size_t i = 0; i < FRAME_REGS; i++)
 		values[i] = STACK_START + cursor_u16(c);
-	if (!frame_start(&state, abi, ~0ULL, (struct bytes){ (u8 *)values, sizeof(values) },
+	if (!frame_start(&state, abi, FRAME_ALL_REGS, ~0ULL,
+			 (struct bytes){ (u8 *)values, sizeof(values) },
 			 cursor_bytes(c, cursor_left(c))))
 		abort();
 	for (int i = 0; i < STEPS_MAX && step(&state, rules); i++)

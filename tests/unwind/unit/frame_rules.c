@@ -22,7 +22,8 @@ static void begin(u16 machine, u64 fp, const u64 *words, size_t count)
 	values[abi->perf_number[abi->sp]] = SP;
 	values[abi->perf_number[abi->fp]] = fp;
 	values[abi->perf_number[abi->pc]] = PC;
-	CHECK(frame_start(&state, abi, ~0ULL, (struct bytes){ (u8 *)values, sizeof(values) },
+	CHECK(frame_start(&state, abi, FRAME_ALL_REGS, ~0ULL,
+			  (struct bytes){ (u8 *)values, sizeof(values) },
 			  (struct bytes){ unit_guarded(words, 8 * count), 8 * count }));
 	frame_set_highest_code(&state, BIT(48) - 1);
 }

@@ -132,19 +132,20 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	return false;
 }
 
-static inline void count(struct pipeline *pipeline, const struct ordered *next, bool is_sample)
+static inline void count(struct pipeline *pipeline, const struct batch *batch,
+			 const struct order_item *item, bool is_sample)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct tally *tally = &pipeline->tally;
 
 	tally->records++;
-	if (next->timed && next->time < state->time)
-		tally->late += next->time && !next->batch->replayed && !state->order.unordered;
+	if (item->timed && item->time < state->time)
+		tally->late += item->time && !batch->replayed && !state->order.unordered;
 	else if (!state->count_is_reached)
-		state->time = next->time;
+		state->time = item->time;
 	tally->samples += is_sample;
-	if (next->source)
-		next->source->samples += is_sample;
+	if (item->source)
+		item->source->samples += is_sample;
 }
 
 /* Notes the throttling or loss that @rec tells of, if any. */
@@ -173,7 +174,9 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 
 	if (unlikely(state->options->time == TIME_RELATIVE && !state->chain->style.origin))
 		chain_set_origin(state->chain, next->time);
-	count(pipeline, next, rec->type == PERF_RECORD_SAMPLE);
+	count(pipeline, next->batch,
+	      &(struct order_item){ next->time, next->source, .timed = next->timed },
+	      rec->type == PERF_RECORD_SAMPLE);
 	if (rec->type != PERF_RECORD_SAMPLE)
 		count_trouble(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
@@ -224,16 +227,18 @@ static ALWAYS_INLINE bool take_record(struct pipeline *pipeline, const struct or
 static NOINLINE void repeat_samples(struct pipeline *pipeline, u64 limit)
 {
 	struct pipeline_state *state = pipeline->state;
-	struct output *output = state->output;
-	struct ordered next;
 
 	if (state->gaps.count || state->refusal || state->count_is_reached)
 		return;
-	while (order_peek(&state->order, limit, &next) && next.source && !next.source->points &&
-	       !output->ended && !output_is_hurried(output) &&
-	       chain_repeat(state->chain, next.source, next.data)) {
-		count(pipeline, &next, true);
-		order_pop(&state->order);
+	while (!output_is_hurried(state->output)) {
+		struct order_span span = order_peek_span(&state->order, limit);
+		size_t printed = chain_repeat(state->chain, &span);
+
+		if (!printed)
+			return;
+		for (size_t i = 0; i < printed; i++)
+			count(pipeline, span.batch, &span.next[i], true);
+		order_pop_span(&state->order, printed);
 	}
 }
 

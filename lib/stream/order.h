@@ -77,4 +77,30 @@ static inline void order_pop(struct order *order)
 		order_settle(order);
 }
 
+/* The oldest records, in order: the items from ->next that are before both ->end and ->until. */
+struct order_span {
+	const struct batch *batch;
+	const struct order_item *next, *end;
+	u64 until;
+};
+
+/* Shows some of the oldest records that are stamped up to @limit, or none. All are of one batch. */
+static inline struct order_span order_peek_span(const struct order *order, u64 limit)
+{
+	const struct order_run *run = order->heap;
+
+	if (!order->run_count)
+		return (struct order_span){ 0 };
+	return (struct order_span){ run->batch, run->next, run->end,
+				    limit < order->rival && !order->unordered ? limit + 1
+									      : order->rival };
+}
+
+/* Removes the first @count records that order_peek_span() showed, which is at least one. */
+static inline void order_pop_span(struct order *order, size_t count)
+{
+	order->heap->next += count - 1;
+	order_pop(order);
+}
+
 void order_free(struct order *order);

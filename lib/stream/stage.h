@@ -17,6 +17,7 @@
 #include "lib/json/json_value.h"
 #include "lib/stream/gaps.h"
 #include "lib/stream/ledger.h"
+#include "lib/stream/order.h"
 #include "options.h"
 
 struct output;
@@ -38,7 +39,7 @@ struct stage_ops {
 	/* The stage may add to @rec. @rec and all that it points to last only until the return. */
 	void (*record)(struct stage *stage, struct record *rec);
 	/* Only for a sink. See chain_repeat(). */
-	bool (*repeat)(struct stage *stage, const struct source *source, const u8 *data);
+	size_t (*repeat)(struct stage *stage, const struct order_span *span);
 	void (*own_record)(struct stage *stage, struct record *rec);
 	void (*note)(struct stage *stage, const struct note *note);
 	void (*tick)(struct stage *stage, u64 time);
@@ -105,13 +106,12 @@ static inline bool chain_can_repeat(const struct stage *first)
 }
 
 /*
- * Prints the record at @data without decoding it, if it is a sample of @source that has the layout
- * of one that the sink has printed (see sample_is_flat()). Otherwise returns false, and the record
- * must be decoded and given to chain_record().
+ * Prints the first records of @span without decoding them, for as long as each is a sample with the
+ * layout of one that the sink has printed (see sample_is_flat()). Returns how many it has printed.
  */
-static inline bool chain_repeat(struct stage *first, const struct source *source, const u8 *data)
+static inline size_t chain_repeat(struct stage *first, const struct order_span *span)
 {
-	return first->ops->repeat(first, source, data);
+	return first->ops->repeat(first, span);
 }
 
 /*

@@ -10,6 +10,13 @@ struct json_sink {
 	struct values values;
 };
 
+static inline void add_labels_and_newline(const struct json_sink *json, struct buffer *w)
+{
+	if (buffer_size(&json->labels))
+		buffer_add(w, json->labels.start, buffer_size(&json->labels));
+	jsonw_end_line(w);
+}
+
 static inline void end_line(struct json_sink *json, const char *error)
 {
 	struct buffer *w = &json->sink.output->w;
@@ -18,9 +25,7 @@ static inline void end_line(struct json_sink *json, const char *error)
 		jsonw_key(w, "error");
 		jsonw_string(w, error);
 	}
-	if (buffer_size(&json->labels))
-		buffer_add(w, json->labels.start, buffer_size(&json->labels));
-	jsonw_end_line(w);
+	add_labels_and_newline(json, w);
 	output_line_done(json->sink.output);
 }
 
@@ -54,20 +59,6 @@ static NOINLINE void write_without_row(struct json_sink *json, const struct reco
 	end_line(json, rec->error);
 }
 
-/* Closes "sample", and ends the line of an undamaged sample. */
-static inline void end_sample(struct json_sink *json)
-{
-	struct buffer *w = &json->sink.output->w;
-
-	if (unlikely(buffer_size(&json->labels))) {
-		jsonw_close(w, '}');
-		end_line(json, NULL);
-		return;
-	}
-	w->pos = put_literal(put_close(buffer_reserve(w, 3), '}') - 1, "}\n");
-	output_line_done(json->sink.output);
-}
-
 static void json_record(struct stage *sink, struct record *rec)
 {
 	struct json_sink *json = (struct json_sink *)sink;
@@ -81,24 +72,15 @@ static void json_record(struct stage *sink, struct record *rec)
 		write_without_row(json, rec);
 		return;
 	}
-	if (!rec->members && !rec->error) {
-		end_sample(json);
-		return;
-	}
 	jsonw_close(w, '}');
-	if (rec->members)
+	if (unlikely(rec->members))
 		json_write_member(w, rec->members, &sink->style);
 	end_line(json, rec->error);
 }
 
-static bool json_repeat(struct stage *sink, const struct source *source, const u8 *data)
+static size_t json_repeat(struct stage *sink, const struct order_span *span)
 {
-	struct json_sink *json = (struct json_sink *)sink;
-
-	if (!rows_repeat(json->rows, source, data, &sink->output->w))
-		return false;
-	end_sample(json);
-	return true;
+	return rows_repeat(((struct json_sink *)sink)->rows, span, sink->output);
 }
 
 static void json_note(struct stage *sink, const struct note *note)
@@ -138,5 +120,7 @@ struct stage *json_sink_new(const struct stage *base)
 	json->rows = json_sample_rows_new(&json->sink.style);
 	sink_describe_labels(base, &json->values);
 	json_write_members(&json->labels, &json->values, &base->style);
+	buffer_literal(&json->rows->ending, "},");
+	add_labels_and_newline(json, &json->rows->ending);
 	return &json->sink;
 }

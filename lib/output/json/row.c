@@ -171,10 +171,16 @@ static void free_list(struct row *row)
 	}
 }
 
-/* A row can repeat if it is a single stencil, whose integers are all in the flat sample @rec. */
+/*
+ * A row can repeat if it is a single stencil that ends in a comma, and whose integers are all in
+ * the flat sample @rec. Each sample of a source with ->points must go through probe_hits_take().
+ */
 static void allow_repeats(struct row *row, const struct record *rec)
 {
-	if (row->count > 1 || !sample_is_flat(rec) || !stencil_find_on_wire(last_stencil(row), rec))
+	struct stencil *stencil = last_stencil(row);
+
+	if (row->count > 1 || !buffer_size(&stencil->text) || stencil->text.pos[-1] != ',' ||
+	    rec->source->points || !sample_is_flat(rec) || !stencil_find_on_wire(stencil, rec))
 		return;
 	row->header = load_u64(rec->wire);
 	if (rec->sample.fields & PERF_SAMPLE_RAW)
@@ -244,18 +250,41 @@ bool rows_write(struct rows *rows, const struct record *rec, struct buffer *w)
 	}
 }
 
-bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data, struct buffer *w)
+static inline struct row *row_to_repeat(const struct rows *rows, const struct source *source,
+					const u8 *data)
 {
-	for (struct row *row = first_row(rows, source); row; row = row->next)
-		if (row->header == load_u64(data))
-			return load_u32(data + row->payload_size_at) == row->payload_size &&
-			       stencil_repeat(&row->parts->stencil, data, rows->style, w);
-	return false;
+	struct row *row = source ? first_row(rows, source) : NULL;
+
+	while (row && row->header != load_u64(data))
+		row = row->next;
+	return row && load_u32(data + row->payload_size_at) == row->payload_size ? row : NULL;
+}
+
+size_t rows_repeat(struct rows *rows, const struct order_span *span, struct output *output)
+{
+	const struct order_item *item = span->next;
+	const size_t ending_size = buffer_size(&rows->ending);
+	struct buffer *w = &output->w;
+
+	/* put_between() reads whole blocks. */
+	buffer_reserve(&rows->ending, STENCIL_BLOCK);
+	for (; item != span->end && item->time < span->until && !output->ended; item++) {
+		const u8 *data = span->batch->data + item->offset;
+		struct row *row = row_to_repeat(rows, item->source, data);
+
+		if (!row || !stencil_repeat(&row->parts->stencil, data, rows->style, w))
+			break;
+		w->pos = put_between(buffer_reserve(w, ending_size + STENCIL_BLOCK) - 1,
+				     rows->ending.start, rows->ending.pos);
+		output_line_done(output);
+	}
+	return item - span->next;
 }
 
 void rows_free(struct rows *rows)
 {
 	free_all(rows);
 	free(rows->by_source);
+	buffer_free(&rows->ending);
 	values_free(&rows->values);
 }

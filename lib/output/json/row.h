@@ -9,8 +9,9 @@
 #pragma once
 
 #include "lib/json/json_value.h"
+#include "lib/output/output.h"
 #include "lib/record/sample_fields.h"
-#include "lib/record/source.h"
+#include "lib/stream/order.h"
 
 struct row;
 
@@ -21,11 +22,13 @@ typedef void row_compiler(void *context, struct row *row, const struct record *r
 typedef void row_printer(void *context, const void *what, const struct record *rec,
 			 struct buffer *w);
 
-/* The rows of one sink. Set the first three members, and zero the others. */
+/* The rows of one sink. Set the members before ->by_source, and zero the others. */
 struct rows {
 	row_compiler *compile;
 	void *context;			/* passed to ->compile */
 	const struct json_style *style; /* must not change after the first sample */
+	struct buffer
+		ending; /* for rows_repeat(): what ends a line, in place of the row's last comma */
 
 	struct row **by_source; /* a list of rows for each source */
 	size_t source_count;
@@ -33,12 +36,11 @@ struct rows {
 	struct values values; /* scratch */
 };
 
-/* Prints the sample @rec, which has a source. Prints nothing and returns false if no row is left.
- */
+/* Prints the sample @rec, which has a source. Returns false instead if no row is left. */
 bool rows_write(struct rows *rows, const struct record *rec, struct buffer *w);
 
-/* Prints the record at @data and returns true if chain_repeat() allows that. */
-bool rows_repeat(struct rows *rows, const struct source *source, const u8 *data, struct buffer *w);
+/* chain_repeat() for a sink that has set ->ending. Unlike rows_write(), it prints whole lines. */
+size_t rows_repeat(struct rows *rows, const struct order_span *span, struct output *output);
 
 void rows_free(struct rows *rows);
 

@@ -88,6 +88,8 @@ static void fields_begin(struct stage *sink, const struct run_info *run)
 
 	selection_begin(&fields->selection, run);
 	table_begin(&fields->table);
+	buffer_literal(&fields->rows.ending, ",");
+	table_end_row(&fields->table, &fields->rows.ending);
 }
 
 static NOINLINE void take_other(struct fields_sink *fields, struct record *rec)
@@ -120,19 +122,13 @@ static void fields_record(struct stage *sink, struct record *rec)
 		take_other(fields, rec);
 		return;
 	}
-	table_end_row(&fields->table);
+	table_end_row(&fields->table, &sink->output->w);
 	output_line_done(sink->output);
 }
 
-static bool fields_repeat(struct stage *sink, const struct source *source, const u8 *data)
+static size_t fields_repeat(struct stage *sink, const struct order_span *span)
 {
-	struct fields_sink *fields = (struct fields_sink *)sink;
-
-	if (!rows_repeat(&fields->rows, source, data, &sink->output->w))
-		return false;
-	table_end_row(&fields->table);
-	output_line_done(sink->output);
-	return true;
+	return rows_repeat(&((struct fields_sink *)sink)->rows, span, sink->output);
 }
 
 static void fields_free(struct stage *sink)

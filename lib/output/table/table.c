@@ -75,7 +75,7 @@ void table_write(struct table *table, const struct value *const *cells)
 	}
 	for (size_t i = 0; i < table->count; i++)
 		table_write_cell(table, i, cells[i], &table->sink->output->w);
-	table_end_row(table);
+	table_end_row(table, &table->sink->output->w);
 }
 
 void table_free(struct table *table)

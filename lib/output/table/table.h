@@ -46,10 +46,8 @@ void table_free(struct table *table);
 void table_write_cell(struct table *table, size_t column, const struct value *cell,
 		      struct buffer *w);
 
-static inline void table_end_row(struct table *table)
+static inline void table_end_row(const struct table *table, struct buffer *w)
 {
-	struct buffer *w = &table->sink->output->w;
-
 	if (table->ending.start)
 		buffer_add(w, table->ending.start, buffer_size(&table->ending));
 	if (table->format == FORMAT_JSON)

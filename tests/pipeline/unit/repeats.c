@@ -8,6 +8,7 @@
 
 #define SEEDS 40
 #define RECORDS 1500
+#define BATCH_RECORDS 10
 #define PAYLOAD_SIZE 28
 #define WORDS_MAX 20
 
@@ -25,12 +26,12 @@ static const u64 leading[] = { PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	 PERF_SAM
 static struct stage_ops sink_ops;
 static u64 repeats;
 
-static bool count_repeat(struct stage *stage, const struct source *source, const u8 *data)
+static size_t count_repeat(struct stage *stage, const struct order_span *span)
 {
-	bool is_repeated = sink_ops.repeat(stage, source, data);
+	size_t printed = sink_ops.repeat(stage, span);
 
-	repeats += is_repeated;
-	return is_repeated;
+	repeats += printed;
+	return printed;
 }
 
 static bool one_in(u64 *seed, u64 count)
@@ -54,10 +55,9 @@ static u64 random_sample_type(u64 *seed)
 	return type;
 }
 
-static void add_record(struct pipeline *pipeline, u64 time, u64 *seed)
+static void add_record(struct batch *batch, u64 time, u64 *seed)
 {
-	struct source *source = pipeline->catalog.sources[unit_random(seed) % FORMATS];
-	const u64 type = source->attr.sample_type;
+	const u64 type = batch->like->attr.sample_type;
 	u64 words[WORDS_MAX] = { 0 }, *word = words + 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(leading); i++)
@@ -79,11 +79,24 @@ static void add_record(struct pipeline *pipeline, u64 time, u64 *seed)
 							 : PERF_RECORD_SAMPLE,
 					1 + one_in(seed, 5),
 					8 * (word - words - one_in(seed, 40)) };
-	struct batch *batch = batch_new(source, header.size);
 
 	memcpy(words, &header, sizeof(header));
-	memcpy(batch->data, words, header.size);
+	memcpy(batch->data + batch->size, words, header.size);
+	batch->size += header.size;
+}
+
+/* Adds the records of one event from @time on, which overlap those of the batches around them. */
+static void add_batch(struct pipeline *pipeline, u64 time, u64 *seed)
+{
+	struct batch *batch = batch_new(pipeline->catalog.sources[unit_random(seed) % FORMATS],
+					sizeof(u64) * WORDS_MAX * BATCH_RECORDS);
+
+	batch->size = 0;
 	batch->exclusive = true;
+	for (size_t i = 0; i < BATCH_RECORDS; i++) {
+		time += unit_random(seed) % 3 * 100;
+		add_record(batch, one_in(seed, 50) ? time - 1000000 : time, seed);
+	}
 	pipeline_add(pipeline, batch);
 }
 
@@ -113,11 +126,11 @@ static char *print(struct options options, struct trace_format *const *formats, 
 	}
 	pipeline_start(pipeline,
 		       &(struct pipeline_start){ .arch = arch_find("x86_64"), .events = events });
-	for (u64 i = 0, time = 5000000000; i < RECORDS; i++) {
-		time += unit_random(&seed) % (one_in(&seed, 50) ? 200000000 : 2000);
-		add_record(pipeline, one_in(&seed, 50) ? time - 1000000 : time, &seed);
-		if (one_in(&seed, 100))
-			pipeline_release(pipeline, time - 500);
+	for (u64 i = 0, time = 5000000000; i < RECORDS; i += BATCH_RECORDS) {
+		time += unit_random(&seed) % (one_in(&seed, 10) ? 2000000 : 20) * 100;
+		add_batch(pipeline, time, &seed);
+		if (one_in(&seed, 5))
+			pipeline_release(pipeline, time + 300);
 	}
 	pipeline_release(pipeline, PIPELINE_EVERYTHING);
 	CHECK_EQUAL(pipeline->tally.records, RECORDS);
@@ -139,10 +152,12 @@ int main(void)
 {
 	const struct strings fields = { .items = (char *[]){ "time", "event" }, .count = 2 };
 	const struct strings more = { .items = (char *[]){ "tid", "raw.big", "time" }, .count = 3 };
+	AUTO_JSON json_t *tags = json_pack("{ss}", "run", "a value that is longer than a block");
 	const struct options tests[] = {
 		{ .quiet = true },
 		{ .quiet = true, .time = TIME_RELATIVE, .int64 = INT64_STRING },
-		{ .quiet = true, .fields = fields },
+		{ .quiet = true, .unordered = true, .tags = tags },
+		{ .quiet = true, .fields = fields, .tags = tags },
 		{ .quiet = true, .fields = more, .format = FORMAT_CSV },
 	};
 	struct trace_format *formats[FORMATS] = {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # decode against perf script, on a recording of tracepoint samples.
+RUNS=${RUNS:-11}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -49,7 +49,7 @@ cpu_pair() {
 }
 "${RECORD[@]}" -m 16384 -- perf2json-workload calls 2000000
 recorded=$(perf2json decode -q perf.data | grep -c '"PERF_RECORD_SAMPLE"')
-read -r ratio ours theirs < <(median cpu_pair)
+read -r ratio ours theirs < <(RUNS=11 median cpu_pair)
 row "Own CPU per record" "$ours ns" "$theirs ns, \`perf script\`" "at most 0.05 times: $ratio" "$ratio <= 0.05"
 
 slowdown_pair() {

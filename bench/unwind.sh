@@ -2,7 +2,7 @@
 # --unwind and --lines against perf script and samply, on the deep stacks of python3 and the shallow
 # ones of gzip. Neither keeps frame pointers.
 # The CPU figures include start-up. perf's leave out the addr2line processes that it starts.
-RUNS=${RUNS:-3}
+RUNS=${RUNS:-11}
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 

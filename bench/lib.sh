@@ -80,12 +80,13 @@ peak_mib() {
 }
 
 # cpu_ratio OURS... --against PEER...: the ratio of their CPU times, and then the two times. They
-# are measured in turn, so that a change in the machine's speed hits both.
+# are measured in turn, and on one CPU unless $CPUS lists others, since each CPU of a virtual machine
+# changes its speed.
 cpu_ratio() {
 	local split=1 ours peer
 	while [[ ${!split} != --against ]]; do ((split++)); done
-	ours=$(cpu_seconds "${@:1:split-1}")
-	peer=$(cpu_seconds "${@:split+1}")
+	ours=$(taskset -c "${CPUS:-0}" bench-measure cpu "${@:1:split-1}")
+	peer=$(taskset -c "${CPUS:-0}" bench-measure cpu "${@:split+1}")
 	echo "$(calc "$ours / $peer" 4) $(calc "$ours" 3) $(calc "$peer" 2)"
 }
 

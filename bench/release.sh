@@ -19,7 +19,7 @@ against() {
 perf record -q -N --no-bpf-event -m 4M -e syscalls:sys_enter_lseek -o plain.data -- \
 	perf2json-workload calls 2000000
 against "2,000,000 JSON records, from perf.data" decode -q plain.data
-against "5,000,000 JSON records, live" -q -e syscalls:sys_enter_lseek -- perf2json-workload calls 5000000
+CPUS=0-$(($(nproc) - 1)) against "5,000,000 JSON records, live" -q -e syscalls:sys_enter_lseek -- perf2json-workload calls 5000000
 
 perf record -q -N --no-bpf-event -m 32M -g -e syscalls:sys_enter_lseek -o stacks.data -- \
 	perf2json-workload calls 1000000

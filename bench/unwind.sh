@@ -28,12 +28,30 @@ record() {
 		"${@:4}" >/dev/null
 }
 
+# floor_ratio FILE PEER...: as cpu_ratio, for the work that comes before any stack can be named: to
+# pass over the records of FILE, and to read kallsyms if a sample is in the kernel.
+floor_ratio() {
+	local ours peer kallsyms=0
+	read -r _ ours peer < <(cpu_ratio perf2json decode -q --fields tid "$1" --against "${@:2}")
+	[[ $1 == shallow.data ]] || kallsyms=$(taskset -c 0 bench-measure cpu cat /proc/kallsyms)
+	echo "$(calc "($ours + $kallsyms) / $peer" 4) $(calc "$ours" 3) $(calc "$kallsyms" 3)"
+}
+
+# show_floor FILE DIVISOR PEER...
+show_floor() {
+	local ratio file kallsyms
+	read -r ratio file kallsyms < <(median floor_ratio "$1" "${@:3}")
+	printf '| Its floor | %s s for the file, %s s for kallsyms | | %s%% of what the target allows | |\n' \
+		"$file" "$kallsyms" "$(calc "100 * $ratio * $2")"
+}
+
 # compare_stacks FILE WHAT DIVISOR
 compare_stacks() {
 	local ours=(perf2json decode -q --unwind) samples
 	samples=$(perf2json decode -q --fields tid "$1" | grep -c '^{"tid"')
 	compare_cpu "\`--unwind\`: CPU for $samples samples of $2" "\`perf script --no-inline\`" "$3" \
 		"${ours[@]}" "$1" --against perf script --no-inline -i "$1"
+	show_floor "$1" "$3" perf script --no-inline -i "$1"
 	compare_cpu "The same with \`--fields time,frames\`" "whole lines" 1 \
 		"${ours[@]}" --fields time,frames "$1" --against "${ours[@]}" "$1"
 }
@@ -47,6 +65,7 @@ compare_stacks deep.data "python3, some in the kernel" 10
 compare_cpu "The same, folded" "\`samply import\` $("$SAMPLY" --version | cut -d ' ' -f 2)" 3 \
 	perf2json decode -q --unwind --format folded deep.data \
 	--against "$SAMPLY" import --save-only -o profile.json deep.data
+show_floor deep.data 3 "$SAMPLY" import --save-only -o profile.json deep.data
 RUNS=1 compare_cpu "The same with \`--lines\`" "\`perf script -F +srcline --inline\`" 10 \
 	perf2json decode -q --unwind --lines deep.data \
 	--against perf script -F +srcline --inline -i deep.data

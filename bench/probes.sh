@@ -30,7 +30,7 @@ peer() {
 
 our_seconds=$(median ours)
 peer_seconds=$(median peer)
-right=$(awk -F '"id":' -v tail=",\"text\":\"$PWD/subject\"}" \
+right=$(awk -F '"id":' -v tail=",\"text\":\"$PWD/subject\"," \
 	'index($2, NR - 1 tail) == 1 { right++ } END { print right + 0 }' ours.jsonl)
 
 row "1,000,000 hits of a uprobe with a number and a string" "$right right" \

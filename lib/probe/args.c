@@ -11,7 +11,6 @@
 #include "lib/probe/member.h"
 #include "lib/probe/type.h"
 #include "lib/probe/usdt_operands.h"
-#include "lib/probe/witness.h"
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 
@@ -49,15 +48,6 @@ static bool is_good_name(const char *name)
 	       strncmp(name, "common_", 7) && strncmp(name, "__probe_", 8);
 }
 
-static struct error *too_many(void)
-{
-	return error_hint(error_new(ERROR_REQUEST,
-				    "a probe takes %d arguments at most, and a number behind a "
-				    "pointer counts as two",
-				    PROBE_ARGS_MAX),
-			  "share them out among several probes");
-}
-
 /*
  * Moves @arg into @probe. An argument that the user wrote replaces one of the same name from
  * $params or a USDT note.
@@ -76,7 +66,9 @@ static struct error *add(struct probe *probe, struct probe_arg *arg)
 			error_new(ERROR_REQUEST, "two arguments are called %s", arg->name),
 			"give each a name of its own, as NAME=...");
 	if (!slot && probe->arg_count == PROBE_ARGS_MAX)
-		return too_many();
+		return error_hint(error_new(ERROR_REQUEST, "a probe takes %d arguments at most",
+					    PROBE_ARGS_MAX),
+				  "share them out among several probes");
 	if (!slot)
 		slot = MEM_PUSH(probe->args, probe->arg_count);
 	probe_arg_free(slot);
@@ -344,9 +336,6 @@ struct error *probe_args_add(struct probe *probe, struct probe_scope *scope, con
 		err = add_words(probe, scope, words);
 	if (!err)
 		err = add_object(probe, scope, args);
-	witness_add_all(probe);
-	if (!err && probe->arg_count > PROBE_ARGS_MAX)
-		err = too_many();
 	if (!err && probe_args_strings(probe) && probe->arg_count < PROBE_ARGS_MAX)
 		probe_type_whole(MEM_PUSH(probe->args, probe->arg_count));
 	if (!err && scope->file)

@@ -101,11 +101,8 @@ struct probe_value member_at_origin(const struct probe_scope *scope, struct orig
 			 convention->register_names[origin.reg]);
 	if (origin.kind == ORIGIN_INDIRECT)
 		value = fetch_through(&value, origin.base);
-	if (origin.kind == ORIGIN_INDIRECT || origin.kind == ORIGIN_MEMORY) {
-		value = fetch_through(&value, origin.offset);
-		value.is_readable = true;
-		return value;
-	}
+	if (origin.kind == ORIGIN_INDIRECT || origin.kind == ORIGIN_MEMORY)
+		return fetch_through(&value, origin.offset);
 	value.bit_offset = 8 * origin.offset;
 	return value;
 }

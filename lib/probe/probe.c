@@ -12,8 +12,6 @@ void probe_arg_free(struct probe_arg *arg)
 	free(arg->type);
 	free(arg->conversion);
 	free(arg->table);
-	free(arg->witnesses[0]);
-	free(arg->witnesses[1]);
 	*arg = (struct probe_arg){ 0 };
 }
 

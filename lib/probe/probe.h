@@ -24,7 +24,6 @@ struct probe_arg {
 	u32 size;	  /* the bytes that it takes in the payload */
 	u32 width;	  /* how many of those bytes are the value */
 	bool is_signed;
-	char *witnesses[2]; /* the fetches that tell whether it was read, or null; see witness.h */
 };
 
 struct probe {

@@ -15,7 +15,6 @@
 struct probe_value {
 	char text[FETCH_MAX]; /* in the kernel's notation; for one in memory, its base address */
 	bool in_memory, in_user_memory;
-	bool is_readable;    /* the compiler has put it in that memory */
 	s64 offset;	     /* added to the base address */
 	bool is_reference;   /* written as +8(...) or @..., so a string starts at this address */
 	const char *missing; /* if it cannot be fetched, why: "is optimised out" */

@@ -7,7 +7,6 @@
 #include "lib/base/number.h"
 #include "lib/base/suggest.h"
 #include "lib/probe/fetch.h"
-#include "lib/probe/witness.h"
 #include "lib/trace/c_type.h"
 #include "lib/trace/field.h"
 
@@ -106,10 +105,6 @@ static void store(const struct probe_scope *scope, struct probe_value value,
 	arg->size = arg->width = type->size * (count ? count : 1);
 	arg->is_signed = type->name[0] == 's' && isdigit((u8)type->name[1]);
 	if (!value.bit_size || count || !isdigit((u8)type->name[1])) {
-		/* A text may end before its array does. */
-		if (strcmp(type->conversion, "%s"))
-			witness_note(&value, type->size, strcmp(type->name, "char") ? count : 1,
-				     arg);
 		mem_append(&arg->fetch, ":%s%s", type->stored_as ? type->stored_as : type->name,
 			   brackets);
 		return;
@@ -120,7 +115,6 @@ static void store(const struct probe_scope *scope, struct probe_value value,
 		arg->size *= 2;
 	arg->width = min_u64(arg->width, arg->size);
 	arg->is_signed &= value.bit_size == 8 * arg->width;
-	witness_note(&value, arg->size, 1, arg);
 	mem_append(&arg->fetch, ":b%u@%u/%u", value.bit_size, value.bit_offset, 8 * arg->size);
 }
 
@@ -142,7 +136,6 @@ static struct error *apply_bits(const struct probe_value *value, char *text, str
 	arg->type = mem_strdup(container->declaration);
 	arg->conversion = mem_strdup(container->conversion);
 	arg->size = arg->width = container->size;
-	witness_note(value, arg->size, 1, arg);
 	return NULL;
 }
 
@@ -319,7 +312,7 @@ size_t probe_type_strings(const struct probe_arg *arg)
 	bool is_string = !strncmp(type, ":string", 7) || !strncmp(type, ":ustring", 8);
 
 	if (!is_string || !strcmp(arg->fetch, NULL_FETCH) || !strncmp(arg->fetch, "$comm", 5) ||
-	    !strncmp(arg->fetch, "\\\"", 2) || !strcmp(arg->type, FIELD_WITNESS_TYPE))
+	    !strncmp(arg->fetch, "\\\"", 2))
 		return 0;
 	return arg->size / FIELD_LOC_SIZE;
 }
@@ -329,15 +322,6 @@ void probe_type_whole(struct probe_arg *arg)
 	arg->name = mem_strdup(FIELD_WHOLE_NAME);
 	arg->fetch = mem_strdup("$comm:string");
 	arg->type = mem_strdup("bool");
-	arg->size = arg->width = FIELD_LOC_SIZE;
-}
-
-void probe_type_witness(struct probe_arg *arg, char *name, char *fetch, const char *written)
-{
-	arg->name = name;
-	arg->written = written ? mem_strdup(written) : NULL;
-	arg->fetch = fetch;
-	arg->type = mem_strdup(FIELD_WITNESS_TYPE);
 	arg->size = arg->width = FIELD_LOC_SIZE;
 }
 

@@ -16,8 +16,5 @@ size_t probe_type_strings(const struct probe_arg *arg);
 /* Makes @arg the field FIELD_WHOLE_NAME, with its name. */
 void probe_type_whole(struct probe_arg *arg);
 
-/* Makes @arg a witness (witness.h) of the argument @written. Takes over @name and @fetch. */
-void probe_type_witness(struct probe_arg *arg, char *name, char *fetch, const char *written);
-
 /* Makes @arg an argument that always prints as null. */
 void probe_type_null(struct probe_arg *arg);

@@ -119,7 +119,7 @@ static void find_word(const struct selector *selector, struct binding *binding)
 	char *const *rest = selector->keys.items + binding->used;
 	u64 position = 0;
 
-	if (binding->place != PLACE_PAYLOAD || !field || !field_is_plain(field))
+	if (binding->place != PLACE_PAYLOAD || !field || field->place != FIELD_FIXED)
 		return;
 	if (field->kind == FIELD_NUMBERS || field->kind == FIELD_ADDRESSES)
 		binding->is_word = *rest && !rest[1] && number_parse(*rest, &position) &&

@@ -40,18 +40,6 @@ static bool is_unfinished(struct bytes payload, u32 word, u64 next)
 	       (u16)word == (u16)load_u32(payload.data + next);
 }
 
-bool field_was_read(const struct trace_field *field, struct bytes payload)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(field->witnesses) && field->witnesses[i]; i++) {
-		u64 at = field->witnesses[i], next = at + FIELD_LOC_SIZE;
-
-		if (next <= payload.size &&
-		    is_unfinished(payload, load_u32(payload.data + at), next))
-			return false;
-	}
-	return true;
-}
-
 /* The __data_loc word of the text @index of @field, with no length if the word is unfinished. */
 static u32 text_word(const struct trace_field *field, size_t index, struct bytes payload)
 {

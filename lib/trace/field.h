@@ -17,26 +17,12 @@
  */
 #define FIELD_WHOLE_NAME "__probe_whole"
 
-/*
- * The witnesses (lib/probe/witness.h) of a probe's argument N, counted from 0, are this prefix with
- * "Na" and "Nb". They lie together, and then comes a short string with the bare prefix as its name.
- * A format that declares them with this type has none of them among its parsed fields.
- */
-#define FIELD_WITNESS_PREFIX "__probe_read"
-#define FIELD_WITNESS_TYPE "__data_loc witness char[]"
-
 /* "number", "text", ...: the word for how a kind is printed. */
 const char *field_kind_name(enum field_kind kind);
 
 static inline bool field_is_scalar(const struct trace_field *field)
 {
 	return field->kind <= FIELD_BOOLEAN;
-}
-
-/* Whether the bytes at the field's offset are its value, in every payload. */
-static inline bool field_is_plain(const struct trace_field *field)
-{
-	return field->place == FIELD_FIXED && !field->witnesses[0];
 }
 
 /* The low @width bytes of @value, widened to 64 bits. */
@@ -64,9 +50,6 @@ static inline u64 field_load(const struct trace_field *field, const u8 *at)
 
 /* Finds the bytes of the value, wherever they are. False if they do not fit the payload. */
 bool field_locate(const struct trace_field *field, struct bytes payload, struct bytes *value);
-
-/* False if the kernel could not read the memory that a probe's @field was to come from. */
-bool field_was_read(const struct trace_field *field, struct bytes payload);
 
 /* How many texts the kernel has stored in a FIELD_TEXTS that field_locate() has found. */
 size_t field_text_count(const struct trace_field *field, struct bytes payload);

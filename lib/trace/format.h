@@ -48,9 +48,6 @@ struct trace_field {
 	bool ends_at_null; /* an array of texts that ends at a null pointer, as argv does */
 	u32 next_text;	   /* the offset of the next field that is a text, or 0 */
 	u32 length_offset; /* of the 64-bit length of a text that has no NUL, or 0 */
-
-	/* For a probe's numbers behind a pointer: offsets for field_was_read(), or 0. */
-	u32 witnesses[2];
 };
 
 struct trace_format {

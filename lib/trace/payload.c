@@ -114,8 +114,6 @@ static void describe_array(const struct trace_field *field, struct bytes value,
 
 static bool is_null(const struct trace_field *field, struct bytes value, struct bytes payload)
 {
-	if (unlikely(field->witnesses[0]) && !field_was_read(field, payload))
-		return true;
 	return field->may_be_null && !field_is_scalar(field) &&
 	       !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload));
 }

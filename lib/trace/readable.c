@@ -289,7 +289,7 @@ static void write_name(struct readable_plan *plan, size_t index, struct bytes pa
 	struct buffer *text = &plan->text;
 	struct bytes value;
 
-	if (!field_locate(field, payload, &value) || !value.size || !field_was_read(field, payload))
+	if (!field_locate(field, payload, &value) || !value.size)
 		return;
 
 	u64 number = field_is_scalar(field) ? field_load(field, value.data) : 0;

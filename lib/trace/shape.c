@@ -199,42 +199,8 @@ static void find_length(const struct trace_format *format, struct trace_field *t
 	AUTO_FREE char *name = mem_printf("%s" FIELD_LENGTH_SUFFIX, text->name);
 	const struct trace_field *length = trace_format_field(format, name);
 
-	if (!length || length->size != sizeof(u64))
-		return;
-	text->length_offset = length->offset;
-	text->witnesses[0] = length->witnesses[0];
-}
-
-static bool is_witness(const struct trace_field *field)
-{
-	return starts_with(field->name, FIELD_WITNESS_PREFIX) &&
-	       !strcmp(field->type, FIELD_WITNESS_TYPE);
-}
-
-/* Takes the witnesses out of the fields, and gives their offsets to the fields that follow them. */
-static void take_witnesses(struct trace_format *format)
-{
-	struct trace_field *first = format->fields, *end = first + format->field_count;
-
-	while (first < end && !is_witness(first))
-		first++;
-
-	struct trace_field *rest = first;
-
-	while (rest < end && is_witness(rest))
-		rest++;
-	for (struct trace_field *witness = first; witness < rest; witness++) {
-		char *letter;
-		u64 index = strtoull(witness->name + strlen(FIELD_WITNESS_PREFIX), &letter, 10);
-
-		if (*letter && index < (u64)(end - rest))
-			rest[index].witnesses[*letter == 'b'] = witness->offset;
-		free(witness->name);
-		free(witness->type);
-	}
-	if (rest > first)
-		memmove(first, rest, (end - rest) * sizeof(*rest));
-	format->field_count -= rest - first;
+	if (length && length->size == sizeof(u64))
+		text->length_offset = length->offset;
 }
 
 /* The upper half of a __data_loc word is the length. */
@@ -274,8 +240,6 @@ void shape_settle(struct trace_format *format, const struct arch *arch)
 	for (size_t i = 0; i < format->field_count; i++)
 		settle_field(format, &format->fields[i]);
 	refine(format);
-	if (!starts_with(format->system, PROBE_GROUP_PREFIX))
-		return;
-	take_witnesses(format);
-	mark_probe_texts(format);
+	if (starts_with(format->system, PROBE_GROUP_PREFIX))
+		mark_probe_texts(format);
 }

@@ -72,29 +72,12 @@ static bool write_test(char **text, const struct condition *condition,
 	return true;
 }
 
-/* To the kernel, a number that is null has some value, so a test of it may hold by chance. */
-static bool may_hold_falsely(const struct condition *condition, const struct filter_node *node,
-			     const struct source *source)
-{
-	const struct trace_field *field =
-		node->kind == FILTER_TEST
-			? condition_payload_field(&condition->tests[node->test], source)
-			: NULL;
-
-	for (const struct filter_node *child = node->children; child; child = child->next)
-		if (may_hold_falsely(condition, child, source))
-			return true;
-	return field && field->witnesses[0];
-}
-
 /* Appends @node to *@text, in the kernel's names. False if the kernel cannot test all of it. */
 static bool write_node(char **text, const struct condition *condition,
 		       const struct filter_node *node, const struct source *source)
 {
 	bool has_brackets = node->negated || node->kind != FILTER_TEST;
 
-	if (node->negated && may_hold_falsely(condition, node, source))
-		return false;
 	mem_append(text, "%s", node->negated ? "!(" : has_brackets ? "(" : "");
 	if (node->kind == FILTER_TEST &&
 	    !write_test(text, condition, &condition->tests[node->test], source))

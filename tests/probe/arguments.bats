@@ -36,26 +36,6 @@ setup() {
 	values '[{"all": ["one", "", "three"], "two": ["one", ""], "five": ["one", "", "three", null, "first"]}]'
 }
 
-@test "a number that cannot be read is null, in every format and in a recording" {
-	cc -g -O1 -o unreadable "$SOURCES/unreadable.c"
-	local probe='uprobe:./unreadable:visit n=node->number next=node->next->number bit=node->bit
-		pair=node->pair code=node->code fixed=@8:u32'
-	local expected='[{"n": 7, "next": 0, "bit": 1, "pair": [1, 2], "code": "ab", "fixed": null},
-		{"n": 0, "next": null, "bit": 0, "pair": [0, 0], "code": "", "fixed": null},
-		{"n": null, "next": null, "bit": null, "pair": null, "code": null, "fixed": null},
-		{"n": null, "next": null, "bit": null, "pair": null, "code": null, "fixed": null},
-		{"n": 0, "next": null, "bit": 0, "pair": null, "code": null, "fixed": null}]'
-	trace -e "$probe" -- ./unreadable
-	values "$expected"
-	perf2json -e "$probe" -o saved.data -- ./unreadable
-	perf2json decode saved.data >out
-	values "$expected"
-	trace -e "$probe" --where '!(raw.n == 0)' --fields raw.n,raw.pair.1 -- ./unreadable
-	query out 'map([.[]])' '[[7,2],[null,null],[null,null]]'
-	trace -e "$probe" --text -- ./unreadable
-	contains "$(<out)" "n=7 next=0 bit=1" "n=- next=- bit=-"
-}
-
 # parameters COMPILER FLAG...
 parameters() {
 	need_program "$1"
@@ -146,7 +126,6 @@ operands() {
 	mapfile -t starts < <(objdump --disassemble=main --no-show-raw-insn subject | grep -oP '^ +\K[0-9a-f]+(?=:)')
 	refused 2 "uprobe:./subject:main+$((0x${starts[1]} - 0x${starts[0]})) \$arg1" "first instruction"
 	refused 2 "$probe $(printf 'a%d=$arg1 ' {0..128})" "128 arguments at most"
-	refused 2 "$probe $(printf 'a%d=+0($arg2) ' {1..64})" "behind a pointer counts as two"
 	strip -g subject
 	refused 2 "$probe \$params" "has no DWARF" -g
 }

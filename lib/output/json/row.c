@@ -90,7 +90,7 @@ static struct integer_place place_in_payload(const struct row *row, const struct
 
 bool row_add_payload_number(struct row *row, struct bytes key, const struct trace_field *field)
 {
-	if (!row->format || !field_is_scalar(field) || !field_is_plain(field) ||
+	if (!row->format || !field_is_scalar(field) || field->place != FIELD_FIXED ||
 	    (field->kind == FIELD_ADDRESS && field->width != 8))
 		return false;
 
@@ -104,7 +104,7 @@ static bool add_short_array(struct row *row, const struct trace_field *field)
 	struct integer_place place = place_in_payload(row, field);
 	struct stencil *stencil = last_stencil(row);
 
-	if (field->kind != FIELD_NUMBERS || !field_is_plain(field) ||
+	if (field->kind != FIELD_NUMBERS || field->place != FIELD_FIXED ||
 	    field->size / field->width > SHORT_ARRAY || !stencil_can_load(&place))
 		return false;
 	jsonw_open(&stencil->text, '[');

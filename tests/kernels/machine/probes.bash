@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016,SC2034
 # Probes with arguments, where kernels and architectures differ. REPEATS=50 repeats the counts.
 GUESTS="6.1 6.12 arm64"
-PROGRAMS="tests/probe/subject.c tests/probe/operands.c tests/probe/unreadable.c samples/opened-files.json"
+PROGRAMS="tests/probe/subject.c tests/probe/operands.c samples/opened-files.json"
 REPEATS=1
 
 FUNCTION=perf2json-workload:workload_function
@@ -17,13 +17,6 @@ test_a_program_gives_its_parameters_and_its_result() {
 		-e 'uretprobe:subject:submit title=$retval:string' \
 		-e 'uprobe:subject:many last=$arg10:u64' -e 'uprobe:subject:launch words=$arg1:argv' -- subject
 	contains "$(<out)" 'id=-7 text=first' 'id=1 text=-' title=second last=10 'words=[one,"",three]'
-}
-
-test_a_number_that_cannot_be_read_is_null() {
-	equal "$(rows raw.n,raw.next -e 'uprobe:unreadable:visit n=+0($arg1):s32 next=+0(+8($arg1)):s32' -- unreadable)" \
-		"7,0 0, , , 0, "
-	equal "$(rows raw.size,raw.bad,raw.user -e 'kprobe:vfs_truncate size=path->dentry->d_name.len bad=+0(length):u32
-		user=+u0(length):u32' -- unreadable /tmp)" "3,, "
 }
 
 test_USDT_operands_have_their_size_and_sign() {

@@ -167,12 +167,17 @@ static void count_trouble(struct pipeline *pipeline, const struct ordered *next,
 			    is_own && !next->batch->synthetic ? next->source : NULL);
 }
 
+static inline bool lacks_origin(const struct pipeline_state *state)
+{
+	return state->options->time == TIME_RELATIVE && !state->chain->style.origin;
+}
+
 static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct ordered *next,
 				       struct record *rec)
 {
 	struct pipeline_state *state = pipeline->state;
 
-	if (unlikely(state->options->time == TIME_RELATIVE && !state->chain->style.origin))
+	if (unlikely(lacks_origin(state)))
 		chain_set_origin(state->chain, next->time);
 	count(pipeline, next->batch,
 	      &(struct order_item){ next->time, next->source, .timed = next->timed },
@@ -228,7 +233,7 @@ static NOINLINE void repeat_samples(struct pipeline *pipeline, u64 limit)
 {
 	struct pipeline_state *state = pipeline->state;
 
-	if (state->gaps.count || state->refusal || state->count_is_reached)
+	if (state->gaps.count || state->refusal || state->count_is_reached || lacks_origin(state))
 		return;
 	while (!output_is_hurried(state->output)) {
 		struct order_span span = order_peek_span(&state->order, limit);

@@ -184,7 +184,7 @@ static void declare_as_in_source(const struct probe_scope *scope, u64 type, stru
 	bool is_plain = *name && !strstr(name, "_loc");
 
 	for (const char *c = name; *c; c++)
-		is_plain &= isalnum((u8)*c) || strchr("_ :&<>,.(){}", *c) ||
+		is_plain &= isalnum((u8)*c) || strchr("_ :&<>,.()", *c) ||
 			    (*c == '*' && class == TYPE_POINTER);
 	if (class == TYPE_BOOL || (is_plain && class != TYPE_STRUCT && class != TYPE_FLOAT)) {
 		free(arg->type);

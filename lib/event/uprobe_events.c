@@ -175,6 +175,15 @@ static void set_fetches(struct probe *probe, struct probe_point *point)
 	point->fetches = buffer_take_string(&text);
 }
 
+/* x86's kernel takes a uprobe on "push %rbp" or "endbr64" to be at a function's entry. */
+static bool looks_like_entry(struct probe_sites *sites, u64 address)
+{
+	u32 start = code_word_at(probe_sites_code(sites), address);
+
+	return sites->binary->header.e_machine != EM_AARCH64 &&
+	       ((u8)start == 0x55 || start == 0xfa1e0ff3);
+}
+
 static void find_points(struct uprobe_file *file, const struct probe_site *site,
 			struct probe *probe)
 {
@@ -197,6 +206,9 @@ static void find_points(struct uprobe_file *file, const struct probe_site *site,
 			   site->is_inlined ? POINT_INLINED : POINT_PLAIN,
 			   METHOD_SAMPLES | METHOD_COUNT);
 	}
+	for (size_t i = 0; i < points->count; i++)
+		points->kernel_adds_caller |=
+			looks_like_entry(&file->sites, points->items[i].address);
 	for (size_t i = 0; i < points->count; i++) {
 		binary_offset(file->sites.binary, points->items[i].address,
 			      &points->items[i].offset);

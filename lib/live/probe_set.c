@@ -335,6 +335,8 @@ void probe_set_describe(const struct probe_set *set, const struct plan *plan,
 		source->probe_place = set->places.items[index];
 	if (p->event->spec && p->event->spec->points.has_fields && attr_samples(&p->attr))
 		source->points = &p->event->spec->points;
+	if (p->event->spec && p->event->spec->points.count)
+		source->kernel_skips_caller = !p->event->spec->points.kernel_adds_caller;
 	source->on_return = probe_is_return(p->event);
 	source->is_uprobe = p->event->probe == PROBE_USER;
 }

@@ -135,9 +135,10 @@ static void run_return(const struct record *rec, const struct probe_point *point
 
 /*
  * At a function's entry the frame pointer is still the caller's, so the kernel's callchain skips
- * the caller. Inserts @caller into @rec, which is at @copy. Linux 6.12 on x86 sometimes has it.
+ * the caller. Inserts @caller into @rec, which is at @copy. In a recursion the next address
+ * is @caller too, so that is taken for the caller only if the callchain @may_have_it.
  */
-static void add_caller(u8 *copy, const struct record *rec, u64 caller)
+static void add_caller(u8 *copy, const struct record *rec, u64 caller, bool may_have_it)
 {
 	struct record_header header = record_header_at(copy);
 	struct bytes chain = rec->sample.callchain;
@@ -147,7 +148,7 @@ static void add_caller(u8 *copy, const struct record *rec, u64 caller)
 		at += 8;
 	at += 16; /* past that marker, and the function */
 	if (!caller || at > chain.size || header.size > UINT16_MAX - 8 ||
-	    (at < chain.size && load_u64(chain.data + at) == caller))
+	    (may_have_it && at < chain.size && load_u64(chain.data + at) == caller))
 		return;
 
 	u8 *place = copy + (chain.data + at - copy);
@@ -180,7 +181,8 @@ const u8 *probe_hits_take(struct probe_hits *hits, struct source *source, const 
 	if (point->role == POINT_RETURN || point->role == POINT_CALLEE_RETURN)
 		run_return(&rec, point, source->catalog->arch);
 	else if (point->role == POINT_ENTRY && points->adds_caller)
-		add_caller(hits->sample, &rec, word_at(&rec.sample, points->return_at));
+		add_caller(hits->sample, &rec, word_at(&rec.sample, points->return_at),
+			   points->kernel_adds_caller);
 	else
 		return data;
 	return hits->sample;

@@ -17,6 +17,7 @@ void points_merge(struct probe_points *to, struct probe_points *from)
 		*MEM_PUSH(to->items, to->count) = from->items[i];
 	from->count = 0;
 	to->has_marks |= from->has_marks;
+	to->kernel_adds_caller |= from->kernel_adds_caller;
 	to->no_samples = to->no_samples ?: TAKE(from->no_samples);
 	to->no_count = to->no_count ?: TAKE(from->no_count);
 	to->harm = to->harm ?: TAKE(from->harm);

@@ -51,10 +51,11 @@ struct source {
 	bool hidden;			   /* perf2json's own: only its loss is printed */
 	const char *probe_place;	   /* not owned; equal for a probe and its return probe */
 	bool on_return, is_uprobe;
-	const char *filter; /* not owned; as the user wrote it, or null */
-	bool only_enters;   /* --pair prints its samples as the entries of other lines */
-	bool serves_waits;  /* --pair never prints its payload as a wait's own */
-	bool opaque;	    /* it stands for events whose sample_types differ, so print bytes */
+	bool kernel_skips_caller; /* no kernel adds the caller to this uprobe's callchains */
+	const char *filter;	  /* not owned; as the user wrote it, or null */
+	bool only_enters;	  /* --pair prints its samples as the entries of other lines */
+	bool serves_waits;	  /* --pair never prints its payload as a wait's own */
+	bool opaque; /* it stands for events whose sample_types differ, so print bytes */
 	const char *warn_at_fork, *hint_at_fork; /* a warning, given at the source's first FORK */
 	bool forbids_threads;	/* its FORK of a thread ends the run, with an error */
 	struct source *leader;	/* of its group; itself if it has none */

@@ -114,11 +114,17 @@ static bool start_walk(struct stacks *stacks, struct process *process, const str
 	return true;
 }
 
+/* On x86, Linux 6.12 adds the skipped caller at some uprobes. A recording's may be tracepoints. */
+static bool may_have_caller(const struct source *source)
+{
+	return !source->kernel_skips_caller && (source->attr.type == PERF_TYPE_TRACEPOINT ||
+						source->attr.type > PERF_TYPE_BREAKPOINT);
+}
+
 /*
  * The kernel follows frame pointers, so its callchain lacks the caller of a @leaf that has no
- * frame. Adds that caller, if the sample has the registers and the top of the stack. On x86,
- * Linux 6.12 adds it by itself at some uprobes, so the callchain's @next address is not added
- * again.
+ * frame. Adds that caller, if the sample has the registers and the top of the stack. If the
+ * callchain's @next address is the same, either the kernel has added the caller, or it recurses.
  */
 static void add_skipped_caller(struct stacks *stacks, struct process *process,
 			       const struct record *rec, const struct address_info *leaf, u64 next)
@@ -133,7 +139,7 @@ static void add_skipped_caller(struct stacks *stacks, struct process *process,
 
 	u64 caller = frame_skipped_caller(&state, leaf->rules);
 
-	if (!caller || caller == next)
+	if (!caller || (caller == next && may_have_caller(rec->source)))
 		return;
 
 	const struct address_info *info =

@@ -182,6 +182,16 @@ file_offset() {
 	refused 2 uretprobe:./copies:always_inlined "every call" inlined
 }
 
+@test "-g at a function's entry has every frame of a recursion, live and recorded" {
+	cc -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls -o countdown "$SOURCES/countdown.c"
+	local depths='samples | map([.frames[] | select(.name == "countdown")] | length)'
+	perf2json -g -e uprobe:./countdown:countdown -- ./countdown >out
+	results "$depths" '[1,2,3,4,5]'
+	perf2json -g -e uprobe:./countdown:countdown -o saved.data -- ./countdown
+	perf2json decode --symbols saved.data >out
+	results "$depths" '[1,2,3,4,5]'
+}
+
 @test "a recording of -g has the caller at a function's entry, once" {
 	local flags
 	for flags in '-O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer' '-O0 -mno-omit-leaf-frame-pointer'; do

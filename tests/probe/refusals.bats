@@ -185,7 +185,7 @@ undescribed() {
 
 @test "a definition that is longer than the kernel takes is refused" {
 	need_uprobes
-	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 60)" \
+	refused 2 "uprobe:./subject:submit $(seq -s ' ' -f 'a_long_name_for_argument_%g=job->id' 120)" \
 		"characters, and the kernel takes 4094"
 }
 

@@ -6,6 +6,7 @@
 #include "lib/base/file.h"
 #include "lib/base/pattern.h"
 #include "lib/elf/search.h"
+#include "lib/host/processes.h"
 #include "lib/host/procfs_paths.h"
 #include "lib/host/workload.h"
 
@@ -167,7 +168,7 @@ static char *find_library(const char *name, const char *program_name)
 	if (path)
 		error_free(search_file(path, &program));
 	if (!program)
-		error_free(binary_open(PROCFS_OWN_PROGRAM, -1, &self));
+		error_free(binary_open(PROCESSES_OWN_PROGRAM, -1, &self));
 	add_preferred(&paths, program, name);
 	add_cached(&paths, name);
 

@@ -46,17 +46,6 @@ bool processes_has_run(int tid)
 	       (preempted && *preempted != '0');
 }
 
-void processes_list(struct numbers *pids)
-{
-	AUTO_STRINGS struct strings names = { 0 };
-	u64 pid;
-
-	error_free(file_list(AT_FDCWD, PROCFS, &names));
-	for (size_t i = 0; i < names.count; i++)
-		if (number_parse(names.items[i], &pid))
-			numbers_add(pids, (int)pid);
-}
-
 void processes_offer_to_oom_killer(void)
 {
 	AUTO_CLOSE int fd = open(PROCFS "/self/oom_score_adj", O_WRONLY | O_CLOEXEC);

@@ -20,8 +20,5 @@ bool processes_stat(int pid, struct process_stat *stat);
 /* Whether the thread @tid is known to have been on a CPU. */
 bool processes_has_run(int tid);
 
-/* Adds the pid of every process that /proc lists. */
-void processes_list(struct numbers *pids);
-
 /* Makes the calling process, and the children it starts, the OOM killer's first choice. */
 void processes_offer_to_oom_killer(void);

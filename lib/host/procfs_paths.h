@@ -6,8 +6,6 @@
 
 #include "lib/host/procfs.h"
 
-#define PROCFS_OWN_PROGRAM PROCFS "/self/exe"
-
 /* What the absolute @path means to process @pid. An empty @path gives the process's root. */
 char *procfs_root_path(int pid, const char *path);
 

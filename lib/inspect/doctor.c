@@ -13,6 +13,7 @@
 #include "lib/host/lockdown.h"
 #include "lib/host/perf_call.h"
 #include "lib/host/pmu.h"
+#include "lib/host/processes.h"
 #include "lib/host/procfs_paths.h"
 #include "lib/host/tracefs.h"
 #include "lib/json/jsonw.h"
@@ -113,7 +114,7 @@ static int uprobes(struct exam *exam, struct perf_call *call)
 {
 	(void)exam;
 	call->attr.config = 0;
-	call->probe_text = PROCFS_OWN_PROGRAM;
+	call->probe_text = PROCESSES_OWN_PROGRAM;
 	return pmu_type(PMU_ROOT, "uprobe", &call->attr.type) ? 0 : ENOENT;
 }
 

@@ -2,7 +2,7 @@
 #include "lib/perfdata/translate.h"
 
 /* The fields that decide where PERF_SAMPLE_ID lies, in a sample and in a trailer. */
-#define FIELDS_AROUND_ID (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR)
+#define FIELDS_AROUND_ID (PERF_SAMPLE_TRAILER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR)
 
 /* The id of an event whose real ids were never read. The kernel's ids never get this high. */
 #define MADE_UP_ID BIT(62)

@@ -12,10 +12,6 @@
 #include "lib/perfdata/writer.h"
 #include "lib/record/source.h"
 
-#define TRAILER_FIELDS \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-
 /* Zeroed, it has no events. */
 struct translation {
 	struct writer_event *events;

@@ -4,7 +4,7 @@
 
 static u64 trailer_fields(const struct attr *attr)
 {
-	return attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type & TRAILER_FIELDS : 0;
+	return attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type & PERF_SAMPLE_TRAILER : 0;
 }
 
 /* Returns false, having added nothing, if the record would be too large. */

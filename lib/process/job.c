@@ -12,6 +12,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/host/processes.h"
+#include "lib/host/procfs.h"
 #include "lib/process/child.h"
 
 #define READ_SIZE (64 << 10)
@@ -78,7 +79,7 @@ static void kill_children(void)
 	siginfo_t unused;
 
 	/* waitid() accepts only our own children, whose pids are not reused before we reap them. */
-	processes_list(&pids);
+	procfs_processes(PROCFS, &pids);
 	for (size_t i = 0; i < pids.count; i++)
 		if (!waitid(P_PID, pids.items[i], &unused, WEXITED | WNOHANG | WNOWAIT | __WALL))
 			kill(pids.items[i], SIGKILL);

@@ -104,6 +104,22 @@ static inline u64 cursor_u64(struct cursor *c)
 	return load_u64(cursor_number(c, 8));
 }
 
+/* An unsigned LEB128 number. One that has more bytes than @bits need is an overrun. */
+static inline u64 cursor_leb128(struct cursor *c, unsigned int bits)
+{
+	u64 value = 0;
+
+	for (unsigned int shift = 0; shift < bits; shift += 7) {
+		u8 byte = cursor_u8(c);
+
+		value |= (u64)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	cursor_bytes(c, UINT64_MAX);
+	return 0;
+}
+
 /* @bytes up to its first NUL, or all of it. */
 static inline struct bytes bytes_text(struct bytes bytes)
 {

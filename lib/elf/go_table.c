@@ -72,20 +72,6 @@ bool go_function_at(const struct go_table *table, u64 address, struct go_functio
 	       address < function->end;
 }
 
-static u32 take_varint(struct cursor *c)
-{
-	u32 value = 0;
-
-	for (unsigned int shift = 0; shift < 32; shift += 7) {
-		u8 byte = cursor_u8(c);
-
-		value |= (u32)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 /*
  * The sizes are a list of pairs: a change of size, with its sign in the lowest bit, and the number
  * of instructions that have the new size. The size starts at -1, and a change of 0 ends the list.
@@ -96,9 +82,9 @@ s32 go_frame_size(const struct go_table *table, const struct go_function *functi
 	u64 reached = function->start;
 	u32 size = -1;
 
-	for (u32 change; function->frame_sizes_at && (change = take_varint(&c));) {
+	for (u32 change; function->frame_sizes_at && (change = cursor_leb128(&c, 32));) {
 		size += change & 1 ? ~(change >> 1) : change >> 1;
-		reached += (u64)take_varint(&c) * table->instruction_size;
+		reached += (u64)(u32)cursor_leb128(&c, 32) * table->instruction_size;
 		if (address < reached)
 			return (s32)size;
 	}

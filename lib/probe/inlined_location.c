@@ -25,20 +25,12 @@ static struct cursor open_views(const struct debug_info *info, Dwarf_Die *parame
 	return views;
 }
 
-/* Takes an unsigned LEB128 number. Returns @otherwise if there is none. */
+/* Returns @otherwise if no view is left. */
 static u64 take_view(struct cursor *views, u64 otherwise)
 {
-	u64 view = 0;
+	u64 view = cursor_leb128(views, 64);
 
-	for (unsigned int shift = 0; shift < 64 && !views->overrun && cursor_left(views);
-	     shift += 7) {
-		u8 byte = *views->pos++;
-
-		view |= (u64)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return view;
-	}
-	return otherwise;
+	return views->overrun ? otherwise : view;
 }
 
 /* gcc may put the label of a moment before the padding that aligns the moment's instruction. */

@@ -73,31 +73,28 @@ static bool is_kept_one_for_one(struct code *code, const struct instructions *li
 	return at->is_locked || (callee && strncmp(callee + strspn(callee, "_"), "mem", 3));
 }
 
+struct way_back {
+	const struct instruction *to, *avoiding;
+	bool is_found;
+};
+
+static bool look_for_way_back(const struct instruction *at, void *context)
+{
+	struct way_back *way = context;
+
+	way->is_found |= at == way->to;
+	return at != way->avoiding && !way->is_found;
+}
+
 /* Whether some way from @at leads back to it without passing @start. */
 static bool loops_without(const struct instructions *list, const struct instruction *at,
 			  const struct instruction *start)
 {
-	AUTO_FREE bool *is_seen = mem_alloc(list->count);
-	AUTO_FREE size_t *pending = mem_alloc((list->count + 1) * sizeof(*pending));
-	size_t pending_count = at != start && instruction_goes_on(at);
+	struct way_back way = { at, start };
 
-	is_seen[start - list->items] = true;
-	pending[0] = at + 1 - list->items;
-	while (pending_count) {
-		for (size_t i = pending[--pending_count]; i < list->count && !is_seen[i]; i++) {
-			const struct instruction *next = &list->items[i], *target;
-
-			if (next == at)
-				return true;
-			is_seen[i] = true;
-			if (instruction_is_jump(next) &&
-			    (target = instructions_find(list, next->target)))
-				pending[pending_count++] = target - list->items;
-			if (!instruction_goes_on(next))
-				break;
-		}
-	}
-	return false;
+	if (at != start && instruction_goes_on(at))
+		instructions_walk(list, at + 1, look_for_way_back, &way);
+	return way.is_found;
 }
 
 /* Adds the source position of @at to the set @positions. Returns false if it was there already. */

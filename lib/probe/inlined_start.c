@@ -25,6 +25,23 @@ static bool has_entry_pc(const struct inlined_copy *copy)
 	return dwarf_hasattr(&entry, DW_AT_entry_pc);
 }
 
+struct ways_in {
+	const struct inlined_copy *copy;
+	const struct instruction *last;
+	size_t count;
+};
+
+static bool stop_at_copy(const struct instruction *at, void *context)
+{
+	struct ways_in *ways = context;
+
+	if (at->flow == FLOW_NOP || !inlined_copy_covers(ways->copy, at->address))
+		return true;
+	ways->last = at;
+	ways->count++;
+	return false;
+}
+
 /*
  * Follows the direct jumps of @list from its first instruction, up to the instructions of @copy.
  * Sets *@first to the one that is reached, if any is. Returns false if more than one is.
@@ -32,28 +49,11 @@ static bool has_entry_pc(const struct inlined_copy *copy)
 static bool find_way_in(const struct instructions *list, const struct inlined_copy *copy,
 			const struct instruction **first)
 {
-	AUTO_FREE bool *is_seen = mem_alloc(list->count);
-	AUTO_FREE size_t *pending = mem_alloc((list->count + 1) * sizeof(*pending));
-	size_t pending_count = 1, ways = 0;
+	struct ways_in ways = { copy, *first };
 
-	while (pending_count) {
-		for (size_t i = pending[--pending_count]; i < list->count && !is_seen[i]; i++) {
-			const struct instruction *at = &list->items[i], *target;
-
-			is_seen[i] = true;
-			if (at->flow != FLOW_NOP && inlined_copy_covers(copy, at->address)) {
-				*first = at;
-				ways++;
-				break;
-			}
-			if (instruction_is_jump(at) &&
-			    (target = instructions_find(list, at->target)))
-				pending[pending_count++] = target - list->items;
-			if (!instruction_goes_on(at))
-				break;
-		}
-	}
-	return ways <= 1;
+	instructions_walk(list, list->items, stop_at_copy, &ways);
+	*first = ways.last;
+	return ways.count <= 1;
 }
 
 /* Whether the location list of @parameter has more than one constant. */

@@ -278,6 +278,30 @@ bool instructions_jump_to(const struct instructions *list, u64 address)
 	return false;
 }
 
+void instructions_walk(const struct instructions *list, const struct instruction *from,
+		       bool (*visit)(const struct instruction *at, void *context), void *context)
+{
+	AUTO_FREE bool *is_seen = mem_alloc(list->count);
+	AUTO_FREE size_t *pending = mem_alloc((list->count + 1) * sizeof(*pending));
+	size_t pending_count = 1;
+
+	pending[0] = from - list->items;
+	while (pending_count) {
+		for (size_t i = pending[--pending_count]; i < list->count && !is_seen[i]; i++) {
+			const struct instruction *at = &list->items[i], *target;
+
+			is_seen[i] = true;
+			if (!visit(at, context))
+				break;
+			if (instruction_is_jump(at) &&
+			    (target = instructions_find(list, at->target)))
+				pending[pending_count++] = target - list->items;
+			if (!instruction_goes_on(at))
+				break;
+		}
+	}
+}
+
 bool instructions_may_jump_to(struct bytes code, u64 address, u64 target)
 {
 	for (size_t at = 0; at + 2 <= code.size; at++) {

@@ -51,6 +51,13 @@ const struct instruction *instructions_find(const struct instructions *list, u64
 bool instructions_jump_to(const struct instructions *list, u64 address);
 
 /*
+ * Calls @visit once for each instruction of @list that direct jumps can reach from @from, which is
+ * in @list or just past its end. A path ends where @visit returns false.
+ */
+void instructions_walk(const struct instructions *list, const struct instruction *from,
+		       bool (*visit)(const struct instruction *at, void *context), void *context);
+
+/*
  * Whether some bytes of the x86 @code, which is linked at @address, would jump to @target if an
  * instruction started there. This needs no decoder, and misses no direct jump.
  */

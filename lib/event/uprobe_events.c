@@ -176,11 +176,12 @@ static void set_fetches(struct probe *probe, struct probe_point *point)
 }
 
 /* x86's kernel takes a uprobe on "push %rbp" or "endbr64" to be at a function's entry. */
-static bool looks_like_entry(struct probe_sites *sites, u64 address)
+static bool looks_like_entry(const struct binary *binary, u64 offset)
 {
-	u32 start = code_word_at(probe_sites_code(sites), address);
+	u32 start;
 
-	return sites->binary->header.e_machine != EM_AARCH64 &&
+	return binary->header.e_machine != EM_AARCH64 &&
+	       pread(binary->fd, &start, sizeof(start), (off_t)offset) == sizeof(start) &&
 	       ((u8)start == 0x55 || start == 0xfa1e0ff3);
 }
 
@@ -206,13 +207,10 @@ static void find_points(struct uprobe_file *file, const struct probe_site *site,
 			   site->is_inlined ? POINT_INLINED : POINT_PLAIN,
 			   METHOD_SAMPLES | METHOD_COUNT);
 	}
-	for (size_t i = 0; i < points->count; i++)
-		points->kernel_adds_caller |=
-			looks_like_entry(&file->sites, points->items[i].address);
-	for (size_t i = 0; i < points->count; i++) {
-		binary_offset(file->sites.binary, points->items[i].address,
-			      &points->items[i].offset);
-		set_fetches(probe, &points->items[i]);
+	for (struct probe_point *at = points->items; at < points->items + points->count; at++) {
+		binary_offset(file->sites.binary, at->address, &at->offset);
+		points->kernel_adds_caller |= looks_like_entry(file->sites.binary, at->offset);
+		set_fetches(probe, at);
 	}
 }
 

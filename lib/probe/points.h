@@ -48,7 +48,7 @@ struct probe_points {
 	size_t count;
 	u64 function_offset; /* is the same for a function's probe and its return probe */
 	bool is_go, is_in_library, has_marks;
-	bool kernel_adds_caller; /* at some point, Linux 6.12 puts the caller in the callchain */
+	bool kernel_adds_caller; /* Linux 6.12 adds the caller to some point's callchain */
 	bool is_recorded;	 /* the code is 64-bit, and the run is saved as perf.data */
 
 	/* Why a method cannot be used, or null. ->harm is what METHOD_KERNEL could do. */

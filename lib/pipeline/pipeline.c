@@ -132,20 +132,19 @@ static NOINLINE bool observe(struct pipeline *pipeline, const struct ordered *ne
 	return false;
 }
 
-static inline void count(struct pipeline *pipeline, const struct batch *batch,
-			 const struct order_item *item, bool is_sample)
+static inline void count(struct pipeline *pipeline, const struct ordered *next, bool is_sample)
 {
 	struct pipeline_state *state = pipeline->state;
 	struct tally *tally = &pipeline->tally;
 
 	tally->records++;
-	if (item->timed && item->time < state->time)
-		tally->late += item->time && !batch->replayed && !state->order.unordered;
+	if (next->timed && next->time < state->time)
+		tally->late += next->time && !next->batch->replayed && !state->order.unordered;
 	else if (!state->count_is_reached)
-		state->time = item->time;
+		state->time = next->time;
 	tally->samples += is_sample;
-	if (item->source)
-		item->source->samples += is_sample;
+	if (next->source)
+		next->source->samples += is_sample;
 }
 
 /* Notes the throttling or loss that @rec tells of, if any. */
@@ -179,9 +178,7 @@ static ALWAYS_INLINE void print_record(struct pipeline *pipeline, const struct o
 
 	if (unlikely(lacks_origin(state)))
 		chain_set_origin(state->chain, next->time);
-	count(pipeline, next->batch,
-	      &(struct order_item){ next->time, next->source, .timed = next->timed },
-	      rec->type == PERF_RECORD_SAMPLE);
+	count(pipeline, next, rec->type == PERF_RECORD_SAMPLE);
 	if (rec->type != PERF_RECORD_SAMPLE)
 		count_trouble(pipeline, next, rec);
 	pipeline->tally.undecodable += !!rec->error;
@@ -241,8 +238,11 @@ static NOINLINE void repeat_samples(struct pipeline *pipeline, u64 limit)
 
 		if (!printed)
 			return;
-		for (size_t i = 0; i < printed; i++)
-			count(pipeline, span.batch, &span.next[i], true);
+		for (size_t i = 0; i < printed; i++) {
+			struct ordered sample = order_item_record(span.batch, &span.next[i]);
+
+			count(pipeline, &sample, true);
+		}
 		order_pop_span(&state->order, printed);
 	}
 }

@@ -47,6 +47,19 @@ struct ordered {
 /* Takes ownership of @batch. */
 void order_add(struct order *order, const struct catalog *catalog, struct batch *batch);
 
+static inline struct ordered order_item_record(const struct batch *batch,
+					       const struct order_item *item)
+{
+	return (struct ordered){
+		.data = batch->data + item->offset,
+		.batch = batch,
+		.source = item->source,
+		.timed = item->timed,
+		.time = item->time,
+		.previous_time = item[-1].time,
+	};
+}
+
 /* Shows the oldest record, if it is stamped up to @limit. */
 static inline bool order_peek(const struct order *order, u64 limit, struct ordered *next)
 {
@@ -54,14 +67,7 @@ static inline bool order_peek(const struct order *order, u64 limit, struct order
 
 	if (!order->run_count || (run->next->time > limit && !order->unordered))
 		return false;
-	*next = (struct ordered){
-		.data = run->batch->data + run->next->offset,
-		.batch = run->batch,
-		.source = run->next->source,
-		.timed = run->next->timed,
-		.time = run->next->time,
-		.previous_time = run->next[-1].time,
-	};
+	*next = order_item_record(run->batch, run->next);
 	return true;
 }
 

@@ -112,9 +112,10 @@ static void describe_array(const struct trace_field *field, struct bytes value,
 	values_close(out, array);
 }
 
+/* @field is a text, or an array of texts. */
 static bool is_null(const struct trace_field *field, struct bytes value, struct bytes payload)
 {
-	return field->may_be_null && !field_is_scalar(field) &&
+	return field->may_be_null &&
 	       !(field->kind == FIELD_TEXT ? value.size : field_text_count(field, payload));
 }
 
@@ -125,11 +126,11 @@ void payload_describe_field(const struct trace_field *field, struct bytes payloa
 
 	if (!locate_whole(field, payload, &value))
 		return;
-	if (is_null(field, value, payload))
-		values_text(out, field->name, NULL);
-	else if (field_is_scalar(field))
+	if (field_is_scalar(field))
 		values_number(out, field->name, payload_number_kind(field),
 			      field_load(field, value.data));
+	else if (is_null(field, value, payload))
+		values_text(out, field->name, NULL);
 	else if (field->kind == FIELD_TEXT)
 		values_bytes(out, field->name, VALUE_TEXT,
 			     field->length_offset ? value : bytes_text(value))

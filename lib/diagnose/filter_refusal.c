@@ -7,6 +7,7 @@
 #include "lib/filter/fault.h"
 #include "lib/filter/kernel_text.h"
 #include "lib/host/limits.h"
+#include "lib/trace/field.h"
 
 /*
  * The format of @event. A probe without arguments has none, so one with the fields that every probe
@@ -42,7 +43,7 @@ static struct error *needs_definition(const struct event *event, const struct fi
 	for (size_t i = 0; i < filter->count; i++) {
 		const char *field = filter->tests[i].field;
 
-		if (field && !strncmp(field, "__probe_", strlen("__probe_")))
+		if (field && field_name_has_probe_prefix(field))
 			return error_hint(
 				FILTER_FAULT("the probe PMU has no field %s, only the common_* "
 					     "fields, comm and cpu",

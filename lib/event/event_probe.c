@@ -1,6 +1,7 @@
 #include "lib/event/event_probe.h"
 
 #include "lib/base/buffer.h"
+#include "lib/trace/field.h"
 
 /* How many unfinished calls a kretprobe can track: the kernel's limit. The default is 10. */
 #define MAXACTIVE 4096
@@ -132,7 +133,7 @@ bool probe_wants_definition(const struct event *event)
 		return false;
 	return event->probe == PROBE_KERNEL || event->spec->arg_count ||
 	       probe_has_other_points(event) || probe_needs_caller(event) ||
-	       (event->filter && strstr(event->filter, "__probe_")) ||
+	       (event->filter && strstr(event->filter, FIELD_PROBE_PREFIX)) ||
 	       (event->attr.flags & ATTR_INHERIT && target_is_task(event->target));
 }
 

@@ -45,7 +45,7 @@ static bool is_good_name(const char *name)
 	size_t length = identifier_length(name);
 
 	return length && !name[length] && length <= NAME_MAX_LENGTH &&
-	       strncmp(name, "common_", 7) && strncmp(name, "__probe_", 8);
+	       strncmp(name, "common_", 7) && !field_name_has_probe_prefix(name);
 }
 
 /*

@@ -17,6 +17,14 @@
  */
 #define FIELD_WHOLE_NAME "__probe_whole"
 
+/* Starts the name of each field that the kernel or perf2json adds to a probe's arguments. */
+#define FIELD_PROBE_PREFIX "__probe_"
+
+static inline bool field_name_has_probe_prefix(const char *name)
+{
+	return !strncmp(name, FIELD_PROBE_PREFIX, strlen(FIELD_PROBE_PREFIX));
+}
+
 /* "number", "text", ...: the word for how a kind is printed. */
 const char *field_kind_name(enum field_kind kind);
 

@@ -31,7 +31,7 @@ static bool kernel_sees(const struct trace_field *field, const struct trace_form
 
 	/* A probe's text may be null, and perf2json rewrites or adds the fields named __probe_*. */
 	if (filter_format_is_probe(format) &&
-	    (field->kind == FIELD_TEXT || !strncmp(field->name, "__probe_", strlen("__probe_"))))
+	    (field->kind == FIELD_TEXT || field_name_has_probe_prefix(field->name)))
 		return false;
 	if (field->kind == FIELD_TEXT)
 		return type == FILTER_TEXT && strcmp(format->system, "syscalls");

@@ -10,6 +10,7 @@
 #include "lib/output/text/value.h"
 #include "lib/record/header_names.h"
 #include "lib/record/sample_fields.h"
+#include "lib/trace/field.h"
 #include "lib/trace/payload.h"
 
 /* One very long name must not push every line's fields off the screen. */
@@ -236,7 +237,7 @@ static u64 needless_registers(const struct record *rec)
 
 	for (size_t i = 0; i < source->format->field_count; i++)
 		has_arguments |= !source->format->fields[i].is_common &&
-				 strncmp(source->format->fields[i].name, "__probe_", 8);
+				 !field_name_has_probe_prefix(source->format->fields[i].name);
 	if (has_arguments && (regs == arch->argument_regs || regs == arch->return_regs ||
 			      regs == arch->general_regs))
 		return PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR;

@@ -75,8 +75,7 @@ static bool has_type(const char *line, const char *type)
 	       !strncmp(line + strlen(opening), type, strlen(type));
 }
 
-/* jansson refuses an integer of 2^63 or more, so each is put in quotes, as a check would write it.
- */
+/* jansson refuses an integer of 2^63 or more, so such an integer is read as a string. */
 static json_t *parse_line(const char *line, size_t size)
 {
 	json_error_t failure;

@@ -82,7 +82,7 @@ static const struct mistake mistakes[] = {
 #define NO_PREFIX "write the field as --fields takes it, as in pid or symbol.name"
 #define NO_FUNCTIONS "for a part of a text, write ~ \"*part*\""
 
-/* For --where, this table is tried before mistakes[]. */
+/* Mistakes that only --where can have. They are tried before the general mistakes[]. */
 static const struct mistake path_mistakes[] = {
 	{ FILTER_WANTS_FIELD, ".", "a field's name must come here, without a dot", NO_PREFIX },
 	{ FILTER_WANTS_OP, "[", "a path has no brackets",

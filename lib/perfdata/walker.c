@@ -94,7 +94,8 @@ static struct error *next_unpacked(struct walker *walker, struct chunk *chunk)
 		if (err)
 			return err;
 
-		/* perf compresses no header records. Skip any, or they could fill memory. */
+		/* perf never compresses a header record. A small file of compressed ones could fill
+		 * memory, so skip them. */
 		if (chunk->kind == CHUNK_BOOKKEEPING && chunk->type != BOOKKEEPING_FINISHED_ROUND)
 			continue;
 		if (chunk->bytes.size || !walker->unpacking)

@@ -312,7 +312,7 @@ size_t probe_args_strings(const struct probe *probe)
 	return count;
 }
 
-/* A guest of --kernel is there to be crashed. */
+/* Refuses strings that could crash the kernel, except in a guest, where a crash harms nothing. */
 static struct error *check_uprobe_strings(const struct probe *probe)
 {
 	if (!probe_args_strings(probe) || probe_kernel_bounds_strings() || in_guest())

@@ -9,8 +9,7 @@
 
 #define DOUBT_OF_MERGING "may stand for several calls, which the optimiser has merged"
 
-/* The line at which @function is declared, if that is in the file of @row and not below it; or 0.
- */
+/* The line that declares @function, if that is at or above @row in the same file; or 0. */
 static int declared_above(Dwarf_Die function, const struct statement *row)
 {
 	const char *file = dwarf_decl_file(&function);
@@ -21,7 +20,10 @@ static int declared_above(Dwarf_Die function, const struct statement *row)
 	return line <= row->line ? line : 0;
 }
 
-/* Whether @row is in a function that has @copy inside it. A row does not name its function. */
+/*
+ * Whether @row is a statement of a function that @copy is inlined into. The line table does not
+ * name functions, so a row is taken to belong to the function declared nearest above it.
+ */
 static bool is_callers(const struct inlined_copy *copy, const struct statement *row)
 {
 	int own = declared_above(copy->origin, row);
@@ -32,8 +34,10 @@ static bool is_callers(const struct inlined_copy *copy, const struct statement *
 	return false;
 }
 
-/* Whether @copy has a vector instruction between @at and the next jump or call. A copy that goes
- * straight on to a call is not vectorised. */
+/*
+ * Whether @copy has a vector instruction between @at and the next jump or call. A copy that goes
+ * straight on to a call is not vectorised.
+ */
 static bool is_vectorised(const struct inlined_copy *copy, const struct instructions *list,
 			  const struct instruction *at)
 {
@@ -62,7 +66,10 @@ const char *inlined_merge_doubt_marked(const struct inlined_copy *copy,
 		       : NULL;
 }
 
-/* A compiler turns loops into calls of memset, memcpy and memmove, so those prove nothing. */
+/*
+ * Whether @at is a call or an atomic access, which an optimiser may not merge with others. Calls of
+ * memset, memcpy and memmove do not count, since a compiler makes them out of whole loops.
+ */
 static bool is_kept_one_for_one(struct code *code, const struct instructions *list,
 				const struct instruction *at)
 {

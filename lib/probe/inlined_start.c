@@ -251,8 +251,7 @@ static void add_repeat(const struct start_search *search, const struct statement
 			      search->context);
 }
 
-/* gcc may split a function in the middle of an inlined call. The rest of that call has no marker.
- */
+/* gcc may split a function within an inlined call. The rest of the call has no marker. */
 static bool is_rest_of_call(struct code *code, const struct inlined_copy *copy)
 {
 	const char *host = code_function_name(code, copy->host);

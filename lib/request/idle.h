@@ -10,7 +10,7 @@
 /* Refuses a flag that the settled output has no use for. A request's key is left alone. */
 struct error *idle_check_output(const struct options *options);
 
-/* Refuses what idle_check_output() does, and a flag that only a live run has a use for. */
+/* For `decode`: calls idle_check_output(), and refuses the flags of a live run too. */
 struct error *idle_check_decode(const struct options *options);
 
 /*

@@ -114,7 +114,10 @@ static bool start_walk(struct stacks *stacks, struct process *process, const str
 	return true;
 }
 
-/* On x86, Linux 6.12 adds the skipped caller at some uprobes. A recording's may be tracepoints. */
+/*
+ * Whether the kernel may have put the skipped caller into the callchains of @source. On x86, Linux
+ * 6.12 does that at some uprobes, which are opened as tracepoints or on a PMU of their own.
+ */
 static bool may_have_caller(const struct source *source)
 {
 	return !source->kernel_skips_caller && (source->attr.type == PERF_TYPE_TRACEPOINT ||
@@ -347,7 +350,7 @@ static void prefetch_next_stack(const struct stacks *stacks, const struct record
 	const struct bytes stack = rec->sample.stack_user;
 	size_t size = record_header_at(rec->wire).size;
 
-	/* See lib/stream/left_stacks.h. */
+	/* If the stack was left in the file (lib/stream/left_stacks.h), ->wire lacks its bytes. */
 	if ((uintptr_t)stack.data - (uintptr_t)rec->wire >= size)
 		size += stack.size - sizeof(u64);
 

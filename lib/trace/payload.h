@@ -13,7 +13,7 @@ struct payload_check {
 	char *problem; /* the last answer of payload_misfit() */
 };
 
-/* Whether it takes the payload's bytes, and not just its size, to tell if @field fits. */
+/* Whether @field points into the payload, so that the payload's size cannot show that it fits. */
 static inline bool payload_field_is_dynamic(const struct trace_field *field)
 {
 	return field->place != FIELD_FIXED || field->kind == FIELD_TEXTS;

@@ -38,7 +38,7 @@ struct row {
 
 	/* What a sample must have for rows_repeat(). ->header is 0 if the row cannot repeat. */
 	u64 header;
-	u32 payload_size, payload_size_at; /* with no payload, the first half of the header */
+	u32 payload_size, payload_size_at; /* with no payload, they compare the header's type */
 };
 
 static struct stencil *last_stencil(const struct row *row)

@@ -27,8 +27,9 @@ struct rows {
 	row_compiler *compile;
 	void *context;			/* passed to ->compile */
 	const struct json_style *style; /* must not change after the first sample */
-	struct buffer
-		ending; /* for rows_repeat(): what ends a line, in place of the row's last comma */
+
+	/* For rows_repeat(): the end of a line, which replaces the row's last comma. */
+	struct buffer ending;
 
 	struct row **by_source; /* a list of rows for each source */
 	size_t source_count;
